@@ -1,0 +1,1 @@
+//! Guards how DeepSeek Harness agents wait.
