@@ -1,0 +1,131 @@
+//! Values that their key marks as a time or as the id of one request.
+
+const ID_KEYS: [&str; 12] = [
+    "requestid",
+    "reqid",
+    "traceid",
+    "spanid",
+    "correlationid",
+    "invocationid",
+    "traceparent",
+    "tracecontext",
+    "cfray",
+    "amzid2",
+    "amzcfid",
+    "nonce",
+];
+/// These end like a request id but name a piece of data.
+const DATA_ID_KEYS: [&str; 3] = ["pullrequestid", "mergerequestid", "nextrequestid"];
+
+/// A key that ends in one of these words holds a time.
+const TIME_WORDS: [&str; 26] = [
+    "age",
+    "ago",
+    "duration",
+    "elapsed",
+    "etime",
+    "etimes",
+    "latency",
+    "millis",
+    "milliseconds",
+    "minutes",
+    "ms",
+    "now",
+    "runtime",
+    "sec",
+    "seconds",
+    "secs",
+    "ticks",
+    "time",
+    "timestamp",
+    "took",
+    "totaldays",
+    "totalhours",
+    "ts",
+    "uptime",
+    "waited",
+    "walltime",
+];
+/// A key that ends in one of these words holds a time if the number is as large as an epoch.
+const EPOCH_WORDS: [&str; 9] = [
+    "at",
+    "checked",
+    "date",
+    "epoch",
+    "heartbeat",
+    "seen",
+    "since",
+    "unix",
+    "updated",
+];
+/// Words that introduce a time with no colon or equals sign.
+const PROSE_WORDS: [&str; 4] = ["elapsed", "uptime", "age", "took"];
+
+const MAX_KEY_BYTES: usize = 48;
+const MIN_EPOCH_DIGITS: usize = 10;
+
+/// Where the value after `key` lies in `rest`, if it moves by itself.
+pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(usize, usize)> {
+    let start = rest.iter().position(|byte| !b" \t\"'\\:=".contains(byte))?;
+    let assigned = rest[..start].iter().any(|byte| b":=".contains(byte));
+    let value = &rest[start..];
+    if start == 0 || key.len() > MAX_KEY_BYTES || !assigned && !value[0].is_ascii_digit() {
+        return None;
+    }
+    if assigned && is_id_key(key) {
+        let length = value
+            .iter()
+            .take_while(|byte| !b" \t\"'\\,;})]&".contains(byte))
+            .count();
+        return Some((start, start + length));
+    }
+    let length = value
+        .iter()
+        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
+        .count();
+    // A unit or a clock is left to the caller, which knows their full shapes.
+    let bare = value
+        .get(length)
+        .is_none_or(|byte| b" \t\"'\\,;})]".contains(byte));
+    if length == 0 || !bare || super::times::length(value).is_some() {
+        return None;
+    }
+    let word = last_word(key);
+    let is_time = if assigned {
+        is_among(word, &TIME_WORDS)
+            || is_among(key, &TIME_WORDS)
+            || length >= MIN_EPOCH_DIGITS && is_among(word, &EPOCH_WORDS)
+            || processes && key.eq_ignore_ascii_case(b"cpu")
+    } else {
+        is_among(key, &PROSE_WORDS)
+    };
+    is_time.then_some((start, start + length))
+}
+
+pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
+    words
+        .iter()
+        .any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
+}
+
+fn is_id_key(key: &[u8]) -> bool {
+    let ends_with = |suffix: &&str| {
+        let mut letters = key.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
+        suffix.bytes().rev().all(|byte| {
+            letters
+                .next()
+                .is_some_and(|b| b.eq_ignore_ascii_case(&byte))
+        })
+    };
+    ID_KEYS.iter().any(ends_with) && !DATA_ID_KEYS.iter().any(ends_with)
+}
+
+/// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.
+fn last_word(key: &[u8]) -> &[u8] {
+    let key = key.strip_suffix(b"_s").unwrap_or(key);
+    let starts_word = |&at: &usize| {
+        b"_-".contains(&key[at - 1])
+            || key[at].is_ascii_uppercase() && key[at - 1].is_ascii_lowercase()
+    };
+    &key[(1..key.len()).rfind(starts_word).unwrap_or(0)..]
+}

@@ -1,0 +1,153 @@
+//! Hashes a result without the parts that move by themselves.
+//!
+//! Clocks, ages and request ids differ on every look and say nothing. Counts, sizes and
+//! percentages are how progress shows, so a bare number is masked only when its key, its column or
+//! the command says that it is a time.
+
+mod echo;
+mod keys;
+mod line;
+mod times;
+
+pub(super) use echo::{DATA, Echo, MOVING};
+
+use super::text::{hash, listed};
+
+/// Stands for a masked part.
+const MASK: u8 = 0xFF;
+
+/// Programs that show up in the process listing they are filtering.
+const HELPERS: &str = "grep egrep pgrep rg ps awk findstr";
+/// Right-aligned columns of a process listing that count seconds.
+const SECONDS_COLUMNS: &str = "ELAPSED TIME CPU CPU(s)";
+/// Marks a line of curl's progress meter.
+const TRANSFER_METER: &str = "--:--:--";
+
+/// What the command says about the noise in its own output.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Noise {
+    /// It reads the clock, so epoch numbers and microsecond fractions are times.
+    pub clock: bool,
+    /// It lists processes, its own helpers among them.
+    pub processes: bool,
+    /// It looks in a wait loop, so how often a line repeats says nothing.
+    pub repeats: bool,
+    /// Numbers that are noise by position; set only when one command prints the whole result.
+    pub numbers: Numbers,
+    /// Lines that it prints itself.
+    pub echoes: Vec<Echo>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Numbers {
+    #[default]
+    None,
+    All,
+    /// One field of every line, counted from zero.
+    Field(usize),
+    /// The last PID: `pgrep -f` also finds the shell that runs it.
+    LastPid,
+}
+
+pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
+    let mut masked = Vec::with_capacity(result.len() + 1);
+    let mut echoes = echo::Matcher::new(&noise.echoes);
+    let has_meter = result.contains(TRANSFER_METER);
+    let mut seconds_column = None;
+    let mut previous = 0..0;
+    let mut lines = result.trim_end().lines().peekable();
+    while let Some(raw) = lines.next() {
+        let line = raw.trim_ascii();
+        if is_rule(line) || has_meter && line.contains(TRANSFER_METER) {
+            continue;
+        }
+        let start = masked.len();
+        if let Some(data) = echoes.strip(line) {
+            line::mask(&data, noise, &mut masked);
+        } else if noise.processes && is_helper(line) {
+            mask_helper(line, &mut masked);
+        } else if noise.numbers == Numbers::All
+            || noise.numbers == Numbers::LastPid && lines.peek().is_none() && starts_with_pid(line)
+        {
+            line::mask(line, noise, &mut masked);
+            drop_digits(&mut masked, start);
+        } else if let Some(field) = moving_field(raw, noise.numbers, seconds_column) {
+            line::mask(&raw[..field.start], noise, &mut masked);
+            line::mask(&raw[field.end..], noise, &mut masked);
+        } else {
+            if noise.processes && !line.bytes().any(|byte| byte.is_ascii_digit()) {
+                let header = fields(raw).find(|field| listed(SECONDS_COLUMNS, &raw[field.clone()]));
+                seconds_column = header.map(|field| field.end).or(seconds_column);
+            }
+            line::mask(line, noise, &mut masked);
+        }
+        if masked.len() == start || noise.repeats && masked[start..] == masked[previous.clone()] {
+            masked.truncate(start);
+        } else {
+            previous = start..masked.len();
+            masked.push(b'\n');
+        }
+    }
+    hash(masked)
+}
+
+/// Whether a line is blank or underlines a table header, whose width follows its column.
+fn is_rule(line: &str) -> bool {
+    line.bytes().all(|byte| byte == b'-' || byte == b' ')
+}
+
+fn is_helper(line: &str) -> bool {
+    line.split_ascii_whitespace().any(|word| {
+        let name = word.rsplit(['/', '(', '\'', '"']).next().unwrap_or(word);
+        name.len() <= "findstr".len() && listed(HELPERS, name)
+    })
+}
+
+/// Keeps that the line is there, in case it is the process being watched.
+fn mask_helper(line: &str, masked: &mut Vec<u8>) {
+    masked.push(MASK);
+    // A shell's line repeats the whole command, rewordings included.
+    if !line.contains("sh -") {
+        let last_word = line.rsplit(' ').next().unwrap_or_default();
+        masked.extend_from_slice(last_word.as_bytes());
+    }
+}
+
+fn starts_with_pid(line: &str) -> bool {
+    line.starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn drop_digits(masked: &mut Vec<u8>, start: usize) {
+    let line = masked.split_off(start);
+    masked.push(MASK);
+    masked.extend(
+        line.into_iter()
+            .filter(|byte| !byte.is_ascii_digit() && *byte != b'.'),
+    );
+}
+
+fn fields(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let mut at = 0;
+    let all = line.split(' ').map(move |field| {
+        let range = at..at + field.len();
+        at = range.end + 1;
+        range
+    });
+    all.filter(|range| !range.is_empty())
+}
+
+fn moving_field(
+    line: &str,
+    numbers: Numbers,
+    column_end: Option<usize>,
+) -> Option<std::ops::Range<usize>> {
+    let field = match (numbers, column_end) {
+        (Numbers::Field(index), _) => fields(line).nth(index),
+        (_, Some(end)) => fields(line).find(|field| field.end == end),
+        _ => None,
+    }?;
+    let numeric = line[field.clone()]
+        .bytes()
+        .all(|b| b.is_ascii_digit() || b == b'.' || b == b',');
+    numeric.then_some(field)
+}

@@ -1,0 +1,224 @@
+//! The shapes of clocks, dates and durations.
+
+use super::keys::is_among;
+
+/// Units written against their number, as in `2m30s`.
+const SHORT_UNITS: [&str; 10] = ["ns", "us", "µs", "ms", "s", "m", "h", "d", "w", "y"];
+/// Units that may follow a space.
+const UNITS: [&str; 18] = [
+    "ms",
+    "msec",
+    "s",
+    "sec",
+    "secs",
+    "second",
+    "seconds",
+    "milliseconds",
+    "min",
+    "mins",
+    "minute",
+    "minutes",
+    "hr",
+    "hrs",
+    "hour",
+    "hours",
+    "µs",
+    "us",
+];
+/// Units too slow to tick between looks: `12 days` is a count unless `ago` follows.
+const SLOW_UNITS: [&str; 8] = [
+    "day", "days", "week", "weeks", "month", "months", "year", "years",
+];
+const VAGUE_AMOUNTS: [&str; 7] = [
+    "about an ",
+    "about a ",
+    "less than a ",
+    "a few ",
+    "over an ",
+    "an ",
+    "a ",
+];
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
+
+pub(super) fn digits(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
+fn letters(text: &[u8]) -> &[u8] {
+    let micro = if text.starts_with("µ".as_bytes()) {
+        "µ".len()
+    } else {
+        0
+    };
+    &text[..micro
+        + text[micro..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic())
+            .count()]
+}
+
+fn fraction(text: &[u8], marks: &[u8]) -> usize {
+    match text {
+        [mark, rest @ ..] if marks.contains(mark) && digits(rest) > 0 => 1 + digits(rest),
+        _ => 0,
+    }
+}
+
+/// The length of the clock or duration that `text` starts with.
+pub(super) fn length(text: &[u8]) -> Option<usize> {
+    clock(text).or_else(|| duration(text))
+}
+
+/// `14:07`, `2:07:03.211 PM`, or a running time such as `3-01:02:03`.
+pub(super) fn clock(text: &[u8]) -> Option<usize> {
+    let mut at = digits(text);
+    if at == 0 || at > 3 {
+        return None;
+    }
+    if matches!(text.get(at), Some(b'-' | b'.')) && digits(&text[at + 1..]) == 2 {
+        at += 3;
+    }
+    let mut groups = 0;
+    while let [b':', rest @ ..] = &text[at..]
+        && digits(rest) == 2
+        && rest[0] < b'6'
+    {
+        at += 3;
+        groups += 1;
+    }
+    // `12:34:` is a line and a column, and a longer chain is a hardware address.
+    if !(groups == 2 || groups == 1 && text.get(at) != Some(&b':')) {
+        return None;
+    }
+    at += fraction(&text[at..], b".");
+    if groups == 2 && fraction(&text[at..], b",") == ",000".len() && text.get(at + 4) == Some(&b' ')
+    {
+        at += ",000".len();
+    }
+    if text.get(at) == Some(&b' ') && is_among(letters(&text[at + 1..]), &["am", "pm"]) {
+        at += " am".len();
+    }
+    Some(at)
+}
+
+/// `11m`, `2m30s`, `0.04 ms` or `3 days ago`.
+fn duration(text: &[u8]) -> Option<usize> {
+    let mut end = 0;
+    while digits(&text[end..]) > 0 {
+        let mut at = end + digits(&text[end..]);
+        at += fraction(&text[at..], b".");
+        let spaced = text.get(at) == Some(&b' ');
+        at += usize::from(spaced);
+        let unit = letters(&text[at..]);
+        at += unit.len();
+        // Upper-case `M` and `S` are a size and a process state.
+        let known = unit.len() > 1 && is_among(unit, &UNITS)
+            || unit == b"s"
+            || !spaced && SHORT_UNITS.iter().any(|short| short.as_bytes() == unit)
+            || is_among(unit, &SLOW_UNITS) && text[at..].starts_with(b" ago");
+        if !known {
+            return None;
+        }
+        end = at;
+    }
+    (end > 0).then_some(end)
+}
+
+/// `About a minute`, `less than a second` or `just now`.
+pub(super) fn vague_duration(text: &[u8]) -> Option<usize> {
+    let opens = |phrase: &&str| {
+        text.get(..phrase.len())
+            .is_some_and(|head| head.eq_ignore_ascii_case(phrase.as_bytes()))
+    };
+    if opens(&"just now") {
+        return Some("just now".len());
+    }
+    let amount = VAGUE_AMOUNTS.into_iter().find(opens)?.len();
+    let unit = letters(&text[amount..]);
+    (unit.len() > 3 && is_among(unit, &UNITS)).then_some(amount + unit.len())
+}
+
+/// An epoch in seconds or finer, or a timing printed to the microsecond.
+pub(super) fn clock_reading(text: &[u8]) -> Option<usize> {
+    let whole = digits(text);
+    let fraction = fraction(&text[whole..], b".");
+    let is_epoch = matches!(whole, 10 | 13 | 16 | 19)
+        && matches!(text, [b'1', b'5'..=b'9', ..] | [b'2', b'0'..=b'4', ..]);
+    (is_epoch || fraction == ".000000".len()).then_some(whole + fraction)
+}
+
+/// Where the date that ends `line` starts; called when a time of day follows.
+pub(super) fn date_start(line: &[u8]) -> Option<usize> {
+    let mut words = [(0, &line[..0]); 4];
+    let mut end = line.len();
+    for word in &mut words {
+        end -= line[..end]
+            .iter()
+            .rev()
+            .take(2)
+            .take_while(|byte| b" ,T:_".contains(byte))
+            .count();
+        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/.".contains(byte);
+        let start = end
+            - line[..end]
+                .iter()
+                .rev()
+                .take(12)
+                .take_while(in_word)
+                .count();
+        *word = (start, &line[start..end]);
+        end = start;
+    }
+    let is_day = |word: &[u8]| matches!(word.len(), 1 | 2) && digits(word) == word.len();
+    let is_year = |word: &[u8]| word.len() == 4 && digits(word) == 4;
+    let first = match words.map(|(_, word)| word) {
+        [date, ..] if is_numeric_date(date) => 0,
+        [day, month, ..] if is_day(day) && is_name(month, &MONTHS) => 1,
+        [year, month, day, _] if is_year(year) && is_name(month, &MONTHS) && is_day(day) => 2,
+        [year, day, month, _] if is_year(year) && is_name(month, &MONTHS) && is_day(day) => 2,
+        _ => return None,
+    };
+    Some(words[first + usize::from(is_name(words[first + 1].1, &WEEKDAYS))].0)
+}
+
+fn is_numeric_date(word: &[u8]) -> bool {
+    let mut lengths = word.split(|byte| b"-/.".contains(byte)).map(|part| {
+        if digits(part) == part.len() || is_name(part, &MONTHS) {
+            part.len()
+        } else {
+            0
+        }
+    });
+    matches!(
+        [(); 4].map(|()| lengths.next()),
+        [Some(4), Some(2), Some(2), None] | [Some(1..=2), Some(1..=3), Some(4), None]
+    )
+}
+
+/// Whether `word` is one of `names`, in full or cut to three letters.
+fn is_name(word: &[u8], names: &[&str]) -> bool {
+    let mut names = names.iter().map(|name| name.as_bytes());
+    names.any(|name| word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3]))
+}

@@ -1,0 +1,1 @@
+//! Tables of calls and results, with what each must be classified as.

@@ -1,0 +1,89 @@
+//! Small text helpers shared by the classifiers.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+const MAX_LABEL_CHARS: usize = 80;
+
+/// Query parameters that exist only to defeat a cache.
+const CACHE_BUSTERS: &str =
+    "_ _t _ts _cb cb bust cachebust cachebuster cache_bust nocache no_cache nonce rand random rnd";
+/// Query parameters that defeat a cache when they hold a number.
+const NUMERIC_CACHE_BUSTERS: &str = "t ts";
+
+const LOG_EXTENSIONS: &str = "log out err output stdout stderr pid done status state exit rc";
+const LOG_DIRECTORIES: &str = "log logs proc";
+const STATUS_STEMS: &str = "status progress state health heartbeat log output stdout stderr done";
+
+pub(super) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Whether a table entry, a list of words separated by spaces, holds `word`.
+pub(super) fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+pub(super) fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Squeezes a text into one short line.
+pub(super) fn label(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    let spaced = words
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| [" ", word]);
+    let mut chars = spaced.flat_map(str::chars).skip(1);
+    let mut line: String = chars.by_ref().take(MAX_LABEL_CHARS).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// Spells `./x` as `x`.
+pub(super) fn plain_path(path: &str) -> &str {
+    match path.strip_prefix("./") {
+        Some("") => ".",
+        Some(rest) if !rest.starts_with('/') => rest,
+        _ => path,
+    }
+}
+
+/// Whether a path names a file that a running program keeps writing.
+pub(super) fn is_log(path: &str) -> bool {
+    let mut parts = path.rsplit(['/', '\\']);
+    let name = parts.next().unwrap_or_default().to_ascii_lowercase();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
+    let holds_data = extension.is_empty() || listed("txt json jsonl csv", extension);
+    listed(LOG_EXTENSIONS, extension)
+        || stem.ends_with(".log") && is_number(extension)
+        || holds_data
+            && stem
+                .split(['-', '_', '.'])
+                .any(|word| listed(STATUS_STEMS, word))
+        || holds_data && parts.any(|directory| listed(LOG_DIRECTORIES, directory))
+}
+
+/// Drops the query parameters that defeat caches, and those whose value `moves` by itself.
+pub(super) fn plain_url(url: &str, moves: impl Fn(&str) -> bool) -> String {
+    let Some((base, query)) = url.split_once('?') else {
+        return url.to_owned();
+    };
+    let asks_something = |parameter: &&str| {
+        let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+        let name = name.to_ascii_lowercase();
+        !(listed(CACHE_BUSTERS, &name)
+            || listed(NUMERIC_CACHE_BUSTERS, &name) && is_number(value)
+            || moves(parameter))
+    };
+    let kept: Vec<&str> = query.split('&').filter(asks_something).collect();
+    if kept.is_empty() {
+        base.to_owned()
+    } else {
+        format!("{base}?{}", kept.join("&"))
+    }
+}
