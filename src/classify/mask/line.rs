@@ -17,6 +17,9 @@ pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
             at += number(line, at, noise, masked, start);
         } else if byte.is_ascii_alphabetic() {
             at += word(rest, noise, masked);
+        } else if rest.starts_with(b"./") && (at == 0 || b" \t'".contains(&line[at - 1])) {
+            // Programs repeat a path as it was spelled.
+            at += "./".len();
         } else if is_spinner_glyph(rest) {
             push_mask(masked);
             at += 3;
@@ -88,7 +91,14 @@ fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
         }
     }
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let (key, rest) = text.split_at(text.iter().take_while(in_word).count());
+    let mut length = text.iter().take_while(in_word).count();
+    // The hour in `run-14:07:03` belongs to the clock.
+    if let [.., b'-' | b'_', _, _] = text[..length]
+        && times::clock(&text[length - 2..]).is_some()
+    {
+        length -= 2;
+    }
+    let (key, rest) = text.split_at(length);
     masked.extend_from_slice(key);
     let Some((start, end)) = keys::moving_value(key, rest, noise.processes) else {
         return key.len();

@@ -32,6 +32,8 @@ pub(super) struct Noise {
     pub processes: bool,
     /// It looks in a wait loop, so how often a line repeats says nothing.
     pub repeats: bool,
+    /// It has independent parts, which may be asked in any order.
+    pub unordered: bool,
     /// Numbers that are noise by position; set only when one command prints the whole result.
     pub numbers: Numbers,
     /// Lines that it prints itself.
@@ -87,6 +89,12 @@ pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
             previous = start..masked.len();
             masked.push(b'\n');
         }
+    }
+    if noise.unordered {
+        return masked
+            .split(|byte| *byte == b'\n')
+            .map(hash)
+            .fold(0, u64::wrapping_add);
     }
     hash(masked)
 }

@@ -1,0 +1,132 @@
+//! Judges a command by its row in the table of readers.
+
+use super::table::{READERS, Reader, Reads};
+use super::{Call, has_flag, is_flag, split_flag};
+use crate::classify::mask::Numbers;
+use crate::classify::shell::script::{Script, Source};
+use crate::classify::text::{is_number, listed, plain_path};
+
+/// With one of these, a count or a start marks out a page.
+const WINDOW_ENDS: &str = "--until -U -E --end-time";
+/// Columns of `ps` that count seconds.
+const PS_SECONDS: &str = "etimes times cputimes";
+
+fn rows(name: &str) -> impl Iterator<Item = &'static Reader> {
+    READERS
+        .iter()
+        .filter(move |reader| listed(reader.names, name))
+}
+
+pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
+    rows(name).any(|reader| {
+        let mut verbs = reader.verbs.split_ascii_whitespace();
+        reader.verbs.is_empty()
+            || next
+                .is_none_or(|next| verbs.any(|verb| verb.starts_with(&next.to_ascii_lowercase())))
+    })
+}
+
+pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
+    let reader =
+        rows(call.name).find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
+    let writes = |word: &str| has_flag(reader.writes, word);
+    let is_safe = !call.texts().any(writes)
+        && (reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word)))
+        && reader
+            .max_operands
+            .is_none_or(|most| operands(call, reader.valued).len() <= most);
+    is_safe.then_some(())?;
+    ask(script, call, reader)
+}
+
+/// The arguments that are neither flags nor the values of `valued` flags.
+pub(super) fn operands<'a>(call: Call<'a>, valued: &str) -> Vec<&'a str> {
+    let mut operands = Vec::new();
+    let mut words = call.texts();
+    while let Some(word) = words.next() {
+        if !is_flag(word) {
+            operands.push(word);
+        } else if listed(valued, word) {
+            words.next();
+        }
+    }
+    operands
+}
+
+fn has_verb(reader: &Reader, call: Call) -> bool {
+    let operands = operands(call, reader.valued);
+    reader.verbs.split_ascii_whitespace().any(|verb| {
+        let mut rest = operands.iter();
+        let mut path = verb
+            .trim_end_matches('!')
+            .split(':')
+            .filter(|word| !word.is_empty());
+        path.all(|word| {
+            rest.next()
+                .is_some_and(|operand| operand.eq_ignore_ascii_case(word))
+        }) && (!verb.ends_with('!') || rest.next().is_none())
+    })
+}
+
+/// Records a call that is known to only read.
+pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()> {
+    let pages = call
+        .texts()
+        .any(|word| listed(WINDOW_ENDS, split_flag(word).0));
+    let mut words = vec![call.name];
+    let mut expects_pattern = reader.reads == Reads::Search;
+    let mut rest = call.texts().peekable();
+    while let Some(word) = rest.next() {
+        let (flag, attached) = split_flag(word);
+        let is_count = !pages && listed(reader.counts, flag);
+        if is_count || listed(reader.limits, flag) {
+            let value =
+                attached.or_else(|| rest.next_if(|next| !is_flag(next) || is_number(&next[1..])));
+            script
+                .counts
+                .extend(value.filter(|_| is_count).map(str::to_owned));
+        } else if !is_flag(word) {
+            words.push(if std::mem::take(&mut expects_pattern) {
+                word
+            } else {
+                plain_path(word)
+            });
+        } else if !listed(reader.cosmetic, flag) {
+            // `head -5` is `head -n 5`.
+            match word[1..].parse::<u32>() {
+                Ok(_) if reader.reads == Reads::Page => words.extend(["-n", &word[1..]]),
+                _ => words.extend([flag].into_iter().chain(attached)),
+            }
+        }
+    }
+    match reader.reads {
+        Reads::Sizes if call.input.is_some() => call.filter(script, &words),
+        Reads::Status | Reads::Sizes => call.ask(script, Source::Status, &words),
+        Reads::Content => call.ask(script, Source::Content, &words),
+        Reads::Nothing => call.ask(script, Source::Computed, &words),
+        Reads::Files | Reads::Search => call.filter(script, &words),
+        Reads::Page => call.page(script, &words),
+        Reads::Processes => {
+            let answer = script.capture(|script| call.ask(script, Source::Status, &words))?;
+            script.noise.processes = true;
+            script.positional_noise =
+                positional_noise(call).map(|numbers| (answer.text.clone(), numbers));
+            script.print(answer)
+        }
+    }
+}
+
+fn positional_noise(call: Call) -> Option<Numbers> {
+    if call.name == "pgrep" {
+        let has = |flags| call.texts().any(|word| has_flag(flags, word));
+        return (has("-f --full") && !has("-c --count -a --list-full")).then_some(Numbers::LastPid);
+    }
+    let words: Vec<&str> = call.texts().collect();
+    let lists = words
+        .windows(2)
+        .filter(|pair| is_flag(pair[0]) && pair[0].ends_with('o'));
+    let mut columns = lists.flat_map(|pair| pair[1].split(','));
+    columns
+        .position(|column| listed(PS_SECONDS, column.trim_end_matches('=')))
+        .map(Numbers::Field)
+}

@@ -1,0 +1,126 @@
+//! Readers whose arguments do not fit the table.
+
+use super::{Call, is_flag, split_flag};
+use crate::classify::shell::script::{Script, Source};
+use crate::classify::text::{is_number, listed, plain_path};
+
+const TAIL_COUNTS: &str = "-n -c --lines --bytes";
+const TAIL_COSMETICS: &str = "-f -F -q --follow --retry --quiet";
+
+const AWS_GLOBAL_VALUES: &str = "--region --profile --output --endpoint-url --query";
+const AWS_READ_PREFIXES: [&str; 6] = [
+    "describe-",
+    "list-",
+    "get-",
+    "batch-get-",
+    "head-",
+    "filter-",
+];
+/// These write a file, or mint something.
+const AWS_EXCEPTIONS: &str = "get-object get-job-output get-export get-sdk get-media get-session-token \
+    get-federation-token get-random-password get-login-password get-authorization-token get-token";
+const CLOUD_READS: &str =
+    "describe list show read ls tail wait get-health get-serial-port-output get-instance-view";
+const CLOUD_WRITES: &str = "create delete update set add remove deploy submit start stop restart reset \
+    cancel execute call invoke ssh scp cp mv rm write publish pull import export enable disable resize download upload";
+
+/// `cat` and `tail`.
+pub(super) fn read(script: &mut Script, call: Call) -> Option<()> {
+    let from_end = call.name == "tail";
+    let (mut paths, mut pages) = (Vec::new(), false);
+    let mut words = call.texts();
+    while let Some(word) = words.next() {
+        let (flag, attached) = split_flag(word);
+        if from_end && listed(TAIL_COUNTS, flag) {
+            let count = attached.or_else(|| words.next())?;
+            pages |= !is_number(count.trim_start_matches('-'));
+            script.counts.push(count.to_owned());
+        } else if from_end && word.strip_prefix('-').is_some_and(is_number) {
+            script.counts.push(word[1..].to_owned());
+        } else if !is_flag(word) && !word.starts_with('+') {
+            paths.push(plain_path(word));
+        } else {
+            pages |= !(from_end && listed(TAIL_COSMETICS, flag));
+        }
+    }
+    if pages {
+        return call.page(
+            script,
+            &[call.name]
+                .into_iter()
+                .chain(call.texts().map(plain_path))
+                .collect::<Vec<_>>(),
+        );
+    }
+    call.read(script, &paths, from_end)
+}
+
+pub(super) fn date(script: &mut Script, call: Call) -> Option<()> {
+    let mut source = Source::Clock;
+    let mut words = call.texts();
+    while let Some(word) = words.next() {
+        let (flag, attached) = split_flag(word);
+        if listed("-d --date -r --reference", flag) {
+            let value = attached.or_else(|| words.next())?;
+            let is_file = flag.contains('r') && !is_number(value);
+            source = if is_file {
+                Source::Status
+            } else {
+                Source::Computed
+            };
+        } else if !(word.starts_with('+')
+            || word.starts_with("-I")
+            || listed("-u -R --utc --iso-8601 --rfc-3339 --rfc-email", flag))
+        {
+            return None;
+        }
+    }
+    ask_as_written(script, call, source)
+}
+
+/// `kill -0` only asks whether a process exists.
+pub(super) fn kill(script: &mut Script, call: Call) -> Option<()> {
+    let mut words = call.texts();
+    (words.next()? == "-0" && !words.any(is_flag)).then_some(())?;
+    ask_as_written(script, call, Source::Status)
+}
+
+pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
+    let [service, action, ..] = super::readers::operands(call, AWS_GLOBAL_VALUES)[..] else {
+        return None;
+    };
+    let reads = AWS_READ_PREFIXES
+        .iter()
+        .any(|prefix| action.starts_with(prefix))
+        || action == "wait"
+        || matches!((service, action), ("s3", "ls") | ("logs", "tail"));
+    (reads && !listed(AWS_EXCEPTIONS, action)).then_some(())?;
+    super::readers::ask(script, call, &super::table::CLOUD)
+}
+
+/// `gcloud` and `az`, whose verb follows a path of groups.
+pub(super) fn cloud(script: &mut Script, call: Call) -> Option<()> {
+    let mut path = call.texts().take_while(|word| !is_flag(word));
+    let is_write = |word: &str| listed(CLOUD_WRITES, word.split('-').next().unwrap_or(word));
+    (!path.clone().any(is_write) && path.any(|word| listed(CLOUD_READS, word))).then_some(())?;
+    super::readers::ask(script, call, &super::table::CLOUD)
+}
+
+/// `python -m json.tool`, as a filter.
+pub(super) fn python(script: &mut Script, call: Call) -> Option<()> {
+    let words: Vec<&str> = call.texts().collect();
+    let formats = matches!(words[..], ["-m", "json.tool"] | ["-m", "json.tool", _]);
+    formats.then_some(())?;
+    call.filter(script, &words)
+}
+
+fn ask_as_written(script: &mut Script, call: Call, source: Source) -> Option<()> {
+    call.ask(
+        script,
+        source,
+        &[call.name]
+            .into_iter()
+            .chain(call.texts())
+            .collect::<Vec<_>>(),
+    )
+}

@@ -1,0 +1,379 @@
+//! The record of what a command line asks, prints and sleeps.
+
+use super::value::{RANDOM, SEPARATOR, Value};
+use super::{MAX_DEPTH, MAX_EXPANDED_BYTES, PARSE_BUDGET};
+use crate::classify::mask::{DATA, Echo, MOVING, Noise, Numbers};
+use crate::classify::syntax::Budget;
+use crate::classify::text::{is_number, label, plain_path};
+
+/// Every line of a result is tried against each echo, so their number is capped.
+const MAX_ECHOES: usize = 16;
+
+/// Where an answer comes from. A command line takes the highest source among its parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    /// The command's own constants; alone, this is work.
+    Computed,
+    Clock,
+    Content,
+    Status,
+}
+
+pub(super) struct Question {
+    pub source: Source,
+    pub target: String,
+    pub label: String,
+}
+
+/// Which outcome of a check leads to a piece of code.
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Success = 1,
+    Failure = 2,
+}
+
+pub(super) struct Variable {
+    pub name: String,
+    pub value: Value,
+    pub read: bool,
+}
+
+pub(super) struct Script {
+    pub budget: Budget,
+    pub questions: Vec<Question>,
+    /// The how-many-last-lines arguments left out of the targets.
+    pub counts: Vec<String>,
+    pub sleep_ms: u64,
+    pub noise: Noise,
+    /// The outputs that reach the result.
+    pub printed: Vec<Value>,
+    /// Where the noise lies in one command's output, should it be printed as it is.
+    pub positional_noise: Option<(String, Numbers)>,
+    pub variables: Vec<Variable>,
+    /// It computes or changes the shell, so it is work unless that serves a probe.
+    pub is_active: bool,
+    /// The machine, environment and directory that questions are asked in.
+    place: String,
+    /// Variables read before they were set, which a persistent shell may have kept.
+    inherited: Vec<String>,
+    captured: Option<Vec<Value>>,
+    branch: Option<Side>,
+    loops: usize,
+    jumps: usize,
+    /// Whether reaching this point depends on something found out earlier.
+    may_have_left: bool,
+    depth: usize,
+    bytes_left: usize,
+}
+
+impl Script {
+    pub fn new(workdir: &str) -> Self {
+        let mut script = Self {
+            budget: PARSE_BUDGET,
+            questions: Vec::new(),
+            counts: Vec::new(),
+            sleep_ms: 0,
+            noise: Noise::default(),
+            printed: Vec::new(),
+            positional_noise: None,
+            variables: Vec::new(),
+            is_active: false,
+            place: String::new(),
+            inherited: Vec::new(),
+            captured: None,
+            branch: None,
+            loops: 0,
+            jumps: 0,
+            may_have_left: false,
+            depth: 0,
+            bytes_left: MAX_EXPANDED_BYTES,
+        };
+        script.enter_directory(workdir);
+        script
+    }
+
+    /// Runs one level further down the syntax tree.
+    pub fn descend<T>(&mut self, walk: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.depth += 1;
+        let result = walk(self);
+        self.depth -= 1;
+        result
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes)?;
+        Some(())
+    }
+
+    /// Records a question and returns its answer.
+    pub fn ask(&mut self, source: Source, text: String) -> Option<Value> {
+        self.spend(self.place.len() + text.len())?;
+        if text.contains(RANDOM) {
+            return None;
+        }
+        let target = [&self.place, SEPARATOR, &text].concat();
+        self.questions.push(Question {
+            source,
+            target,
+            label: String::new(),
+        });
+        self.noise.clock |= source == Source::Clock;
+        Some(if source == Source::Clock {
+            Value::moving(text)
+        } else {
+            Value::data(text)
+        })
+    }
+
+    /// Records `text`, an operation on `operands`, and returns its outcome.
+    pub fn derive(&mut self, text: String, operands: &Value) -> Option<Value> {
+        self.is_active = true;
+        if operands.has_data() {
+            self.ask(Source::Computed, text)
+        } else if operands.moves() || self.loops > 0 {
+            // Deadlines and counters only bound a wait.
+            self.spend(text.len())?;
+            Some(Value::moving(text))
+        } else {
+            self.ask(Source::Computed, text)
+        }
+    }
+
+    /// Like [`Self::derive`], for a subtraction: the clock less anything is an age.
+    pub fn subtract(&mut self, text: String, operands: &Value) -> Option<Value> {
+        if self.noise.clock && operands.moves() {
+            return self.derive(text, &Value::moving(""));
+        }
+        self.derive(text, operands)
+    }
+
+    /// Records a product of constants: a computation, unless it is then slept for.
+    pub fn multiply(&mut self, product: f64) -> Option<Value> {
+        if self.loops > 0 {
+            return self.derive(product.to_string(), &Value::default());
+        }
+        self.ask(Source::Computed, product.to_string())
+    }
+
+    /// Records a sleep of `amount` units; an unknown amount is no certain sleep.
+    pub fn sleep(&mut self, amount: &str, unit_ms: f64) {
+        let is_amount = |question: &Question| {
+            question.source == Source::Computed
+                && question.target.rsplit(SEPARATOR).next() == Some(amount)
+        };
+        self.questions.retain(|question| !is_amount(question));
+        if self.loops > 0 || self.branch.is_none() && !self.may_have_left {
+            let amount = amount
+                .parse::<f64>()
+                .ok()
+                .filter(|amount| amount.is_finite());
+            self.sleep_ms = self
+                .sleep_ms
+                .saturating_add((amount.unwrap_or(0.0) * unit_ms) as u64);
+        }
+    }
+
+    /// Names the questions that `walk` asks after the text that asks them.
+    pub fn labelled(
+        &mut self,
+        text: &str,
+        walk: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        let first = self.questions.len();
+        walk(self)?;
+        if let Some(asked) = self
+            .questions
+            .get_mut(first..)
+            .filter(|asked| !asked.is_empty())
+        {
+            let name = label(text);
+            asked
+                .iter_mut()
+                .for_each(|question| question.label.clone_from(&name));
+        }
+        Some(())
+    }
+
+    pub fn print(&mut self, mut value: Value) -> Option<()> {
+        self.spend(value.text.len())?;
+        let depends = self.branch.is_some()
+            || self.may_have_left
+            || self.loops > 0 && !self.questions.is_empty();
+        if let Some(outputs) = &mut self.captured {
+            if self.branch.is_some() {
+                value.shown = DATA.into();
+            }
+            outputs.push(value);
+            return Some(());
+        }
+        if value.text.contains(RANDOM) {
+            return None;
+        }
+        let has_words = |line: &&str| line.contains(|c: char| ![MOVING, DATA, ' '].contains(&c));
+        let echoes = &mut self.noise.echoes;
+        for line in value
+            .shown
+            .lines()
+            .map(str::trim)
+            .filter(has_words)
+            .take(MAX_ECHOES - echoes.len())
+        {
+            let earlier = echoes.iter().filter(|echo| echo.branch.is_some()).count() as u32;
+            let branch = depends.then(|| earlier * 3 + self.branch.map_or(0, |side| side as u32));
+            echoes.push(Echo {
+                pattern: line.to_owned(),
+                branch,
+                looped: self.loops > 0,
+            });
+        }
+        self.printed.push(value);
+        Some(())
+    }
+
+    /// What `walk` prints, kept out of the result.
+    pub fn capture(&mut self, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<Value> {
+        let outer = (self.captured.replace(Vec::new()), self.branch.take());
+        walk(self)?;
+        let outputs = self.captured.take()?;
+        (self.captured, self.branch) = outer;
+        Some(Value::join(&outputs, "\n"))
+    }
+
+    /// Walks code that runs on only one side of a check.
+    pub fn branch(&mut self, side: Side, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        let outer = self.branch;
+        // With nothing asked yet, as in `cd x && …`, success is taken for granted.
+        if !self.questions.is_empty() || matches!(side, Side::Failure) {
+            self.branch = Some(side);
+        }
+        walk(self)?;
+        self.branch = outer;
+        Some(())
+    }
+
+    /// Walks a loop once; `rounds` is how often it runs if nothing ends it early.
+    pub fn repeat(
+        &mut self,
+        rounds: Option<u64>,
+        walk: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        let (slept, jumps) = (std::mem::take(&mut self.sleep_ms), self.jumps);
+        let (asked, assigned) = (self.questions.len(), self.variables.len());
+        self.loops += 1;
+        walk(self)?;
+        self.loops -= 1;
+        let looks = self.questions.len() > asked;
+        self.noise.repeats |= looks && self.sleep_ms > 0;
+        if self.sleep_ms == 0 {
+            // Outside a wait loop, a counter counts something.
+            for variable in self.variables.iter_mut().skip(assigned) {
+                variable.value.shown = variable.value.shown.replace(MOVING, &DATA.to_string());
+            }
+        }
+        let rounds = rounds.filter(|_| self.jumps == jumps);
+        self.may_have_left |= looks && rounds.is_none();
+        self.sleep_ms = slept.saturating_add(self.sleep_ms.saturating_mul(rounds.unwrap_or(1)));
+        Some(())
+    }
+
+    /// Records a `break`, `continue`, `return` or `exit`.
+    pub fn jump(&mut self) {
+        self.jumps += 1;
+        self.may_have_left |= self.branch.is_some();
+    }
+
+    pub fn change_directory(&mut self, directory: &str) {
+        self.is_active = true;
+        self.enter_directory(directory);
+    }
+
+    fn enter_directory(&mut self, directory: &str) {
+        let directory = plain_path(directory);
+        if directory.starts_with('/') {
+            self.place.truncate(
+                self.place
+                    .rfind(SEPARATOR)
+                    .map_or(0, |at| at + SEPARATOR.len()),
+            );
+        }
+        if !matches!(directory, "" | ".") {
+            self.place.push_str(directory.trim_end_matches('/'));
+            self.place.push('/');
+        }
+    }
+
+    /// Records a setting, such as an exported variable, that later questions are asked under.
+    pub fn set(&mut self, setting: &str) {
+        self.is_active = true;
+        self.place.extend([SEPARATOR, setting, SEPARATOR]);
+    }
+
+    /// Walks code that runs in a shell of its own: on `host` if one is named.
+    pub fn elsewhere(
+        &mut self,
+        host: &str,
+        walk: impl FnOnce(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        let outer = self.place.clone();
+        self.spend(outer.len())?;
+        if !host.is_empty() {
+            self.set(host);
+        }
+        self.descend(walk)?;
+        self.place = outer;
+        Some(())
+    }
+
+    pub fn assign(&mut self, name: &str, mut value: Value) -> Option<()> {
+        // `n=$((n + 1))` moves a cursor that outlives the command.
+        if self.inherited.iter().any(|inherited| inherited == name) {
+            return None;
+        }
+        if self.branch.is_some() {
+            value.shown = DATA.into();
+        }
+        self.is_active |= !is_number(&value.text);
+        // In a loop, the next round reads what this one did.
+        let read = self.loops > 0
+            && self
+                .variables
+                .iter()
+                .any(|known| known.name == name && known.read);
+        self.variables.push(Variable {
+            name: name.to_owned(),
+            value,
+            read,
+        });
+        Some(())
+    }
+
+    /// Sets a loop's variable, which the loop itself is the use of.
+    pub fn bind(&mut self, name: &str, value: Value) {
+        self.variables.push(Variable {
+            name: name.to_owned(),
+            value,
+            read: true,
+        });
+    }
+
+    pub fn lookup(&mut self, name: &str) -> Option<Value> {
+        let mut latest = None;
+        for variable in self
+            .variables
+            .iter_mut()
+            .filter(|variable| variable.name == name)
+        {
+            variable.read = true;
+            latest = Some(&variable.value);
+        }
+        let Some(value) = latest.cloned() else {
+            self.inherited.push(name.to_owned());
+            return self.ask(Source::Content, format!("${name}"));
+        };
+        self.spend(value.text.len() + value.shown.len())?;
+        Some(value)
+    }
+}

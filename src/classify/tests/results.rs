@@ -1,0 +1,177 @@
+//! Which results say the same thing, and which ask for a pause.
+
+use super::{assert_all, probe, rows};
+use crate::classify::{BackOff, back_off, fingerprint};
+
+/// Each row is two results, around `==` if they say the same and `=/=` if they do not.
+#[track_caller]
+fn check(hash: impl Fn(&str) -> u64, table: &str) {
+    assert_all(rows(table), |row| {
+        let (left, right) = row
+            .split_once("  ==  ")
+            .or(row.split_once("  =/=  "))
+            .unwrap();
+        let [left, right] = [left, right].map(|result| hash(&result.replace('⏎', "\n")));
+        (left == right) == row.contains("  ==  ")
+    });
+}
+
+#[track_caller]
+fn check_command(tool: &str, command: &str, table: &str) {
+    let probe = probe(tool, command);
+    check(|result| probe.fingerprint(result), table);
+}
+
+#[test]
+fn what_moves_by_itself_is_masked() {
+    check(
+        fingerprint,
+        r#"
+        at 2026-03-09T23:59:58.1Z ok  ==  at 2026-03-10T00:00:02.25Z ok
+        2026-03-09 14:07:03,211 INFO  ==  2026-03-09 14:07:09,850 INFO
+        Mar  9 23:59:58 host a  ==  Mar 10 00:00:02 host a
+        Mon, 09 Mar 2026 23:59:58 GMT  ==  Tue, 10 Mar 2026 00:00:02 GMT
+        Monday, March 9, 2026 11:59:58 PM  ==  Tuesday, March 10, 2026 12:00:02 AM
+        [09/Mar/2026:14:07:03 +0000]  ==  [09/Mar/2026:14:07:09 +0000]
+        checked-14:07:03  ==  checked-14:07:09
+        a   59s  b  ==  a 3d4h b
+        Up 11 seconds  ==  Up About a minute
+        Up Less than a second  ==  Up 2 hours
+        2 days ago  ==  3 days ago
+        59:58 node  ==  1-01:00:02 node
+        [00:10<05:00]  ==  [00:14<04:56]
+        time=0.04 ms  ==  time=12 ms
+        {"uptime":5,"elapsed_ms":1.5}  ==  {"uptime":9,"elapsed_ms":22}
+        {"polledAt":1773049310}  ==  {"polledAt":1773049319}
+        TotalSeconds : 5.1  ==  TotalSeconds : 9.25
+        "RequestId": "a-1"  ==  "RequestId": "b-2"
+        load average: 0.1, 0.2  ==  load average: 0.3, 0.2
+        ⠋ building  ==  ⠙ building
+        building |  ==  building /
+    "#,
+    );
+}
+
+#[test]
+fn progress_is_not_masked() {
+    check(
+        fingerprint,
+        r#"
+        12 files  =/=  13 files
+        12%  =/=  13%
+        12M  =/=  13M
+        12 MB  =/=  13 MB
+        3/9  =/=  4/9
+        12 S node  =/=  13 S node
+        page: 1  =/=  page: 2
+        stage=1  =/=  stage=2
+        timeouts: 1  =/=  timeouts: 2
+        created_at: 1  =/=  created_at: 2
+        1773049310  =/=  1773049319
+        loaded 12 days  =/=  loaded 13 days
+        loaded 2026-03-01  =/=  loaded 2026-03-02
+        cursor 2026-03-01T00:00:00Z  =/=  cursor 2026-03-02T00:00:00Z
+        4096 Mar 9 14:07 a  =/=  8192 Mar 9 14:07 a
+        main.rs:12:34  =/=  main.rs:13:34
+        api-7d  =/=  api-8d
+        3d4f1a2  =/=  5d4f1a2
+        pull_request_id: 1  =/=  pull_request_id: 2
+        14:07:03 a  =/=  14:07:03 a⏎14:07:09 a
+    "#,
+    );
+}
+
+#[test]
+fn the_command_says_which_numbers_are_noise() {
+    check_command(
+        "bash",
+        "date +%s; ls | wc -l",
+        "1773049310⏎5  ==  1773049319⏎5\n1773049310⏎5  =/=  1773049310⏎6",
+    );
+    check_command(
+        "bash",
+        "ps -o pid=,etimes=,rss= -p 7",
+        "7 99 5  ==  7 103 5\n7 99 5  =/=  7 99 6",
+    );
+    check_command(
+        "bash",
+        "ps -o pid,etimes -p 7; ls",
+        "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103",
+    );
+    check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
+    check_command(
+        "bash",
+        "pgrep -af a",
+        "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a",
+    );
+    check_command(
+        "bash",
+        "echo $(( $(date +%s) - $(stat -c %Y a) ))",
+        "41  ==  45",
+    );
+    check_command(
+        "bash",
+        r#"echo "idle $(( $(date +%s) - 5 )), $(ls | wc -l) files""#,
+        "idle 4, 5 files  ==  idle 9, 5 files\nidle 4, 5 files  =/=  idle 4, 6 files",
+    );
+    check_command(
+        "bash",
+        "for i in 1 2 3; do cat a; sleep 1; done",
+        "a⏎a  ==  a⏎a⏎a\na⏎a  =/=  a⏎b",
+    );
+    check_command(
+        "bash",
+        r#"n=0; for f in *; do n=$((n+1)); done; echo "files: $n""#,
+        "files: 4  =/=  files: 5",
+    );
+    check_command(
+        "pwsh",
+        "((Get-Date) - (gps a).StartTime).TotalSeconds",
+        "41.5  ==  45.25",
+    );
+    check_command("pwsh", r#""size $((gi a).Length)""#, "size 4  =/=  size 5");
+}
+
+#[test]
+fn an_echo_counts_only_for_the_branch_it_shows() {
+    let look = |command, result| probe("bash", command).fingerprint(result);
+    let first = look("test -f a && echo yes || echo 'no (1)'", "no (1)");
+    assert_eq!(
+        first,
+        look("test -f a && echo yes || echo 'no (2)'", "no (2)")
+    );
+    assert_ne!(first, look("test -f a && echo yes || echo 'no (2)'", "yes"));
+    check_command(
+        "bash",
+        "if ls a; then exit; fi; echo waiting",
+        "waiting  =/=  ⏎",
+    );
+    check_command(
+        "bash",
+        "test -f a && s=yes || s=no; echo $s",
+        "yes  =/=  no",
+    );
+}
+
+#[test]
+fn pauses() {
+    let table = [
+        ("HTTP/2 503\r\nRetry-After: 30\r\n", Some(Some(30_000))),
+        (r#"{"retry_after":1.5}"#, Some(Some(1_500))),
+        (r#"{"retryAfterMs": 250}"#, Some(Some(250))),
+        ("Please try again in 1m30s.", Some(Some(90_000))),
+        ("retry in 2 minutes", Some(Some(120_000))),
+        ("Retry-After: Mon, 09 Mar 2026 14:07:03 GMT", Some(None)),
+        ("HTTP/1.1 429", Some(None)),
+        (r#"{"statusCode":429}"#, Some(None)),
+        ("API rate limit exceeded", Some(None)),
+        ("429 pts/0 node", None),
+        ("429", None),
+        ("status: 4290", None),
+        ("x-ratelimit-remaining: 4999", None),
+        ("add a rate limit to the API", None),
+    ];
+    assert_all(table, |(result, expected)| {
+        back_off(result) == expected.map(|ms| BackOff { ms })
+    });
+}
