@@ -1,1 +1,23 @@
 //! Guards how DeepSeek Harness agents wait.
+//!
+//! The host loads this library as a Node addon. A Rust host uses [`abi`], and [`driver`] to hold
+//! turns on tokio; `examples/embed.rs` shows both.
+
+#![warn(missing_docs)]
+
+mod classify;
+mod config;
+mod decision;
+mod entry;
+mod facts;
+#[cfg(test)]
+mod generated_docs;
+mod guard;
+mod job_text;
+mod memory;
+mod protocol;
+mod rules;
+mod scene;
+mod text;
+
+pub use entry::{abi, driver};

@@ -1,0 +1,3 @@
+- insert:
+    - id: wait-guard
+      name: dsh-wait-guard

@@ -1,0 +1,168 @@
+// Follows agents and subagents from their creation to their disposal.
+
+import { sourceName } from './messages.js';
+
+/** @import { Agent, SessionEvent } from './types.js' */
+/** @import { Mount } from './mount.js' */
+
+/**
+ * The mount that guards each agent, so that a plugin mounted twice says everything once.
+ * @type {WeakMap<Agent, Mount>}
+ */
+const guardians = new WeakMap();
+
+/** @param {Agent | undefined} agent */
+function parentOf(agent) {
+  const header = agent?.session?.header;
+  // A forked session has the field too, and is no one's subagent.
+  return header?.origin === 'subagent' ? header.parentSession : undefined;
+}
+
+/**
+ * What a reload or a resume must not forget: the mode that was set, and the wakes that were used.
+ * @param {Agent} agent
+ */
+function past(agent) {
+  const events = agent.session?.events?.slice(agent.session.header.seedLength ?? 0) ?? [];
+  /** @type {string[]} */
+  const pastCommands = [];
+  /** @type {string[][]} */
+  let pastOpenings = [];
+  /** @type {string[] | undefined} */
+  let opening;
+  for (const { type, data } of events) {
+    if (type === 'command/run' && data.name === 'wait-guard' && data.args) pastCommands.push(String(data.args));
+    else if (type === 'turn/start') pastOpenings.push((opening = []));
+    else if (type === 'step/end') opening = undefined;
+    else if (type === 'user/message' && data.source?.kind === 'user') pastOpenings = [];
+    else if (type === 'user/message') opening?.push(sourceName(data.source));
+  }
+  return { pastCommands, pastOpenings };
+}
+
+export class Agents {
+  /** @type {Map<string, Agent>} */
+  #live = new Map();
+  /** @type {WeakSet<Agent>} Kept past disposal, so that a late event does not revive one. */
+  #met = new WeakSet();
+  /** @type {WeakMap<Agent, any>} */
+  #scopes = new WeakMap();
+  /** @type {WeakSet<Agent>} Those whose last turn ran to its end. */
+  #completed = new WeakSet();
+  #hasMetLiveAgents = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  /** @param {string} id */
+  byId(id) {
+    return this.#live.get(id);
+  }
+
+  /** @param {string} id of an agent that the core has just spoken of */
+  get(id) {
+    return /** @type {Agent} */ (this.#live.get(id));
+  }
+
+  /**
+   * The object that the host filters this agent's listeners with.
+   * @param {Agent} agent
+   */
+  scopeOf(agent) {
+    return this.#scopes.get(agent);
+  }
+
+  /**
+   * The mount that guards this agent: the first that met it and is still loaded.
+   * @param {Agent} agent
+   */
+  guardian(agent) {
+    this.#meet(agent);
+    const guardian = guardians.get(agent);
+    if (guardian && !guardian.closed) return guardian;
+    guardians.set(agent, this.#mount);
+    return this.#mount;
+  }
+
+  /**
+   * @param {Agent | undefined} agent
+   * @returns {agent is Agent}
+   */
+  guards(agent) {
+    return !!agent && this.guardian(agent) === this.#mount && this.#live.get(agent.id) === agent;
+  }
+
+  /** Whether the agents from before the load are known. */
+  knowsLiveAgents() {
+    return this.#hasMetLiveAgents;
+  }
+
+  listen() {
+    const mount = this.#mount;
+    const agents = this;
+    this.seed();
+    mount.observe('agent/status', function ({ agent, status }) {
+      agents.#scopes.set(agent, this);
+      if (!agents.guards(agent)) return;
+      const completed = agents.#completed.delete(agent);
+      if (status === 'idle') mount.send(agent.id, { idle: { completed } });
+    });
+    mount.observe('agent/disposed', ({ agent }) => {
+      this.#met.add(agent);
+      if (this.#live.get(agent.id) !== agent) return;
+      mount.send(agent.id, { gone: {} });
+      this.#live.delete(agent.id);
+    });
+    mount.observe('subagent/start', ({ id }) => {
+      const child = this.#live.get(id) ?? mount.attempt('the agent registry', () => this.#find(id));
+      if (child) this.#meet(child);
+      mount.send(id, { childStarted: { parent: parentOf(child) } });
+    });
+    mount.observe('subagent/end', ({ id }) => void mount.send(id, { childEnded: {} }));
+  }
+
+  /** Meets the agents that were there before the plugin. The registry may load after it. */
+  seed() {
+    if (this.#hasMetLiveAgents) return;
+    /** @type {Agent[] | undefined} */
+    const live = this.#mount.attempt('the agent registry', () => this.#mount.ctx.get('agents')?.list?.());
+    this.#hasMetLiveAgents = live !== undefined;
+    const depth = (/** @type {Agent} */ agent) => agent.session?.header?.delegationDepth ?? 0;
+    for (const agent of [...(live ?? [])].sort((a, b) => depth(a) - depth(b))) this.#meet(agent);
+  }
+
+  /**
+   * @param {string} id
+   * @param {SessionEvent} event
+   */
+  sessionEvent(id, { type, data }) {
+    if (type !== 'user/message' && type !== 'turn/end') return;
+    const agent = this.#live.get(id);
+    if (!this.guards(agent)) return;
+    if (type === 'user/message') this.#mount.send(id, { delivered: { source: sourceName(data.source) } });
+    else if (data.reason?.kind === 'completed') this.#completed.add(agent);
+    else this.#completed.delete(agent);
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Agent | undefined}
+   */
+  #find(id) {
+    const registry = this.#mount.ctx.get('agents');
+    return registry?.get ? registry.get(id) : registry?.list?.().find((/** @type {Agent} */ agent) => agent.id === id);
+  }
+
+  /** @param {Agent} agent */
+  #meet(agent) {
+    if (this.#met.has(agent)) return;
+    this.#met.add(agent);
+    this.#live.set(agent.id, agent);
+    this.seed();
+    const history = this.#mount.attempt('the session log', () => past(agent));
+    this.#mount.send(agent.id, { seen: { parent: parentOf(agent), ...history } });
+  }
+}

@@ -1,0 +1,153 @@
+// Answers the core's questions about the host. `src/facts.rs` defines them.
+
+import { compile } from './compile.js';
+import { describe, namesProducers } from './messages.js';
+
+/** @import { Agent, Fiber } from './types.js' */
+/** @import { Mount } from './mount.js' */
+
+const CLIENT_RUNNERS = ['acp', 'sdk-jsonrpc-server'];
+/** The cap that 0.1.0-rc.8 fills in when no one sets it. */
+const DEFAULT_HOST_WAKES = 3;
+
+/** @param {any} jobs */
+const takesSessionIds = (jobs) => typeof jobs.events?.subscribe === 'function';
+
+/**
+ * @param {any} jobs
+ * @param {Agent} agent
+ */
+export const jobCaller = (jobs, agent) => (takesSessionIds(jobs) ? agent.id : agent);
+
+/** @param {unknown} value */
+const whole = (value) => (typeof value === 'number' && value >= 0 && value < 2 ** 53 ? Math.floor(value) : undefined);
+
+/**
+ * The fibers of each plugin that has one of these names.
+ * @param {Mount} mount
+ * @param {string[]} names
+ */
+export function runtimes(mount, names) {
+  /** @type {Map<string, Fiber[]>} */
+  const found = new Map();
+  for (const { name = '', fibers = [] } of mount.ctx.registry.values()) {
+    if (names.includes(name)) found.set(name, [...(found.get(name) ?? []), ...fibers]);
+  }
+  return found;
+}
+
+/**
+ * The configs of the fibers that serve this agent. Presets each mount their own.
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @param {Fiber[]} fibers
+ * @returns {any[]}
+ */
+export function configsFor(mount, agent, fibers) {
+  const scope = fibers.length > 1 ? mount.agents.scopeOf(agent) : undefined;
+  const admits = scope?.[Symbol.for('cordis.filter')];
+  const serving = admits ? fibers.filter((fiber) => !fiber.ctx || admits.call(scope, fiber.ctx)) : fibers;
+  return serving.map((fiber) => fiber.config ?? {});
+}
+
+/**
+ * @param {Mount} mount
+ * @param {any} job
+ */
+function describeJob(mount, job) {
+  return {
+    id: job.id,
+    kind: job.kind,
+    label: String(job.label ?? '').slice(0, 200),
+    status: job.status,
+    ageMs: mount.clock.age(job.startedAt),
+    silent: job.reported === true || (job.owner ?? job.ownerSession) === undefined,
+    printed: whole(job.output?.total),
+  };
+}
+
+/** @type {Record<string, (mount: Mount, agent: Agent, id: string) => unknown>} */
+const ABOUT_AN_AGENT = {
+  job(mount, agent, id) {
+    const jobs = mount.ctx.get('jobs');
+    if (!jobs) return mount.report('the job service', 'this host has none');
+    try {
+      const job = jobs.get(id, jobCaller(jobs, agent));
+      return job && describeJob(mount, job);
+    } catch (error) {
+      if (/unknown job/i.test(String(error))) return null;
+      if (!/another session/.test(String(error))) throw error;
+      mount.unseenJob = id;
+      return null;
+    }
+  },
+
+  jobs(mount, agent) {
+    const jobs = mount.ctx.get('jobs');
+    return jobs?.list(jobCaller(jobs, agent)).map((/** @type {any} */ job) => describeJob(mount, job));
+  },
+
+  session(mount, agent) {
+    const found = runtimes(mount, ['tool-jobs', 'headless-runner', ...CLIENT_RUNNERS]);
+    const configs = configsFor(mount, agent, found.get('tool-jobs') ?? []);
+    const least = (/** @type {string} */ key) => whole(Math.min(...configs.map((config) => config[key] ?? Infinity)));
+    let kind = 'interactive';
+    if (agent.session.header.origin === 'subagent') kind = 'subagent';
+    else if (found.has('headless-runner') || mount.ctx.get('headlessStartup')) kind = 'headless';
+    else if (CLIENT_RUNNERS.some((name) => found.has(name))) kind = 'client';
+    const hostWakeCap = least('maxConsecutiveWakes');
+    return {
+      kind,
+      quiet: configs.some((config) => config.completionDelivery === 'quiet'),
+      hostWakeCap: hostWakeCap && Math.min(hostWakeCap, 2 ** 31),
+      hostWakeCapChosen: hostWakeCap !== undefined && (hostWakeCap !== DEFAULT_HOST_WAKES || namesProducers(agent)),
+      hostDefaultWaitMs: least('waitTimeoutMs'),
+      hostMaxWaitMs: least('maxWaitTimeoutMs'),
+    };
+  },
+
+  inbox: (_mount, { inbox }) => [
+    ...inbox.nextStep.map((message) => describe(message, false)),
+    ...inbox.nextTurn.map((message) => describe(message, true)),
+  ],
+
+  child(_mount, agent) {
+    if (agent.status === 'running') return 'running';
+    const { nextStep, nextTurn } = agent.inbox;
+    return namesProducers(agent) && nextStep.length > 0 && nextTurn.length === 0 ? 'parked' : 'idle';
+  },
+
+  label: (_mount, agent) => agent.session.events?.findLast((event) => event.type === 'subagent/descriptor')?.data.label,
+};
+
+/** @type {Record<string, (mount: Mount, about: string) => unknown>} */
+const ABOUT_THE_HOST = {
+  programLimits({ ctx }) {
+    const perCall = ctx.get('ptcRuntime')?.timeout;
+    const deadlineMs = whole(perCall ? perCall.defaultMs : ctx.get('codeRuntime')?.config?.maxWallMs);
+    return deadlineMs === undefined ? null : { deadlineMs, maxMs: whole(perCall?.maxMs) };
+  },
+
+  compile: ({ ctx }, code) => compile(code, (ctx.get('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
+
+  missing({ ctx, agents }) {
+    const present = {
+      jobs: ctx.get('jobs'),
+      programs: ctx.get('codeRuntime') ?? ctx.get('ptcRuntime'),
+      subagents: ctx.get('subagents'),
+      liveAgents: agents.knowsLiveAgents(),
+    };
+    return Object.entries(present).flatMap(([feature, service]) => (service ? [] : [feature]));
+  },
+};
+
+/**
+ * @param {Mount} mount
+ * @param {{ask: string, about: string, id: string}} question
+ * @returns {unknown} nullish when the host cannot tell
+ */
+export function answer(mount, { ask, about, id }) {
+  if (ask in ABOUT_THE_HOST) return ABOUT_THE_HOST[ask](mount, about);
+  const agent = mount.agents.byId(about);
+  return agent && ABOUT_AN_AGENT[ask](mount, agent, id);
+}

@@ -1,0 +1,150 @@
+// Keeps turns open for as long as the core says. The promises and timers are all here.
+
+import { noticeMessage } from './messages.js';
+
+/** @import { Agent, Notice } from './types.js' */
+/** @import { Mount } from './mount.js' */
+
+/** @typedef {{resume: (notice: Notice | null) => void, stop: AbortController, isHeld: boolean, timer?: NodeJS.Timeout}} Hold */
+
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export class Holds {
+  /** @type {Map<string, Hold>} */
+  #holds = new Map();
+  #watchesJobs = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  listen() {
+    const mount = this.#mount;
+    mount.ctx.on('agent/turn-stopping', (payload) => this.#stopping(payload).catch((error) => mount.report('the exit gate', error)));
+  }
+
+  /**
+   * @param {string} id
+   * @param {number | null} timerMs
+   */
+  renew(id, timerMs) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    hold.isHeld = true;
+    clearTimeout(hold.timer);
+    if (timerMs !== null) {
+      const delay = Math.min(timerMs, MAX_TIMER_MS);
+      // A timer may fire a moment early, and the core must find its deadline reached.
+      const due = this.#mount.clock.now() + delay;
+      hold.timer = setTimeout(() => this.#tell(id, { timer: {} }, Math.max(due, this.#mount.clock.now())), delay);
+    }
+    if (!this.#watchesJobs) this.#mount.attempt('job events', () => this.#watchJobs());
+  }
+
+  /** @param {string} id */
+  list(id) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    void this.#listing(id, hold.stop.signal).then((rows) => {
+      if (this.#holds.get(id) === hold) this.#tell(id, { listed: { rows } });
+    });
+  }
+
+  /**
+   * @param {string} id
+   * @param {Notice | null} notice
+   */
+  release(id, notice) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    this.#holds.delete(id);
+    clearTimeout(hold.timer);
+    hold.resume(notice);
+  }
+
+  releaseAll() {
+    for (const id of this.#holds.keys()) this.release(id, null);
+  }
+
+  /** @param {{agent: Agent, turn: number, signal?: AbortSignal}} payload */
+  async #stopping({ agent, turn, signal }) {
+    if (signal?.aborted || !this.#mount.agents.guards(agent)) return;
+    const { id } = agent;
+    /** @type {Hold} */
+    const hold = { resume() {}, stop: new AbortController(), isHeld: false };
+    /** @type {Promise<Notice | null>} */
+    const released = new Promise((resolve) => (hold.resume = resolve));
+    this.release(id, null);
+    this.#holds.set(id, hold);
+    this.#tell(id, { stopping: { turn: Number.isInteger(turn) ? turn : 0 } });
+    const stopped = () => {
+      this.release(id, null);
+      this.#tell(id, { stopped: {} });
+    };
+    if (hold.isHeld) signal?.addEventListener('abort', stopped);
+    else this.release(id, null);
+    const notice = await released;
+    if (hold.isHeld) {
+      signal?.removeEventListener('abort', stopped);
+      hold.stop.abort();
+    }
+    if (notice && !signal?.aborted) agent.steer(noticeMessage(agent, notice));
+  }
+
+  /**
+   * A hold that the core cannot be asked about must not last.
+   * @param {string} id
+   * @param {object} event
+   * @param {number} [now]
+   */
+  #tell(id, event, now) {
+    if (!this.#mount.attempt('the exit gate', () => this.#mount.send(id, event, now))) this.release(id, null);
+  }
+
+  /** A job that holds a turn can settle without a notice. The listener ends with the plugin. */
+  #watchJobs() {
+    const { ctx } = this.#mount;
+    const jobs = ctx.get('jobs');
+    if (!jobs) return;
+    this.#watchesJobs = true;
+    /** @param {any} job */
+    const settled = (job) => {
+      const id = job?.owner ?? job?.ownerSession;
+      // Deferred, so that the notice is in the inbox by then, if there is one.
+      if (this.#holds.has(id)) queueMicrotask(() => this.#tell(id, { jobSettled: {} }));
+    };
+    const onEvent = (/** @type {any} */ event) => event.type === 'settled' && settled(event.job);
+    const unsubscribe = jobs.events?.subscribe?.({ owners: 'all' }, onEvent) ?? jobs.onJobDone?.(settled);
+    if (typeof unsubscribe === 'function') ctx.effect(() => unsubscribe);
+  }
+
+  /**
+   * @param {string} id
+   * @param {AbortSignal} signal
+   * @returns {Promise<object[] | null>}
+   */
+  async #listing(id, signal) {
+    const { ctx } = this.#mount;
+    let fault;
+    for (const method of ['listDescendants', 'listChildren']) {
+      try {
+        /** @type {any[]} */
+        const rows = await ctx.get('subagents')[method](id, signal);
+        return rows
+          .filter((row) => typeof row?.id === 'string' && row.kind !== 'diagnostic')
+          .map((row) => {
+            const status = ctx.get('agents')?.get?.(row.id)?.status ?? row.activity;
+            return { id: row.id, label: row.label, running: status === 'running' };
+          });
+      } catch (error) {
+        if (signal.aborted) return null;
+        fault = error;
+      }
+    }
+    this.#mount.report('a listing of subagents', fault);
+    return null;
+  }
+}

@@ -1,0 +1,89 @@
+// The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
+
+import { loadAddon } from './addon.js';
+import { registerCommand } from './command.js';
+import { listenToInboxes } from './inbox.js';
+import { Mount, toJson } from './mount.js';
+import { registerSection } from './prompt.js';
+import { ToolHooks } from './tools.js';
+
+/** @import { Context } from './types.js' */
+
+export const name = 'wait-guard';
+export const inject = ['tools'];
+
+/**
+ * Registrations that failed on a name that another mount holds, to be tried when that one unloads.
+ * @type {Map<() => void, Mount>}
+ */
+const standingBy = new Map();
+
+/**
+ * JSON would turn an infinite `maxConsecutiveWakes` into null, and its error must name the value.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+const nameOddNumbers = (_key, value) =>
+  typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
+
+/**
+ * @param {Context} ctx
+ * @param {unknown} [config]
+ */
+export function apply(ctx, config) {
+  let addon;
+  try {
+    addon = loadAddon();
+  } catch (error) {
+    console.error(/** @type {Error} */ (error).message);
+    return;
+  }
+  const mount = new Mount(ctx, new addon.Guard(toJson(config, nameOddNumbers)));
+  for (const problem of mount.setup.problems) console.error(problem);
+  ctx.effect(() => () => unload(mount));
+
+  const tools = new ToolHooks(mount);
+  tools.listen();
+  mount.agents.listen();
+  mount.holds.listen();
+  listenToInboxes(mount);
+  mount.observe('session/event', (session, event) => {
+    tools.modelCalls.sessionEvent(session, event);
+    mount.agents.sessionEvent(session.id ?? session.header.id, event);
+  });
+
+  const { policy } = mount.setup;
+  whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));
+  if (policy !== null) whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));
+}
+
+/**
+ * @param {Mount} mount
+ * @param {string} service
+ * @param {(service: any) => void} register
+ */
+function whenAvailable(mount, service, register) {
+  /** @param {any} scoped */
+  const offer = (scoped) => {
+    try {
+      register(scoped[service]);
+    } catch (error) {
+      if (/already|duplicate/i.test(String(error))) standingBy.set(() => offer(scoped), mount);
+      else mount.report(`the ${service} service`, error);
+    }
+  };
+  mount.attempt(`the ${service} service`, () => mount.ctx.inject([service], offer));
+}
+
+/** @param {Mount} mount */
+function unload(mount) {
+  mount.close();
+  if (standingBy.size === 0) return;
+  // By then the host has withdrawn what this mount registered.
+  setImmediate(() => {
+    for (const [offer, waiting] of [...standingBy]) {
+      standingBy.delete(offer);
+      if (!waiting.closed) offer();
+    }
+  });
+}

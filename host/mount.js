@@ -1,0 +1,156 @@
+// One mounting of the plugin: sends events to its core, and carries out what comes back.
+
+import { Agents } from './agents.js';
+import { Clock } from './clock.js';
+import { show } from './command.js';
+import { answer } from './facts.js';
+import { Holds } from './holds.js';
+import { wake } from './inbox.js';
+import { Waits } from './waits.js';
+
+/** @import { Action, Context, NativeGuard, Setup } from './types.js' */
+
+const MAX_REPORTS = 64;
+/** @type {readonly Action[]} */
+const NO_ACTIONS = Object.freeze([]);
+
+/**
+ * Rust's JSON reader rejects a lone surrogate, which `JSON.stringify` writes as an escape.
+ * @param {unknown} value
+ * @param {(key: string, value: unknown) => unknown} [replacer]
+ */
+export function toJson(value, replacer) {
+  const json = JSON.stringify(value ?? null, replacer);
+  if (!json.includes('\\ud')) return json;
+  return json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\ufffd'));
+}
+
+export class Mount {
+  closed = false;
+  clock = new Clock();
+  agents = new Agents(this);
+  holds = new Holds(this);
+  waits = new Waits(this);
+  /** @type {string | undefined} The last job that the host would not show us. */
+  unseenJob;
+  /** @type {Set<string>} */
+  #printed = new Set();
+
+  /**
+   * @param {Context} ctx
+   * @param {NativeGuard} guard
+   */
+  constructor(ctx, guard) {
+    this.ctx = ctx;
+    this.guard = guard;
+    /** @type {Setup} */
+    this.setup = JSON.parse(guard.setup());
+  }
+
+  /**
+   * Carries out the actions that concern agents, and gives all of them for the caller's own.
+   * @param {string} agent
+   * @param {object} event
+   * @param {number} [now]
+   * @returns {readonly Action[]}
+   */
+  send(agent, event, now = this.clock.now()) {
+    if (this.closed) return NO_ACTIONS;
+    const reply = this.guard.handle(now, agent, toJson(event), this.#ask);
+    if (reply === '[]') return NO_ACTIONS;
+    /** @type {Action[]} */
+    const actions = JSON.parse(reply);
+    for (const action of actions) this.attempt(action.do, () => this.#carryOut(agent, action));
+    return actions;
+  }
+
+  /**
+   * Runs something that may fail. The guard fails open, so a fault is only reported.
+   * @template T
+   * @param {string} place
+   * @param {() => T} work
+   * @returns {T | undefined}
+   */
+  attempt(place, work) {
+    try {
+      return work();
+    } catch (error) {
+      return this.report(place, error);
+    }
+  }
+
+  /**
+   * Registers a listener that cannot throw into the host.
+   * @param {string} event
+   * @param {(this: any, ...args: any[]) => void} listener
+   */
+  observe(event, listener) {
+    const mount = this;
+    /** @type {(this: unknown, first: unknown, second: unknown) => void} */
+    const guarded = function (first, second) {
+      try {
+        if (!mount.closed) listener.call(this, first, second);
+      } catch (error) {
+        mount.report(event, error);
+      }
+    };
+    this.ctx.on(event, guarded);
+  }
+
+  /**
+   * One broken host call can fail in several places, and one place with ever new messages.
+   * @param {string} place
+   * @param {unknown} error
+   * @returns {undefined}
+   */
+  report(place, error) {
+    const cause = String(error instanceof Error ? error.message : error).replace(/\s+/g, ' ').slice(0, 200);
+    if (this.closed || this.#printed.has(cause) || this.#printed.has(place)) return;
+    this.#warn(`[wait-guard] going on without ${place}: ${cause}`);
+    this.#printed.add(place).add(cause);
+  }
+
+  close() {
+    this.closed = true;
+    this.holds.releaseAll();
+    this.waits.endAll();
+  }
+
+  /** @param {string} line */
+  #warn(line) {
+    if (this.#printed.has(line) || this.#printed.size > 3 * MAX_REPORTS) return;
+    this.#printed.add(line);
+    console.error(line);
+  }
+
+  /** @param {string} json */
+  #ask = (json) => {
+    const question = JSON.parse(json);
+    return this.attempt(`the host's ${question.ask} facts`, () => toJson(answer(this, question))) ?? 'null';
+  };
+
+  /**
+   * @param {string} id
+   * @param {Action} action
+   */
+  #carryOut(id, action) {
+    switch (action.do) {
+      case 'hold':
+        return this.holds.renew(action.agent, action.timerMs);
+      case 'list':
+        return this.holds.list(action.agent);
+      case 'release':
+        return this.holds.release(action.agent, action.message);
+      case 'endWaits':
+        return this.waits.end(this.agents.get(id));
+      case 'wake':
+        return wake(this, this.agents.get(id), action.message);
+      case 'show':
+        return show(this, this.agents.get(id), action.text);
+      case 'warn':
+        return this.#warn(action.text);
+      default:
+        return undefined;
+    }
+  }
+}

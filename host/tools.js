@@ -1,0 +1,238 @@
+// The three tool hooks. Each passes control on, and keeps what other plugins decide.
+
+import { blankValue } from './blank-value.js';
+import { noticeMessage, textBlock, textOf } from './messages.js';
+import { ModelCalls } from './model-calls.js';
+
+/** @import { Action, Agent, Exec, ToolDecision, ToolResult } from './types.js' */
+/** @import { Mount } from './mount.js' */
+/** @import { Wait } from './waits.js' */
+
+/**
+ * A call that the core has said something about.
+ * @typedef {object} Call
+ * @property {string} id
+ * @property {Agent} agent
+ * @property {string[]} texts to add to its result
+ * @property {number} [maxChars] set while the core waits for its result
+ * @property {Wait} [wait]
+ * @property {AbortController} [cut] stops a program
+ * @property {boolean} [isUnseen] its job was hidden from us
+ * @property {boolean} [concludes]
+ * @property {boolean} [isMadeUp] its result is ours, not the tool's
+ * @property {boolean} [cancels]
+ */
+
+const MAX_CACHED_TOOLS = 1024;
+const FIRST = { prepend: true };
+
+export class ToolHooks {
+  modelCalls = new ModelCalls();
+  /** @type {WeakMap<Exec, Call>} */
+  #calls = new WeakMap();
+  /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
+  #programs = new WeakMap();
+  /** @type {Map<string, boolean>} */
+  #readsArguments = new Map();
+  #count = 0;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  listen() {
+    const { ctx } = this.#mount;
+    ctx.on('tools/pre-execute', (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs)), FIRST);
+    ctx.on('tools/execute', (exec, next) => this.#around(exec, next), FIRST);
+    ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), FIRST);
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {ToolDecision} theirs
+   * @returns {ToolDecision}
+   */
+  #before(exec, theirs) {
+    if (theirs?.kind === 'deny' || theirs?.kind === 'cancel') return theirs;
+    try {
+      const reason = this.#judge(exec);
+      return reason === undefined ? theirs : { kind: 'deny', reason };
+    } catch (error) {
+      this.#mount.report('judging calls', error);
+      return theirs;
+    }
+  }
+
+  /**
+   * @param {Exec} exec
+   * @returns {string | undefined} the reason to deny it
+   */
+  #judge(exec) {
+    const mount = this.#mount;
+    const { agent, name: tool } = exec;
+    if (!mount.agents.guards(agent)) return undefined;
+    const program = exec.parent ? this.#programs.get(agent)?.get(exec.parent) : undefined;
+    const step = exec.parent ? program && null : this.modelCalls.step(exec, agent);
+    if (step === undefined) return undefined;
+
+    const id = String(++this.#count);
+    mount.unseenJob = undefined;
+    const judged = { id, tool, arguments: this.#argumentsOf(exec), program: program?.id, step };
+    const actions = mount.send(agent.id, { call: judged });
+    if (actions.length === 0) return undefined;
+
+    /** @type {Call} */
+    const call = { id, agent, texts: [], isUnseen: mount.unseenJob !== undefined };
+    this.#calls.set(exec, call);
+    let denial;
+    for (const action of actions) {
+      if (action.do === 'watch') call.maxChars = action.maxChars;
+      else if (action.do === 'wait') call.wait = mount.waits.admit(agent, action.ms);
+      else if (action.do === 'cutProgram') program?.cut?.abort('stopped by wait-guard');
+      else if (action.do === 'refuse' || (action.do === 'endTurn' && !exec.concludeTurn)) denial = action.text;
+      else this.#note(exec, call, action);
+    }
+    if (tool === 'run_code' && call.maxChars !== undefined) {
+      call.cut = new AbortController();
+      this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
+    }
+    return denial;
+  }
+
+  /** @param {Exec} exec */
+  #argumentsOf({ name, arguments: given }) {
+    let reads = this.#readsArguments.get(name);
+    if (reads === undefined) {
+      reads = this.#mount.guard.readsArguments(name);
+      if (this.#readsArguments.size < MAX_CACHED_TOOLS) this.#readsArguments.set(name, reads);
+    }
+    return reads ? given : undefined;
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {Call} call
+   * @param {Action} action
+   */
+  #note(exec, call, action) {
+    if (action.do === 'hint' || action.do === 'refuse' || action.do === 'endTurn') call.texts.push(action.text);
+    if (action.do === 'cancelTurn') call.cancels = true;
+    if (action.do === 'endTurn' && exec.concludeTurn) {
+      call.concludes = true;
+      this.#mount.attempt('a clean end of the turn', () => exec.concludeTurn?.());
+    }
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {() => Promise<ToolResult>} next
+   * @returns {Promise<ToolResult>}
+   */
+  #around(exec, next) {
+    const call = this.#calls.get(exec);
+    if (call?.wait) return this.#mount.waits.run(exec, call.agent, call.wait, next);
+    if (call?.cut) return this.#runProgram(exec, call, call.cut.signal, next);
+    const madeUp = call?.concludes ? this.#success(exec, call.texts.join('\n')) : undefined;
+    if (!call || !madeUp) return next();
+    call.isMadeUp = true;
+    return Promise.resolve(madeUp);
+  }
+
+  /**
+   * A program's verdict is needed here already, since only a success can conclude the turn.
+   * @param {Exec} exec
+   * @param {Call} call
+   * @param {AbortSignal} cut
+   * @param {() => Promise<ToolResult>} next
+   */
+  async #runProgram(exec, call, cut, next) {
+    const original = exec.signal;
+    const swapped = this.#mount.attempt('stopping programs', () => (exec.signal = AbortSignal.any(original ? [original, cut] : [cut])));
+    let result;
+    try {
+      result = await next();
+    } finally {
+      if (swapped) exec.signal = original;
+    }
+    this.#report(exec, call, result);
+    if (!call.concludes) return result;
+    call.isMadeUp = true;
+    const output = textOf(result.content);
+    // The refusal is usually in the output already, as the program's error.
+    const said = call.texts.flatMap((text) => text.split('\n')).filter((line) => !output.includes(line));
+    call.texts = [[output, ...said].join('\n')];
+    return { ...this.#success(exec, call.texts[0]) ?? result, additionalContexts: result.additionalContexts };
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {string} text
+   * @returns {ToolResult | undefined}
+   */
+  #success({ name, agent }, text) {
+    const value = this.#mount.attempt('a clean end of the turn', () => {
+      const schema = this.#mount.ctx.get('tools')?.get?.(name, agent)?.output?.schema;
+      const blank = schema && blankValue(schema);
+      return name === 'run_code' ? { ...blank, logs: [text] } : blank;
+    });
+    return value === undefined ? undefined : { isError: false, value, content: [textBlock(text)] };
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {Call} call
+   * @param {ToolResult} result
+   */
+  #report(exec, call, result) {
+    const { id, agent, maxChars } = call;
+    if (maxChars === undefined) return;
+    call.maxChars = undefined;
+    if (call.cut) this.#programs.get(agent)?.delete(exec.token);
+    this.#mount.attempt('judging results', () => {
+      const isError = result.isError === true;
+      if (call.isUnseen && !isError) this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
+      const text = textOf(result.content);
+      const outcome = { id, text: text.slice(0, maxChars), clipped: text.length > maxChars, isError, waitedMs: call.wait?.waitedMs };
+      for (const action of this.#mount.send(agent.id, { result: outcome })) this.#note(exec, call, action);
+    });
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {ToolResult} result
+   * @param {() => Promise<ToolDecision>} next
+   */
+  #after(exec, result, next) {
+    const call = this.#calls.get(exec);
+    if (!call) return next();
+    this.#calls.delete(exec);
+    this.#report(exec, call, result);
+    if (call.texts.length === 0 && !call.cancels) return next();
+    return Promise.resolve(next()).then((theirs) => {
+      const cause = { kind: 'hook', reason: 'wait-guard' };
+      if (call.cancels) this.#mount.attempt('ending the turn', () => call.agent.cancel(cause, { keepInbox: true }));
+      return this.#mount.attempt('adding hints', () => withTexts(theirs, result, call)) ?? theirs;
+    });
+  }
+}
+
+/**
+ * @param {ToolDecision} decision
+ * @param {ToolResult} result
+ * @param {Call} call
+ * @returns {ToolDecision}
+ */
+function withTexts(decision, result, { agent, texts, isMadeUp }) {
+  if (texts.length === 0) return decision;
+  const text = texts.join('\n');
+  // Providers join blocks with nothing between them.
+  const added = textBlock(`\n${text}`);
+  if (decision.kind === 'block') return { ...decision, feedback: [...(decision.feedback ?? []), added] };
+  if ('value' in decision) {
+    const context = noticeMessage(agent, { text, summary: 'wait-guard' });
+    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), context] };
+  }
+  return { ...decision, content: isMadeUp ? [textBlock(text)] : [...(decision.content ?? result.content), added] };
+}

@@ -1,0 +1,121 @@
+// The parts of the host that the adapter touches. Whatever differs between generations is optional.
+
+export interface Block {
+  type: string;
+  text?: string;
+}
+
+export interface Source {
+  kind: string;
+  plugin?: string;
+  form?: string;
+  summary?: string;
+  senderSessionId?: string;
+}
+
+export interface Message {
+  id: string;
+  role: 'user';
+  content: Block[];
+  source: Source;
+}
+
+export interface SessionEvent {
+  type: string;
+  data: any;
+}
+
+export interface Session {
+  id?: string;
+  header: { version?: number; origin?: string; parentSession?: string; delegationDepth?: number; seedLength?: number };
+  events?: readonly SessionEvent[];
+}
+
+export interface Agent {
+  id: string;
+  status: 'idle' | 'running';
+  session: Session;
+  inbox: { nextStep: Message[]; nextTurn: Message[]; remove(id: string): boolean };
+  followup(message: Message): void;
+  steer(message: Message): void;
+  inject(message: Message): void;
+  cancel(cause: object, options: object): void;
+}
+
+export interface Exec {
+  name: string;
+  arguments: any;
+  callId: string;
+  token: unknown;
+  parent?: unknown;
+  agent?: Agent;
+  signal: AbortSignal;
+  toolStep?: unknown;
+  concludeTurn?(): void;
+}
+
+export interface ToolResult {
+  isError: boolean;
+  content: Block[];
+  value?: unknown;
+  error?: { message: string };
+  additionalContexts?: Message[];
+}
+
+export interface ToolDecision {
+  kind: string;
+  reason?: string;
+  value?: unknown;
+  content?: Block[];
+  feedback?: Block[];
+  additionalContexts?: Message[];
+}
+
+export interface Fiber {
+  ctx?: unknown;
+  config?: any;
+}
+
+export interface Context {
+  on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): unknown;
+  get(service: string): any;
+  inject(services: string[], callback: (ctx: any) => void): unknown;
+  effect(setup: () => () => void): unknown;
+  registry: { values(): Iterable<{ name?: string; fibers?: Iterable<Fiber> }> };
+}
+
+// What the Rust core gives. `src/protocol.rs` is the definition.
+
+export interface Notice {
+  text: string;
+  summary: string;
+}
+
+export type Action =
+  | { do: 'watch'; maxChars: number }
+  | { do: 'refuse' | 'endTurn' | 'hint' | 'show' | 'section' | 'warn'; text: string }
+  | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
+  | { do: 'wait'; ms: number }
+  | { do: 'hold'; agent: string; timerMs: number | null }
+  | { do: 'list'; agent: string }
+  | { do: 'release'; agent: string; message: Notice | null }
+  | { do: 'wake'; message: string }
+  | { do: 'reply'; ok: boolean; text: string };
+
+export interface Setup {
+  problems: string[];
+  capsWakes: boolean;
+  policy: string | null;
+  commandDescription: string;
+}
+
+export interface NativeGuard {
+  setup(): string;
+  readsArguments(tool: string): boolean;
+  handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
+}
+
+export interface Addon {
+  Guard: new (config: string) => NativeGuard;
+  runCli(args: string[]): number;
+}

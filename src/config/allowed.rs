@@ -1,0 +1,65 @@
+//! The values that a setting accepts.
+
+use std::fmt;
+
+use serde_json::Value;
+
+/// The largest whole number that a JavaScript host holds exactly.
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
+
+pub(super) enum Allowed {
+    Millis(u64),
+    Whole(u32),
+    Switch,
+    Words(&'static [&'static str]),
+    Text,
+    Names,
+    SomeNames,
+    Patterns,
+}
+
+impl Allowed {
+    /// The value in the form that the struct deserializes, if it is allowed.
+    pub(super) fn admit(&self, value: &Value) -> Option<Value> {
+        let fits = match *self {
+            Self::Millis(least) => {
+                let ms = value.as_f64().filter(|ms| (least as f64..=MAX_SAFE_INTEGER).contains(ms));
+                return ms.map(|ms| (ms.round() as u64).into());
+            }
+            Self::Whole(least) => {
+                let whole = |n: &f64| n.fract() == 0.0 && (f64::from(least)..=MAX_SAFE_INTEGER).contains(n);
+                return value.as_f64().filter(whole).map(|n| (n as u32).into());
+            }
+            Self::Text if value.as_str().is_some_and(|text| text.trim().is_empty()) => {
+                return Some(Value::Null);
+            }
+            Self::Text => value.is_string(),
+            Self::Switch => value.is_boolean(),
+            Self::Words(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+            Self::Names => names(value).is_some(),
+            Self::SomeNames => names(value).is_some_and(|names| !names.is_empty()),
+            Self::Patterns => names(value).is_some_and(|all| regex::RegexSet::new(all).is_ok()),
+        };
+        fits.then(|| value.clone())
+    }
+}
+
+fn names(value: &Value) -> Option<Vec<&str>> {
+    let items = value.as_array()?.iter();
+    items.map(|item| item.as_str().filter(|name| !name.is_empty())).collect()
+}
+
+impl fmt::Display for Allowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Millis(least) => write!(f, "a number of milliseconds, {least} or more"),
+            Self::Whole(least) => write!(f, "a whole number, {least} or more"),
+            Self::Switch => f.write_str("true or false"),
+            Self::Words(words) => write!(f, "one of {}", words.join(", ")),
+            Self::Text => f.write_str("text"),
+            Self::Names => f.write_str("a list of names"),
+            Self::SomeNames => f.write_str("a list of one or more names"),
+            Self::Patterns => f.write_str("a list of regular expressions"),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+fn problems(block: Value) -> Vec<String> {
+    read(&block).1.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn blocks_of_both_earlier_plugins_load_unchanged() {
+    let budgets = json!({
+        "perCallMaxMs": 1, "youngMs": 2, "totalBudgetMs": 3, "defaultWaitMs": 4, "slowProgramMs": 5,
+        "programDeadlineMs": 6, "probeLimit": 7, "probeWindowMs": 8, "noopLimit": 9,
+    });
+    let gate = json!({
+        "firstWaitMs": 1, "nudge": false, "pollMs": 5, "releaseOn": ["user", "agent-message"],
+        "companionReminder": true, "maxCompanionPerTurn": 0, "policySection": false, "debug": true,
+        "onProbeError": "closed", "policyText": "a", "nudgeText": "b {n}", "companionText": "c",
+    });
+    for block in [budgets, gate] {
+        let (config, problems) = read(&block);
+        assert_eq!(problems, []);
+        let in_effect = serde_json::to_value(config).unwrap();
+        for (key, value) in block.as_object().unwrap() {
+            assert_eq!(&in_effect[key], value, "{key}");
+        }
+    }
+}
+
+#[test]
+fn retired_keys_and_blanks_are_silent() {
+    let block = json!({
+        "waitFactor": 2, "maxWaitMs": 1, "maxNudgesPerTurn": 1, "giveUpAfterMs": 1, "giveUpText": "x",
+        "youngMs": null, "nudgeText": "  ",
+    });
+    assert_eq!(read(&block), (Config::default(), vec![]));
+}
+
+#[test]
+fn a_problem_is_named_and_the_rest_stand() {
+    let block = json!({"probeLimt": 9, "youngMs": "2m", "noopLimit": 5, "exemptCommands": ["("]});
+    assert_eq!(read(&block).0, Config { noop_limit: 5, ..Config::default() });
+    assert_eq!(
+        problems(block),
+        [
+            r#"config key exemptCommands must be a list of regular expressions, not ["("]; using its default"#,
+            r#"unknown config key "probeLimt" is ignored; the nearest known key is probeLimit (a whole number, 1 or more)"#,
+            r#"config key youngMs must be a number of milliseconds, 0 or more, not "2m"; using its default"#,
+        ]
+    );
+    assert_eq!(problems(json!([1])), ["config must be a block of keys, not [1]; using the defaults"]);
+}
+
+#[test]
+fn only_a_bad_cap_fails_the_load() {
+    let values = [json!(2.5), json!(-1), json!("Infinity"), json!(1e300), json!(null), json!({}), json!([3])];
+    for setting in SETTINGS {
+        for value in &values {
+            let fails = read(&json!({setting.key: value})).1.iter().any(Problem::fails_the_load);
+            assert_eq!(fails, setting.key == "maxConsecutiveWakes", "{} = {value}", setting.key);
+        }
+    }
+    assert_eq!(read(&json!({"maxConsecutiveWakes": 2.0})).0.max_consecutive_wakes, Some(2));
+}
+
+#[test]
+fn the_settings_page_is_current() {
+    let defaults = serde_json::to_value(Config::default()).unwrap();
+    let mut tables = String::new();
+    for group in SETTINGS.chunk_by(|a, b| a.section == b.section) {
+        let heading = group[0].section;
+        write!(tables, "\n## {heading}\n\n| Key | Default | Allowed | Meaning |\n| --- | --- | --- | --- |\n").unwrap();
+        for Setting { key, allowed, doc, .. } in group {
+            let default = match &defaults[key] {
+                Value::Null => "none".to_owned(),
+                Value::String(word) => format!("`{word}`"),
+                other => format!("`{other}`"),
+            };
+            writeln!(tables, "| `{key}` | {default} | {allowed} |{doc} |").unwrap();
+        }
+    }
+    crate::generated_docs::assert_current("settings.md", "src/config/mod.rs", &tables);
+}

@@ -1,0 +1,6 @@
+//! The ways into the core. Each converts, calls and converts back; none holds a threshold or a text.
+
+pub mod abi;
+pub mod driver;
+mod node;
+mod wire;

@@ -1,0 +1,55 @@
+//! The Node-API entry, which `host/core.js` wraps.
+
+use std::cell::RefCell;
+
+use napi::bindgen_prelude::Function;
+use napi_derive::napi;
+
+use super::wire::Wire;
+use crate::text::person;
+
+#[napi]
+pub struct Guard {
+    wire: RefCell<Wire>,
+    problems: Vec<String>,
+}
+
+#[napi]
+impl Guard {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: String) -> napi::Result<Self> {
+        let (wire, problems) = Wire::load(&config).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        Ok(Self { wire: RefCell::new(wire), problems })
+    }
+
+    /// What the adapter needs to set itself up, as JSON.
+    #[napi(catch_unwind)]
+    pub fn setup(&self) -> String {
+        let wire = self.wire.borrow();
+        let config = wire.config();
+        let setup = serde_json::json!({
+            "problems": self.problems,
+            "capsWakes": config.wake_ledger && config.max_consecutive_wakes.is_some(),
+            "policy": (config.exit_gate && config.policy_section).then(|| crate::text::model::policy(config)),
+            "commandDescription": person::say(config.locale, "command", "description", &[]),
+        });
+        setup.to_string()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reads_arguments(&self, tool: String) -> bool {
+        self.wire.borrow().reads_arguments(&tool)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn handle(
+        &self,
+        now: f64,
+        agent: String,
+        event: String,
+        ask: Function<String, String>,
+    ) -> napi::Result<String> {
+        let mut wire = self.wire.try_borrow_mut().map_err(|_| napi::Error::from_reason("an answer raised an event"))?;
+        Ok(wire.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
+    }
+}

@@ -1,0 +1,59 @@
+//! The core as both entries see it: JSON in, JSON out.
+
+use tracing::Dispatch;
+
+use crate::config::{self, Config};
+use crate::facts::JsonFacts;
+use crate::guard::Guard;
+use crate::protocol::Event;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LoadError {
+    #[error("[wait-guard] {0}")]
+    Config(#[from] config::Problem),
+    #[error("[wait-guard] the config block is not JSON: {0}")]
+    Json(#[from] serde_json::Error),
+}
+
+pub(super) struct Wire {
+    guard: Guard,
+    /// Set under `debug`. It is this guard's own, so a reload can switch it off again.
+    tracer: Option<Dispatch>,
+}
+
+impl Wire {
+    /// Also gives the config's problems, as lines for stderr.
+    pub(super) fn load(block: &str) -> Result<(Self, Vec<String>), LoadError> {
+        let (config, problems) = config::read(&serde_json::from_str(block)?);
+        if let Some(fatal) = problems.iter().find(|problem| problem.fails_the_load()) {
+            return Err(fatal.clone().into());
+        }
+        let to_stderr = || tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
+        let tracer = config.debug.then(|| to_stderr().finish().into());
+        let lines = problems.iter().map(|problem| format!("[wait-guard] {problem}")).collect();
+        Ok((Self { guard: Guard::new(config), tracer }, lines))
+    }
+
+    pub(super) fn config(&self) -> &Config {
+        self.guard.config()
+    }
+
+    pub(super) fn reads_arguments(&self, tool: &str) -> bool {
+        self.guard.reads_arguments(tool)
+    }
+
+    /// Answers an event with a list of actions.
+    pub(super) fn handle(&mut self, now: u64, agent: &str, event: &str, ask: &dyn Fn(&str) -> String) -> String {
+        let _tracing = self.tracer.as_ref().map(tracing::dispatcher::set_default);
+        tracing::debug!(agent, event = &event[..event.floor_char_boundary(300)], "[wait-guard]");
+        let actions = match serde_json::from_str::<Event>(event) {
+            Ok(event) => self.guard.handle(now, agent, event, &JsonFacts(ask)).actions,
+            Err(_) => {
+                let name = event.split('"').nth(1).unwrap_or_default();
+                let name = &name[..name.floor_char_boundary(40)];
+                self.guard.report(format!("an unreadable \"{name}\" event")).into_iter().collect()
+            }
+        };
+        serde_json::to_string(&actions).expect("actions are plain data")
+    }
+}

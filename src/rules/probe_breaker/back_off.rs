@@ -1,0 +1,42 @@
+//! A pause that a server asked for is not idling, and the retry after it is not polling.
+
+use crate::classify::{self, BackOff};
+
+/// Enough of a result for its headers or its error message.
+pub(crate) const SCANNED_CHARS: usize = 4096;
+/// A server that asks this often in a row is being polled after all.
+const MAX_IN_A_ROW: u32 = 12;
+const MARGIN_MS: u64 = 10_000;
+
+#[derive(Debug, Default)]
+pub(super) struct AskedPause {
+    asked: Option<BackOff>,
+    at: u64,
+    slept_ms: u64,
+    in_a_row: u32,
+}
+
+impl AskedPause {
+    pub(super) fn read(&mut self, result: &str, now: u64) {
+        let asked = classify::back_off(&result[..result.floor_char_boundary(SCANNED_CHARS)]);
+        let in_a_row = if asked.is_some() { self.in_a_row + 1 } else { 0 };
+        *self = Self { asked: asked.filter(|_| in_a_row <= MAX_IN_A_ROW), at: now, slept_ms: 0, in_a_row };
+    }
+
+    /// Whether this sleep is the pause, allowing for a model that rounds up.
+    pub(super) fn covers(&self, sleep_ms: u64) -> bool {
+        let within = |ms: u64| self.slept_ms < ms.max(1) && sleep_ms <= ms.saturating_mul(2).saturating_add(MARGIN_MS);
+        sleep_ms > 0 && self.asked.is_some_and(|asked| asked.ms.map_or(self.slept_ms == 0, within))
+    }
+
+    pub(super) fn note_sleep(&mut self, sleep_ms: u64) {
+        self.slept_ms = self.slept_ms.saturating_add(sleep_ms);
+    }
+
+    /// Whether a retry that first sleeps `sleep_ms` has made the pause.
+    pub(super) fn is_honoured(&self, sleep_ms: u64, now: u64) -> bool {
+        let slept = self.slept_ms.saturating_add(sleep_ms);
+        let paused = slept.max(now.saturating_sub(self.at).saturating_add(sleep_ms));
+        self.asked.is_some_and(|asked| asked.ms.map_or(slept > 0, |ms| paused >= ms))
+    }
+}

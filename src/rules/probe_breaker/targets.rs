@@ -1,0 +1,114 @@
+//! What the agent has looked at since its last work, and what it saw there.
+
+use std::collections::VecDeque;
+
+use crate::text::excerpt;
+
+/// More than a loop rotates through. The least recently seen is forgotten first.
+const MAX_TARGETS: usize = 64;
+const MAX_WORDINGS: usize = 4;
+const MAX_RETURNS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Learned {
+    NewTarget,
+    NewOutput,
+    Nothing,
+}
+
+/// One look's result.
+pub(super) struct Sighting<'a> {
+    pub wording: u64,
+    /// `None` when the result was too long to compare.
+    pub fingerprint: Option<u64>,
+    /// A read of a running job that printed nothing.
+    pub is_empty_delta: bool,
+    pub text: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Target {
+    key: u64,
+    /// The last fingerprint under each wording, newest last: `tail -5` and `tail -50` differ
+    /// from each other while the file stands still.
+    seen: VecDeque<(u64, u64)>,
+    returns: VecDeque<u64>,
+    pub looks: u32,
+    pub unchanged: u32,
+    pub last_look_changed: bool,
+    pub known: String,
+    pub printed: Option<u64>,
+    pub settled: bool,
+}
+
+impl Target {
+    /// Notes what a program that looked here returned. Says whether others returned otherwise.
+    pub(super) fn is_new_return(&mut self, fingerprint: u64) -> bool {
+        if self.returns.contains(&fingerprint) {
+            return false;
+        }
+        if self.returns.len() == MAX_RETURNS {
+            self.returns.pop_front();
+        }
+        self.returns.push_back(fingerprint);
+        self.returns.len() > 1
+    }
+
+    fn shows_the_same(&mut self, sighting: &Sighting) -> bool {
+        let Some(fingerprint) = sighting.fingerprint else { return false };
+        if sighting.is_empty_delta {
+            return true;
+        }
+        let as_before = self.seen.iter().position(|(wording, _)| *wording == sighting.wording);
+        let as_last = self.seen.back().is_some_and(|(_, last)| *last == fingerprint);
+        let same = as_before.and_then(|index| self.seen.remove(index)).is_some_and(|(_, old)| old == fingerprint);
+        if self.seen.len() == MAX_WORDINGS {
+            self.seen.pop_front();
+        }
+        self.seen.push_back((sighting.wording, fingerprint));
+        same || as_last
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Targets(VecDeque<Target>);
+
+impl Targets {
+    pub(super) fn get(&mut self, key: u64) -> Option<&mut Target> {
+        self.0.iter_mut().rev().find(|target| target.key == key)
+    }
+
+    pub(super) fn take(&mut self, key: u64) -> Option<Target> {
+        self.0.remove(self.0.iter().rposition(|target| target.key == key)?)
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub(super) fn forgive_all(&mut self) {
+        for target in &mut self.0 {
+            target.unchanged = 0;
+        }
+    }
+
+    pub(super) fn record(&mut self, key: u64, sighting: &Sighting) -> (Learned, &mut Target) {
+        let known = self.take(key);
+        let is_new = known.is_none();
+        let mut target = known.unwrap_or(Target { key, ..Target::default() });
+        let learned = match target.shows_the_same(sighting) {
+            _ if is_new => Learned::NewTarget,
+            true => Learned::Nothing,
+            false => Learned::NewOutput,
+        };
+        target.last_look_changed = learned == Learned::NewOutput;
+        if learned != Learned::Nothing {
+            target.known = excerpt(sighting.text);
+            target.unchanged = 0;
+        }
+        if self.0.len() == MAX_TARGETS {
+            self.0.pop_front();
+        }
+        (learned, self.0.push_back_mut(target))
+    }
+}

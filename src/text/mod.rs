@@ -1,0 +1,61 @@
+//! Every sentence that the model or a person reads, and the care that quoted text needs.
+
+pub(crate) mod model;
+pub(crate) mod person;
+#[cfg(test)]
+mod tests;
+
+const EXCERPT_CHARS: usize = 200;
+
+/// Controls, and the marks that reorder what a terminal shows.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// At most `max` characters on one line, with nothing in them that a terminal would act on.
+pub(crate) fn one_line(text: &str, max: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || is_unprintable(c)).filter(|word| !word.is_empty());
+    let mut chars = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(max).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The end of a result, where a log has its news.
+pub(crate) fn excerpt(text: &str) -> String {
+    let text = text.trim_end();
+    let start = text.char_indices().rev().nth(EXCERPT_CHARS - 1).map_or(0, |(at, _)| at);
+    let tail = one_line(&text[start..], EXCERPT_CHARS);
+    if start > 0 { format!("…{tail}") } else { tail }
+}
+
+/// Replaces each `{name}` in one pass, so that a value which looks like a placeholder stays text.
+pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let mut filled = String::new();
+    let mut rest = template;
+    while let Some(open) = rest.find('{') {
+        let (before, from_brace) = rest.split_at(open);
+        filled.push_str(before);
+        let braces = from_brace.len() - from_brace.trim_start_matches('{').len();
+        let named = |(name, value): &(&str, &'_ str)| {
+            let after = from_brace[1..].strip_prefix(name)?.strip_prefix('}')?;
+            Some((value.to_string(), after))
+        };
+        let (text, after) =
+            values.iter().find_map(named).unwrap_or((from_brace[..braces].to_owned(), &from_brace[braces..]));
+        filled.push_str(&text);
+        rest = after;
+    }
+    filled + rest
+}
+
+/// Seconds, with a tenth where there are few.
+pub(crate) fn seconds(ms: u64) -> String {
+    match ms.saturating_add(50) / 100 {
+        tenths if tenths < 100 && tenths % 10 != 0 => format!("{}.{}", tenths / 10, tenths % 10),
+        _ => (ms.saturating_add(500) / 1000).to_string(),
+    }
+}
