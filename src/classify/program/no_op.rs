@@ -9,7 +9,7 @@ use crate::classify::text::listed;
 
 const MAX_SOURCE_BYTES: usize = 8 * 1024;
 const PARSE_BUDGET: Budget = Budget {
-    ticks: 40,
+    ticks: 20,
     chunks: 512,
 };
 const MAX_DEPTH: usize = 24;

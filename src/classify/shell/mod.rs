@@ -17,9 +17,9 @@ use script::Script;
 
 /// Real probes stay under a few hundred bytes.
 const MAX_COMMAND_BYTES: usize = 8 * 1024;
-/// Shared by a command and the scripts nested in it.
+/// Shared by a command and the scripts nested in it. A 400-byte wait loop takes 5 to 10 ticks.
 const PARSE_BUDGET: Budget = Budget {
-    ticks: 120,
+    ticks: 40,
     chunks: 1024,
 };
 /// Levels of syntax walked, which bounds the stack.

@@ -63,6 +63,8 @@ fn bash_status() {
         psql -h db -tAc "SELECT state FROM jobs WHERE id IN (1,2)"
         redis-cli -n 2 LLEN jobs
         adb shell ps
+        gh api -X GET repos/a/b
+        (echo > /dev/tcp/localhost/5432) 2>/dev/null && echo up
         watch -n 1 'ls out'
         pwsh -NoProfile -Command "Get-Service a"
         # wait⏎sleep 1⏎tail \⏎ -n 1 a
@@ -193,6 +195,8 @@ fn bash_work() {
         date -s 12:00
         date -d yesterday
         kill 12
+        echo stop > /dev/tcp/localhost/5432
+        echo abc | tail -c 2
         nc a.example.test 80
         cd a
         cd ..; ls
@@ -242,6 +246,7 @@ fn powershell_status() {
         Get-Date -Format HH:mm:ss
         tasklist /fi "imagename eq a.exe"
         sc.exe query a
+        timeout /t 5; Get-ScheduledTask a | % State
         curl.exe -s http://a.example.test/x?a=1
         docker ps --filter name=a --format '{{.Status}}'
         kubectl logs a --tail=5 2>&1 | Select-String error

@@ -98,6 +98,7 @@ fn the_command_says_which_numbers_are_noise() {
         "ps -o pid,etimes -p 7; ls",
         "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103",
     );
+    check_command("bash", "du a; pgrep -c b", "4 a⏎1  ==  1⏎4 ./a");
     check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
     check_command(
         "bash",

@@ -18,6 +18,8 @@ pub(super) fn is_keyword(word: &str) -> bool {
 }
 
 pub(super) fn run(script: &mut Script, source: &str) -> Option<()> {
+    // Without a final newline the grammar ends a pipeline by error recovery, which is slow.
+    let source = &format!("{source}\n");
     let tree = syntax::parse(Grammar::Bash, source, &mut script.budget)?;
     Bash { source }.statement(script, tree.root_node())
 }
@@ -107,6 +109,25 @@ impl<'s> Bash<'s> {
             ("redirected_statement", &[body, heredoc]) if heredoc.kind() == "heredoc_redirect" => {
                 let is_plain = self.text(body) == "cat" && later.is_empty();
                 script.print(self.heredoc(heredoc).filter(|_| is_plain)?)
+            }
+            // Sending nothing to a socket only asks whether it is open.
+            ("redirected_statement", [body, socket, rest @ ..])
+                if listed("echo : true", self.text(*body))
+                    && self
+                        .text(*socket)
+                        .trim_start_matches(['>', ' '])
+                        .starts_with("/dev/tcp/") =>
+            {
+                let [_, address] = children(*socket)[..] else {
+                    return None;
+                };
+                rest.iter()
+                    .try_for_each(|redirect| self.redirect(script, *redirect))?;
+                let words = [Value::constant("tail"), self.word(script, address)?];
+                later.is_empty().then_some(())?;
+                script.labelled(self.text(node), |script| {
+                    programs::run(script, &words, None)
+                })
             }
             ("redirected_statement", [body, redirects @ ..]) => {
                 self.pipeline(script, *body, later)?;

@@ -17,7 +17,7 @@ struct Client {
 const CURL: Client = Client {
     cosmetic: [
         "-s -S -f -N -g --silent --show-error --fail --fail-with-body --no-progress-meter \
-         --no-buffer --globoff --compressed --retry-connrefused --retry-all-errors",
+         --no-buffer --globoff --compressed --retry-connrefused --retry-all-errors --url",
         "-m --max-time --connect-timeout --retry --retry-delay --retry-max-time",
     ],
     shaping: [

@@ -147,6 +147,7 @@ impl<'a> Call<'a> {
     /// Records a read of whole files, or of their ends: one target however it is spelled.
     pub fn read(self, script: &mut Script, paths: &[&str], from_end: bool) -> Option<()> {
         if paths.is_empty() {
+            script.is_active = true;
             return script.print(self.input.cloned().unwrap_or_else(|| Value::data("")));
         }
         let is_status = from_end || paths.iter().any(|path| is_log(path));

@@ -29,8 +29,10 @@ pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
 pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
     let reader =
         rows(call.name).find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
-    let writes = |word: &str| has_flag(reader.writes, word);
-    let is_safe = !call.texts().any(writes)
+    let words: Vec<&str> = call.texts().collect();
+    let names_get =
+        |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
+    let is_safe = (0..words.len()).all(|at| !has_flag(reader.writes, words[at]) || names_get(at))
         && (reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word)))
         && reader
             .max_operands

@@ -8,6 +8,11 @@ use crate::classify::shell::programs::{self, Call};
 use crate::classify::shell::script::Script;
 use crate::classify::shell::value::Value;
 use crate::classify::syntax::{children, parts};
+use crate::classify::text::listed;
+
+/// `% Name` reads a property, but `% Kill` calls a method, so only these are taken for reads.
+const PROPERTIES: &str =
+    "name fullname length count line id state status statuscode content lastwritetime";
 
 impl PowerShell<'_> {
     pub(super) fn command(
@@ -34,6 +39,14 @@ impl PowerShell<'_> {
                 .iter()
                 .filter(|element| element.kind() != "command_argument_sep");
             let block = innermost(*arguments.next()?);
+            if listed(PROPERTIES, self.name(block)) && arguments.next().is_none() {
+                return Call {
+                    name,
+                    arguments: &[],
+                    input,
+                }
+                .filter(script, &[self.name(block)]);
+            }
             (block.kind() == "script_block_expression" && arguments.next().is_none())
                 .then_some(())?;
             return self.for_each(script, "_", input?, *parts(block).first()?);
@@ -48,6 +61,10 @@ impl PowerShell<'_> {
                     input,
                 },
             ),
+            None if name == "timeout" && words.first().is_some_and(|flag| flag.text == "/t") => {
+                script.sleep(&words.get(1)?.text, 1e3);
+                Some(())
+            }
             None => {
                 words.insert(0, Value::constant(name));
                 programs::run(script, &words, input)

@@ -10,7 +10,7 @@ use crate::classify::text::listed;
 
 const PURE_METHODS: &str = "tostring trim trimend trimstart split substring contains startswith endswith \
     indexof tolower toupper padleft padright equals gettype addmilliseconds addseconds addminutes addhours \
-    adddays subtract touniversaltime tolocaltime tolongtimestring toshorttimestring tounixtimeseconds";
+    adddays subtract touniversaltime tolocaltime tolongtimestring toshorttimestring tounixtimeseconds refresh";
 /// Types whose static members only compute.
 const PURE_TYPES: &str = "math string timespan regex convert io.path";
 const CLOCKS: &str = "datetime::now datetime::utcnow datetimeoffset::now datetimeoffset::utcnow \
