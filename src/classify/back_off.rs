@@ -8,23 +8,10 @@ use super::BackOff;
 const SEARCHED_BYTES: usize = 4096;
 
 /// Fields whose value is a pause, in seconds unless a unit says otherwise.
-const FIELDS: [&str; 6] = [
-    "retry-after",
-    "retry_after",
-    "retryafter",
-    "retry_in",
-    "retrydelay",
-    "retry_delay",
-];
+const FIELDS: [&str; 6] = ["retry-after", "retry_after", "retryafter", "retry_in", "retrydelay", "retry_delay"];
 /// Phrases that are followed by a pause and its unit.
-const PHRASES: [&str; 6] = [
-    "try again in",
-    "try again after",
-    "retry in",
-    "retry after",
-    "please wait",
-    "back off for",
-];
+const PHRASES: [&str; 6] =
+    ["try again in", "try again after", "retry in", "retry after", "please wait", "back off for"];
 const COMPLAINTS: [&str; 11] = [
     "too many requests",
     "toomanyrequests",
@@ -41,9 +28,7 @@ const COMPLAINTS: [&str; 11] = [
 /// What follows "rate limit" when one was hit, as opposed to merely mentioned.
 const LIMIT_OUTCOMES: [&str; 6] = ["exceeded", "reached", "hit", "error", "has been", "was"];
 /// What precedes 429 when it is an HTTP status.
-const STATUS_WORDS: [&str; 8] = [
-    "http", "http/1.0", "http/1.1", "http/2", "http/3", "status", "code", "error",
-];
+const STATUS_WORDS: [&str; 8] = ["http", "http/1.0", "http/1.1", "http/2", "http/3", "status", "code", "error"];
 const PUNCTUATION: [char; 9] = [' ', '\t', ':', '=', '"', '\'', '\\', '(', '_'];
 
 /// The pause that a tool result asks for, if any.
@@ -53,10 +38,7 @@ pub(crate) fn back_off(result: &str) -> Option<BackOff> {
     let mut text = [head, tail].concat();
     text.make_ascii_lowercase();
 
-    let field = FIELDS
-        .iter()
-        .flat_map(|field| after(&text, field))
-        .find_map(field_pause);
+    let field = FIELDS.iter().flat_map(|field| after(&text, field)).find_map(field_pause);
     let ms = field.or_else(|| {
         let mut rests = PHRASES.iter().flat_map(|phrase| after(&text, phrase));
         rests.find_map(|rest| pause(rest.trim_start(), None))
@@ -80,10 +62,7 @@ fn pause(mut text: &str, default_unit: Option<f64>) -> Option<u64> {
     let mut total = None;
     loop {
         let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let Ok(amount) = text[..text.len() - rest.len()]
-            .trim_end_matches('.')
-            .parse::<f64>()
-        else {
+        let Ok(amount) = text[..text.len() - rest.len()].trim_end_matches('.').parse::<f64>() else {
             return total;
         };
         let rest = rest.trim_start_matches(' ');
@@ -110,14 +89,11 @@ fn complains(text: &str) -> bool {
         let rest = rest.trim_start_matches(PUNCTUATION);
         rest.is_empty()
             || rest.starts_with(['}', '.', '\n'])
-            || LIMIT_OUTCOMES
-                .iter()
-                .any(|outcome| rest.starts_with(outcome))
+            || LIMIT_OUTCOMES.iter().any(|outcome| rest.starts_with(outcome))
     };
     let is_status = |rest: &str| {
         let before = text[..text.len() - rest.len() - "429".len()].trim_end_matches(PUNCTUATION);
-        !rest.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && STATUS_WORDS.iter().any(|word| before.ends_with(word))
+        !rest.starts_with(|c: char| c.is_ascii_alphanumeric()) && STATUS_WORDS.iter().any(|word| before.ends_with(word))
     };
     COMPLAINTS.iter().any(|complaint| text.contains(complaint))
         || text.contains("retry-after:")

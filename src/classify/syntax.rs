@@ -61,16 +61,10 @@ pub(super) fn parse(grammar: Grammar, source: &str, budget: &mut Budget) -> Opti
     let mut read = |offset: usize, _| {
         let end = source.ceil_char_boundary(offset.saturating_add(CHUNK_BYTES));
         let chunk = source.as_bytes().get(offset..end);
-        chunk
-            .filter(|_| spend(&mut budget.chunks))
-            .unwrap_or_default()
+        chunk.filter(|_| spend(&mut budget.chunks)).unwrap_or_default()
     };
     let mut progress = |state: &ParseState| {
-        if spend(&mut budget.ticks) && !state.has_error() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+        if spend(&mut budget.ticks) && !state.has_error() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let tree = parser.parse_with_options(&mut read, None, Some(options));
@@ -88,9 +82,7 @@ pub(super) fn text<'s>(node: Node, source: &'s str) -> &'s str {
 
 /// Every child but comments, punctuation included.
 pub(super) fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk())
-        .filter(|child| !child.is_extra())
-        .collect()
+    node.children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
 }
 
 /// The children that are neither comments nor punctuation.

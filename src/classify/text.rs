@@ -32,9 +32,7 @@ pub(super) fn is_number(text: &str) -> bool {
 /// Squeezes a text into one short line.
 pub(super) fn label(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let spaced = words
-        .filter(|word| !word.is_empty())
-        .flat_map(|word| [" ", word]);
+    let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| [" ", word]);
     let mut chars = spaced.flat_map(str::chars).skip(1);
     let mut line: String = chars.by_ref().take(MAX_LABEL_CHARS).collect();
     if chars.next().is_some() {
@@ -61,10 +59,7 @@ pub(super) fn is_log(path: &str) -> bool {
     let holds_data = extension.is_empty() || listed("txt json jsonl csv", extension);
     listed(LOG_EXTENSIONS, extension)
         || stem.ends_with(".log") && is_number(extension)
-        || holds_data
-            && stem
-                .split(['-', '_', '.'])
-                .any(|word| listed(STATUS_STEMS, word))
+        || holds_data && stem.split(['-', '_', '.']).any(|word| listed(STATUS_STEMS, word))
         || holds_data && parts.any(|directory| listed(LOG_DIRECTORIES, directory))
 }
 
@@ -76,14 +71,8 @@ pub(super) fn plain_url(url: &str, moves: impl Fn(&str) -> bool) -> String {
     let asks_something = |parameter: &&str| {
         let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
         let name = name.to_ascii_lowercase();
-        !(listed(CACHE_BUSTERS, &name)
-            || listed(NUMERIC_CACHE_BUSTERS, &name) && is_number(value)
-            || moves(parameter))
+        !(listed(CACHE_BUSTERS, &name) || listed(NUMERIC_CACHE_BUSTERS, &name) && is_number(value) || moves(parameter))
     };
     let kept: Vec<&str> = query.split('&').filter(asks_something).collect();
-    if kept.is_empty() {
-        base.to_owned()
-    } else {
-        format!("{base}?{}", kept.join("&"))
-    }
+    if kept.is_empty() { base.to_owned() } else { format!("{base}?{}", kept.join("&")) }
 }

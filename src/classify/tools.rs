@@ -22,26 +22,14 @@ struct Reader {
 }
 
 const fn reader(name: &'static str, kind: ProbeKind, subject: Option<&'static str>) -> Reader {
-    Reader {
-        name,
-        kind,
-        subject,
-        waits: &[],
-        counts: &[],
-    }
+    Reader { name, kind, subject, waits: &[], counts: &[] }
 }
 
 const READERS: &[Reader] = &[
-    Reader {
-        waits: &["wait", "timeout_ms"],
-        ..reader("job_output", Roster, Some("job_id"))
-    },
+    Reader { waits: &["wait", "timeout_ms"], ..reader("job_output", Roster, Some("job_id")) },
     reader("job_list", Roster, None),
     reader("list_agents", Roster, None),
-    Reader {
-        counts: &["count"],
-        ..reader("terminal_read", Status, Some("sessionId"))
-    },
+    Reader { counts: &["count"], ..reader("terminal_read", Status, Some("sessionId")) },
     reader("terminal_list", Status, None),
     reader("web_fetch", Status, Some("url")),
     reader("read", Content, Some("file_path")),
@@ -73,10 +61,7 @@ pub(crate) fn reads_arguments(tool: &str) -> bool {
 
 /// Classifies a call of any tool but `run_code`.
 pub(crate) fn call(tool: &str, arguments: &Value) -> Effect {
-    if !matches!(
-        arguments["run_in_background"],
-        Value::Null | Value::Bool(false)
-    ) {
+    if !matches!(arguments["run_in_background"], Value::Null | Value::Bool(false)) {
         return Effect::Work;
     }
     let effect = match dialect(tool) {
@@ -91,10 +76,7 @@ pub(crate) fn named_probe(tool: &str, arguments: &Value) -> Probe {
     let mut hasher = DefaultHasher::new();
     tool.hash(&mut hasher);
     let mut name = tool.to_owned();
-    for (key, value) in sorted(arguments)
-        .into_iter()
-        .filter(|(key, _)| *key != "description")
-    {
+    for (key, value) in sorted(arguments).into_iter().filter(|(key, _)| *key != "description") {
         (key, value).hash(&mut hasher);
         match value {
             Value::String(text) => name = format!("{name} {}", label(text)),
@@ -123,8 +105,7 @@ fn shell_call(dialect: Dialect, arguments: &Value) -> Option<Effect> {
 
 fn reader_call(tool: &str, arguments: &Value) -> Option<Probe> {
     let reader = READERS.iter().find(|reader| reader.name == tool)?;
-    if !(arguments.is_object() || arguments.is_null())
-        || tool == "str_replace_editor" && arguments["command"] != "view"
+    if !(arguments.is_object() || arguments.is_null()) || tool == "str_replace_editor" && arguments["command"] != "view"
     {
         return None;
     }
@@ -165,12 +146,5 @@ fn sorted(arguments: &Value) -> Vec<(&str, &Value)> {
 }
 
 fn probe(target: u64, wording: u64, name: &str, kind: ProbeKind) -> Probe {
-    Probe {
-        target,
-        wording,
-        label: label(name),
-        kind,
-        sleep_ms: 0,
-        noise: Noise::default(),
-    }
+    Probe { target, wording, label: label(name), kind, sleep_ms: 0, noise: Noise::default() }
 }

@@ -22,16 +22,14 @@ pub(super) struct Matcher<'e> {
 
 impl<'e> Matcher<'e> {
     pub fn new(echoes: &'e [Echo]) -> Self {
-        Self {
-            pending: echoes.iter().collect(),
-        }
+        Self { pending: echoes.iter().collect() }
     }
 
     /// What is left of an echoed line without the command's own words.
     pub fn strip(&mut self, line: &str) -> Option<String> {
         let mut candidates = self.pending.iter().enumerate();
-        let (index, echo, mut data) = candidates
-            .find_map(|(index, &echo)| Some((index, echo, data_in(&echo.pattern, line)?)))?;
+        let (index, echo, mut data) =
+            candidates.find_map(|(index, &echo)| Some((index, echo, data_in(&echo.pattern, line)?)))?;
         if !echo.looped {
             self.pending.remove(index);
         }
@@ -63,7 +61,5 @@ fn data_in(pattern: &str, line: &str) -> Option<String> {
 
 /// Guards against a pattern that happens to fit a line of real output.
 fn could_move(filling: &str) -> bool {
-    filling
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || b".,:-".contains(&byte))
+    filling.bytes().all(|byte| byte.is_ascii_digit() || b".,:-".contains(&byte))
 }

@@ -47,17 +47,7 @@ const TIME_WORDS: [&str; 26] = [
     "walltime",
 ];
 /// A key that ends in one of these words holds a time if the number is as large as an epoch.
-const EPOCH_WORDS: [&str; 9] = [
-    "at",
-    "checked",
-    "date",
-    "epoch",
-    "heartbeat",
-    "seen",
-    "since",
-    "unix",
-    "updated",
-];
+const EPOCH_WORDS: [&str; 9] = ["at", "checked", "date", "epoch", "heartbeat", "seen", "since", "unix", "updated"];
 /// Words that introduce a time with no colon or equals sign.
 const PROSE_WORDS: [&str; 4] = ["elapsed", "uptime", "age", "took"];
 
@@ -73,20 +63,12 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(
         return None;
     }
     if assigned && is_id_key(key) {
-        let length = value
-            .iter()
-            .take_while(|byte| !b" \t\"'\\,;})]&".contains(byte))
-            .count();
+        let length = value.iter().take_while(|byte| !b" \t\"'\\,;})]&".contains(byte)).count();
         return Some((start, start + length));
     }
-    let length = value
-        .iter()
-        .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
-        .count();
+    let length = value.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
     // A unit or a clock is left to the caller, which knows their full shapes.
-    let bare = value
-        .get(length)
-        .is_none_or(|byte| b" \t\"'\\,;})]".contains(byte));
+    let bare = value.get(length).is_none_or(|byte| b" \t\"'\\,;})]".contains(byte));
     if length == 0 || !bare || super::times::length(value).is_some() {
         return None;
     }
@@ -103,19 +85,13 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(
 }
 
 pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
-    words
-        .iter()
-        .any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
+    words.iter().any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
 }
 
 fn is_id_key(key: &[u8]) -> bool {
     let ends_with = |suffix: &&str| {
         let mut letters = key.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
-        suffix.bytes().rev().all(|byte| {
-            letters
-                .next()
-                .is_some_and(|b| b.eq_ignore_ascii_case(&byte))
-        })
+        suffix.bytes().rev().all(|byte| letters.next().is_some_and(|b| b.eq_ignore_ascii_case(&byte)))
     };
     ID_KEYS.iter().any(ends_with) && !DATA_ID_KEYS.iter().any(ends_with)
 }
@@ -123,9 +99,7 @@ fn is_id_key(key: &[u8]) -> bool {
 /// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.
 fn last_word(key: &[u8]) -> &[u8] {
     let key = key.strip_suffix(b"_s").unwrap_or(key);
-    let starts_word = |&at: &usize| {
-        b"_-".contains(&key[at - 1])
-            || key[at].is_ascii_uppercase() && key[at - 1].is_ascii_lowercase()
-    };
+    let starts_word =
+        |&at: &usize| b"_-".contains(&key[at - 1]) || key[at].is_ascii_uppercase() && key[at - 1].is_ascii_lowercase();
     &key[(1..key.len()).rfind(starts_word).unwrap_or(0)..]
 }

@@ -50,13 +50,11 @@ fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>, start: us
         push_mask(masked);
         return length;
     }
-    let in_name =
-        matches!(before, [.., previous, b'-' | b'_' | b'.'] if previous.is_ascii_alphanumeric());
+    let in_name = matches!(before, [.., previous, b'-' | b'_' | b'.'] if previous.is_ascii_alphanumeric());
     let reading = || times::clock_reading(rest).filter(|_| noise.clock);
     if !in_name
-        && let Some(length) = times::length(rest)
-            .filter(|_| !before.ends_with(b":") || times::clock(rest).is_none())
-            .or_else(reading)
+        && let Some(length) =
+            times::length(rest).filter(|_| !before.ends_with(b":") || times::clock(rest).is_none()).or_else(reading)
     {
         push_mask(masked);
         return length;
@@ -64,28 +62,17 @@ fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>, start: us
     let digits = times::digits(rest);
     let length = match &rest[digits..] {
         [b'T', time @ ..] if times::clock(time).is_some() => digits + 1,
-        _ => rest
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphanumeric())
-            .count(),
+        _ => rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count(),
     };
     masked.extend_from_slice(&rest[..length]);
     length
 }
 
-/// Masks or copies the word that opens `text`, with its value if it is a key, and returns the length.
+/// Masks or copies the word that opens `text`, with its value if it is a key; returns the length.
 fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
-    if matches!(
-        text[0].to_ascii_lowercase(),
-        b'a' | b'j' | b'l' | b'o' | b'r'
-    ) {
-        let restless = RESTLESS_TAILS
-            .iter()
-            .any(|tail| text.starts_with(tail.as_bytes()));
-        if let Some(length) = restless
-            .then_some(text.len())
-            .or_else(|| times::vague_duration(text))
-        {
+    if matches!(text[0].to_ascii_lowercase(), b'a' | b'j' | b'l' | b'o' | b'r') {
+        let restless = RESTLESS_TAILS.iter().any(|tail| text.starts_with(tail.as_bytes()));
+        if let Some(length) = restless.then_some(text.len()).or_else(|| times::vague_duration(text)) {
             push_mask(masked);
             return length;
         }
@@ -119,9 +106,7 @@ fn push_mask(masked: &mut Vec<u8>) {
 
 fn without_spinner(line: &[u8]) -> &[u8] {
     match line {
-        [glyph, b' ', rest @ ..] | [rest @ .., b' ', glyph] if ASCII_SPINNER.contains(glyph) => {
-            rest
-        }
+        [glyph, b' ', rest @ ..] | [rest @ .., b' ', glyph] if ASCII_SPINNER.contains(glyph) => rest,
         _ => line,
     }
 }

@@ -91,10 +91,7 @@ pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
         }
     }
     if noise.unordered {
-        return masked
-            .split(|byte| *byte == b'\n')
-            .map(hash)
-            .fold(0, u64::wrapping_add);
+        return masked.split(|byte| *byte == b'\n').map(hash).fold(0, u64::wrapping_add);
     }
     hash(masked)
 }
@@ -128,10 +125,7 @@ fn starts_with_pid(line: &str) -> bool {
 fn drop_digits(masked: &mut Vec<u8>, start: usize) {
     let line = masked.split_off(start);
     masked.push(MASK);
-    masked.extend(
-        line.into_iter()
-            .filter(|byte| !byte.is_ascii_digit() && *byte != b'.'),
-    );
+    masked.extend(line.into_iter().filter(|byte| !byte.is_ascii_digit() && *byte != b'.'));
 }
 
 fn fields(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
@@ -144,18 +138,12 @@ fn fields(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     all.filter(|range| !range.is_empty())
 }
 
-fn moving_field(
-    line: &str,
-    numbers: Numbers,
-    column_end: Option<usize>,
-) -> Option<std::ops::Range<usize>> {
+fn moving_field(line: &str, numbers: Numbers, column_end: Option<usize>) -> Option<std::ops::Range<usize>> {
     let field = match (numbers, column_end) {
         (Numbers::Field(index), _) => fields(line).nth(index),
         (_, Some(end)) => fields(line).find(|field| field.end == end),
         _ => None,
     }?;
-    let numeric = line[field.clone()]
-        .bytes()
-        .all(|b| b.is_ascii_digit() || b == b'.' || b == b',');
+    let numeric = line[field.clone()].bytes().all(|b| b.is_ascii_digit() || b == b'.' || b == b',');
     numeric.then_some(field)
 }

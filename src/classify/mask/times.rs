@@ -26,18 +26,8 @@ const UNITS: [&str; 18] = [
     "us",
 ];
 /// Units too slow to tick between looks: `12 days` is a count unless `ago` follows.
-const SLOW_UNITS: [&str; 8] = [
-    "day", "days", "week", "weeks", "month", "months", "year", "years",
-];
-const VAGUE_AMOUNTS: [&str; 7] = [
-    "about an ",
-    "about a ",
-    "less than a ",
-    "a few ",
-    "over an ",
-    "an ",
-    "a ",
-];
+const SLOW_UNITS: [&str; 8] = ["day", "days", "week", "weeks", "month", "months", "year", "years"];
+const VAGUE_AMOUNTS: [&str; 7] = ["about an ", "about a ", "less than a ", "a few ", "over an ", "an ", "a "];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -52,31 +42,15 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = [
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 pub(super) fn digits(text: &[u8]) -> usize {
     text.iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
 fn letters(text: &[u8]) -> &[u8] {
-    let micro = if text.starts_with("µ".as_bytes()) {
-        "µ".len()
-    } else {
-        0
-    };
-    &text[..micro
-        + text[micro..]
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphabetic())
-            .count()]
+    let micro = if text.starts_with("µ".as_bytes()) { "µ".len() } else { 0 };
+    &text[..micro + text[micro..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count()]
 }
 
 fn fraction(text: &[u8], marks: &[u8]) -> usize {
@@ -113,8 +87,7 @@ pub(super) fn clock(text: &[u8]) -> Option<usize> {
         return None;
     }
     at += fraction(&text[at..], b".");
-    if groups == 2 && fraction(&text[at..], b",") == ",000".len() && text.get(at + 4) == Some(&b' ')
-    {
+    if groups == 2 && fraction(&text[at..], b",") == ",000".len() && text.get(at + 4) == Some(&b' ') {
         at += ",000".len();
     }
     if text.get(at) == Some(&b' ') && is_among(letters(&text[at + 1..]), &["am", "pm"]) {
@@ -148,10 +121,8 @@ fn duration(text: &[u8]) -> Option<usize> {
 
 /// `About a minute`, `less than a second` or `just now`.
 pub(super) fn vague_duration(text: &[u8]) -> Option<usize> {
-    let opens = |phrase: &&str| {
-        text.get(..phrase.len())
-            .is_some_and(|head| head.eq_ignore_ascii_case(phrase.as_bytes()))
-    };
+    let opens =
+        |phrase: &&str| text.get(..phrase.len()).is_some_and(|head| head.eq_ignore_ascii_case(phrase.as_bytes()));
     if opens(&"just now") {
         return Some("just now".len());
     }
@@ -164,8 +135,8 @@ pub(super) fn vague_duration(text: &[u8]) -> Option<usize> {
 pub(super) fn clock_reading(text: &[u8]) -> Option<usize> {
     let whole = digits(text);
     let fraction = fraction(&text[whole..], b".");
-    let is_epoch = matches!(whole, 10 | 13 | 16 | 19)
-        && matches!(text, [b'1', b'5'..=b'9', ..] | [b'2', b'0'..=b'4', ..]);
+    let is_epoch =
+        matches!(whole, 10 | 13 | 16 | 19) && matches!(text, [b'1', b'5'..=b'9', ..] | [b'2', b'0'..=b'4', ..]);
     (is_epoch || fraction == ".000000".len()).then_some(whole + fraction)
 }
 
@@ -174,20 +145,9 @@ pub(super) fn date_start(line: &[u8]) -> Option<usize> {
     let mut words = [(0, &line[..0]); 4];
     let mut end = line.len();
     for word in &mut words {
-        end -= line[..end]
-            .iter()
-            .rev()
-            .take(2)
-            .take_while(|byte| b" ,T:_".contains(byte))
-            .count();
+        end -= line[..end].iter().rev().take(2).take_while(|byte| b" ,T:_".contains(byte)).count();
         let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/.".contains(byte);
-        let start = end
-            - line[..end]
-                .iter()
-                .rev()
-                .take(12)
-                .take_while(in_word)
-                .count();
+        let start = end - line[..end].iter().rev().take(12).take_while(in_word).count();
         *word = (start, &line[start..end]);
         end = start;
     }
@@ -204,13 +164,9 @@ pub(super) fn date_start(line: &[u8]) -> Option<usize> {
 }
 
 fn is_numeric_date(word: &[u8]) -> bool {
-    let mut lengths = word.split(|byte| b"-/.".contains(byte)).map(|part| {
-        if digits(part) == part.len() || is_name(part, &MONTHS) {
-            part.len()
-        } else {
-            0
-        }
-    });
+    let mut lengths = word
+        .split(|byte| b"-/.".contains(byte))
+        .map(|part| if digits(part) == part.len() || is_name(part, &MONTHS) { part.len() } else { 0 });
     matches!(
         [(); 4].map(|()| lengths.next()),
         [Some(4), Some(2), Some(2), None] | [Some(1..=2), Some(1..=3), Some(4), None]

@@ -8,17 +8,14 @@ use crate::classify::syntax::{self, Budget, Grammar, parts, text};
 use crate::classify::text::listed;
 
 const MAX_SOURCE_BYTES: usize = 8 * 1024;
-const PARSE_BUDGET: Budget = Budget {
-    ticks: 20,
-    chunks: 512,
-};
+const PARSE_BUDGET: Budget = Budget { ticks: 20, chunks: 512 };
 const MAX_DEPTH: usize = 24;
 /// A top-level declarator lies under the program and its declaration.
 const TOP_LEVEL_DEPTH: usize = 2;
 
 /// Calls that do nothing of note when their arguments are constant.
-const INERT_CALLS: &str =
-    "console.log console.info console.warn console.error console.debug Promise.resolve";
+const INERT_CALLS: &str = "console.log console.info console.warn console.error console.debug \
+    Promise.resolve";
 
 /// How long the program sleeps, if that and printing constants is all it does.
 pub(crate) fn no_op(code: &str) -> Option<u64> {
@@ -29,11 +26,7 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
         return Some(0);
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
-    Program {
-        source: code,
-        names: Vec::new(),
-    }
-    .run(tree.root_node(), 0)
+    Program { source: code, names: Vec::new() }.run(tree.root_node(), 0)
 }
 
 #[derive(Clone)]
@@ -66,9 +59,9 @@ impl<'s> Program<'s> {
             | "empty_statement"
             | "lexical_declaration"
             | "variable_declaration"
-            | "parenthesized_expression" => parts(node).into_iter().try_fold(0, |ms: u64, part| {
-                Some(ms.saturating_add(self.run(part, depth + 1)?))
-            }),
+            | "parenthesized_expression" => {
+                parts(node).into_iter().try_fold(0, |ms: u64, part| Some(ms.saturating_add(self.run(part, depth + 1)?)))
+            }
             "function_declaration" => self.declare(node.child_by_field_name("name")?, node, depth),
             "variable_declarator" => {
                 let name = node.child_by_field_name("name")?;
@@ -93,16 +86,9 @@ impl<'s> Program<'s> {
             }
             let fixed_ms = self.apply(value, Meaning::Constant(0.into()), depth)?;
             let one_unit = self.apply(value, Meaning::Constant(1.into()), depth)?;
-            Meaning::Sleeper {
-                fixed_ms,
-                ms_per_unit: one_unit.saturating_sub(fixed_ms),
-            }
+            Meaning::Sleeper { fixed_ms, ms_per_unit: one_unit.saturating_sub(fixed_ms) }
         } else {
-            let product = || {
-                self.number(value, depth)
-                    .filter(|_| self.is_only_slept(name))
-                    .map(Value::from)
-            };
+            let product = || self.number(value, depth).filter(|_| self.is_only_slept(name)).map(Value::from);
             Meaning::Constant(match self.constant(value).or_else(product)? {
                 Value::String(_) => "".into(),
                 Value::Array(_) | Value::Object(_) => Value::Object(Default::default()),
@@ -115,17 +101,14 @@ impl<'s> Program<'s> {
 
     /// Whether a name's one use is as the length of a sleep, so that `5 * 1000` computes nothing.
     fn is_only_slept(&self, name: Node) -> bool {
-        let root = std::iter::successors(Some(name), Node::parent)
-            .last()
-            .unwrap_or(name);
+        let root = std::iter::successors(Some(name), Node::parent).last().unwrap_or(name);
         let mut uses = syntax::descendants(root)
             .filter(|node| *node != name && text(*node, self.source) == text(name, self.source));
         uses.all(|node| {
             let call = node.parent().and_then(|arguments| arguments.parent());
             let callee = call.and_then(|call| self.field(call, "function"));
             callee.is_some_and(|callee| {
-                callee == "setTimeout"
-                    || matches!(self.meaning(callee), Some(Meaning::Sleeper { .. }))
+                callee == "setTimeout" || matches!(self.meaning(callee), Some(Meaning::Sleeper { .. }))
             })
         })
     }
@@ -137,8 +120,7 @@ impl<'s> Program<'s> {
             let first = function.child_by_field_name("parameters")?.named_child(0)?;
             first.child_by_field_name("pattern")
         });
-        self.names
-            .extend(parameter.map(|name| (text(name, self.source), argument)));
+        self.names.extend(parameter.map(|name| (text(name, self.source), argument)));
         let ms = self.run(function.child_by_field_name("body")?, depth + 1);
         self.names.truncate(scope);
         ms
@@ -149,67 +131,35 @@ impl<'s> Program<'s> {
         let arguments = arguments(node)?;
         match (self.meaning(callee).cloned(), &arguments[..]) {
             (Some(Meaning::Sleeper { fixed_ms, .. }), []) => Some(fixed_ms),
-            (
-                Some(Meaning::Sleeper {
-                    fixed_ms,
-                    ms_per_unit,
-                }),
-                [units],
-            ) => Some(
-                fixed_ms.saturating_add((self.number(*units, depth)? * ms_per_unit as f64) as u64),
-            ),
-            (None, [callback, delay @ ..])
-                if listed("setTimeout globalThis.setTimeout", callee) =>
-            {
-                if !matches!(
-                    self.meaning(text(*callback, self.source)),
-                    Some(Meaning::Resolver)
-                ) {
+            (Some(Meaning::Sleeper { fixed_ms, ms_per_unit }), [units]) => {
+                Some(fixed_ms.saturating_add((self.number(*units, depth)? * ms_per_unit as f64) as u64))
+            }
+            (None, [callback, delay @ ..]) if listed("setTimeout globalThis.setTimeout", callee) => {
+                if !matches!(self.meaning(text(*callback, self.source)), Some(Meaning::Resolver)) {
                     self.apply(*callback, Meaning::Constant(Value::Null), depth)?;
                 }
-                delay
-                    .iter()
-                    .skip(1)
-                    .try_for_each(|value| self.constant(*value).map(drop))?;
-                Some(
-                    delay
-                        .first()
-                        .map_or(Some(0.0), |ms| self.number(*ms, depth))?
-                        as u64,
-                )
+                delay.iter().skip(1).try_for_each(|value| self.constant(*value).map(drop))?;
+                Some(delay.first().map_or(Some(0.0), |ms| self.number(*ms, depth))? as u64)
             }
-            (meaning, _)
-                if matches!(meaning, Some(Meaning::Resolver)) || listed(INERT_CALLS, callee) =>
-            {
-                arguments
-                    .iter()
-                    .try_for_each(|value| self.constant(*value).map(drop))
-                    .map(|()| 0)
+            (meaning, _) if matches!(meaning, Some(Meaning::Resolver)) || listed(INERT_CALLS, callee) => {
+                arguments.iter().try_for_each(|value| self.constant(*value).map(drop)).map(|()| 0)
             }
             _ => self.constant(node).map(|_| 0),
         }
     }
 
     fn constant(&self, node: Node) -> Option<Value> {
-        literal::value(
-            node,
-            self.source,
-            &|part| match self.meaning(text(part, self.source)) {
-                Some(Meaning::Constant(value)) => Some(value.clone()),
-                _ if self.field(part, "function") == Some("JSON.stringify")
-                    && text(part, self.source).matches("stringify").count() == 1 =>
-                {
-                    let object = *arguments(part)?
-                        .first()
-                        .filter(|first| first.kind() == "object")?;
-                    let is_plain = arguments(part)?.len() == 1;
-                    self.constant(object)
-                        .filter(|_| is_plain)
-                        .map(|_| "".into())
-                }
-                _ => None,
-            },
-        )
+        literal::value(node, self.source, &|part| match self.meaning(text(part, self.source)) {
+            Some(Meaning::Constant(value)) => Some(value.clone()),
+            _ if self.field(part, "function") == Some("JSON.stringify")
+                && text(part, self.source).matches("stringify").count() == 1 =>
+            {
+                let object = *arguments(part)?.first().filter(|first| first.kind() == "object")?;
+                let is_plain = arguments(part)?.len() == 1;
+                self.constant(object).filter(|_| is_plain).map(|_| "".into())
+            }
+            _ => None,
+        })
     }
 
     /// A constant or a product of constants, such as `5 * 60 * 1000`.
@@ -222,21 +172,14 @@ impl<'s> Program<'s> {
     }
 
     fn meaning(&self, name: &str) -> Option<&Meaning> {
-        self.names
-            .iter()
-            .rev()
-            .find(|(known, _)| *known == name)
-            .map(|(_, meaning)| meaning)
+        self.names.iter().rev().find(|(known, _)| *known == name).map(|(_, meaning)| meaning)
     }
 
     fn field(&self, node: Node, name: &str) -> Option<&'s str> {
-        node.child_by_field_name(name)
-            .map(|child| text(child, self.source))
+        node.child_by_field_name(name).map(|child| text(child, self.source))
     }
 }
 
 fn arguments(call: Node) -> Option<Vec<Node>> {
-    call.child_by_field_name("arguments")
-        .filter(|list| list.kind() == "arguments")
-        .map(parts)
+    call.child_by_field_name("arguments").filter(|list| list.kind() == "arguments").map(parts)
 }

@@ -8,10 +8,8 @@ use crate::classify::text::{hash, listed};
 use crate::classify::{Effect, call, reads_arguments};
 
 const MAX_SOURCE_BYTES: usize = 16 * 1024;
-const PARSE_BUDGET: Budget = Budget {
-    ticks: 200,
-    chunks: 2048,
-};
+/// Two kilobytes of dense code take about 45 ticks.
+const PARSE_BUDGET: Budget = Budget { ticks: 100, chunks: 2048 };
 /// Nested calls are each read whole, so the nodes read for all of them are capped together.
 const MAX_NODES_READ: usize = 40_000;
 /// Classifying a shell call takes a parse of its own; later ones are taken for actions.
@@ -29,10 +27,7 @@ const COMPARISONS: &str = "== === != !== < <= > >=";
 
 /// Reads a program's source for what its nested calls and its result do not show.
 pub(crate) fn traits(code: &str) -> Traits {
-    read(code).unwrap_or(Traits {
-        opaque: true,
-        ..Traits::default()
-    })
+    read(code).unwrap_or(Traits { opaque: true, ..Traits::default() })
 }
 
 fn read(source: &str) -> Option<Traits> {
@@ -40,12 +35,7 @@ fn read(source: &str) -> Option<Traits> {
         return None;
     }
     let tree = syntax::parse(Grammar::TypeScript, source, &mut { PARSE_BUDGET })?;
-    let mut reader = Reader {
-        source,
-        constants: Vec::new(),
-        nodes_left: MAX_NODES_READ,
-        classified_bytes: 0,
-    };
+    let mut reader = Reader { source, constants: Vec::new(), nodes_left: MAX_NODES_READ, classified_bytes: 0 };
     let mut traits = Traits::default();
     // Every mention of `tools` that is not a direct call may hide one.
     let mut unexplained_tools = 0;
@@ -102,9 +92,7 @@ fn read(source: &str) -> Option<Traits> {
 
 /// The receiver and name of a call; `tools["x"]` counts as `tools.x`.
 fn callee<'s>(call: Node, source: &'s str) -> Option<(&'s str, &'s str)> {
-    let mut function = call
-        .child_by_field_name("function")
-        .or(call.child_by_field_name("constructor"))?;
+    let mut function = call.child_by_field_name("function").or(call.child_by_field_name("constructor"))?;
     // With type arguments, the grammar binds `await` tighter than the call.
     if function.kind() == "await_expression" {
         function = function.named_child(0)?;
@@ -114,9 +102,7 @@ fn callee<'s>(call: Node, source: &'s str) -> Option<(&'s str, &'s str)> {
     };
     let name = function.child_by_field_name("property").or_else(|| {
         let index = function.child_by_field_name("index")?;
-        index
-            .named_child(0)
-            .filter(|_| index.kind() == "string" && index.named_child_count() == 1)
+        index.named_child(0).filter(|_| index.kind() == "string" && index.named_child_count() == 1)
     })?;
     Some((text(receiver, source), text(name, source)))
 }
@@ -133,10 +119,7 @@ impl<'t> Reader<'t> {
     fn declare(&mut self, declarator: Node<'t>) {
         if let Some(name) = declarator.child_by_field_name("name")
             && let Some(value) = declarator.child_by_field_name("value")
-            && listed(
-                "string template_string number array unary_expression",
-                value.kind(),
-            )
+            && listed("string template_string number array unary_expression", value.kind())
         {
             self.constants.push((text(name, self.source), value));
         }
@@ -147,11 +130,7 @@ impl<'t> Reader<'t> {
             return node;
         }
         let name = text(node, self.source);
-        self.constants
-            .iter()
-            .rev()
-            .find(|(known, _)| *known == name)
-            .map_or(node, |(_, value)| *value)
+        self.constants.iter().rev().find(|(known, _)| *known == name).map_or(node, |(_, value)| *value)
     }
 
     fn only_reads(&mut self, tool: &str, arguments: Node<'t>) -> bool {
@@ -167,13 +146,8 @@ impl<'t> Reader<'t> {
         };
         let constant = |name: Node| {
             let name = text(name, self.source);
-            let (_, value) = self
-                .constants
-                .iter()
-                .rev()
-                .find(|(known, _)| *known == name)?;
-            literal::value(*value, self.source, &|_| None)
-                .filter(|_| value.byte_range().len() <= MAX_CLASSIFIED_BYTES)
+            let (_, value) = self.constants.iter().rev().find(|(known, _)| *known == name)?;
+            literal::value(*value, self.source, &|_| None).filter(|_| value.byte_range().len() <= MAX_CLASSIFIED_BYTES)
         };
         let Some(value) = literal::value(first, self.source, &constant) else {
             return false;
@@ -191,17 +165,13 @@ impl<'t> Reader<'t> {
             if part.start_byte() < skip_until {
                 continue;
             }
-            let key = part
-                .child_by_field_name("key")
-                .map(|key| text(key, self.source));
+            let key = part.child_by_field_name("key").map(|key| text(key, self.source));
             if key == Some("description") {
                 skip_until = part.end_byte();
             } else if part.child_count() == 0 {
                 for leaf in descendants(self.resolve(part)) {
                     self.nodes_left = self.nodes_left.checked_sub(1)?;
-                    if leaf.child_count() == 0
-                        && !listed("identifier comment \" ' ` , ;", leaf.kind())
-                    {
+                    if leaf.child_count() == 0 && !listed("identifier comment \" ' ` , ;", leaf.kind()) {
                         tokens.push(text(leaf, self.source));
                     }
                 }

@@ -18,10 +18,7 @@ use script::Script;
 /// Real probes stay under a few hundred bytes.
 const MAX_COMMAND_BYTES: usize = 8 * 1024;
 /// Shared by a command and the scripts nested in it. A 400-byte wait loop takes 5 to 10 ticks.
-const PARSE_BUDGET: Budget = Budget {
-    ticks: 40,
-    chunks: 1024,
-};
+const PARSE_BUDGET: Budget = Budget { ticks: 40, chunks: 1024 };
 /// Levels of syntax walked, which bounds the stack.
 const MAX_DEPTH: usize = 64;
 /// Text built while expanding variables, which can double at every assignment.
@@ -43,10 +40,7 @@ pub(super) fn classify(dialect: Dialect, command: &str, workdir: &str) -> Option
 }
 
 fn run(script: &mut Script, dialect: Dialect, source: &str) -> Option<()> {
-    if source.len() > MAX_COMMAND_BYTES
-        || source.contains(value::MARKS)
-        || opens_with_work(dialect, source)
-    {
+    if source.len() > MAX_COMMAND_BYTES || source.contains(value::MARKS) || opens_with_work(dialect, source) {
         return None;
     }
     match dialect {
@@ -59,9 +53,7 @@ fn run(script: &mut Script, dialect: Dialect, source: &str) -> Option<()> {
 fn opens_with_work(dialect: Dialect, source: &str) -> bool {
     let is_plain = |word: &&str| {
         word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.' || c == '/')
-            && word
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
     };
     let mut words = source.split_ascii_whitespace();
     let Some(name) = words.next().filter(is_plain) else {

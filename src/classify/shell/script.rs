@@ -115,17 +115,9 @@ impl Script {
             return None;
         }
         let target = [&self.place, SEPARATOR, &text].concat();
-        self.questions.push(Question {
-            source,
-            target,
-            label: String::new(),
-        });
+        self.questions.push(Question { source, target, label: String::new() });
         self.noise.clock |= source == Source::Clock;
-        Some(if source == Source::Clock {
-            Value::moving(text)
-        } else {
-            Value::data(text)
-        })
+        Some(if source == Source::Clock { Value::moving(text) } else { Value::data(text) })
     }
 
     /// Records `text`, an operation on `operands`, and returns its outcome.
@@ -161,47 +153,29 @@ impl Script {
     /// Records a sleep of `amount` units; an unknown amount is no certain sleep.
     pub fn sleep(&mut self, amount: &str, unit_ms: f64) {
         let is_amount = |question: &Question| {
-            question.source == Source::Computed
-                && question.target.rsplit(SEPARATOR).next() == Some(amount)
+            question.source == Source::Computed && question.target.rsplit(SEPARATOR).next() == Some(amount)
         };
         self.questions.retain(|question| !is_amount(question));
         if self.loops > 0 || self.branch.is_none() && !self.may_have_left {
-            let amount = amount
-                .parse::<f64>()
-                .ok()
-                .filter(|amount| amount.is_finite());
-            self.sleep_ms = self
-                .sleep_ms
-                .saturating_add((amount.unwrap_or(0.0) * unit_ms) as u64);
+            let amount = amount.parse::<f64>().ok().filter(|amount| amount.is_finite());
+            self.sleep_ms = self.sleep_ms.saturating_add((amount.unwrap_or(0.0) * unit_ms) as u64);
         }
     }
 
     /// Names the questions that `walk` asks after the text that asks them.
-    pub fn labelled(
-        &mut self,
-        text: &str,
-        walk: impl FnOnce(&mut Self) -> Option<()>,
-    ) -> Option<()> {
+    pub fn labelled(&mut self, text: &str, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let first = self.questions.len();
         walk(self)?;
-        if let Some(asked) = self
-            .questions
-            .get_mut(first..)
-            .filter(|asked| !asked.is_empty())
-        {
+        if let Some(asked) = self.questions.get_mut(first..).filter(|asked| !asked.is_empty()) {
             let name = label(text);
-            asked
-                .iter_mut()
-                .for_each(|question| question.label.clone_from(&name));
+            asked.iter_mut().for_each(|question| question.label.clone_from(&name));
         }
         Some(())
     }
 
     pub fn print(&mut self, mut value: Value) -> Option<()> {
         self.spend(value.text.len())?;
-        let depends = self.branch.is_some()
-            || self.may_have_left
-            || self.loops > 0 && !self.questions.is_empty();
+        let depends = self.branch.is_some() || self.may_have_left || self.loops > 0 && !self.questions.is_empty();
         if let Some(outputs) = &mut self.captured {
             if self.branch.is_some() {
                 value.shown = DATA.into();
@@ -214,20 +188,10 @@ impl Script {
         }
         let has_words = |line: &&str| line.contains(|c: char| ![MOVING, DATA, ' '].contains(&c));
         let echoes = &mut self.noise.echoes;
-        for line in value
-            .shown
-            .lines()
-            .map(str::trim)
-            .filter(has_words)
-            .take(MAX_ECHOES - echoes.len())
-        {
+        for line in value.shown.lines().map(str::trim).filter(has_words).take(MAX_ECHOES - echoes.len()) {
             let earlier = echoes.iter().filter(|echo| echo.branch.is_some()).count() as u32;
             let branch = depends.then(|| earlier * 3 + self.branch.map_or(0, |side| side as u32));
-            echoes.push(Echo {
-                pattern: line.to_owned(),
-                branch,
-                looped: self.loops > 0,
-            });
+            echoes.push(Echo { pattern: line.to_owned(), branch, looped: self.loops > 0 });
         }
         self.printed.push(value);
         Some(())
@@ -255,11 +219,7 @@ impl Script {
     }
 
     /// Walks a loop once; `rounds` is how often it runs if nothing ends it early.
-    pub fn repeat(
-        &mut self,
-        rounds: Option<u64>,
-        walk: impl FnOnce(&mut Self) -> Option<()>,
-    ) -> Option<()> {
+    pub fn repeat(&mut self, rounds: Option<u64>, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let (slept, jumps) = (std::mem::take(&mut self.sleep_ms), self.jumps);
         let (asked, assigned) = (self.questions.len(), self.variables.len());
         self.loops += 1;
@@ -293,11 +253,7 @@ impl Script {
     fn enter_directory(&mut self, directory: &str) {
         let directory = plain_path(directory);
         if directory.starts_with('/') {
-            self.place.truncate(
-                self.place
-                    .rfind(SEPARATOR)
-                    .map_or(0, |at| at + SEPARATOR.len()),
-            );
+            self.place.truncate(self.place.rfind(SEPARATOR).map_or(0, |at| at + SEPARATOR.len()));
         }
         if !matches!(directory, "" | ".") {
             self.place.push_str(directory.trim_end_matches('/'));
@@ -312,11 +268,7 @@ impl Script {
     }
 
     /// Walks code that runs in a shell of its own: on `host` if one is named.
-    pub fn elsewhere(
-        &mut self,
-        host: &str,
-        walk: impl FnOnce(&mut Self) -> Option<()>,
-    ) -> Option<()> {
+    pub fn elsewhere(&mut self, host: &str, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let outer = self.place.clone();
         self.spend(outer.len())?;
         if !host.is_empty() {
@@ -337,35 +289,19 @@ impl Script {
         }
         self.is_active |= !is_number(&value.text);
         // In a loop, the next round reads what this one did.
-        let read = self.loops > 0
-            && self
-                .variables
-                .iter()
-                .any(|known| known.name == name && known.read);
-        self.variables.push(Variable {
-            name: name.to_owned(),
-            value,
-            read,
-        });
+        let read = self.loops > 0 && self.variables.iter().any(|known| known.name == name && known.read);
+        self.variables.push(Variable { name: name.to_owned(), value, read });
         Some(())
     }
 
     /// Sets a loop's variable, which the loop itself is the use of.
     pub fn bind(&mut self, name: &str, value: Value) {
-        self.variables.push(Variable {
-            name: name.to_owned(),
-            value,
-            read: true,
-        });
+        self.variables.push(Variable { name: name.to_owned(), value, read: true });
     }
 
     pub fn lookup(&mut self, name: &str) -> Option<Value> {
         let mut latest = None;
-        for variable in self
-            .variables
-            .iter_mut()
-            .filter(|variable| variable.name == name)
-        {
+        for variable in self.variables.iter_mut().filter(|variable| variable.name == name) {
             variable.read = true;
             latest = Some(&variable.value);
         }

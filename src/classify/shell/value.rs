@@ -20,26 +20,17 @@ pub(super) struct Value {
 impl Value {
     pub fn constant(text: impl Into<String>) -> Self {
         let text = text.into();
-        Self {
-            shown: text.clone(),
-            text,
-        }
+        Self { shown: text.clone(), text }
     }
 
     /// Something found out.
     pub fn data(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            shown: DATA.into(),
-        }
+        Self { text: text.into(), shown: DATA.into() }
     }
 
     /// A clock or a loop counter.
     pub fn moving(text: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            shown: MOVING.into(),
-        }
+        Self { text: text.into(), shown: MOVING.into() }
     }
 
     pub fn random() -> Self {
@@ -100,7 +91,5 @@ impl Value {
 
 /// A number, or a product of numbers such as `5*60`.
 pub(super) fn product(text: &str) -> Option<f64> {
-    text.split('*')
-        .map(|factor| factor.trim().parse::<f64>().ok())
-        .product()
+    text.split('*').map(|factor| factor.trim().parse::<f64>().ok()).product()
 }

@@ -8,19 +8,11 @@ use crate::classify::{Effect, Probe, ProbeKind};
 pub(super) fn of(mut script: Script) -> Option<Effect> {
     let sleep_ms = script.sleep_ms;
     // A variable that is set and never read is meant for a later command.
-    let unread: Vec<_> = script
-        .variables
-        .iter()
-        .filter(|variable| !variable.read)
-        .collect();
+    let unread: Vec<_> = script.variables.iter().filter(|variable| !variable.read).collect();
     if !unread.is_empty() && script.printed.iter().all(|value| value.is_constant()) {
         return None;
     }
-    let source = script
-        .questions
-        .iter()
-        .map(|question| question.source)
-        .max();
+    let source = script.questions.iter().map(|question| question.source).max();
     let kind = match source {
         None if !script.is_active => return Some(Effect::NoOp { sleep_ms }),
         None | Some(Source::Computed) => return None,
@@ -28,16 +20,10 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
         Some(Source::Clock | Source::Status) => ProbeKind::Status,
     };
     if source != Some(Source::Clock) {
-        script
-            .questions
-            .retain(|question| question.source != Source::Clock);
+        script.questions.retain(|question| question.source != Source::Clock);
     }
 
-    let mut targets: Vec<&str> = script
-        .questions
-        .iter()
-        .map(|question| &*question.target)
-        .collect();
+    let mut targets: Vec<&str> = script.questions.iter().map(|question| &*question.target).collect();
     targets.extend(unread.iter().map(|variable| &*variable.value.text));
     targets.sort_unstable();
     targets.dedup();
@@ -45,11 +31,7 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
     script.counts.sort_unstable();
 
     let mut labels: Vec<&str> = Vec::new();
-    for question in script
-        .questions
-        .iter()
-        .filter(|question| question.source != Source::Computed)
-    {
+    for question in script.questions.iter().filter(|question| question.source != Source::Computed) {
         if !labels.iter().any(|known| known.contains(&question.label)) {
             labels.retain(|known| !question.label.contains(known));
             labels.push(&question.label);
@@ -57,21 +39,9 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
     }
     let label = label(&labels.join("; "));
     script.noise.numbers = positional_noise(&script);
-    script.noise.unordered = script
-        .printed
-        .iter()
-        .filter(|value| value.has_data())
-        .count()
-        > 1;
+    script.noise.unordered = script.printed.iter().filter(|value| value.has_data()).count() > 1;
     let wording = hash((target, &script.counts));
-    Some(Effect::Probe(Probe {
-        target,
-        wording,
-        label,
-        kind,
-        sleep_ms,
-        noise: script.noise,
-    }))
+    Some(Effect::Probe(Probe { target, wording, label, kind, sleep_ms, noise: script.noise }))
 }
 
 fn positional_noise(script: &Script) -> Numbers {

@@ -325,11 +325,7 @@ fn certain_sleep() {
         ("bash", "n=4; sleep $((n*60)); ls", 240_000),
         ("bash", "ls a || sleep 30", 0),
         ("bash", "until ls a; do sleep 5; done", 5_000),
-        (
-            "bash",
-            "for i in {1..9}; do ls a && break; sleep 5; done",
-            5_000,
-        ),
+        ("bash", "for i in {1..9}; do ls a && break; sleep 5; done", 5_000),
         ("bash", "for i in $(seq 9); do ls a; sleep 5; done", 45_000),
         ("bash", "timeout 10 sleep 99; ls", 10_000),
         ("bash", "ssh a.example.test 'sleep 7; ls'", 7_000),
@@ -337,29 +333,19 @@ fn certain_sleep() {
         ("pwsh", "sleep -m 250", 250),
         ("pwsh", "foreach ($n in 1..8) { sleep 5 }", 40_000),
         ("pwsh", "for ($i=0; $i -lt 3; $i++) { ls; sleep 5 }", 15_000),
-        (
-            "pwsh",
-            "foreach ($n in 1..8) { if (Test-Path a) { return }; sleep 5 }",
-            5_000,
-        ),
+        ("pwsh", "foreach ($n in 1..8) { if (Test-Path a) { return }; sleep 5 }", 5_000),
     ];
-    assert_all(table, |(tool, command, expected)| {
-        match shell(tool, command) {
-            Effect::NoOp { sleep_ms } => sleep_ms == *expected,
-            Effect::Probe(probe) => probe.sleep_ms == *expected,
-            Effect::Work => false,
-        }
+    assert_all(table, |(tool, command, expected)| match shell(tool, command) {
+        Effect::NoOp { sleep_ms } => sleep_ms == *expected,
+        Effect::Probe(probe) => probe.sleep_ms == *expected,
+        Effect::Work => false,
     });
 }
 
 #[test]
 fn host_tools() {
     let table = [
-        (
-            "job_output",
-            json!({ "job_id": "a", "wait": true }),
-            "Roster",
-        ),
+        ("job_output", json!({ "job_id": "a", "wait": true }), "Roster"),
         ("job_output", json!({ "job_id": 1 }), "Work"),
         ("list_agents", json!({}), "Roster"),
         ("job_list", json!("junk"), "Work"),
@@ -367,26 +353,10 @@ fn host_tools() {
         ("terminal_send", json!({ "sessionId": "a" }), "Work"),
         ("read", json!({ "file_path": "a.log" }), "Status"),
         ("read", json!({ "file_path": "a.rs" }), "Content"),
-        (
-            "str_replace_editor",
-            json!({ "command": "view", "path": "a" }),
-            "Content",
-        ),
-        (
-            "str_replace_editor",
-            json!({ "command": "create", "path": "a" }),
-            "Work",
-        ),
-        (
-            "bash",
-            json!({ "command": "ls", "run_in_background": true }),
-            "Work",
-        ),
-        (
-            "bash",
-            json!({ "command": "ls", "sandbox_permissions": "workspace-write" }),
-            "Work",
-        ),
+        ("str_replace_editor", json!({ "command": "view", "path": "a" }), "Content"),
+        ("str_replace_editor", json!({ "command": "create", "path": "a" }), "Work"),
+        ("bash", json!({ "command": "ls", "run_in_background": true }), "Work"),
+        ("bash", json!({ "command": "ls", "sandbox_permissions": "workspace-write" }), "Work"),
         ("bash", json!([]), "Work"),
     ];
     assert_all(table, |(tool, arguments, expected)| {
@@ -397,31 +367,14 @@ fn host_tools() {
 #[test]
 fn labels() {
     let table = [
-        (
-            "bash",
-            "date; sleep 5 && tail  -n 3 build.log 2>&1",
-            "tail -n 3 build.log",
-        ),
+        ("bash", "date; sleep 5 && tail  -n 3 build.log 2>&1", "tail -n 3 build.log"),
         ("bash", "ps aux | grep a; ls b", "ps aux | grep a; ls b"),
         ("bash", "s=$(cat a.log); echo $s", "cat a.log"),
         ("bash", "wc -l < a", "wc -l < a"),
-        (
-            "pwsh",
-            "sleep 5; (Get-Service A).Status",
-            "(Get-Service A).Status",
-        ),
+        ("pwsh", "sleep 5; (Get-Service A).Status", "(Get-Service A).Status"),
     ];
     let found = table.map(|(tool, command, expected)| (probe(tool, command).label, expected));
     assert_all(found, |(label, expected)| label == expected);
-    assert_eq!(
-        probe("bash", &format!("ls {}", "é".repeat(200)))
-            .label
-            .chars()
-            .count(),
-        80
-    );
-    assert_eq!(
-        named_probe("ci_status", &json!({ "run": 7, "description": "a" })).label,
-        "ci_status 7"
-    );
+    assert_eq!(probe("bash", &format!("ls {}", "é".repeat(200))).label.chars().count(), 80);
+    assert_eq!(named_probe("ci_status", &json!({ "run": 7, "description": "a" })).label, "ci_status 7");
 }

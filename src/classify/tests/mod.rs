@@ -28,10 +28,7 @@ fn rows(table: &str) -> impl Iterator<Item = &str> {
 
 /// Fails with every row that does not hold, not just the first.
 #[track_caller]
-fn assert_all<Row: std::fmt::Debug>(
-    rows: impl IntoIterator<Item = Row>,
-    holds: impl Fn(&Row) -> bool,
-) {
+fn assert_all<Row: std::fmt::Debug>(rows: impl IntoIterator<Item = Row>, holds: impl Fn(&Row) -> bool) {
     let failures: Vec<Row> = rows.into_iter().filter(|row| !holds(row)).collect();
     assert!(failures.is_empty(), "{failures:#?}");
 }

@@ -80,45 +80,26 @@ fn escapes_make_a_program_opaque() {
 #[test]
 fn searches_ignore_names_and_labels() {
     let table = [
-        (
-            "log('x', a.includes('k'))",
-            "/* again */ log('y', b.includes(\"k\"))",
-            true,
-        ),
+        ("log('x', a.includes('k'))", "/* again */ log('y', b.includes(\"k\"))", true),
         ("a.includes('k')", "a.includes('j')", false),
-        (
-            "const k = 'k'; a.includes(k)",
-            "const k = 'j'; a.includes(k)",
-            false,
-        ),
+        ("const k = 'k'; a.includes(k)", "const k = 'j'; a.includes(k)", false),
         ("a.slice(0, 9)", "a.slice(9, 18)", false),
         ("/k/.test(a)", "/j/.test(a)", false),
         ("a.filter(x => x.n > 1)", "b.filter(y => y.n > 1)", true),
         ("a.filter(x => x.n > 1)", "a.filter(x => x.n > 2)", false),
     ];
-    assert_all(table, |(left, right, same)| {
-        (traits(left).searches == traits(right).searches) == *same
-    });
+    assert_all(table, |(left, right, same)| (traits(left).searches == traits(right).searches) == *same);
 }
 
 #[test]
 fn actions_are_the_calls_that_may_change_something() {
     let table = [
         ("await tools.job_output({ job_id: id })", 0),
-        (
-            "await tools.bash({ command: 'tail a', description: 'b' })",
-            0,
-        ),
-        (
-            "const command = `sleep 1`; await tools.bash({ command })",
-            0,
-        ),
+        ("await tools.bash({ command: 'tail a', description: 'b' })", 0),
+        ("const command = `sleep 1`; await tools.bash({ command })", 0),
         ("if (done) await tools.bash({ command: 'make' })", 1),
         ("await tools.bash({ command: `tail ${a}` })", 1),
-        (
-            "await tools.write({ file_path: 'a' }); await tools.write({ file_path: 'b' })",
-            2,
-        ),
+        ("await tools.write({ file_path: 'a' }); await tools.write({ file_path: 'b' })", 2),
     ];
     assert_all(table, |(code, count)| traits(code).actions.len() == *count);
 }

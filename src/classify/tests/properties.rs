@@ -12,36 +12,16 @@ const FRAGMENTS: &str = r#"tail cat echo printf sleep date ps curl sed awk psql 
 
 fn jumble(rng: &mut Rng) -> String {
     let fragments: Vec<&str> = FRAGMENTS.split_whitespace().collect();
-    let piece = |rng: &mut Rng| {
-        [
-            fragments[rng.usize(..fragments.len())],
-            [" ", " ", "", "\n"][rng.usize(..4)],
-        ]
-    };
+    let piece = |rng: &mut Rng| [fragments[rng.usize(..fragments.len())], [" ", " ", "", "\n"][rng.usize(..4)]];
     (0..rng.usize(..8)).flat_map(|_| piece(rng)).collect()
 }
 
 #[test]
 fn no_input_panics() {
     let mut rng = Rng::with_seed(1);
-    let openings = [
-        "",
-        "echo ",
-        "tail ",
-        "curl ",
-        "printf ",
-        "ps ",
-        "gc ",
-        "return ",
-        "ls; echo \"",
-        "ssh a ",
-    ];
+    let openings = ["", "echo ", "tail ", "curl ", "printf ", "ps ", "gc ", "return ", "ls; echo \"", "ssh a "];
     for _ in 0..4000 {
-        let text = format!(
-            "{}{}",
-            openings[rng.usize(..openings.len())],
-            jumble(&mut rng)
-        );
+        let text = format!("{}{}", openings[rng.usize(..openings.len())], jumble(&mut rng));
         for tool in ["bash", "pwsh"] {
             if let Effect::Probe(probe) = shell(tool, &text) {
                 probe.fingerprint(&jumble(&mut rng));
@@ -102,15 +82,8 @@ fn oversized_input_is_work_on_a_small_stack() {
         assert_all(commands, |command| {
             program::no_op(command);
             program::traits(command);
-            ["bash", "pwsh"]
-                .iter()
-                .all(|tool| matches!(shell(tool, command), Effect::Work))
+            ["bash", "pwsh"].iter().all(|tool| matches!(shell(tool, command), Effect::Work))
         });
     };
-    std::thread::Builder::new()
-        .stack_size(512 * 1024)
-        .spawn(classify)
-        .unwrap()
-        .join()
-        .unwrap();
+    std::thread::Builder::new().stack_size(512 * 1024).spawn(classify).unwrap().join().unwrap();
 }

@@ -7,10 +7,7 @@ use crate::classify::{BackOff, back_off, fingerprint};
 #[track_caller]
 fn check(hash: impl Fn(&str) -> u64, table: &str) {
     assert_all(rows(table), |row| {
-        let (left, right) = row
-            .split_once("  ==  ")
-            .or(row.split_once("  =/=  "))
-            .unwrap();
+        let (left, right) = row.split_once("  ==  ").or(row.split_once("  =/=  ")).unwrap();
         let [left, right] = [left, right].map(|result| hash(&result.replace('⏎', "\n")));
         (left == right) == row.contains("  ==  ")
     });
@@ -83,53 +80,21 @@ fn progress_is_not_masked() {
 
 #[test]
 fn the_command_says_which_numbers_are_noise() {
-    check_command(
-        "bash",
-        "date +%s; ls | wc -l",
-        "1773049310⏎5  ==  1773049319⏎5\n1773049310⏎5  =/=  1773049310⏎6",
-    );
-    check_command(
-        "bash",
-        "ps -o pid=,etimes=,rss= -p 7",
-        "7 99 5  ==  7 103 5\n7 99 5  =/=  7 99 6",
-    );
-    check_command(
-        "bash",
-        "ps -o pid,etimes -p 7; ls",
-        "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103",
-    );
+    check_command("bash", "date +%s; ls | wc -l", "1773049310⏎5  ==  1773049319⏎5\n1773049310⏎5  =/=  1773049310⏎6");
+    check_command("bash", "ps -o pid=,etimes=,rss= -p 7", "7 99 5  ==  7 103 5\n7 99 5  =/=  7 99 6");
+    check_command("bash", "ps -o pid,etimes -p 7; ls", "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103");
     check_command("bash", "du a; pgrep -c b", "4 a⏎1  ==  1⏎4 ./a");
     check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
-    check_command(
-        "bash",
-        "pgrep -af a",
-        "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a",
-    );
-    check_command(
-        "bash",
-        "echo $(( $(date +%s) - $(stat -c %Y a) ))",
-        "41  ==  45",
-    );
+    check_command("bash", "pgrep -af a", "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a");
+    check_command("bash", "echo $(( $(date +%s) - $(stat -c %Y a) ))", "41  ==  45");
     check_command(
         "bash",
         r#"echo "idle $(( $(date +%s) - 5 )), $(ls | wc -l) files""#,
         "idle 4, 5 files  ==  idle 9, 5 files\nidle 4, 5 files  =/=  idle 4, 6 files",
     );
-    check_command(
-        "bash",
-        "for i in 1 2 3; do cat a; sleep 1; done",
-        "a⏎a  ==  a⏎a⏎a\na⏎a  =/=  a⏎b",
-    );
-    check_command(
-        "bash",
-        r#"n=0; for f in *; do n=$((n+1)); done; echo "files: $n""#,
-        "files: 4  =/=  files: 5",
-    );
-    check_command(
-        "pwsh",
-        "((Get-Date) - (gps a).StartTime).TotalSeconds",
-        "41.5  ==  45.25",
-    );
+    check_command("bash", "for i in 1 2 3; do cat a; sleep 1; done", "a⏎a  ==  a⏎a⏎a\na⏎a  =/=  a⏎b");
+    check_command("bash", r#"n=0; for f in *; do n=$((n+1)); done; echo "files: $n""#, "files: 4  =/=  files: 5");
+    check_command("pwsh", "((Get-Date) - (gps a).StartTime).TotalSeconds", "41.5  ==  45.25");
     check_command("pwsh", r#""size $((gi a).Length)""#, "size 4  =/=  size 5");
 }
 
@@ -137,21 +102,10 @@ fn the_command_says_which_numbers_are_noise() {
 fn an_echo_counts_only_for_the_branch_it_shows() {
     let look = |command, result| probe("bash", command).fingerprint(result);
     let first = look("test -f a && echo yes || echo 'no (1)'", "no (1)");
-    assert_eq!(
-        first,
-        look("test -f a && echo yes || echo 'no (2)'", "no (2)")
-    );
+    assert_eq!(first, look("test -f a && echo yes || echo 'no (2)'", "no (2)"));
     assert_ne!(first, look("test -f a && echo yes || echo 'no (2)'", "yes"));
-    check_command(
-        "bash",
-        "if ls a; then exit; fi; echo waiting",
-        "waiting  =/=  ⏎",
-    );
-    check_command(
-        "bash",
-        "test -f a && s=yes || s=no; echo $s",
-        "yes  =/=  no",
-    );
+    check_command("bash", "if ls a; then exit; fi; echo waiting", "waiting  =/=  ⏎");
+    check_command("bash", "test -f a && s=yes || s=no; echo $s", "yes  =/=  no");
 }
 
 #[test]
@@ -172,7 +126,5 @@ fn pauses() {
         ("x-ratelimit-remaining: 4999", None),
         ("add a rate limit to the API", None),
     ];
-    assert_all(table, |(result, expected)| {
-        back_off(result) == expected.map(|ms| BackOff { ms })
-    });
+    assert_all(table, |(result, expected)| back_off(result) == expected.map(|ms| BackOff { ms }));
 }

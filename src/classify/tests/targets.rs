@@ -9,10 +9,7 @@ use crate::classify::{Effect, call, named_probe};
 #[track_caller]
 fn check(tool: &str, table: &str) {
     assert_all(rows(table), |row| {
-        let (left, right) = row
-            .split_once("  ==  ")
-            .or(row.split_once("  =/=  "))
-            .unwrap();
+        let (left, right) = row.split_once("  ==  ").or(row.split_once("  =/=  ")).unwrap();
         (probe(tool, left).target == probe(tool, right).target) == row.contains("  ==  ")
     });
 }
@@ -97,63 +94,22 @@ fn powershell() {
 
 #[test]
 fn a_log_is_one_target_in_both_shells_but_not_one_wording() {
-    let (short, long) = (
-        probe("bash", "tail -n 5 a.log"),
-        probe("pwsh", "gc a.log -Tail 50"),
-    );
+    let (short, long) = (probe("bash", "tail -n 5 a.log"), probe("pwsh", "gc a.log -Tail 50"));
     assert_eq!(short.target, long.target);
     assert_ne!(short.wording, long.wording);
-    assert_eq!(
-        short.wording,
-        probe("bash", "sleep 1; tail -5 a.log").wording
-    );
+    assert_eq!(short.wording, probe("bash", "sleep 1; tail -5 a.log").wording);
 }
 
 #[test]
 fn host_tools() {
     let table = [
-        (
-            "job_output",
-            json!({ "job_id": "a" }),
-            json!({ "job_id": "a", "wait": true }),
-            true,
-        ),
-        (
-            "job_output",
-            json!({ "job_id": "a" }),
-            json!({ "job_id": "b" }),
-            false,
-        ),
-        (
-            "read",
-            json!({ "file_path": "a" }),
-            json!({ "file_path": "./a" }),
-            true,
-        ),
-        (
-            "read",
-            json!({ "file_path": "a" }),
-            json!({ "file_path": "a", "offset": 9 }),
-            false,
-        ),
-        (
-            "bash",
-            json!({ "command": "cd a && ls" }),
-            json!({ "command": "ls", "workdir": "a" }),
-            true,
-        ),
-        (
-            "bash",
-            json!({ "command": "ls" }),
-            json!({ "command": "ls", "workdir": "a" }),
-            false,
-        ),
-        (
-            "ci",
-            json!({ "run": 1 }),
-            json!({ "run": 1, "description": "again" }),
-            true,
-        ),
+        ("job_output", json!({ "job_id": "a" }), json!({ "job_id": "a", "wait": true }), true),
+        ("job_output", json!({ "job_id": "a" }), json!({ "job_id": "b" }), false),
+        ("read", json!({ "file_path": "a" }), json!({ "file_path": "./a" }), true),
+        ("read", json!({ "file_path": "a" }), json!({ "file_path": "a", "offset": 9 }), false),
+        ("bash", json!({ "command": "cd a && ls" }), json!({ "command": "ls", "workdir": "a" }), true),
+        ("bash", json!({ "command": "ls" }), json!({ "command": "ls", "workdir": "a" }), false),
+        ("ci", json!({ "run": 1 }), json!({ "run": 1, "description": "again" }), true),
         ("ci", json!({ "run": 1 }), json!({ "run": 2 }), false),
     ];
     assert_all(table, |(tool, left, right, same)| {

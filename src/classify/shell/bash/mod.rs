@@ -44,13 +44,10 @@ impl<'s> Bash<'s> {
 
     fn statement(self, script: &mut Script, node: Node) -> Option<()> {
         script.descend(|script| match node.kind() {
-            "command" | "pipeline" | "redirected_statement" | "list" => {
-                self.pipeline(script, node, &[])
+            "command" | "pipeline" | "redirected_statement" | "list" => self.pipeline(script, node, &[]),
+            "compound_statement" if self.text(node).starts_with("((") => {
+                script.labelled(self.text(node), |script| self.arithmetic(script, node).map(drop))
             }
-            "compound_statement" if self.text(node).starts_with("((") => script
-                .labelled(self.text(node), |script| {
-                    self.arithmetic(script, node).map(drop)
-                }),
             "program"
             | "compound_statement"
             | "do_group"
@@ -72,9 +69,7 @@ impl<'s> Bash<'s> {
             }
             "if_statement" | "elif_clause" => self.conditional(script, node),
             "case_statement" => self.case(script, node),
-            "while_statement" => {
-                script.repeat(None, |script| self.statements(script, &children(node)))
-            }
+            "while_statement" => script.repeat(None, |script| self.statements(script, &children(node))),
             "for_statement" => self.for_each(script, node),
             "c_style_for_statement" => self.counted_loop(script, node),
             "file_redirect" => self.redirect(script, node),
@@ -90,20 +85,11 @@ impl<'s> Bash<'s> {
         script.descend(|script| match (node.kind(), &*children(node)) {
             ("list", &[left, operator, right]) => {
                 self.statement(script, left)?;
-                let side = if operator.kind() == "&&" {
-                    Side::Success
-                } else {
-                    Side::Failure
-                };
+                let side = if operator.kind() == "&&" { Side::Success } else { Side::Failure };
                 script.branch(side, |script| self.pipeline(script, right, later))
             }
             ("pipeline", [first, rest @ ..]) => {
-                let stages: Vec<Node> = rest
-                    .iter()
-                    .filter(|node| node.is_named())
-                    .chain(later)
-                    .copied()
-                    .collect();
+                let stages: Vec<Node> = rest.iter().filter(|node| node.is_named()).chain(later).copied().collect();
                 self.pipeline(script, *first, &stages)
             }
             ("redirected_statement", &[body, heredoc]) if heredoc.kind() == "heredoc_redirect" => {
@@ -113,48 +99,32 @@ impl<'s> Bash<'s> {
             // Sending nothing to a socket only asks whether it is open.
             ("redirected_statement", [body, socket, rest @ ..])
                 if listed("echo : true", self.text(*body))
-                    && self
-                        .text(*socket)
-                        .trim_start_matches(['>', ' '])
-                        .starts_with("/dev/tcp/") =>
+                    && self.text(*socket).trim_start_matches(['>', ' ']).starts_with("/dev/tcp/") =>
             {
                 let [_, address] = children(*socket)[..] else {
                     return None;
                 };
-                rest.iter()
-                    .try_for_each(|redirect| self.redirect(script, *redirect))?;
+                rest.iter().try_for_each(|redirect| self.redirect(script, *redirect))?;
                 let words = [Value::constant("tail"), self.word(script, address)?];
                 later.is_empty().then_some(())?;
-                script.labelled(self.text(node), |script| {
-                    programs::run(script, &words, None)
-                })
+                script.labelled(self.text(node), |script| programs::run(script, &words, None))
             }
             ("redirected_statement", [body, redirects @ ..]) => {
                 self.pipeline(script, *body, later)?;
                 script.labelled(self.text(node), |script| {
-                    redirects
-                        .iter()
-                        .try_for_each(|redirect| self.redirect(script, *redirect))
+                    redirects.iter().try_for_each(|redirect| self.redirect(script, *redirect))
                 })
             }
             ("list" | "pipeline" | "redirected_statement", _) => None,
             (kind, _) if kind != "command" && later.is_empty() => self.statement(script, node),
             _ => {
-                let text = self
-                    .source
-                    .get(node.start_byte()..later.last().unwrap_or(&node).end_byte())?;
+                let text = self.source.get(node.start_byte()..later.last().unwrap_or(&node).end_byte())?;
                 script.labelled(text, |script| self.stages(script, node, later, None))
             }
         })
     }
 
-    fn stages(
-        self,
-        script: &mut Script,
-        first: Node,
-        later: &[Node],
-        input: Option<&Value>,
-    ) -> Option<()> {
+    fn stages(self, script: &mut Script, first: Node, later: &[Node], input: Option<&Value>) -> Option<()> {
         let Some((next, rest)) = later.split_first() else {
             return self.stage(script, first, input);
         };
@@ -172,10 +142,7 @@ impl<'s> Bash<'s> {
             }
             ("redirected_statement", _) => {
                 let parts = parts(node);
-                parts
-                    .get(1..)?
-                    .iter()
-                    .try_for_each(|redirect| self.redirect(script, *redirect))?;
+                parts.get(1..)?.iter().try_for_each(|redirect| self.redirect(script, *redirect))?;
                 self.stage(script, parts[0], input)
             }
             _ => None,
@@ -191,9 +158,7 @@ impl<'s> Bash<'s> {
                     environment.push(format!("{name}={}", value.text));
                 }
                 "file_redirect" => self.redirect(script, part)?,
-                "herestring_redirect" => {
-                    here_string = Some(self.word(script, *parts(part).last()?)?)
-                }
+                "herestring_redirect" => here_string = Some(self.word(script, *parts(part).last()?)?),
                 "command_name" => self.expand(script, part.named_child(0)?, &mut words)?,
                 _ => self.expand(script, part, &mut words)?,
             }
@@ -202,9 +167,7 @@ impl<'s> Bash<'s> {
         if environment.is_empty() {
             return programs::run(script, &words, input);
         }
-        script.elsewhere(&environment.join(" "), |script| {
-            programs::run(script, &words, input)
-        })
+        script.elsewhere(&environment.join(" "), |script| programs::run(script, &words, input))
     }
 
     fn redirect(self, script: &mut Script, node: Node) -> Option<()> {
@@ -239,36 +202,25 @@ impl<'s> Bash<'s> {
         if name.kind() != "variable_name" || operator.kind() != "=" {
             return None;
         }
-        let value = value
-            .first()
-            .map_or(Some(Value::default()), |value| self.word(script, *value))?;
+        let value = value.first().map_or(Some(Value::default()), |value| self.word(script, *value))?;
         Some((self.text(*name), value))
     }
 
     fn conditional(self, script: &mut Script, node: Node) -> Option<()> {
         let pieces = children(node);
-        let (condition, rest) =
-            pieces.split_at(pieces.iter().position(|piece| piece.kind() == "then")?);
-        let alternatives = rest
-            .iter()
-            .position(|piece| piece.kind().ends_with("_clause"));
+        let (condition, rest) = pieces.split_at(pieces.iter().position(|piece| piece.kind() == "then")?);
+        let alternatives = rest.iter().position(|piece| piece.kind().ends_with("_clause"));
         let (body, alternatives) = rest.split_at(alternatives.unwrap_or(rest.len()));
         self.statements(script, condition)?;
         script.branch(Side::Success, |script| self.statements(script, body))?;
-        script.branch(Side::Failure, |script| {
-            self.statements(script, alternatives)
-        })
+        script.branch(Side::Failure, |script| self.statements(script, alternatives))
     }
 
     fn case(self, script: &mut Script, node: Node) -> Option<()> {
         let subject = self.word(script, node.child_by_field_name("value")?)?;
-        for item in parts(node)
-            .into_iter()
-            .filter(|part| part.kind() == "case_item")
-        {
+        for item in parts(node).into_iter().filter(|part| part.kind() == "case_item") {
             let pieces = children(item);
-            let (patterns, body) =
-                pieces.split_at(pieces.iter().position(|piece| piece.kind() == ")")?);
+            let (patterns, body) = pieces.split_at(pieces.iter().position(|piece| piece.kind() == ")")?);
             for pattern in patterns.iter().filter(|pattern| pattern.is_named()) {
                 let pattern = self.word(script, *pattern)?;
                 script.derive(format!("{} in {}", subject.text, pattern.text), &subject)?;
@@ -284,21 +236,15 @@ impl<'s> Bash<'s> {
             return None;
         };
         let (value, rounds) = match self.range(items) {
-            Some((first, last)) => (
-                Value::moving(format!("{first}..{last}")),
-                Some(last.saturating_sub(first).saturating_add(1)),
-            ),
+            Some((first, last)) => {
+                (Value::moving(format!("{first}..{last}")), Some(last.saturating_sub(first).saturating_add(1)))
+            }
             None => {
                 let mut words = Vec::new();
-                items
-                    .iter()
-                    .try_for_each(|item| self.expand(script, *item, &mut words))?;
+                items.iter().try_for_each(|item| self.expand(script, *item, &mut words))?;
                 let list = Value::join(&words, ",");
                 script.is_active = true;
-                (
-                    Value::data(format!("{{{}}}", list.text)),
-                    list.is_constant().then_some(words.len() as u64),
-                )
+                (Value::data(format!("{{{}}}", list.text)), list.is_constant().then_some(words.len() as u64))
             }
         };
         script.bind(self.text(*variable), value);
@@ -308,23 +254,16 @@ impl<'s> Bash<'s> {
     /// The ends of `{1..5}`, `$(seq 1 5)` or `1 2 3 4 5`.
     fn range(self, items: &[Node]) -> Option<(u64, u64)> {
         let numbers = |text: &str, separator| -> Option<Vec<u64>> {
-            text.split(separator)
-                .map(|number: &str| number.parse().ok())
-                .collect()
+            text.split(separator).map(|number: &str| number.parse().ok()).collect()
         };
-        let text = self
-            .source
-            .get(items.first()?.start_byte()..items.last()?.end_byte())?;
+        let text = self.source.get(items.first()?.start_byte()..items.last()?.end_byte())?;
         let ends = if let Some(sequence) = text.strip_prefix("$(seq ") {
             numbers(sequence.strip_suffix(')')?, " ")?
         } else if let Some(braces) = text.strip_prefix('{') {
             numbers(braces.strip_suffix('}')?, "..")?
         } else {
             let all = numbers(text, " ").filter(|all| all[0] <= 1)?;
-            let is_run = all
-                .iter()
-                .zip(all[0]..)
-                .all(|(number, expected)| *number == expected);
+            let is_run = all.iter().zip(all[0]..).all(|(number, expected)| *number == expected);
             is_run.then(|| vec![all[0], all[all.len() - 1]])?
         };
         match ends[..] {
@@ -337,10 +276,7 @@ impl<'s> Bash<'s> {
     /// `for ((i = 0; i < 5; i++))`.
     fn counted_loop(self, script: &mut Script, node: Node) -> Option<()> {
         let body = node.child_by_field_name("body")?;
-        let header = self
-            .source
-            .get(node.start_byte()..body.start_byte())?
-            .replace(char::is_whitespace, "");
+        let header = self.source.get(node.start_byte()..body.start_byte())?.replace(char::is_whitespace, "");
         let (header, _) = header.strip_prefix("for((")?.split_once("))")?;
         let [start, condition, step] = header.split(';').collect::<Vec<_>>()[..] else {
             return None;
@@ -352,10 +288,7 @@ impl<'s> Bash<'s> {
             return None;
         }
         let rounds = last.parse::<u64>().ok().filter(|_| step.contains("++"));
-        let rounds = rounds.map(|last| {
-            last.saturating_sub(first)
-                .saturating_add(bound.starts_with('=').into())
-        });
+        let rounds = rounds.map(|last| last.saturating_sub(first).saturating_add(bound.starts_with('=').into()));
         script.bind(name, Value::moving(format!("{first}..{last}")));
         script.repeat(rounds, |script| self.statement(script, body))
     }
@@ -380,9 +313,7 @@ impl<'s> Bash<'s> {
     }
 
     fn clock(self, script: &mut Script, name: &str) -> Option<Value> {
-        script.labelled(name, |script| {
-            script.ask(Source::Clock, name.to_owned()).map(drop)
-        })?;
+        script.labelled(name, |script| script.ask(Source::Clock, name.to_owned()).map(drop))?;
         Some(Value::moving(name))
     }
 }

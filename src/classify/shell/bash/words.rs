@@ -13,12 +13,7 @@ const RANDOM_VARIABLES: &str = "RANDOM SRANDOM BASHPID $";
 
 impl Bash<'_> {
     /// Appends the arguments that a word becomes.
-    pub(super) fn expand(
-        self,
-        script: &mut Script,
-        node: Node,
-        words: &mut Vec<Value>,
-    ) -> Option<()> {
+    pub(super) fn expand(self, script: &mut Script, node: Node, words: &mut Vec<Value>) -> Option<()> {
         let value = self.word(script, node)?;
         let is_pattern = |part: &Node| part.kind() == "word" && self.text(*part).contains('*');
         match node.kind() {
@@ -44,29 +39,18 @@ impl Bash<'_> {
             }
             "brace_expression" => script.derive(text.to_owned(), &Value::default()),
             "raw_string" => Some(Value::constant(text.get(1..text.len() - 1)?)),
-            "ansi_c_string" => Some(Value::constant(
-                text.get(2..text.len() - 1)?.replace("\\n", "\n"),
-            )),
+            "ansi_c_string" => Some(Value::constant(text.get(2..text.len() - 1)?.replace("\\n", "\n"))),
             "string" => self.string(script, node),
-            "concatenation" => {
-                children(node)
-                    .into_iter()
-                    .try_fold(Value::default(), |mut value, part| {
-                        value.push(&if part.is_named() {
-                            self.word(script, part)?
-                        } else {
-                            Value::constant(self.text(part))
-                        });
-                        Some(value)
-                    })
-            }
+            "concatenation" => children(node).into_iter().try_fold(Value::default(), |mut value, part| {
+                value.push(&if part.is_named() { self.word(script, part)? } else { Value::constant(self.text(part)) });
+                Some(value)
+            }),
             "simple_expansion" => self.variable(script, text.trim_start().strip_prefix('$')?),
             "expansion" => self.expansion(script, node),
             "arithmetic_expansion" => self.arithmetic(script, node),
-            "command_substitution" | "process_substitution" if !text.starts_with('>') => script
-                .capture(|script| {
-                    script.elsewhere("", |script| self.statements(script, &children(node)))
-                }),
+            "command_substitution" | "process_substitution" if !text.starts_with('>') => {
+                script.capture(|script| script.elsewhere("", |script| self.statements(script, &children(node))))
+            }
             _ => None,
         })
     }
@@ -75,10 +59,7 @@ impl Bash<'_> {
         let literal = |range| Some(unescaped(self.source.get(range)?, |c| "$`\"\\".contains(c)));
         let mut value = Value::default();
         let mut at = node.start_byte() + 1;
-        for part in parts(node)
-            .into_iter()
-            .filter(|part| part.kind() != "string_content")
-        {
+        for part in parts(node).into_iter().filter(|part| part.kind() != "string_content") {
             // The grammar counts the blanks before an expansion as part of it.
             let start = part.end_byte() - self.text(part).trim_start().len();
             value.push_str(&literal(at..start)?);
@@ -109,9 +90,7 @@ impl Bash<'_> {
             let operand = match piece.kind() {
                 "${" | "}" => continue,
                 "=" | ":=" | "@" => return None,
-                "variable_name" | "special_variable_name" => {
-                    self.variable(script, self.text(piece))?
-                }
+                "variable_name" | "special_variable_name" => self.variable(script, self.text(piece))?,
                 _ if piece.is_named() => self.word(script, piece)?,
                 operator => Value::constant(operator),
             };
@@ -135,19 +114,14 @@ impl Bash<'_> {
                     changed.get_or_insert(self.text(part));
                     formula.push(&self.variable(script, self.text(part))?);
                 }
-                kind if kind.ends_with("_expression") => {
-                    pending.extend(children(part).into_iter().rev())
-                }
+                kind if kind.ends_with("_expression") => pending.extend(children(part).into_iter().rev()),
                 _ if part.is_named() => formula.push(&self.word(script, part)?),
                 operator => formula.push_str(operator),
             }
         }
-        let without_comparisons = ["==", "!=", "<=", ">="]
-            .iter()
-            .fold(formula.shown.clone(), |text, sign| text.replace(sign, ""));
-        let assigns = ["=", "++", "--"]
-            .iter()
-            .any(|sign| without_comparisons.contains(sign));
+        let without_comparisons =
+            ["==", "!=", "<=", ">="].iter().fold(formula.shown.clone(), |text, sign| text.replace(sign, ""));
+        let assigns = ["=", "++", "--"].iter().any(|sign| without_comparisons.contains(sign));
         if let Some(number) = formula.known().and_then(product) {
             return script.multiply(number);
         }

@@ -9,10 +9,7 @@ const FILE_TESTS: &str = "-e -f -d -s -r -w -x -L -h -S -p -b -c -nt -ot";
 const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];
 
 pub(super) fn echo(script: &mut Script, call: Call) -> Option<()> {
-    let flags = call
-        .texts()
-        .take_while(|word| listed("-n -e -E -ne -en", word))
-        .count();
+    let flags = call.texts().take_while(|word| listed("-n -e -E -ne -en", word)).count();
     let mut line = Value::join(&call.arguments[flags..], " ");
     if call.texts().take(flags).any(|flag| flag.contains('e')) {
         decode(script, &mut line);
@@ -21,10 +18,7 @@ pub(super) fn echo(script: &mut Script, call: Call) -> Option<()> {
 }
 
 pub(super) fn printf(script: &mut Script, call: Call) -> Option<()> {
-    let (format, arguments) = call
-        .arguments
-        .split_first()
-        .filter(|(format, _)| format.text != "-v")?;
+    let (format, arguments) = call.arguments.split_first().filter(|(format, _)| format.text != "-v")?;
     let Some(mut rest) = format.known() else {
         return echo(script, call);
     };
@@ -33,11 +27,7 @@ pub(super) fn printf(script: &mut Script, call: Call) -> Option<()> {
         line.push_str(literal);
         let end = conversion.find(|c: char| c.is_ascii_alphabetic() || c == '%')?;
         rest = &conversion[end + 1..];
-        let argument = if conversion.starts_with('%') {
-            None
-        } else {
-            arguments.next()
-        };
+        let argument = if conversion.starts_with('%') { None } else { arguments.next() };
         match (&conversion[..=end], argument) {
             (_, None) => line.push_str("%"),
             ("s", Some(argument)) => line.push(argument),
@@ -65,9 +55,8 @@ fn decode(script: &mut Script, line: &mut Value) {
 pub(super) fn sleep(script: &mut Script, call: Call) -> Option<()> {
     for word in call.texts() {
         let mut units = SLEEP_UNITS.iter();
-        let (amount, unit_ms) = units
-            .find_map(|(unit, ms)| Some((word.strip_suffix(*unit)?, *ms)))
-            .unwrap_or((word, 1e3));
+        let (amount, unit_ms) =
+            units.find_map(|(unit, ms)| Some((word.strip_suffix(*unit)?, *ms))).unwrap_or((word, 1e3));
         script.sleep(amount, unit_ms);
     }
     Some(())
@@ -87,12 +76,7 @@ pub(super) fn change_directory(script: &mut Script, call: Call) -> Option<()> {
     let [directory] = call.arguments else {
         return None;
     };
-    (directory.text != "-"
-        && !directory
-            .text
-            .split('/')
-            .all(|part| matches!(part, ".." | ""))
-        || directory.text == "/")
+    (directory.text != "-" && !directory.text.split('/').all(|part| matches!(part, ".." | "")) || directory.text == "/")
         .then(|| script.change_directory(&directory.text))
 }
 
@@ -103,15 +87,10 @@ pub(super) fn set(script: &mut Script, call: Call) -> Option<()> {
 }
 
 pub(super) fn test(script: &mut Script, call: Call) -> Option<()> {
-    let conditions = call
-        .arguments
-        .split(|word| listed("&& || -a -o", &word.text));
+    let conditions = call.arguments.split(|word| listed("&& || -a -o", &word.text));
     for condition in conditions {
         // Whether a check is negated changes the wording, not the question.
-        let words = condition
-            .iter()
-            .map(|word| plain_path(&word.text))
-            .filter(|word| *word != "!");
+        let words = condition.iter().map(|word| plain_path(&word.text)).filter(|word| *word != "!");
         let text = words.clone().collect::<Vec<_>>().join(SEPARATOR);
         let answer = if words.clone().any(|word| listed(FILE_TESTS, word)) {
             script.ask(Source::Status, text)?

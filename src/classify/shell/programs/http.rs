@@ -21,9 +21,10 @@ const CURL: Client = Client {
         "-m --max-time --connect-timeout --retry --retry-delay --retry-max-time",
     ],
     shaping: [
-        "-i -I -L -k -v -4 -6 -n --include --head --location --insecure --verbose --netrc --http1.1 --http2",
-        "-H -u -w -A -b -e -r -x --header --user --write-out --user-agent --cookie --referer --range \
-         --proxy --noproxy --resolve --cacert --cert --key --unix-socket --oauth2-bearer",
+        "-i -I -L -k -v -4 -6 -n --include --head --location --insecure --verbose --netrc \
+         --http1.1 --http2",
+        "-H -u -w -A -b -e -r -x --header --user --write-out --user-agent --cookie --referer \
+         --range --proxy --noproxy --resolve --cacert --cert --key --unix-socket --oauth2-bearer",
     ],
     method: "-X --request",
     output: "-o -D --output --dump-header",
@@ -31,10 +32,7 @@ const CURL: Client = Client {
 
 const WGET: Client = Client {
     cosmetic: ["-q -nv --quiet --no-verbose", "-T -t --timeout --tries"],
-    shaping: [
-        "-S --spider --server-response --no-check-certificate",
-        "--header --user --password",
-    ],
+    shaping: ["-S --spider --server-response --no-check-certificate", "--header --user --password"],
     method: "--method",
     output: "-O --output-document",
 };
@@ -74,10 +72,7 @@ impl Client {
                 } else if listed(self.method, &flag) {
                     value().filter(|method| listed("GET HEAD", method))?;
                 } else if listed(self.output, &flag) {
-                    options.push(format!(
-                        "{flag} {}",
-                        value().filter(|path| listed(DISCARDED_OUTPUTS, path))?
-                    ));
+                    options.push(format!("{flag} {}", value().filter(|path| listed(DISCARDED_OUTPUTS, path))?));
                     redirected = true;
                 } else if !listed(self.cosmetic[0], &flag) {
                     return None;
@@ -85,17 +80,12 @@ impl Client {
             }
         }
         // Beside a URL, an unknown word may be flags.
-        if urls.is_empty()
-            || urls.len() > 1 && urls.iter().any(|url| !url.shown.contains(['.', ':', '/']))
-        {
+        if urls.is_empty() || urls.len() > 1 && urls.iter().any(|url| !url.shown.contains(['.', ':', '/'])) {
             return None;
         }
         options.sort_unstable();
         options.extend(urls.iter().map(|url| url.url()));
-        let words: Vec<&str> = ["get"]
-            .into_iter()
-            .chain(options.iter().map(String::as_str))
-            .collect();
+        let words: Vec<&str> = ["get"].into_iter().chain(options.iter().map(String::as_str)).collect();
         call.ask(script, Source::Status, &words)?;
         Some(redirected)
     }
@@ -110,10 +100,7 @@ impl Client {
         for (at, letter) in word.char_indices().skip(1) {
             let flag = format!("-{letter}");
             if !listed(self.cosmetic[0], &flag) && !listed(self.shaping[0], &flag) {
-                flags.push((
-                    flag,
-                    Some(word.get(at + 1..)?).filter(|rest| !rest.is_empty()),
-                ));
+                flags.push((flag, Some(word.get(at + 1..)?).filter(|rest| !rest.is_empty())));
                 break;
             }
             flags.push((flag, None));

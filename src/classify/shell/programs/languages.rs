@@ -14,7 +14,8 @@ const SQL_WRITES: &str = "insert update delete merge into lock share next";
 /// The only words that may precede a parenthesis: any other function might change something.
 const SQL_CALLS: &str = "count sum min max avg round coalesce now age length left lower upper cast \
     extract date datetime date_trunc pg_size_pretty pg_database_size pg_relation_size \
-    pg_total_relation_size pg_is_in_recovery select from where and or not in exists filter over on as join";
+    pg_total_relation_size pg_is_in_recovery select from where and or not in exists filter over on \
+    as join";
 
 /// Splits arguments into the program texts and the words of the question.
 fn programs<'a>(
@@ -68,9 +69,7 @@ fn sed_only_prints(program: &str) -> Option<()> {
                 skip_past(&mut chars, delimiter)?;
             }
             // Addresses, flags, and the commands that neither write (`w`) nor execute (`e`).
-            _ if c.is_ascii_digit()
-                || c.is_whitespace()
-                || ",$~+!;{}=pPdDqQnNgGhHxlI".contains(c) => {}
+            _ if c.is_ascii_digit() || c.is_whitespace() || ",$~+!;{}=pPdDqQnNgGhHxlI".contains(c) => {}
             _ => return None,
         }
     }
@@ -78,9 +77,7 @@ fn sed_only_prints(program: &str) -> Option<()> {
 }
 
 pub(super) fn awk(script: &mut Script, call: Call) -> Option<()> {
-    let (programs, words) = programs(call, "-F -v", |flag| {
-        flag.starts_with("-F") || flag.starts_with("-v")
-    })?;
+    let (programs, words) = programs(call, "-F -v", |flag| flag.starts_with("-F") || flag.starts_with("-v"))?;
     programs.into_iter().all(awk_only_prints).then_some(())?;
     call.page(script, &words)
 }
@@ -92,13 +89,8 @@ fn awk_only_prints(program: &str) -> bool {
         return false;
     }
     let code: String = pieces.into_iter().step_by(2).collect();
-    let redirects = |rest: &str| {
-        rest.split([';', '}'])
-            .next()
-            .is_some_and(|statement| statement.contains(['>', '|']))
-    };
-    !AWK_ESCAPES.iter().any(|escape| code.contains(escape))
-        && !code.split("print").skip(1).any(redirects)
+    let redirects = |rest: &str| rest.split([';', '}']).next().is_some_and(|statement| statement.contains(['>', '|']));
+    !AWK_ESCAPES.iter().any(|escape| code.contains(escape)) && !code.split("print").skip(1).any(redirects)
 }
 
 pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
@@ -108,9 +100,7 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
     while let Some(argument) = arguments.next() {
         let word = &*argument.text;
         let (flag, attached) = split_flag(word);
-        let letters = word
-            .strip_prefix('-')
-            .filter(|rest| rest.bytes().all(|b| b"AtqXxNBsce".contains(&b)));
+        let letters = word.strip_prefix('-').filter(|rest| rest.bytes().all(|b| b"AtqXxNBsce".contains(&b)));
         if listed(SQL_FILE_FLAGS, flag) {
             return None;
         } else if call.name == "sqlite3" {
@@ -118,42 +108,22 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
             if operands > 1 && !is_flag(word) {
                 queries.push(argument.known()?);
             }
-        } else if listed(SQL_QUERY_FLAGS, flag)
-            || letters.is_some_and(|letters| letters.ends_with(['c', 'e']))
-        {
+        } else if listed(SQL_QUERY_FLAGS, flag) || letters.is_some_and(|letters| letters.ends_with(['c', 'e'])) {
             queries.push(attached.or_else(|| arguments.next()?.known())?);
         }
     }
-    (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(sql_only_reads))
-        .then_some(())?;
+    (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(sql_only_reads)).then_some(())?;
     let words = call.texts().map(|word| word.trim_end_matches([';', ' ']));
-    call.ask(
-        script,
-        Source::Status,
-        &[call.name].into_iter().chain(words).collect::<Vec<_>>(),
-    )
+    call.ask(script, Source::Status, &[call.name].into_iter().chain(words).collect::<Vec<_>>())
 }
 
 fn sql_only_reads(query: &str) -> bool {
     let query = query.to_ascii_lowercase();
     let is_boundary = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-    let calls = query
-        .rsplit('(')
-        .skip(1)
-        .filter_map(|before| before.trim_end().rsplit(is_boundary).next());
-    let mut openings = query
-        .split(';')
-        .filter_map(|statement| statement.split_whitespace().next());
+    let calls = query.rsplit('(').skip(1).filter_map(|before| before.trim_end().rsplit(is_boundary).next());
+    let mut openings = query.split(';').filter_map(|statement| statement.split_whitespace().next());
     openings.all(|word| listed(SQL_READS, word))
-        && !query
-            .split(is_boundary)
-            .any(|word| listed(SQL_WRITES, word))
-        && !query
-            .trim_start()
-            .trim_start_matches('\\')
-            .trim_end_matches("\\g")
-            .contains('\\')
-        && calls
-            .filter(|name| !name.is_empty())
-            .all(|name| listed(SQL_CALLS, name))
+        && !query.split(is_boundary).any(|word| listed(SQL_WRITES, word))
+        && !query.trim_start().trim_start_matches('\\').trim_end_matches("\\g").contains('\\')
+        && calls.filter(|name| !name.is_empty()).all(|name| listed(SQL_CALLS, name))
 }

@@ -14,14 +14,7 @@ use crate::classify::text::{is_log, listed};
 
 const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
 /// Reading one of these consumes it, or never gives the same answer twice.
-const ENDLESS_FILES: [&str; 6] = [
-    "/dev/random",
-    "/dev/urandom",
-    "/dev/tty",
-    "/random/uuid",
-    ".fifo",
-    ".pipe",
-];
+const ENDLESS_FILES: [&str; 6] = ["/dev/random", "/dev/urandom", "/dev/tty", "/random/uuid", ".fifo", ".pipe"];
 
 /// One command as it is about to run.
 #[derive(Clone, Copy)]
@@ -61,11 +54,7 @@ const JUDGES: &[(&str, Judge)] = &[
 /// Records a command, unless it is work.
 pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -> Option<()> {
     let (name, arguments) = words.split_first()?;
-    let call = Call {
-        name: &program_name(name.known()?),
-        arguments,
-        input,
-    };
+    let call = Call { name: &program_name(name.known()?), arguments, input };
     if let Some(judge) = judge(call.name) {
         judge(script, call)
     } else if let Some(wrapper) = wrappers::find(call) {
@@ -82,10 +71,7 @@ pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
 }
 
 fn judge(name: &str) -> Option<Judge> {
-    JUDGES
-        .iter()
-        .find(|(names, _)| listed(names, name))
-        .map(|(_, judge)| *judge)
+    JUDGES.iter().find(|(names, _)| listed(names, name)).map(|(_, judge)| *judge)
 }
 
 fn program_name(word: &str) -> String {
@@ -93,9 +79,7 @@ fn program_name(word: &str) -> String {
         Some((directory, name)) if listed(SYSTEM_DIRECTORIES, directory) => name,
         _ => word,
     };
-    name.strip_suffix(".exe")
-        .unwrap_or(name)
-        .to_ascii_lowercase()
+    name.strip_suffix(".exe").unwrap_or(name).to_ascii_lowercase()
 }
 
 impl<'a> Call<'a> {
@@ -105,10 +89,7 @@ impl<'a> Call<'a> {
 
     /// Records the call as the question that `words` spell, and prints its answer.
     pub fn ask(self, script: &mut Script, source: Source, words: &[&str]) -> Option<()> {
-        if words
-            .iter()
-            .any(|word| ENDLESS_FILES.iter().any(|file| word.ends_with(file)))
-        {
+        if words.iter().any(|word| ENDLESS_FILES.iter().any(|file| word.ends_with(file))) {
             return None;
         }
         let mut text = words.join(SEPARATOR);
@@ -122,9 +103,7 @@ impl<'a> Call<'a> {
     /// Like [`Self::ask`], for a command that reads its input or else the files it names.
     pub fn filter(self, script: &mut Script, words: &[&str]) -> Option<()> {
         let source = match self.input {
-            Some(input) if input.moves() && !input.has_data() && script.noise.clock => {
-                Source::Clock
-            }
+            Some(input) if input.moves() && !input.has_data() && script.noise.clock => Source::Clock,
             Some(_) => Source::Computed,
             None if words[1..].iter().any(|word| is_log(word)) => Source::Status,
             None => Source::Content,
@@ -136,11 +115,7 @@ impl<'a> Call<'a> {
     pub fn page(self, script: &mut Script, words: &[&str]) -> Option<()> {
         // In `tail -n 200 | head`, the count says which page is shown.
         let is_cut = self.input.is_some_and(|input| !input.text.contains('|'));
-        let counts = if is_cut {
-            script.counts.join(" ")
-        } else {
-            String::new()
-        };
+        let counts = if is_cut { script.counts.join(" ") } else { String::new() };
         self.filter(script, &[words, &[&counts]].concat())
     }
 
@@ -151,15 +126,7 @@ impl<'a> Call<'a> {
             return script.print(self.input.cloned().unwrap_or_else(|| Value::data("")));
         }
         let is_status = from_end || paths.iter().any(|path| is_log(path));
-        self.ask(
-            script,
-            if is_status {
-                Source::Status
-            } else {
-                Source::Content
-            },
-            &[&["read"], paths].concat(),
-        )
+        self.ask(script, if is_status { Source::Status } else { Source::Content }, &[&["read"], paths].concat())
     }
 }
 
@@ -171,24 +138,17 @@ fn is_flag(word: &str) -> bool {
 fn split_flag(word: &str) -> (&str, Option<&str>) {
     match (word.as_bytes(), word.split_once('=')) {
         ([b'-', b'-', ..], Some((flag, value))) => (flag, Some(value)),
-        ([b'-', letter, b'0'..=b'9' | b'+', ..], _) if letter.is_ascii_alphabetic() => {
-            (&word[..2], Some(&word[2..]))
-        }
+        ([b'-', letter, b'0'..=b'9' | b'+', ..], _) if letter.is_ascii_alphabetic() => (&word[..2], Some(&word[2..])),
         _ => (word, None),
     }
 }
 
 /// Whether `word` is one of `flags`, or a cluster such as `-ni` that holds one.
 fn has_flag(flags: &str, word: &str) -> bool {
-    let cluster = word
-        .strip_prefix('-')
-        .filter(|rest| !rest.starts_with('-'))
-        .unwrap_or_default();
+    let cluster = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
     let name = word.split('=').next().unwrap_or(word);
-    flags
-        .split_ascii_whitespace()
-        .any(|flag| match flag.as_bytes() {
-            [b'-', letter] => cluster.as_bytes().contains(letter),
-            _ => flag == name,
-        })
+    flags.split_ascii_whitespace().any(|flag| match flag.as_bytes() {
+        [b'-', letter] => cluster.as_bytes().contains(letter),
+        _ => flag == name,
+    })
 }

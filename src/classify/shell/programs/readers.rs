@@ -12,31 +12,24 @@ const WINDOW_ENDS: &str = "--until -U -E --end-time";
 const PS_SECONDS: &str = "etimes times cputimes";
 
 fn rows(name: &str) -> impl Iterator<Item = &'static Reader> {
-    READERS
-        .iter()
-        .filter(move |reader| listed(reader.names, name))
+    READERS.iter().filter(move |reader| listed(reader.names, name))
 }
 
 pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
     rows(name).any(|reader| {
         let mut verbs = reader.verbs.split_ascii_whitespace();
         reader.verbs.is_empty()
-            || next
-                .is_none_or(|next| verbs.any(|verb| verb.starts_with(&next.to_ascii_lowercase())))
+            || next.is_none_or(|next| verbs.any(|verb| verb.starts_with(&next.to_ascii_lowercase())))
     })
 }
 
 pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
-    let reader =
-        rows(call.name).find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
+    let reader = rows(call.name).find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
     let words: Vec<&str> = call.texts().collect();
-    let names_get =
-        |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
+    let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
     let is_safe = (0..words.len()).all(|at| !has_flag(reader.writes, words[at]) || names_get(at))
         && (reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word)))
-        && reader
-            .max_operands
-            .is_none_or(|most| operands(call, reader.valued).len() <= most);
+        && reader.max_operands.is_none_or(|most| operands(call, reader.valued).len() <= most);
     is_safe.then_some(())?;
     ask(script, call, reader)
 }
@@ -59,22 +52,15 @@ fn has_verb(reader: &Reader, call: Call) -> bool {
     let operands = operands(call, reader.valued);
     reader.verbs.split_ascii_whitespace().any(|verb| {
         let mut rest = operands.iter();
-        let mut path = verb
-            .trim_end_matches('!')
-            .split(':')
-            .filter(|word| !word.is_empty());
-        path.all(|word| {
-            rest.next()
-                .is_some_and(|operand| operand.eq_ignore_ascii_case(word))
-        }) && (!verb.ends_with('!') || rest.next().is_none())
+        let mut path = verb.trim_end_matches('!').split(':').filter(|word| !word.is_empty());
+        path.all(|word| rest.next().is_some_and(|operand| operand.eq_ignore_ascii_case(word)))
+            && (!verb.ends_with('!') || rest.next().is_none())
     })
 }
 
 /// Records a call that is known to only read.
 pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()> {
-    let pages = call
-        .texts()
-        .any(|word| listed(WINDOW_ENDS, split_flag(word).0));
+    let pages = call.texts().any(|word| listed(WINDOW_ENDS, split_flag(word).0));
     let mut words = vec![call.name];
     let mut expects_pattern = reader.reads == Reads::Search;
     let mut rest = call.texts().peekable();
@@ -82,17 +68,10 @@ pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()
         let (flag, attached) = split_flag(word);
         let is_count = !pages && listed(reader.counts, flag);
         if is_count || listed(reader.limits, flag) {
-            let value =
-                attached.or_else(|| rest.next_if(|next| !is_flag(next) || is_number(&next[1..])));
-            script
-                .counts
-                .extend(value.filter(|_| is_count).map(str::to_owned));
+            let value = attached.or_else(|| rest.next_if(|next| !is_flag(next) || is_number(&next[1..])));
+            script.counts.extend(value.filter(|_| is_count).map(str::to_owned));
         } else if !is_flag(word) {
-            words.push(if std::mem::take(&mut expects_pattern) {
-                word
-            } else {
-                plain_path(word)
-            });
+            words.push(if std::mem::take(&mut expects_pattern) { word } else { plain_path(word) });
         } else if !listed(reader.cosmetic, flag) {
             // `head -5` is `head -n 5`.
             match word[1..].parse::<u32>() {
@@ -111,8 +90,7 @@ pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()
         Reads::Processes => {
             let answer = script.capture(|script| call.ask(script, Source::Status, &words))?;
             script.noise.processes = true;
-            script.positional_noise =
-                positional_noise(call).map(|numbers| (answer.text.clone(), numbers));
+            script.positional_noise = positional_noise(call).map(|numbers| (answer.text.clone(), numbers));
             script.print(answer)
         }
     }
@@ -124,11 +102,7 @@ fn positional_noise(call: Call) -> Option<Numbers> {
         return (has("-f --full") && !has("-c --count -a --list-full")).then_some(Numbers::LastPid);
     }
     let words: Vec<&str> = call.texts().collect();
-    let lists = words
-        .windows(2)
-        .filter(|pair| is_flag(pair[0]) && pair[0].ends_with('o'));
+    let lists = words.windows(2).filter(|pair| is_flag(pair[0]) && pair[0].ends_with('o'));
     let mut columns = lists.flat_map(|pair| pair[1].split(','));
-    columns
-        .position(|column| listed(PS_SECONDS, column.trim_end_matches('=')))
-        .map(Numbers::Field)
+    columns.position(|column| listed(PS_SECONDS, column.trim_end_matches('='))).map(Numbers::Field)
 }

@@ -8,21 +8,16 @@ const TAIL_COUNTS: &str = "-n -c --lines --bytes";
 const TAIL_COSMETICS: &str = "-f -F -q --follow --retry --quiet";
 
 const AWS_GLOBAL_VALUES: &str = "--region --profile --output --endpoint-url --query";
-const AWS_READ_PREFIXES: [&str; 6] = [
-    "describe-",
-    "list-",
-    "get-",
-    "batch-get-",
-    "head-",
-    "filter-",
-];
+const AWS_READ_PREFIXES: [&str; 6] = ["describe-", "list-", "get-", "batch-get-", "head-", "filter-"];
 /// These write a file, or mint something.
-const AWS_EXCEPTIONS: &str = "get-object get-job-output get-export get-sdk get-media get-session-token \
-    get-federation-token get-random-password get-login-password get-authorization-token get-token";
-const CLOUD_READS: &str =
-    "describe list show read ls tail wait get-health get-serial-port-output get-instance-view";
-const CLOUD_WRITES: &str = "create delete update set add remove deploy submit start stop restart reset \
-    cancel execute call invoke ssh scp cp mv rm write publish pull import export enable disable resize download upload";
+const AWS_EXCEPTIONS: &str = "get-object get-job-output get-export get-sdk get-media \
+    get-session-token get-federation-token get-random-password get-login-password \
+    get-authorization-token get-token";
+const CLOUD_READS: &str = "describe list show read ls tail wait get-health get-serial-port-output \
+    get-instance-view";
+const CLOUD_WRITES: &str = "create delete update set add remove deploy submit start stop restart \
+    reset cancel execute call invoke ssh scp cp mv rm write publish pull import export enable \
+    disable resize download upload";
 
 /// `cat` and `tail`.
 pub(super) fn read(script: &mut Script, call: Call) -> Option<()> {
@@ -44,13 +39,7 @@ pub(super) fn read(script: &mut Script, call: Call) -> Option<()> {
         }
     }
     if pages {
-        return call.page(
-            script,
-            &[call.name]
-                .into_iter()
-                .chain(call.texts().map(plain_path))
-                .collect::<Vec<_>>(),
-        );
+        return call.page(script, &[call.name].into_iter().chain(call.texts().map(plain_path)).collect::<Vec<_>>());
     }
     call.read(script, &paths, from_end)
 }
@@ -63,11 +52,7 @@ pub(super) fn date(script: &mut Script, call: Call) -> Option<()> {
         if listed("-d --date -r --reference", flag) {
             let value = attached.or_else(|| words.next())?;
             let is_file = flag.contains('r') && !is_number(value);
-            source = if is_file {
-                Source::Status
-            } else {
-                Source::Computed
-            };
+            source = if is_file { Source::Status } else { Source::Computed };
         } else if !(word.starts_with('+')
             || word.starts_with("-I")
             || listed("-u -R --utc --iso-8601 --rfc-3339 --rfc-email", flag))
@@ -89,9 +74,7 @@ pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
     let [service, action, ..] = super::readers::operands(call, AWS_GLOBAL_VALUES)[..] else {
         return None;
     };
-    let reads = AWS_READ_PREFIXES
-        .iter()
-        .any(|prefix| action.starts_with(prefix))
+    let reads = AWS_READ_PREFIXES.iter().any(|prefix| action.starts_with(prefix))
         || action == "wait"
         || matches!((service, action), ("s3", "ls") | ("logs", "tail"));
     (reads && !listed(AWS_EXCEPTIONS, action)).then_some(())?;
@@ -115,12 +98,5 @@ pub(super) fn python(script: &mut Script, call: Call) -> Option<()> {
 }
 
 fn ask_as_written(script: &mut Script, call: Call, source: Source) -> Option<()> {
-    call.ask(
-        script,
-        source,
-        &[call.name]
-            .into_iter()
-            .chain(call.texts())
-            .collect::<Vec<_>>(),
-    )
+    call.ask(script, source, &[call.name].into_iter().chain(call.texts()).collect::<Vec<_>>())
 }

@@ -28,42 +28,15 @@ enum Operand {
     Place,
 }
 
-const LOCAL: Wrapper = Wrapper {
-    names: "",
-    verb: "",
-    switches: "",
-    cosmetic: "",
-    placing: "",
-    operand: Operand::None,
-    joins: false,
-};
+const LOCAL: Wrapper =
+    Wrapper { names: "", verb: "", switches: "", cosmetic: "", placing: "", operand: Operand::None, joins: false };
 
 const WRAPPERS: &[Wrapper] = &[
-    Wrapper {
-        names: "sudo doas",
-        switches: "-n -E -H",
-        placing: "-u",
-        ..LOCAL
-    },
-    Wrapper {
-        names: "time command builtin",
-        switches: "-p",
-        ..LOCAL
-    },
-    Wrapper {
-        names: "env",
-        ..LOCAL
-    },
-    Wrapper {
-        names: "nice",
-        cosmetic: "-n",
-        ..LOCAL
-    },
-    Wrapper {
-        names: "stdbuf",
-        switches: "-oL -eL -o0 -e0",
-        ..LOCAL
-    },
+    Wrapper { names: "sudo doas", switches: "-n -E -H", placing: "-u", ..LOCAL },
+    Wrapper { names: "time command builtin", switches: "-p", ..LOCAL },
+    Wrapper { names: "env", ..LOCAL },
+    Wrapper { names: "nice", cosmetic: "-n", ..LOCAL },
+    Wrapper { names: "stdbuf", switches: "-oL -eL -o0 -e0", ..LOCAL },
     Wrapper {
         names: "timeout gtimeout",
         switches: "--foreground --preserve-status",
@@ -71,25 +44,9 @@ const WRAPPERS: &[Wrapper] = &[
         operand: Operand::Limit,
         ..LOCAL
     },
-    Wrapper {
-        names: "watch",
-        switches: "-d -t -g -e -c",
-        cosmetic: "-n --interval",
-        joins: true,
-        ..LOCAL
-    },
-    Wrapper {
-        names: "xargs",
-        switches: "-r -0 -I{} --no-run-if-empty",
-        cosmetic: "-n -P -I -L",
-        ..LOCAL
-    },
-    Wrapper {
-        names: "wsl",
-        switches: "-e --exec",
-        placing: "-d -u",
-        ..LOCAL
-    },
+    Wrapper { names: "watch", switches: "-d -t -g -e -c", cosmetic: "-n --interval", joins: true, ..LOCAL },
+    Wrapper { names: "xargs", switches: "-r -0 -I{} --no-run-if-empty", cosmetic: "-n -P -I -L", ..LOCAL },
+    Wrapper { names: "wsl", switches: "-e --exec", placing: "-d -u", ..LOCAL },
     Wrapper {
         names: "ssh",
         switches: "-q -t -tt -T -n -A -C -4 -6",
@@ -115,26 +72,17 @@ const WRAPPERS: &[Wrapper] = &[
         operand: Operand::Place,
         ..LOCAL
     },
-    Wrapper {
-        names: "adb",
-        verb: "shell",
-        placing: "-s",
-        joins: true,
-        ..LOCAL
-    },
+    Wrapper { names: "adb", verb: "shell", placing: "-s", joins: true, ..LOCAL },
 ];
 
 pub(super) fn may_wrap(name: &str, next: Option<&str>) -> bool {
     WRAPPERS.iter().any(|wrapper| {
-        listed(wrapper.names, name)
-            && (wrapper.verb.is_empty() || next.is_none_or(|next| next == wrapper.verb))
+        listed(wrapper.names, name) && (wrapper.verb.is_empty() || next.is_none_or(|next| next == wrapper.verb))
     })
 }
 
 pub(super) fn find(call: Call) -> Option<&'static Wrapper> {
-    let wrapper = WRAPPERS
-        .iter()
-        .find(|wrapper| listed(wrapper.names, call.name))?;
+    let wrapper = WRAPPERS.iter().find(|wrapper| listed(wrapper.names, call.name))?;
     let wraps = match call.name {
         "env" => !call.arguments.is_empty(),
         "command" => call.texts().next() != Some("-v"),
@@ -153,22 +101,14 @@ impl Wrapper {
                 shell::run(script, Dialect::Bash, &source(inner)?)
             } else if call.name == "xargs" {
                 // The input becomes operands, which is what turns `git branch` into a change.
-                super::run(
-                    script,
-                    &[inner, &[Value::data(&call.input?.text)]].concat(),
-                    None,
-                )
+                super::run(script, &[inner, &[Value::data(&call.input?.text)]].concat(), None)
             } else {
                 super::run(script, inner, call.input)
             }
         })?;
-        let limit = call
-            .texts()
-            .find_map(|word| word.trim_end_matches('s').parse::<f64>().ok());
+        let limit = call.texts().find_map(|word| word.trim_end_matches('s').parse::<f64>().ok());
         if let Some(seconds) = limit.filter(|_| self.operand == Operand::Limit) {
-            script.sleep_ms = script
-                .sleep_ms
-                .min(slept.saturating_add((seconds * 1e3) as u64));
+            script.sleep_ms = script.sleep_ms.min(slept.saturating_add((seconds * 1e3) as u64));
         }
         Some(())
     }
@@ -209,27 +149,14 @@ impl Wrapper {
 /// `bash -c`, `pwsh -Command` and `cmd /c`.
 pub(super) fn shell(script: &mut Script, call: Call) -> Option<()> {
     let (dialect, switches, command_flags) = match call.name {
-        "pwsh" | "powershell" => (
-            Dialect::PowerShell,
-            "-noprofile -nologo -noninteractive -nop",
-            "-command -c",
-        ),
+        "pwsh" | "powershell" => (Dialect::PowerShell, "-noprofile -nologo -noninteractive -nop", "-command -c"),
         "cmd" => (Dialect::PowerShell, "", "/c"),
-        _ => (
-            Dialect::Bash,
-            "-l -e -u --login --noprofile --norc",
-            "-c -lc -ec -euc",
-        ),
+        _ => (Dialect::Bash, "-l -e -u --login --noprofile --norc", "-c -lc -ec -euc"),
     };
-    let skipped = call
-        .texts()
-        .take_while(|word| listed(switches, &word.to_ascii_lowercase()))
-        .count();
+    let skipped = call.texts().take_while(|word| listed(switches, &word.to_ascii_lowercase())).count();
     let (flag, rest) = call.arguments[skipped..].split_first()?;
     let takes_all = matches!(dialect, Dialect::PowerShell);
-    (listed(command_flags, &flag.text.to_ascii_lowercase())
-        && call.input.is_none()
-        && (takes_all || rest.len() == 1))
+    (listed(command_flags, &flag.text.to_ascii_lowercase()) && call.input.is_none() && (takes_all || rest.len() == 1))
         .then_some(())?;
     script.elsewhere("", |script| shell::run(script, dialect, &source(rest)?))
 }

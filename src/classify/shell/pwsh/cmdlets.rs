@@ -50,10 +50,7 @@ const CMDLETS: &[Cmdlet] = &[
     cmdlet("out-string out-host", Role::Layout),
     cmdlet("out-null", Role::Discard),
     cmdlet("foreach-object foreach %", Role::ForEach),
-    cmdlet(
-        "write-output write-host write-warning write-verbose write-information echo write",
-        Role::Print,
-    ),
+    cmdlet("write-output write-host write-warning write-verbose write-information echo write", Role::Print),
     cmdlet("start-sleep sleep", Role::Sleep),
     cmdlet("get-date", Role::Clock),
     cmdlet("new-timespan", Role::Span),
@@ -75,23 +72,25 @@ const CMDLETS: &[Cmdlet] = &[
 
 /// Cmdlets with no alias worth listing.
 const PLAIN_STATUS: &str = "test-path test-connection resolve-dnsname get-nettcpconnection \
-    get-netudpendpoint get-netadapter get-netipaddress get-winevent get-eventlog get-counter get-psdrive \
-    get-volume get-disk get-scheduledtask get-scheduledtaskinfo get-itempropertyvalue get-filehash get-vm \
-    get-website get-webapppoolstate get-bitstransfer get-printjob get-smbsession get-hotfix get-uptime \
-    get-azvm get-azresourcegroupdeployment wait-process wait-job receive-job";
-const PLAIN_FILTERS: &str = "convertfrom-json convertto-json convertfrom-csv convertto-csv import-csv \
-    get-unique get-member compare-object join-path split-path resolve-path";
+    get-netudpendpoint get-netadapter get-netipaddress get-winevent get-eventlog get-counter \
+    get-psdrive get-volume get-disk get-scheduledtask get-scheduledtaskinfo get-itempropertyvalue \
+    get-filehash get-vm get-website get-webapppoolstate get-bitstransfer get-printjob \
+    get-smbsession get-hotfix get-uptime get-azvm get-azresourcegroupdeployment wait-process \
+    wait-job receive-job";
+const PLAIN_FILTERS: &str = "convertfrom-json convertto-json convertfrom-csv convertto-csv \
+    import-csv get-unique get-member compare-object join-path split-path resolve-path";
 
 /// Parameters that change nothing of the question: without a value, with one, and naming the
 /// operand that would be taken by position anyway.
 const COSMETIC_SWITCHES: &str = "-usebasicparsing -autosize -auto -wrap -nonewline -wait -raw";
-const COSMETIC_VALUES: &str = "-erroraction -ea -warningaction -wa -timeoutsec -timeout -encoding -width \
-    -foregroundcolor -backgroundcolor -fore";
-const POSITIONAL: &str = "-path -literalpath -uri -name -property -object -inputobject -message -classname -filterscript";
+const COSMETIC_VALUES: &str = "-erroraction -ea -warningaction -wa -timeoutsec -timeout -encoding \
+    -width -foregroundcolor -backgroundcolor -fore";
+const POSITIONAL: &str = "-path -literalpath -uri -name -property -object -inputobject -message \
+    -classname -filterscript";
 const COUNTS: &str = "-tail -last -newest -maxevents";
 /// The only other parameters that a GET may have.
-const WEB_PARAMETERS: &str = "-headers -skipcertificatecheck -skiphttperrorcheck -usedefaultcredentials \
-    -useragent -maximumredirection -disablekeepalive -noproxy";
+const WEB_PARAMETERS: &str = "-headers -skipcertificatecheck -skiphttperrorcheck \
+    -usedefaultcredentials -useragent -maximumredirection -disablekeepalive -noproxy";
 
 pub(super) fn find(name: &str) -> Option<&'static Cmdlet> {
     const STATUS: Cmdlet = cmdlet("", Role::Status);
@@ -103,23 +102,12 @@ pub(super) fn find(name: &str) -> Option<&'static Cmdlet> {
 
 impl Cmdlet {
     pub fn run(&self, script: &mut Script, call: Call) -> Option<()> {
-        let name = self
-            .names
-            .split(' ')
-            .next()
-            .filter(|name| !name.is_empty())
-            .unwrap_or(call.name);
+        let name = self.names.split(' ').next().filter(|name| !name.is_empty()).unwrap_or(call.name);
         let arguments = self.essentials(script, call)?;
         let has = |parameter: &str| arguments.iter().any(|argument| argument.text == parameter);
         let has_parameters = arguments.iter().any(is_parameter);
-        let spelled: Vec<String> = arguments
-            .iter()
-            .map(|argument| self.spell(argument))
-            .collect();
-        let words: Vec<&str> = [name]
-            .into_iter()
-            .chain(spelled.iter().map(String::as_str))
-            .collect();
+        let spelled: Vec<String> = arguments.iter().map(|argument| self.spell(argument)).collect();
+        let words: Vec<&str> = [name].into_iter().chain(spelled.iter().map(String::as_str)).collect();
         match self.role {
             // Without `-Keep`, receiving a job's output consumes it.
             Role::Status if name == "receive-job" && !has("-keep") => None,
@@ -129,39 +117,23 @@ impl Cmdlet {
                 script.noise.processes = true;
                 call.ask(script, Source::Status, &words)
             }
-            Role::Read if !has_parameters && !arguments.is_empty() => call.read(
-                script,
-                &words[1..],
-                arguments.len() < call.arguments.len() && !script.counts.is_empty(),
-            ),
-            Role::Select | Role::Layout if arguments.is_empty() => {
-                script.print(call.input?.clone())
+            Role::Read if !has_parameters && !arguments.is_empty() => {
+                call.read(script, &words[1..], arguments.len() < call.arguments.len() && !script.counts.is_empty())
             }
-            Role::Select if has("-first") || has("-skip") || has("-index") => {
-                call.page(script, &words)
-            }
+            Role::Select | Role::Layout if arguments.is_empty() => script.print(call.input?.clone()),
+            Role::Select if has("-first") || has("-skip") || has("-index") => call.page(script, &words),
             // Outside Windows `sort` is the program, whose `-o` writes.
-            Role::Filter
-                if call.name == "sort" && words.iter().any(|word| word.starts_with("-o")) =>
-            {
-                None
-            }
-            Role::Read | Role::Search | Role::Filter | Role::Select | Role::Layout => {
-                call.filter(script, &words)
-            }
+            Role::Filter if call.name == "sort" && words.iter().any(|word| word.starts_with("-o")) => None,
+            Role::Read | Role::Search | Role::Filter | Role::Select | Role::Layout => call.filter(script, &words),
             Role::Discard => Some(()),
             Role::Web => get(script, call, &arguments, name),
             Role::Clock => {
-                let reads_now = arguments.first().is_none_or(|first| {
-                    listed("-format -uformat -f -asutc -displayhint", &first.text)
-                });
+                let reads_now = arguments
+                    .first()
+                    .is_none_or(|first| listed("-format -uformat -f -asutc -displayhint", &first.text));
                 call.ask(
                     script,
-                    if reads_now && call.input.is_none() {
-                        Source::Clock
-                    } else {
-                        Source::Computed
-                    },
+                    if reads_now && call.input.is_none() { Source::Clock } else { Source::Computed },
                     &words,
                 )
             }
@@ -173,17 +145,9 @@ impl Cmdlet {
                 let span = script.subtract(words.join(" "), &Value::join(&arguments, ""))?;
                 script.print(span)
             }
-            Role::Print => script.print(
-                call.input
-                    .cloned()
-                    .unwrap_or_else(|| Value::join(&arguments, " ")),
-            ),
+            Role::Print => script.print(call.input.cloned().unwrap_or_else(|| Value::join(&arguments, " "))),
             Role::Sleep => {
-                let unit_ms = if words.get(1)?.starts_with("-m") {
-                    1.0
-                } else {
-                    1e3
-                };
+                let unit_ms = if words.get(1)?.starts_with("-m") { 1.0 } else { 1e3 };
                 script.sleep(words.last()?, unit_ms);
                 Some(())
             }
@@ -199,9 +163,7 @@ impl Cmdlet {
 
     /// The arguments that say what is asked, with parameter names in lower case.
     fn essentials(&self, script: &mut Script, call: Call) -> Option<Vec<Value>> {
-        let pages = call
-            .texts()
-            .any(|word| listed("-skip -skiplast", &word.to_ascii_lowercase()));
+        let pages = call.texts().any(|word| listed("-skip -skiplast", &word.to_ascii_lowercase()));
         let mut kept = Vec::new();
         let mut arguments = call.arguments.iter();
         while let Some(argument) = arguments.next() {
@@ -228,12 +190,9 @@ impl Cmdlet {
     /// Spells `.\a\b` as `a/b`, except where a backslash may belong to a pattern.
     fn spell(&self, argument: &Value) -> String {
         match self.role {
-            Role::Search | Role::Filter => argument
-                .text
-                .strip_prefix(".\\")
-                .filter(|rest| rest.contains('.'))
-                .unwrap_or(&argument.text)
-                .to_owned(),
+            Role::Search | Role::Filter => {
+                argument.text.strip_prefix(".\\").filter(|rest| rest.contains('.')).unwrap_or(&argument.text).to_owned()
+            }
             _ => plain_path(&argument.text.replace('\\', "/")).to_owned(),
         }
     }
@@ -249,9 +208,7 @@ fn get(script: &mut Script, call: Call, arguments: &[Value], name: &str) -> Opti
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
         if argument.text == "-method" {
-            arguments
-                .next()
-                .filter(|method| listed("get head", &method.text.to_ascii_lowercase()))?;
+            arguments.next().filter(|method| listed("get head", &method.text.to_ascii_lowercase()))?;
         } else if is_parameter(argument) && !listed(WEB_PARAMETERS, &argument.text) {
             return None;
         } else {
@@ -260,9 +217,5 @@ fn get(script: &mut Script, call: Call, arguments: &[Value], name: &str) -> Opti
     }
     // Piped input becomes the body of the request.
     call.input.is_none().then_some(())?;
-    call.ask(
-        script,
-        Source::Status,
-        &words.iter().map(String::as_str).collect::<Vec<_>>(),
-    )
+    call.ask(script, Source::Status, &words.iter().map(String::as_str).collect::<Vec<_>>())
 }

@@ -10,8 +10,8 @@ use crate::classify::text::listed;
 
 /// Casts that neither compute nor construct: `[IO.StreamWriter]'x'` would create a file.
 const PLAIN_CASTS: &str = "[void] [string] [pscustomobject] [ordered] [array]";
-const CONVERTING_CASTS: &str =
-    "[int] [long] [int32] [int64] [double] [decimal] [bool] [datetime] [timespan] [xml]";
+const CONVERTING_CASTS: &str = "[int] [long] [int32] [int64] [double] [decimal] [bool] [datetime] \
+    [timespan] [xml]";
 
 impl PowerShell<'_> {
     pub(super) fn expression(self, script: &mut Script, node: Node) -> Option<Value> {
@@ -24,14 +24,9 @@ impl PowerShell<'_> {
                 Some(Value::constant(text))
             }
             "simple_name" => Some(Value::constant(text)),
-            "verbatim_string_characters" => Some(Value::constant(
-                text.get(1..text.len() - 1)?.replace("''", "'"),
-            )),
+            "verbatim_string_characters" => Some(Value::constant(text.get(1..text.len() - 1)?.replace("''", "'"))),
             "expandable_string_literal" => self.string(script, node),
-            "variable" => self.variable(
-                script,
-                self.name(node).strip_prefix('$')?.trim_matches(['{', '}']),
-            ),
+            "variable" => self.variable(script, self.name(node).strip_prefix('$')?.trim_matches(['{', '}'])),
             "parenthesized_expression" | "sub_expression" | "array_expression" => {
                 script.capture(|script| self.statements(script, &parts(node)))
             }
@@ -41,9 +36,7 @@ impl PowerShell<'_> {
                 script.capture(|script| self.statements(script, &parts(node)))
             }
             "hash_literal_expression" => self.table(script, node),
-            "array_literal_expression" => {
-                Some(Value::join(&self.expressions(script, &parts(node))?, ","))
-            }
+            "array_literal_expression" => Some(Value::join(&self.expressions(script, &parts(node))?, ",")),
             "member_access" | "invokation_expression" => self.member(script, node),
             "cast_expression" => self.cast(script, node),
             "expression_with_unary_operator" => match children(node)[..] {
@@ -71,21 +64,14 @@ impl PowerShell<'_> {
             "element_access" => self.operation(script, node),
             kind => {
                 let family = kind.split('_').next()?;
-                listed(
-                    "logical bitwise comparison additive multiplicative range",
-                    family,
-                )
-                .then_some(())?;
+                listed("logical bitwise comparison additive multiplicative range", family).then_some(())?;
                 self.operation(script, node)
             }
         })
     }
 
     pub(super) fn expressions(self, script: &mut Script, nodes: &[Node]) -> Option<Vec<Value>> {
-        nodes
-            .iter()
-            .map(|node| self.expression(script, *node))
-            .collect()
+        nodes.iter().map(|node| self.expression(script, *node)).collect()
     }
 
     pub(super) fn variable(self, script: &mut Script, name: &str) -> Option<Value> {
@@ -100,12 +86,7 @@ impl PowerShell<'_> {
     fn string(self, script: &mut Script, node: Node) -> Option<Value> {
         let literal = |range| {
             let text: &str = self.source.get(range)?;
-            Some(
-                text.replace("`n", "\n")
-                    .replace("`t", "\t")
-                    .replace("`r", "")
-                    .replace('`', ""),
-            )
+            Some(text.replace("`n", "\n").replace("`t", "\t").replace("`r", "").replace('`', ""))
         };
         let mut value = Value::default();
         let mut at = node.start_byte() + self.text(node).find('"')? + 1;
@@ -129,11 +110,7 @@ impl PowerShell<'_> {
             entries.push(script.capture(|script| self.statement(script, value))?);
         }
         let table = Value::join(&entries, "=");
-        Some(if table.is_constant() {
-            table
-        } else {
-            Value::data(table.text)
-        })
+        Some(if table.is_constant() { table } else { Value::data(table.text) })
     }
 
     fn cast(self, script: &mut Script, node: Node) -> Option<Value> {
@@ -142,8 +119,7 @@ impl PowerShell<'_> {
         };
         let value = self.expression(script, operand)?;
         script.is_active |= !listed(PLAIN_CASTS, self.name(target));
-        (listed(PLAIN_CASTS, self.name(target)) || listed(CONVERTING_CASTS, self.name(target)))
-            .then_some(value)
+        (listed(PLAIN_CASTS, self.name(target)) || listed(CONVERTING_CASTS, self.name(target))).then_some(value)
     }
 
     /// An operator and its operands.
@@ -161,9 +137,7 @@ impl PowerShell<'_> {
         let formula = Value::join(&operands, operator);
         let text = format!("({}){operator}", formula.text);
         match (operator, formula.known().and_then(product)) {
-            ("+", _) if self.text(node).starts_with(['"', '\'']) => {
-                Some(Value::join(&operands, ""))
-            }
+            ("+", _) if self.text(node).starts_with(['"', '\'']) => Some(Value::join(&operands, "")),
             ("*", Some(number)) => script.multiply(number),
             // Each side has recorded its own question, and one may be a loop's bound.
             ("-and" | "-or", _) if !formula.is_constant() => Some(formula),
@@ -180,14 +154,7 @@ impl PowerShell<'_> {
         let format = self.expression(script, format)?;
         let arguments = innermost(arguments);
         let is_list = arguments.kind() == "array_literal_expression";
-        let arguments = self.expressions(
-            script,
-            &if is_list {
-                parts(arguments)
-            } else {
-                vec![arguments]
-            },
-        )?;
+        let arguments = self.expressions(script, &if is_list { parts(arguments) } else { vec![arguments] })?;
         let (mut line, mut rest) = (Value::default(), format.known()?);
         while let Some((literal, placeholder)) = rest.split_once('{') {
             let (placeholder, after) = placeholder.split_once('}')?;

@@ -8,15 +8,17 @@ use crate::classify::shell::value::Value;
 use crate::classify::syntax::parts;
 use crate::classify::text::listed;
 
-const PURE_METHODS: &str = "tostring trim trimend trimstart split substring contains startswith endswith \
-    indexof tolower toupper padleft padright equals gettype addmilliseconds addseconds addminutes addhours \
-    adddays subtract touniversaltime tolocaltime tolongtimestring toshorttimestring tounixtimeseconds refresh";
+const PURE_METHODS: &str = "tostring trim trimend trimstart split substring contains startswith \
+    endswith indexof tolower toupper padleft padright equals gettype addmilliseconds addseconds \
+    addminutes addhours adddays subtract touniversaltime tolocaltime tolongtimestring \
+    toshorttimestring tounixtimeseconds refresh";
 /// Types whose static members only compute.
 const PURE_TYPES: &str = "math string timespan regex convert io.path";
 const CLOCKS: &str = "datetime::now datetime::utcnow datetimeoffset::now datetimeoffset::utcnow \
     diagnostics.stopwatch::startnew";
 const STATIC_READS: &str = "io.file::exists io.file::readalltext io.file::readalllines \
-    io.file::getlastwritetime io.directory::exists io.directory::getfiles environment::getenvironmentvariable";
+    io.file::getlastwritetime io.directory::exists io.directory::getfiles \
+    environment::getenvironmentvariable";
 /// Properties that grow for as long as a process runs.
 const RUNNING_TIMES: &str = "cpu totalprocessortime userprocessortime";
 
@@ -27,20 +29,11 @@ impl PowerShell<'_> {
             return None;
         };
         let name = self.name(*member);
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-            .then_some(())?;
-        let arguments: Vec<Node> = lists
-            .iter()
-            .flat_map(|list| parts(*list))
-            .flat_map(parts)
-            .collect();
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some(())?;
+        let arguments: Vec<Node> = lists.iter().flat_map(|list| parts(*list)).flat_map(parts).collect();
         let arguments = Value::join(&self.expressions(script, &arguments)?, ",");
         if owner.kind() == "type_literal" {
-            let owner = self
-                .name(*owner)
-                .trim_matches(['[', ']'])
-                .trim_start_matches("system.");
+            let owner = self.name(*owner).trim_matches(['[', ']']).trim_start_matches("system.");
             return static_member(script, owner, name, arguments);
         }
         (lists.is_empty() || listed(PURE_METHODS, name)).then_some(())?;
@@ -48,11 +41,7 @@ impl PowerShell<'_> {
         let text = format!("{}.{name}({})", owner.text, arguments.text);
         owner.push(&arguments);
         let value = script.derive(text, &owner)?;
-        Some(if listed(RUNNING_TIMES, name) {
-            Value::moving(value.text)
-        } else {
-            value
-        })
+        Some(if listed(RUNNING_TIMES, name) { Value::moving(value.text) } else { value })
     }
 }
 

@@ -26,11 +26,7 @@ pub(super) fn knows(word: &str) -> bool {
 
 pub(super) fn run(script: &mut Script, source: &str) -> Option<()> {
     // The grammar rejects a script with no statement.
-    if source
-        .lines()
-        .map(str::trim)
-        .all(|line| line.is_empty() || line.starts_with('#'))
-    {
+    if source.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Some(());
     }
     let lower = &source.to_ascii_lowercase();
@@ -47,8 +43,7 @@ struct PowerShell<'s> {
 /// Skips the dozen levels of precedence that wrap every expression.
 fn innermost(mut node: Node) -> Node {
     while node.child_count() == 1
-        && (node.kind().ends_with("_expression")
-            || listed("string_literal integer_literal", node.kind()))
+        && (node.kind().ends_with("_expression") || listed("string_literal integer_literal", node.kind()))
         && let Some(child) = node.named_child(0)
     {
         node = child;
@@ -66,18 +61,14 @@ impl<'s> PowerShell<'s> {
     }
 
     fn statements(self, script: &mut Script, nodes: &[Node]) -> Option<()> {
-        nodes
-            .iter()
-            .try_for_each(|node| self.statement(script, *node))
+        nodes.iter().try_for_each(|node| self.statement(script, *node))
     }
 
     fn statement(self, script: &mut Script, node: Node) -> Option<()> {
         script.descend(|script| match node.kind() {
-            "program" | "statement_list" | "statement_block" | "script_block"
-            | "script_block_body" | "empty_statement" | "else_clause" | "elseif_clauses"
-            | "catch_clauses" | "finally_clause" | "for_initializer" | "for_iterator" => {
-                self.statements(script, &parts(node))
-            }
+            "program" | "statement_list" | "statement_block" | "script_block" | "script_block_body"
+            | "empty_statement" | "else_clause" | "elseif_clauses" | "catch_clauses" | "finally_clause"
+            | "for_initializer" | "for_iterator" => self.statements(script, &parts(node)),
             "pipeline" => self.chains(script, node),
             "assignment_expression" => self.assignment(script, node),
             "if_statement" | "elseif_clause" => {
@@ -87,17 +78,13 @@ impl<'s> PowerShell<'s> {
                 };
                 self.check(script, *condition)?;
                 script.branch(Side::Success, |script| self.statement(script, *body))?;
-                script.branch(Side::Failure, |script| {
-                    self.statements(script, alternatives)
-                })
+                script.branch(Side::Failure, |script| self.statements(script, alternatives))
             }
             "while_condition" | "for_condition" => self.check(script, node.named_child(0)?),
-            "while_statement" | "do_statement" => {
-                script.repeat(None, |script| self.statements(script, &parts(node)))
-            }
+            "while_statement" | "do_statement" => script.repeat(None, |script| self.statements(script, &parts(node))),
             "for_statement" => script.repeat(self.rounds(node), |script| {
                 let mut pieces = parts(node);
-                // The step is walked first, so that the body sees a counter and not its first value.
+                // The step goes first, so that the body sees a counter and not its first value.
                 pieces.sort_by_key(|piece| piece.kind() == "statement_block");
                 self.statements(script, &pieces)
             }),
@@ -133,9 +120,7 @@ impl<'s> PowerShell<'s> {
 
     /// Walks a condition, whose value is not printed.
     fn check(self, script: &mut Script, node: Node) -> Option<()> {
-        script
-            .capture(|script| self.statement(script, node))
-            .map(drop)
+        script.capture(|script| self.statement(script, node)).map(drop)
     }
 
     /// Pipelines joined by `&&` and `||`.
@@ -144,9 +129,7 @@ impl<'s> PowerShell<'s> {
         for piece in children(node) {
             match (piece.kind(), side) {
                 ("pipeline_chain", None) => self.pipeline(script, piece)?,
-                ("pipeline_chain", Some(side)) => {
-                    script.branch(side, |script| self.pipeline(script, piece))?
-                }
+                ("pipeline_chain", Some(side)) => script.branch(side, |script| self.pipeline(script, piece))?,
                 ("assignment_expression", _) => self.assignment(script, piece)?,
                 _ if self.name(piece) == "&&" => side = Some(Side::Success),
                 _ if self.name(piece) == "||" => side = Some(Side::Failure),
@@ -157,13 +140,9 @@ impl<'s> PowerShell<'s> {
     }
 
     fn pipeline(self, script: &mut Script, node: Node) -> Option<()> {
-        let (redirects, stages): (Vec<_>, Vec<_>) = parts(node)
-            .into_iter()
-            .partition(|part| part.kind() == "redirections");
-        redirects
-            .into_iter()
-            .flat_map(parts)
-            .try_for_each(|redirect| self.redirect(redirect))?;
+        let (redirects, stages): (Vec<_>, Vec<_>) =
+            parts(node).into_iter().partition(|part| part.kind() == "redirections");
+        redirects.into_iter().flat_map(parts).try_for_each(|redirect| self.redirect(redirect))?;
         let (last, earlier) = stages.split_last()?;
         script.labelled(self.text(node), |script| {
             let mut input = None;
@@ -179,11 +158,7 @@ impl<'s> PowerShell<'s> {
             return self.command(script, node, input);
         }
         let value = self.expression(script, node)?;
-        if innermost(node).kind().ends_with("crement_expression") {
-            Some(())
-        } else {
-            script.print(value)
-        }
+        if innermost(node).kind().ends_with("crement_expression") { Some(()) } else { script.print(value) }
     }
 
     fn redirect(self, node: Node) -> Option<()> {
@@ -213,40 +188,19 @@ impl<'s> PowerShell<'s> {
         script.assign(name, value)
     }
 
-    fn for_each(
-        self,
-        script: &mut Script,
-        variable: &str,
-        items: &Value,
-        body: Node,
-    ) -> Option<()> {
+    fn for_each(self, script: &mut Script, variable: &str, items: &Value, body: Node) -> Option<()> {
         let rounds = range_length(&items.text);
         script.is_active |= rounds.is_none();
-        let item = if rounds.is_some() {
-            Value::moving(&items.text)
-        } else {
-            Value::data(&items.text)
-        };
+        let item = if rounds.is_some() { Value::moving(&items.text) } else { Value::data(&items.text) };
         script.bind(variable, item);
         script.repeat(rounds, |script| self.statement(script, body))
     }
 
     /// How often `for ($i = 0; $i -lt 5; $i++)` runs.
     fn rounds(self, node: Node) -> Option<u64> {
-        let clause = |field| {
-            node.child_by_field_name(field)
-                .map(|clause| self.name(clause))
-        };
-        let first: u64 = clause("for_initializer")?
-            .split_once('=')?
-            .1
-            .trim()
-            .parse()
-            .ok()?;
-        let [_, comparison, bound] = clause("for_condition")?
-            .split_whitespace()
-            .collect::<Vec<_>>()[..]
-        else {
+        let clause = |field| node.child_by_field_name(field).map(|clause| self.name(clause));
+        let first: u64 = clause("for_initializer")?.split_once('=')?.1.trim().parse().ok()?;
+        let [_, comparison, bound] = clause("for_condition")?.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
         let rounds = bound.parse::<u64>().ok()?.checked_sub(first)?;
@@ -258,11 +212,5 @@ impl<'s> PowerShell<'s> {
 /// How many numbers `1..8` spans.
 fn range_length(text: &str) -> Option<u64> {
     let (first, last) = text.split_once("..")?;
-    Some(
-        first
-            .parse::<u64>()
-            .ok()?
-            .abs_diff(last.parse().ok()?)
-            .saturating_add(1),
-    )
+    Some(first.parse::<u64>().ok()?.abs_diff(last.parse().ok()?).saturating_add(1))
 }
