@@ -128,7 +128,8 @@ const ABOUT_THE_HOST = {
     return deadlineMs === undefined ? null : { deadlineMs, maxMs: whole(perCall?.maxMs) };
   },
 
-  compile: ({ ctx }, code) => compile(code, (ctx.get('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
+  compile: ({ ctx }, code) =>
+    compile(code, (ctx.get('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
 
   missing({ ctx, agents }) {
     const present = {

@@ -23,7 +23,9 @@ export class Holds {
 
   listen() {
     const mount = this.#mount;
-    mount.ctx.on('agent/turn-stopping', (payload) => this.#stopping(payload).catch((error) => mount.report('the exit gate', error)));
+    mount.ctx.on('agent/turn-stopping', (payload) =>
+      this.#stopping(payload).catch((error) => mount.report('the exit gate', error)),
+    );
   }
 
   /**

@@ -13,7 +13,13 @@ export const sourceName = (source) => String((source?.kind === 'plugin' ? source
  * @param {boolean} nextTurn
  */
 export function describe({ id, source }, nextTurn) {
-  return { id: String(id), source: sourceName(source), nextTurn, sender: source?.senderSessionId, summary: source?.summary };
+  return {
+    id: String(id),
+    source: sourceName(source),
+    nextTurn,
+    sender: source?.senderSessionId,
+    summary: source?.summary,
+  };
 }
 
 /**

@@ -47,7 +47,8 @@ export class ModelCalls {
     if (calls || this.#hostMarksThem) return undefined;
     // No announcement has reached us: this call's came before the load, or this host makes none.
     if (!session?.events) return null;
-    const isItsCall = (/** @type {SessionEvent} */ { type, data }) => type === 'tool/call' && data.callId === exec.callId;
+    const isItsCall = (/** @type {SessionEvent} */ { type, data }) =>
+      type === 'tool/call' && data.callId === exec.callId;
     const logged = session.events.slice(-LOOK_BACK_EVENTS).findLast(isItsCall);
     return logged && stepOf(logged.data);
   }

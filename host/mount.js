@@ -104,7 +104,9 @@ export class Mount {
    * @returns {undefined}
    */
   report(place, error) {
-    const cause = String(error instanceof Error ? error.message : error).replace(/\s+/g, ' ').slice(0, 200);
+    const cause = String(error instanceof Error ? error.message : error)
+      .replace(/\s+/g, ' ')
+      .slice(0, 200);
     if (this.closed || this.#printed.has(cause) || this.#printed.has(place)) return;
     this.#warn(`[wait-guard] going on without ${place}: ${cause}`);
     this.#printed.add(place).add(cause);

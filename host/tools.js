@@ -44,7 +44,11 @@ export class ToolHooks {
 
   listen() {
     const { ctx } = this.#mount;
-    ctx.on('tools/pre-execute', (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs)), FIRST);
+    ctx.on(
+      'tools/pre-execute',
+      (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs)),
+      FIRST,
+    );
     ctx.on('tools/execute', (exec, next) => this.#around(exec, next), FIRST);
     ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), FIRST);
   }
@@ -149,7 +153,10 @@ export class ToolHooks {
    */
   async #runProgram(exec, call, cut, next) {
     const original = exec.signal;
-    const swapped = this.#mount.attempt('stopping programs', () => (exec.signal = AbortSignal.any(original ? [original, cut] : [cut])));
+    const swapped = this.#mount.attempt(
+      'stopping programs',
+      () => (exec.signal = AbortSignal.any(original ? [original, cut] : [cut])),
+    );
     let result;
     try {
       result = await next();
@@ -163,7 +170,7 @@ export class ToolHooks {
     // The refusal is usually in the output already, as the program's error.
     const said = call.texts.flatMap((text) => text.split('\n')).filter((line) => !output.includes(line));
     call.texts = [[output, ...said].join('\n')];
-    return { ...this.#success(exec, call.texts[0]) ?? result, additionalContexts: result.additionalContexts };
+    return { ...(this.#success(exec, call.texts[0]) ?? result), additionalContexts: result.additionalContexts };
   }
 
   /**
@@ -192,9 +199,16 @@ export class ToolHooks {
     if (call.cut) this.#programs.get(agent)?.delete(exec.token);
     this.#mount.attempt('judging results', () => {
       const isError = result.isError === true;
-      if (call.isUnseen && !isError) this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
+      if (call.isUnseen && !isError)
+        this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
       const text = textOf(result.content);
-      const outcome = { id, text: text.slice(0, maxChars), clipped: text.length > maxChars, isError, waitedMs: call.wait?.waitedMs };
+      const outcome = {
+        id,
+        text: text.slice(0, maxChars),
+        clipped: text.length > maxChars,
+        isError,
+        waitedMs: call.wait?.waitedMs,
+      };
       for (const action of this.#mount.send(agent.id, { result: outcome })) this.#note(exec, call, action);
     });
   }

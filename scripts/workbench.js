@@ -1,0 +1,87 @@
+// Sets up Node 22, pnpm, the linters and the real host in the ignored `.host` folder.
+
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('..', import.meta.url));
+const bench = join(root, '.host');
+const isWindows = process.platform === 'win32';
+
+export const tools = join(bench, 'tools', 'node_modules');
+export const node = join(tools, 'node', 'bin', isWindows ? 'node.exe' : 'node');
+export const dsh = join(bench, 'dsh', 'node_modules', '@deepseek-ai', 'dsh', 'lib', 'bin.js');
+export const tarball = join(bench, 'dsh-wait-guard.tgz');
+/** A `DSH_HOME` whose profiles have the plugin installed, for tests to copy. */
+export const installedHome = join(bench, 'home');
+export const PROFILES = ['sessions', 'headless', 'web'];
+
+/**
+ * The environment of everything that the workbench runs. The host reports to no one.
+ * @param {Record<string, string>} [extra]
+ * @returns {NodeJS.ProcessEnv}
+ */
+export function environment(extra = {}) {
+  const pathKey = Object.keys(process.env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
+  const path = [dirname(node), join(tools, '.bin'), process.env[pathKey]].join(delimiter);
+  return { ...process.env, [pathKey]: path, DSH_TELEMETRY_DISABLED: '1', ...extra };
+}
+
+/**
+ * Runs a command to its end, and exits if it fails.
+ * @param {string} command
+ * @param {string[]} args
+ * @param {{cwd?: string, env?: Record<string, string>, quiet?: boolean}} [options] `quiet` prints only a failure
+ */
+export function run(command, args, { cwd = root, env, quiet = false } = {}) {
+  // On Windows npm is a batch file, which only a shell can start.
+  const shell = isWindows && command === 'npm';
+  const words = shell ? args.map((arg) => `"${arg}"`) : args;
+  const done = spawnSync(command, words, { cwd, shell, env: environment(env), stdio: quiet ? 'pipe' : 'inherit' });
+  if (done.status === 0) return;
+  console.error(`${done.stdout ?? ''}${done.stderr ?? ''}${done.error ?? ''}\nFailed: ${command} ${args.join(' ')}`);
+  process.exit(1);
+}
+
+/**
+ * Installs a copy of one of the packages under `tests/`, unless it is there already.
+ * @param {string} source
+ * @param {string} name
+ * @param {(cwd: string) => void} install
+ */
+function installOnce(source, name, install) {
+  const [from, to] = [join(root, source), join(bench, name)];
+  const hash = createHash('sha256');
+  for (const file of readdirSync(from).sort()) hash.update(readFileSync(join(from, file)));
+  const [stamp, digest] = [join(to, 'installed'), hash.digest('hex')];
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+  console.error(`Installing ${source} into .host/${name}`);
+  rmSync(to, { recursive: true, force: true });
+  cpSync(from, to, { recursive: true });
+  install(to);
+  writeFileSync(stamp, digest);
+}
+
+export function installTools() {
+  installOnce('tests/tools', 'tools', (cwd) => run('npm', ['ci'], { cwd, quiet: true }));
+}
+
+/** Builds and packs the plugin, and installs it into the real host the way that users do. */
+export function installPlugin() {
+  installTools();
+  const pnpm = join(tools, 'pnpm', 'bin', 'pnpm.cjs');
+  installOnce('tests/host/dsh', 'dsh', (cwd) =>
+    run(node, [pnpm, 'install', '--frozen-lockfile'], { cwd, quiet: true }),
+  );
+  console.error('Building, packing and installing the plugin');
+  const packed = join(bench, 'packed');
+  for (const stale of [packed, installedHome]) rmSync(stale, { recursive: true, force: true });
+  mkdirSync(packed);
+  run('npm', ['pack', '--pack-destination', packed], { quiet: true });
+  cpSync(join(packed, readdirSync(packed)[0]), tarball);
+  for (const profile of PROFILES) {
+    run(node, [dsh, 'plugin', '--profile', profile, 'add', tarball], { env: { DSH_HOME: installedHome }, quiet: true });
+  }
+}

@@ -1,0 +1,240 @@
+// Boots the real host, with the plugin as installed from its tarball, in a scratch folder.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after, before } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { dsh, environment, installedHome, node } from '../../../scripts/workbench.js';
+import { startModel } from './model.js';
+import { Session } from './session.js';
+
+const PATIENCE_MS = 120_000;
+const OFFLINE_ROWS = ['tool-web', 'session-title-llm'].map((id) => ({ id, disabled: true }));
+const PROGRAM_ROWS = [{ id: 'tools', config: { mode: 'both' } }];
+const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
+
+/** A row for a plugin that lives beside the tests. */
+export const pluginRow = (id, url, config) => ({ insert: [{ id, name: url.href, config }] });
+
+export class Host {
+  stdout = '';
+  stderr = '';
+  #sessions = new Map();
+  #replies = new Map();
+  #requests = 0;
+  #gates = 0;
+
+  /**
+   * `plugin: false` gives the bare host. `rows` are further patch rows, and `from` is a `DSH_HOME`
+   * to copy the profile from.
+   */
+  static async prepare({ profile = 'sessions', plugin = true, config, rows = [], from = installedHome, env } = {}) {
+    const host = new Host();
+    host.folder = mkdtempSync(join(tmpdir(), 'wait-guard-'));
+    host.home = join(host.folder, 'home');
+    host.cwd = join(host.folder, 'project');
+    host.profile = profile;
+    host.profileFolder = join(host.home, 'profiles', profile);
+    host.env = env;
+    host.model = await startModel();
+    mkdirSync(host.cwd);
+    cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true });
+    if (plugin) host.configure(config);
+    else host.removePlugin();
+    const runtime = profile === 'sessions' ? [{ insert: [CODE_RUNTIME] }] : [];
+    host.rows = [...OFFLINE_ROWS, ...runtime, ...(profile === 'web' ? [] : PROGRAM_ROWS), ...rows];
+    return host;
+  }
+
+  /** A host for long-lived sessions. */
+  static async start(options) {
+    return (await Host.prepare(options)).boot();
+  }
+
+  async boot(args = []) {
+    this.isReady = false;
+    this.spawn(args, [pluginRow('test-driver', new URL('driver.js', import.meta.url))]);
+    this.child.on('message', (message) => this.#receive(message));
+    await this.until(() => this.isReady);
+    return this;
+  }
+
+  spawn(args, moreRows) {
+    const patch = join(this.folder, 'patch.yml');
+    writeFileSync(patch, JSON.stringify([...this.rows, ...(moreRows ?? [])]));
+    const env = environment({
+      DSH_HOME: this.home,
+      DSH_PERMISSION_MODE: 'danger-full-access',
+      DEEPSEEK_API_KEY: 'none',
+      DEEPSEEK_BASE_URL: this.model.url,
+      NODE_NO_WARNINGS: '1',
+      ...this.env,
+    });
+    const stdio = ['ignore', 'pipe', 'pipe', ...(moreRows ? ['ipc'] : [])];
+    this.child = spawn(node, [dsh, '--profile', this.profile, '--patch', patch, ...args], {
+      cwd: this.cwd,
+      env,
+      stdio,
+    });
+    for (const stream of ['stdout', 'stderr'])
+      this.child[stream].setEncoding('utf8').on('data', (text) => (this[stream] += text));
+    this.exited = Promise.all([
+      once(this.child, 'exit'),
+      once(this.child.stdout, 'end'),
+      once(this.child.stderr, 'end'),
+    ]).then(([[code]]) => code);
+  }
+
+  /** Runs one task in the headless profile, to the exit of the process. */
+  async runHeadless(script) {
+    this.spawn([script.prompt]);
+    const timer = setTimeout(() => this.child.kill(), PATIENCE_MS);
+    const code = await this.exited;
+    clearTimeout(timer);
+    return code;
+  }
+
+  /** Writes the profile's own patch, which a running host reloads. `config` may be YAML text. */
+  configure(config, row = {}) {
+    const rows = config || row.disabled ? [{ id: 'wait-guard', config, ...row }] : [];
+    const text = typeof config === 'string' ? `- id: wait-guard\n  config: ${config}\n` : JSON.stringify(rows);
+    writeFileSync(join(this.profileFolder, 'cordis.patch.yml'), text);
+  }
+
+  /** Changes the config of a running host, and waits until the plugin runs with it. */
+  async reload(config, row = {}) {
+    const expected = row.disabled ? '[]' : JSON.stringify([config]);
+    const inEffect = (ctx) => {
+      const fibers = [...ctx.registry.values()]
+        .filter(({ name }) => name === 'wait-guard')
+        .flatMap((r) => [...r.fibers]);
+      return JSON.stringify(fibers.filter(({ state }) => state === 2).map((fiber) => fiber.config));
+    };
+    // The host's watcher starts a moment after it boots, and may miss the first write.
+    for (let poll = 0; (await this.evaluate(inEffect)) !== expected; poll++) {
+      if (poll * 20 > PATIENCE_MS) throw new Error(`The host did not reload.\n${this.stderr}`);
+      if (poll % 100 === 0) this.configure(config, row);
+      await sleep(20);
+    }
+  }
+
+  removePlugin() {
+    const path = join(this.profileFolder, 'package.json');
+    const manifest = JSON.parse(readFileSync(path, 'utf8'));
+    manifest.dsh.profile.bundles = manifest.dsh.profile.bundles.filter((name) => name !== 'dsh-wait-guard');
+    writeFileSync(path, JSON.stringify({ ...manifest, dependencies: {} }));
+    writeFileSync(join(this.profileFolder, 'cordis.patch.yml'), '[]');
+    rmSync(join(this.profileFolder, 'node_modules'), { recursive: true });
+  }
+
+  script(steps) {
+    return this.model.script(steps);
+  }
+
+  /** Creates a session without prompting it. `canned` calls replace its tools. */
+  async create(steps, canned) {
+    const script = this.script(steps);
+    const session = Object.assign(this.session(`session-${script.id}`), { script });
+    await this.rpc('create', session.id, this.cwd, canned);
+    return session;
+  }
+
+  /** Creates a session and sends its first prompt. */
+  async begin(steps, canned) {
+    const session = await this.create(steps, canned);
+    await session.followup(session.script.prompt);
+    return session;
+  }
+
+  /** Plays one turn to its end. */
+  async play(steps, canned) {
+    return (await this.begin(steps, canned)).ended();
+  }
+
+  session(id) {
+    if (!this.#sessions.has(id)) this.#sessions.set(id, new Session(this, id));
+    return this.#sessions.get(id);
+  }
+
+  get sessions() {
+    return [...this.#sessions.values()];
+  }
+
+  /** A shell command that runs until the test lets it end, so that no test depends on timing. */
+  latch() {
+    const name = `latch-${++this.#gates}`;
+    const path = join(this.cwd, name);
+    return {
+      command: `until [ -e ${name} ] || [ ! -d "$PWD" ]; do sleep 0.1; done; echo opened`,
+      open: () => writeFileSync(path, ''),
+    };
+  }
+
+  has(file) {
+    return existsSync(join(this.cwd, file));
+  }
+
+  rpc(method, ...args) {
+    const request = ++this.#requests;
+    this.child.send({ request, method, args });
+    const reply = new Promise((resolve, reject) => this.#replies.set(request, { resolve, reject }));
+    return Promise.race([reply, this.exited.then(() => Promise.reject(new Error(`The host exited.\n${this.stderr}`)))]);
+  }
+
+  /** Runs `work(ctx, ...args)` inside the host. */
+  evaluate(work, ...args) {
+    return this.rpc('evaluate', String(work), ...args);
+  }
+
+  async until(condition, describe = () => condition) {
+    const deadline = performance.now() + PATIENCE_MS;
+    while (!(await condition())) {
+      if (this.child.exitCode !== null || performance.now() > deadline) {
+        throw new Error(`Gave up waiting for ${describe()}\nexit code ${this.child.exitCode}\n${this.stderr}`);
+      }
+      await sleep(10);
+    }
+  }
+
+  /** Ends the process and keeps its files. */
+  async shutDown() {
+    if (this.child?.connected) await this.rpc('exit').catch(() => {});
+    const timer = setTimeout(() => this.child?.kill('SIGKILL'), 20_000);
+    const code = await this.exited;
+    clearTimeout(timer);
+    return code;
+  }
+
+  async close() {
+    await this.shutDown();
+    this.model.close();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  #receive({ ready, request, value, error, session, event, status }) {
+    if (ready) this.isReady = true;
+    else if (event) this.session(session).events.push(event);
+    else if (status) this.session(session).status = status;
+    else if (error) this.#replies.get(request).reject(new Error(error));
+    else this.#replies.get(request).resolve(value);
+  }
+}
+
+/** One host for the tests of the enclosing suite. */
+export function sharedHost(options) {
+  let host;
+  before(async () => (host = await Host.start(options)));
+  after(() => host?.close());
+  return () => host;
+}
+
+/** A host that is closed with the test, and is not booted yet. */
+export async function hostFor(test, options) {
+  const host = await Host.prepare(options);
+  test.after(() => host.close());
+  return host;
+}

@@ -1,0 +1,99 @@
+// A scripted model on loopback. A conversation follows the script that its latest prompt names.
+
+import { createServer } from 'node:http';
+
+/** A step that calls one tool. */
+export const call = (name, args = {}) => ({ calls: [{ name, args }] });
+/** A step that makes the calls of several steps at once. */
+export const together = (...steps) => ({ calls: steps.flatMap((step) => step.calls) });
+/** A step that answers in text, which ends the turn. */
+export const say = (text) => ({ text });
+
+export const bash = (command, more) => call('bash', { command, description: 'run', ...more });
+export const background = (command) => bash(command, { run_in_background: true });
+export const program = (code) => call('run_code', { code, description: 'run' });
+export const times = (count, step) => Array.from({ length: count }, () => step);
+
+/** A step that calls `job_output` on the job that was started last. */
+export const readJob = (args) => (script) => call('job_output', { job_id: script.lastJob, ...args });
+export const waitOnJob = (timeout_ms) => readJob({ wait: true, timeout_ms });
+
+/** A step that starts a subagent which follows `child`. */
+export const delegate = (child, { tool = 'subagent', label = 'helper' } = {}) =>
+  call(tool, { description: label, prompt: child.prompt, run_in_background: true });
+
+const textOf = ({ content }) => (Array.isArray(content) ? content.map((part) => part.text).join('') : (content ?? ''));
+
+class Script {
+  /** What the model was sent, one entry for each request. */
+  requests = [];
+
+  /** `steps` is a list of steps or of functions that give one, or one function for every step. */
+  constructor(id, steps) {
+    this.id = id;
+    this.prompt = `[script ${id}] Go.`;
+    this.steps = steps;
+  }
+
+  /** The conversation as the model last saw it. */
+  get texts() {
+    return this.requests.at(-1)?.texts ?? [];
+  }
+
+  get lastJob() {
+    return [...this.texts.join('\n').matchAll(/started background (?:subagent )?job (\S+)/g)].at(-1)?.[1];
+  }
+
+  async next(body) {
+    const index = this.requests.length;
+    this.requests.push({ texts: body.messages.map(textOf), at: performance.now() });
+    const step = typeof this.steps === 'function' ? this.steps : this.steps[index];
+    const chosen = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
+    const toolCall = ({ name, args }, position) => ({
+      index: position,
+      id: `call-${index + 1}${position > 0 ? `-${position}` : ''}`,
+      type: 'function',
+      function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
+    });
+    return chosen.calls ? { tool_calls: chosen.calls.map(toolCall) } : { content: chosen.text };
+  }
+}
+
+export async function startModel() {
+  const scripts = [];
+  const server = createServer(async (request, response) => {
+    const chunks = [];
+    try {
+      for await (const chunk of request) chunks.push(chunk);
+    } catch {
+      return; // The turn was stopped.
+    }
+    const body = JSON.parse(Buffer.concat(chunks));
+    const named = body.messages
+      .filter(({ role }) => role === 'user')
+      .map((one) => /^\[script (\d+)\]/.exec(textOf(one)));
+    const delta = (await scripts[named.findLast(Boolean)?.[1]]?.next(body)) ?? { content: 'no script' };
+    const events = [
+      { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
+      {
+        choices: [{ index: 0, delta: {}, finish_reason: delta.tool_calls ? 'tool_calls' : 'stop' }],
+        usage: { prompt_tokens: 1000, completion_tokens: 20 },
+      },
+    ];
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.end(`${events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')}data: [DONE]\n\n`);
+  });
+  server.keepAliveTimeout = 600_000;
+  await new Promise((resolve) => server.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }, resolve));
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    script(steps) {
+      scripts.push(new Script(scripts.length, steps));
+      return scripts.at(-1);
+    },
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
