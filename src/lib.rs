@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod classify;
+mod cli;
 mod config;
 mod decision;
 mod entry;
@@ -16,8 +17,11 @@ mod guard;
 mod job_text;
 mod memory;
 mod protocol;
+mod replay;
 mod rules;
 mod scene;
 mod text;
 
+#[doc(hidden)]
+pub use cli::run as run_cli;
 pub use entry::{abi, driver};

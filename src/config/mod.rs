@@ -2,6 +2,7 @@
 //! documentation, from which `docs/settings.md` is generated.
 
 mod allowed;
+pub(crate) mod file;
 mod read;
 #[cfg(test)]
 mod tests;

@@ -53,3 +53,10 @@ impl Guard {
         Ok(wire.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
     }
 }
+
+/// Runs the `wait-guard` command to its end, and gives its exit code.
+#[napi(catch_unwind)]
+#[cfg_attr(test, allow(dead_code, reason = "napi registers no exports in a test build"))]
+pub fn run_cli(args: Vec<String>) -> u8 {
+    crate::cli::run(args.into_iter().map(Into::into))
+}

@@ -8,7 +8,7 @@ mod tests;
 const EXCERPT_CHARS: usize = 200;
 
 /// Controls, and the marks that reorder what a terminal shows.
-fn is_unprintable(c: char) -> bool {
+pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -1,0 +1,120 @@
+//! Applies a list of patches as the host does, to find the config of the plugin's row.
+//!
+//! The file is one layer of several, so an id that it never inserts is taken to exist below it.
+
+use serde_json::Value;
+
+use super::{ConfigFile, FileProblem, MERGE_KEY, Note, SETTINGS, yaml};
+
+pub(super) const ID: &str = "wait-guard";
+pub(super) const PACKAGE: &str = "dsh-wait-guard";
+
+static UNSET: Value = Value::Null;
+
+struct Row<'a> {
+    id: Option<&'a str>,
+    name: Option<&'a str>,
+    group: Option<usize>,
+    /// Its group's list was replaced.
+    is_dropped: bool,
+    disabled: &'a Value,
+    /// With the number of configs that were set before it.
+    config: Option<(usize, &'a Value)>,
+}
+
+impl Row<'_> {
+    fn is_ours(&self) -> bool {
+        self.id == Some(ID) || self.name == Some(PACKAGE)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Rows<'a> {
+    rows: Vec<Row<'a>>,
+    configs_set: usize,
+    problems: Vec<FileProblem>,
+}
+
+impl<'a> Rows<'a> {
+    /// The config block in effect after `patches`. What else there is to say goes in `file`.
+    pub(super) fn config_after(patches: &'a [Value], file: &mut ConfigFile) -> Value {
+        let mut rows = Self::default();
+        rows.add(Some(ID), Some(PACKAGE), None);
+        for (index, patch) in patches.iter().enumerate() {
+            rows.apply(patch, index + 1);
+        }
+        file.problems.append(&mut rows.problems);
+
+        let is_disabled = |row: &Row| rows.with_groups(row).any(|row| is_truthy(row.disabled));
+        let ours = rows.rows.iter().filter(|row| row.is_ours() && !rows.with_groups(row).any(|row| row.is_dropped));
+        let in_effect = ours.max_by_key(|row| (row.config.is_some(), !is_disabled(row), row.config.map(|(n, _)| n)));
+        let Some(row) = in_effect else { return Value::Null };
+        if is_disabled(row) {
+            file.notes.push(Note::Disabled);
+        } else if yaml::is_expression(row.disabled) {
+            file.notes.push(Note::Expression("disabled".to_owned()));
+        }
+        file.notes.extend(row.config.is_none().then_some(Note::NoConfig));
+        row.config.map_or(Value::Null, |(_, config)| config.clone())
+    }
+
+    fn apply(&mut self, patch: &'a Value, number: usize) {
+        let (id, name) = (patch["id"].as_str(), patch["name"].as_str());
+        let known = id.and_then(|id| self.rows.iter().rposition(|row| row.id == Some(id)));
+        if !patch.is_object() {
+            self.problems.push(FileProblem::NotARow(number));
+        } else if let Some(entries) = patch["insert"].as_array() {
+            let group = known.or_else(|| id.map(|id| self.add(Some(id), None, None)));
+            self.insert(entries, group);
+        } else if let Some(index) = known {
+            let row = &self.rows[index];
+            if name.zip(row.name).is_none_or(|(given, own)| given == own) {
+                self.set(index, patch);
+            } else if row.is_ours() {
+                self.problems.push(FileProblem::WrongName(number));
+            }
+        } else if matches!((id, name), (Some(PACKAGE), None) | (None, Some(PACKAGE))) {
+            self.problems.push(FileProblem::WrongId(number));
+        } else {
+            let index = self.add(id, name, None);
+            self.set(index, patch);
+        }
+    }
+
+    fn insert(&mut self, entries: &'a [Value], group: Option<usize>) {
+        for entry in entries {
+            let index = self.add(entry["id"].as_str(), entry["name"].as_str(), group);
+            self.set(index, entry);
+        }
+    }
+
+    fn add(&mut self, id: Option<&'a str>, name: Option<&'a str>, group: Option<usize>) -> usize {
+        self.rows.push(Row { id, name, group, is_dropped: false, disabled: &UNSET, config: None });
+        self.rows.len() - 1
+    }
+
+    /// A key replaces the row's own as a whole: configs are never merged.
+    fn set(&mut self, index: usize, keys: &'a Value) {
+        let row = &mut self.rows[index];
+        row.disabled = keys.get("disabled").unwrap_or(row.disabled);
+        if row.is_ours() {
+            row.config = keys.get("config").map(|config| (self.configs_set, config)).or(row.config);
+            self.configs_set += 1;
+            let misplaced = SETTINGS.iter().filter(|setting| keys.get(setting.key).is_some());
+            self.problems.extend(misplaced.map(|setting| FileProblem::Misplaced(setting.key)));
+            self.problems.extend(keys.get(MERGE_KEY).map(|_| FileProblem::MergeKey("the row")));
+        } else if let Some(members) = keys["config"].as_array() {
+            self.rows.iter_mut().filter(|row| row.group == Some(index)).for_each(|row| row.is_dropped = true);
+            self.insert(members, Some(index));
+        }
+    }
+
+    fn with_groups<'s>(&'s self, row: &'s Row<'a>) -> impl Iterator<Item = &'s Row<'a>> {
+        std::iter::successors(Some(row), |row| self.rows.get(row.group?))
+    }
+}
+
+/// As JavaScript has it, so `disabled: no` disables. An expression may go either way.
+fn is_truthy(value: &Value) -> bool {
+    !(value.is_null() || value == false || value == 0 || value == "" || yaml::is_expression(value))
+}

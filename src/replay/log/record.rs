@@ -1,0 +1,229 @@
+//! One line of a log, in a form that is the same for formats 0 and 4.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::content::{Block, Text, decode, text_of};
+
+/// How the persona of the host's own profiles begins.
+const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
+
+pub(in crate::replay) enum Record<'a> {
+    TurnStart(Option<u64>),
+    TurnEnd {
+        reason: Text<'a>,
+    },
+    StepStart,
+    SystemPrompt {
+        has_stock_persona: bool,
+    },
+    Usage {
+        tokens: u64,
+    },
+    Splice(Splice<'a>),
+    Delivered(Message<'a>),
+    Call(Call<'a>),
+    Result(Ended<'a>),
+    /// The end of a nested call repeats its start.
+    NestedResult(Call<'a>, Ended<'a>),
+    JobStarted(JobEvent<'a>),
+    JobSettled(JobEvent<'a>),
+    ChildCreated(Catalogued<'a>),
+    /// The session was loaded from disk, so whatever it had running is gone.
+    Resumed,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct Call<'a> {
+    #[serde(alias = "subCallId")]
+    pub call_id: Text<'a>,
+    pub root_call_id: Option<Text<'a>>,
+    pub name: Text<'a>,
+    arguments: Option<&'a RawValue>,
+    pub turn: Option<u64>,
+    pub step: Option<u64>,
+    is_error: Option<bool>,
+    #[serde(default)]
+    content: Vec<Block<'a>>,
+}
+
+impl Call<'_> {
+    /// As the tool got them. The model's own are logged as a string, which may not be JSON.
+    pub(in crate::replay) fn arguments(&self) -> Option<Box<RawValue>> {
+        let logged = self.arguments?;
+        let inner = logged.get().starts_with('"').then(|| serde_json::from_str::<Text>(logged.get()).ok()).flatten();
+        let parsed = inner.and_then(|text| serde_json::from_str(if text.is_empty() { "{}" } else { &text }).ok());
+        Some(parsed.unwrap_or_else(|| logged.to_owned()))
+    }
+}
+
+pub(in crate::replay) struct Ended<'a> {
+    pub call_id: String,
+    pub text: Cow<'a, str>,
+    pub is_error: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct Splice<'a> {
+    pub target: Text<'a>,
+    pub start: Option<usize>,
+    pub removed_count: Option<usize>,
+    #[serde(default)]
+    pub inserted: Vec<Message<'a>>,
+    /// Set when what it removes was dropped, not claimed.
+    pub outcome: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct Message<'a> {
+    pub id: Text<'a>,
+    pub source: Source<'a>,
+    pub content: Vec<Block<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct Source<'a> {
+    pub kind: Text<'a>,
+    pub plugin: Option<Text<'a>>,
+    pub summary: Option<Text<'a>>,
+    pub sender_session_id: Option<Text<'a>>,
+    /// Set on what a person sends from the web client.
+    pub rpc_id: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct JobEvent<'a> {
+    pub job_id: Text<'a>,
+    pub kind: Option<Text<'a>>,
+    pub label: Option<Text<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(in crate::replay) struct Catalogued<'a> {
+    pub child_id: Text<'a>,
+    pub name: Option<Text<'a>>,
+    pub label: Option<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Boundary<'a> {
+    turn: Option<u64>,
+    reason: Source<'a>,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    usage: Option<Usage>,
+}
+
+/// The counts are disjoint. Reasoning is part of the output.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_tokens: Option<u64>,
+    cache_write_tokens: Option<u64>,
+}
+
+impl Usage {
+    fn total(self) -> u64 {
+        let counts = [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens];
+        counts.into_iter().flatten().fold(0, u64::saturating_add)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct ToolResult<'a> {
+    message: Block<'a>,
+}
+
+impl<'a> ToolResult<'a> {
+    fn into_ended(self) -> Ended<'a> {
+        let mut result = self.message;
+        if result.tool_call_id.is_none() && !result.content.is_empty() {
+            result = result.content.swap_remove(0);
+        }
+        let call_id = result.tool_call_id.unwrap_or_default().to_name();
+        Ended { call_id, is_error: result.is_error, text: text_of(result.content) }
+    }
+}
+
+fn nested_result(mut call: Call<'_>) -> Record<'_> {
+    let text = text_of(std::mem::take(&mut call.content));
+    let ended = Ended { call_id: call.call_id.to_name(), is_error: call.is_error.unwrap_or_default(), text };
+    Record::NestedResult(call, ended)
+}
+
+/// A record and its time, or `None` for a line that tells the guard nothing.
+type Parsed<'a> = serde_json::Result<Option<(Option<u64>, Record<'a>)>>;
+
+/// A line's `type`. The host writes it first, so most lines are passed over without being parsed.
+pub(super) fn type_of(line: &[u8]) -> serde_json::Result<Cow<'_, [u8]>> {
+    #[derive(Deserialize)]
+    struct Typed {
+        #[serde(default)]
+        r#type: String,
+    }
+
+    let leading = line.strip_prefix(br#"{"type":""#).and_then(|rest| Some(&rest[..memchr::memchr(b'"', rest)?]));
+    match leading.filter(|name| !name.contains(&b'\\') && line.ends_with(b"}")) {
+        Some(name) => Ok(name.into()),
+        None => Ok(serde_json::from_str::<Typed>(&decode(line))?.r#type.into_bytes().into()),
+    }
+}
+
+/// `text` holds the decoded line, which the record borrows from.
+pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> Parsed<'a> {
+    let read: fn(&'a str) -> Parsed<'a> = match &*type_of(line)? {
+        b"turn/start" => |text| row(text, |data: Boundary| Record::TurnStart(data.turn)),
+        b"turn/end" => |text| row(text, |data: Boundary| Record::TurnEnd { reason: data.reason.kind }),
+        b"step/start" => |text| row(text, |_: IgnoredAny| Record::StepStart),
+        b"assistant/message" => {
+            |text| row(text, |data: Reply| Record::Usage { tokens: data.usage.unwrap_or_default().total() })
+        }
+        b"agent/inbox/spliced" => |text| row(text, Record::Splice),
+        b"user/message" => |text| row(text, Record::Delivered),
+        b"tool/call" | b"tool/code-dispatch-start" | b"tool/ptc-dispatch-start" => |text| row(text, Record::Call),
+        b"tool/result" => |text| row(text, |data: ToolResult| Record::Result(data.into_ended())),
+        b"tool/code-dispatch" | b"tool/ptc-dispatch" => |text| row(text, nested_result),
+        b"job/registered" => |text| row(text, Record::JobStarted),
+        b"job/settled" => |text| row(text, Record::JobSettled),
+        b"subagent/catalog" => |text| row(text, Record::ChildCreated),
+        b"session/end-seed" => |text| row(text, |_: IgnoredAny| Record::Resumed),
+        b"request/header" | b"system/message" => {
+            let has_stock_persona = memchr::memmem::find(line, STOCK_PERSONA).is_some();
+            return Ok(Some((None, Record::SystemPrompt { has_stock_persona })));
+        }
+        _ => return Ok(None),
+    };
+    *text = decode(line);
+    read(text)
+}
+
+fn row<'a, T: Deserialize<'a>>(text: &'a str, record: impl FnOnce(T) -> Record<'a>) -> Parsed<'a> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Row<'a, T> {
+        time: Option<f64>,
+        #[serde(borrow)]
+        surface_op: Option<&'a RawValue>,
+        data: T,
+    }
+
+    let row: Row<T> = serde_json::from_str(text)?;
+    // Compaction logs an old result or message again, to replace it.
+    let is_rewrite = row.surface_op.is_some_and(|op| op.get() != r#""append""#);
+    Ok((!is_rewrite).then(|| (row.time.map(|ms| ms as u64), record(row.data))))
+}

@@ -1,0 +1,48 @@
+//! A turn's calls in a few words, however many there were.
+
+/// Of a long turn, this many stretches are kept from its start, its first refusal and its end.
+const KEPT_AT_EACH_PLACE: usize = 3;
+
+/// Calls in a row that were alike. Without a label, calls that are left out.
+#[derive(Debug)]
+pub(crate) struct Stretch {
+    pub label: String,
+    pub calls: u64,
+    pub waited_ms: u64,
+    pub refused: bool,
+}
+
+impl Stretch {
+    fn absorb(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.waited_ms = self.waited_ms.saturating_add(other.waited_ms);
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Timeline {
+    pub stretches: Vec<Stretch>,
+    /// How many of the first stretches are there to stay.
+    fixed: usize,
+    has_refusal: bool,
+}
+
+impl Timeline {
+    pub(super) fn push(&mut self, call: Stretch) {
+        if let Some(last) = self.stretches.last_mut().filter(|s| s.label == call.label && s.refused == call.refused) {
+            return last.absorb(&call);
+        }
+        let is_first_refusal = call.refused && !self.has_refusal;
+        self.has_refusal |= call.refused;
+        self.stretches.push(call);
+        if is_first_refusal || self.stretches.len() <= KEPT_AT_EACH_PLACE {
+            self.fixed = self.stretches.len();
+        } else if self.stretches.len() > self.fixed + KEPT_AT_EACH_PLACE {
+            let oldest = self.stretches.remove(self.fixed + 1);
+            let gap = &mut self.stretches[self.fixed];
+            gap.absorb(&oldest);
+            gap.label.clear();
+            gap.refused = false;
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The session's subagents: each runs from the result that starts it to its settlement notice.
+
+use super::Moment;
+use crate::replay::log::{Catalogued, name};
+
+/// Those that have settled give way first.
+const MAX_CHILDREN: usize = 256;
+
+#[derive(Default)]
+struct Child {
+    id: String,
+    /// What results call it. Late hosts give the model a short name in place of the id.
+    handle: Option<String>,
+    label: Option<String>,
+    is_running: bool,
+    /// The record of its last settlement.
+    settled_at: u64,
+}
+
+/// What the guard has yet to be told.
+pub(in crate::replay) enum Change {
+    Started(String),
+    Ended(String),
+}
+
+#[derive(Default)]
+pub(in crate::replay) struct Children {
+    known: Vec<Child>,
+    pub changes: Vec<Change>,
+}
+
+impl Children {
+    pub(super) fn is_running(&self, id: &str) -> bool {
+        self.known.iter().any(|child| child.id == id && child.is_running)
+    }
+
+    pub(super) fn label(&self, id: &str) -> Option<String> {
+        self.known.iter().find(|child| child.id == id)?.label.clone()
+    }
+
+    /// The catalog also lists children that send no notice, so an entry starts nothing.
+    pub(in crate::replay) fn catalogue(&mut self, entry: &Catalogued) {
+        let index = self.find_or_add(&entry.child_id);
+        self.known[index].handle = entry.name.as_ref().map(|name| name.to_name());
+        self.known[index].label = entry.label.as_ref().map(|label| label.to_name());
+    }
+
+    pub(super) fn start(&mut self, handle: &str, label: Option<&str>, called: Moment) {
+        let is_unclaimed = |child: &Child| child.handle.is_none() && label.is_some() && child.label.as_deref() == label;
+        let known = self.find(handle).or_else(|| self.known.iter().rposition(is_unclaimed));
+        let index = known.unwrap_or_else(|| self.find_or_add(handle));
+        let child = &mut self.known[index];
+        child.handle = Some(name(handle).to_owned());
+        child.label = child.label.take().or(label.map(str::to_owned));
+        self.run(index, called);
+    }
+
+    /// A message sets a child going again. One to a parent or a sibling does not count.
+    pub(super) fn message(&mut self, handle: &str, called: Moment) {
+        if let Some(index) = self.find(handle) {
+            self.run(index, called);
+        }
+    }
+
+    pub(super) fn settle(&mut self, id: &str, now: Moment) {
+        let index = self.find_or_add(id);
+        self.known[index].settled_at = now.record;
+        self.end(index);
+    }
+
+    pub(super) fn end_all(&mut self) {
+        (0..self.known.len()).for_each(|index| self.end(index));
+    }
+
+    /// A quick child's notice is logged before the result of the call that started it.
+    fn run(&mut self, index: usize, called: Moment) {
+        let child = &mut self.known[index];
+        if !child.is_running && child.settled_at < called.record {
+            child.is_running = true;
+            self.changes.push(Change::Started(child.id.clone()));
+        }
+    }
+
+    fn end(&mut self, index: usize) {
+        let child = &mut self.known[index];
+        if std::mem::take(&mut child.is_running) {
+            self.changes.push(Change::Ended(child.id.clone()));
+        }
+    }
+
+    fn find(&self, handle: &str) -> Option<usize> {
+        let handle = name(handle);
+        self.known.iter().rposition(|child| child.id == handle || child.handle.as_deref() == Some(handle))
+    }
+
+    fn find_or_add(&mut self, id: &str) -> usize {
+        self.find(id).unwrap_or_else(|| {
+            if self.known.len() == MAX_CHILDREN {
+                let oldest = self.known.iter().position(|child| !child.is_running).unwrap_or(0);
+                self.end(oldest);
+                self.known.remove(oldest);
+            }
+            self.known.push(Child { id: name(id).to_owned(), ..Child::default() });
+            self.known.len() - 1
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The session's jobs, as far as results, notices and job events tell.
+
+use super::Moment;
+use crate::facts::Job;
+use crate::job_text;
+use crate::replay::log::name;
+
+/// Far more than a host lets one agent run. Settled jobs give way first.
+const MAX_JOBS: usize = 128;
+
+struct Known {
+    job: Job,
+    started_at: u64,
+    /// The record that last told of it.
+    heard_at: u64,
+}
+
+#[derive(Default)]
+pub(in crate::replay) struct Jobs {
+    known: Vec<Known>,
+}
+
+impl Jobs {
+    pub(in crate::replay) fn knows(&self, id: &str) -> bool {
+        self.known.iter().any(|known| known.job.id == id)
+    }
+
+    pub(super) fn get(&self, id: &str, now: u64) -> Option<Job> {
+        self.known.iter().rfind(|known| known.job.id == id).map(|known| known.at(now))
+    }
+
+    pub(super) fn all(&self, now: u64) -> Vec<Job> {
+        self.known.iter().map(|known| known.at(now)).collect()
+    }
+
+    /// A call that began at `called` has started this job. A quick job's notice is logged before
+    /// the call's result, so anything heard since then stands.
+    pub(super) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
+        self.known.retain(|known| known.job.id != id || known.heard_at > called.record);
+        let job = &mut self.entry(id, now).job;
+        if let Some(kind) = kind {
+            name(kind).clone_into(&mut job.kind);
+        }
+        if job.label.is_empty() {
+            name(label).clone_into(&mut job.label);
+        }
+    }
+
+    /// A job that is new here counts as started `at` this moment.
+    pub(super) fn set_status(&mut self, id: &str, status: &str, at: Moment) {
+        name(status).clone_into(&mut self.entry(id, at).job.status);
+    }
+
+    /// Takes the result of `job_output`. `counts_output` is for hosts that tell how much a job printed.
+    pub(super) fn read(&mut self, id: &str, result: &str, counts_output: bool, called: Moment) {
+        let Some(status) = job_text::status(result) else { return };
+        let known = self.entry(id, called);
+        // Results are logged in the order of their calls, so a notice can overtake one.
+        if !known.job.is_settled() || known.heard_at <= called.record {
+            name(status).clone_into(&mut known.job.status);
+        }
+        if counts_output {
+            *known.job.printed.get_or_insert(0) += u64::from(!job_text::is_quiet_and_running(result));
+        }
+    }
+
+    /// Takes the result of `job_list`, whose lines are `ID [KIND] STATUS — LABEL`.
+    pub(super) fn list(&mut self, result: &str, called: Moment) {
+        let rows = result.lines().filter_map(|line| {
+            let (id, rest) = line.split_once(" [").filter(|(id, _)| !id.contains(' '))?;
+            Some((id, rest.split_once("] ")?.1.split_once(" — ")?.0))
+        });
+        for (id, status) in rows.take(MAX_JOBS) {
+            if status != "running" || !self.knows(id) {
+                self.set_status(id, status, called);
+            }
+        }
+    }
+
+    fn entry(&mut self, id: &str, at: Moment) -> &mut Known {
+        let id = name(id);
+        let index = self.known.iter().rposition(|known| known.job.id == id).unwrap_or_else(|| {
+            if self.known.len() == MAX_JOBS {
+                self.known.remove(self.known.iter().position(|known| known.job.is_settled()).unwrap_or(0));
+            }
+            let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
+            let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), ..Job::default() };
+            self.known.push(Known { job, started_at: at.ms, heard_at: at.record });
+            self.known.len() - 1
+        });
+        let known = &mut self.known[index];
+        known.heard_at = known.heard_at.max(at.record);
+        known
+    }
+}
+
+impl Known {
+    fn at(&self, now: u64) -> Job {
+        Job { age_ms: now.saturating_sub(self.started_at), ..self.job.clone() }
+    }
+}

@@ -1,0 +1,44 @@
+//! What kind of session a log is from.
+//!
+//! Only a subagent's header says so. A headless run is known by four marks together: the id that
+//! its runner makes, no agent preset, the stock persona, and one prompt that no web client sent.
+
+use crate::facts::SessionKind;
+use crate::replay::log::{Header, Message};
+
+const UUID_GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
+
+pub(in crate::replay) struct Marks {
+    is_subagent: bool,
+    may_be_headless: bool,
+    has_prompt: bool,
+    pub has_stock_persona: bool,
+}
+
+impl Marks {
+    pub(super) fn new(header: &Header) -> Self {
+        let has_runners_id =
+            header.id.strip_prefix("session-").is_some_and(|id| id.split('-').map(str::len).eq(UUID_GROUPS));
+        Self {
+            is_subagent: header.origin.as_deref() == Some("subagent"),
+            may_be_headless: has_runners_id && header.agent_preset.is_none() && header.parent_session.is_none(),
+            has_prompt: false,
+            has_stock_persona: false,
+        }
+    }
+
+    pub(super) fn note_prompt(&mut self, prompt: &Message) {
+        self.may_be_headless &= !self.has_prompt && prompt.source.rpc_id.is_none();
+        self.has_prompt = true;
+    }
+
+    pub(super) fn kind(&self) -> SessionKind {
+        if self.is_subagent {
+            SessionKind::Subagent
+        } else if self.may_be_headless && self.has_stock_persona {
+            SessionKind::Headless
+        } else {
+            SessionKind::Interactive
+        }
+    }
+}

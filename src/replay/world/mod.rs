@@ -1,0 +1,181 @@
+//! The host as the log shows it, for the questions that the rules ask.
+
+mod children;
+mod inbox;
+mod jobs;
+mod kind;
+
+pub(super) use children::Change;
+use children::Children;
+use inbox::Inbox;
+pub(super) use inbox::{MAX_QUEUED, describe};
+use jobs::Jobs;
+use kind::Marks;
+
+use super::calls::OpenCall;
+use super::log::{self, Header, JobEvent};
+use crate::classify;
+use crate::config::Config;
+use crate::facts::{Child, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
+use crate::protocol::{Message, Origin};
+
+/// A log does not hold the host's settings, so these are the defaults of the host that writes each format.
+const FORMAT_0_WAKE_CAP: u32 = 3;
+const LONGEST_PROGRAM_MS: u64 = 600_000;
+
+/// A place in the log. Records are counted because times may be equal, or missing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Moment {
+    pub ms: u64,
+    pub record: u64,
+}
+
+pub(super) struct World {
+    pub format: u64,
+    pub now: Moment,
+    pub jobs: Jobs,
+    pub children: Children,
+    pub inbox: Inbox,
+    pub marks: Marks,
+    program_limits: ProgramLimits,
+}
+
+impl World {
+    pub(super) fn new(header: &Header, config: &Config) -> Self {
+        let is_chosen = config.program_deadline_ms != Config::default().program_deadline_ms;
+        let deadline_ms =
+            if header.version == 0 && !is_chosen { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
+        Self {
+            format: header.version,
+            now: Moment::default(),
+            jobs: Jobs::default(),
+            children: Children::default(),
+            inbox: Inbox::default(),
+            marks: Marks::new(header),
+            program_limits: ProgramLimits { deadline_ms, max_ms: (header.version > 0).then_some(LONGEST_PROGRAM_MS) },
+        }
+    }
+
+    pub(super) fn kind_name(&self) -> &'static str {
+        match self.marks.kind() {
+            SessionKind::Subagent => "subagent",
+            SessionKind::Headless => "headless",
+            SessionKind::Interactive | SessionKind::Client => "interactive",
+        }
+    }
+
+    /// Whether this host can tell that a job has printed something, before it is read.
+    pub(super) fn counts_output(&self) -> bool {
+        self.format > 0
+    }
+
+    pub(super) fn job_started(&mut self, event: &JobEvent) {
+        let label = event.label.as_deref().unwrap_or_default();
+        self.jobs.start(&event.job_id, event.kind.as_deref(), label, self.now, self.now);
+    }
+
+    pub(super) fn job_settled(&mut self, id: &str) {
+        self.jobs.set_status(id, "completed", self.now);
+    }
+
+    pub(super) fn message_arrived(&mut self, logged: &log::Message, message: &Message) {
+        match (message.origin(), &message.sender) {
+            (Origin::Person, _) => self.marks.note_prompt(logged),
+            (Origin::Settlement, Some(child)) => self.children.settle(child, self.now),
+            (Origin::Job, _) => {
+                let texts = logged.content.iter().filter_map(|block| block.text.as_deref());
+                if let Some(id) = texts.filter_map(|text| word_after("background job ", text)).next() {
+                    self.job_settled(id);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Learns what it can from the result of a call that succeeded.
+    pub(super) fn call_ended(&mut self, call: &OpenCall, result: &str) {
+        match (call.tool.as_str(), &call.job) {
+            ("job_output", Some(id)) => self.jobs.read(id, result, self.counts_output(), call.began),
+            ("job_list", _) => self.jobs.list(result, call.began),
+            ("job_kill", Some(id)) => self.jobs.set_status(id, "killed", self.now),
+            (tool, _) if classify::is_shell(tool) => self.command_ended(call, result),
+            // These return text from anywhere, which may well quote the host's own words.
+            (tool, _) if tool == "run_code" || classify::reads_arguments(tool) => {}
+            _ => self.other_tool_ended(call, result),
+        }
+    }
+
+    pub(super) fn restart(&mut self) {
+        self.jobs = Jobs::default();
+        self.children.end_all();
+    }
+
+    fn command_ended(&mut self, call: &OpenCall, result: &str) {
+        let last_note = result.rsplit_once("[still running after ").map(|(_, note)| note);
+        let moved = last_note.and_then(|note| word_after("moved to background job ", note.split_once("; ")?.1));
+        if let Some(id) = moved {
+            self.jobs.start(id, None, "", call.began, call.began);
+        } else if let Some(id) = word_after("started background job ", result).filter(|_| call.is_background) {
+            self.jobs.start(id, None, "", call.began, self.now);
+        }
+    }
+
+    fn other_tool_ended(&mut self, call: &OpenCall, result: &str) {
+        let after = |prefix| word_after(prefix, result);
+        let label = call.description.as_deref();
+        if let Some(id) = after("started background job ") {
+            self.jobs.start(id, None, "", call.began, self.now);
+        } else if let Some(id) = after("started background subagent job ") {
+            self.jobs.start(id, Some("subagent"), label.unwrap_or_default(), call.began, self.now);
+        } else if let Some(handle) = after("started subagent ") {
+            self.children.start(handle, label, call.began);
+        } else if let Some(handle) =
+            after("message queued as the next turn for subagent ").or_else(|| after("message delivered to agent "))
+        {
+            self.children.message(handle, call.began);
+        }
+    }
+}
+
+fn word_after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
+    text.strip_prefix(prefix)?.split([' ', '\r', '\n', ']']).next().filter(|word| !word.is_empty())
+}
+
+impl Facts for World {
+    fn job(&self, _agent: &str, id: &str) -> Option<Job> {
+        self.jobs.get(id, self.now.ms)
+    }
+
+    fn jobs(&self, _agent: &str) -> Option<Vec<Job>> {
+        Some(self.jobs.all(self.now.ms))
+    }
+
+    fn session(&self, _agent: &str) -> Option<Session> {
+        let host_wake_cap = (self.format == 0).then_some(FORMAT_0_WAKE_CAP);
+        Some(Session { kind: self.marks.kind(), host_wake_cap, ..Session::default() })
+    }
+
+    fn inbox(&self, _agent: &str) -> Option<Vec<Message>> {
+        Some(self.inbox.messages())
+    }
+
+    fn child(&self, agent: &str) -> Option<Child> {
+        self.children.is_running(agent).then_some(Child::Running)
+    }
+
+    fn label(&self, agent: &str) -> Option<String> {
+        self.children.label(agent)
+    }
+
+    fn program_limits(&self) -> Option<ProgramLimits> {
+        Some(self.program_limits)
+    }
+
+    fn compile(&self, _code: &str) -> Option<Compiled> {
+        None
+    }
+
+    fn missing(&self) -> Option<Vec<Feature>> {
+        Some(Vec::new())
+    }
+}
