@@ -47,7 +47,16 @@ export function configsFor(mount, agent, fibers) {
   const scope = fibers.length > 1 ? mount.agents.scopeOf(agent) : undefined;
   const admits = scope?.[Symbol.for('cordis.filter')];
   const serving = admits ? fibers.filter((fiber) => !fiber.ctx || admits.call(scope, fiber.ctx)) : fibers;
-  return serving.map((fiber) => fiber.config ?? {});
+  return serving.map((fiber) => liveConfig(fiber) ?? {});
+}
+
+/**
+ * A reload leaves the registry's fiber with its first config. The loader's handle on it has the new one.
+ * @param {Fiber} fiber
+ */
+function liveConfig(fiber) {
+  const handle = fiber.entry?.fiber;
+  return handle && handle.uid === fiber.uid ? handle.config : fiber.config;
 }
 
 /**

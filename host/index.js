@@ -81,9 +81,8 @@ function unload(mount) {
   if (standingBy.size === 0) return;
   // By then the host has withdrawn what this mount registered.
   setImmediate(() => {
-    for (const [offer, waiting] of [...standingBy]) {
-      standingBy.delete(offer);
-      if (!waiting.closed) offer();
-    }
+    const waiting = [...standingBy];
+    standingBy.clear();
+    for (const [offer, other] of waiting) if (!other.closed) offer();
   });
 }

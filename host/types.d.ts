@@ -73,7 +73,9 @@ export interface ToolDecision {
 
 export interface Fiber {
   ctx?: unknown;
+  uid?: number;
   config?: any;
+  entry?: { fiber?: Fiber };
 }
 
 export interface Context {

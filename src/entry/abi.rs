@@ -10,7 +10,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use abi_stable::library::{RootModule, lib_header_from_path};
+use abi_stable::library::{LibraryError, RootModule, lib_header_from_path};
 use abi_stable::prefix_type::PrefixTypeTrait;
 use abi_stable::sabi_trait::TD_Opaque;
 use abi_stable::sabi_types::VersionStrings;
@@ -18,6 +18,7 @@ use abi_stable::std_types::{RBox, RResult, RStr, RString};
 use abi_stable::{RMut, RRef, StableAbi, export_root_module, sabi_extern_fn, sabi_trait};
 
 use super::wire::Wire;
+use crate::text::one_line;
 
 /// The hook for every event that has no hook of its own. Its payload is `{"NAME": {…}}`.
 pub const OTHER_EVENTS: &str = "wait-guard/event";
@@ -110,9 +111,13 @@ impl WaitGuardRef {
 /// Loads a built library, and checks its layout against the one compiled in here.
 pub fn load(path: &Path) -> Result<WaitGuardRef, Error> {
     let module = lib_header_from_path(path).and_then(|header| header.init_root_module());
-    module.map_err(|cause| Error::Library {
-        path: path.display().to_string(),
-        cause: cause.to_string().trim().to_owned(),
+    module.map_err(|error| {
+        let cause = match error {
+            // Its own text is a dump of both layouts, pages long.
+            LibraryError::AbiInstability(_) => "its interface has another layout".to_owned(),
+            other => one_line(&other.to_string(), 400),
+        };
+        Error::Library { path: path.display().to_string(), cause }
     })
 }
 

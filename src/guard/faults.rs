@@ -20,14 +20,14 @@ thread_local! {
 }
 
 /// Names the rule that runs from here on, for the report of a panic.
-pub(crate) fn checkpoint(rule: Rule) {
+pub(super) fn checkpoint(rule: Rule) {
     RULE_AT_WORK.set(Some(rule));
     #[cfg(test)]
     assert_ne!(FAILING_RULE.get(), Some(rule), "injected fault");
 }
 
 #[cfg(test)]
-pub(crate) fn fail_in(rule: Option<Rule>) {
+pub(super) fn fail_in(rule: Option<Rule>) {
     FAILING_RULE.set(rule);
 }
 

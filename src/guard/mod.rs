@@ -4,15 +4,15 @@ mod calls;
 mod faults;
 mod journal;
 mod status;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use std::collections::HashMap;
 
 use calls::Calls;
 use faults::Faults;
-pub(crate) use faults::checkpoint;
-#[cfg(test)]
-pub(crate) use faults::fail_in;
+use faults::checkpoint;
 use journal::Journal;
 use turns::Ending;
 

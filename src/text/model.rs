@@ -19,7 +19,7 @@ fn long_wait(job: &str, ms: u64) -> String {
     format!("job_output {{job_id: \"{job}\", wait: true, timeout_ms: {ms}}}")
 }
 
-fn advise(advice: &Advice) -> String {
+pub(super) fn advise(advice: &Advice) -> String {
     match advice {
         Advice::EndTurnForJob { job } => format!(
             "Answer with what you know, say that job {job} is still running, and end the turn: its completion notice will wake you."

@@ -105,7 +105,9 @@ fn cause(code: &str, reported: usize, marks: &Marks) -> (usize, Cause) {
         .find(|&&at| backticks > 2 && is_mid_text(code, at));
     let for_shell =
         marks.substitutions.iter().take_while(|&&at| at <= line_end).find(|&&at| is_for_shell(code, at, line_start));
-    let broken_string = marks.broken_strings.iter().find(|&&at| (line_start..=line_end).contains(&at));
+    // A string with a line break in it leaves a broken string on its first line and on its last.
+    let has_broken_string = marks.broken_strings.iter().any(|at| (line_start..=line_end).contains(at));
+    let broken_string = marks.broken_strings.first().filter(|_| has_broken_string);
     let mistakes = [
         early_end.map(|&at| (at, Cause::EarlyBacktick { backticks })),
         for_shell.map(|&at| (at, Cause::ShellSubstitution)),

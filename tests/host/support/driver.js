@@ -1,5 +1,7 @@
 // A plugin that lets a test drive the real host from outside, over Node's IPC channel.
 
+import { runInThisContext } from 'node:vm';
+
 import { cannedTools } from './canned.js';
 
 export const name = 'test-driver';
@@ -48,7 +50,7 @@ export function apply(ctx) {
       return ctx.tools.execute({ ...call, signal: new AbortController().signal });
     },
     /** Runs a test's own function here, where the host's objects are. */
-    evaluate: (source, ...args) => (0, eval)(`(${source})`)(ctx, ...args),
+    evaluate: (source, ...args) => runInThisContext(`(${source})`)(ctx, ...args),
     async exit() {
       await Promise.all(ctx.agents.list().map(({ session }) => ctx.sessions.flush(session)));
       setImmediate(() => {

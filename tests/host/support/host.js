@@ -12,7 +12,6 @@ import { dsh, environment, installedHome, node } from '../../../scripts/workbenc
 import { startModel } from './model.js';
 import { Session } from './session.js';
 
-const PATIENCE_MS = 120_000;
 const OFFLINE_ROWS = ['tool-web', 'session-title-llm'].map((id) => ({ id, disabled: true }));
 const PROGRAM_ROWS = [{ id: 'tools', config: { mode: 'both' } }];
 const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
@@ -23,6 +22,8 @@ export const pluginRow = (id, url, config) => ({ insert: [{ id, name: url.href, 
 export class Host {
   stdout = '';
   stderr = '';
+  /** How long a test waits for anything before it fails. */
+  patienceMs = 60_000;
   #sessions = new Map();
   #replies = new Map();
   #requests = 0;
@@ -92,7 +93,7 @@ export class Host {
   /** Runs one task in the headless profile, to the exit of the process. */
   async runHeadless(script) {
     this.spawn([script.prompt]);
-    const timer = setTimeout(() => this.child.kill(), PATIENCE_MS);
+    const timer = setTimeout(() => this.child.kill(), this.patienceMs);
     const code = await this.exited;
     clearTimeout(timer);
     return code;
@@ -105,18 +106,17 @@ export class Host {
     writeFileSync(join(this.profileFolder, 'cordis.patch.yml'), text);
   }
 
-  /** Changes the config of a running host, and waits until the plugin runs with it. */
+  /** Changes a row of a running host, ours by default, and waits until the change is in effect. */
   async reload(config, row = {}) {
-    const expected = row.disabled ? '[]' : JSON.stringify([config]);
-    const inEffect = (ctx) => {
-      const fibers = [...ctx.registry.values()]
-        .filter(({ name }) => name === 'wait-guard')
-        .flatMap((r) => [...r.fibers]);
-      return JSON.stringify(fibers.filter(({ state }) => state === 2).map((fiber) => fiber.config));
+    const isInEffect = (ctx, { id = 'wait-guard', disabled }, expected) => {
+      const { fiber } = [...ctx.get('loader').entries()].find((entry) => entry.options.id === id);
+      if (disabled) return !fiber?.uid && !fiber?.inertia;
+      const has = ([key, value]) => fiber.config?.[key] === value;
+      return fiber?.state === 2 && !fiber.inertia && Object.entries(expected).every(has);
     };
     // The host's watcher starts a moment after it boots, and may miss the first write.
-    for (let poll = 0; (await this.evaluate(inEffect)) !== expected; poll++) {
-      if (poll * 20 > PATIENCE_MS) throw new Error(`The host did not reload.\n${this.stderr}`);
+    for (let poll = 0; !(await this.evaluate(isInEffect, row, config)); poll++) {
+      if (poll * 20 > this.patienceMs) throw new Error(`The host did not reload.\n${this.stderr}`);
       if (poll % 100 === 0) this.configure(config, row);
       await sleep(20);
     }
@@ -191,7 +191,7 @@ export class Host {
   }
 
   async until(condition, describe = () => condition) {
-    const deadline = performance.now() + PATIENCE_MS;
+    const deadline = performance.now() + this.patienceMs;
     while (!(await condition())) {
       if (this.child.exitCode !== null || performance.now() > deadline) {
         throw new Error(`Gave up waiting for ${describe()}\nexit code ${this.child.exitCode}\n${this.stderr}`);

@@ -1,0 +1,178 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { hostFor, sharedHost } from './support/host.js';
+import { background, bash, call, delegate, say, together, waitOnJob } from './support/model.js';
+
+/** A child that works until the test lets it finish. */
+function slowChild(host, result = 'child result') {
+  const { command, open } = host.latch();
+  return Object.assign(host.script([bash(command), say(result)]), { finish: open });
+}
+
+const held = (session) => session.until(async () => /Turn held/.test((await session.command('/wait-guard')).text));
+
+async function heldSession(host, child = slowChild(host), options = {}) {
+  return Object.assign(await held(await host.begin([delegate(child, options), say('early')])), { child });
+}
+
+describe('with the default config', { concurrency: true }, () => {
+  const host = sharedHost();
+
+  for (const tool of ['subagent', 'subagent_fork']) {
+    it(`keeps one turn open until the notice of a ${tool} is claimed, at no cost in requests`, async () => {
+      const session = await heldSession(host(), undefined, { tool });
+      await sleep(500);
+      assert.deepEqual([session.requests.length, session.turnEnds], [2, []]);
+      session.child.finish();
+      await session.ended();
+      assert.deepEqual([session.requests.length, session.turnEnds], [3, ['completed']]);
+      assert.equal(session.messagesFrom(tool === 'subagent' ? 'subagent-settled' : 'tool-jobs').length, 1);
+      assert.deepEqual(session.messagesFrom('wait-guard'), []);
+    });
+  }
+
+  it('holds every level for a grandchild', async () => {
+    const grandchild = slowChild(host(), 'deep result');
+    const child = host().script([delegate(grandchild, { label: 'digger' }), say('too early'), say('relayed')]);
+    const session = await heldSession(host(), child);
+    await session.until(async () => /digger/.test((await session.command('/wait-guard')).text));
+    grandchild.finish();
+    await session.ended();
+    assert.deepEqual(session.turnEnds, ['completed']);
+    assert.match(session.messagesFrom('subagent-settled')[0].text, /relayed/);
+  });
+
+  for (const [how, turnsAfter] of [
+    ['steer', 0],
+    ['followup', 1],
+  ]) {
+    it(`lets a typed message through (${how}), and closes again`, async () => {
+      const session = await heldSession(host());
+      await session[how]('status?');
+      await session.until(({ stepsEnded }) => stepsEnded === 3);
+      await held(session);
+      assert.equal(session.turnEnds.length, turnsAfter);
+      assert.deepEqual(session.messagesFrom('wait-guard'), []);
+    });
+  }
+
+  it('does not hold up a message that was queued before the hold', async () => {
+    const queueFirst = async () => (await session.followup('queued early'), say('early'));
+    const session = await host().create([delegate(slowChild(host())), queueFirst]);
+    await session.followup(session.script.prompt);
+    await session.until(() => session.messagesFrom('user').length === 2);
+  });
+
+  it("lets a child's report through", async () => {
+    const { command, open } = host().latch();
+    const child = host().script([bash(command), call('report', { output: 'halfway' }), bash(host().latch().command)]);
+    const session = await heldSession(host(), child);
+    open();
+    await session.until(() => session.messagesFrom('subagent-report').length === 1);
+  });
+
+  it('is released by Stop', async () => {
+    const session = await heldSession(host());
+    await session.stop();
+    await session.ended();
+    assert.deepEqual(session.turnEnds, ['aborted']);
+  });
+
+  it('tells a subagent once that its job will die', async () => {
+    const child = host().script([background(host().latch().command), say('finished'), say('it is a dev server')]);
+    await host().play([delegate(child)]);
+    assert.equal(child.requests.length, 3);
+    assert.match(child.texts.at(-1), /^\[wait-guard\] Still running, and will be killed when you finish: bash-/);
+  });
+
+  it('gives the policy to those who can delegate, and to no one else', async () => {
+    const chain = [host().script([])];
+    for (let depth = 0; depth < 2; depth++) chain.unshift(host().script([delegate(chain[0])]));
+    const session = await host().play([delegate(chain[0])]);
+    const hasPolicy = [session.script, ...chain].map(({ texts }) => texts[0].includes('it is held open'));
+    assert.deepEqual(hasPolicy, [true, true, true, false]);
+  });
+});
+
+it('nudges once for each attempt to stop, keeps texts as text, and leaves a log that resumes without it', async (t) => {
+  const config = { firstWaitMs: 1500, policyText: 'Keep {{x}} and {n}.', nudgeText: '{n} left: {list} {{n}}' };
+  const host = await (await hostFor(t, { config })).boot();
+  const child = slowChild(host);
+  const finish = () => (child.finish(), say('waiting'));
+  const session = await host.play([delegate(child, { label: '{n} {{y}}' }), say('early'), say('waiting'), finish]);
+  assert.deepEqual(session.turnEnds, ['completed']);
+  assert.match(session.script.texts[0], /Keep \{\{x\}\} and \{n\}\./);
+  const [first, second] = session.messagesFrom('wait-guard');
+  assert.match(first.text, /^1 left: \{n\} \{\{y\}\} \(\S+\) \{\{n\}\}$/);
+  assert.deepEqual(first.source, { kind: 'plugin', plugin: 'wait-guard', form: 'notice', summary: first.text });
+  assert.notEqual(first.id, second.id);
+
+  await session.command('/wait-guard');
+  await host.shutDown();
+  host.removePlugin();
+  await host.boot();
+  await host.rpc('resume', session.id);
+  await session.followup('still there?');
+  await session.ended(2);
+  assert.ok(session.script.texts.includes(first.text));
+});
+
+it('gathers settlements into one step, and adds the companion line to a report', async (t) => {
+  const config = { releaseOn: ['user', 'agent-message'], companionReminder: true };
+  const host = await (await hostFor(t, { config })).boot();
+  const [one, two] = [slowChild(host), slowChild(host)];
+  const session = await held(await host.begin([together(delegate(one), delegate(two)), say('early')]));
+  await session.steer('how is it going?');
+  await session.until(({ stepsEnded }) => stepsEnded === 3);
+  assert.match(session.messagesFrom('wait-guard')[0].text, /progress, not the result: 2 subagent/);
+  await held(session);
+  one.finish();
+  await session.until(async () => (await session.state()).inbox.length === 1);
+  two.finish();
+  await session.ended();
+  assert.deepEqual([session.requests.length, session.messagesFrom('subagent-settled').length], [4, 2]);
+});
+
+it('is released by a reload, and then holds for the child from before it', async (t) => {
+  const host = await (await hostFor(t)).boot();
+  const session = await heldSession(host);
+  await host.reload({ probeLimit: 5 });
+  await session.ended();
+  await session.followup('go on');
+  await held(session);
+  session.child.finish();
+  await session.ended(2);
+  assert.deepEqual(
+    [session.turnEnds, session.messagesFrom('subagent-settled').length],
+    [['completed', 'completed'], 1],
+  );
+  assert.equal(host.stderr, '');
+});
+
+describe('in a headless run', { concurrency: true }, () => {
+  it("waits for a subagent's work", async (t) => {
+    const host = await hostFor(t, { profile: 'headless' });
+    const child = host.script([bash('sleep 1; touch audited'), say('no findings')]);
+    assert.equal(await host.runHeadless(host.script([delegate(child), say('early'), say('final')])), 0);
+    assert.deepEqual([host.stdout, host.stderr, host.has('audited')], ['final\n', '', true]);
+  });
+
+  it('warns once of a job that will die, and the advice works', async (t) => {
+    const host = await hostFor(t, { profile: 'headless' });
+    const [build, server] = [host.latch(), host.latch()];
+    const heed = (script) => (build.open(), waitOnJob(600_000)(script));
+    const script = host.script([
+      background(server.command),
+      background(build.command),
+      say('early'),
+      heed,
+      say('final'),
+    ]);
+    assert.equal(await host.runHeadless(script), 0);
+    assert.equal(script.texts.filter((text) => text.includes('will be killed when you finish')).length, 1);
+    assert.match(script.texts.at(-1), /opened\n\[status: completed/);
+    assert.equal(host.stdout, 'final\n');
+  });
+});

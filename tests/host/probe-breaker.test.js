@@ -1,0 +1,176 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, it } from 'node:test';
+
+import { hostFor, sharedHost } from './support/host.js';
+import { background, bash, call, delegate, program, readJob, say, times, together } from './support/model.js';
+
+const CASES = new URL('../cases/', import.meta.url);
+const cases = readdirSync(CASES)
+  .filter((file) => file.endsWith('.jsonl'))
+  .flatMap((file) => readFileSync(new URL(file, CASES), 'utf8').trim().split('\n'))
+  .map((line) => JSON.parse(line));
+
+describe('the labelled cases', { concurrency: 8 }, () => {
+  const host = sharedHost();
+  for (const { id, expect, calls } of cases) {
+    it(id, async () => {
+      const steps = calls.map(({ tool, args }) => call(tool, args));
+      const { refusals, results } = await host().play(steps, calls);
+      if (expect === 'stop') return assert.ok(results.slice(0, 6).some(({ id }) => id === refusals[0]?.id));
+      assert.deepEqual(refusals, []);
+      for (const [index, { result }] of calls.entries()) assert.ok(results[index].text.startsWith(result));
+    });
+  }
+});
+
+describe('a model that loops', { concurrency: true }, () => {
+  const host = sharedHost();
+  const look = bash('tail -n 3 missing.log');
+  const polls = {
+    'a shell probe': look,
+    'a job read': readJob(),
+    'a job list': call('job_list'),
+    'an agent list': call('list_agents'),
+    'a read that fails': call('read', { file_path: 'missing.txt' }),
+    'a search': call('glob', { pattern: '*.done' }),
+    'a program': ({ lastJob }, n) =>
+      program(`const v${n} = await tools.job_output({ job_id: '${lastJob}' }); return v${n}.text`),
+    'two probes in turn': (_script, n) => (n % 2 ? look : call('job_list')),
+  };
+  for (const [name, poll] of Object.entries(polls)) {
+    it(`with ${name} has its turn ended cleanly within 10 requests, and its job lives`, async () => {
+      const session = await host().play([background(host().latch().command), ...times(47, poll)]);
+      assert.ok(session.requests.length <= 10, `${session.requests.length} requests`);
+      assert.deepEqual(session.turnEnds, ['completed']);
+      assert.match(session.results.at(-1).text, /this turn stops here/);
+      await session.until(({ shown }) => shown.length === 1);
+      assert.match(session.shown[0], /^Turn ended by the wait guard/);
+      assert.equal((await session.state()).jobs[0].status, 'running');
+    });
+  }
+
+  it('is hinted, refused and warned in that order, and gets a fresh look after a message', async () => {
+    const session = await host().play([background(host().latch().command), ...times(47, look)]);
+    const [first, second, third, fourth, fifth] = session.results.slice(1).map(({ text }) => text);
+    assert.doesNotMatch(first + second, /wait-guard/);
+    assert.match(third, /No such file[^]*\n\[wait-guard\] Nothing has changed/);
+    assert.match(
+      fourth,
+      /Refused: `tail -n 3 missing.log`.*\nAlready known: ".*No such file.*\n.*job bash-\d+ is still running/,
+    );
+    assert.match(fifth, /Every further such look will be refused/);
+    const before = session.results.length;
+    await session.followup('and now?');
+    await session.ended(2);
+    assert.doesNotMatch(session.results[before].text, /wait-guard/);
+  });
+
+  for (const [name, noOp] of [
+    ['programs', program('console.log("ok")')],
+    ['commands', (_s, n) => bash(`echo waiting ${n}`)],
+  ]) {
+    it(`with 38 ${name} that do nothing has its turn ended within 8 requests`, async () => {
+      const session = await host().play(times(38, noOp));
+      assert.ok(session.requests.length <= 8, `${session.requests.length} requests`);
+      assert.deepEqual([session.refusals[0].id, session.turnEnds], ['call-3', ['completed']]);
+    });
+  }
+
+  it('with refused waits has its turn ended too', async () => {
+    const session = await host().play([
+      background(host().latch().command),
+      ...times(52, readJob({ wait: true, timeout_ms: 115_000 })),
+    ]);
+    assert.ok(session.requests.length <= 10, `${session.requests.length} requests`);
+  });
+
+  it('inside one program is cut within 50 calls, even when it catches every refusal', async () => {
+    const spin = ({ lastJob }) =>
+      program(`for (let i = 0; i < 500; i++) await tools.job_output({ job_id: '${lastJob}' }).catch(() => {})`);
+    const session = await host().play([background(host().latch().command), spin]);
+    assert.ok(session.nestedCalls.length <= 50, `${session.nestedCalls.length} calls`);
+    assert.match(session.results[1].text, /\[wait-guard\] Refused.*in a loop inside this program/);
+  });
+
+  it('may still retry with pauses inside one program, and search one file in many ways', async () => {
+    const retry = `for (let i = 0; i < 30; i++) { await tools.glob({ pattern: '*.up' }); await new Promise((r) => setTimeout(r, 150)) }`;
+    const search = (word) =>
+      program(
+        `const r = await tools.bash({ command: 'cat /etc/passwd', description: 'd' }); return r.stdout.text.includes('${word}')`,
+      );
+    const session = await host().play([program(retry), ...['aa1', 'bb2', 'cc3', 'dd4', 'ee5', 'ff6'].map(search)]);
+    assert.deepEqual(session.refusals, []);
+  });
+
+  it('loses no queued message, and no job output', async () => {
+    const job = host().latch();
+    let session;
+    const interject = async (script) => (await session.followup('also this'), readJob()(script));
+    session = await host().create([
+      background(job.command),
+      interject,
+      ...times(5, readJob()),
+      say('heard'),
+      readJob(),
+    ]);
+    await session.followup(session.script.prompt);
+    await session.ended(2);
+    assert.equal(session.messagesFrom('user').at(-1).text, 'also this');
+    job.open();
+    await session.ended(3);
+    assert.match(session.results.at(-1).text, /^opened\n\[status: completed/);
+  });
+
+  it('goes on when the step that ended the turn also did work', async () => {
+    const session = await host().play([...times(5, look), together(look, bash('touch made')), say('carried on')]);
+    assert.match(session.messagesFrom('wait-guard')[0].text, /the turn goes on/);
+    assert.deepEqual(session.shown, []);
+  });
+
+  it('does not share its counts with another agent', async () => {
+    const sessions = await Promise.all([host().play(times(3, look)), host().play(times(3, look))]);
+    assert.deepEqual(
+      sessions.flatMap(({ refusals }) => refusals),
+      [],
+    );
+  });
+
+  it('while a child runs is held quietly', async () => {
+    const work = host().latch();
+    const child = host().script([bash(work.command), say('child result')]);
+    const session = await host().begin([delegate(child), ...times(6, call('list_agents')), say('final')]);
+    await session.until(({ shown }) => shown.length === 1);
+    assert.match(session.shown[0], /stays open/);
+    assert.deepEqual([session.requests.length, session.turnEnds], [7, []]);
+    work.open();
+    await session.ended();
+    assert.deepEqual([session.requests.length, session.turnEnds], [8, ['completed']]);
+  });
+});
+
+it('honours exempt commands and tools, and further probe tools', async (t) => {
+  const config = { exemptCommands: ['^tail '], exemptTools: ['job_*'], probeTools: ['mcp__ci__*'] };
+  const host = await (await hostFor(t, { config })).boot();
+  const refusals = async (tool, args) =>
+    (await host.play(times(5, call(tool, args)), times(5, { tool, result: 'same' }))).refusals.length;
+  assert.equal(await refusals('bash', { command: 'tail x.log' }), 0);
+  assert.equal(await refusals('job_list', {}), 0);
+  assert.equal(await refusals('mcp__ci__status', { run: 7 }), 2);
+  assert.equal(await refusals('mcp__mail__send', { to: 7 }), 0);
+});
+
+it('ends a headless loop with exit code 0, and first lets a short job finish', async (t) => {
+  const host = await hostFor(t, { profile: 'headless' });
+  const job = host.latch();
+  const script = host.script((self, n) => {
+    if (n === 0) return background(`${job.command}; touch finished`);
+    if (self.texts.some((text) => text.includes('finished [status'))) return say('it is done');
+    if (n === 7) setTimeout(job.open, 1000);
+    return readJob()(self);
+  });
+  assert.equal(await host.runHeadless(script), 0);
+  assert.ok(host.has('finished') && script.requests.length <= 10, `${script.requests.length} requests`);
+  assert.doesNotMatch(script.texts.filter((text) => text.includes('[wait-guard]')).join(), /end the turn|wake you/);
+  assert.match(host.stderr, /^\[wait-guard\] Loop stopped/);
+});

@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { hostFor } from './support/host.js';
+import { background, say, together, waitOnJob } from './support/model.js';
+
+/** A session in which every turn starts one job and ends. `complete` lets the latest job finish. */
+async function chain(host) {
+  const jobs = [];
+  const start = () => (jobs.push(host.latch()), background(jobs.at(-1).command));
+  const session = await host.play((_script, n) => (n % 2 === 0 ? start() : say('started')));
+  return Object.assign(session, { complete: () => jobs.at(-1).open() });
+}
+
+async function expectWakes(session, count) {
+  for (let wake = 0; wake < count; wake++) {
+    const requests = session.requests.length;
+    session.complete();
+    await session.until(({ status }) => session.requests.length === requests + 2 && status === 'idle');
+  }
+}
+
+async function expectParked(session) {
+  const requests = session.requests.length;
+  session.complete();
+  await session.until(async () => {
+    const { status, inbox } = await session.state();
+    return status === 'idle' && inbox.length === 1;
+  });
+  await sleep(300);
+  assert.equal(session.requests.length, requests);
+}
+
+const start = async (t, options) => (await hostFor(t, options)).boot();
+
+describe('waking', { concurrency: 3 }, () => {
+  it('stalls at the fourth completion without the plugin', async (t) => {
+    const session = await chain(await start(t, { plugin: false }));
+    await expectWakes(session, 3);
+    await expectParked(session);
+  });
+
+  it('opens six turns for six completions, one each', async (t) => {
+    const host = await start(t);
+    const session = await chain(host);
+    await expectWakes(session, 6);
+    assert.deepEqual([session.turnEnds.length, session.messagesFrom('tool-jobs').length, host.stderr], [7, 6, '']);
+  });
+
+  it('respects quiet delivery', async (t) => {
+    const session = await chain(
+      await start(t, { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] }),
+    );
+    await expectParked(session);
+    assert.match((await session.command('/wait-guard')).text, /delivery is quiet/);
+  });
+
+  it('follows a switch to quiet delivery while the host runs', async (t) => {
+    const host = await start(t);
+    await host.reload({ completionDelivery: 'quiet' }, { id: 'tool-jobs' });
+    await expectParked(await chain(host));
+  });
+
+  it("says so when it lifts a cap that was set on the host's row", async (t) => {
+    const host = await start(t, { rows: [{ id: 'tool-jobs', config: { maxConsecutiveWakes: 1 } }] });
+    await expectWakes(await chain(host), 3);
+    assert.match(host.stderr, /^\[wait-guard\] woke an agent past the maxConsecutiveWakes of tool-jobs[^\n]*\n$/);
+  });
+
+  it("leaves the host's cap alone when switched off, and knows when that is spent", async (t) => {
+    const session = await chain(await start(t, { config: { wakeLedger: false } }));
+    await expectWakes(session, 3);
+    assert.match((await session.command('/wait-guard')).text, /No notice will wake this agent: the wake cap is spent/);
+    await expectParked(session);
+  });
+
+  for (const cap of [2, 5]) {
+    it(`parks past a cap of ${cap}, shows it, and refills on the person's message`, async (t) => {
+      const session = await chain(await start(t, { config: { maxConsecutiveWakes: cap } }));
+      await expectWakes(session, cap);
+      await expectParked(session);
+      assert.equal(session.shown.length, 1);
+      assert.match(session.shown[0], new RegExp(`Notice parked.*maxConsecutiveWakes: ${cap}`));
+      assert.match(
+        (await session.command('/wait-guard')).text,
+        new RegExp(`Wakes used: ${cap} of ${cap}. Notices parked: 1`),
+      );
+
+      const turns = session.turnEnds.length;
+      await session.followup('back');
+      await session.ended(turns + 1);
+      assert.equal(session.messagesFrom('tool-jobs').length, cap + 1);
+      await expectWakes(session, cap);
+      await expectParked(session);
+    });
+  }
+
+  it('keeps its count over a reload', async (t) => {
+    const host = await start(t, { config: { maxConsecutiveWakes: 2 } });
+    const session = await chain(host);
+    await expectWakes(session, 2);
+    await host.reload({ maxConsecutiveWakes: 2, probeLimit: 5 });
+    await expectParked(session);
+  });
+
+  it('does not budget a wait once the cap is spent', async (t) => {
+    const host = await start(t, { config: { maxConsecutiveWakes: 1 } });
+    const job = host.latch();
+    const session = await host.play([
+      background(job.command),
+      say('started'),
+      background('sleep 1'),
+      waitOnJob(115_000),
+    ]);
+    job.open();
+    await session.ended(2);
+    assert.match(session.results.at(-1).text, /status: completed/);
+  });
+
+  it('can count self-excited wakes only', async (t) => {
+    const host = await start(t, { config: { maxConsecutiveWakes: 1, onlySelfExcitedWakes: true } });
+    const jobs = [host.latch(), host.latch(), host.latch()];
+    const independent = await host.play([together(...jobs.map(({ command }) => background(command)))]);
+    for (const [index, job] of jobs.entries()) {
+      job.open();
+      await independent.ended(index + 2);
+    }
+    assert.equal(independent.messagesFrom('tool-jobs').length, 3);
+    const excited = await chain(host);
+    await expectWakes(excited, 1);
+    await expectParked(excited);
+  });
+});

@@ -1,0 +1,68 @@
+use std::env::consts::DLL_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use dsh_wait_guard::abi::{self, Error};
+use serde_json::{Value, json};
+
+use crate::fake_host::{Fake, Hooks, ROOT, wait};
+
+/// Asks cargo for a built file. A full `cargo test` has made them all already.
+fn built(name: &str, suffix: &str) -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    let output = cargo.args(["test", "--no-run", "--message-format=json"]).output().unwrap();
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+    let files = messages.filter(|message| message["target"]["name"] == name && message["profile"]["test"] == false);
+    let mut files = files.flat_map(|message| message["filenames"].as_array().unwrap().clone());
+    files.find_map(|file| file.as_str().filter(|file| file.ends_with(suffix)).map(PathBuf::from)).unwrap()
+}
+
+fn library() -> PathBuf {
+    built("dsh_wait_guard", DLL_SUFFIX)
+}
+
+#[test]
+fn the_built_library_loads_from_disk_and_refuses_a_long_wait() {
+    let mut host = Fake::with(abi::load(&library()).unwrap(), json!({}));
+    let mut events: Vec<_> = host.hooks.by_event.keys().collect();
+    events.sort();
+    assert_eq!(events, ["agent/turn-stopping", "tools/post-execute", "tools/pre-execute", "wait-guard/event"]);
+    host.start_job("bash-1");
+    assert!(host.play(&wait(Some(115_000), 0)).has("refuse"));
+}
+
+#[test]
+fn the_example_runs() {
+    let example = built("embed", std::env::consts::EXE_SUFFIX);
+    let output = Command::new(example).arg(library()).output().unwrap();
+    let printed = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success() && printed.contains("Wait refused") && printed.contains("The turn closes"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn another_layout_is_refused_at_load() {
+    let error = abi::load(&built("other_layout", DLL_SUFFIX)).err().unwrap().to_string();
+    assert!(
+        error.ends_with("is not a dsh-wait-guard library that this host can use: its interface has another layout"),
+        "{error}"
+    );
+    assert!(matches!(abi::load(Path::new(file!())), Err(Error::Library { .. })));
+}
+
+#[test]
+fn config_problems_are_warnings_except_a_bad_cap() {
+    assert_eq!(Fake::new(json!({"probeLimt": 3, "pollMs": 1})).hooks.warnings.len(), 2);
+    let failure = abi::root_module().apply(&mut Hooks::default(), r#"{"maxConsecutiveWakes": 1.5}"#).unwrap_err();
+    assert!(failure.to_string().contains("maxConsecutiveWakes must be a whole number"));
+}
+
+#[test]
+fn an_unreadable_event_is_reported_once() {
+    let host = Fake::new(json!({}));
+    let send = || host.hooks.by_event["tools/pre-execute"].call(ROOT, "{\"id\": 7}", &host.world);
+    assert!(send().contains(r#"an unreadable \"call\" event"#));
+    assert_eq!(send(), "[]");
+}

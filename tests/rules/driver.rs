@@ -1,0 +1,65 @@
+use std::time::Duration;
+
+use abi_stable::std_types::{RStr, RString};
+use dsh_wait_guard::abi::{Host, OTHER_EVENTS};
+use dsh_wait_guard::driver::Driver;
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::fake_host::{Fake, ROOT, World};
+
+struct OnTokioTime(Instant, World);
+
+impl Host for OnTokioTime {
+    fn now_ms(&self) -> u64 {
+        self.0.elapsed().as_millis() as u64
+    }
+
+    fn ask(&self, question: RStr<'_>) -> RString {
+        self.1.ask(question)
+    }
+}
+
+fn with_child(config: Value, parent: Option<&str>) -> Driver<OnTokioTime> {
+    let Fake { mut hooks, world, .. } = Fake::new(config);
+    let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
+    driver.send("child", &json!({"childStarted": {"parent": parent}}));
+    driver
+}
+
+/// How many seconds the turn is held when `meanwhile` happens after five, and with what actions.
+async fn hold(driver: &Driver<OnTokioTime>, meanwhile: impl FnOnce()) -> (u64, Vec<Value>) {
+    let began = Instant::now();
+    let held = async {
+        let actions = driver.turn_stopping(ROOT, 1, async || json!([{"id": "child"}])).await;
+        (began.elapsed().as_secs(), actions)
+    };
+    let interfere = async {
+        sleep(Duration::from_secs(5)).await;
+        meanwhile();
+    };
+    tokio::join!(held, interfere).0
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hold_ends_with_a_message_a_settlement_or_an_unload() {
+    for parent in [Some(ROOT), None] {
+        let driver = with_child(json!({"nudge": false}), parent);
+        let message = json!({"inserted": {"message": {"source": "user"}}});
+        assert_eq!(hold(&driver, || drop(driver.send(ROOT, &message))).await, (5, vec![]));
+        assert_eq!(hold(&driver, || drop(driver.send("child", &json!({"childEnded": {}})))).await, (5, vec![]));
+        assert_eq!(hold(&driver, || ()).await, (0, vec![]));
+        let driver = with_child(json!({}), parent);
+        assert_eq!(hold(&driver, || driver.close()).await, (5, vec![]));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn silence_ends_in_a_nudge_and_a_stopped_hold_leaves_nothing_behind() {
+    let driver = with_child(json!({}), Some(ROOT));
+    assert!(timeout(Duration::from_secs(50), hold(&driver, || ())).await.is_err());
+    assert!(!driver.send(ROOT, &json!({"command": {"input": ""}}))[0]["text"].to_string().contains("Turn held"));
+    let (seconds, actions) = hold(&driver, || ()).await;
+    assert_eq!(seconds, 60);
+    assert!(actions[0]["message"]["text"].as_str().unwrap().contains("After 60 s"));
+}

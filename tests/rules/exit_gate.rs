@@ -1,0 +1,168 @@
+use serde_json::{Value, json};
+
+use crate::fake_host::{Actions, Fake, ROOT, job_read, tool};
+
+fn held(config: Value) -> Fake {
+    let mut host = Fake::new(config);
+    host.start_child("child", ROOT);
+    assert!(host.stop().has("hold"));
+    host
+}
+
+fn timer(host: &mut Fake, ms: u64) -> Actions {
+    host.pass(ms);
+    host.tell(ROOT, json!({"timer": {}}))
+}
+
+#[test]
+fn a_child_holds_until_its_end_event_whatever_its_status() {
+    assert!(Fake::new(json!({})).stop().0.is_empty());
+    let mut host = held(json!({}));
+    host.world.children.insert("child".into(), "idle");
+    host.pass(10_000);
+    assert!(!host.tell("child", json!({"idle": {}})).has("release"));
+    assert!(!host.tell("child", json!({"gone": {}})).has("release"));
+    assert!(host.end_child("child").has("release"));
+}
+
+#[test]
+fn a_grandchild_holds_after_its_parent_has_ended() {
+    let mut host = held(json!({}));
+    host.start_child("grandchild", "child");
+    assert!(!host.end_child("child").has("release"));
+    assert!(host.end_child("grandchild").has("release"));
+}
+
+#[test]
+fn a_child_that_cannot_settle_does_not_hold() {
+    let mut host = held(json!({}));
+    host.world.children.insert("child".into(), "parked");
+    assert!(host.tell("child", json!({"idle": {}})).has("release"));
+
+    let mut host = Fake::new(json!({"nudge": false}));
+    host.world.children.insert("dormant".into(), "idle");
+    host.tell("dormant", json!({"seen": {"parent": ROOT}}));
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 3000);
+    assert!(timer(&mut host, 3000).has("release") && host.stop().0.is_empty());
+}
+
+#[test]
+fn a_fork_holds_from_its_job_to_its_notice_and_counts_once() {
+    let mut host = Fake::new(json!({}));
+    host.start_job("subagent-1")["kind"] = "subagent".into();
+    assert!(host.stop().has("hold"));
+    host.start_child("fork", ROOT);
+    assert!(timer(&mut host, 60_000).text("release").contains("1 subagent(s) still running: make (subagent-1)."));
+    host.stop();
+    assert!(!host.end_child("fork").has("release"));
+    host.world.jobs[0]["status"] = "killed".into();
+    assert!(host.tell(ROOT, json!({"jobSettled": {}})).has("release"));
+}
+
+#[test]
+fn release_on_takes_the_same_words_for_both_generations() {
+    for (words, source, releases) in [
+        (json!(["*"]), "schedule", true),
+        (json!(["user", "agent-message"]), "subagent-report", true),
+        (json!(["user", "agent-message"]), "coordinator", true),
+        (json!(["subagent-report"]), "agent-message", true),
+        (json!(["user", "agent-message"]), "subagent-settled", false),
+        (json!(["plugin"]), "tool-jobs", true),
+        (json!(["schedule"]), "goal", false),
+        (json!(["schedule"]), "user", false),
+    ] {
+        let mut host = held(json!({"releaseOn": words}));
+        let actions = host.insert(json!({"source": source}), false);
+        assert_eq!((actions.has("release"), actions.text("release")), (releases, ""), "{words} {source}");
+        assert_eq!(host.stop().has("hold"), !releases, "when it was queued before the hold");
+    }
+}
+
+#[test]
+fn each_attempt_has_its_own_timer_and_one_nudge() {
+    let mut host = held(json!({"nudgeText": "{n}|{s}|{list}|{{n}}|{x}"}));
+    (1..=9).for_each(|n| host.start_child(&format!("c{n}"), ROOT));
+    assert_eq!(timer(&mut host, 59_000).get("hold").unwrap()["timerMs"], 1000);
+    assert_eq!(timer(&mut host, 1000).text("release"), "10|60|c1, c2, c3, c4, c5, c6, c7, c8 (+2 more)|{{n}}|{x}");
+    assert!(timer(&mut host, 60_000).0.is_empty());
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 60_000);
+
+    let mut silent = held(json!({"nudge": false}));
+    assert_eq!(timer(&mut silent, 9_000_000).get("hold").unwrap()["timerMs"], Value::Null);
+}
+
+#[test]
+fn the_companion_line_goes_with_progress_only_and_twice_a_turn() {
+    let mut host = held(json!({"companionReminder": true}));
+    let mut has_line = |message: Value| {
+        let has_line = host.insert(message, false).text("release").contains("progress, not the result");
+        host.world.inbox.clear();
+        host.stop();
+        has_line
+    };
+    assert!(!has_line(json!({"source": "user", "nextTurn": true})));
+    assert!(!has_line(json!({"source": "subagent-settled", "sender": "child"})), "that was the last one");
+    assert_eq!(
+        [(); 3].map(|()| has_line(json!({"source": "subagent-report", "sender": "child"}))),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn a_child_without_a_known_parent_is_found_by_listing() {
+    let mut host = Fake::new(json!({}));
+    host.tell("remote", json!({"childStarted": {}}));
+    let listed = |host: &Fake, rows: Value| host.tell(ROOT, json!({"listed": {"rows": rows}}));
+    assert!(host.stop().has("list"));
+    assert!(listed(&host, json!([{"id": "stored", "running": true}])).has("release"));
+    host.stop();
+    assert_eq!(listed(&host, json!([{"id": "remote"}])).get("hold").unwrap()["timerMs"], 250);
+    assert!(timer(&mut host, 250).has("list"));
+    assert!(host.end_child("remote").has("release"));
+    assert!(host.stop().0.is_empty());
+}
+
+#[test]
+fn an_unreadable_listing_follows_the_config() {
+    for (choice, expected) in [("open", "release"), ("closed", "hold")] {
+        let mut host = Fake::new(json!({"onProbeError": choice}));
+        host.world.missing = vec!["liveAgents"];
+        assert!(host.stop().has("list"));
+        assert!(host.tell(ROOT, json!({"listed": {"rows": null}})).has(expected));
+    }
+}
+
+#[test]
+fn an_agent_that_would_kill_its_job_is_told_once() {
+    for (kind, is_told) in [("headless", true), ("subagent", true), ("interactive", false), ("client", false)] {
+        let mut host = Fake::new(json!({}));
+        host.world.session = json!({"kind": kind});
+        host.start_job("bash-1");
+        assert_eq!(host.stop().text("release").contains("will be killed"), is_told, "{kind}");
+        let again = host.stop();
+        assert!(again.text("release").is_empty() && !again.has("hold"));
+    }
+}
+
+#[test]
+fn an_agent_that_was_told_to_stop_is_held_quietly_and_may_look_after_a_nudge() {
+    let mut host = Fake::new(json!({}));
+    host.start_child("child", ROOT);
+    let list = tool("list_agents", json!({}), "child [running]");
+    assert_eq!(host.play_all(vec![list.clone(); 4]), "..hR");
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
+    assert!(timer(&mut host, 600_000).has("release"));
+    assert_eq!(host.play_all([list]), ".");
+}
+
+#[test]
+fn a_forced_ending_waits_a_while_for_a_job_that_it_would_kill() {
+    let mut host = Fake::new(json!({}));
+    host.world.session = json!({"kind": "headless"});
+    host.start_job("bash-1");
+    assert_eq!(host.play_all(vec![job_read(""); 9]), "..hRREEEE", "a cancel would skip the gate");
+    assert!(host.stop().text("release").contains("will be killed"));
+    host.play(&job_read(""));
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 40_000);
+    assert!(timer(&mut host, 40_000).has("release"));
+}

@@ -1,0 +1,17 @@
+//! The rules, driven through the stable ABI by a fake host.
+
+#[path = "../support/counting_allocator.rs"]
+mod counting_allocator;
+#[path = "../support/fake_host.rs"]
+mod fake_host;
+
+mod abi;
+mod cases;
+mod driver;
+mod exit_gate;
+mod modes;
+mod probe_breaker;
+mod properties;
+mod run_code;
+mod wait_budget;
+mod wake_ledger;

@@ -1,0 +1,72 @@
+use serde_json::{Value, json};
+
+use crate::fake_host::{Fake, ROOT, bash, program, wait};
+
+/// Which of the five rules act, as their initials.
+fn acting(config: Value) -> (String, Fake) {
+    let mut host = Fake::new(config);
+    host.start_job("bash-1");
+    host.start_child("child", ROOT);
+    let shortened = host.play(&wait(None, 0)).has("wait");
+    let acted = [
+        ('w', host.play(&wait(Some(115_000), 0)).has("refuse") || shortened),
+        ('p', host.play_all(vec![bash("tail a.log", ""); 7]) != "......."),
+        ('r', host.play(&program("f()", &[], "Error: code run failed (timeout): x")).has("hint")),
+        ('e', host.stop().has("hold") || host.tell(ROOT, json!({"prompt": {}})).has("section")),
+        ('l', host.insert(json!({"source": "tool-jobs"}), true).has("wake")),
+    ];
+    (acted.iter().filter(|(_, acted)| *acted).map(|(initial, _)| initial).collect(), host)
+}
+
+#[test]
+fn each_rule_has_its_own_switch() {
+    assert_eq!(acting(json!({})).0, "wprel");
+    let switches = [
+        ("waitBudget", "prel"),
+        ("probeBreaker", "wrel"),
+        ("runCodeHints", "wpel"),
+        ("exitGate", "wprl"),
+        ("wakeLedger", "wpre"),
+    ];
+    for (key, expected) in switches {
+        let (acted, host) = acting(json!({key: false}));
+        assert_eq!(acted, expected);
+        assert_eq!(host.command("").text("reply").matches("switched off in config").count(), 1);
+    }
+}
+
+#[test]
+fn observe_lists_what_it_would_have_done_and_off_does_not() {
+    let (acted, host) = acting(json!({"mode": "observe"}));
+    assert_eq!(acted, "");
+    let status = host.command(" ").text("reply").to_owned();
+    assert!(
+        status.contains("observed only: 3 refused, 1 shortened,") && status.contains("would have held child"),
+        "{status}"
+    );
+    let (acted, host) = acting(json!({"mode": "off"}));
+    assert_eq!(acted, "");
+    assert!(host.command("").text("reply").contains("Decisions: none yet"));
+}
+
+#[test]
+fn a_mode_reaches_descendants_old_and_new_and_releases_their_holds() {
+    let mut host = Fake::new(json!({}));
+    host.start_child("child", ROOT);
+    host.start_child("grandchild", "child");
+    host.stop();
+    host.tell("child", json!({"stopping": {"turn": 1}}));
+    assert_eq!(host.command(" OFF ").0.iter().filter(|action| action["do"] == "release").count(), 2);
+    host.start_child("later", "child");
+    let mode =
+        |agent| host.tell(agent, json!({"command": {"input": ""}})).text("reply").lines().next().unwrap().to_owned();
+    assert_eq!([mode("grandchild"), mode("later"), mode("stranger")], ["Mode: off", "Mode: off", "Mode: on"]);
+    assert_eq!(host.command("of").get("reply").unwrap()["ok"], false);
+}
+
+#[test]
+fn the_status_names_what_the_host_lacks() {
+    let mut host = Fake::new(json!({}));
+    host.world.missing = vec!["jobs", "programs", "subagents"];
+    assert_eq!(host.command("").text("reply").matches("this host has no").count(), 4);
+}

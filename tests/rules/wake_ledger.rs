@@ -1,0 +1,66 @@
+use serde_json::{Value, json};
+
+use crate::fake_host::{Actions, Fake, ROOT};
+
+fn opening(host: &Fake, sources: &[&str]) -> Actions {
+    let messages: Vec<_> = sources.iter().map(|source| json!({"id": "m", "source": source})).collect();
+    host.tell(ROOT, json!({"turnOpening": {"messages": messages}}))
+}
+
+fn notice() -> Value {
+    json!({"source": "tool-jobs", "summary": "bash make"})
+}
+
+#[test]
+fn only_a_notice_that_wakes_no_one_is_woken_for_and_only_once() {
+    let mut host = Fake::new(json!({}));
+    assert!(!host.insert(notice(), false).has("wake"));
+    assert!(!host.insert(json!({"source": "schedule"}), true).has("wake"));
+    assert!(host.insert(notice(), true).has("wake"));
+    assert!(!host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"));
+    assert!(!host.insert(json!({"source": "tool-jobs", "nextTurn": true}), true).has("wake"));
+    host.world.session = json!({"quiet": true});
+    assert!(host.insert(notice(), true).0.is_empty());
+}
+
+#[test]
+fn a_notice_that_just_missed_its_turn_wakes_unless_the_person_stopped_it() {
+    let mut host = Fake::new(json!({}));
+    host.insert(notice(), false);
+    assert!(!host.tell(ROOT, json!({"idle": {"completed": false}})).has("wake"));
+    assert!(host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"));
+}
+
+#[test]
+fn only_job_wakes_count_and_only_the_person_refills() {
+    let mut host = Fake::new(json!({"maxConsecutiveWakes": 2}));
+    let parks = |host: &Fake| opening(host, &["tool-jobs"]).has("park");
+    assert_eq!([(); 3].map(|()| parks(&host)), [false, false, true]);
+    for other in ["subagent-settled", "goal", "user"] {
+        assert!(!opening(&host, &["tool-jobs", other]).has("park"), "{other}");
+    }
+    assert!(host.insert(notice(), true).text("show").contains("bash make"));
+    host.insert(json!({"source": "user", "nextTurn": true}), true);
+    host.tell(ROOT, json!({"claimed": {"source": "subagent-settled"}}));
+    assert!(parks(&host));
+    assert!(host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"), "the queued message is restarted");
+    host.tell(ROOT, json!({"claimed": {"source": "user"}}));
+    assert_eq!([(); 3].map(|()| parks(&host)), [false, false, true]);
+}
+
+#[test]
+fn nothing_is_parked_in_a_subagent() {
+    let mut host = Fake::new(json!({"maxConsecutiveWakes": 0}));
+    host.world.session = json!({"kind": "subagent"});
+    assert!(!opening(&host, &["tool-jobs"]).has("park"));
+    assert!(host.insert(notice(), true).has("wake"));
+}
+
+#[test]
+fn a_wake_is_self_excited_when_its_turn_starts_a_job() {
+    let mut host = Fake::new(json!({"maxConsecutiveWakes": 1, "onlySelfExcitedWakes": true}));
+    host.start_job("bash-1");
+    assert!((0..5).all(|_| !opening(&host, &["tool-jobs"]).has("park")));
+    host.start_job("bash-2");
+    assert!(opening(&host, &["tool-jobs"]).has("park"));
+}
