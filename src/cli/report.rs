@@ -76,7 +76,7 @@ impl<W: Write> Output for Report<'_, W> {
             self.print_worst_turns()?;
         } else if skipped.is_empty() {
             let searched: Vec<_> = self.searched.iter().map(|path| words::path(path)).collect();
-            writeln!(self.out, "No session logs in {}.", searched.join(", "))?;
+            writeln!(self.out, "No session logs were found in: {}", searched.join(", "))?;
         } else {
             writeln!(self.out, "No session log could be read.")?;
         }

@@ -1,0 +1,160 @@
+//! Finding logs, and reading them in whatever state they are.
+
+use serde_json::{Value, json};
+
+use crate::log::Log;
+use crate::{Ran, Scratch, findings, long_waits, session, session_in};
+
+fn named(id: &str, format: u64) -> String {
+    Log::with_header(format, json!({ "id": id })).text()
+}
+
+fn ids(ran: &Ran) -> Vec<Value> {
+    ran.json()["sessions"].as_array().unwrap().iter().map(|session| session["id"].clone()).collect()
+}
+
+#[test]
+fn every_way_of_saving_a_log_reads_the_same() {
+    let log = long_waits(0);
+    let text = log.text();
+    let rewritten = |write: fn(&Value) -> String| -> String {
+        log.lines.iter().map(|line| write(&serde_json::from_str(line).unwrap()) + "\n").collect()
+    };
+    let variants = [
+        log.frames(3).concat(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        format!("\n{}", text.replace('\n', "\n \n")).into(),
+        text.trim_end().into(),
+        rewritten(Value::to_string).into(),
+        rewritten(|event| format!("{event:#}").replace('\n', " ")).into(),
+        text.replace("tool/call", r"tool\/call").into(),
+        text.replace("(no new output)", r"cut \ud83d").into(),
+        format!("{text}{{\"type\":\"from/the-future\",\"data\":[1]}}\n").into(),
+    ];
+    for (index, variant) in variants.iter().enumerate() {
+        assert_eq!(session_in(variant, ""), session(&log), "variant {index}");
+    }
+}
+
+#[test]
+fn a_log_that_is_being_written_is_read_to_its_last_whole_record() {
+    let mut log = Log::new(4);
+    log.prompt().background("bash-1").wait("bash-1", 115_000);
+    let expected = session(&log);
+    log.event("tool/call", json!({"callId": "torn", "name": "bash", "arguments": {"command": "make"}}));
+    let (text, frames) = (log.text().into_bytes(), log.frames(1));
+    for missing in [2, 3, 30, frames.last().unwrap().len() - 2] {
+        for whole in [&text, &frames.concat()] {
+            assert_eq!(session_in(&whole[..whole.len() - missing], ""), expected, "without {missing} bytes");
+        }
+    }
+}
+
+#[test]
+fn damage_is_named_and_the_rest_is_kept() {
+    let mut log = long_waits(0);
+    let mut frames = log.frames(1);
+    frames.insert(frames.len() - 1, b"not a frame".to_vec());
+    let cut = session_in(frames.concat(), "");
+    assert_eq!(cut["toolCalls"], 3);
+    assert!(
+        cut["warnings"][0]
+            .as_str()
+            .unwrap()
+            .starts_with(&format!("nothing could be read from line {}", log.lines.len()))
+    );
+
+    log.lines.insert(2, "{\"type\":\"tool/call\",".to_owned());
+    log.lines.insert(3, format!("{{\"type\":\"huge\",\"data\":\"{}\"}}", "x".repeat(33 << 20)));
+    let holed = session(&log);
+    let warnings = ["line 3 is malformed and was left out", "line 4 is longer than 32 MiB and was left out"];
+    assert_eq!((&holed["toolCalls"], &holed["warnings"]), (&json!(3), &json!(warnings)));
+}
+
+#[test]
+fn events_without_times_still_replay() {
+    let untimed = long_waits(0).lines.into_iter().map(|line| {
+        let mut event: Value = serde_json::from_str(&line).unwrap();
+        event.as_object_mut().unwrap().retain(|key, _| key != "time" && key != "seq");
+        format!("{event}\n")
+    });
+    let session = session_in(untimed.collect::<String>(), "");
+    assert_eq!(findings(&session), ["call-2 refuse wait-too-long", "call-3 refuse wait-too-long"]);
+    assert_eq!((&session["timed"], &session["blockedWaitMs"]), (&json!(false), &json!(0)));
+}
+
+#[test]
+fn what_a_fork_inherited_is_left_out() {
+    let seed_length = long_waits(0).lines.len() - 1;
+    for (format, header) in [(0, json!({"seedLength": seed_length})), (4, json!({"isSeeded": true}))] {
+        let mut log = long_waits(format);
+        log.lines[0] = Log::with_header(format, header).lines.remove(0);
+        if format == 4 {
+            log.event("session/end-seed", json!({"inherited": true})).prompt().bash("make", "").end();
+            log.event("session/end-seed", json!({"inherited": true}));
+        }
+        log.prompt().bash("make", "").end().event("session/end-seed", json!({})).prompt().bash("make", "").end();
+        let session = session_in(log.frames(4).concat(), "");
+        assert_eq!(["turns", "toolCalls", "blockedWaitMs"].map(|key| &session[key]), [2, 2, 0], "format {format}");
+    }
+}
+
+#[test]
+fn a_packed_row_counts_as_its_events_in_a_seed() {
+    let call = r#"{"type":"tool/call","data":{"callId":"c","name":"edit","arguments":"{}"}}"#;
+    let packed = r#"{"type":"text-chunks","data":{"texts":["a","b","c"]}}"#;
+    let header = Log::with_header(0, json!({"seedLength": 4})).text();
+    assert_eq!(session_in(format!("{header}{packed}\n{call}\n{call}\n{call}\n"), "")["toolCalls"], 2);
+}
+
+#[test]
+fn a_compaction_rewrite_is_not_news() {
+    let mut log = Log::new(0);
+    log.prompt().bash("cat a.log", "same").bash("cat a.log", "same").bash("cat a.log", "same");
+    log.event("user/message", log.message(json!({"kind": "user"}), "Go."));
+    let rewrite = log.lines.pop().unwrap().replace(r#""append""#, r#"{"op":"replace","start":1,"end":4}"#);
+    log.lines.push(rewrite);
+    assert_eq!(session(log.bash("cat a.log", "same"))["loopCalls"], 1);
+}
+
+#[test]
+fn a_folder_gives_the_newest_format_of_each_session_once() {
+    let scratch = Scratch::new();
+    scratch.write("s/a/session.jsonl.zstd", named("stale", 0)).write("s/a/session.v4.jsonl.zstd", named("a", 4));
+    scratch.write("s/b/session.jsonl", named("b", 0)).write("s/b/notes.txt", "x").write("s/saved.jsonl", named("c", 0));
+    let ran = scratch.run(&["replay", "--json", "s", "s/b/session.jsonl"]);
+    assert_eq!(ids(&ran), ["a", "b", "c"]);
+    assert_eq!(ran.json()["skipped"], json!([]));
+}
+
+#[test]
+fn without_a_path_it_reads_the_hosts_folder() {
+    let scratch = Scratch::new();
+    scratch.write(".dsh/sessions/p/a/session.jsonl", named("default", 0));
+    scratch.write("other/sessions/p/a/session.jsonl", named("set", 0));
+    assert_eq!(ids(&scratch.run(&["replay", "--json"])), ["default"]);
+    for (home, id) in [(" ", "default"), ("other", "set"), ("~/other", "set")] {
+        assert_eq!(ids(&Ran::of(scratch.command(&["replay", "--json"]).env("DSH_HOME", home))), [id]);
+    }
+}
+
+#[test]
+fn an_unreadable_file_is_named_with_its_cause_and_the_rest_go_on() {
+    let scratch = Scratch::new();
+    scratch
+        .write("empty", "")
+        .write("prose", "Dear diary\n")
+        .write("old", named("old", 2))
+        .write("good", named("good", 0));
+    let ran = scratch.run(&["replay", "--json", "empty", "prose", "old", "absent", "good"]);
+    assert_eq!((ran.code, ids(&ran)), (0, vec![json!("good")]));
+    let causes =
+        [("empty", "no whole record"), ("prose", "not a session log"), ("old", "format 2"), ("absent", "os error 2")];
+    for (index, (path, cause)) in causes.into_iter().enumerate() {
+        let skipped = &ran.json()["skipped"][index];
+        assert!(skipped["path"] == path && skipped["reason"].as_str().unwrap().contains(cause), "{skipped}");
+    }
+    let alone = scratch.run(&["replay", "old"]);
+    assert_eq!(alone.code, 1);
+    assert!(alone.stdout.ends_with("Skipped\n  old: log format 2 is not supported; formats 0 and 4 are\n"));
+}

@@ -1,0 +1,95 @@
+//! What reaches the terminal or the pipe.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::log::Log;
+use crate::{Scratch, long_waits};
+
+#[test]
+fn the_report_gives_totals_then_the_worst_turns() {
+    let mut log = Log::new(0);
+    log.prompt().call("subagent", json!({"description": "audit"}), "started subagent kid").end();
+    log.wake(&log.settlement("kid")).background("bash-1").wait("bash-1", 115_000).wait("bash-1", 115_000).end();
+    log.insert("next-step", &log.job_notice("bash-1"));
+    let ran = Scratch::new().write("log", log.text()).run(&["replay", "log"]);
+    let expected = "\
+Replayed 1 session: 2 turns, 4 tool calls, 4,080 tokens.
+
+  Time blocked in waits                   3 min 50 s
+  Spent in loops                          2 calls, 2,040 tokens
+  Turns that ended with children running  1
+  Notices that woke no one                1
+
+The guard's refusals would have saved at most 2 calls, 2,040 tokens and 3 min 50 s of waiting.
+That is an upper bound: it is what was spent, and a refused model does something else.
+
+Worst turns
+
+1. Turn 2 of one
+   log
+   bash → wait bash-1 ×2 (3 min 50 s, refused)
+   Would have refused `job_output bash-1`: longer than one wait may last (and 1 more).
+   Would have woken the agent for `bash-1 finished`: its notice woke no one.
+   Saving: at most 2 calls, 2,040 tokens and 3 min 50 s of waiting.
+
+2. Turn 1 of one
+   log
+   subagent
+   Would have held the turn for `audit (kid)`: subagents were still running.
+";
+    assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));
+}
+
+#[test]
+fn a_long_timeline_keeps_its_start_its_first_refusal_and_its_end() {
+    let mut log = Log::new(0);
+    let work = |log: &mut Log| (0..20).for_each(|n| _ = log.call(["edit", "write"][n % 2], json!({}), "ok"));
+    work(log.prompt().background("bash-1"));
+    work(log.wait("bash-1", 60_000));
+    let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
+    let timeline =
+        "bash → edit → write → … 16 more → edit → write → wait bash-1 (1 min 0 s, refused) → … 18 more → edit → write";
+    assert!(report.contains(timeline), "{report}");
+}
+
+#[test]
+fn log_text_cannot_control_the_terminal() {
+    let nasty = "a\u{1b}[2J\u{9b}b\u{202e}\r\u{7f}";
+    let mut log = Log::with_header(0, json!({ "id": nasty }));
+    log.prompt().call(nasty, json!({}), "").wait(nasty, 60_000);
+    log.call("subagent", json!({ "description": nasty }), "started subagent kid").end();
+    let scratch = Scratch::new();
+    scratch.write("log\u{9b}", log.text());
+    let [report, json] =
+        [&["replay"][..], &["replay", "--json"]].map(|start| scratch.run(&[start, &["log\u{9b}", nasty]].concat()));
+    for output in [&report.stdout, &json.stdout] {
+        assert!(
+            output.contains("[2J") && !output.contains(['\u{1b}', '\u{9b}', '\u{202e}', '\r', '\u{7f}']),
+            "{output:?}"
+        );
+    }
+    assert_eq!(json.json()["sessions"][0]["id"], nasty);
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let scratch = Scratch::new();
+    let mut command = scratch.write("log", long_waits(0).text()).command(&["replay", "--json", "log"]);
+    let done = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn help_version_and_misuse() {
+    let scratch = Scratch::new();
+    assert_eq!(scratch.run(&["--version"]).stdout, format!("wait-guard {}\n", env!("CARGO_PKG_VERSION")));
+    let help = scratch.run(&["--help"]);
+    assert!(help.code == 0 && help.stdout.contains("replay") && help.stdout.contains("check"));
+    assert_eq!([&[][..], &["check"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);
+    let nothing = scratch.run(&["replay", "."]);
+    assert_eq!((nothing.code, &*nothing.stdout), (0, "No session logs were found in: .\n"));
+}
