@@ -16,7 +16,10 @@ use fork::Seed;
 use lines::{Line, Lines, MAX_LINE_MIB};
 pub(super) use record::{Call, Catalogued, Ended, JobEvent, Message, Record, Splice};
 
+use crate::text::one_line;
+
 const FORMATS: [u64; 2] = [0, 4];
+const CAUSE_CHARS: usize = 120;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unreadable {
@@ -24,14 +27,14 @@ pub(crate) enum Unreadable {
     Io(#[from] io::Error),
     #[error("it holds no whole record")]
     Empty,
-    #[error("not a session log: its first line is not a session header in UTF-8 JSON")]
-    NoHeader,
+    #[error("not a session log: its first line is not a session header in UTF-8 JSON ({0})")]
+    NoHeader(String),
     #[error("log format {0} is not supported; formats 0 and 4 are")]
     Format(u64),
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", expecting = "an object")]
 pub(super) struct Header {
     r#type: String,
     pub version: u64,
@@ -52,14 +55,19 @@ pub(super) struct Log<'a> {
 impl<'a> Log<'a> {
     pub(super) fn open(source: impl Read + 'a) -> Result<Self, Unreadable> {
         let mut lines = Lines::new(source)?;
-        let header = loop {
+        let no_header = |cause: &str| Unreadable::NoHeader(one_line(cause, CAUSE_CHARS));
+        let header: Header = loop {
             match lines.next()?.ok_or(Unreadable::Empty)? {
                 Line::Ended([]) | Line::Unended([]) => {}
-                Line::Ended(line) | Line::Unended(line) => break serde_json::from_slice::<Header>(line).ok(),
-                Line::TooLong => break None,
+                Line::Ended(line) | Line::Unended(line) => {
+                    break serde_json::from_slice(line).map_err(|cause| no_header(&cause.to_string()))?;
+                }
+                Line::TooLong => return Err(no_header("it is too long")),
             }
         };
-        let header = header.filter(|header| header.r#type == "session").ok_or(Unreadable::NoHeader)?;
+        if header.r#type != "session" {
+            return Err(no_header("its type is not \"session\""));
+        }
         if !FORMATS.contains(&header.version) {
             return Err(Unreadable::Format(header.version));
         }
