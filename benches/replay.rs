@@ -39,15 +39,21 @@ fn main() {
     let stored: u64 = logs.iter().map(|log| log.metadata().unwrap().len()).sum();
     println!("{megabytes} MB of JSON in {} logs, {} MB on disk", logs.len(), stored / 1_000_000);
 
-    let (mut scanning, mut replaying, mut memory) = (Duration::MAX, Duration::MAX, String::new());
+    let runs: [(&str, &[&str]); 2] = [("replay", &[]), ("replay --jobs 1", &["--jobs", "1"])];
+    let mut scanning = Duration::MAX;
+    let mut replays = runs.map(|_| (Duration::MAX, String::new()));
     for _ in 0..ROUNDS {
         scanning = scanning.min(timed(|| logs.iter().for_each(|log| scan(log))));
-        replaying = replaying.min(timed(|| memory = replay(folder.path())));
+        for ((_, options), (best, memory)) in runs.iter().zip(&mut replays) {
+            *best = timed(|| *memory = replay(folder.path(), options)).min(*best);
+        }
     }
-    println!("decompress and scan  {:.2} s (best of {ROUNDS})", scanning.as_secs_f64());
-    println!("replay --json        {:.2} s", replaying.as_secs_f64());
-    println!("ratio                {:.2} (the target is at most 2)", replaying.div_duration_f64(scanning));
-    println!("peak memory          {memory}");
+    println!("Best of {ROUNDS} rounds. The target is at most 2 times the scan, which has one thread.");
+    println!("{:<21}{:.2} s", "decompress and scan", scanning.as_secs_f64());
+    for ((name, _), (best, memory)) in runs.iter().zip(replays) {
+        let ratio = best.div_duration_f64(scanning);
+        println!("{name:<21}{:.2} s, {ratio:.2} times the scan, peak memory {memory}", best.as_secs_f64());
+    }
 }
 
 fn timed(work: impl FnOnce()) -> Duration {
@@ -66,9 +72,10 @@ fn scan(log: &Path) {
 }
 
 /// Gives the command's peak memory.
-fn replay(folder: &Path) -> String {
+fn replay(folder: &Path, options: &[&str]) -> String {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let done = command.args([AS_COMMAND, "replay", "--json"]).arg(folder).stdout(Stdio::null()).output().unwrap();
+    command.args([AS_COMMAND, "replay", "--json"]).args(options).arg(folder);
+    let done = command.stdout(Stdio::null()).output().unwrap();
     assert!(done.status.success(), "{done:?}");
     String::from_utf8(done.stderr).unwrap()
 }

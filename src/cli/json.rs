@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::logs::Skipped;
 use super::replay::Output;
-use crate::replay::{Figures, Finding, Observer, Summary, Turn};
+use crate::replay::{Figures, Found, Summary};
 use crate::text::is_unprintable;
 
 /// JSON that a terminal can be shown: `serde_json` leaves C1 controls and direction marks as they are.
@@ -22,7 +22,6 @@ pub(super) fn text(value: &impl Serialize) -> String {
 
 pub(super) struct JsonOutput<'a, W> {
     out: &'a mut W,
-    path: String,
     totals: Figures,
     has_session: bool,
     has_finding: bool,
@@ -31,7 +30,7 @@ pub(super) struct JsonOutput<'a, W> {
 impl<'a, W: Write> JsonOutput<'a, W> {
     pub(super) fn new(out: &'a mut W) -> io::Result<Self> {
         write!(out, r#"{{"sessions":["#)?;
-        Ok(Self { out, path: String::new(), totals: Figures::default(), has_session: false, has_finding: false })
+        Ok(Self { out, totals: Figures::default(), has_session: false, has_finding: false })
     }
 }
 
@@ -39,23 +38,19 @@ fn comma_after_first(has_one: &mut bool) -> &'static str {
     if std::mem::replace(has_one, true) { "," } else { "" }
 }
 
-impl<W: Write> Observer for JsonOutput<'_, W> {
-    fn begin(&mut self, id: &str) -> io::Result<()> {
-        self.has_finding = false;
-        let comma = comma_after_first(&mut self.has_session);
-        write!(self.out, "{comma}\n{{\"id\":{},\"path\":{},\"findings\":[", text(&id), text(&self.path))
-    }
-
-    fn finding(&mut self, finding: &Finding) -> io::Result<()> {
-        write!(self.out, "{}\n  {}", comma_after_first(&mut self.has_finding), text(finding))
-    }
-
-    fn turn(&mut self, _turn: Turn) {}
-}
-
 impl<W: Write> Output for JsonOutput<'_, W> {
-    fn next_log(&mut self, path: &Path) {
-        self.path = path.to_string_lossy().into_owned();
+    fn take(&mut self, path: &Path, found: Found) -> io::Result<()> {
+        match found {
+            Found::Session(id) => {
+                self.has_finding = false;
+                let (comma, path) = (comma_after_first(&mut self.has_session), path.to_string_lossy());
+                write!(self.out, "{comma}\n{{\"id\":{},\"path\":{},\"findings\":[", text(&id), text(&path))
+            }
+            Found::Finding(finding) => {
+                write!(self.out, "{}\n  {}", comma_after_first(&mut self.has_finding), text(&finding))
+            }
+            Found::Turn(_) => Ok(()),
+        }
     }
 
     fn end_log(&mut self, summary: &Summary) -> io::Result<()> {

@@ -6,9 +6,11 @@ mod logs;
 mod replay;
 mod report;
 mod words;
+mod workers;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
@@ -47,6 +49,9 @@ struct ReplayOptions {
     /// Print every session and finding as JSON
     #[arg(long)]
     json: bool,
+    /// Replay this many logs at a time [default: one for each core, up to 8]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
 }
 
 /// Runs the command with the arguments that follow its name, and gives its exit code.

@@ -9,7 +9,7 @@ use super::replay::Output;
 use super::words::{self, count, duration, number};
 use crate::config::Locale;
 use crate::decision::{Decision, Measure};
-use crate::replay::{Figures, Finding, Observer, Stretch, Summary, Turn};
+use crate::replay::{Figures, Found, Stretch, Summary, Turn};
 use crate::text::{one_line, person};
 
 const WORST_TURNS: usize = 5;
@@ -22,7 +22,7 @@ const STALL_COST: u64 = 60_000;
 struct BadTurn {
     session: String,
     path: String,
-    turn: Turn,
+    turn: Box<Turn>,
 }
 
 pub(super) struct Report<'a, W> {
@@ -38,28 +38,18 @@ pub(super) struct Report<'a, W> {
     warnings: Vec<String>,
 }
 
-impl<W: Write> Observer for Report<'_, W> {
-    fn begin(&mut self, id: &str) -> io::Result<()> {
-        self.session = one_line(id, ID_CHARS);
-        Ok(())
-    }
-
-    fn finding(&mut self, _finding: &Finding) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn turn(&mut self, turn: Turn) {
-        if !turn.decisions.is_empty() {
-            self.worst.push(BadTurn { session: self.session.clone(), path: self.path.clone(), turn });
-            self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
-            self.worst.truncate(WORST_TURNS);
-        }
-    }
-}
-
 impl<W: Write> Output for Report<'_, W> {
-    fn next_log(&mut self, path: &Path) {
-        self.path = words::path(path);
+    fn take(&mut self, path: &Path, found: Found) -> io::Result<()> {
+        match found {
+            Found::Session(id) => (self.session, self.path) = (one_line(&id, ID_CHARS), words::path(path)),
+            Found::Finding(_) => {}
+            Found::Turn(turn) => {
+                self.worst.push(BadTurn { session: self.session.clone(), path: self.path.clone(), turn });
+                self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
+                self.worst.truncate(WORST_TURNS);
+            }
+        }
+        Ok(())
     }
 
     fn end_log(&mut self, summary: &Summary) -> io::Result<()> {

@@ -11,7 +11,7 @@ mod tally;
 mod timeline;
 mod world;
 
-use std::io::{self, Read, Seek};
+use std::io::{Read, Seek};
 
 use serde::Serialize;
 
@@ -24,13 +24,18 @@ use crate::config::Config;
 use log::Log;
 use player::Player;
 
-/// Takes what a replay finds as it is found, so that nothing piles up.
-pub(crate) trait Observer {
-    /// The log has a header that can be read. Nothing is reported before this.
-    fn begin(&mut self, id: &str) -> io::Result<()>;
-    fn finding(&mut self, finding: &Finding) -> io::Result<()>;
-    fn turn(&mut self, turn: Turn);
+/// What a replay finds. Each is passed on at once, so that nothing piles up.
+pub(crate) enum Found {
+    /// The id in a header that can be read. Nothing is found before this.
+    Session(String),
+    Finding(Finding),
+    /// A turn in which the guard would have acted.
+    Turn(Box<Turn>),
 }
+
+/// Whoever takes the findings wants no more of them.
+#[derive(Debug)]
+pub(crate) struct Stopped;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,7 +54,7 @@ pub(crate) struct Summary {
 #[derive(Debug)]
 pub(crate) enum Failure {
     Log(Unreadable),
-    Observer(io::Error),
+    Stopped,
 }
 
 impl From<Unreadable> for Failure {
@@ -58,11 +63,17 @@ impl From<Unreadable> for Failure {
     }
 }
 
+impl From<Stopped> for Failure {
+    fn from(_: Stopped) -> Self {
+        Self::Stopped
+    }
+}
+
 /// Replays one log, plain or compressed. `source` is rewound only for a fork in format 4.
 pub(crate) fn replay(
     source: &mut (impl Read + Seek),
     config: &Config,
-    observer: &mut dyn Observer,
+    take: &mut dyn FnMut(Found) -> Result<(), Stopped>,
 ) -> Result<Summary, Failure> {
     let mut log = Log::open(&mut *source)?;
     if let Some(inherited) = log.find_inherited_lines() {
@@ -71,16 +82,14 @@ pub(crate) fn replay(
         log = Log::open(source)?;
         log.skip_through(inherited);
     }
-    observer.begin(&log.header.id).map_err(Failure::Observer)?;
+    take(Found::Session(log.header.id.clone()))?;
     let mut player = Player::new(&log.header, config);
-    let warnings = log
-        .read(|time, record| {
-            player.play(time, record);
-            player.tally.hand_over(observer)
-        })
-        .map_err(Failure::Observer)?;
+    let warnings = log.read(|time, record| {
+        player.play(time, record);
+        player.tally.found.drain(..).try_for_each(&mut *take)
+    })?;
     player.finish();
-    player.tally.hand_over(observer).map_err(Failure::Observer)?;
+    player.tally.found.drain(..).try_for_each(take)?;
     let (format, kind) = (player.world.format, player.world.kind_name());
     Ok(Summary { format, kind, timed: player.last_time.is_some(), figures: player.tally.figures, warnings })
 }

@@ -1,11 +1,9 @@
 //! Adds up what a session spent, turn by turn.
 
-use std::io;
-
 use serde::Serialize;
 
 use super::timeline::{Stretch, Timeline};
-use super::{Finding, Observer};
+use super::{Finding, Found};
 use crate::decision::{Decision, Measure, Reason, Rule};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -60,8 +58,8 @@ pub(super) struct Tally {
     turn: Turn,
     /// Those of the latest request, until a loop is charged with them.
     request_tokens: u64,
-    findings: Vec<Finding>,
-    closed: Option<Turn>,
+    /// What the last record led to.
+    pub found: Vec<Found>,
 }
 
 impl Tally {
@@ -78,7 +76,10 @@ impl Tally {
 
     pub(super) fn close_turn(&mut self) {
         self.figures.add(&self.turn.figures);
-        self.closed = Some(std::mem::take(&mut self.turn));
+        let turn = std::mem::take(&mut self.turn);
+        if !turn.decisions.is_empty() {
+            self.found.push(Found::Turn(Box::new(turn)));
+        }
     }
 
     pub(super) fn request(&mut self, tokens: u64) {
@@ -106,7 +107,8 @@ impl Tally {
     pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>, time: Option<u64>) -> bool {
         let turn = &mut self.turn;
         let after_refusal = turn.decisions.iter().any(|(earlier, _)| refuses(earlier));
-        self.findings.push(Finding { after_refusal, ..Finding::new(&decision, call_id, turn.number, time) });
+        let finding = Finding { after_refusal, ..Finding::new(&decision, call_id, turn.number, time) };
+        self.found.push(Found::Finding(finding));
         match decision.reason {
             Reason::DescendantsRunning => turn.figures.turns_with_children_running += 1,
             Reason::NoticeStranded => turn.figures.notices_that_woke_no_one += 1,
@@ -118,15 +120,6 @@ impl Tally {
             None => turn.decisions.push((decision, 1)),
         }
         cuts_a_loop
-    }
-
-    /// Passes on what the last record led to.
-    pub(super) fn hand_over(&mut self, observer: &mut dyn Observer) -> io::Result<()> {
-        self.findings.drain(..).try_for_each(|finding| observer.finding(&finding))?;
-        if let Some(turn) = self.closed.take() {
-            observer.turn(turn);
-        }
-        Ok(())
     }
 }
 

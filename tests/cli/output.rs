@@ -73,12 +73,30 @@ fn log_text_cannot_control_the_terminal() {
     assert_eq!(json.json()["sessions"][0]["id"], nasty);
 }
 
+/// More logs, and in some of them more findings, than may wait to be printed.
+fn many_logs(scratch: &Scratch) -> &Scratch {
+    let mut long = Log::new(0);
+    (0..1500).fold(long.prompt().background("bash-1"), |log, _| log.wait("bash-1", 60_000));
+    let (long, short) = (long.text(), long_waits(4).text());
+    (0..100)
+        .fold(scratch, |scratch, n| scratch.write(&format!("{n:03}.jsonl"), if n % 30 < 2 { &long } else { &short }))
+}
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let scratch = Scratch::new();
+    many_logs(&scratch);
+    let [one, four] = ["1", "4"].map(|jobs| scratch.run(&["replay", "--json", "--jobs", jobs, "."]));
+    assert_eq!(one.json()["totals"]["loopCalls"], 8 * 1500 + 92 * 2);
+    assert!(one.stdout == four.stdout);
+}
+
 #[test]
 fn a_closed_pipe_ends_it_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let scratch = Scratch::new();
-    let mut command = scratch.write("log", long_waits(0).text()).command(&["replay", "--json", "log"]);
+    let mut command = many_logs(&scratch).command(&["replay", "--json", "--jobs", "3", "."]);
     let done = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((done.status.code(), done.stderr), (Some(0), Vec::new()));
 }

@@ -96,10 +96,10 @@ impl<'a> Log<'a> {
 
     /// Gives `take` each record with its time. Returns warnings of what was left out, and fails
     /// only if `take` does.
-    pub(super) fn read(
+    pub(super) fn read<E>(
         mut self,
-        mut take: impl FnMut(Option<u64>, Record) -> io::Result<()>,
-    ) -> io::Result<Vec<String>> {
+        mut take: impl FnMut(Option<u64>, Record) -> Result<(), E>,
+    ) -> Result<Vec<String>, E> {
         let mut seed = Seed::new(self.header.seed_length.unwrap_or_default());
         let (mut malformed, mut too_long) = (LeftOut::default(), LeftOut::default());
         let damage = loop {
