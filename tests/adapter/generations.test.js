@@ -1,0 +1,187 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+
+import { GENERATIONS, hostFor, tick } from './support/fake-host.js';
+
+const RUNNING = '(no new output)\n[status: running]';
+const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length;
+
+async function heldAgent(host) {
+  const agent = host.agent();
+  const child = host.startChild(agent);
+  agent.followup(host.message());
+  await tick();
+  assert.equal(agent.status, 'running');
+  return { agent, child };
+}
+
+for (const generation of GENERATIONS) {
+  const isModern = generation !== 'rc.8';
+  describe(generation, () => {
+    const withJob = (t, config, prepare) => {
+      const host = hostFor(t, generation, config, prepare);
+      const agent = host.agent();
+      const job = host.jobs.start(agent);
+      const read = (args, options) => host.call(agent, 'job_output', { job_id: job.id, ...args }, options);
+      return { host, agent, job, read };
+    };
+
+    it("refuses the model's long wait, and not a plugin's", async (t) => {
+      const { host, job, read } = withJob(t, { perCallMaxMs: 5 });
+      assert.match((await read({ wait: true, timeout_ms: 10 })).text, new RegExp(`Wait refused: job ${job.id}`));
+      assert.equal((await read({ wait: true, timeout_ms: 10 }, { byPlugin: true })).text, RUNNING);
+      assert.deepEqual(host.stderr, []);
+    });
+
+    it('shortens a wait, ends it for a message, and leaves the notice', async (t) => {
+      const { host, agent, job, read } = withJob(t);
+      const waiting = read({ wait: true });
+      await tick();
+      agent.inject(host.message());
+      assert.deepEqual([(await waiting).text, job.waitsAsked], [RUNNING, [20_000]]);
+      host.jobs.finish(job);
+      await tick();
+      assert.equal(agent.delivered.length, 2);
+    });
+
+    for (const [name, prepare] of Object.entries({
+      'headless-runner': (host) => host.runtimes.push({ name: 'headless-runner' }),
+      headlessStartup: (host) => (host.services.headlessStartup = {}),
+      acp: (host) => host.runtimes.push({ name: 'acp' }),
+      sdk: (host) => host.runtimes.push({ name: 'sdk-jsonrpc-server' }),
+      quiet: (host) => (host.runtimes[0].fibers[0].config.completionDelivery = 'quiet'),
+    })) {
+      it(`does not budget waits under ${name}`, async (t) => {
+        const { job, read } = withJob(t, { perCallMaxMs: 5 }, prepare);
+        assert.deepEqual([(await read({ wait: true, timeout_ms: 10 })).text, job.waitsAsked], [RUNNING, [10]]);
+      });
+    }
+
+    it('says once that it cannot see a job which the tool can', async (t) => {
+      const hide = (host) => (host.services.jobs = { ...host.services.jobs, get: (id) => host.jobs.service.get(id, 'other') });
+      const { host, read } = withJob(t, { perCallMaxMs: 5 }, hide);
+      for (let n = 0; n < 2; n++) assert.equal((await read({ wait: true, timeout_ms: 10 })).text, RUNNING);
+      assert.deepEqual(host.stderr, ['[wait-guard] going on without the wait budget: the job service hides jobs from this plugin']);
+    });
+
+    it('lets a job that has printed be read, where the host can tell, and keeps its output otherwise', async (t) => {
+      const { host, job, read } = withJob(t);
+      for (let n = 0; n < 3; n++) await read();
+      job.printed = 'news';
+      assert.match((await read()).text, isModern ? /^news/ : /Refused/);
+      host.jobs.finish(job, { silently: true });
+      assert.equal((await read()).text.startsWith('news'), !isModern);
+    });
+
+    it('concludes a looping turn without running the call', async (t) => {
+      const { host, agent } = withJob(t);
+      const body = t.mock.fn(() => 'same \ud83d');
+      const results = [];
+      for (let n = 0; n < 6; n++) results.push(await host.call(agent, 'pwsh', { command: 'Get-Content a.log' }, { body }));
+      assert.deepEqual([body.mock.callCount(), results.at(-1).concludes, host.stderr], [3, true, []]);
+    });
+
+    it("uses this host's program deadline", async (t) => {
+      const { host, agent } = withJob(t);
+      const run = (timeoutMs) => {
+        const body = async (parent) => (await host.call(agent, 'pwsh', { command: 'make', timeoutMs: 300_000 }, { parent })).text;
+        return host.call(agent, 'run_code', { code: 'await tools.pwsh(x)', timeoutMs }, { body });
+      };
+      assert.match((await run()).text, isModern ? /of its 120 s deadline[^]*own timeoutMs, up to 600000/ : /^$/);
+      assert.equal((await run(400_000)).text, '');
+    });
+
+    it("places a parse failure in this host's program format", async (t) => {
+      const { host, agent } = withJob(t);
+      const body = () => Promise.reject(new Error('code run failed (exception): whatever this host says'));
+      const run = async (code) => (await host.call(agent, 'run_code', { code }, { body })).text;
+      assert.match(await run('f();\nf(`a`nb`);'), /At line 2:\nf\(`a`nb`\);\n {4}\^/);
+      assert.equal(/At line 2/.test(await run('await f();\nreturn g();')), generation === 'late 0.2');
+    });
+
+    it('holds through the gap between a disposal and its notice, and lists nothing', async (t) => {
+      const host = hostFor(t, generation);
+      const { agent, child } = await heldAgent(host);
+      await host.settle(child, tick);
+      await tick();
+      assert.deepEqual([agent.turns, agent.requests, agent.status, host.listings], [1, 2, 'idle', 0]);
+    });
+
+    for (const how of ['Stop', 'unload']) {
+      it(`leaves no timer after ${how}`, async (t) => {
+        const host = hostFor(t, generation);
+        const before = timers();
+        const { agent } = await heldAgent(host);
+        assert.equal(timers(), before + 1);
+        if (how === 'Stop') agent.cancel();
+        else host.unload();
+        await tick();
+        assert.deepEqual([agent.status, timers()], ['idle', before]);
+      });
+    }
+
+    it("nudges with the source that this host's log accepts", async (t) => {
+      t.mock.timers.enable({ apis: ['setTimeout'] });
+      const { agent } = await heldAgent(hostFor(t, generation));
+      t.mock.timers.tick(60_001);
+      await tick();
+      const { source } = agent.delivered[1];
+      assert.deepEqual([source.kind, source.plugin], isModern ? ['wait-guard', undefined] : ['plugin', 'wait-guard']);
+      assert.ok(source.summary.length <= 120);
+    });
+
+    it('waits for a child with a parked message only where that can settle', async (t) => {
+      const host = hostFor(t, generation);
+      const { agent, child } = await heldAgent(host);
+      child.inject(host.message({ kind: 'reminder' }));
+      host.emit('agent/status', { agent: child, status: 'idle' });
+      await tick();
+      assert.equal(agent.status, isModern ? 'idle' : 'running');
+    });
+
+    it('lets go of a fork whose job settles without a notice', async (t) => {
+      const { host, agent, job } = withJob(t);
+      job.kind = 'subagent';
+      agent.followup(host.message());
+      await tick();
+      assert.equal(agent.status, 'running');
+      host.jobs.finish(job, { silently: true });
+      await tick();
+      assert.equal(agent.status, 'idle');
+    });
+
+    it('finds an out-of-process child through listChildren when listDescendants fails', async (t) => {
+      const host = hostFor(t, generation);
+      host.services.subagents.listDescendants = () => Promise.reject(new Error('no catalog'));
+      host.catalog = [{ id: 'remote', label: 'far away' }];
+      host.emit('subagent/start', { id: 'remote', local: false });
+      const agent = host.agent();
+      agent.followup(host.message());
+      await tick();
+      assert.match(host.command(agent, '').text, /Turn held .* far away \(remote\)/);
+      host.emit('subagent/end', { id: 'remote', local: false });
+      await tick();
+      assert.equal(agent.status, 'idle');
+    });
+
+    it('wakes for every job, or up to the cap, and listens for refills only under one', async (t) => {
+      for (const [cap, wakes] of [[undefined, 6], [2, 2], [5, 5]]) {
+        const host = hostFor(t, generation, { maxConsecutiveWakes: cap });
+        const agent = host.agent();
+        for (let n = 0; n < 6; n++) await (host.jobs.finish(host.jobs.start(agent)), tick());
+        assert.deepEqual([agent.requests, host.shown.length], [wakes, 6 - wakes]);
+        agent.followup(host.message());
+        await tick();
+        assert.deepEqual([agent.delivered.length, host.listeners.has('agent/inbox/claimed')], [7, cap !== undefined]);
+      }
+    });
+
+    it('places the policy after the subagent section, for those who may delegate', (t) => {
+      const host = hostFor(t, generation, { policyText: 'Wait {{x}}.' });
+      const { order, text } = host.sections.get('wait-guard');
+      const agent = host.agent();
+      assert.deepEqual([order, text({ agent })], [isModern ? 2800.1 : 116.6, 'Wait { {x}}.']);
+      assert.equal(text({ agent: host.startChild(agent) }) === '', isModern);
+    });
+  });
+}

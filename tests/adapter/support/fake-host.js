@@ -1,0 +1,160 @@
+// A host built from the source of each generation. 0.2 cannot be installed, so this stands in for it.
+
+import { apply } from '../../../host/index.js';
+import { FakeAgent } from './fake-agent.js';
+import { fakeJobs } from './fake-jobs.js';
+
+export const GENERATIONS = ['rc.8', 'early 0.2', 'late 0.2'];
+
+const text = (words) => [{ type: 'text', text: words }];
+const failure = (message) => ({ isError: true, content: text(`Error: ${message}`), error: { message } });
+
+export class FakeHost {
+  listeners = new Map();
+  agents = new Map();
+  runtimes = [{ name: 'tool-jobs', fibers: [{ config: { completionDelivery: 'wakeup' } }] }];
+  commands = new Map();
+  sections = new Map();
+  shown = [];
+  listings = 0;
+  /** What `listDescendants` gives. */
+  catalog = [];
+  #disposers = [];
+  #ids = 0;
+
+  constructor(generation) {
+    this.isModern = generation !== 'rc.8';
+    this.isLate = generation === 'late 0.2';
+    this.jobs = fakeJobs(this);
+    const named = (map) => (entry) => {
+      if (map.has(entry.name)) throw new Error(`"${entry.name}" is already registered`);
+      map.set(entry.name, entry);
+      this.#disposers.push(() => map.delete(entry.name));
+    };
+    const list = async () => (this.listings++, this.catalog);
+    const ptcRuntime = { timeout: { defaultMs: 120_000, maxMs: 600_000 }, ...(this.isLate && { programFormat: 'scoped-repl' }) };
+    this.services = {
+      jobs: this.jobs.service,
+      tools: { get: () => ({ output: { schema: { type: 'string' } } }) },
+      agents: { list: () => [...this.agents.values()], get: (id) => this.agents.get(id) },
+      subagents: { listDescendants: list, listChildren: list, ...(this.isModern && { resolveMaxDepth: () => 1 }) },
+      commands: {
+        register: named(this.commands),
+        execute: async (agent, _line, _attachments, signal) => this.shown.push(this.command(agent, '', signal).text),
+      },
+      systemPrompt: { section: named(this.sections), ...(this.isModern && { getSectionOrder: () => 2800 }) },
+      ...(this.isModern ? { ptcRuntime } : { codeRuntime: { config: { maxWallMs: 600_000 } } }),
+    };
+    this.ctx = {
+      on: (event, listener, { prepend } = {}) => {
+        const others = this.listeners.get(event) ?? [];
+        this.listeners.set(event, prepend ? [listener, ...others] : [...others, listener]);
+        this.#disposers.push(() => this.listeners.set(event, this.listeners.get(event).filter((one) => one !== listener)));
+      },
+      get: (name) => this.services[name],
+      inject: ([name], callback) => this.services[name] && callback(this.services),
+      effect: (setup) => this.#disposers.push(setup()),
+      registry: { values: () => this.runtimes },
+    };
+  }
+
+  load(config) {
+    apply(this.ctx, config);
+    return this;
+  }
+
+  unload() {
+    for (const dispose of this.#disposers.splice(0)) dispose();
+  }
+
+  id(prefix) {
+    return `${prefix}-${++this.#ids}`;
+  }
+
+  emit(event, ...args) {
+    for (const listener of this.listeners.get(event) ?? []) listener(...args);
+  }
+
+  async serial(event, payload) {
+    for (const listener of this.listeners.get(event) ?? []) await listener(payload);
+  }
+
+  waterfall(event, args, last) {
+    const rest = [...(this.listeners.get(event) ?? [])];
+    const next = () => (rest.length > 0 ? rest.shift()(...args, next) : last());
+    return next();
+  }
+
+  agent(header = {}) {
+    const agent = new FakeAgent(this, header);
+    this.agents.set(agent.id, agent);
+    return agent;
+  }
+
+  dispose(agent) {
+    this.agents.delete(agent.id);
+    this.emit('agent/disposed', { agent });
+  }
+
+  startChild(parent) {
+    const delegationDepth = (parent.session.header.delegationDepth ?? 0) + 1;
+    const child = this.agent({ origin: 'subagent', parentSession: parent.id, delegationDepth });
+    this.emit('subagent/start', { id: child.id, local: true });
+    return child;
+  }
+
+  /** In the host's order: disposed, then the notice, then the end event. `pause` runs in between. */
+  async settle(child, pause) {
+    this.dispose(child);
+    await pause?.();
+    const parent = this.agents.get(child.session.header.parentSession);
+    const notice = this.message({ kind: 'subagent-settled', senderSessionId: child.id });
+    parent?.[parent.status === 'idle' ? 'followup' : 'steer'](notice);
+    this.emit('subagent/end', { id: child.id, local: true });
+  }
+
+  message(source = { kind: 'user' }) {
+    return { id: this.id('message'), role: 'user', content: text('words'), source };
+  }
+
+  command(agent, rawInput, signal = new AbortController().signal) {
+    return this.commands.get('wait-guard').handler({ agent, rawInput, signal });
+  }
+
+  /** One call through every hook. `body` gives the tool's text, or throws its error. */
+  async call(agent, name, args, { body = () => '', parent, byPlugin } = {}) {
+    const callId = this.id('call');
+    let concludes = false;
+    const exec = { name, arguments: Object.freeze(args), callId, token: Symbol(callId), agent, parent: parent?.token };
+    Object.assign(exec, { signal: parent?.signal ?? agent.signal, concludeTurn: () => (concludes = true) });
+    if (!parent && !byPlugin) {
+      if (this.isLate) exec.toolStep = {};
+      agent.log('tool/call', { turn: 1, step: this.#ids, callId });
+    }
+    const run = async () => {
+      try {
+        return { isError: false, content: text(await (name === 'job_output' ? this.jobs.output(exec) : body(exec))) };
+      } catch (error) {
+        return failure(error.message);
+      }
+    };
+    const gate = await this.waterfall('tools/pre-execute', [exec], async () => ({ kind: 'allow' }));
+    const result = gate.kind === 'deny' ? failure(gate.reason) : await this.waterfall('tools/execute', [exec], run);
+    const decision = await this.waterfall('tools/post-execute', [exec, result], async () => ({ kind: 'accept' }));
+    const words = (decision.content ?? result.content).map((block) => block.text).join('');
+    return { text: words, isError: result.isError, concludes: concludes && !result.isError };
+  }
+}
+
+/** Lets every pending promise run. */
+export const tick = () => new Promise((resolve) => setImmediate(resolve));
+
+/** A loaded host whose stderr is kept, and which unloads with the test. */
+export function hostFor(test, generation, config, prepare) {
+  const host = new FakeHost(generation);
+  host.stderr = [];
+  test.mock.method(console, 'error', (line) => host.stderr.push(line));
+  test.after(() => host.unload());
+  prepare?.(host);
+  return host.load(config);
+}

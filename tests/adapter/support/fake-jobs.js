@@ -1,0 +1,74 @@
+// The job service and its notices, in the form that each generation has.
+
+export function fakeJobs(host) {
+  const jobs = new Map();
+  const subscribers = new Set();
+  const hostWakes = new WeakMap();
+  const subscribe = (listener) => (subscribers.add(listener), () => subscribers.delete(listener));
+  const owns = (job, caller) => (host.isModern ? caller : caller?.id) === job.owner.id;
+
+  function find(id, caller) {
+    if (!jobs.has(id)) throw new Error(`unknown job ${id}`);
+    if (!owns(jobs.get(id), caller)) throw new Error(`job ${id} belongs to another session`);
+    return jobs.get(id);
+  }
+
+  function view({ id, kind, status, startedAt, owner, printed }) {
+    const rest = host.isModern ? { owner: owner.id, output: { total: printed.length } } : { ownerSession: owner.id, reported: false };
+    return { id, kind, label: 'make', status, startedAt, ...rest };
+  }
+
+  function wait(id, ms, caller, signal) {
+    const job = find(id, caller);
+    job.waitsAsked.push(ms);
+    if (job.status !== 'running') return Promise.resolve();
+    return new Promise((resolve, reject) => {
+      const end = (error) => (job.waiters.delete(end), clearTimeout(timer), error ? reject(error) : resolve());
+      const timer = setTimeout(end, ms);
+      job.waiters.add(end);
+      signal.addEventListener('abort', () => end(new Error('wait aborted')));
+    });
+  }
+
+  function notify(owner) {
+    const notice = host.message(host.isModern ? { kind: 'tool-jobs' } : { kind: 'plugin', plugin: 'tool-jobs' });
+    const wakes = hostWakes.get(owner) ?? 0;
+    const isQuiet = host.runtimes[0].fibers[0].config.completionDelivery === 'quiet';
+    if (isQuiet || owner.status !== 'idle' || (!host.isModern && wakes >= 3)) return owner.inject(notice);
+    hostWakes.set(owner, wakes + 1);
+    return owner.followup(notice);
+  }
+
+  return {
+    service: {
+      get: (id, caller) => view(find(id, caller)),
+      list: (caller) => [...jobs.values()].filter((job) => owns(job, caller)).map(view),
+      wait,
+      ...(host.isModern ? { events: { subscribe: (_filter, listener) => subscribe(listener) } } : { onJobDone: subscribe }),
+    },
+
+    start(owner, more) {
+      const id = host.isLate ? `bash-${crypto.randomUUID().replaceAll('-', '').slice(0, 16)}` : host.id('bash');
+      const state = { printed: '', read: 0, waiters: new Set(), waitsAsked: [] };
+      jobs.set(id, { id, kind: 'bash', status: 'running', startedAt: Date.now(), owner, ...state, ...more });
+      return jobs.get(id);
+    },
+
+    finish(job, { silently = job.waiters.size > 0 } = {}) {
+      job.status = 'completed';
+      for (const end of job.waiters) end();
+      for (const listener of subscribers) listener(host.isModern ? { type: 'settled', job: view(job) } : view(job));
+      if (!silently) notify(job.owner);
+    },
+
+    /** The `job_output` tool. */
+    async output({ arguments: args, agent, signal }) {
+      const caller = host.isModern ? agent.id : agent;
+      if (args.wait) await wait(args.job_id, args.timeout_ms ?? 30_000, caller, signal);
+      const job = find(args.job_id, caller);
+      const unread = job.printed.slice(job.read);
+      job.read = job.printed.length;
+      return `${unread || '(no new output)'}\n[status: ${job.status}]`;
+    },
+  };
+}
