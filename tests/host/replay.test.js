@@ -1,0 +1,144 @@
+// Sessions recorded without the plugin are replayed, and compared with the same scripts run live.
+
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, describe, it } from 'node:test';
+
+import { environment, installedHome, node } from '../../scripts/workbench.js';
+import { Host, hostFor } from './support/host.js';
+import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
+
+const PACKAGE = join(installedHome, 'profiles', 'sessions', 'node_modules', 'dsh-wait-guard');
+const LONG_WAIT_MS = 115_000;
+
+/** Runs the installed package's command on the host's own sessions folder. */
+function waitGuard(host, ...args) {
+  const { bin } = JSON.parse(readFileSync(join(PACKAGE, 'package.json'), 'utf8'));
+  const env = environment({ DSH_HOME: host.home });
+  return spawnSync(node, [join(PACKAGE, bin['wait-guard']), ...args], { env, encoding: 'utf8' });
+}
+
+function replay(host) {
+  const { status, stdout, stderr } = waitGuard(host, 'replay', '--json');
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
+  const { sessions, skipped } = JSON.parse(stdout);
+  assert.deepEqual([...skipped, ...sessions.flatMap(({ warnings }) => warnings)], []);
+  return sessions;
+}
+
+const refusedCalls = ({ findings }) =>
+  findings.filter(({ action }) => action === 'refuse' || action === 'end-turn').map(({ callId }) => callId);
+
+/** Ends the job once the wait is under way or, where there is a guard, once it has been judged. */
+async function playWait(host, isGuarded, wait) {
+  const job = host.latch();
+  const session = await host.begin([background(job.command), wait]);
+  if (isGuarded) await session.ended();
+  else await session.until(({ events }) => events.some(({ data }) => data.name === 'job_output'));
+  job.open();
+  return session.ended(isGuarded ? 2 : 1);
+}
+
+const inProgram = (args) => (script) =>
+  program(`return await tools.job_output(${JSON.stringify({ job_id: script.lastJob, ...args })})`);
+
+const LOOPS = {
+  'a long wait': (host, isGuarded) => playWait(host, isGuarded, waitOnJob(LONG_WAIT_MS)),
+  'a long wait in a program': (host, isGuarded) =>
+    playWait(host, isGuarded, inProgram({ wait: true, timeout_ms: LONG_WAIT_MS })),
+  'polling a job': (host) => host.play([background(host.latch().command), ...times(6, readJob())]),
+  'polling a job from programs': (host) => host.play([background(host.latch().command), ...times(6, inProgram())]),
+  'polling a file': (host) => host.play([bash('echo building > build.log'), ...times(6, bash('tail -n 3 build.log'))]),
+  'calls that do nothing': (host) => host.play(times(5, bash('true'))),
+};
+
+/** Plays each scenario in one host, and gives its live session beside its replay. */
+async function record(options, scenarios) {
+  const host = await Host.start(options);
+  try {
+    const played = [];
+    for (const [name, play] of Object.entries(scenarios)) played.push([name, await play(host, options.plugin)]);
+    await host.shutDown();
+    const logs = replay(host);
+    const withLog = ([name, session]) => [name, { session, log: logs.find(({ id }) => id === session.id) }];
+    return { logs, report: waitGuard(host, 'replay').stdout, ...Object.fromEntries(played.map(withLog)) };
+  } finally {
+    await host.close();
+  }
+}
+
+async function leaveChildRunning(host) {
+  const child = host.script([bash(host.latch().command)]);
+  return host.play([delegate(child, { label: 'audit' }), say('All done.')]);
+}
+
+/** The host wakes an agent three times in a row, and then no more. */
+async function strandNotice(host) {
+  const jobs = times(4).map(() => host.latch());
+  const session = await host.play(jobs.map(({ command }) => background(command)));
+  for (const [index, job] of jobs.entries()) {
+    job.open();
+    if (index < 3) await session.ended(index + 2);
+  }
+  await host.until(async () => (await session.state()).inbox.length > 0);
+  return session;
+}
+
+describe('replay', () => {
+  let bare, live;
+  before(async () => {
+    bare = await record({ plugin: false }, { ...LOOPS, leaveChildRunning, strandNotice });
+    live = await record({ plugin: true }, LOOPS);
+  });
+
+  for (const name of Object.keys(LOOPS)) {
+    it(`first refuses the call that the live plugin refuses: ${name}`, () => {
+      const { session, log } = bare[name];
+      assert.deepEqual(session.refusals, []);
+      assert.equal(refusedCalls(log)[0], live[name].session.refusals[0].id);
+      assert.equal(log.toolCalls, session.calls.length);
+    });
+
+    it(`finds the plugin's own refusals again in a log recorded with it: ${name}`, () => {
+      const { session, log } = live[name];
+      const refused = session.refusals.map(({ id }) => id);
+      assert.deepEqual([...new Set(refusedCalls(log))], refused);
+    });
+  }
+
+  it('counts the time of a wait, and the tokens of a loop', () => {
+    const { session, log } = bare['a long wait'];
+    assert.equal(log.blockedWaitMs, session.results[1].ms);
+    assert.equal(bare['polling a file'].log.loopTokens, 3 * 1020);
+  });
+
+  it('finds a turn that ended with a child running', () => {
+    const { findings, turnsWithChildrenRunning } = bare.leaveChildRunning.log;
+    assert.equal(turnsWithChildrenRunning, 1);
+    assert.deepEqual([findings.length, findings[0].action], [1, 'hold']);
+    assert.match(findings[0].subject, /^audit/);
+    assert.equal(bare.logs.filter(({ kind }) => kind === 'subagent').length, 1);
+  });
+
+  it('finds the notice that woke no one', () => {
+    const { findings, turns } = bare.strandNotice.log;
+    assert.deepEqual([turns, ...findings.map(({ action }) => action)], [4, 'wake']);
+    assert.match(bare.report, /Notices that woke no one +1\n/);
+  });
+
+  it('knows a headless run, where a long wait is right', async (test) => {
+    const host = await hostFor(test, { profile: 'headless', plugin: false });
+    assert.equal(await host.runHeadless(host.script([background('sleep 1'), waitOnJob(LONG_WAIT_MS)])), 0);
+    const [{ kind, toolCalls, findings }] = replay(host);
+    assert.deepEqual({ kind, toolCalls, findings }, { kind: 'headless', toolCalls: 2, findings: [] });
+  });
+
+  it("checks a profile's patch file, and passes the verdict on as its exit code", async (test) => {
+    const host = await hostFor(test, { config: '{ probeLimit: often }' });
+    const { status, stdout } = waitGuard(host, 'check', join(host.profileFolder, 'cordis.patch.yml'));
+    assert.equal(status, 1);
+    assert.match(stdout, /probeLimit must be a whole number/);
+  });
+});
