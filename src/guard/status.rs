@@ -20,7 +20,9 @@ impl Desk<'_> {
             person::name(config.locale, "wake", scene.wake()),
         ];
         lines.extend(self.job_lines(&scene));
-        lines.push(self.descendants_line());
+        // A client shows only the start until it is opened, and a held turn is what people ask about.
+        let place = if self.agent.gate.held_since().is_some() { 1 } else { lines.len() };
+        lines.insert(place, self.descendants_line());
         lines.push(self.wakes_line(&scene));
         lines.extend(self.decision_lines());
         lines.extend(self.inactive_lines(&scene));
@@ -91,11 +93,12 @@ impl Desk<'_> {
             let values = [
                 ("age", seconds(self.scene.since(*at))),
                 ("measure", person::name(locale, "measure", decision.measure)),
-                ("subject", format!(" {}", decision.subject()).trim_end().to_owned()),
+                ("subject", decision.subject()),
                 ("reason", person::name(locale, "reason", decision.reason)),
             ];
             let values = values.each_ref().map(|(name, value)| (*name, value.as_str()));
-            self.say(if decision.enforced { "decision" } else { "observedDecision" }, &values)
+            let key = if decision.enforced { "decision" } else { "observedDecision" };
+            self.say(&format!("{key}{}", if decision.tool.is_empty() { "" } else { "OnCall" }), &values)
         });
         lines.extend(self.list("decisions", "noDecisions", decisions));
         lines

@@ -54,7 +54,11 @@ async function scenario(t, generation, broken) {
     await host.settle(child);
     await tick();
     assert.equal(agent.status, 'idle');
-    assert.equal(new Set(agent.delivered.filter(({ source }) => source.form !== 'notice')).size, 7, 'no message is lost');
+    assert.equal(
+      new Set(agent.delivered.filter(({ source }) => source.form !== 'notice')).size,
+      7,
+      'no message is lost',
+    );
 
     const doomed = host.startChild(host.agent());
     instrument(doomed, 'agent', faults, ['steer']);

@@ -58,10 +58,13 @@ for (const generation of GENERATIONS) {
     }
 
     it('says once that it cannot see a job which the tool can', async (t) => {
-      const hide = (host) => (host.services.jobs = { ...host.services.jobs, get: (id) => host.jobs.service.get(id, 'other') });
+      const hide = (host) =>
+        (host.services.jobs = { ...host.services.jobs, get: (id) => host.jobs.service.get(id, 'other') });
       const { host, read } = withJob(t, { perCallMaxMs: 5 }, hide);
       for (let n = 0; n < 2; n++) assert.equal((await read({ wait: true, timeout_ms: 10 })).text, RUNNING);
-      assert.deepEqual(host.stderr, ['[wait-guard] going on without the wait budget: the job service hides jobs from this plugin']);
+      assert.deepEqual(host.stderr, [
+        '[wait-guard] going on without the wait budget: the job service hides jobs from this plugin',
+      ]);
     });
 
     it('lets a job that has printed be read, where the host can tell, and keeps its output otherwise', async (t) => {
@@ -77,14 +80,16 @@ for (const generation of GENERATIONS) {
       const { host, agent } = withJob(t);
       const body = t.mock.fn(() => 'same \ud83d');
       const results = [];
-      for (let n = 0; n < 6; n++) results.push(await host.call(agent, 'pwsh', { command: 'Get-Content a.log' }, { body }));
+      for (let n = 0; n < 6; n++)
+        results.push(await host.call(agent, 'pwsh', { command: 'Get-Content a.log' }, { body }));
       assert.deepEqual([body.mock.callCount(), results.at(-1).concludes, host.stderr], [3, true, []]);
     });
 
     it("uses this host's program deadline", async (t) => {
       const { host, agent } = withJob(t);
       const run = (timeoutMs) => {
-        const body = async (parent) => (await host.call(agent, 'pwsh', { command: 'make', timeoutMs: 300_000 }, { parent })).text;
+        const body = async (parent) =>
+          (await host.call(agent, 'pwsh', { command: 'make', timeoutMs: 300_000 }, { parent })).text;
         return host.call(agent, 'run_code', { code: 'await tools.pwsh(x)', timeoutMs }, { body });
       };
       assert.match((await run()).text, isModern ? /of its 120 s deadline[^]*own timeoutMs, up to 600000/ : /^$/);
@@ -165,7 +170,11 @@ for (const generation of GENERATIONS) {
     });
 
     it('wakes for every job, or up to the cap, and listens for refills only under one', async (t) => {
-      for (const [cap, wakes] of [[undefined, 6], [2, 2], [5, 5]]) {
+      for (const [cap, wakes] of [
+        [undefined, 6],
+        [2, 2],
+        [5, 5],
+      ]) {
         const host = hostFor(t, generation, { maxConsecutiveWakes: cap });
         const agent = host.agent();
         for (let n = 0; n < 6; n++) await (host.jobs.finish(host.jobs.start(agent)), tick());

@@ -78,7 +78,8 @@ async function simulate(t, seed) {
     else pending.splice(random.below(pending.length), 1)[0]();
   }
 
-  for (const [agent, message] of sent) if (!agent.delivered.includes(message)) faults.push(`${agent.id} lost ${message.source.kind}`);
+  for (const [agent, message] of sent)
+    if (!agent.delivered.includes(message)) faults.push(`${agent.id} lost ${message.source.kind}`);
   assert.deepEqual([faults, root.status, host.agents.size, host.stderr], [[], 'idle', 1, []], `seed ${seed}`);
   return MAX_CHILDREN - budget;
 }

@@ -41,7 +41,8 @@ fn observe_lists_what_it_would_have_done_and_off_does_not() {
     assert_eq!(acted, "");
     let status = host.command(" ").text("reply").to_owned();
     assert!(
-        status.contains("observed only: 3 refused, 1 shortened,") && status.contains("would have held child"),
+        status.contains("observed only: 3 refused, 1 shortened,")
+            && status.contains("would have held: subagents were still running (child)"),
         "{status}"
     );
     let (acted, host) = acting(json!({"mode": "off"}));
@@ -60,7 +61,7 @@ fn a_mode_reaches_descendants_old_and_new_and_releases_their_holds() {
     host.start_child("later", "child");
     let mode =
         |agent| host.tell(agent, json!({"command": {"input": ""}})).text("reply").lines().next().unwrap().to_owned();
-    assert_eq!([mode("grandchild"), mode("later"), mode("stranger")], ["Mode: off", "Mode: off", "Mode: on"]);
+    assert_eq!([mode("grandchild"), mode("later"), mode("stranger")], ["Mode: off.", "Mode: off.", "Mode: on."]);
     assert_eq!(host.command("of").get("reply").unwrap()["ok"], false);
 }
 

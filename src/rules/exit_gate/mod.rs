@@ -168,7 +168,7 @@ impl ExitGate {
     }
 
     fn record_hold(&self, tree: &Tree, scene: &Scene, out: &mut Outcome) {
-        let first = pending::first_name(tree, self.listed(), scene).unwrap_or_default();
+        let first = pending::first_label(tree, self.listed(), scene).unwrap_or_default();
         out.record(Measure::Hold, Reason::DescendantsRunning, "", &first);
     }
 }

@@ -21,12 +21,13 @@ pub(super) fn first(tree: &Tree, scene: &Scene) -> Option<Unsettled> {
     child.or_else(|| forks(scene).next().map(|_| Unsettled::UntilItEnds))
 }
 
-pub(super) fn first_name(tree: &Tree, listed: &[Listed], scene: &Scene) -> Option<String> {
+pub(super) fn first_label(tree: &Tree, listed: &[Listed], scene: &Scene) -> Option<String> {
     let child = tree.unsettled(scene.agent, scene.now, scene.facts).next();
-    child
-        .map(|(id, _)| name(id, scene.facts.label(id).as_deref()))
-        .or_else(|| forks(scene).next().map(|job| name(&job.id, Some(&job.label))))
-        .or_else(|| listed.first().map(|row| name(&row.id, row.label.as_deref())))
+    let label = child
+        .map(|(id, _)| scene.facts.label(id).unwrap_or_else(|| id.to_owned()))
+        .or_else(|| forks(scene).next().map(|job| job.label.clone()))
+        .or_else(|| listed.first().map(|row| row.label.clone().unwrap_or_else(|| row.id.clone())));
+    label.map(|label| one_line(&label, NAME_CHARS))
 }
 
 /// Everything unsettled but `except`, each once.

@@ -17,8 +17,13 @@ export class FakeAgent {
       nextStep: [],
       nextTurn: [],
       remove: (id) => {
-        const queue = [this.inbox.nextStep, this.inbox.nextTurn].find((one) => one.some((message) => message.id === id));
-        return !!queue?.splice(queue.findIndex((message) => message.id === id), 1);
+        const queue = [this.inbox.nextStep, this.inbox.nextTurn].find((one) =>
+          one.some((message) => message.id === id),
+        );
+        return !!queue?.splice(
+          queue.findIndex((message) => message.id === id),
+          1,
+        );
       },
     };
   }
@@ -84,7 +89,8 @@ export class FakeAgent {
       this.delivered.push(...messages);
       this.requests++;
       await this.think(messages);
-      if (inbox.nextStep.length === 0 && !signal.aborted) await host.serial('agent/turn-stopping', { agent: this, turn, signal });
+      if (inbox.nextStep.length === 0 && !signal.aborted)
+        await host.serial('agent/turn-stopping', { agent: this, turn, signal });
     }
     this.log('turn/end', { reason: { kind: signal.aborted ? 'aborted' : 'completed' } });
     this.onTurnEnd(signal.aborted);

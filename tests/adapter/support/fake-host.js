@@ -32,7 +32,10 @@ export class FakeHost {
       this.#disposers.push(() => map.delete(entry.name));
     };
     const list = async () => (this.listings++, this.catalog);
-    const ptcRuntime = { timeout: { defaultMs: 120_000, maxMs: 600_000 }, ...(this.isLate && { programFormat: 'scoped-repl' }) };
+    const ptcRuntime = {
+      timeout: { defaultMs: 120_000, maxMs: 600_000 },
+      ...(this.isLate && { programFormat: 'scoped-repl' }),
+    };
     this.services = {
       jobs: this.jobs.service,
       tools: { get: () => ({ output: { schema: { type: 'string' } } }) },
@@ -49,7 +52,12 @@ export class FakeHost {
       on: (event, listener, { prepend } = {}) => {
         const others = this.listeners.get(event) ?? [];
         this.listeners.set(event, prepend ? [listener, ...others] : [...others, listener]);
-        this.#disposers.push(() => this.listeners.set(event, this.listeners.get(event).filter((one) => one !== listener)));
+        this.#disposers.push(() =>
+          this.listeners.set(
+            event,
+            this.listeners.get(event).filter((one) => one !== listener),
+          ),
+        );
       },
       get: (name) => this.services[name],
       inject: ([name], callback) => this.services[name] && callback(this.services),

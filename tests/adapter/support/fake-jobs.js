@@ -14,7 +14,9 @@ export function fakeJobs(host) {
   }
 
   function view({ id, kind, status, startedAt, owner, printed }) {
-    const rest = host.isModern ? { owner: owner.id, output: { total: printed.length } } : { ownerSession: owner.id, reported: false };
+    const rest = host.isModern
+      ? { owner: owner.id, output: { total: printed.length } }
+      : { ownerSession: owner.id, reported: false };
     return { id, kind, label: 'make', status, startedAt, ...rest };
   }
 
@@ -44,7 +46,9 @@ export function fakeJobs(host) {
       get: (id, caller) => view(find(id, caller)),
       list: (caller) => [...jobs.values()].filter((job) => owns(job, caller)).map(view),
       wait,
-      ...(host.isModern ? { events: { subscribe: (_filter, listener) => subscribe(listener) } } : { onJobDone: subscribe }),
+      ...(host.isModern
+        ? { events: { subscribe: (_filter, listener) => subscribe(listener) } }
+        : { onJobDone: subscribe }),
     },
 
     start(owner, more) {

@@ -18,6 +18,7 @@ export function apply(ctx) {
   const tell = (payload) => process.connected && process.send(payload);
   const agent = (id) => ctx.agents.get(id);
   const handles = new Map();
+  let unreported = /chunk|^request\//;
   const canned = cannedTools(ctx);
   const agentOptions = () => {
     const { provider, model } = ctx.agentDefaultModel.currentSelection();
@@ -25,8 +26,12 @@ export function apply(ctx) {
   };
 
   const methods = {
-    async create(id, cwd, cannedCalls) {
-      const setup = (agentCtx) => void (cannedCalls && canned(agentCtx, cannedCalls));
+    async create(id, cwd, cannedCalls, preset) {
+      const setup = async (agentCtx) => {
+        // The web profile keeps an agent's tools in a preset.
+        await ctx.get('agentPresets')?.mount(agentCtx, preset);
+        if (cannedCalls) canned(agentCtx, cannedCalls);
+      };
       handles.set(id, await ctx.agents.create({ sessionId: id, meta: { cwd }, agentOptions: agentOptions(), setup }));
     },
     async resume(id) {
@@ -44,6 +49,8 @@ export function apply(ctx) {
       const { status, inbox } = agent(id);
       return { status, inbox: [...inbox.nextStep, ...inbox.nextTurn], jobs: ctx.jobs.list(agent(id)) };
     },
+    /** For benchmarks, where reporting every event would hide the plugin's share of the time. */
+    reportTurnsOnly: () => void (unreported = /^(?!turn\/end)/),
     liveAgents: () => ctx.agents.list().map(({ id, status }) => ({ id, status })),
     async callAsPlugin(id, tool, args) {
       const call = { callId: crypto.randomUUID(), name: tool, arguments: args, agent: agent(id) };
@@ -68,7 +75,7 @@ export function apply(ctx) {
     }
   });
   ctx.on('session/event', (session, event) => {
-    if (!/chunk|^request\//.test(event.type)) tell({ session: session.id, event });
+    if (!unreported.test(event.type)) tell({ session: session.id, event });
   });
   ctx.on('agent/status', ({ agent: { id }, status }) => tell({ session: id, status }));
   void ctx

@@ -24,6 +24,8 @@ export class Host {
   stderr = '';
   /** How long a test waits for anything before it fails. */
   patienceMs = 60_000;
+  /** The preset of new sessions, in the web profile. */
+  preset = 'standard';
   #sessions = new Map();
   #replies = new Map();
   #requests = 0;
@@ -139,7 +141,7 @@ export class Host {
   async create(steps, canned) {
     const script = this.script(steps);
     const session = Object.assign(this.session(`session-${script.id}`), { script });
-    await this.rpc('create', session.id, this.cwd, canned);
+    await this.rpc('create', session.id, this.cwd, canned, this.preset);
     return session;
   }
 

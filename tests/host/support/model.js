@@ -1,4 +1,4 @@
-// A scripted model on loopback. A conversation follows the script that its latest prompt names.
+// A scripted model on loopback. A conversation follows the script that its latest prompt names, or the first.
 
 import { createServer } from 'node:http';
 
@@ -72,7 +72,7 @@ export async function startModel() {
     const named = body.messages
       .filter(({ role }) => role === 'user')
       .map((one) => /^\[script (\d+)\]/.exec(textOf(one)));
-    const delta = (await scripts[named.findLast(Boolean)?.[1]]?.next(body)) ?? { content: 'no script' };
+    const delta = (await scripts[named.findLast(Boolean)?.[1] ?? 0]?.next(body)) ?? { content: 'no script' };
     const events = [
       { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
       {

@@ -1,0 +1,93 @@
+// The plugin's own cost through the Node entry: the adapter and the addon, on a fake host.
+
+import { FakeHost, tick } from '../tests/adapter/support/fake-host.js';
+import { median, report } from './report.js';
+
+async function millis(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** What the plugin adds to one call, in microseconds. `argsOf` varies it, so that none is refused. */
+async function hookPair(tool, argsOf, output, count = 2000) {
+  const [bare, guarded] = [new FakeHost('rc.8'), new FakeHost('rc.8').load()].map((host) => {
+    const agent = host.agent();
+    const options = { body: () => output };
+    return () =>
+      millis(async () => {
+        for (let n = 0; n < count; n++) await host.call(agent, tool, argsOf(n), options);
+      });
+  });
+  const added = [];
+  for (let round = 0; round < 21; round++) added.push((await guarded()) - (await bare()));
+  return (median(added) * 1000) / count;
+}
+
+console.log('A pre and post hook pair, through the Node entry');
+const log = '12:03:04 Compiling ledger-core v0.8.1\n12:03:05 Compiling ledger-store v0.8.1';
+const statement = (n) => `const total${n} = rows.filter((row) => row.size > ${n}).map((row) => row.name).join(', ');\n`;
+const code = Array.from({ length: 30 }, (_, n) => statement(n))
+  .join('')
+  .slice(0, 2048)
+  .replace(/[^\n]*$/, '')
+  .padEnd(2048);
+report('a call that no rule parses', await hookPair('edit', () => ({ file_path: 'a.rs' }), 'updated'), 'µs', 10);
+report('a file read, whose result is compared', await hookPair('read', (n) => ({ file_path: `${n}.rs` }), log), 'µs');
+report(
+  'a shell line that is work',
+  await hookPair('bash', (n) => ({ command: `cargo test -p crate${n}` }), log),
+  'µs',
+  100,
+);
+const probe = (n) => ({ command: `sleep 2 && tail -n 20 logs/${n}.log | grep -i error` });
+report('a bash probe', await hookPair('bash', probe, log), 'µs', 100);
+const cmdlets = (n) => ({ command: `Start-Sleep 2; Get-Content .\\logs\\${n}.log -Tail 20 | Select-String error` });
+report('a PowerShell probe', await hookPair('pwsh', cmdlets, log), 'µs', 100);
+report('a 2 KB program', await hookPair('run_code', () => ({ code }), log), 'µs', 80);
+for (const [name, command] of Object.entries({
+  'a 1 MB command line': 'cat a '.repeat(175_000),
+  '10,000 nested $(': `echo ${'$('.repeat(10_000)}`,
+  '64 KB of junk': 'cat \'"`{(;'.repeat(6554),
+  '8 KB of junk, which is within the size limit': 'cat \'"`{(;'.repeat(800),
+})) {
+  report(name, (await hookPair('bash', () => ({ command }), '', 1)) / 1000, 'ms', 50);
+}
+
+/** Agents that each make a call, and whose children settle one by one while they are held. */
+async function live(host, sessions, childrenEach) {
+  const roots = Array.from({ length: sessions }, () => host.agent());
+  const children = roots.flatMap((root) => Array.from({ length: childrenEach }, () => host.startChild(root)));
+  for (const root of roots) {
+    await host.call(root, 'read', { file_path: 'a.rs' });
+    root.followup(host.message());
+  }
+  await tick();
+  for (const child of children) await host.settle(child);
+  await tick();
+  for (const root of roots) host.dispose(root);
+}
+
+console.log('Scale, through the Node entry');
+for (const [what, small, large] of [
+  ['sessions', [1000, 1], [10_000, 1]],
+  ['descendants', [1, 1000], [1, 10_000]],
+]) {
+  const host = new FakeHost('rc.8').load();
+  const ratios = [];
+  for (let round = 0; round < 7; round++) {
+    const tenSmall = await millis(async () => {
+      for (let n = 0; n < 10; n++) await live(host, ...small);
+    });
+    ratios.push((10 * (await millis(() => live(host, ...large)))) / tenSmall);
+  }
+  report(`time for 10,000 ${what} over that for 1,000`, median(ratios), 'x', 10);
+}
+
+const host = new FakeHost('rc.8').load();
+const heap = () => (globalThis.gc(), process.memoryUsage().heapUsed);
+await live(host, 500, 1);
+const before = heap();
+for (let n = 0; n < 100; n++) await live(host, 500, 1);
+report('JavaScript heap left by 100,000 agents', (heap() - before) / 1024, 'KB', 1024);
+host.unload();

@@ -1,0 +1,127 @@
+// The plugin in the real host, against the bare host in the same run.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { Host } from '../tests/host/support/host.js';
+import { bash, call, delegate, say, times, together } from '../tests/host/support/model.js';
+import { median, report } from './report.js';
+
+/** Measures both in turn, and swaps their order each time, so that drift hits both alike. */
+async function compare(what, rounds, target, measure) {
+  const samples = { bare: [], guarded: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const side of round % 2 ? ['bare', 'guarded'] : ['guarded', 'bare']) samples[side].push(await measure(side));
+  }
+  report(`${what}, bare`, median(samples.bare), 'ms');
+  report(`${what}, with the plugin`, median(samples.guarded), 'ms');
+  report(
+    `${what}, median ratio of ${rounds} pairs`,
+    median(samples.guarded.map((ms, n) => ms / samples.bare[n])),
+    'x',
+    target,
+  );
+}
+
+async function boot(side) {
+  const host = await Host.prepare({ profile: 'headless', plugin: side === 'guarded' });
+  const script = host.script([]);
+  const began = performance.now();
+  await host.runHeadless(script);
+  await host.close();
+  return script.requests[0].at - began;
+}
+
+async function trivialCalls() {
+  const hosts = { bare: await Host.start({ plugin: false }), guarded: await Host.start() };
+  const steps = times(10).map((_, step) => together(...times(100).map((__, n) => call('ping', { n: step * 100 + n }))));
+  const play = async (side) => {
+    const session = await hosts[side].play(steps);
+    await hosts[side].rpc('dispose', session.id);
+    return session.requests.at(-1).at - session.requests[0].at;
+  };
+  for (const [side, host] of Object.entries(hosts)) {
+    await host.rpc('reportTurnsOnly');
+    await host.evaluate((ctx) => {
+      const output = { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] };
+      const parameters = { type: 'object', properties: {} };
+      ctx.tools.register({ name: 'ping', description: 'ping', parameters, output, execute: async () => 'pong' });
+    });
+    for (let warmUp = 0; warmUp < 3; warmUp++) await play(side);
+  }
+  await compare('1,000 trivial tool calls', 41, 1.03, play);
+  for (const host of Object.values(hosts)) await host.close();
+}
+
+/** Runs inside the host: times the gate's listener from its start, and from the last thing that could release it. */
+function timeTheGate(ctx) {
+  const [began, cause] = [new Map(), new Map()];
+  globalThis.gateTimes = {};
+  const mark = (agent) => cause.set(agent, performance.now());
+  const start = ({ agent, signal }) => {
+    signal.addEventListener('abort', () => mark(agent));
+    cause.delete(agent);
+    began.set(agent, performance.now());
+  };
+  ctx.on('agent/turn-stopping', start, { prepend: true });
+  ctx.on('agent/inbox/inserted', ({ agent }) => void mark(agent), { prepend: true });
+  ctx.on('agent/turn-stopping', ({ agent }) => {
+    (globalThis.gateTimes[agent.id] ??= []).push(performance.now() - (cause.get(agent) ?? began.get(agent)));
+  });
+}
+
+async function gate() {
+  const host = await Host.start();
+  await host.evaluate(timeTheGate);
+  const firstTime = (session) => host.evaluate((_ctx, id) => globalThis.gateTimes[id][0], session.id);
+  const childless = [];
+  for (let n = 0; n < 250; n++) {
+    const session = await host.play([]);
+    if (n >= 200) childless.push(await firstTime(session));
+    await host.rpc('dispose', session.id);
+  }
+  report('a childless turn end, with 200 stored sessions', median(childless), 'ms', 0.1);
+
+  const hold = async () => {
+    const work = host.latch();
+    const child = host.script([bash(work.command)]);
+    const session = await host.begin([delegate(child), say('early')]);
+    await session.until(({ stepsEnded }) => stepsEnded === 2 && child.requests.length === 1);
+    await sleep(100);
+    return Object.assign(session, { settle: work.open });
+  };
+  const causes = { 'a message': (s) => s.steer('status?'), 'a settlement': (s) => s.settle(), Stop: (s) => s.stop() };
+  for (const [name, release] of Object.entries(causes)) {
+    const samples = [];
+    for (let n = 0; n < 9; n++) {
+      const session = await hold();
+      await release(session);
+      await session.until(({ stepsEnded, turnEnds }) => stepsEnded > 2 || turnEnds.length > 0);
+      samples.push(await firstTime(session));
+      session.settle();
+    }
+    report(`release after ${name}`, median(samples), 'ms', 5);
+  }
+  await host.close();
+}
+
+/** The child waits for a model that does not answer, so nothing else in the host is at work. */
+async function cpuWhileAChildRuns(plugin) {
+  const host = await Host.start({ plugin });
+  const child = host.script([() => new Promise(() => {})]);
+  await host.begin([delegate(child), say('early')]);
+  await sleep(15_000);
+  const used = () => host.evaluate(() => process.cpuUsage().user + process.cpuUsage().system);
+  const before = await used();
+  await sleep(10_000);
+  const ms = ((await used()) - before) / 1000;
+  await host.close();
+  return ms;
+}
+
+console.log('In the real host');
+await compare('boot to the first request', 41, 1.02, boot);
+await trivialCalls();
+await gate();
+const [idle, held] = await Promise.all([false, true].map(cpuWhileAChildRuns));
+report('CPU in 10 s of an idle bare host', idle, 'ms');
+report('CPU in 10 s of a hold', held, 'ms');
