@@ -11,6 +11,8 @@ mod config;
 mod decision;
 mod entry;
 mod facts;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 #[cfg(test)]
 mod generated_docs;
 mod guard;

@@ -43,7 +43,8 @@ pub(super) fn contain(work: impl FnOnce()) -> Result<(), String> {
         }));
     });
     RULE_AT_WORK.set(None);
-    CONTAINING.set(true);
+    // A fuzzer's hook must see the panic, to abort on it.
+    CONTAINING.set(!cfg!(fuzzing));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CONTAINING.set(false);
     result.map_err(|_| {
