@@ -31,13 +31,13 @@ Worst turns
    log
    bash → wait bash-1 ×2 (3 min 50 s, refused)
    Would have refused `job_output bash-1`: longer than one wait may last (and 1 more).
-   Would have woken the agent for `bash-1 finished`: its notice woke no one.
+   Would have woken the agent for `bash-1 finished`: a job's notice had woken no one.
    Saving: at most 2 calls, 2,040 tokens and 3 min 50 s of waiting.
 
 2. Turn 1 of one
    log
    subagent
-   Would have held the turn for `audit (kid)`: subagents were still running.
+   Would have held the turn for `audit`: subagents were still running.
 ";
     assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));
 }

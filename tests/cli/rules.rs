@@ -148,7 +148,7 @@ fn a_resumed_session_has_lost_its_jobs_and_children() {
 fn a_turn_is_held_while_a_child_runs() {
     let held = ["- hold descendants-running"];
     let session = check(|log| delegate(log, "kid"), &held);
-    assert_eq!(session["findings"][0]["subject"], "audit (kid)");
+    assert_eq!(session["findings"][0]["subject"], "audit");
     assert_eq!(session["turnsWithChildrenRunning"], 1);
     check(|log| log.call("subagent_fork", json!({}), "started background subagent job subagent-1"), &held);
 
