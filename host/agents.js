@@ -103,7 +103,8 @@ export class Agents {
   listen() {
     const mount = this.#mount;
     const agents = this;
-    this.seed();
+    this.#seed();
+    for (const agent of this.#live.values()) mount.attempt('the session log', () => this.#reportIfIdle(agent));
     mount.observe('agent/status', function ({ agent, status }) {
       agents.#scopes.set(agent, this);
       if (!agents.guards(agent)) return;
@@ -125,7 +126,7 @@ export class Agents {
   }
 
   /** Meets the agents that were there before the plugin. The registry may load after it. */
-  seed() {
+  #seed() {
     if (this.#hasMetLiveAgents) return;
     /** @type {Agent[] | undefined} */
     const live = this.#mount.attempt('the agent registry', () => this.#mount.ctx.get('agents')?.list?.());
@@ -156,12 +157,19 @@ export class Agents {
     return registry?.get ? registry.get(id) : registry?.list?.().find((/** @type {Agent} */ agent) => agent.id === id);
   }
 
+  /** @param {Agent} agent one that was there before the plugin */
+  #reportIfIdle(agent) {
+    if (agent.status !== 'idle' || !this.guards(agent)) return;
+    const lastEnd = agent.session.events?.findLast(({ type }) => type === 'turn/end');
+    if (lastEnd?.data.reason?.kind === 'completed') this.#mount.send(agent.id, { foundIdle: {} });
+  }
+
   /** @param {Agent} agent */
   #meet(agent) {
     if (this.#met.has(agent)) return;
     this.#met.add(agent);
     this.#live.set(agent.id, agent);
-    this.seed();
+    this.#seed();
     const history = this.#mount.attempt('the session log', () => past(agent));
     this.#mount.send(agent.id, { seen: { parent: parentOf(agent), ...history } });
   }

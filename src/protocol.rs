@@ -41,6 +41,8 @@ pub(crate) enum Event {
         #[serde(default)]
         completed: bool,
     },
+    /// When the plugin loaded, the agent was idle after a turn that ran to its end.
+    FoundIdle {},
     /// The agent is a subagent whose run has started.
     ChildStarted { parent: Option<String> },
     /// The agent is a subagent whose run has settled, and its parent has been told.

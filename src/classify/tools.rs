@@ -17,7 +17,7 @@ struct Reader {
     subject: Option<&'static str>,
     /// Arguments that change only how long to wait.
     waits: &'static [&'static str],
-    /// Arguments that change only how much of the end is shown.
+    /// Arguments that change only how much is shown.
     counts: &'static [&'static str],
 }
 
@@ -32,7 +32,7 @@ const READERS: &[Reader] = &[
     Reader { counts: &["count"], ..reader("terminal_read", Status, Some("sessionId")) },
     reader("terminal_list", Status, None),
     reader("web_fetch", Status, Some("url")),
-    reader("read", Content, Some("file_path")),
+    Reader { counts: &["limit"], ..reader("read", Content, Some("file_path")) },
     reader("read_image", Content, Some("file_path")),
     reader("grep", Content, Some("pattern")),
     reader("glob", Content, Some("pattern")),

@@ -1,86 +1,23 @@
-//! Takes a tool call, and later its result, through the three rules that judge calls.
+//! Takes a tool call through the three rules that judge calls.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::open_calls::{Awaited, OpenCall, Program};
 use super::turns::Ending;
 use super::{Desk, checkpoint};
 use crate::classify::{self, Effect, program};
 use crate::config::Mode;
 use crate::decision::{Measure, Reason, Remark, Rule};
-use crate::protocol::{Action, Call, CallResult};
+use crate::protocol::{Action, Call};
 use crate::rules::probe_breaker::{COMPARED_CHARS, Look, SCANNED_CHARS, Strike, Trace, Wait};
 use crate::rules::run_code::{self, Run};
 use crate::rules::wait_budget::{self, Admission, WaitRequest};
 use crate::text::model;
 
-/// A host may never report a result, so the oldest entries give way.
-const MAX_OPEN_CALLS: usize = 128;
-const MAX_OPEN_PROGRAMS: usize = 16;
 /// Refusals that a program may catch and ignore before it is stopped.
 const MAX_CAUGHT_REFUSALS: u32 = 8;
-
-#[derive(Debug)]
-enum Awaited {
-    Look(Look),
-    Wait { wait: Wait, started_at: u64 },
-    Work,
-    Hint(Remark),
-}
-
-#[derive(Debug)]
-struct OpenCall {
-    id: String,
-    tool: String,
-    program: Option<String>,
-    awaited: Awaited,
-}
-
-#[derive(Debug)]
-struct Program {
-    id: String,
-    step: u64,
-    code: Arc<str>,
-    run: Run,
-    /// `None` when the breaker has nothing more to judge.
-    trace: Option<Trace>,
-    made_calls: bool,
-    /// A program gets values, not texts, so these wait for its own result.
-    hint: Option<Remark>,
-    refusal: Option<(Remark, Strike)>,
-    caught_refusals: u32,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Calls {
-    open: VecDeque<OpenCall>,
-    programs: VecDeque<Program>,
-    made: u64,
-}
-
-impl Calls {
-    pub(super) fn is_waiting(&self) -> bool {
-        self.open.iter().any(|call| matches!(call.awaited, Awaited::Wait { .. }))
-    }
-
-    pub(super) fn forget_open(&mut self) {
-        self.open.clear();
-        self.programs.clear();
-    }
-
-    fn take_program(&mut self, id: &str) -> Option<Program> {
-        self.programs.remove(self.programs.iter().position(|program| program.id == id)?)
-    }
-}
-
-fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) {
-    if queue.len() == max {
-        queue.pop_front();
-    }
-    queue.push_back(item);
-}
 
 /// One call under judgement, with the program that made it.
 struct Case<'a> {
@@ -116,42 +53,7 @@ impl Desk<'_> {
             "job_output" if arguments["wait"] == true => self.judge_wait(&mut case),
             _ => self.judge_call(&mut case),
         }
-        self.agent.calls.programs.extend(program);
-    }
-
-    pub(super) fn result(&mut self, result: &CallResult) {
-        if let Some(program) = self.agent.calls.take_program(&result.id) {
-            return self.program_ended(program, result);
-        }
-        let open = &mut self.agent.calls.open;
-        let Some(call) = open.iter().position(|call| call.id == result.id).and_then(|at| open.remove(at)) else {
-            return;
-        };
-        let mut program = call.program.as_ref().and_then(|id| self.agent.calls.take_program(id));
-        let (breaker, scene) = (&mut self.agent.breaker, self.scene);
-        let hint = match call.awaited {
-            Awaited::Look(look) => {
-                checkpoint(Rule::ProbeBreaker);
-                breaker.after_look(&look, result, program.as_mut().and_then(|program| program.trace.as_mut()), scene)
-            }
-            Awaited::Wait { wait, started_at } => {
-                if wait.budgeted {
-                    self.agent.budget.charge(&wait.job, wait.ms, result.waited_ms.unwrap_or(scene.since(started_at)));
-                }
-                scene.config.probe_breaker.then(|| breaker.after_wait(&wait, result, scene)).flatten()
-            }
-            Awaited::Work => {
-                breaker.after_work(result, scene);
-                None
-            }
-            Awaited::Hint(hint) => Some(hint),
-        };
-        match (&mut program, hint) {
-            (Some(program), Some(hint)) => program.hint = Some(hint),
-            (None, Some(hint)) => self.hint(&call.tool, hint),
-            (_, None) => {}
-        }
-        self.agent.calls.programs.extend(program);
+        self.agent.calls.open_program(program);
     }
 
     fn breaker_judges(&self, tool: &str) -> bool {
@@ -183,7 +85,7 @@ impl Desk<'_> {
         } else if self.scene.config.probe_breaker {
             program.trace = Some(Trace::new(program.code.clone()));
         }
-        push_bounded(&mut self.agent.calls.programs, program, MAX_OPEN_PROGRAMS);
+        self.agent.calls.open_program(Some(program));
         self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS });
     }
 
@@ -314,7 +216,7 @@ impl Desk<'_> {
     fn watch(&mut self, case: &Case, awaited: Awaited, max_chars: usize) {
         let Call { id, tool, program, .. } = case.call;
         let call = OpenCall { id: id.clone(), tool: tool.clone(), program: program.clone(), awaited };
-        push_bounded(&mut self.agent.calls.open, call, MAX_OPEN_CALLS);
+        self.agent.calls.open(call);
         self.out.actions.push(Action::Watch { max_chars });
     }
 
@@ -350,36 +252,5 @@ impl Desk<'_> {
         } else {
             self.end_turn(tool, &refusal.text, Ending { step, reason: refusal.reason, target: refusal.target }, strike);
         }
-    }
-
-    fn program_ended(&mut self, program: Program, result: &CallResult) {
-        let scene = self.scene;
-        let was_refused = program.refusal.is_some() && self.out.enforcing;
-        checkpoint(Rule::ProbeBreaker);
-        let loop_hint =
-            program.trace.and_then(|trace| self.agent.breaker.after_program(trace, was_refused, result, scene));
-        if let Some((refusal, strike)) = program.refusal {
-            if matches!(strike, Strike::EndTurn | Strike::CancelTurn) && self.agent.breaker.has_strikes() {
-                let ending = Ending { step: program.step, reason: refusal.reason, target: refusal.target };
-                return self.end_turn("run_code", &refusal.text, ending, strike);
-            }
-            // The program caught the error, so the model has not seen it.
-            if !result.text.contains(&refusal.text) {
-                self.out.enforce(Action::Hint { text: refusal.text });
-            }
-        } else if let Some(hint) = loop_hint.or(program.hint) {
-            self.hint("run_code", hint);
-        }
-        if scene.config.run_code_hints {
-            checkpoint(Rule::RunCode);
-            if let Some(note) = run_code::explain(&program.code, &program.run, program.made_calls, result, scene) {
-                self.hint("run_code", note);
-            }
-        }
-    }
-
-    fn hint(&mut self, tool: &str, hint: Remark) {
-        self.out.record(Measure::Hint, hint.reason, tool, &hint.target);
-        self.out.enforce(Action::Hint { text: hint.text });
     }
 }

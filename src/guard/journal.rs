@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::decision::{Decision, Measure};
+use crate::memory::push_bounded;
 
 const KEPT_DECISIONS: usize = 6;
 
@@ -15,10 +16,7 @@ pub(super) struct Journal {
 impl Journal {
     pub(super) fn record(&mut self, now: u64, decision: &Decision) {
         *self.totals.entry((decision.enforced, decision.measure)).or_default() += 1;
-        if self.latest.len() == KEPT_DECISIONS {
-            self.latest.pop_front();
-        }
-        self.latest.push_back((now, decision.clone()));
+        push_bounded(&mut self.latest, (now, decision.clone()), KEPT_DECISIONS);
     }
 
     pub(super) fn totals(&self, enforced: bool) -> impl Iterator<Item = (Measure, u64)> {

@@ -3,6 +3,8 @@
 mod calls;
 mod faults;
 mod journal;
+mod open_calls;
+mod results;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -10,11 +12,11 @@ mod turns;
 
 use std::collections::HashMap;
 
-use calls::Calls;
 use faults::Faults;
 use faults::checkpoint;
 use journal::Journal;
-use turns::Ending;
+use open_calls::OpenCalls;
+use turns::{CutShort, Ending};
 
 use crate::config::{Config, Mode};
 use crate::decision::Outcome;
@@ -31,14 +33,13 @@ use crate::text::{model, one_line, person};
 struct Agent {
     mode: Mode,
     parent: Option<String>,
-    calls: Calls,
+    calls: OpenCalls,
     budget: WaitBudget,
     breaker: Breaker,
     gate: ExitGate,
     ledger: WakeLedger,
     ending: Option<Ending>,
-    /// We cut its last turn short, and the host leaves queued turns waiting after that.
-    must_restart_queue: bool,
+    cut_short: Option<CutShort>,
     journal: Journal,
 }
 
@@ -47,13 +48,13 @@ impl Agent {
         Box::new(Self {
             mode,
             parent: None,
-            calls: Calls::default(),
+            calls: OpenCalls::default(),
             budget: WaitBudget::default(),
             breaker: Breaker::default(),
             gate: ExitGate::default(),
             ledger: WakeLedger::default(),
             ending: None,
-            must_restart_queue: false,
+            cut_short: None,
             journal: Journal::default(),
         })
     }
@@ -128,6 +129,7 @@ impl Guard {
             Event::Timer {} | Event::JobSettled {} => self.if_known(id, at, out, |desk| desk.review()),
             Event::Listed { rows } => self.if_known(id, at, out, |desk| desk.listed(rows)),
             Event::Stopped {} => self.if_known(id, at, out, |desk| desk.release()),
+            Event::FoundIdle {} => self.if_known(id, at, out, |desk| desk.found_idle()),
             Event::Idle { completed } => {
                 self.tree.note_idle(id, at.now);
                 self.if_known(id, at, out, |desk| desk.idle(completed));

@@ -17,6 +17,13 @@ pub(super) struct Ending {
     pub target: String,
 }
 
+/// How the guard stopped a turn. After either, the host leaves waiting messages where they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum CutShort {
+    Parked,
+    Cancelled,
+}
+
 impl Desk<'_> {
     pub(super) fn end_turn(&mut self, tool: &str, refusal: &str, ending: Ending, strike: Strike) {
         self.out.record(Measure::EndTurn, ending.reason, tool, &ending.target);
@@ -26,7 +33,7 @@ impl Desk<'_> {
         let text = model::turn_ended(refusal);
         if strike == Strike::CancelTurn && self.is_safe_to_cancel() {
             let shown = person::turn_ended(self.scene.config, ending.reason, &ending.target, false);
-            self.agent.must_restart_queue = true;
+            self.agent.cut_short = Some(CutShort::Cancelled);
             self.out.actions.extend([Action::Refuse { text }, Action::CancelTurn, Action::Show { text: shown }]);
         } else {
             self.agent.ending = Some(ending);
@@ -51,7 +58,7 @@ impl Desk<'_> {
             return;
         }
         if origin.is_news() && !message.next_turn {
-            self.news();
+            self.start_afresh();
         }
         if origin == Origin::Person && self.agent.calls.is_waiting() {
             self.agent.budget.hear(&message.id);
@@ -71,7 +78,7 @@ impl Desk<'_> {
         let origin = Origin::of(source);
         self.agent.ending = None;
         if origin.is_news() {
-            self.news();
+            self.start_afresh();
         }
         if origin == Origin::Person {
             self.agent.ledger.note_host_refill();
@@ -87,7 +94,8 @@ impl Desk<'_> {
     pub(super) fn turn_opening(&mut self, messages: &[Message]) {
         if self.agent.mode != Mode::Off && self.scene.config.wake_ledger {
             checkpoint(Rule::WakeLedger);
-            self.agent.must_restart_queue = self.agent.ledger.turn_opening(messages, self.scene, self.out);
+            let is_parked = self.agent.ledger.turn_opening(messages, self.scene, self.out);
+            self.agent.cut_short = is_parked.then_some(CutShort::Parked);
         }
     }
 
@@ -140,39 +148,53 @@ impl Desk<'_> {
     }
 
     pub(super) fn idle(&mut self, completed: bool) {
-        let (agent, scene) = (&mut *self.agent, self.scene);
-        agent.calls.forget_open();
-        agent.breaker.clear();
-        agent.ending = None;
-        let must_restart_queue = std::mem::take(&mut agent.must_restart_queue);
-        let checks_notices = completed && agent.mode != Mode::Off && scene.config.wake_ledger;
-        if !must_restart_queue && !checks_notices {
+        self.agent.calls.forget_open();
+        self.start_afresh();
+        let Some(cut_short) = self.agent.cut_short.take() else {
+            if completed {
+                self.wake_for_late_notice();
+            }
+            return;
+        };
+        let inbox = self.scene.facts.inbox(self.scene.agent).unwrap_or_default();
+        let wants_a_turn =
+            |message: &&Message| message.next_turn || !matches!(message.origin(), Origin::Job | Origin::Plugin);
+        match inbox.iter().rfind(wants_a_turn) {
+            Some(waiting) => self.out.actions.push(Action::Wake { message: waiting.id.clone() }),
+            None if cut_short == CutShort::Cancelled => self.wake_for_late_notice(),
+            None => {}
+        }
+    }
+
+    /// A notice may have come between an unload and this load. One that is parked has been shown.
+    pub(super) fn found_idle(&mut self) {
+        if !self.agent.ledger.must_park(self.scene) {
+            self.wake_for_late_notice();
+        }
+    }
+
+    /// For a notice that came as the turn was closing: too late for a step, too early for a wake.
+    fn wake_for_late_notice(&mut self) {
+        if self.agent.mode == Mode::Off || !self.scene.config.wake_ledger {
             return;
         }
-        let inbox = scene.facts.inbox(scene.agent).unwrap_or_default();
-        if let Some(queued) = inbox.iter().rfind(|message| message.next_turn) {
-            if must_restart_queue {
-                self.out.actions.push(Action::Wake { message: queued.id.clone() });
-            }
-        } else if let Some(notice) = inbox.iter().rfind(|message| message.origin() == Origin::Job) {
-            // It came as the turn was closing: too late for a step, too early for a wake.
-            if checks_notices && !must_restart_queue {
-                checkpoint(Rule::WakeLedger);
-                agent.ledger.stranded(notice, scene, self.out);
-            }
+        let inbox = self.scene.facts.inbox(self.scene.agent).unwrap_or_default();
+        let notice = inbox.iter().rfind(|message| message.origin() == Origin::Job);
+        if let Some(notice) = notice.filter(|_| !inbox.iter().any(|message| message.next_turn)) {
+            checkpoint(Rule::WakeLedger);
+            self.agent.ledger.stranded(notice, self.scene, self.out);
         }
     }
 
     pub(super) fn set_mode(&mut self, mode: Mode) {
         if mode != self.agent.mode {
             self.release();
-            self.agent.breaker.clear();
-            self.agent.ending = None;
+            self.start_afresh();
             self.agent.mode = mode;
         }
     }
 
-    fn news(&mut self) {
+    fn start_afresh(&mut self) {
         self.agent.breaker.clear();
         self.agent.ending = None;
     }

@@ -15,6 +15,7 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::decision::{Reason, Remark};
 use crate::facts::Job;
+use crate::memory::push_bounded;
 use crate::protocol::Origin;
 use crate::scene::Scene;
 use crate::text::model;
@@ -99,10 +100,7 @@ impl WaitBudget {
 
     /// Notes a message from the person that ends a wait.
     pub(crate) fn hear(&mut self, message: &str) {
-        if self.heard.len() == MAX_REMEMBERED_MESSAGES {
-            self.heard.pop_front();
-        }
-        self.heard.push_back(message.to_owned());
+        push_bounded(&mut self.heard, message.to_owned(), MAX_REMEMBERED_MESSAGES);
     }
 
     /// Whether the person wrote before this wait began, and no wait has ended for it yet.
@@ -114,10 +112,7 @@ impl WaitBudget {
 
     fn spent_on(&mut self, job: &str) -> &mut u64 {
         let index = self.accounts.iter().position(|(id, _)| id == job).unwrap_or_else(|| {
-            if self.accounts.len() == MAX_ACCOUNTS {
-                self.accounts.pop_front();
-            }
-            self.accounts.push_back((job.to_owned(), 0));
+            push_bounded(&mut self.accounts, (job.to_owned(), 0), MAX_ACCOUNTS);
             self.accounts.len() - 1
         });
         &mut self.accounts[index].1

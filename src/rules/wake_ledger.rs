@@ -8,6 +8,7 @@ use std::collections::{HashSet, VecDeque};
 use crate::config::Config;
 use crate::decision::{Measure, Outcome, Reason};
 use crate::facts::SessionKind;
+use crate::memory::push_bounded;
 use crate::protocol::{Action, Message, Origin};
 use crate::scene::{Cap, Scene};
 use crate::text::{one_line, person};
@@ -76,10 +77,7 @@ impl WakeLedger {
         if self.must_park(scene) {
             return self.announce_parked(notice, scene, out);
         }
-        if self.woken_for.len() == MAX_REMEMBERED_WAKES {
-            self.woken_for.pop_front();
-        }
-        self.woken_for.push_back(notice.id.clone());
+        push_bounded(&mut self.woken_for, notice.id.clone(), MAX_REMEMBERED_WAKES);
         out.record(Measure::Wake, Reason::NoticeStranded, "", &subject(notice));
         out.enforce(Action::Wake { message: notice.id.clone() });
         let lifts_a_cap = scene.session().is_some_and(|session| session.host_wake_cap_chosen);
@@ -113,7 +111,7 @@ impl WakeLedger {
     }
 
     /// No person writes to a subagent, so a notice parked there would stay for ever.
-    fn must_park(&self, scene: &Scene) -> bool {
+    pub(crate) fn must_park(&self, scene: &Scene) -> bool {
         self.is_spent(scene.config) && scene.session().is_some_and(|session| session.kind != SessionKind::Subagent)
     }
 

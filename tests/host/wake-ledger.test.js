@@ -96,12 +96,14 @@ describe('waking', { concurrency: 3 }, () => {
     });
   }
 
-  it('keeps its count over a reload', async (t) => {
+  it('keeps its count over a reload, and wakes for a parked notice once the cap is raised', async (t) => {
     const host = await start(t, { config: { maxConsecutiveWakes: 2 } });
     const session = await chain(host);
     await expectWakes(session, 2);
     await host.reload({ maxConsecutiveWakes: 2, probeLimit: 5 });
     await expectParked(session);
+    await host.reload({ maxConsecutiveWakes: 3 });
+    await session.until(() => session.messagesFrom('tool-jobs').length === 3);
   });
 
   it('does not budget a wait once the cap is spent', async (t) => {

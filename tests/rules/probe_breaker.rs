@@ -96,6 +96,13 @@ fn long_runs_of_status_checks_and_of_short_waits_get_a_hint() {
 }
 
 #[test]
+fn sleeps_between_looks_are_a_loop_unless_they_let_a_server_start() {
+    check((0..3).flat_map(|_| [a(), bash("sleep 10", "")]), "...hhR");
+    check((0..3).flat_map(|_| [bash("sleep 10", ""), a()]), "..h.Rh");
+    check((0..3).flat_map(|_| [bash("sleep 2", ""), a()]), "....hh");
+}
+
+#[test]
 fn pauses_between_pages_and_back_offs_pass() {
     let page = |n| bash(&format!("curl -s 'https://example.test/?page={n}'"), "rows");
     check((0..4).flat_map(|n| [page(n), bash("sleep 2", "")]), "........");

@@ -49,6 +49,15 @@ fn only_job_wakes_count_and_only_the_person_refills() {
 }
 
 #[test]
+fn a_message_that_steers_into_a_turn_being_parked_is_not_stranded() {
+    let mut host = Fake::new(json!({"maxConsecutiveWakes": 0}));
+    host.insert(json!({"source": "user"}), false);
+    assert!(opening(&host, &["tool-jobs"]).has("park"));
+    host.insert(notice(), false);
+    assert_eq!(host.tell(ROOT, json!({"idle": {"completed": true}})).get("wake").unwrap()["message"], "message-1");
+}
+
+#[test]
 fn nothing_is_parked_in_a_subagent() {
     let mut host = Fake::new(json!({"maxConsecutiveWakes": 0}));
     host.world.session = json!({"kind": "subagent"});

@@ -1,4 +1,4 @@
-//! Recognises programs that only sleep and print constants.
+//! Recognises programs that only sleep, and print constants or the time.
 
 use serde_json::Value;
 use tree_sitter::Node;
@@ -16,6 +16,10 @@ const TOP_LEVEL_DEPTH: usize = 2;
 /// Calls that do nothing of note when their arguments are constant.
 const INERT_CALLS: &str = "console.log console.info console.warn console.error console.debug \
     Promise.resolve";
+
+/// After `new`, or alone. A program that only tells the time is idling too.
+const CLOCK_READS: &str = "Date() Date.now() Date().toISOString() Date().toString() Date().toTimeString() \
+    Date().toLocaleString() Date().toLocaleTimeString()";
 
 /// How long the program sleeps, if that and printing constants is all it does.
 pub(crate) fn no_op(code: &str) -> Option<u64> {
@@ -151,6 +155,7 @@ impl<'s> Program<'s> {
     fn constant(&self, node: Node) -> Option<Value> {
         literal::value(node, self.source, &|part| match self.meaning(text(part, self.source)) {
             Some(Meaning::Constant(value)) => Some(value.clone()),
+            _ if listed(CLOCK_READS, text(part, self.source).trim_start_matches("new ")) => Some("".into()),
             _ if self.field(part, "function") == Some("JSON.stringify")
                 && text(part, self.source).matches("stringify").count() == 1 =>
             {

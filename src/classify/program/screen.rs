@@ -3,8 +3,9 @@
 /// Code outside strings, comments and whitespace. A sleep helper with a log line takes about 130.
 const MAX_CODE_BYTES: usize = 400;
 /// The only members that a no-op uses.
-const MEMBERS: [&str; 8] = ["log", "info", "warn", "error", "debug", "resolve", "stringify", "setTimeout"];
-const KEYWORDS_OF_WORK: [&str; 6] = ["for", "while", "if", "import", "require", "class"];
+const MEMBERS: &str = "log info warn error debug resolve stringify setTimeout now toISOString toString \
+    toTimeString toLocaleString toLocaleTimeString";
+const KEYWORDS_OF_WORK: &str = "for while if import require class";
 
 /// How many bytes of code the program has, or `None` if it cannot be a no-op.
 pub(super) fn code_bytes(source: &str) -> Option<usize> {
@@ -23,8 +24,8 @@ pub(super) fn code_bytes(source: &str) -> Option<usize> {
             [byte, ..] if byte.is_ascii_whitespace() => 1,
             [byte, ..] if byte.is_ascii_alphabetic() => {
                 let word = &rest[..rest.iter().take_while(|b| b.is_ascii_alphanumeric()).count()];
-                let among = |words: &[&str]| words.iter().any(|entry| entry.as_bytes() == word);
-                if among(&KEYWORDS_OF_WORK) || source[..at].ends_with(b".") && !among(&MEMBERS) {
+                let among = |words: &str| words.split(' ').any(|entry| entry.as_bytes() == word);
+                if among(KEYWORDS_OF_WORK) || source[..at].ends_with(b".") && !among(MEMBERS) {
                     return None;
                 }
                 code += word.len();

@@ -23,6 +23,8 @@ const SEARCHES: &str = "includes indexOf lastIndexOf match matchAll search start
     slice substring substr splice at split test exec has get RegExp";
 /// Calls whose callback says what is looked for.
 const FILTERS: &str = "filter find findIndex findLast findLastIndex some every";
+/// The fields of tool results. Any other that a program picks is a question about the data.
+const RESULT_FIELDS: &str = "stdout stderr text exitCode job id status detail label kind lines length";
 const COMPARISONS: &str = "== === != !== < <= > >=";
 
 /// Reads a program's source for what its nested calls and its result do not show.
@@ -39,6 +41,7 @@ fn read(source: &str) -> Option<Traits> {
     let mut traits = Traits::default();
     // Every mention of `tools` that is not a direct call may hide one.
     let mut unexplained_tools = 0;
+    let mut last_callee = None;
     for node in descendants(tree.root_node()) {
         match node.kind() {
             "import" | "import_statement" => traits.opaque = true,
@@ -55,6 +58,10 @@ fn read(source: &str) -> Option<Traits> {
                     traits.searches.push(reader.shape(items)?);
                 }
             }
+            "member_expression" if Some(node) != last_callee => {
+                let field = text(node.child_by_field_name("property")?, source);
+                traits.searches.extend((!listed(RESULT_FIELDS, field)).then(|| hash(field)));
+            }
             "subscript_expression" => {
                 let index = reader.resolve(node.child_by_field_name("index")?);
                 if matches!(index.kind(), "number" | "string") {
@@ -62,6 +69,7 @@ fn read(source: &str) -> Option<Traits> {
                 }
             }
             "call_expression" | "new_expression" => {
+                last_callee = node.child_by_field_name("function");
                 let Some((receiver, name)) = callee(node, source) else {
                     continue;
                 };
@@ -73,7 +81,7 @@ fn read(source: &str) -> Option<Traits> {
                     if !reader.only_reads(name, arguments) {
                         traits.actions.push(hash((name, reader.shape(arguments)?)));
                     }
-                } else if listed(SEARCHES, name) {
+                } else if listed(SEARCHES, name) && !is_tail(name, text(arguments, source)) {
                     traits.searches.push(hash((name, reader.shape(arguments)?)));
                 } else if listed(FILTERS, name) {
                     traits.searches.extend(reader.comparisons(arguments)?);
@@ -88,6 +96,11 @@ fn read(source: &str) -> Option<Traits> {
         hashes.dedup();
     }
     Some(traits)
+}
+
+/// Like `tail -n`, `slice(-n)` asks the same thing whatever the count.
+fn is_tail(method: &str, arguments: &str) -> bool {
+    method == "slice" && arguments.starts_with("(-") && !arguments.contains(',')
 }
 
 /// The receiver and name of a call; `tools["x"]` counts as `tools.x`.

@@ -21,6 +21,7 @@ fn constants_are_no_ops() {
         const n = 3; console.log(`check ${n}`, "check " + n); return { n };
         return JSON.stringify({ status: "waiting" });
         await Promise.resolve(); void 0;
+        console.log(`at ${new Date().toISOString()}`); return Date.now();
     "#,
     );
 }
@@ -49,7 +50,8 @@ fn computations_are_not() {
         const n = 6 * 7; return n;
         return `${2 ** 8}`
         return "abc".length
-        return Date.now()
+        return Date.now() - 86_400_000
+        return new Date(0).toISOString()
         return [1, 2][0]
         return unknown
         const f = (n) => n * 2; return f(2);
@@ -84,6 +86,8 @@ fn searches_ignore_names_and_labels() {
         ("a.includes('k')", "a.includes('j')", false),
         ("const k = 'k'; a.includes(k)", "const k = 'j'; a.includes(k)", false),
         ("a.slice(0, 9)", "a.slice(9, 18)", false),
+        ("a.slice(-9)", "a.trim().slice(-18)", true),
+        ("JSON.parse(r.stdout.text).name", "JSON.parse(r.stdout.text).version", false),
         ("/k/.test(a)", "/j/.test(a)", false),
         ("a.filter(x => x.n > 1)", "b.filter(y => y.n > 1)", true),
         ("a.filter(x => x.n > 1)", "a.filter(x => x.n > 2)", false),

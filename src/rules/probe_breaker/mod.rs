@@ -37,6 +37,8 @@ pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
 /// status probes before a hint.
 const CHATTY_JOB_FACTOR: u32 = 3;
 const STATUS_RUN_FACTOR: u32 = 2;
+/// A shorter sleep before a first look gives a server time to start.
+const START_UP_PAUSE_MS: u64 = 5000;
 const SHORT_WAIT_MS: u64 = 120_000;
 
 /// A probe that is about to run, or running.
@@ -54,6 +56,8 @@ pub(crate) struct Breaker {
     /// Fruitless looks since the last progress, at whatever target.
     fruitless: u32,
     no_ops: u32,
+    /// The last no-op was too long, or too empty, for a start-up pause.
+    was_idling: bool,
     status_run: u32,
     short_waits: u32,
     last_probe_at: u64,
@@ -112,6 +116,7 @@ impl Breaker {
             return Err(refusal);
         }
         self.last_no_op_at = scene.now.saturating_add(sleep_ms);
+        self.was_idling = !(1..START_UP_PAUSE_MS).contains(&sleep_ms);
         Ok(self.count_no_op(tool, scene))
     }
 
@@ -173,6 +178,8 @@ impl Breaker {
             is_empty_delta: is_job && job_text::is_quiet_and_running(&result.text),
             text: &result.text,
         };
+        // A loop of sleeps and looks is the same loop whichever of them comes first.
+        let no_ops_before_loop = if self.was_idling && self.targets.is_empty() { self.no_ops.min(1) } else { 0 };
         let (learned, target) = self.targets.record(look.probe.target, &sighting);
         target.printed = look.job.as_ref().and_then(|job| job.printed);
         target.settled = is_job && job_text::is_settled(&result.text);
@@ -187,6 +194,7 @@ impl Breaker {
         }
         if learned != Learned::Nothing {
             self.note_progress();
+            self.no_ops = no_ops_before_loop;
         }
         match trace {
             Some(trace) => {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::memory::push_bounded;
 use crate::text::excerpt;
 
 /// More than a loop rotates through. The least recently seen is forgotten first.
@@ -47,10 +48,7 @@ impl Target {
         if self.returns.contains(&fingerprint) {
             return false;
         }
-        if self.returns.len() == MAX_RETURNS {
-            self.returns.pop_front();
-        }
-        self.returns.push_back(fingerprint);
+        push_bounded(&mut self.returns, fingerprint, MAX_RETURNS);
         self.returns.len() > 1
     }
 
@@ -62,10 +60,7 @@ impl Target {
         let as_before = self.seen.iter().position(|(wording, _)| *wording == sighting.wording);
         let as_last = self.seen.back().is_some_and(|(_, last)| *last == fingerprint);
         let same = as_before.and_then(|index| self.seen.remove(index)).is_some_and(|(_, old)| old == fingerprint);
-        if self.seen.len() == MAX_WORDINGS {
-            self.seen.pop_front();
-        }
-        self.seen.push_back((sighting.wording, fingerprint));
+        push_bounded(&mut self.seen, (sighting.wording, fingerprint), MAX_WORDINGS);
         same || as_last
     }
 }
@@ -80,6 +75,10 @@ impl Targets {
 
     pub(super) fn take(&mut self, key: u64) -> Option<Target> {
         self.0.remove(self.0.iter().rposition(|target| target.key == key)?)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub(super) fn clear(&mut self) {
@@ -106,9 +105,6 @@ impl Targets {
             target.known = excerpt(sighting.text);
             target.unchanged = 0;
         }
-        if self.0.len() == MAX_TARGETS {
-            self.0.pop_front();
-        }
-        (learned, self.0.push_back_mut(target))
+        (learned, push_bounded(&mut self.0, target, MAX_TARGETS))
     }
 }

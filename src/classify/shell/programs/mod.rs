@@ -111,9 +111,9 @@ impl<'a> Call<'a> {
         self.ask(script, source, words)
     }
 
-    /// Like [`Self::filter`], for a command that cuts its input by position.
+    /// Like [`Self::filter`], for a command that searches its input or cuts it by position.
     pub fn page(self, script: &mut Script, words: &[&str]) -> Option<()> {
-        // In `tail -n 200 | head`, the count says which page is shown.
+        // In `tail -n 200 | head`, the count says which page is shown; before `grep`, how far back it looks.
         let is_cut = self.input.is_some_and(|input| !input.text.contains('|'));
         let counts = if is_cut { script.counts.join(" ") } else { String::new() };
         self.filter(script, &[words, &[&counts]].concat())

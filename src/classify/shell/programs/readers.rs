@@ -85,8 +85,8 @@ pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()
         Reads::Status | Reads::Sizes => call.ask(script, Source::Status, &words),
         Reads::Content => call.ask(script, Source::Content, &words),
         Reads::Nothing => call.ask(script, Source::Computed, &words),
-        Reads::Files | Reads::Search => call.filter(script, &words),
-        Reads::Page => call.page(script, &words),
+        Reads::Files => call.filter(script, &words),
+        Reads::Page | Reads::Search => call.page(script, &words),
         Reads::Processes => {
             let answer = script.capture(|script| call.ask(script, Source::Status, &words))?;
             script.noise.processes = true;

@@ -124,7 +124,8 @@ impl Cmdlet {
             Role::Select if has("-first") || has("-skip") || has("-index") => call.page(script, &words),
             // Outside Windows `sort` is the program, whose `-o` writes.
             Role::Filter if call.name == "sort" && words.iter().any(|word| word.starts_with("-o")) => None,
-            Role::Read | Role::Search | Role::Filter | Role::Select | Role::Layout => call.filter(script, &words),
+            Role::Search => call.page(script, &words),
+            Role::Read | Role::Filter | Role::Select | Role::Layout => call.filter(script, &words),
             Role::Discard => Some(()),
             Role::Web => get(script, call, &arguments, name),
             Role::Clock => {

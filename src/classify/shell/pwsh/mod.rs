@@ -29,9 +29,24 @@ pub(super) fn run(script: &mut Script, source: &str) -> Option<()> {
     if source.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Some(());
     }
-    let lower = &source.to_ascii_lowercase();
+    let lower = &hide_variables_in_paths(source.to_ascii_lowercase());
     let tree = syntax::parse(Grammar::PowerShell, lower, &mut script.budget)?;
     PowerShell { source, lower }.statement(script, tree.root_node())
+}
+
+/// The grammar rejects an unquoted `$env:TEMP\a.log`. Without its `$` and `:` it parses as a bare
+/// word, whose variables are then expanded from the original.
+fn hide_variables_in_paths(mut lower: String) -> String {
+    let starts: Vec<usize> = lower.match_indices(" $").map(|(at, _)| at + 1).collect();
+    for start in starts {
+        let name = lower[start + 1..].bytes().take_while(|b| b.is_ascii_alphanumeric() || b"_:".contains(b)).count();
+        let variable = start..start + 1 + name;
+        let is_quoted = || lower[..start].matches('"').count() % 2 == 1;
+        if name > 0 && lower[variable.end..].starts_with('\\') && !is_quoted() {
+            lower.replace_range(variable, &"x".repeat(1 + name));
+        }
+    }
+    lower
 }
 
 #[derive(Clone, Copy)]
