@@ -155,7 +155,7 @@ pub(crate) fn program_hit_deadline(was_busy: bool, limits: ProgramLimits, will_w
         (format!("its {} s deadline", seconds(limits.deadline_ms)), raise_deadline(limits, limits.deadline_ms))
     };
     format!(
-        "{TAG} This program hit {limit}. That is the program's budget, not a limit on the task, and what it had done stays done.\n{}{raise}",
+        "{TAG} This program hit {limit}. That is the program's budget, not a limit on the task, and its side effects remain.\n{}{raise}",
         use_the_background(will_wake),
     )
 }

@@ -166,15 +166,15 @@ fn a_turn_is_held_while_a_child_runs() {
 
 #[test]
 fn a_child_with_a_short_name_settles_under_its_id() {
-    check(
-        |log| {
-            log.begin("subagent", &json!({"description": "audit"}));
-            log.event("subagent/catalog", json!({"childId": "kid", "label": "audit"}))
-                .result("started subagent agent-1");
-            receive(log, log.settlement("kid"))
-        },
-        &[],
-    );
+    for (name, handle) in [(None, "agent-1"), (Some("agent-1"), "agent-1"), (Some("agent-1"), "agent-2/agent-1")] {
+        let mut log = Log::new(4);
+        log.prompt().begin("subagent", &json!({"description": "audit"}));
+        log.event("subagent/catalog", json!({"childId": "kid", "name": name, "label": "audit"}));
+        log.result(&format!("started subagent {handle}"));
+        let settlement = log.settlement("kid");
+        receive(&mut log, settlement).end();
+        assert_eq!(findings(&session(&log)), [""; 0], "{handle}");
+    }
 }
 
 #[test]

@@ -34,10 +34,14 @@ fn hint(code: &str, result: &str) -> String {
 
 #[test]
 fn every_deadline_text_gets_the_note_and_a_printed_one_does_not() {
-    for text in
-        ["wall-clock ceiling reached (6ms)", "execution deadline reached (6ms)", "execution timed out during execution"]
-    {
-        assert!(hint("f()", &format!("Error: code run failed (timeout): {text}")).contains("hit its 120 s deadline"));
+    for (text, seconds) in [
+        ("wall-clock ceiling reached (6000ms)", 6),
+        ("execution deadline reached (300000ms)", 300),
+        ("execution timed out during execution (10000ms); retained variables were cleared", 10),
+        ("execution timed out before code started\nCaptured output:\n(5000ms)", 120),
+    ] {
+        let note = hint("f()", &format!("Error: code run failed (timeout): {text}"));
+        assert!(note.contains(&format!("hit its {seconds} s deadline")), "{note}");
         assert_eq!(hint("f()", &format!("code run failed (timeout): {text}")), "");
         assert_eq!(hint("f()", &format!("Error: code run failed (exception): code run failed (timeout): {text}")), "");
     }

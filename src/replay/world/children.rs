@@ -47,7 +47,9 @@ impl Children {
 
     pub(super) fn start(&mut self, handle: &str, label: Option<&str>, called: Moment) {
         let is_unclaimed = |child: &Child| child.handle.is_none() && label.is_some() && child.label.as_deref() == label;
-        let known = self.find(handle).or_else(|| self.known.iter().rposition(is_unclaimed));
+        // A grandchild's handle is a path, of which its catalog entry has only the last name.
+        let by_last_name = || self.find(handle.rsplit_once('/')?.1);
+        let known = self.find(handle).or_else(by_last_name).or_else(|| self.known.iter().rposition(is_unclaimed));
         let index = known.unwrap_or_else(|| self.find_or_add(handle));
         let child = &mut self.known[index];
         child.handle = Some(name(handle).to_owned());

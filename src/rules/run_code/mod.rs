@@ -57,6 +57,11 @@ pub(crate) fn outlasting_command(arguments: &Value, run: &Run, scene: &Scene) ->
     })
 }
 
+/// The limit that the host names in its message, as in `deadline reached (120000ms)`.
+fn stated_ms(message: &str) -> Option<u64> {
+    message.lines().next()?.split_once('(')?.1.split_once("ms)")?.0.parse().ok()
+}
+
 /// The note that a finished program has earned, if any.
 pub(crate) fn explain(code: &str, run: &Run, made_calls: bool, result: &CallResult, scene: &Scene) -> Option<Remark> {
     let remark = |reason, target, text| Some(Remark { reason, target, text });
@@ -66,7 +71,9 @@ pub(crate) fn explain(code: &str, run: &Run, made_calls: bool, result: &CallResu
     match failure.filter(|_| result.is_error).and_then(|rest| rest.split_once("): ")) {
         Some(("timeout", message)) => {
             let was_busy = message.starts_with("compute budget");
-            let text = model::program_hit_deadline(was_busy, run.limits(scene), scene.will_wake());
+            let mut limits = run.limits(scene);
+            limits.deadline_ms = stated_ms(message).unwrap_or(limits.deadline_ms);
+            let text = model::program_hit_deadline(was_busy, limits, scene.will_wake());
             return remark(Reason::ProgramDeadline, String::new(), text);
         }
         Some((_, message)) if !made_calls => {
