@@ -1,6 +1,6 @@
 // Follows agents and subagents from their creation to their disposal.
 
-import { sourceName } from './messages.js';
+import { ownEvents, sourceName } from './messages.js';
 
 /** @import { Agent, SessionEvent } from './types.js' */
 /** @import { Mount } from './mount.js' */
@@ -23,7 +23,7 @@ function parentOf(agent) {
  * @param {Agent} agent
  */
 function past(agent) {
-  const events = agent.session?.events?.slice(agent.session.header.seedLength ?? 0) ?? [];
+  const events = ownEvents(agent.session) ?? [];
   /** @type {string[]} */
   const pastCommands = [];
   /** @type {string[][]} */
@@ -160,7 +160,7 @@ export class Agents {
   /** @param {Agent} agent one that was there before the plugin */
   #reportIfIdle(agent) {
     if (agent.status !== 'idle' || !this.guards(agent)) return;
-    const lastEnd = agent.session.events?.findLast(({ type }) => type === 'turn/end');
+    const lastEnd = ownEvents(agent.session)?.findLast(({ type }) => type === 'turn/end');
     if (lastEnd?.data.reason?.kind === 'completed') this.#mount.send(agent.id, { foundIdle: {} });
   }
 

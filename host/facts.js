@@ -1,7 +1,7 @@
 // Answers the core's questions about the host. `src/facts.rs` defines them.
 
 import { compile } from './compile.js';
-import { describe, namesProducers } from './messages.js';
+import { describe, namesProducers, ownEvents } from './messages.js';
 
 /** @import { Agent, Fiber } from './types.js' */
 /** @import { Mount } from './mount.js' */
@@ -126,7 +126,8 @@ const ABOUT_AN_AGENT = {
     return namesProducers(agent) && nextStep.length > 0 && nextTurn.length === 0 ? 'parked' : 'idle';
   },
 
-  label: (_mount, agent) => agent.session.events?.findLast((event) => event.type === 'subagent/descriptor')?.data.label,
+  label: (_mount, agent) =>
+    ownEvents(agent.session)?.findLast((event) => event.type === 'subagent/descriptor')?.data.label,
 };
 
 /** @type {Record<string, (mount: Mount, about: string) => unknown>} */

@@ -1,9 +1,15 @@
 // Messages between the host's form and the core's.
 
-/** @import { Agent, Block, Message, Notice, Source } from './types.js' */
+/** @import { Agent, Block, Message, Notice, Session, Source } from './types.js' */
 
 /** @param {Agent} agent */
 export const namesProducers = (agent) => (agent.session.header.version ?? 0) >= 4;
+
+/**
+ * A session's log, less what a fork inherited. Undefined where the host does not show it.
+ * @param {Session | undefined} session
+ */
+export const ownEvents = (session) => session?.ownEvents?.() ?? session?.events?.slice(session.header.seedLength ?? 0);
 
 /** @param {Source | undefined} source */
 export const sourceName = (source) => String((source?.kind === 'plugin' ? source.plugin : source?.kind) ?? 'plugin');

@@ -1,5 +1,7 @@
 // Tells the model's calls from a plugin's, which can look exactly alike in the tool hooks.
 
+import { ownEvents } from './messages.js';
+
 /** @import { Agent, Exec, Session, SessionEvent } from './types.js' */
 
 /** More than one step logs between a call's announcement and its hook. */
@@ -46,10 +48,11 @@ export class ModelCalls {
     }
     if (calls || this.#hostMarksThem) return undefined;
     // No announcement has reached us: this call's came before the load, or this host makes none.
-    if (!session?.events) return null;
+    const events = ownEvents(session);
+    if (!events) return null;
     const isItsCall = (/** @type {SessionEvent} */ { type, data }) =>
       type === 'tool/call' && data.callId === exec.callId;
-    const logged = session.events.slice(-LOOK_BACK_EVENTS).findLast(isItsCall);
+    const logged = events.slice(-LOOK_BACK_EVENTS).findLast(isItsCall);
     return logged && stepOf(logged.data);
   }
 }

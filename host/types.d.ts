@@ -29,6 +29,7 @@ export interface Session {
   id?: string;
   header: { version?: number; origin?: string; parentSession?: string; delegationDepth?: number; seedLength?: number };
   events?: readonly SessionEvent[];
+  ownEvents?(): readonly SessionEvent[];
 }
 
 export interface Agent {

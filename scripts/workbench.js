@@ -12,11 +12,26 @@ const isWindows = process.platform === 'win32';
 
 export const tools = join(bench, 'tools', 'node_modules');
 export const node = join(tools, 'node', 'bin', isWindows ? 'node.exe' : 'node');
-export const dsh = join(bench, 'dsh', 'node_modules', '@deepseek-ai', 'dsh', 'lib', 'bin.js');
 export const tarball = join(bench, 'dsh-wait-guard.tgz');
+
+/** `WAIT_GUARD_HOST=0.2` puts host 0.2, from its makers' Python wheel, in the place of 0.1.0-rc.8. */
+export const isHost02 = process.env.WAIT_GUARD_HOST === '0.2';
+export const dshPackage = join(bench, 'dsh', 'node_modules', '@deepseek-ai', 'dsh');
 /** A `DSH_HOME` whose profiles have the plugin installed, for tests to copy. */
-export const installedHome = join(bench, 'home');
-export const PROFILES = ['sessions', 'headless', 'web'];
+export const installedHome = join(bench, isHost02 ? 'home-0.2' : 'home');
+const PROFILES = ['sessions', 'headless', 'web'];
+
+/**
+ * The program and the arguments that run `dsh`.
+ * @param {string[]} args
+ * @returns {[string, string[]]}
+ */
+export function dsh(...args) {
+  if (!isHost02) return [node, [join(dshPackage, 'lib', 'bin.js'), ...args]];
+  const folder = join(bench, 'dsh-0.2', 'deepseek_harness_runtime', 'runtime');
+  const executable = readdirSync(folder).find((file) => /-runtime-.*64(\.exe)?$/.test(file));
+  return [join(folder, String(executable)), args];
+}
 
 /**
  * The environment of everything that the workbench runs. The host reports to no one.
@@ -68,13 +83,20 @@ export function installTools() {
   installOnce('tests/tools', 'tools', (cwd) => run('npm', ['ci'], { cwd, quiet: true }));
 }
 
+function installHost() {
+  if (isHost02) {
+    const pip = ['-m', 'pip', 'install', '--target', '.', '--requirement', 'requirements.txt'];
+    installOnce('tests/host/dsh-0.2', 'dsh-0.2', (cwd) => run(isWindows ? 'py' : 'python3', pip, { cwd, quiet: true }));
+  } else {
+    const pnpm = [join(tools, 'pnpm', 'bin', 'pnpm.cjs'), 'install', '--frozen-lockfile'];
+    installOnce('tests/host/dsh', 'dsh', (cwd) => run(node, pnpm, { cwd, quiet: true }));
+  }
+}
+
 /** Builds and packs the plugin, and installs it into the real host the way that users do. */
 export function installPlugin() {
   installTools();
-  const pnpm = join(tools, 'pnpm', 'bin', 'pnpm.cjs');
-  installOnce('tests/host/dsh', 'dsh', (cwd) =>
-    run(node, [pnpm, 'install', '--frozen-lockfile'], { cwd, quiet: true }),
-  );
+  installHost();
   console.error('Building, packing and installing the plugin');
   const packed = join(bench, 'packed');
   for (const stale of [packed, installedHome]) rmSync(stale, { recursive: true, force: true });
@@ -82,6 +104,6 @@ export function installPlugin() {
   run('npm', ['pack', '--pack-destination', packed], { quiet: true });
   cpSync(join(packed, readdirSync(packed)[0]), tarball);
   for (const profile of PROFILES) {
-    run(node, [dsh, 'plugin', '--profile', profile, 'add', tarball], { env: { DSH_HOME: installedHome }, quiet: true });
+    run(...dsh('plugin', '--profile', profile, 'add', tarball), { env: { DSH_HOME: installedHome }, quiet: true });
   }
 }

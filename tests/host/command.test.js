@@ -14,8 +14,8 @@ describe('/wait-guard', { concurrency: true }, () => {
     const { kind, text } = await session.command('/wait-guard');
     assert.equal(kind, 'success');
     assert.match(text, /^Mode: on.*A job's notice will wake this agent/s);
-    assert.match(text, /bash-\d+ .* (39|40) s of wait budget left/);
-    assert.match(text, /Totals: 1 refused\n.*\n.*refused job_output bash-\d+: longer than one wait may last/);
+    assert.match(text, /bash-\w+ .* (39|40) s of wait budget left/);
+    assert.match(text, /Totals: 1 refused\n.*\n.*refused job_output bash-\w+: longer than one wait may last/);
     assert.equal(session.requests.length, 4);
   });
 

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { hostFor, sharedHost } from './support/host.js';
+import { isHost02 } from '../../scripts/workbench.js';
+import { hostFor, sharedHost, sourceOf } from './support/host.js';
 import { background, bash, call, delegate, say, together, waitOnJob } from './support/model.js';
 
 /** A child that works until the test lets it finish. */
@@ -28,7 +29,8 @@ describe('with the default config', { concurrency: true }, () => {
       session.child.finish();
       await session.ended();
       assert.deepEqual([session.requests.length, session.turnEnds], [3, ['completed']]);
-      assert.equal(session.messagesFrom(tool === 'subagent' ? 'subagent-settled' : 'tool-jobs').length, 1);
+      const isJob = tool === 'subagent_fork' && !isHost02;
+      assert.equal(session.messagesFrom(isJob ? 'tool-jobs' : 'subagent-settled').length, 1);
       assert.deepEqual(session.messagesFrom('wait-guard'), []);
     });
   }
@@ -67,10 +69,14 @@ describe('with the default config', { concurrency: true }, () => {
 
   it("lets a child's report through", async () => {
     const { command, open } = host().latch();
-    const child = host().script([bash(command), call('report', { output: 'halfway' }), bash(host().latch().command)]);
+    const report = () =>
+      isHost02
+        ? call('send_message', { agent_id: session.id, message: 'halfway' })
+        : call('report', { output: 'halfway' });
+    const child = host().script([bash(command), report, bash(host().latch().command)]);
     const session = await heldSession(host(), child);
     open();
-    await session.until(() => session.messagesFrom('subagent-report').length === 1);
+    await session.until(() => session.messagesFrom(isHost02 ? 'agent-message' : 'subagent-report').length === 1);
   });
 
   it('is released by Stop', async () => {
@@ -106,7 +112,7 @@ it('nudges once for each attempt to stop, keeps texts as text, and leaves a log 
   assert.match(session.script.texts[0], /Keep \{\{x\}\} and \{n\}\./);
   const [first, second] = session.messagesFrom('wait-guard');
   assert.match(first.text, /^1 left: \{n\} \{\{y\}\} \(\S+\) \{\{n\}\}$/);
-  assert.deepEqual(first.source, { kind: 'plugin', plugin: 'wait-guard', form: 'notice', summary: first.text });
+  assert.deepEqual(first.source, { ...sourceOf('wait-guard'), form: 'notice', summary: first.text });
   assert.notEqual(first.id, second.id);
 
   await session.command('/wait-guard');

@@ -9,7 +9,7 @@ import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
 import { addonName } from '../../host/addon.js';
-import { dsh, environment, node, root, tarball } from '../../scripts/workbench.js';
+import { dsh, environment, root, tarball } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
 import { background, bash, waitOnJob } from './support/model.js';
 
@@ -31,7 +31,7 @@ function newUser(test, env) {
     home,
     profileFolder: join(home, 'profiles', PROFILE),
     plugin(...args) {
-      const { status, stdout, stderr } = spawnSync(node, [dsh, 'plugin', '--profile', PROFILE, ...args], options);
+      const { status, stdout, stderr } = spawnSync(...dsh('plugin', '--profile', PROFILE, ...args), options);
       return { status, output: stdout + stderr };
     },
   };

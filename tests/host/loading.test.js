@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
-import { hostFor } from './support/host.js';
+import { isHost02 } from '../../scripts/workbench.js';
+import { hostFor, sourceOf } from './support/host.js';
 import { background, bash, call, delegate, say, times, waitOnJob } from './support/model.js';
 
 const start = async (t, options) => (await hostFor(t, options)).boot();
@@ -18,7 +19,7 @@ describe('config', { concurrency: 3 }, () => {
   for (const cap of ['2.5', '.inf']) {
     it(`fails the load on a cap of ${cap}`, async (t) => {
       const host = await hostFor(t, { profile: 'headless', config: `{maxConsecutiveWakes: ${cap}}` });
-      assert.equal(await host.runHeadless(host.script([])), 1);
+      assert.equal(await host.runHeadless(host.script([])), isHost02 ? 0 : 1, '0.2 boots without the plugin');
       assert.match(host.stderr, /maxConsecutiveWakes must be a whole number, 0 or more, not (2.5|"Infinity")/);
     });
   }
@@ -86,8 +87,7 @@ describe('company', { concurrency: 3 }, () => {
 
   it('still ends a loop beside a plugin that adds context to every result, and strands no message', async (t) => {
     const host = await start(t);
-    await host.evaluate((ctx) => {
-      const source = { kind: 'plugin', plugin: 'chatty' };
+    await host.evaluate((ctx, source) => {
       const context = () => ({
         id: crypto.randomUUID(),
         role: 'user',
@@ -98,7 +98,7 @@ describe('company', { concurrency: 3 }, () => {
         ...(await next()),
         additionalContexts: [context()],
       }));
-    });
+    }, sourceOf('chatty'));
     const interject = async () => (await session.followup('queued'), look);
     const session = await host.create([interject, ...times(7, look), say('heard')]);
     await session.followup(session.script.prompt);

@@ -57,7 +57,7 @@ describe('a model that loops', { concurrency: true }, () => {
     assert.match(third, /No such file[^]*\n\[wait-guard\] Nothing has changed/);
     assert.match(
       fourth,
-      /Refused: `tail -n 3 missing.log`.*\nAlready known: ".*No such file.*\n.*job bash-\d+ is still running/,
+      /Refused: `tail -n 3 missing.log`.*\nAlready known: ".*No such file.*\n.*job bash-\w+ is still running/,
     );
     assert.match(fifth, /Every further such look will be refused/);
     const before = session.results.length;

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 
 import { environment, installedHome, node } from '../../scripts/workbench.js';
-import { Host, hostFor } from './support/host.js';
+import { CAP_OF_THREE, Host, hostFor } from './support/host.js';
 import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
 
 const PACKAGE = join(installedHome, 'profiles', 'sessions', 'node_modules', 'dsh-wait-guard');
@@ -89,7 +89,7 @@ async function strandNotice(host) {
 describe('replay', () => {
   let bare, live;
   before(async () => {
-    bare = await record({ plugin: false }, { ...LOOPS, leaveChildRunning, strandNotice });
+    bare = await record({ plugin: false, rows: CAP_OF_THREE }, { ...LOOPS, leaveChildRunning, strandNotice });
     live = await record({ plugin: true }, LOOPS);
   });
 

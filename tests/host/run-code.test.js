@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
+import { isHost02 } from '../../scripts/workbench.js';
 import { sharedHost } from './support/host.js';
-import { program } from './support/model.js';
+import { call, program } from './support/model.js';
+
+const DEADLINE_S = isHost02 ? 120 : 600;
 
 const shell = (args) => `await tools.bash({ description: 'd', ...${JSON.stringify(args)} })`;
 const resultOf = async (host, code) => (await host().play([program(code)])).results[0].text;
@@ -12,16 +15,23 @@ describe('with the default deadline', { concurrency: 4 }, () => {
 
   it('refuses a nested command that outlasts the program, before it starts', async () => {
     const text = await resultOf(host, shell({ command: 'touch started', timeoutMs: 900_000 }));
-    assert.match(text, /\[wait-guard\] Refused: timeoutMs 900000 outlasts .* \d+ s left of its 600 s deadline/);
+    assert.match(text, new RegExp(`Refused: timeoutMs 900000 outlasts .* \\d+ s left of its ${DEADLINE_S} s deadline`));
     assert.equal(text.match(/\[wait-guard\]/g).length, 1);
-    assert.doesNotMatch(text, /its own timeoutMs/, 'this host ignores that argument');
+    assert.doesNotMatch(text, /its own timeoutMs/, 'no program may last that long');
     assert.ok(!host().has('started'));
   });
 
   it('passes what fits, what has no timeout and what runs in the background', async () => {
-    const calls = [{ timeoutMs: 300_000 }, {}, { timeoutMs: 900_000, run_in_background: true }];
+    const calls = [{ timeoutMs: DEADLINE_S * 500 }, {}, { timeoutMs: 900_000, run_in_background: true }];
     const code = calls.map((args) => shell({ command: 'touch fine', ...args })).join(';');
     assert.equal(await resultOf(host, `${code}; return 'ran'`), 'ran');
+  });
+
+  it("advises a program's own timeoutMs only where that works", async () => {
+    const code = `${shell({ command: 'touch long', timeoutMs: 300_000 })}; return 'ran'`;
+    assert.match(await resultOf(host, code), isHost02 ? /give run_code its own timeoutMs/ : /^ran$/);
+    const session = await host().play([call('run_code', { code, description: 'run', timeoutMs: 400_000 })]);
+    assert.equal(session.results[0].text, 'ran');
   });
 
   const failures = {
@@ -84,7 +94,11 @@ describe('with the default deadline', { concurrency: 4 }, () => {
 describe('with a short deadline', { concurrency: true }, () => {
   const host = sharedHost({
     config: { slowProgramMs: 300 },
-    rows: [{ id: 'code-runtime', config: { maxWallMs: 6000 } }],
+    rows: [
+      isHost02
+        ? { id: 'ptc-runtime', config: { timeoutMs: 6000 } }
+        : { id: 'code-runtime', config: { maxWallMs: 6000 } },
+    ],
   });
 
   it("reads the host's deadline, and counts the time already used", async () => {
@@ -99,6 +113,6 @@ describe('with a short deadline', { concurrency: true }, () => {
 
   it('explains the deadline, and keeps the error', async () => {
     const text = await resultOf(host, shell({ command: 'sleep 30; touch d' }));
-    assert.match(text, /^Error: code run failed \(timeout\).*\n\[wait-guard\] This program hit its 6 s deadline/);
+    assert.match(text, /^Error: code run failed \(timeout\)[^]*\n\[wait-guard\] This program hit its 6 s deadline/);
   });
 });

@@ -62,11 +62,13 @@ it(`${SESSIONS} sessions come to rest through ${RELOADS} reloads, and lose nothi
     await host.reload({ probeWindowMs: 100_000 + reload, ...(reload % 2 && { maxConsecutiveWakes: 20 }) });
   }
 
-  const isAtRest = (ctx) =>
-    ctx.agents.list().every((agent) => agent.status === 'idle' && ctx.jobs.list(agent).every((job) => job.finishedAt));
+  const isAtRest = async () =>
+    (await host.rpc('liveAgents')).every(
+      ({ status, jobs }) => status === 'idle' && jobs.every((job) => job.finishedAt),
+    );
   const rest = async () => {
-    do await host.until(() => host.evaluate(isAtRest));
-    while (await sleep(1000).then(async () => !(await host.evaluate(isAtRest))));
+    do await host.until(isAtRest);
+    while (await sleep(1000).then(async () => !(await isAtRest())));
   };
   await rest();
   // The host itself leaves an inbox parked after a Stop, until the person writes.

@@ -20,7 +20,7 @@ describe('with the default config', { concurrency: true }, () => {
     ]);
     assert.match(
       session.results[1].text,
-      /^Error: \[wait-guard\] Wait refused: job bash-\d+ has run for [\d.]+ s.*\n.*end the turn/,
+      /^Error: \[wait-guard\] Wait refused: job bash-\w+ has run for [\d.]+ s.*\n.*end the turn/,
     );
     job.open();
     await session.ended(2);
@@ -127,7 +127,7 @@ describe('with small budgets', { concurrency: true }, () => {
     ]);
     assert.equal(session.results[1].text, RUNNING);
     assert.match(session.results.at(-1).text, /its wait budget of 1.5 s is spent/);
-    assert.match((await session.command('/wait-guard')).text, /shortened job_output bash-\d+/);
+    assert.match((await session.command('/wait-guard')).text, /shortened job_output bash-\w+/);
   });
 
   it('refuses any wait on an old job', async () => {

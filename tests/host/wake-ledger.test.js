@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { hostFor } from './support/host.js';
+import { CAP_OF_THREE, hostFor } from './support/host.js';
 import { background, say, together, waitOnJob } from './support/model.js';
 
 /** A session in which every turn starts one job and ends. `complete` lets the latest job finish. */
@@ -36,7 +36,7 @@ const start = async (t, options) => (await hostFor(t, options)).boot();
 
 describe('waking', { concurrency: 3 }, () => {
   it('stalls at the fourth completion without the plugin', async (t) => {
-    const session = await chain(await start(t, { plugin: false }));
+    const session = await chain(await start(t, { plugin: false, rows: CAP_OF_THREE }));
     await expectWakes(session, 3);
     await expectParked(session);
   });
@@ -69,7 +69,7 @@ describe('waking', { concurrency: 3 }, () => {
   });
 
   it("leaves the host's cap alone when switched off, and knows when that is spent", async (t) => {
-    const session = await chain(await start(t, { config: { wakeLedger: false } }));
+    const session = await chain(await start(t, { config: { wakeLedger: false }, rows: CAP_OF_THREE }));
     await expectWakes(session, 3);
     assert.match((await session.command('/wait-guard')).text, /No notice will wake this agent: the wake cap is spent/);
     await expectParked(session);

@@ -5,19 +5,28 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 
-import { dsh } from '../../scripts/workbench.js';
+import { dshPackage, isHost02 } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
-import { background, waitOnJob } from './support/model.js';
+import { background, bash, times, waitOnJob } from './support/model.js';
 
-it('tells a quiet preset from a waking one in the same host', async (t) => {
-  const host = await hostFor(t, { profile: 'web' });
+function addQuietPreset(host) {
+  if (isHost02) {
+    const tool = (id, config) => ({ id, name: `@deepseek-ai/dsh-${id}`, config });
+    const config = { id: 'quiet', plugins: [tool('tool-bash'), tool('tool-jobs', { completionDelivery: 'quiet' })] };
+    return host.rows.push({ insert: [tool('agent-preset', config)] });
+  }
   const quiet = join(host.home, '.agent-presets', 'quiet');
-  cpSync(join(dsh, '..', '..', 'config', 'agent-presets', 'standard'), quiet, { recursive: true });
+  cpSync(join(dshPackage, 'config', 'agent-presets', 'standard'), quiet, { recursive: true });
   const rows = join(quiet, 'agent.cordis.yml');
   writeFileSync(
     rows,
     readFileSync(rows, 'utf8').replace(/dsh-tool-jobs'/, '$&\n  config: {completionDelivery: quiet}'),
   );
+}
+
+it('tells a quiet preset from a waking one in the same host, and ends a loop cleanly', async (t) => {
+  const host = await hostFor(t, { profile: 'web' });
+  addQuietPreset(host);
   await host.boot(['--no-open', '--port', '0']);
 
   host.preset = 'quiet';
@@ -31,5 +40,8 @@ it('tells a quiet preset from a waking one in the same host', async (t) => {
   assert.match(budgeted.script.texts[0], /it is held open/);
   job.open();
   await budgeted.ended(2);
+
+  const looping = await host.play(times(47, bash('tail missing.log')));
+  assert.deepEqual([looping.requests.length, looping.turnEnds], [6, ['completed']]);
   assert.equal(host.stderr, '');
 });

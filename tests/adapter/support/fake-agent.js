@@ -12,7 +12,8 @@ export class FakeAgent {
   constructor(host, header) {
     this.host = host;
     this.id = host.id('agent');
-    this.session = { id: this.id, header: { version: host.isModern ? 4 : 0, ...header }, events: [] };
+    const log = host.isModern ? { ownEvents: () => [] } : { events: [] };
+    this.session = { id: this.id, header: { version: host.isModern ? 4 : 0, ...header }, ...log };
     this.inbox = {
       nextStep: [],
       nextTurn: [],

@@ -1,16 +1,23 @@
 // Gives one agent tools that run nothing, and answer each call with its case's canned result.
 
+import assert from 'node:assert/strict';
+
+const CANNED = 'Gives a canned result.';
 const TOOLS = 'bash pwsh job_output job_list list_agents read grep glob edit write web_fetch terminal_read'.split(' ');
 
 export function cannedTools(ctx) {
-  const cases = new WeakMap();
+  const cases = new Map();
   /** The scripted model numbers its calls from 1. */
-  const cannedCall = (exec) => cases.get(exec.agent)?.[/\d+/.exec(exec.rootCallId)[0] - 1];
+  const cannedCall = (exec) => cases.get(exec.agent?.id)?.[/\d+/.exec(exec.rootCallId)[0] - 1];
 
   // A program is not run either: its nested calls are made for it, through every hook.
   ctx.on('tools/execute', async (exec, next) => {
-    const canned = exec.name === 'run_code' && cannedCall(exec);
-    if (!canned) return next();
+    if (!cases.has(exec.agent?.id)) return next();
+    if (exec.name !== 'run_code') {
+      assert.equal(ctx.tools.get(exec.name, exec.agent).description, CANNED, "a case's command must never run");
+      return next();
+    }
+    const canned = cannedCall(exec);
     for (const [index, { tool, args }] of (canned.nested ?? []).entries()) {
       const { agent, rootCallId, signal, token } = exec;
       const callId = `${rootCallId}:code:${index}`;
@@ -28,13 +35,13 @@ export function cannedTools(ctx) {
     return { isError: false, value: { logs: [canned.result] } };
   });
 
-  return (agentCtx, calls) => {
-    cases.set(agentCtx.agent, calls);
+  return (id, agentCtx, calls) => {
+    cases.set(id, calls);
     for (const name of new Set([...TOOLS, ...calls.map((call) => call.tool)])) {
       if (name === 'run_code') continue;
       agentCtx.tools.register({
         name,
-        description: name,
+        description: CANNED,
         parameters: { type: 'object', properties: {} },
         output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
         async execute(_args, exec) {

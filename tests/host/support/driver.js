@@ -14,9 +14,22 @@ const message = (text, source = { kind: 'user' }) => ({
   source,
 });
 
+/** Host 0.2 offers an agent either `run_code` or the other tools, and scripts mix the two. */
+function offerWhatIsCalled(ctx) {
+  const withdrawals = new WeakMap();
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type !== 'assistant/message' || !ctx.get('ptcRuntime')) return;
+    withdrawals.get(session)?.();
+    const callsProgram = data.message.content.some(({ name }) => name === 'run_code');
+    withdrawals.set(session, callsProgram ? ctx.agents.get(session.id).ctx.tools.presentAs('ptc') : undefined);
+  });
+}
+
 export function apply(ctx) {
+  offerWhatIsCalled(ctx);
   const tell = (payload) => process.connected && process.send(payload);
   const agent = (id) => ctx.agents.get(id);
+  const jobsOf = (id) => ctx.jobs.list(ctx.jobs.events ? id : agent(id));
   const handles = new Map();
   let unreported = /chunk|^request\//;
   const canned = cannedTools(ctx);
@@ -30,7 +43,7 @@ export function apply(ctx) {
       const setup = async (agentCtx) => {
         // The web profile keeps an agent's tools in a preset.
         await ctx.get('agentPresets')?.mount(agentCtx, preset);
-        if (cannedCalls) canned(agentCtx, cannedCalls);
+        if (cannedCalls) canned(id, agentCtx, cannedCalls);
       };
       handles.set(id, await ctx.agents.create({ sessionId: id, meta: { cwd }, agentOptions: agentOptions(), setup }));
     },
@@ -47,11 +60,11 @@ export function apply(ctx) {
       (await ctx.commands.execute(agent(id), line, [], new AbortController().signal))?.result,
     state(id) {
       const { status, inbox } = agent(id);
-      return { status, inbox: [...inbox.nextStep, ...inbox.nextTurn], jobs: ctx.jobs.list(agent(id)) };
+      return { status, inbox: [...inbox.nextStep, ...inbox.nextTurn], jobs: jobsOf(id) };
     },
     /** For benchmarks, where reporting every event would hide the plugin's share of the time. */
     reportTurnsOnly: () => void (unreported = /^(?!turn\/end)/),
-    liveAgents: () => ctx.agents.list().map(({ id, status }) => ({ id, status })),
+    liveAgents: () => ctx.agents.list().map(({ id, status }) => ({ id, status, jobs: jobsOf(id) })),
     async callAsPlugin(id, tool, args) {
       const call = { callId: crypto.randomUUID(), name: tool, arguments: args, agent: agent(id) };
       return ctx.tools.execute({ ...call, signal: new AbortController().signal });

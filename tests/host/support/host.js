@@ -8,16 +8,40 @@ import { join } from 'node:path';
 import { after, before } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { dsh, environment, installedHome, node } from '../../../scripts/workbench.js';
+import { dsh, environment, installedHome, isHost02 } from '../../../scripts/workbench.js';
 import { startModel } from './model.js';
 import { Session } from './session.js';
 
-const OFFLINE_ROWS = ['tool-web', 'session-title-llm'].map((id) => ({ id, disabled: true }));
-const PROGRAM_ROWS = [{ id: 'tools', config: { mode: 'both' } }];
+const ONLINE_IN_02 = [
+  'session-telemetry-otel',
+  'session-log-deepseek',
+  'plugin-package-inventory-deepseek',
+  'llm-deepseek-account',
+  'web-search-deepseek',
+  'web-deepseek-api',
+];
+const ONLINE = ['tool-web', 'session-title-llm', ...(isHost02 ? ONLINE_IN_02 : [])];
+const NOT_IN_THE_WHEEL = ['workspace-controller', 'office-to-pdf'];
+const disabled = (id) => ({ id, disabled: true });
 const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
+const RELOADING = { id: 'hmr', disabled: false };
+const DEEP_TREES = { id: 'subagent', config: { maxDepth: 3 } };
+
+/** The rows that suit one profile to the tests. */
+function profileRows(profile) {
+  if (profile === 'web') return isHost02 ? NOT_IN_THE_WHEEL.map(disabled) : [];
+  if (isHost02) return profile === 'sessions' ? [RELOADING, DEEP_TREES] : [];
+  return [{ id: 'tools', config: { mode: 'both' } }, ...(profile === 'sessions' ? [{ insert: [CODE_RUNTIME] }] : [])];
+}
 
 /** A row for a plugin that lives beside the tests. */
 export const pluginRow = (id, url, config) => ({ insert: [{ id, name: url.href, config }] });
+
+/** Rows that give the host the wake cap that rc.8 has by default. */
+export const CAP_OF_THREE = isHost02 ? [{ id: 'tool-jobs', config: { maxConsecutiveWakes: 3 } }] : [];
+
+/** How this host's log format names the plugin that a message comes from. */
+export const sourceOf = (plugin) => (isHost02 ? { kind: plugin } : { kind: 'plugin', plugin });
 
 export class Host {
   stdout = '';
@@ -48,8 +72,7 @@ export class Host {
     cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true });
     if (plugin) host.configure(config);
     else host.removePlugin();
-    const runtime = profile === 'sessions' ? [{ insert: [CODE_RUNTIME] }] : [];
-    host.rows = [...OFFLINE_ROWS, ...runtime, ...(profile === 'web' ? [] : PROGRAM_ROWS), ...rows];
+    host.rows = [...ONLINE.map(disabled), ...profileRows(profile), ...rows];
     return host;
   }
 
@@ -78,7 +101,7 @@ export class Host {
       ...this.env,
     });
     const stdio = ['ignore', 'pipe', 'pipe', ...(moreRows ? ['ipc'] : [])];
-    this.child = spawn(node, [dsh, '--profile', this.profile, '--patch', patch, ...args], {
+    this.child = spawn(...dsh('--profile', this.profile, '--patch', patch, ...args), {
       cwd: this.cwd,
       env,
       stdio,

@@ -2,6 +2,8 @@
 
 import { createServer } from 'node:http';
 
+import { protocolAt } from './protocols.js';
+
 /** A step that calls one tool. */
 export const call = (name, args = {}) => ({ calls: [{ name, args }] });
 /** A step that makes the calls of several steps at once. */
@@ -21,8 +23,6 @@ export const waitOnJob = (timeout_ms) => readJob({ wait: true, timeout_ms });
 /** A step that starts a subagent which follows `child`. */
 export const delegate = (child, { tool = 'subagent', label = 'helper' } = {}) =>
   call(tool, { description: label, prompt: child.prompt, run_in_background: true });
-
-const textOf = ({ content }) => (Array.isArray(content) ? content.map((part) => part.text).join('') : (content ?? ''));
 
 class Script {
   /** What the model was sent, one entry for each request. */
@@ -44,18 +44,17 @@ class Script {
     return [...this.texts.join('\n').matchAll(/started background (?:subagent )?job (\S+)/g)].at(-1)?.[1];
   }
 
-  async next(body) {
+  async next(texts) {
     const index = this.requests.length;
-    this.requests.push({ texts: body.messages.map(textOf), at: performance.now() });
+    this.requests.push({ texts, at: performance.now() });
     const step = typeof this.steps === 'function' ? this.steps : this.steps[index];
-    const chosen = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
-    const toolCall = ({ name, args }, position) => ({
-      index: position,
+    const { calls, text } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
+    const numbered = ({ name, args }, position) => ({
       id: `call-${index + 1}${position > 0 ? `-${position}` : ''}`,
-      type: 'function',
-      function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
+      name,
+      json: typeof args === 'string' ? args : JSON.stringify(args),
     });
-    return chosen.calls ? { tool_calls: chosen.calls.map(toolCall) } : { content: chosen.text };
+    return { calls: calls?.map(numbered), text };
   }
 }
 
@@ -68,20 +67,13 @@ export async function startModel() {
     } catch {
       return; // The turn was stopped.
     }
-    const body = JSON.parse(Buffer.concat(chunks));
-    const named = body.messages
-      .filter(({ role }) => role === 'user')
-      .map((one) => /^\[script (\d+)\]/.exec(textOf(one)));
-    const delta = (await scripts[named.findLast(Boolean)?.[1] ?? 0]?.next(body)) ?? { content: 'no script' };
-    const events = [
-      { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
-      {
-        choices: [{ index: 0, delta: {}, finish_reason: delta.tool_calls ? 'tool_calls' : 'stop' }],
-        usage: { prompt_tokens: 1000, completion_tokens: 20 },
-      },
-    ];
+    const protocol = protocolAt(request.url);
+    const messages = protocol.read(JSON.parse(Buffer.concat(chunks)));
+    const named = messages.map(({ role, text }) => role === 'user' && /^\[script (\d+)\]/.exec(text));
+    const script = scripts[named.findLast(Boolean)?.[1] ?? 0];
+    const reply = (await script?.next(messages.map(({ text }) => text))) ?? say('no script');
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    response.end(`${events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join('')}data: [DONE]\n\n`);
+    response.end(protocol.write(reply));
   });
   server.keepAliveTimeout = 600_000;
   await new Promise((resolve) => server.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }, resolve));

@@ -25,7 +25,7 @@ export class Session {
     return this.events
       .filter(({ type }) => type === 'tool/result')
       .map(({ time, data }) => {
-        const { toolCallId, content, isError } = data.message.content[0];
+        const { toolCallId, content, isError } = data.message.toolCallId ? data.message : data.message.content[0];
         const call = started.get(toolCallId);
         return { id: toolCallId, tool: call.data.name, text: textOf(content), isError, ms: time - call.time };
       });
@@ -40,7 +40,7 @@ export class Session {
   }
 
   get nestedCalls() {
-    return this.#data('tool/code-dispatch');
+    return [...this.#data('tool/code-dispatch'), ...this.#data('tool/ptc-dispatch')];
   }
 
   /** The messages that reached the model. */
