@@ -1,4 +1,4 @@
-//! The Node-API entry, which `host/core.js` wraps.
+//! The Node-API entry, which `host/mount.js` wraps.
 
 use std::cell::RefCell;
 
