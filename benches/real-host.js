@@ -7,19 +7,21 @@ import { bash, call, delegate, say, times, together } from '../tests/host/suppor
 import { median, report } from './report.js';
 
 /** Measures both in turn, and swaps their order each time, so that drift hits both alike. */
-async function compare(what, rounds, target, measure) {
-  const samples = { bare: [], guarded: [] };
-  for (let round = 0; round < rounds; round++) {
-    for (const side of round % 2 ? ['bare', 'guarded'] : ['guarded', 'bare']) samples[side].push(await measure(side));
+async function pairs(count, measure) {
+  const samples = times(count).map(() => ({}));
+  for (const [round, pair] of samples.entries()) {
+    for (const side of round % 2 ? ['bare', 'guarded'] : ['guarded', 'bare']) pair[side] = await measure(side);
   }
-  report(`${what}, bare`, median(samples.bare), 'ms');
-  report(`${what}, with the plugin`, median(samples.guarded), 'ms');
-  report(
-    `${what}, median ratio of ${rounds} pairs`,
-    median(samples.guarded.map((ms, n) => ms / samples.bare[n])),
-    'x',
-    target,
-  );
+  return samples;
+}
+
+function compare(what, samples, target) {
+  const ratios = samples.map(({ bare, guarded }) => guarded / bare).toSorted((a, b) => a - b);
+  report(`${what}, bare`, median(samples.map(({ bare }) => bare)), 'ms');
+  report(`${what}, with the plugin`, median(samples.map(({ guarded }) => guarded)), 'ms');
+  report(`${what}, median ratio of ${samples.length} pairs`, median(ratios), 'x', target);
+  const quartiles = [1, 3].map((quarter) => ratios[(ratios.length * quarter) >> 2].toFixed(3));
+  console.log(`    half of the pairs lie between ${quartiles.join(' and ')}`);
 }
 
 async function boot(side) {
@@ -31,6 +33,7 @@ async function boot(side) {
   return script.requests[0].at - began;
 }
 
+/** Samples from one pair of processes, which differ by a few percent even with the same plugins. */
 async function trivialCalls() {
   const hosts = { bare: await Host.start({ plugin: false }), guarded: await Host.start() };
   const steps = times(10).map((_, step) => together(...times(100).map((__, n) => call('ping', { n: step * 100 + n }))));
@@ -46,10 +49,11 @@ async function trivialCalls() {
       const parameters = { type: 'object', properties: {} };
       ctx.tools.register({ name: 'ping', description: 'ping', parameters, output, execute: async () => 'pong' });
     });
-    for (let warmUp = 0; warmUp < 3; warmUp++) await play(side);
+    await play(side);
   }
-  await compare('1,000 trivial tool calls', 41, 1.03, play);
+  const samples = await pairs(4, play);
   for (const host of Object.values(hosts)) await host.close();
+  return samples;
 }
 
 /** Runs inside the host: times the gate's listener from its start, and from the last thing that could release it. */
@@ -119,8 +123,10 @@ async function cpuWhileAChildRuns(plugin) {
 }
 
 console.log('In the real host');
-await compare('boot to the first request', 41, 1.02, boot);
-await trivialCalls();
+compare('boot to the first request', await pairs(40, boot), 1.02);
+const callSamples = [];
+for (let hosts = 0; hosts < 10; hosts++) callSamples.push(...(await trivialCalls()));
+compare('1,000 trivial tool calls', callSamples, 1.03);
 await gate();
 const [idle, held] = await Promise.all([false, true].map(cpuWhileAChildRuns));
 report('CPU in 10 s of an idle bare host', idle, 'ms');

@@ -5,7 +5,15 @@ import { noticeMessage } from './messages.js';
 /** @import { Agent, Notice } from './types.js' */
 /** @import { Mount } from './mount.js' */
 
-/** @typedef {{resume: (notice: Notice | null) => void, stop: AbortController, isHeld: boolean, timer?: NodeJS.Timeout}} Hold */
+/**
+ * An attempt to stop. Most are over at once, so what a real hold needs is made only then.
+ * @typedef {object} Hold
+ * @property {boolean} isHeld
+ * @property {Notice | null} notice what it was released with
+ * @property {() => void} [resume]
+ * @property {AbortController} [listing]
+ * @property {NodeJS.Timeout} [timer]
+ */
 
 /** Node fires a longer timer at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -24,7 +32,9 @@ export class Holds {
   listen() {
     const mount = this.#mount;
     mount.ctx.on('agent/turn-stopping', (payload) =>
-      this.#stopping(payload).catch((error) => mount.report('the exit gate', error)),
+      mount.attempt('the exit gate', () =>
+        this.#stopping(payload)?.catch((error) => mount.report('the exit gate', error)),
+      ),
     );
   }
 
@@ -50,7 +60,8 @@ export class Holds {
   list(id) {
     const hold = this.#holds.get(id);
     if (!hold) return;
-    void this.#listing(id, hold.stop.signal).then((rows) => {
+    hold.listing ??= new AbortController();
+    void this.#listing(id, hold.listing.signal).then((rows) => {
       if (this.#holds.get(id) === hold) this.#tell(id, { listed: { rows } });
     });
   }
@@ -64,7 +75,8 @@ export class Holds {
     if (!hold) return;
     this.#holds.delete(id);
     clearTimeout(hold.timer);
-    hold.resume(notice);
+    hold.notice = notice;
+    hold.resume?.();
   }
 
   releaseAll() {
@@ -72,28 +84,35 @@ export class Holds {
   }
 
   /** @param {{agent: Agent, turn: number, signal?: AbortSignal}} payload */
-  async #stopping({ agent, turn, signal }) {
-    if (signal?.aborted || !this.#mount.agents.guards(agent)) return;
+  #stopping({ agent, turn, signal }) {
+    if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
     const { id } = agent;
     /** @type {Hold} */
-    const hold = { resume() {}, stop: new AbortController(), isHeld: false };
-    /** @type {Promise<Notice | null>} */
-    const released = new Promise((resolve) => (hold.resume = resolve));
+    const hold = { isHeld: false, notice: null };
     this.release(id, null);
     this.#holds.set(id, hold);
     this.#tell(id, { stopping: { turn: Number.isInteger(turn) ? turn : 0 } });
+    if (!hold.isHeld) this.release(id, null);
+    return hold.isHeld || hold.notice ? this.#resumeOnRelease(agent, hold, signal) : undefined;
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {Hold} hold
+   * @param {AbortSignal | undefined} signal
+   */
+  async #resumeOnRelease(agent, hold, signal) {
     const stopped = () => {
-      this.release(id, null);
-      this.#tell(id, { stopped: {} });
+      this.release(agent.id, null);
+      this.#tell(agent.id, { stopped: {} });
     };
-    if (hold.isHeld) signal?.addEventListener('abort', stopped);
-    else this.release(id, null);
-    const notice = await released;
-    if (hold.isHeld) {
+    if (this.#holds.get(agent.id) === hold) {
+      signal?.addEventListener('abort', stopped);
+      await new Promise((resolve) => (hold.resume = () => resolve(undefined)));
       signal?.removeEventListener('abort', stopped);
-      hold.stop.abort();
     }
-    if (notice && !signal?.aborted) agent.steer(noticeMessage(agent, notice));
+    hold.listing?.abort();
+    if (hold.notice && !signal?.aborted) agent.steer(noticeMessage(agent, hold.notice));
   }
 
   /**

@@ -16,6 +16,10 @@ pub(crate) trait Facts {
     fn compile(&self, code: &str) -> Option<Compiled>;
     /// The features that this host lacks.
     fn missing(&self) -> Option<Vec<Feature>>;
+
+    fn lacks(&self, feature: Feature) -> bool {
+        self.missing().is_some_and(|missing| missing.contains(&feature))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -106,8 +106,7 @@ impl Desk<'_> {
 
     fn inactive_lines(&self, scene: &Scene) -> Vec<String> {
         let config = scene.config;
-        let missing = scene.facts.missing().unwrap_or_default();
-        let lacks = |feature, why| missing.contains(&feature).then_some(why);
+        let lacks = |feature, why| scene.facts.lacks(feature).then_some(why);
         let no_wake = (!scene.will_wake()).then_some("noWake");
         let quiet = scene.session().is_none_or(|session| session.quiet).then_some("quiet");
         let rules = [

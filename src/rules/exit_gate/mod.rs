@@ -61,9 +61,8 @@ impl ExitGate {
         if turn != self.turn {
             *self = Self { turn, ..Self::default() };
         }
-        let missing = scene.facts.missing().unwrap_or_default();
-        let blind = missing.contains(&Feature::LiveAgents);
-        let must_list = out.enforcing && !missing.contains(&Feature::Subagents) && (blind || tree.has_unplaced());
+        let blind = tree.is_blind(scene.facts);
+        let must_list = out.enforcing && (blind || tree.has_unplaced()) && !scene.facts.lacks(Feature::Subagents);
         let has_children = pending::first(tree, scene).is_some();
         if !must_list && !has_children && scene.doomed_jobs().is_empty() {
             return;
