@@ -47,8 +47,8 @@ export class Agents {
   #met = new WeakSet();
   /** @type {WeakMap<Agent, any>} */
   #scopes = new WeakMap();
-  /** @type {WeakSet<Agent>} Those whose last turn ran to its end. */
-  #completed = new WeakSet();
+  /** @type {WeakMap<Agent, string | undefined>} How the last turn ended, until the agent's status changes. */
+  #turnEnds = new WeakMap();
   #hasMetLiveAgents = false;
   #mount;
 
@@ -108,8 +108,9 @@ export class Agents {
     mount.observe('agent/status', function ({ agent, status }) {
       agents.#scopes.set(agent, this);
       if (!agents.guards(agent)) return;
-      const completed = agents.#completed.delete(agent);
-      if (status === 'idle') mount.send(agent.id, { idle: { completed } });
+      const turnEnd = agents.#turnEnds.get(agent);
+      agents.#turnEnds.delete(agent);
+      if (status === 'idle') mount.send(agent.id, { idle: { turnEnd } });
     });
     mount.observe('agent/disposed', ({ agent }) => {
       this.#met.add(agent);
@@ -144,8 +145,7 @@ export class Agents {
     const agent = this.#live.get(id);
     if (!this.guards(agent)) return;
     if (type === 'user/message') this.#mount.send(id, { delivered: { source: sourceName(data.source) } });
-    else if (data.reason?.kind === 'completed') this.#completed.add(agent);
-    else this.#completed.delete(agent);
+    else this.#turnEnds.set(agent, data.reason?.kind);
   }
 
   /**

@@ -2,8 +2,9 @@
 
 import { compile } from './compile.js';
 import { describe, namesProducers, ownEvents } from './messages.js';
+import { configsFor, runtimes } from './registry.js';
 
-/** @import { Agent, Fiber } from './types.js' */
+/** @import { Agent } from './types.js' */
 /** @import { Mount } from './mount.js' */
 
 const CLIENT_RUNNERS = ['acp', 'sdk-jsonrpc-server'];
@@ -21,43 +22,6 @@ export const jobCaller = (jobs, agent) => (takesSessionIds(jobs) ? agent.id : ag
 
 /** @param {unknown} value */
 const whole = (value) => (typeof value === 'number' && value >= 0 && value < 2 ** 53 ? Math.floor(value) : undefined);
-
-/**
- * The fibers of each plugin that has one of these names.
- * @param {Mount} mount
- * @param {string[]} names
- */
-export function runtimes(mount, names) {
-  /** @type {Map<string, Fiber[]>} */
-  const found = new Map();
-  for (const { name = '', fibers = [] } of mount.ctx.registry.values()) {
-    if (names.includes(name)) found.set(name, [...(found.get(name) ?? []), ...fibers]);
-  }
-  return found;
-}
-
-/**
- * The configs of the fibers that serve this agent. Presets each mount their own.
- * @param {Mount} mount
- * @param {Agent} agent
- * @param {Fiber[]} fibers
- * @returns {any[]}
- */
-export function configsFor(mount, agent, fibers) {
-  const scope = fibers.length > 1 ? mount.agents.scopeOf(agent) : undefined;
-  const admits = scope?.[Symbol.for('cordis.filter')];
-  const serving = admits ? fibers.filter((fiber) => !fiber.ctx || admits.call(scope, fiber.ctx)) : fibers;
-  return serving.map((fiber) => liveConfig(fiber) ?? {});
-}
-
-/**
- * A reload leaves the registry's fiber with its first config. The loader's handle on it has the new one.
- * @param {Fiber} fiber
- */
-function liveConfig(fiber) {
-  const handle = fiber.entry?.fiber;
-  return handle && handle.uid === fiber.uid ? handle.config : fiber.config;
-}
 
 /**
  * @param {Mount} mount

@@ -148,7 +148,7 @@ export class Mount {
       case 'wake':
         return wake(this, this.agents.get(id), action.message);
       case 'show':
-        return show(this, this.agents.get(id), action.text);
+        return show(this, this.agents.byId(action.agent) ?? this.agents.get(id), action.text);
       case 'warn':
         return this.#warn(action.text);
       default:

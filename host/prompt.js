@@ -1,6 +1,6 @@
 // The system-prompt section for agents that can delegate.
 
-import { configsFor, runtimes } from './facts.js';
+import { configsFor, runtimes } from './registry.js';
 
 /** @import { Agent } from './types.js' */
 /** @import { Mount } from './mount.js' */

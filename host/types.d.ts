@@ -96,7 +96,8 @@ export interface Notice {
 
 export type Action =
   | { do: 'watch'; maxChars: number }
-  | { do: 'refuse' | 'endTurn' | 'hint' | 'show' | 'section' | 'warn'; text: string }
+  | { do: 'refuse' | 'endTurn' | 'hint' | 'section' | 'warn'; text: string }
+  | { do: 'show'; agent: string; text: string }
   | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
   | { do: 'wait'; ms: number }
   | { do: 'hold'; agent: string; timerMs: number | null }

@@ -37,9 +37,8 @@ pub(crate) enum Event {
     JobSettled {},
     /// The agent has no turn open.
     Idle {
-        /// Its last turn ran to its end, rather than being stopped or failing.
         #[serde(default)]
-        completed: bool,
+        turn_end: TurnEnd,
     },
     /// When the plugin loaded, the agent was idle after a turn that ran to its end.
     FoundIdle {},
@@ -53,6 +52,27 @@ pub(crate) enum Event {
     Command { input: String },
     /// The host is assembling the system prompt of an agent that can delegate.
     Prompt {},
+}
+
+/// How an agent's last turn ended.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(from = "String")]
+pub(crate) enum TurnEnd {
+    Completed,
+    Failed,
+    /// Someone meant it to end, or the host gave a reason that is not known here.
+    #[default]
+    Stopped,
+}
+
+impl From<String> for TurnEnd {
+    fn from(reason: String) -> Self {
+        match &*reason {
+            "completed" => Self::Completed,
+            "error" | "max-tokens" => Self::Failed,
+            _ => Self::Stopped,
+        }
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -175,8 +195,8 @@ pub(crate) enum Action {
     Wake { message: String },
     /// Put the opening messages back in the inbox and make no request.
     Park,
-    /// Show this to the person, without a model request.
-    Show { text: String },
+    /// Show this to the person in that agent's session, without a model request.
+    Show { agent: String, text: String },
     /// Answer the command.
     Reply { ok: bool, text: String },
     /// Put this in the system prompt.

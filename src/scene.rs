@@ -32,11 +32,14 @@ pub(crate) enum Cap {
 /// What an agent with nothing left to do but wait should do.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Advice {
+    /// `is_guess` says that the agent did not name the job, which may be a server.
     EndTurnForJob {
         job: String,
+        is_guess: bool,
     },
     WaitLongForJob {
         job: String,
+        is_guess: bool,
         ms: u64,
     },
     EndTurnForSubagents,
@@ -51,7 +54,8 @@ pub(crate) struct Scene<'a> {
     pub config: &'a Config,
     pub facts: &'a dyn Facts,
     pub cap: Cap,
-    pub has_children: bool,
+    /// Whether a descendant is unsettled.
+    pub has_children: &'a dyn Fn() -> bool,
     session: OnceCell<Option<Session>>,
     jobs: OnceCell<Vec<Job>>,
 }
@@ -59,7 +63,16 @@ pub(crate) struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub(crate) fn new(now: u64, agent: &'a str, config: &'a Config, facts: &'a dyn Facts) -> Self {
         let cap = Cap::Ours { spent: false };
-        Self { now, agent, config, facts, cap, has_children: false, session: OnceCell::new(), jobs: OnceCell::new() }
+        Self {
+            now,
+            agent,
+            config,
+            facts,
+            cap,
+            has_children: &|| false,
+            session: OnceCell::new(),
+            jobs: OnceCell::new(),
+        }
     }
 
     pub(crate) fn since(&self, then: u64) -> u64 {
@@ -68,6 +81,10 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn session(&self) -> Option<&Session> {
         self.session.get_or_init(|| self.facts.session(self.agent)).as_ref()
+    }
+
+    pub(crate) fn is(&self, kind: SessionKind) -> bool {
+        self.session().is_some_and(|session| session.kind == kind)
     }
 
     pub(crate) fn jobs(&self) -> &[Job] {
@@ -85,6 +102,8 @@ impl<'a> Scene<'a> {
             Cap::Hosts { wakes } => self.session().and_then(|s| s.host_wake_cap).is_some_and(|cap| wakes >= cap),
         };
         let by_session = match self.config.notice_wakes {
+            // The host disposes of a subagent when its turn ends, whoever drives the root.
+            NoticeWakes::Always if self.is(SessionKind::Subagent) => Wake::Subagent,
             NoticeWakes::Always => Wake::Comes,
             NoticeWakes::Never => Wake::Configured,
             NoticeWakes::Auto => self.session().map_or(Wake::Unknown, |session| match session.kind {
@@ -106,8 +125,8 @@ impl<'a> Scene<'a> {
     pub(crate) fn doomed_jobs(&self) -> Vec<&Job> {
         let jobs: Vec<_> = self.awaited_jobs().collect();
         let ends_with_turn = || {
-            self.config.notice_wakes != NoticeWakes::Always
-                && self.session().is_some_and(|s| matches!(s.kind, SessionKind::Headless | SessionKind::Subagent))
+            self.is(SessionKind::Subagent)
+                || self.is(SessionKind::Headless) && self.config.notice_wakes != NoticeWakes::Always
         };
         if !jobs.is_empty() && ends_with_turn() { jobs } else { Vec::new() }
     }
@@ -119,17 +138,26 @@ impl<'a> Scene<'a> {
     /// `about` is the job that the agent was asking after, if any.
     pub(crate) fn advice(&self, about: Option<&str>) -> Advice {
         let asked = self.jobs().iter().find(|job| Some(job.id.as_str()) == about && !job.is_settled());
+        let is_guess = asked.is_none();
         match asked.or_else(|| self.awaited_jobs().last()) {
-            Some(job) if job.will_notify() && self.will_wake() => Advice::EndTurnForJob { job: job.id.clone() },
-            Some(job) => Advice::WaitLongForJob { job: job.id.clone(), ms: self.longest_wait_ms() },
-            None if self.has_children && self.hears_from_subagents() => Advice::EndTurnForSubagents,
+            Some(job) if job.will_notify() && self.will_wake() => {
+                Advice::EndTurnForJob { job: job.id.clone(), is_guess }
+            }
+            Some(job) => Advice::WaitLongForJob { job: job.id.clone(), is_guess, ms: self.longest_wait_ms() },
+            None if (self.has_children)() && self.hears_from_subagents() => Advice::EndTurnForSubagents,
             None if self.will_wake() => Advice::WatchInBackground,
             None => Advice::WatchInForeground,
         }
     }
 
+    /// Whether ending the turn would lose a job or a subagent, because no gate would hold it.
+    pub(crate) fn ending_loses_work(&self) -> bool {
+        !self.config.exit_gate
+            && (!self.doomed_jobs().is_empty() || (self.has_children)() && !self.hears_from_subagents())
+    }
+
     /// Without the gate, a headless run or a client has gone by the time a subagent reports.
     fn hears_from_subagents(&self) -> bool {
-        self.config.exit_gate || self.session().is_some_and(|session| session.kind == SessionKind::Interactive)
+        self.config.exit_gate || self.is(SessionKind::Interactive)
     }
 }

@@ -84,12 +84,13 @@ settings! {
         /// The mode that sessions start in. `observe` records what the rules would do and changes
         /// nothing. `/wait-guard` sets it for one session.
         "mode" mode: Mode = Mode::On, Allowed::Words(&["on", "observe", "off"]);
-        /// The language of messages for people. The model is always addressed in English.
+        /// The language of what people are shown in a session. The model, config errors and the
+        /// command line are in English.
         "locale" locale: Locale = Locale::En, Allowed::Words(&["en", "zh"]);
         /// Whether a job's notice wakes an agent that has ended its turn. `auto` says no in a
         /// headless run, a subagent, an ACP or SDK session and under quiet delivery. Where it is
-        /// no, waits are not budgeted and every text advises one long wait. A spent wake cap means
-        /// no even under `always`.
+        /// no, waits are not budgeted and every text advises one long wait. A subagent or a spent
+        /// wake cap means no even under `always`.
         "noticeWakes" notice_wakes: NoticeWakes = NoticeWakes::Auto,
             Allowed::Words(&["auto", "always", "never"]);
         /// Traces every event and decision to stderr.

@@ -8,7 +8,7 @@ use crate::text::one_line;
 /// Keys that earlier plugins of this name once had.
 const RETIRED: [&str; 5] = ["waitFactor", "maxWaitMs", "maxNudgesPerTurn", "giveUpAfterMs", "giveUpText"];
 const SPENDING_CAP: &str = "maxConsecutiveWakes";
-const QUOTED_CHARS: usize = 60;
+pub(super) const QUOTED_CHARS: usize = 60;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Problem {

@@ -6,7 +6,7 @@ use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
 use super::wire::Wire;
-use crate::text::person;
+use crate::text::{model, person};
 
 #[napi]
 pub struct Guard {
@@ -30,7 +30,7 @@ impl Guard {
         let setup = serde_json::json!({
             "problems": self.problems,
             "capsWakes": config.wake_ledger && config.max_consecutive_wakes.is_some(),
-            "policy": (config.exit_gate && config.policy_section).then(|| crate::text::model::policy(config)),
+            "policy": model::policy(config),
             "commandDescription": person::say(config.locale, "command", "description", &[]),
         });
         setup.to_string()

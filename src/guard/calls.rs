@@ -82,8 +82,14 @@ impl Desk<'_> {
                 Err(refusal) => return self.refuse(case, refusal),
                 Ok(hint) => program.hint = hint,
             }
-        } else if self.scene.config.probe_breaker {
-            program.trace = Some(Trace::new(program.code.clone()));
+        } else {
+            if let Some(refusal) = self.sleep_before_looks(&program.code) {
+                self.refuse(case, refusal);
+                if self.out.enforcing {
+                    return;
+                }
+            }
+            program.trace = self.scene.config.probe_breaker.then(|| Trace::new(program.code.clone()));
         }
         self.agent.calls.open_program(Some(program));
         self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS });
@@ -203,6 +209,13 @@ impl Desk<'_> {
         is_judged.then(|| wait_budget::disguised_wait(sleep_ms, self.scene)).flatten()
     }
 
+    /// A program's own form of `sleep 115; tail build.log`.
+    fn sleep_before_looks(&self, code: &str) -> Option<Remark> {
+        let refusal = self.disguised_wait(program::opening_sleep(code)?)?;
+        let traits = program::traits(code);
+        (!traits.opaque && traits.actions.is_empty()).then_some(refusal)
+    }
+
     fn note_work(&mut self, case: &mut Case) {
         self.agent.breaker.clear();
         if let Some(program) = &mut case.program {
@@ -223,10 +236,10 @@ impl Desk<'_> {
     /// Refuses a look, a no-op or a wait, more firmly each time.
     fn refuse(&mut self, case: &mut Case, mut refusal: Remark) {
         let tool = &case.call.tool;
-        let strike = if self.scene.config.probe_breaker {
-            self.agent.breaker.strike(refusal.reason, case.step)
-        } else {
-            Strike::First
+        let strike = match self.scene.config.probe_breaker.then(|| self.agent.breaker.strike(refusal.reason, case.step))
+        {
+            Some(Strike::EndTurn | Strike::CancelTurn) if self.scene.ending_loses_work() => Strike::Again,
+            strike => strike.unwrap_or(Strike::First),
         };
         if strike != Strike::First {
             refusal.text = model::refused_again(&refusal.text, refusal.reason);

@@ -2,6 +2,7 @@
 
 mod calls;
 mod faults;
+mod inbox;
 mod journal;
 mod open_calls;
 mod results;
@@ -130,9 +131,9 @@ impl Guard {
             Event::Listed { rows } => self.if_known(id, at, out, |desk| desk.listed(rows)),
             Event::Stopped {} => self.if_known(id, at, out, |desk| desk.release()),
             Event::FoundIdle {} => self.if_known(id, at, out, |desk| desk.found_idle()),
-            Event::Idle { completed } => {
+            Event::Idle { turn_end } => {
                 self.tree.note_idle(id, at.now);
-                self.if_known(id, at, out, |desk| desk.idle(completed));
+                self.if_known(id, at, out, |desk| desk.idle(turn_end));
                 // A child that is about to be woken only looks parked.
                 if !out.actions.iter().any(|action| matches!(action, Action::Wake { .. })) {
                     self.review(self.tree.ancestors(id), at, out);
@@ -154,9 +155,8 @@ impl Guard {
             }
             Event::Command { input } => self.command(id, input.trim(), at, out),
             Event::Prompt {} => {
-                if self.config.exit_gate && self.config.policy_section && self.mode_of(id) == Mode::On {
-                    out.actions.push(Action::Section { text: model::policy(&self.config) });
-                }
+                let text = model::policy(&self.config).filter(|_| self.mode_of(id) == Mode::On);
+                out.actions.extend(text.map(|text| Action::Section { text }));
             }
         }
     }
@@ -188,9 +188,10 @@ impl Guard {
     /// An event that trails an agent's disposal must not bring its state back.
     fn if_known(&mut self, id: &str, at: Moment, out: &mut Outcome, work: impl FnOnce(&mut Desk)) {
         let Some(agent) = self.agents.get_mut(id) else { return };
+        let has_children = || self.tree.unsettled(id, at.now, at.facts).next().is_some();
         let mut scene = Scene::new(at.now, id, &self.config, at.facts);
         scene.cap = agent.ledger.cap(self.config.wake_ledger && agent.mode != Mode::Off, &scene);
-        scene.has_children = self.tree.has_children(id);
+        scene.has_children = &has_children;
         out.enforcing = agent.mode == Mode::On;
         let earlier = out.decisions.len();
         work(&mut Desk { agent, scene: &scene, tree: &self.tree, exemptions: &self.exemptions, out });

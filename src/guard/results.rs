@@ -6,7 +6,7 @@ use super::{Desk, checkpoint};
 use crate::decision::{Measure, Remark, Rule};
 use crate::protocol::{Action, CallResult};
 use crate::rules::probe_breaker::Strike;
-use crate::rules::run_code;
+use crate::rules::{run_code, wait_budget};
 
 impl Desk<'_> {
     pub(super) fn result(&mut self, result: &CallResult) {
@@ -27,7 +27,12 @@ impl Desk<'_> {
                 if wait.budgeted {
                     self.agent.budget.charge(&wait.job, wait.ms, result.waited_ms.unwrap_or(scene.since(started_at)));
                 }
-                scene.config.probe_breaker.then(|| breaker.after_wait(&wait, result, scene)).flatten()
+                let loop_hint = scene.config.probe_breaker.then(|| breaker.after_wait(&wait, result, scene)).flatten();
+                let may_repeat = scene.config.wait_budget && !wait.budgeted && !result.is_error;
+                may_repeat
+                    .then(|| wait_budget::person_is_waiting(&wait.job, &result.text, scene))
+                    .flatten()
+                    .or(loop_hint)
             }
             Awaited::Work => {
                 breaker.after_work(result, scene);

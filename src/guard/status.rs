@@ -3,7 +3,7 @@
 use super::Desk;
 use crate::config::Mode;
 use crate::decision::Rule;
-use crate::facts::Feature;
+use crate::facts::{Child, Feature};
 use crate::protocol::{Action, Origin};
 use crate::rules::exit_gate;
 use crate::scene::{Cap, Scene};
@@ -61,7 +61,9 @@ impl Desk<'_> {
     fn wakes_line(&self, scene: &Scene) -> String {
         let inbox = scene.facts.inbox(scene.agent).unwrap_or_default();
         let notices = inbox.iter().filter(|message| message.origin() == Origin::Job && !message.next_turn);
-        let parked = if scene.will_wake() { 0 } else { notices.count() };
+        // A running agent reads its notices at its next step. Stop leaves them with an idle one.
+        let is_idle = scene.facts.child(scene.agent).is_some_and(|state| state != Child::Running);
+        let parked = if is_idle || !scene.will_wake() { notices.count() } else { 0 };
         let (used, cap) = match (scene.cap, scene.config.max_consecutive_wakes) {
             (Cap::Hosts { wakes }, _) => (wakes, scene.session().and_then(|session| session.host_wake_cap)),
             (Cap::Ours { .. }, Some(cap)) => (self.agent.ledger.spent(), Some(cap)),

@@ -114,14 +114,13 @@ impl Player {
     fn turn_ended(&mut self, reason: &str) {
         self.abandon_calls();
         self.is_opening = false;
-        let completed = reason == "completed";
-        let closed_itself = completed || reason == "max-tokens";
+        let closed_itself = matches!(reason, "completed" | "max-tokens");
         if closed_itself {
             self.send(Event::Stopping { turn: self.tally.turn_number() });
         }
         self.is_busy = closed_itself && self.world.inbox.has_queued_turn();
         if !self.is_busy {
-            self.send(Event::Idle { completed });
+            self.send(Event::Idle { turn_end: reason.to_owned().into() });
         }
     }
 

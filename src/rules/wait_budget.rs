@@ -14,9 +14,10 @@ use serde_json::Value;
 
 use crate::config::Config;
 use crate::decision::{Reason, Remark};
-use crate::facts::Job;
+use crate::facts::{Job, SessionKind};
+use crate::job_text;
 use crate::memory::push_bounded;
-use crate::protocol::Origin;
+use crate::protocol::{Message, Origin};
 use crate::scene::Scene;
 use crate::text::model;
 
@@ -126,6 +127,15 @@ pub(crate) fn disguised_wait(sleep_ms: u64, scene: &Scene) -> Option<Remark> {
     }
     let job = scene.awaited_jobs().last()?;
     scene.will_wake().then(|| refuse(Reason::DisguisedWait, job, scene.config))
+}
+
+/// The model cannot see a queued message, and would follow the advice to wait once more.
+pub(crate) fn person_is_waiting(job: &str, result: &str, scene: &Scene) -> Option<Remark> {
+    let is_queued = |message: &Message| message.next_turn && message.origin() == Origin::Person;
+    let is_waiting = !job_text::is_settled(result)
+        && scene.facts.inbox(scene.agent)?.iter().any(is_queued)
+        && scene.is(SessionKind::Interactive);
+    is_waiting.then(|| Remark { reason: Reason::PersonWaiting, target: job.into(), text: model::message_queued(job) })
 }
 
 fn refuse(reason: Reason, job: &Job, config: &Config) -> Remark {

@@ -118,7 +118,7 @@ impl WakeLedger {
     fn announce_parked(&self, notice: &Message, scene: &Scene, out: &mut Outcome) {
         let subject = subject(notice);
         out.record(Measure::Park, Reason::CapSpent, "", &subject);
-        out.enforce(Action::Show { text: person::parked(scene.config, &subject) });
+        out.enforce(Action::Show { agent: scene.agent.to_owned(), text: person::parked(scene.config, &subject) });
     }
 }
 

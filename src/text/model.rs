@@ -10,7 +10,7 @@ use crate::protocol::Notice;
 use crate::rules::run_code::{Cause, Diagnosis};
 use crate::scene::Advice;
 
-const TAG: &str = "[wait-guard]";
+pub(crate) const TAG: &str = "[wait-guard]";
 const SUMMARY_CHARS: usize = 120;
 const LISTED_NAMES: usize = 8;
 const CARET_CONTEXT_CHARS: usize = 60;
@@ -20,16 +20,20 @@ fn long_wait(job: &str, ms: u64) -> String {
 }
 
 pub(super) fn advise(advice: &Advice) -> String {
+    let otherwise = |is_guess: bool, remedy: &str| {
+        if is_guess { format!(" If you are waiting for something else, {remedy}.") } else { String::new() }
+    };
     match advice {
-        Advice::EndTurnForJob { job } => format!(
-            "Answer with what you know, say that job {job} is still running, and end the turn: its completion notice will wake you."
+        Advice::EndTurnForJob { job, is_guess } => format!(
+            "Answer with what you know, say that job {job} is still running, and end the turn: \
+             its completion notice will wake you.{}",
+            otherwise(*is_guess, "first start a background job that exits when it happens"),
         ),
-        Advice::WaitLongForJob { job, ms } => {
-            format!(
-                "Nothing resumes this session when job {job} finishes, so make one long wait: {}.",
-                long_wait(job, *ms)
-            )
-        }
+        Advice::WaitLongForJob { job, is_guess, ms } => format!(
+            "Nothing resumes this session when job {job} finishes, so make one long wait: {}.{}",
+            long_wait(job, *ms),
+            otherwise(*is_guess, "run a single command that blocks until it happens"),
+        ),
         Advice::EndTurnForSubagents => {
             "Say which subagents are still running, and end the turn: their results will reach you as messages.".into()
         }
@@ -59,6 +63,10 @@ pub(crate) fn wait_refused(reason: Reason, job: &Job, config: &Config) -> String
         text.push_str(" If it is a server that never finishes, use a loop that exits as soon as it is ready.");
     }
     text
+}
+
+pub(crate) fn message_queued(job: &str) -> String {
+    format!("{TAG} A message from the user is queued behind this turn. End the turn to read it: job {job} goes on.")
 }
 
 pub(crate) fn look_hint(reason: Reason, advice: &Advice) -> String {
@@ -203,12 +211,11 @@ pub(crate) fn name_list(names: &[String]) -> String {
     }
 }
 
-pub(crate) fn policy(config: &Config) -> String {
-    config.policy_text.clone().unwrap_or_else(|| {
-        "Give your final answer only after every subagent you started has settled. To wait for them, end your turn: \
-         it is held open and resumes when a result arrives. Do not poll or sleep."
-            .into()
-    })
+/// The system-prompt section, where there is one.
+pub(crate) fn policy(config: &Config) -> Option<String> {
+    let built_in = "Give your final answer only after every subagent you started has settled. \
+        To wait for them, end your turn: it is held open and resumes when a result arrives. Do not poll or sleep.";
+    (config.exit_gate && config.policy_section).then(|| config.policy_text.as_deref().unwrap_or(built_in).to_owned())
 }
 
 pub(crate) fn nudge(config: &Config, running: &[String], waited_ms: u64) -> Notice {

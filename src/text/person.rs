@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::fill;
+use super::{fill, one_line};
 use crate::config::{Config, Locale};
 use crate::decision::Reason;
 
@@ -32,7 +32,18 @@ pub(crate) fn parked(config: &Config, notice: &str) -> String {
     say(config.locale, "notice", "parked", &[("notice", notice), ("cap", &cap)])
 }
 
-pub(crate) fn turn_ended(config: &Config, reason: Reason, target: &str, is_held: bool) -> String {
-    let reason = name(config.locale, "reason", reason);
-    say(config.locale, "notice", if is_held { "held" } else { "ended" }, &[("target", target), ("reason", &reason)])
+pub(crate) fn turn_ended(
+    config: &Config,
+    reason: Reason,
+    target: &str,
+    subagent: Option<&str>,
+    is_held: bool,
+) -> String {
+    let key = match subagent {
+        Some(_) => "endedSubagent",
+        None if is_held => "held",
+        None => "ended",
+    };
+    let (reason, subagent) = (name(config.locale, "reason", reason), one_line(subagent.unwrap_or_default(), 60));
+    say(config.locale, "notice", key, &[("target", target), ("reason", &reason), ("subagent", &subagent)])
 }

@@ -40,7 +40,9 @@ fn the_rules_page_has_every_text() {
     let config = &Config::default();
     let job = &Job { id: "bash-1".into(), label: "npm test".into(), age_ms: 8000, ..Job::default() };
     let old_job = &Job { age_ms: 150_000, ..job.clone() };
-    let advice = &Advice::EndTurnForJob { job: job.id.clone() };
+    let end_turn = |is_guess| Advice::EndTurnForJob { job: job.id.clone(), is_guess };
+    let wait_long = |is_guess| advise(&Advice::WaitLongForJob { job: job.id.clone(), is_guess, ms: 600_000 });
+    let advice = &end_turn(false);
     let limits = ProgramLimits { deadline_ms: 120_000, max_ms: Some(600_000) };
     let names = &["audit (a1)".to_owned()];
     let looked = |reason| look_refused(reason, "tail -n 3 build.log", "Compiling cli", advice);
@@ -52,10 +54,9 @@ fn the_rules_page_has_every_text() {
             "advice",
             vec![
                 ("A job runs, and its notice will wake the agent", advise(advice)),
-                (
-                    "A job runs, and no notice will wake the agent",
-                    advise(&Advice::WaitLongForJob { job: job.id.clone(), ms: 600_000 }),
-                ),
+                ("Added if the call did not name that job", advise(&end_turn(true)).replace(&advise(advice), "")),
+                ("A job runs, and no notice will wake the agent", wait_long(false)),
+                ("Added if the call did not name that job", wait_long(true).replace(&wait_long(false), "")),
                 ("Only subagents run", advise(&Advice::EndTurnForSubagents)),
                 ("Nothing runs, and a notice would wake the agent", advise(&Advice::WatchInBackground)),
                 ("Nothing runs, and no notice would", advise(&Advice::WatchInForeground)),
@@ -68,6 +69,7 @@ fn the_rules_page_has_every_text() {
                 ("Too old", wait_refused(Reason::JobTooOld, old_job, config)),
                 ("Budget spent", wait_refused(Reason::BudgetSpent, &Job { age_ms: 48_000, ..job.clone() }, config)),
                 ("The person is waiting", wait_refused(Reason::PersonWaiting, job, config)),
+                ("Added to an unbudgeted wait while the person is waiting", message_queued(&job.id)),
                 ("A wait in disguise", wait_refused(Reason::DisguisedWait, job, config)),
             ],
         ),
@@ -116,7 +118,7 @@ fn the_rules_page_has_every_text() {
         (
             "exit gate",
             vec![
-                ("The system-prompt section, in every request", policy(config)),
+                ("The system-prompt section, in every request", policy(config).unwrap()),
                 ("The nudge", nudge(config, names, 60_000).text),
                 ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000).text),
                 ("The companion line", companion(config, names, 0).text),

@@ -214,7 +214,7 @@ fn waits_are_not_budgeted_where_no_notice_wakes() {
         let session = session(&log);
         assert_eq!(session["kind"], kind);
         assert_eq!(findings(&session).len(), usize::from(kind == "interactive"));
-        assert_eq!(findings(&session_in(log.text(), "noticeWakes: always")).len(), 1);
+        assert_eq!(findings(&session_in(log.text(), "noticeWakes: always")).len(), usize::from(kind != "subagent"));
         assert_eq!(findings(&session_in(log.text(), "noticeWakes: never")).len(), 0);
     }
 }

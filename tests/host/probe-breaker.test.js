@@ -136,6 +136,11 @@ describe('a model that loops', { concurrency: true }, () => {
     );
   });
 
+  it("in a subagent is shown in the root's session", async () => {
+    const session = await host().play([delegate(host().script(times(47, look)), { label: 'audit' })]);
+    assert.match(session.shown.join(), /^Subagent stopped by the wait guard: "audit"/);
+  });
+
   it('while a child runs is held quietly', async () => {
     const work = host().latch();
     const child = host().script([bash(work.command), say('child result')]);

@@ -101,10 +101,11 @@ describe('with the default config', { concurrency: true }, () => {
     const session = await host().play([
       background(host().latch().command),
       bash('sleep 90; ls'),
+      program('await new Promise((done) => setTimeout(done, 90000)); return tools.job_list({})'),
       bash('sleep 0.2; ls'),
     ]);
-    assert.match(session.results[1].text, /Wait refused.*a sleep of over 20 s/);
-    assert.equal(session.results[2].isError, false);
+    for (const { text } of session.results.slice(1, 3)) assert.match(text, /Wait refused.*a sleep of over 20 s/);
+    assert.equal(session.results[3].isError, false);
   });
 
   it("does not budget a subagent's wait", async () => {
@@ -150,6 +151,15 @@ describe('where no notice will wake the agent', { concurrency: true }, () => {
       assert.match(session.results[1].text, /built\n\[status: completed/);
     });
   }
+
+  it('says that a queued message ended the wait, since the model cannot see it', async (t) => {
+    const host = await (await hostFor(t, situations['a spent wake cap'])).boot();
+    const session = await host.begin([background(host.latch().command), waitOnJob(115_000)]);
+    await session.until(({ calls }) => calls.length === 2);
+    await session.followup('hello?');
+    await session.ended(2);
+    assert.match(session.results[1].text, /\[status: running\]\n\[wait-guard\] A message from the user is queued/);
+  });
 
   it('admits a long wait in a headless run, and advises one after short ones', async (t) => {
     const host = await hostFor(t, { profile: 'headless' });

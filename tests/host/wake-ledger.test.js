@@ -48,6 +48,32 @@ describe('waking', { concurrency: 3 }, () => {
     assert.deepEqual([session.turnEnds.length, session.messagesFrom('tool-jobs').length, host.stderr], [7, 6, '']);
   });
 
+  it('wakes for a notice that a failed turn left, and shows one that Stop left', async (t) => {
+    const host = await start(t);
+    await host.evaluate((ctx) => {
+      ctx.on('agent/turn-stopping', async ({ agent }) => {
+        if (globalThis.hasFailed) return;
+        while (agent.inbox.nextStep.length === 0) await new Promise((resolve) => setTimeout(resolve, 20));
+        globalThis.hasFailed = true;
+        throw new Error('the provider is down');
+      });
+    });
+    const [first, second] = [host.latch(), host.latch()];
+    const failing = await host.begin([background(first.command), say('started')]);
+    await failing.until(({ stepsEnded }) => stepsEnded === 2);
+    first.open();
+    await failing.ended(2);
+    assert.deepEqual([failing.turnEnds, failing.messagesFrom('tool-jobs').length], [['error', 'completed'], 1]);
+
+    const stopped = await host.begin([background(second.command), () => (second.open(), new Promise(() => {}))]);
+    await stopped.until(async () => stopped.requests.length === 2 && (await stopped.state()).inbox.length === 1);
+    await stopped.stop();
+    // rc.8 logs no end for a turn that is stopped while it waits for the model's first byte.
+    await stopped.until(({ status }) => status === 'idle');
+    assert.match((await stopped.command('/wait-guard')).text, /Notices parked: 1/);
+    assert.equal(stopped.requests.length, 2);
+  });
+
   it('respects quiet delivery', async (t) => {
     const session = await chain(
       await start(t, { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] }),

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fake_host::{Actions, Fake, ROOT, job_read, tool};
+use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, tool};
 
 fn held(config: Value) -> Fake {
     let mut host = Fake::new(config);
@@ -141,6 +141,8 @@ fn an_agent_that_would_kill_its_job_is_told_once() {
         assert_eq!(host.stop().text("release").contains("will be killed"), is_told, "{kind}");
         let again = host.stop();
         assert!(again.text("release").is_empty() && !again.has("hold"));
+        host.start_job("bash-2");
+        assert_eq!(host.stop().text("release").contains("bash-2"), is_told, "{kind}, of a later job");
     }
 }
 
@@ -156,13 +158,38 @@ fn an_agent_that_was_told_to_stop_is_held_quietly_and_may_look_after_a_nudge() {
 }
 
 #[test]
-fn a_forced_ending_waits_a_while_for_a_job_that_it_would_kill() {
+fn a_forced_ending_makes_one_long_wait_for_a_job_that_it_would_kill() {
     let mut host = Fake::new(json!({}));
     host.world.session = json!({"kind": "headless"});
     host.start_job("bash-1");
     assert_eq!(host.play_all(vec![job_read(""); 9]), "..hRREEEE", "a cancel would skip the gate");
     assert!(host.stop().text("release").contains("will be killed"));
     host.play(&job_read(""));
-    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 40_000);
-    assert!(timer(&mut host, 40_000).has("release"));
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
+    assert!(timer(&mut host, 600_000).has("release"));
+}
+
+#[test]
+fn without_the_gate_no_ending_is_forced_that_would_lose_work() {
+    let starts: [fn(&mut Fake); 2] = [|host| _ = host.start_job("bash-1"), |host| host.start_child("child", ROOT)];
+    for start in starts {
+        for (kind, expected) in [("headless", "..hRRRR"), ("interactive", "..hRREE")] {
+            let mut host = Fake::new(json!({"exitGate": false}));
+            host.world.session = json!({"kind": kind});
+            start(&mut host);
+            assert_eq!(host.play_all(vec![bash("tail a.log", "compiling"); 7]), expected, "{kind}");
+        }
+    }
+}
+
+#[test]
+fn advice_counts_only_on_children_that_will_report() {
+    for (state, will_report) in [("running", true), ("parked", false)] {
+        let mut host = Fake::new(json!({}));
+        host.start_child("child", ROOT);
+        host.world.children.insert("child".into(), state);
+        let list = tool("list_agents", json!({}), state);
+        host.play_all(vec![list.clone(); 3]);
+        assert_eq!(host.play(&list).text("refuse").contains("their results will reach you"), will_report);
+    }
 }

@@ -174,3 +174,19 @@ fn calls_past_the_limits_are_work() {
     let call = format!(r#"{{"id": "1", "tool": "read", "arguments": {deep}}}"#);
     assert_eq!(host.hooks.by_event["tools/pre-execute"].call(ROOT, &call, &host.world), "[]");
 }
+
+#[test]
+fn a_program_may_read_one_file_again_beside_each_new_one() {
+    let read = |path: &str| json!({"tool": "read", "args": {"file_path": path}, "result": "{}"});
+    let nested: Vec<_> = (0..100).flat_map(|n| [read("schema.json"), read(&format!("{n}.json"))]).collect();
+    check([program("await validateAll()", &nested, "100 valid")], ".");
+}
+
+#[test]
+fn advice_hedges_on_a_job_that_the_look_did_not_name() {
+    for (look, hedges) in [(job_read(""), false), (bash("gh run view 7", "in progress"), true)] {
+        let mut host = with_job();
+        host.play_all(vec![look.clone(); 3]);
+        assert_eq!(host.play(&look).text("refuse").contains("waiting for something else"), hedges);
+    }
+}

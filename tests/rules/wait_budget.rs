@@ -66,6 +66,7 @@ fn no_text_promises_a_wake_where_none_comes() {
         (json!({}), Value::Null),
         (json!({"noticeWakes": "never"}), json!({})),
         (json!({"noticeWakes": "always", "maxConsecutiveWakes": 0}), json!({})),
+        (json!({"noticeWakes": "always"}), json!({"kind": "subagent"})),
     ];
     for (config, session) in situations {
         let mut host = with_job(config);
@@ -106,6 +107,9 @@ fn a_message_from_the_person_ends_one_wait() {
     let mut host = with_job(json!({"noticeWakes": "never"}));
     host.insert(json!({"source": "user", "nextTurn": true}), false);
     assert_eq!([granted(&mut host, None, 0), granted(&mut host, None, 0)], [Some(0), Some(30_000)]);
+    assert!(host.play(&wait(None, 0)).text("hint").contains("End the turn to read it"));
+    host.world.session = json!({"kind": "subagent"});
+    assert!(!host.play(&wait(Some(600_000), 0)).has("hint"));
 }
 
 #[test]
@@ -133,4 +137,23 @@ fn a_long_sleep_is_a_wait_only_beside_a_job_and_unless_a_server_asked() {
     let timer = program("await new Promise((r) => setTimeout(r, 60000))", &[], "");
     let short = bash("sleep 5; curl -s localhost:3000", "up");
     assert_eq!(with_job(json!({})).play_all([long.clone(), timer, short, limited, long.clone(), long]), "RR...R");
+}
+
+#[test]
+fn a_program_that_sleeps_and_then_only_looks_is_a_wait_too() {
+    let look = "return tools.job_output({ job_id: 'bash-1' })";
+    let helper = "const sleep = (ms) => new Promise((done) => setTimeout(done, ms));";
+    for (code, is_refused) in [
+        (format!("await new Promise((r) => setTimeout(r, 115000)); {look}"), true),
+        (format!("// give it time\n{helper} await sleep(15_000); await sleep(15 * 1000); {look}"), true),
+        (format!("{helper} await sleep(3000); {look}"), false),
+        (format!("{helper} sleep(115000); {look}"), false),
+        (format!("{helper} if (slow) await sleep(115000); {look}"), false),
+        (format!("{helper} await sleep(115000); await tools.job_kill({{ job_id: 'bash-1' }})"), false),
+        (format!("{helper} await sleep(115000); await fetch('http://localhost/', {{ method: 'POST' }})"), false),
+    ] {
+        let call = program(&code, &[], "");
+        assert_eq!(with_job(json!({})).play(&call).text("refuse").contains("a sleep of over"), is_refused, "{code}");
+        assert!(!Fake::new(json!({})).play(&call).has("refuse"), "{code}");
+    }
 }

@@ -17,7 +17,7 @@ fn only_a_notice_that_wakes_no_one_is_woken_for_and_only_once() {
     assert!(!host.insert(notice(), false).has("wake"));
     assert!(!host.insert(json!({"source": "schedule"}), true).has("wake"));
     assert!(host.insert(notice(), true).has("wake"));
-    assert!(!host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"));
+    assert!(!host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).has("wake"));
     assert!(!host.insert(json!({"source": "tool-jobs", "nextTurn": true}), true).has("wake"));
     host.world.session = json!({"quiet": true});
     assert!(host.insert(notice(), true).0.is_empty());
@@ -27,8 +27,8 @@ fn only_a_notice_that_wakes_no_one_is_woken_for_and_only_once() {
 fn a_notice_that_just_missed_its_turn_wakes_unless_the_person_stopped_it() {
     let mut host = Fake::new(json!({}));
     host.insert(notice(), false);
-    assert!(!host.tell(ROOT, json!({"idle": {"completed": false}})).has("wake"));
-    assert!(host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"));
+    assert!(!host.tell(ROOT, json!({"idle": {"turnEnd": "aborted"}})).has("wake"));
+    assert!(host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).has("wake"));
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn only_job_wakes_count_and_only_the_person_refills() {
     host.insert(json!({"source": "user", "nextTurn": true}), true);
     host.tell(ROOT, json!({"claimed": {"source": "subagent-settled"}}));
     assert!(parks(&host));
-    assert!(host.tell(ROOT, json!({"idle": {"completed": true}})).has("wake"), "the queued message is restarted");
+    assert!(host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).has("wake"), "the queued message is restarted");
     host.tell(ROOT, json!({"claimed": {"source": "user"}}));
     assert_eq!([(); 3].map(|()| parks(&host)), [false, false, true]);
 }
@@ -54,7 +54,7 @@ fn a_message_that_steers_into_a_turn_being_parked_is_not_stranded() {
     host.insert(json!({"source": "user"}), false);
     assert!(opening(&host, &["tool-jobs"]).has("park"));
     host.insert(notice(), false);
-    assert_eq!(host.tell(ROOT, json!({"idle": {"completed": true}})).get("wake").unwrap()["message"], "message-1");
+    assert_eq!(host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).get("wake").unwrap()["message"], "message-1");
 }
 
 #[test]
@@ -72,4 +72,14 @@ fn a_wake_is_self_excited_when_its_turn_starts_a_job() {
     assert!((0..5).all(|_| !opening(&host, &["tool-jobs"]).has("park")));
     host.start_job("bash-2");
     assert!(opening(&host, &["tool-jobs"]).has("park"));
+}
+
+#[test]
+fn a_notice_that_a_failed_turn_left_wakes_unless_the_run_exits() {
+    for (kind, wakes) in [("interactive", true), ("headless", false), ("subagent", false)] {
+        let mut host = Fake::new(json!({}));
+        host.world.session = json!({"kind": kind});
+        host.insert(notice(), false);
+        assert_eq!(host.tell(ROOT, json!({"idle": {"turnEnd": "error"}})).has("wake"), wakes, "{kind}");
+    }
 }

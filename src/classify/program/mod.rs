@@ -5,7 +5,7 @@ mod no_op;
 mod screen;
 mod traits;
 
-pub(crate) use no_op::no_op;
+pub(crate) use no_op::{no_op, opening_sleep};
 pub(crate) use traits::traits;
 
 /// What tells one program from another when their nested calls and results are alike.

@@ -33,6 +33,20 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
     Program { source: code, names: Vec::new() }.run(tree.root_node(), 0)
 }
 
+/// How long the program is certain to sleep before it does anything.
+pub(crate) fn opening_sleep(code: &str) -> Option<u64> {
+    if code.len() > MAX_SOURCE_BYTES || !code.contains("setTimeout") {
+        return None;
+    }
+    let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
+    let mut program = Program { source: code, names: Vec::new() };
+    let sleeps = parts(tree.root_node()).into_iter().map_while(|statement| {
+        let is_awaited = statement.named_child(0).is_some_and(|first| first.kind() == "await_expression");
+        program.run(statement, 1).map(|ms| if is_awaited { ms } else { 0 })
+    });
+    Some(sleeps.fold(0, u64::saturating_add))
+}
+
 #[derive(Clone)]
 enum Meaning {
     /// Only a number's value matters, as the length of a sleep.

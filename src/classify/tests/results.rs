@@ -87,6 +87,7 @@ fn the_command_says_which_numbers_are_noise() {
     check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
     check_command("bash", "pgrep -af a", "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a");
     check_command("bash", "echo $(( $(date +%s) - $(stat -c %Y a) ))", "41  ==  45");
+    check_command("pwsh", r#""age $((New-TimeSpan -Start (gi a).LastWriteTime).Seconds)""#, "age 41  ==  age 45");
     check_command(
         "bash",
         r#"echo "idle $(( $(date +%s) - 5 )), $(ls | wc -l) files""#,

@@ -5,11 +5,11 @@ mod yaml;
 
 use serde_json::Value;
 
+use super::read::QUOTED_CHARS;
 use super::{Config, Problem, SETTINGS, read};
 use crate::text::one_line;
 use rows::{ID, PACKAGE, Rows};
 
-const QUOTED_CHARS: usize = 60;
 /// The host's YAML has anchors but no merging, so this reaches a plugin as a key like any other.
 const MERGE_KEY: &str = "<<";
 

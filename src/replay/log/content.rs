@@ -7,9 +7,10 @@ use std::ops::Deref;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::text::model::TAG;
+
 /// Far longer than any id that a host or a provider makes.
 const MAX_NAME_BYTES: usize = 1024;
-const TAG: &str = "[wait-guard]";
 
 /// A JSON string. The host cuts output by UTF-16 unit, and `String` rejects the half pair left over.
 #[derive(Debug, Default)]

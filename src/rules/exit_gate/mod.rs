@@ -45,7 +45,7 @@ pub(crate) struct ExitGate {
     hold: Option<Hold>,
     turn: u64,
     companions: u32,
-    warned_of_jobs: bool,
+    warned_of_jobs: Vec<String>,
 }
 
 impl ExitGate {
@@ -153,14 +153,14 @@ impl ExitGate {
         if doomed.is_empty() || !inbox(scene).is_empty() {
             return self.release(None, scene, out);
         }
-        if !self.warned_of_jobs {
-            self.warned_of_jobs = true;
+        if doomed.iter().any(|job| !self.warned_of_jobs.contains(&job.id)) {
+            self.warned_of_jobs = doomed.iter().map(|job| job.id.clone()).collect();
             out.record(Measure::Hint, Reason::JobWouldDie, "", &doomed[0].id);
             return self.release(Some(model::jobs_would_die(&doomed, scene.longest_wait_ms())), scene, out);
         }
-        // This agent did not choose to stop, so the guard makes the wait that it would not make.
+        // This agent did not choose to stop, so the guard makes the one long wait that it advised.
         let forced_at = self.hold.as_ref().filter(|hold| hold.attempt == Attempt::Forced).map(|hold| hold.since);
-        match forced_at.map(|since| since.saturating_add(scene.config.total_budget_ms)) {
+        match forced_at.map(|since| since.saturating_add(scene.longest_wait_ms())) {
             Some(until) if scene.now < until => keep_holding(Some(until), scene, out),
             _ => self.release(None, scene, out),
         }

@@ -75,10 +75,6 @@ impl Tree {
         !knows
     }
 
-    pub(crate) fn has_children(&self, id: &str) -> bool {
-        self.children.contains_key(id)
-    }
-
     /// Removes a settled child. Its own children pass to its parent.
     pub(crate) fn remove(&mut self, id: &str) {
         self.unplaced.remove(id);

@@ -78,6 +78,10 @@ impl Trace {
 
     pub(super) fn note_look(&mut self, look: &Look, learned: Learned, text: &str, now: u64) {
         self.progressed |= learned != Learned::Nothing;
+        if learned == Learned::NewTarget {
+            // A loop that reads something new in each round may read its schema in each round too.
+            self.looks.iter_mut().for_each(|traced| traced.repeats = 0);
+        }
         let has_room = self.looks.len() < MAX_TRACED_TARGETS;
         match self.looks.iter_mut().find(|traced| traced.target == look.probe.target) {
             Some(traced) => {

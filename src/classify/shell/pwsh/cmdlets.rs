@@ -143,7 +143,11 @@ impl Cmdlet {
                 script.print(Value::random())
             }
             Role::Span => {
-                let span = script.subtract(words.join(" "), &Value::join(&arguments, ""))?;
+                let mut ends = Value::join(&arguments, "");
+                if has("-start") && !has("-end") {
+                    ends.push(&script.ask(Source::Clock, "now".into())?);
+                }
+                let span = script.subtract(words.join(" "), &ends)?;
                 script.print(span)
             }
             Role::Print => script.print(call.input.cloned().unwrap_or_else(|| Value::join(&arguments, " "))),
