@@ -4,7 +4,11 @@ use crate::fake_host::Fake;
 
 #[test]
 fn loops_are_refused_by_their_sixth_call_and_real_work_never() {
-    let files = [include_str!("../cases/reported-loops.jsonl"), include_str!("../cases/watching.jsonl")];
+    let files = [
+        include_str!("../cases/reported-loops.jsonl"),
+        include_str!("../cases/variations.jsonl"),
+        include_str!("../cases/watching.jsonl"),
+    ];
     let mut wrong = Vec::new();
     for line in files.iter().flat_map(|file| file.lines()) {
         let case: Value = serde_json::from_str(line).unwrap();
