@@ -109,6 +109,8 @@ fn what_the_host_would_pass_over_is_a_problem() {
 #[test]
 fn an_unusable_file_is_named_with_its_cause() {
     expect("- id: wait-guard\n config: {", 1, &["cordis.patch.yml: not valid YAML", "line 2"]);
+    expect("- id: wait-guard\n  config:\n\tdebug: true", 1, &["line 3 is indented with a tab"]);
+    expect("debug:\u{a0}true\nprobeLimit: 5", 1, &["line 1 has a no-break space"]);
     expect("probeLimit: 5\nprobeLimit: 6", 1, &["duplicate"]);
     expect("id: wait-guard\nconfig: {}", 1, &["a patch file is a list"]);
     expect("just words", 1, &["neither a list"]);

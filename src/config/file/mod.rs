@@ -15,8 +15,8 @@ const MERGE_KEY: &str = "<<";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unusable {
-    #[error("not valid YAML: {0}")]
-    Yaml(#[from] serde_yaml::Error),
+    #[error("not valid YAML: {0}{1}")]
+    Yaml(serde_yaml::Error, String),
     #[error("neither a list of patch rows nor a block of settings")]
     Shape,
     #[error("a patch file is a list, and this row does not start with \"- \"")]
@@ -91,7 +91,9 @@ impl ConfigFile {
 
 pub(crate) fn read_file(text: &str) -> Result<ConfigFile, Unusable> {
     let mut file = ConfigFile::default();
-    let mut block = match yaml::parse(text)? {
+    let mut block = match yaml::parse(text)
+        .map_err(|error| Unusable::Yaml(error, yaml::unseen_cause(text).unwrap_or_default()))?
+    {
         Value::Array(patches) => Rows::config_after(&patches, &mut file),
         Value::Object(row) if row.contains_key("id") || row.contains_key("insert") => return Err(Unusable::LoneRow),
         Value::Object(mut block) if block.len() == 1 && block.contains_key("config") => block["config"].take(),

@@ -14,6 +14,15 @@ pub(super) fn parse(text: &str) -> Result<Value, serde_yaml::Error> {
     serde_yaml::from_str(&text).map(to_json)
 }
 
+/// The parser's errors name neither of the two mistakes that an editor does not show.
+pub(super) fn unseen_cause(text: &str) -> Option<String> {
+    text.lines().zip(1..).find_map(|(line, number)| {
+        let tab = line.trim_start_matches(' ').starts_with('\t').then_some("is indented with a tab");
+        let cause = tab.or(line.contains('\u{a0}').then_some("has a no-break space"))?;
+        Some(format!(" (line {number} {cause}; use plain spaces)"))
+    })
+}
+
 pub(super) fn is_expression(value: &Value) -> bool {
     value.get(EXPRESSION_KEY).is_some()
 }
