@@ -68,12 +68,8 @@ async function live(host, sessions, childrenEach) {
   for (const root of roots) host.dispose(root);
 }
 
-console.log('Scale, through the Node entry');
-for (const [what, small, large] of [
-  ['sessions', [1000, 1], [10_000, 1]],
-  ['descendants', [1, 1000], [1, 10_000]],
-]) {
-  const host = new FakeHost('rc.8').load();
+/** How many times longer `large` takes than `small`, which is a tenth of it. */
+async function growth(host, small, large) {
   const ratios = [];
   for (let round = 0; round < 7; round++) {
     const tenSmall = await millis(async () => {
@@ -81,7 +77,17 @@ for (const [what, small, large] of [
     });
     ratios.push((10 * (await millis(() => live(host, ...large)))) / tenSmall);
   }
-  report(`time for 10,000 ${what} over that for 1,000`, median(ratios), 'x', 10);
+  return median(ratios);
+}
+
+console.log('Scale, through the Node entry');
+for (const [what, small, large] of [
+  ['sessions', [1000, 1], [10_000, 1]],
+  ['descendants', [1, 1000], [1, 10_000]],
+]) {
+  const guarded = await growth(new FakeHost('rc.8').load(), small, large);
+  report(`time for 10,000 ${what} over that for 1,000`, guarded, 'x', 10);
+  report('  the same for the fake host alone', await growth(new FakeHost('rc.8'), small, large), 'x');
 }
 
 const host = new FakeHost('rc.8').load();

@@ -73,18 +73,25 @@ function timeTheGate(ctx) {
   });
 }
 
-async function gate() {
-  const host = await Host.start();
+const gateTime = (host, session) => host.evaluate((_ctx, id) => globalThis.gateTimes[id][0], session.id);
+
+/** Without the plugin, this is what the timing itself costs. */
+async function childlessTurnEnd(plugin) {
+  const host = await Host.start({ plugin });
   await host.evaluate(timeTheGate);
-  const firstTime = (session) => host.evaluate((_ctx, id) => globalThis.gateTimes[id][0], session.id);
-  const childless = [];
+  const samples = [];
   for (let n = 0; n < 250; n++) {
     const session = await host.play([]);
-    if (n >= 200) childless.push(await firstTime(session));
+    if (n >= 200) samples.push(await gateTime(host, session));
     await host.rpc('dispose', session.id);
   }
-  report('a childless turn end, with 200 stored sessions', median(childless), 'ms', 0.1);
+  await host.close();
+  return median(samples);
+}
 
+async function releases() {
+  const host = await Host.start();
+  await host.evaluate(timeTheGate);
   const hold = async () => {
     const work = host.latch();
     const child = host.script([bash(work.command)]);
@@ -100,7 +107,7 @@ async function gate() {
       const session = await hold();
       await release(session);
       await session.until(({ stepsEnded, turnEnds }) => stepsEnded > 2 || turnEnds.length > 0);
-      samples.push(await firstTime(session));
+      samples.push(await gateTime(host, session));
       session.settle();
     }
     report(`release after ${name}`, median(samples), 'ms', 5);
@@ -127,7 +134,9 @@ compare('boot to the first request', await pairs(40, boot), 1.02);
 const callSamples = [];
 for (let hosts = 0; hosts < 10; hosts++) callSamples.push(...(await trivialCalls()));
 compare('1,000 trivial tool calls', callSamples, 1.03);
-await gate();
+report('a childless turn end, with 200 stored sessions', await childlessTurnEnd(true), 'ms', 0.1);
+report('  the same in the bare host', await childlessTurnEnd(false), 'ms');
+await releases();
 const [idle, held] = await Promise.all([false, true].map(cpuWhileAChildRuns));
 report('CPU in 10 s of an idle bare host', idle, 'ms');
 report('CPU in 10 s of a hold', held, 'ms');

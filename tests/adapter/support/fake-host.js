@@ -1,4 +1,4 @@
-// A host built from the source of each generation. 0.2 cannot be installed, so this stands in for it.
+// A host modelled on each generation, for the faults and event orders that a real one cannot be made to show.
 
 import { apply } from '../../../host/index.js';
 import { FakeAgent } from './fake-agent.js';
