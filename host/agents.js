@@ -11,6 +11,9 @@ import { ownEvents, sourceName } from './messages.js';
  */
 const guardians = new WeakMap();
 
+/** Marks a disposed agent, so that a late event does not revive it and no table has to remember it. */
+const DISPOSED = Symbol('disposed');
+
 /** @param {Agent | undefined} agent */
 function parentOf(agent) {
   const header = agent?.session?.header;
@@ -43,18 +46,31 @@ function past(agent) {
 export class Agents {
   /** @type {Map<string, Agent>} */
   #live = new Map();
-  /** @type {WeakSet<Agent>} Kept past disposal, so that a late event does not revive one. */
-  #met = new WeakSet();
+  /** @type {WeakMap<object, unknown>[]} */
+  #tables = [guardians];
+  /** @type {WeakMap<Agent, true>} */
+  #met = this.table();
   /** @type {WeakMap<Agent, any>} */
-  #scopes = new WeakMap();
+  #scopes = this.table();
   /** @type {WeakMap<Agent, string | undefined>} How the last turn ended, until the agent's status changes. */
-  #turnEnds = new WeakMap();
+  #turnEnds = this.table();
   #hasMetLiveAgents = false;
   #mount;
 
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
+  }
+
+  /**
+   * A table by agent or by session, whose entries go at the agent's disposal. One that is left to
+   * the collector grows with every agent between two collections, and keeps that size.
+   * @returns {WeakMap<object, any>}
+   */
+  table() {
+    const table = new WeakMap();
+    this.#tables.push(table);
+    return table;
   }
 
   /** @param {string} id */
@@ -113,10 +129,11 @@ export class Agents {
       if (status === 'idle') mount.send(agent.id, { idle: { turnEnd } });
     });
     mount.observe('agent/disposed', ({ agent }) => {
-      this.#met.add(agent);
+      Reflect.defineProperty(agent, DISPOSED, { value: true });
       if (this.#live.get(agent.id) !== agent) return;
       mount.send(agent.id, { gone: {} });
       this.#live.delete(agent.id);
+      for (const table of this.#tables) for (const key of [agent, agent.session]) table.delete(key);
     });
     mount.observe('subagent/start', ({ id }) => {
       const child = this.#live.get(id) ?? mount.attempt('the agent registry', () => this.#find(id));
@@ -166,8 +183,8 @@ export class Agents {
 
   /** @param {Agent} agent */
   #meet(agent) {
-    if (this.#met.has(agent)) return;
-    this.#met.add(agent);
+    if (this.#met.has(agent) || DISPOSED in agent) return;
+    this.#met.set(agent, true);
     this.#live.set(agent.id, agent);
     this.#seed();
     const history = this.#mount.attempt('the session log', () => past(agent));

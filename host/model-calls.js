@@ -15,9 +15,13 @@ function stepOf({ turn, step }) {
 }
 
 export class ModelCalls {
-  /** @type {WeakMap<Session, Map<string, number | null>>} */
-  #announced = new WeakMap();
+  #announced;
   #hostMarksThem = false;
+
+  /** @param {WeakMap<Session, Map<string, number | null>>} announced an empty table, for each call's step */
+  constructor(announced) {
+    this.#announced = announced;
+  }
 
   /**
    * @param {Session} session

@@ -27,11 +27,10 @@ const MAX_CACHED_TOOLS = 1024;
 const FIRST = { prepend: true };
 
 export class ToolHooks {
-  modelCalls = new ModelCalls();
   /** @type {WeakMap<Exec, Call>} */
   #calls = new WeakMap();
   /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
-  #programs = new WeakMap();
+  #programs;
   /** @type {Map<string, boolean>} */
   #readsArguments = new Map();
   #count = 0;
@@ -40,6 +39,8 @@ export class ToolHooks {
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
+    this.#programs = mount.agents.table();
+    this.modelCalls = new ModelCalls(mount.agents.table());
   }
 
   listen() {

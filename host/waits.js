@@ -13,12 +13,13 @@ export class Waits {
   /** @type {Map<AbortController, Agent>} */
   #underway = new Map();
   /** @type {WeakMap<Agent, number>} A message may come between a wait's admission and its start. */
-  #interruptions = new WeakMap();
+  #interruptions;
   #mount;
 
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
+    this.#interruptions = mount.agents.table();
   }
 
   /**

@@ -104,3 +104,16 @@ it('a wait goes through on a host without a job service, which is said once', as
   for (let n = 0; n < 2; n++) assert.equal((await host.call(agent, 'job_output', args)).isError, false);
   assert.deepEqual(host.stderr, ['[wait-guard] going on without the job service: this host has none']);
 });
+
+it('events that trail a disposal do not bring the agent back', (t) => {
+  const host = hostFor(t, 'rc.8');
+  const [known, neverSeen] = [host.agent(), host.agent()];
+  known.inject(host.message());
+  for (const agent of [known, neverSeen]) host.dispose(agent);
+  const core = t.mock.method(loadAddon().Guard.prototype, 'handle');
+  for (const agent of [known, neverSeen]) {
+    agent.inject(host.message());
+    host.emit('agent/status', { agent, status: 'idle' });
+  }
+  assert.deepEqual([core.mock.callCount(), host.stderr], [0, []]);
+});
