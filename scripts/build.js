@@ -1,5 +1,6 @@
 // Fills `native/` for packing: `node scripts/build.js [--target TRIPLE]`.
 // With WAIT_GUARD_PREBUILT set to a folder of a release's addons, it takes those and builds nothing.
+// With WAIT_GUARD_PROFILE=dev it takes the debug build, which the tests share with `cargo test`.
 
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -11,6 +12,8 @@ import { addonName } from '../host/addon.js';
 import { addonNameOf, RELEASE_TARGETS } from './platforms.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
+// An example brings in the dev dependencies' features, and so the very library that `cargo test` builds.
+const PROFILE_ARGS = process.env.WAIT_GUARD_PROFILE === 'dev' ? ['--example', 'other_layout'] : ['--release'];
 
 /**
  * @param {string} sentence
@@ -38,7 +41,7 @@ function toolchainTarget() {
  * @returns {string}
  */
 function compile(target) {
-  const args = ['build', '--release', '--locked', '--lib', '--message-format=json-render-diagnostics'];
+  const args = ['build', ...PROFILE_ARGS, '--locked', '--lib', '--message-format=json-render-diagnostics'];
   // Nothing may reach stdout, where `npm pack --json` writes.
   const cargo = spawnSync('cargo', target ? [...args, '--target', target] : args, {
     cwd: root,
@@ -51,7 +54,7 @@ function compile(target) {
     .split('\n')
     .filter((line) => line.startsWith('{'))
     .map((line) => JSON.parse(line))
-    .findLast((message) => message.reason === 'compiler-artifact' && message.target.kind.includes('cdylib'))
+    .findLast((message) => message.reason === 'compiler-artifact' && message.target.name === 'dsh_wait_guard')
     ?.filenames.find((/** @type {string} */ file) => /\.(so|dylib|dll)$/.test(file));
   return library ?? fail('Cargo built no shared library: on musl, add "-C target-feature=-crt-static" to RUSTFLAGS.');
 }

@@ -1,36 +1,47 @@
-// Runs the tests: `node scripts/test.js [rust|adapter|host [FILE-NAME…]]`.
+// Runs the tests: `node scripts/test.js [rust|adapter|quick|host [FILE-NAME…]] [--name PATTERN]`.
 
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 
-import { installPlugin, installTools, node, root, run } from './workbench.js';
+import { buildAddon, installPlugin, installTools, node, refreshPlugin, root, run } from './workbench.js';
 
-const [only, ...names] = process.argv.slice(2);
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { name: { type: 'string' } } });
+const [only = 'all', ...names] = positionals;
+process.env.WAIT_GUARD_PROFILE ??= 'dev';
 
 /** @param {string} folder */
 function runNodeTests(folder) {
   const isWanted = (/** @type {string} */ file) => names.length === 0 || names.some((name) => file.includes(name));
   const files = readdirSync(join(root, folder)).filter((file) => file.endsWith('.test.js') && isWanted(file));
+  if (files.length === 0) {
+    console.error(`No test file in ${folder} has ${names.join(' or ')} in its name.`);
+    process.exit(2);
+  }
   const options = ['--test', '--test-reporter=spec', '--test-concurrency=1', '--test-timeout=1500000'];
+  if (values.name) options.push(`--test-name-pattern=${values.name}`);
   run(node, [...options, ...files.map((file) => join(folder, file))]);
 }
 
-/** @type {Record<string, () => void>} */
-const suites = {
-  rust: () => run('cargo', ['test', '--locked', ...names]),
-  adapter() {
-    installTools();
-    run(node, [join('scripts', 'build.js')]);
-    runNodeTests(join('tests', 'adapter'));
-  },
-  host() {
-    installPlugin();
-    runNodeTests(join('tests', 'host'));
-  },
-};
+const rust = () => run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
 
-if (only !== undefined && !Object.hasOwn(suites, only)) {
-  console.error(`No suite is called "${only}". There are: ${Object.keys(suites).join(', ')}.`);
+function adapter() {
+  installTools();
+  buildAddon();
+  runNodeTests(join('tests', 'adapter'));
+}
+
+function host() {
+  if (process.env.WAIT_GUARD_PREBUILT) installPlugin();
+  else for (const step of [installTools, buildAddon, refreshPlugin]) step();
+  runNodeTests(join('tests', 'host'));
+}
+
+/** @type {Record<string, (() => void)[]>} */
+const SUITES = { rust: [rust], adapter: [adapter], quick: [rust, adapter], host: [host], all: [rust, adapter, host] };
+
+if (!Object.hasOwn(SUITES, only)) {
+  console.error(`No suite is called "${only}". There are: ${Object.keys(SUITES).join(', ')}.`);
   process.exit(2);
 }
-for (const [name, suite] of Object.entries(suites)) if (only === undefined || only === name) suite();
+for (const suite of SUITES[only]) suite();

@@ -2,7 +2,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -93,17 +93,44 @@ function installHost() {
   }
 }
 
-/** Builds and packs the plugin, and installs it into the real host the way that users do. */
+/** Packs the package with the addon that is in `native/`. */
+export function packPlugin() {
+  const packed = mkdtempSync(join(bench, 'packed-'));
+  run('npm', ['pack', '--ignore-scripts', '--pack-destination', packed], { quiet: true });
+  renameSync(join(packed, readdirSync(packed)[0]), tarball);
+  rmSync(packed, { recursive: true });
+}
+
+export function buildAddon() {
+  run(node, [join('scripts', 'build.js')]);
+}
+
+/** Installs the tarball into the real host the way that users do. */
+function addToProfiles() {
+  console.error('Packing and installing the plugin');
+  packPlugin();
+  rmSync(installedHome, { recursive: true, force: true });
+  for (const profile of PROFILES) {
+    run(...dsh('plugin', '--profile', profile, 'add', tarball), { env: { DSH_HOME: installedHome }, quiet: true });
+  }
+}
+
+/** Builds the plugin, and installs it afresh. */
 export function installPlugin() {
   installTools();
   installHost();
-  console.error('Building, packing and installing the plugin');
-  const packed = join(bench, 'packed');
-  for (const stale of [packed, installedHome]) rmSync(stale, { recursive: true, force: true });
-  mkdirSync(packed);
-  run('npm', ['pack', '--pack-destination', packed], { quiet: true });
-  cpSync(join(packed, readdirSync(packed)[0]), tarball);
-  for (const profile of PROFILES) {
-    run(...dsh('plugin', '--profile', profile, 'add', tarball), { env: { DSH_HOME: installedHome }, quiet: true });
+  buildAddon();
+  addToProfiles();
+}
+
+/** Copies the package's files over the installed ones, so that pnpm runs only the first time. */
+export function refreshPlugin() {
+  installHost();
+  const copies = PROFILES.map((profile) => join(installedHome, 'profiles', profile, 'node_modules', 'dsh-wait-guard'));
+  if (!copies.every(existsSync)) return addToProfiles();
+  const { files } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  for (const copy of copies) {
+    rmSync(copy, { recursive: true });
+    for (const file of [...files, 'package.json']) cpSync(join(root, file), join(copy, file), { recursive: true });
   }
 }
