@@ -10,17 +10,19 @@ const { values, positionals } = parseArgs({ allowPositionals: true, options: { n
 const [only = 'all', ...names] = positionals;
 process.env.WAIT_GUARD_PROFILE ??= 'dev';
 
-/** @param {string} folder */
-function runNodeTests(folder) {
+/** @param {string[]} folders under `tests/` */
+function runNodeTests(...folders) {
   const isWanted = (/** @type {string} */ file) => names.length === 0 || names.some((name) => file.includes(name));
-  const files = readdirSync(join(root, folder)).filter((file) => file.endsWith('.test.js') && isWanted(file));
+  const files = folders
+    .flatMap((folder) => readdirSync(join(root, 'tests', folder)).map((file) => join(folder, file)))
+    .filter((file) => file.endsWith('.test.js') && isWanted(file));
   if (files.length === 0) {
-    console.error(`No test file in ${folder} has ${names.join(' or ')} in its name.`);
+    console.error(`No test file in ${folders.join(' or ')} has ${names.join(' or ')} in its name.`);
     process.exit(2);
   }
   const options = ['--test', '--test-reporter=spec', '--test-concurrency=1', '--test-timeout=1500000'];
   if (values.name) options.push(`--test-name-pattern=${values.name}`);
-  run(node, [...options, ...files.map((file) => join(folder, file))]);
+  run(node, [...options, ...files.map((file) => join('tests', file))]);
 }
 
 const rust = () => run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
@@ -28,13 +30,13 @@ const rust = () => run('cargo', ['test', '--locked', '--', ...names, ...(values.
 function adapter() {
   installTools();
   buildAddon();
-  runNodeTests(join('tests', 'adapter'));
+  runNodeTests('adapter', 'release');
 }
 
 function host() {
   if (process.env.WAIT_GUARD_PREBUILT) installPlugin();
   else for (const step of [installTools, buildAddon, refreshPlugin]) step();
-  runNodeTests(join('tests', 'host'));
+  runNodeTests('host');
 }
 
 /** @type {Record<string, (() => void)[]>} */

@@ -1,25 +1,15 @@
 use std::env::consts::DLL_SUFFIX;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use dsh_wait_guard::abi::{self, Error};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::fake_host::{Fake, Hooks, ROOT, wait};
+use built::{built, library};
 
-/// Asks cargo for a built file. A full `cargo test` has made them all already.
-fn built(name: &str, suffix: &str) -> PathBuf {
-    let mut cargo = Command::new(env!("CARGO"));
-    let output = cargo.args(["test", "--no-run", "--message-format=json"]).output().unwrap();
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
-    let files = messages.filter(|message| message["target"]["name"] == name && message["profile"]["test"] == false);
-    let mut files = files.flat_map(|message| message["filenames"].as_array().unwrap().clone());
-    files.find_map(|file| file.as_str().filter(|file| file.ends_with(suffix)).map(PathBuf::from)).unwrap()
-}
-
-fn library() -> PathBuf {
-    built("dsh_wait_guard", DLL_SUFFIX)
-}
+#[path = "../support/built.rs"]
+mod built;
 
 #[test]
 fn the_built_library_loads_from_disk_and_refuses_a_long_wait() {
