@@ -21,7 +21,7 @@ const USAGE: u8 = 2;
 
 /// Try the wait guard on stored DeepSeek Harness sessions, and check its settings.
 #[derive(Parser)]
-#[command(name = "wait-guard", version, arg_required_else_help = true)]
+#[command(name = "wait-guard", version = env!("WAIT_GUARD_VERSION"), arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

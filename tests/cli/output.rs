@@ -104,7 +104,7 @@ fn a_closed_pipe_ends_it_quietly() {
 #[test]
 fn help_version_and_misuse() {
     let scratch = Scratch::new();
-    assert_eq!(scratch.run(&["--version"]).stdout, format!("wait-guard {}\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(scratch.run(&["--version"]).stdout, format!("wait-guard {}\n", env!("WAIT_GUARD_VERSION")));
     let help = scratch.run(&["--help"]);
     assert!(help.code == 0 && help.stdout.contains("replay") && help.stdout.contains("check"));
     assert_eq!([&[][..], &["check"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);

@@ -49,11 +49,14 @@ describe('settings', () => {
   });
 });
 
+it("gives the package's version", () => {
+  assert.equal(waitGuard('--version').stdout, `wait-guard ${read('..', '..', 'package.json').version}\n`);
+});
+
 describe('exit codes', () => {
   const codes = {
     0: {
       help: ['--help'],
-      'the version': ['--version'],
       'a report': ['replay', 'sessions'],
       'some files skipped': ['replay', 'sessions', 'README.md'],
       'a config with a typo, in replay': ['replay', 'sessions', '--config', file('probeLimt: 2')],
