@@ -17,6 +17,7 @@ pub mod fuzzing;
 mod generated_docs;
 mod guard;
 mod job_text;
+mod locale;
 mod memory;
 mod protocol;
 mod replay;

@@ -1,54 +1,121 @@
 //! `wait-guard check`.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::words::{count, printable};
-use super::{FAILURE, SUCCESS, complain, json};
-use crate::config::file::{ConfigFile, FileProblem, read_file};
+use serde_json::Value;
 
-/// The error names the file and the cause.
-pub(super) fn load(path: &Path) -> Result<ConfigFile, String> {
-    let named = |cause: &dyn std::error::Error| format!("{}: {cause}", path.display());
-    let text = std::fs::read_to_string(path).map_err(|cause| named(&cause))?;
-    read_file(&text).map_err(|cause| named(&cause))
+use super::exit::{FAILURE, SUCCESS, complain};
+use super::words::{self, Words, printable};
+use super::{home, json, settings};
+use crate::config::file::{ConfigFile, Note, PACKAGE};
+
+const PATCH_FILE: &str = "cordis.patch.yml";
+
+/// The exit code, and the lines to print.
+pub(super) fn run(file: Option<&Path>, words: Words) -> (u8, Vec<String>) {
+    let verdict = match file {
+        Some(path) => check_file(path, words),
+        None => home::find(words).and_then(|home| check_profiles(&home, words)),
+    };
+    verdict.map_or((FAILURE, Vec::new()), |Verdict { has_problem, lines }| {
+        (if has_problem { FAILURE } else { SUCCESS }, lines)
+    })
 }
 
-pub(super) fn fails_the_load(file: &ConfigFile) -> bool {
-    file.problems.iter().any(|problem| matches!(problem, FileProblem::Setting(problem) if problem.fails_the_load()))
+#[derive(Default)]
+struct Verdict {
+    has_problem: bool,
+    lines: Vec<String>,
 }
 
-/// The exit code is the verdict on the file, whether or not it could be printed.
-pub(super) fn run(path: &Path, out: &mut impl Write) -> (u8, io::Result<()>) {
-    match load(path) {
-        Ok(file) => (if file.problems.is_empty() { SUCCESS } else { FAILURE }, print(&file, out)),
-        Err(cause) => {
-            complain(&cause);
-            (FAILURE, Ok(()))
+fn check_file(path: &Path, words: Words) -> Option<Verdict> {
+    let file =
+        settings::load(path, words).inspect_err(|cause| complain(&format!("{}: {cause}", path.display()))).ok()?;
+    let words = words.unless_chosen(file.locale);
+    let mut verdict = Verdict::default();
+    verdict.lines.push(words.text("check.inEffect").to_owned());
+    verdict.lines.extend(file.settings().map(|setting| setting_line(setting, words)));
+    verdict.lines.push(String::new());
+    verdict.judge(&file, Vec::new(), Vec::new(), words);
+    Some(verdict)
+}
+
+/// Each profile's patch file, then the home folder's own, which the host applies over every one of them.
+fn check_profiles(home: &Path, words: Words) -> Option<Verdict> {
+    let (profiles, shared) = (home.join("profiles"), home.join(PATCH_FILE));
+    let folders = fs::read_dir(&profiles).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = folders.map(|folder| folder.path().join(PATCH_FILE)).collect();
+    paths.sort();
+    paths.push(shared.clone());
+    paths.retain(|path| path.exists());
+    if paths.is_empty() {
+        complain(&words.say("check.noProfiles", &[("folder", &profiles.display())]));
+        return None;
+    }
+    let sets_config = |file: &ConfigFile| file.is_patch && !file.remarks.notes.contains(&Note::NoConfig);
+    let is_outranked = settings::load(&shared, words).is_ok_and(|file| sets_config(&file));
+    let mut verdict = Verdict::default();
+    for path in paths {
+        verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
+        verdict.lines.push(words::path(&path));
+        let mut file = match settings::load(&path, words) {
+            Ok(file) => file,
+            Err(cause) => {
+                verdict.list_problems(&[cause], words);
+                continue;
+            }
+        };
+        let words = words.unless_chosen(file.locale);
+        let changed = file.settings().filter(|(.., default)| default.is_some());
+        verdict.lines.extend(changed.map(|setting| setting_line(setting, words)));
+        let mut notes = Vec::new();
+        if path == shared || is_outranked {
+            file.remarks.notes.retain(|note| *note != Note::NoConfig);
         }
+        if path != shared && is_outranked {
+            notes.push(words.say("note.outranked", &[("file", &shared.display())]));
+        }
+        if path != shared && lacks_the_plugin(&path.with_file_name("package.json")) {
+            notes.push(words.say("note.notInstalled", &[("name", &PACKAGE)]));
+        }
+        let problems = Vec::from_iter((!file.is_patch).then(|| words.text("problem.notAList").to_owned()));
+        verdict.judge(&file, notes, problems, words);
     }
+    Some(verdict)
 }
 
-fn print(file: &ConfigFile, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "Settings in effect")?;
-    for (key, value, default) in file.settings() {
-        let shown = |value: &serde_json::Value| if value.is_null() { "unset".to_owned() } else { json::text(value) };
-        let change = default.map(|default| format!("  (default: {})", shown(&default)));
-        writeln!(out, "  {key}: {}{}", shown(&value), change.unwrap_or_default())?;
+fn lacks_the_plugin(manifest: &Path) -> bool {
+    let manifest: Value =
+        fs::read(manifest).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    manifest["dsh"]["profile"]["bundles"].as_array().is_some_and(|bundles| !bundles.contains(&PACKAGE.into()))
+}
+
+fn setting_line((key, value, default): (&str, Value, Option<Value>), words: Words) -> String {
+    let shown = |value: &Value| if value.is_null() { words.text("check.unset").to_owned() } else { json::text(value) };
+    let change = default.map(|default| words.say("check.default", &[("value", &shown(&default))]));
+    format!("  {key}: {}{}", shown(&value), change.unwrap_or_default())
+}
+
+impl Verdict {
+    /// `notes` and `problems` come from where the file lies, and join those of its content.
+    fn judge(&mut self, file: &ConfigFile, mut notes: Vec<String>, mut problems: Vec<String>, words: Words) {
+        notes.extend(file.remarks.notes.iter().map(|note| settings::note(note, words)));
+        problems.extend(file.remarks.problems.iter().map(|problem| settings::problem(problem, words)));
+        for note in notes {
+            let sentence = if note.ends_with(['?', '？']) { "check.question" } else { "check.note" };
+            self.lines.push(words.say(sentence, &[("note", &printable(&note))]));
+        }
+        self.list_problems(&problems, words);
+        self.lines.extend(file.fails_the_load().then(|| words.text("check.doesNotLoad").to_owned()));
     }
-    writeln!(out)?;
-    for note in &file.notes {
-        writeln!(out, "Note: {note}.")?;
+
+    fn list_problems(&mut self, problems: &[String], words: Words) {
+        self.has_problem |= !problems.is_empty();
+        self.lines.push(match problems.len() {
+            0 => words.text("check.noProblems").to_owned(),
+            count => words.count(count as u64, "problem"),
+        });
+        self.lines.extend(problems.iter().map(|problem| format!("  {}", printable(problem))));
     }
-    if file.problems.is_empty() {
-        return writeln!(out, "No problems.");
-    }
-    writeln!(out, "{}", count(file.problems.len() as u64, "problem"))?;
-    for problem in &file.problems {
-        writeln!(out, "  {}", printable(&problem.to_string()))?;
-    }
-    if fails_the_load(file) {
-        writeln!(out, "The plugin does not load with this file.")?;
-    }
-    Ok(())
 }

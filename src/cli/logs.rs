@@ -1,70 +1,139 @@
 //! Finds the logs to replay.
 
 use std::collections::{BTreeMap, HashSet};
-use std::env;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::archive::{self, Entry, MAX_UNPACKED_GIB, Refused};
+use super::words::Words;
+use crate::replay::{LATEST_FORMAT, MAX_LINE_MIB, Unreadable, Warning};
+
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
+/// How the web client begins the name of an export.
+const EXPORT_PREFIX: &str = "dsh-session-";
+
+pub(super) struct LogFile {
+    /// For a log in an archive, the archive's path continued by the entry's name.
+    pub path: PathBuf,
+    pub entry: Option<Entry>,
+}
+
+impl LogFile {
+    pub(super) fn stored_bytes(&self) -> u64 {
+        self.entry
+            .as_ref()
+            .map_or_else(|| self.path.metadata().map_or(0, |file| file.len()), |entry| entry.packed_bytes)
+    }
+}
 
 pub(super) struct Skipped {
     pub path: PathBuf,
-    pub reason: String,
+    pub cause: Cause,
 }
 
-/// Where the host keeps its sessions. It takes a blank `DSH_HOME` as unset, and expands a `~`.
-pub(super) fn default_folder() -> Option<PathBuf> {
-    let set = env::var_os("DSH_HOME").filter(|home| !home.to_string_lossy().trim().is_empty());
-    let home = PathBuf::from(set.unwrap_or_else(|| "~/.dsh".into()));
-    let expanded = match home.strip_prefix("~") {
-        Ok(rest) => env::home_dir()?.join(rest),
-        Err(_) => home,
-    };
-    Some(expanded.join("sessions"))
+pub(super) enum Cause {
+    Log(Unreadable),
+    Archive(Refused),
 }
 
 /// Each log once, in the order of `paths`.
-pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
-    let mut logs = Vec::new();
-    for path in paths {
-        if path.is_dir() {
-            logs.extend(search(path, skipped));
-        } else {
-            logs.push(path.clone());
+pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<Skipped>) -> Vec<LogFile> {
+    let (mut logs, mut seen) = (Vec::new(), HashSet::new());
+    for named in paths {
+        for path in if named.is_dir() { search(named, skipped) } else { vec![named.clone()] } {
+            if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                continue;
+            }
+            if !(is_named_zip(&path) && path != *named || archive::is_archive(&path)) {
+                logs.push(LogFile { path, entry: None });
+                continue;
+            }
+            match unpack(&path) {
+                Ok(entries) => logs.extend(entries),
+                // A folder of downloads holds other archives too.
+                Err(Refused::NoLogs | Refused::Damaged(_)) if path != *named && !is_named_export(&path) => {}
+                Err(cause) => skipped.push(Skipped { path, cause: Cause::Archive(cause) }),
+            }
         }
     }
-    let mut seen = HashSet::new();
-    logs.retain(|log| seen.insert(log.canonicalize().unwrap_or_else(|_| log.clone())));
     logs
 }
 
-/// The host leaves a session's older formats beside the newest, which alone is wanted.
-fn search(folder: &Path, skipped: &mut Vec<Skipped>) -> impl Iterator<Item = PathBuf> + use<> {
-    let mut newest: BTreeMap<PathBuf, (u64, PathBuf)> = BTreeMap::new();
+fn search(folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
+    let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() => {
-                let name = entry.file_name().to_string_lossy();
-                let Some((stem, format)) = stem_and_format(&name) else { continue };
-                let candidate = (format, entry.path().to_owned());
-                let best = newest.entry(entry.path().with_file_name(stem)).or_default();
-                *best = candidate.max(std::mem::take(best));
-            }
-            Ok(_) => {}
+            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
             Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
                 // A link that leads back up holds nothing that is not searched anyway.
-                let Some(cause) = error.io_error() else { continue };
-                skipped.push(Skipped { path: error.path().unwrap_or(folder).to_owned(), reason: cause.to_string() });
+                let cause = error.into_io_error().map(|cause| Cause::Log(cause.into()));
+                skipped.extend(cause.map(|cause| Skipped { path, cause }));
             }
         }
     }
-    newest.into_values().map(|(_, path)| path)
+    let (mut archives, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_named_zip(path));
+    archives.sort();
+    newest_formats(others, |path| path).chain(archives).collect()
+}
+
+fn unpack(path: &Path) -> Result<impl Iterator<Item = LogFile> + use<>, Refused> {
+    let entries = archive::logs(path, |name| stem_and_format(name).is_some())?;
+    let in_archive = |entry: Entry| LogFile { path: path.join(entry.name.trim_start_matches('/')), entry: Some(entry) };
+    Ok(newest_formats(entries.into_iter().map(in_archive).collect(), |log| &log.path))
+}
+
+/// The host leaves a session's older formats beside the newest, which alone is wanted.
+fn newest_formats<T>(mut files: Vec<T>, path_of: fn(&T) -> &PathBuf) -> impl Iterator<Item = T> {
+    let session_and_format = |file: &T| {
+        let name = path_of(file).file_name()?.to_string_lossy();
+        stem_and_format(&name).map(|(stem, format)| (path_of(file).with_file_name(stem), format))
+    };
+    files.sort_by_cached_key(|file| (session_and_format(file), path_of(file).clone()));
+    let by_session = files.into_iter().filter_map(|file| Some((session_and_format(&file)?.0, file)));
+    let mut newest = BTreeMap::new();
+    newest.extend(by_session);
+    newest.into_values()
 }
 
 /// `session.v4.jsonl.zstd` is `session` in format 4.
-fn stem_and_format(name: &str) -> Option<(&str, u64)> {
+pub(super) fn stem_and_format(name: &str) -> Option<(&str, u64)> {
     let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension))?;
     let versioned = stem.rsplit_once(".v").and_then(|(stem, format)| Some((stem, format.parse().ok()?)));
     Some(versioned.unwrap_or((stem, 0)))
+}
+
+pub(super) fn is_named_zip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+}
+
+fn is_named_export(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(EXPORT_PREFIX))
+}
+
+impl Cause {
+    pub(super) fn say(&self, words: Words) -> String {
+        match self {
+            Self::Log(Unreadable::Io(cause)) => cause.to_string(),
+            Self::Log(Unreadable::Empty) => words.say("skipped.empty", &[]),
+            Self::Log(Unreadable::NoHeader(cause)) => words.say("skipped.noHeader", &[("cause", cause)]),
+            Self::Log(Unreadable::Format(format)) => {
+                words.say("skipped.format", &[("format", format), ("latest", &LATEST_FORMAT)])
+            }
+            Self::Archive(Refused::Damaged(cause)) => words.say("skipped.damagedArchive", &[("cause", cause)]),
+            Self::Archive(Refused::TooLarge) => words.say("skipped.largeArchive", &[("gib", &MAX_UNPACKED_GIB)]),
+            Self::Archive(Refused::NoLogs) => words.say("skipped.noLogs", &[]),
+        }
+    }
+}
+
+pub(super) fn warning(warning: &Warning, words: Words) -> String {
+    let (sentence, lines) = match warning {
+        Warning::Malformed(lines) => ("malformed", lines),
+        Warning::TooLong(lines) => ("tooLong", lines),
+        Warning::CutOff { line, cause } => return words.say("warning.cutOff", &[("line", line), ("cause", cause)]),
+    };
+    let sentence = format!("warning.{sentence}{}", if lines.count == 1 { "" } else { "Many" });
+    words.say(&sentence, &[("line", &lines.first), ("count", &lines.count), ("mib", &MAX_LINE_MIB)])
 }

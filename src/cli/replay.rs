@@ -2,83 +2,76 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::args::ReplayOptions;
+use super::digest::Digest;
+use super::exit::{FAILURE, SUCCESS, complain};
 use super::json::JsonOutput;
-use super::logs::{self, Skipped};
-use super::report::Report;
+use super::logs::{self, Cause, LogFile, Skipped};
+use super::words::Words;
 use super::workers::{Step, Workers};
-use super::{FAILURE, ReplayOptions, SUCCESS, check, complain};
-use crate::config::Config;
-use crate::config::file::Note;
-use crate::replay::{Found, Summary};
+use super::{home, report, settings};
+use crate::config::file::{ConfigFile, Note};
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
 const MOST_DEFAULT_JOBS: usize = 8;
 
-/// One of the two forms of output.
-pub(super) trait Output {
-    fn take(&mut self, path: &Path, found: Found) -> io::Result<()>;
-    fn end_log(&mut self, summary: &Summary) -> io::Result<()>;
-    fn finish(&mut self, skipped: &[Skipped]) -> io::Result<()>;
-}
-
-pub(super) fn run(options: &ReplayOptions, out: &mut impl Write) -> io::Result<u8> {
-    let Some(config) = options.config.as_deref().map_or(Some(Config::default()), load_config) else {
-        return Ok(FAILURE);
-    };
-    let paths = if options.paths.is_empty() { Vec::from_iter(logs::default_folder()) } else { options.paths.clone() };
-    if paths.is_empty() {
-        complain("there is no home folder to look in; name a path, or set DSH_HOME");
-        return Ok(FAILURE);
+pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -> io::Result<u8> {
+    let file = options.config.as_deref().map_or_else(|| Some(ConfigFile::default()), |path| load_config(path, words));
+    let Some(file) = file else { return Ok(FAILURE) };
+    let words = words.unless_chosen(file.locale);
+    let mut digest = Digest::new(options.paths.clone());
+    if options.paths.is_empty() {
+        let Some(home) = home::find(words) else { return Ok(FAILURE) };
+        digest.searched.push(home.join("sessions"));
     }
+    let logs = logs::find(&digest.searched, &mut digest.skipped);
+
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let jobs = options.jobs.map_or(cores.min(MOST_DEFAULT_JOBS), NonZeroUsize::get);
     // JSON is written as it is found, and would run through a bar on the same terminal.
-    let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar() };
-    let workers = Workers { jobs, config: &config, bar: &bar };
-    if options.json {
-        replay_all(&paths, &workers, &mut JsonOutput::new(out)?)
-    } else {
-        replay_all(&paths, &workers, &mut Report::new(out, &paths))
+    let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar(words) };
+    bar.set_length(logs.iter().map(LogFile::stored_bytes).sum());
+    let mut json = options.json.then(|| JsonOutput::begin(out)).transpose()?;
+    Workers { jobs, config: &file.config, bar: &bar }.replay(&logs, |path, step| {
+        match step {
+            Step::Found(found) => {
+                json.iter_mut().try_for_each(|json| json.take(path, &found, out))?;
+                digest.take(path, found);
+            }
+            Step::Read(summary) => {
+                json.iter().try_for_each(|json| json.end_log(&summary, out))?;
+                digest.end_log(path, *summary);
+            }
+            Step::Skipped(cause) => digest.skipped.push(Skipped { path: path.to_owned(), cause: Cause::Log(cause) }),
+        }
+        Ok(())
+    })?;
+    bar.finish_and_clear();
+
+    match json {
+        Some(json) => json.finish(&digest, out)?,
+        None => report::print(&digest, words, out)?,
     }
+    Ok(if digest.sessions > 0 || digest.skipped.is_empty() { SUCCESS } else { FAILURE })
 }
 
 /// Goes on where the plugin would, and stops where it would not load.
-fn load_config(path: &Path) -> Option<Config> {
-    let file = check::load(path).inspect_err(|cause| complain(cause)).ok()?;
-    let notes = file.notes.iter().filter(|note| **note != Note::Disabled).map(Note::to_string);
-    for line in file.problems.iter().map(ToString::to_string).chain(notes) {
-        complain(&format!("{}: {line}", path.display()));
-    }
-    (!check::fails_the_load(&file)).then_some(file.config)
-}
-
-fn replay_all(paths: &[PathBuf], workers: &Workers, output: &mut impl Output) -> io::Result<u8> {
-    let mut skipped = Vec::new();
-    let logs = logs::find(paths, &mut skipped);
-    workers.bar.set_length(logs.iter().filter_map(|log| log.metadata().ok()).map(|file| file.len()).sum());
-    let mut has_read_one = false;
-    workers.replay(&logs, |path, step| match step {
-        Step::Found(found) => output.take(path, found),
-        Step::Read(summary) => {
-            has_read_one = true;
-            output.end_log(&summary)
-        }
-        Step::Skipped(cause) => {
-            skipped.push(Skipped { path: path.to_owned(), reason: cause.to_string() });
-            Ok(())
-        }
-    })?;
-    workers.bar.finish_and_clear();
-    output.finish(&skipped)?;
-    Ok(if has_read_one || skipped.is_empty() { SUCCESS } else { FAILURE })
+fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
+    let warn = |line: &String| complain(&format!("{}: {line}", path.display()));
+    let file = settings::load(path, words).inspect_err(warn).ok()?;
+    let words = words.unless_chosen(file.locale);
+    let problems = file.remarks.problems.iter().map(|problem| settings::problem(problem, words));
+    let notes = file.remarks.notes.iter().filter(|note| **note != Note::Disabled);
+    problems.chain(notes.map(|note| settings::note(note, words))).for_each(|line| warn(&line));
+    (!file.fails_the_load()).then_some(file)
 }
 
 /// It draws on stderr, and only if that is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("Replaying {wide_bar} {bytes} of {total_bytes}");
-    ProgressBar::no_length().with_style(style.expect("the template is valid")).with_finish(ProgressFinish::AndClear)
+fn progress_bar(words: Words) -> ProgressBar {
+    let style = ProgressStyle::with_template(words.text("progress")).expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
 }

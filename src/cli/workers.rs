@@ -1,16 +1,18 @@
 //! Replays several logs at a time, and gives what they yield in the order of the logs.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read, Seek};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
 use indicatif::ProgressBar;
 
+use super::archive::Entry;
+use super::logs::LogFile;
 use crate::config::Config;
-use crate::replay::{Failure, Found, Stopped, Summary, Unreadable, replay};
+use crate::replay::{Failure, Found, Source, Stopped, Summary, Unreadable, replay};
 
 /// How far the workers may run ahead of the output. This is what bounds memory.
 const LOGS_AHEAD: usize = 64;
@@ -33,7 +35,7 @@ impl Workers<'_> {
     /// Stops when `take` fails.
     pub(super) fn replay(
         &self,
-        logs: &[PathBuf],
+        logs: &[LogFile],
         mut take: impl FnMut(&Path, Step) -> io::Result<()>,
     ) -> io::Result<()> {
         let waiting = &Mutex::new(logs.iter());
@@ -43,23 +45,20 @@ impl Workers<'_> {
                 let next = move || {
                     // The lock is held until the log is announced, which keeps the order.
                     let mut waiting = waiting.lock().ok()?;
-                    let (path, (sender, steps)) = (waiting.next()?, sync_channel(STEPS_AHEAD));
-                    announce.send((path, steps)).ok().map(|()| (path, sender))
+                    let (log, (sender, steps)) = (waiting.next()?, sync_channel(STEPS_AHEAD));
+                    announce.send((&log.path, steps)).ok().map(|()| (log, sender))
                 };
-                scope.spawn(move || {
-                    std::iter::from_fn(next).try_for_each(|(path, steps)| self.replay_one(path, &steps))
-                });
+                scope.spawn(move || std::iter::from_fn(next).try_for_each(|(log, steps)| self.replay_one(log, &steps)));
             }
             in_order.into_iter().try_for_each(|(path, steps)| steps.into_iter().try_for_each(|step| take(path, step)))
         })
     }
 
-    fn replay_one(&self, path: &Path, steps: &SyncSender<Step>) -> Result<(), Stopped> {
+    fn replay_one(&self, log: &LogFile, steps: &SyncSender<Step>) -> Result<(), Stopped> {
         let send = |step| steps.send(step).map_err(|_| Stopped);
-        let replayed = File::open(path).map_err(|error| Failure::Log(error.into())).and_then(|file| {
-            let mut metered = Metered { file, bar: self.bar, position: 0 };
-            replay(&mut metered, self.config, &mut |found| send(Step::Found(found)))
-        });
+        let mut source = Stored { path: &log.path, entry: log.entry.clone(), file: None, bar: self.bar };
+        let replayed = replay(&mut source, self.config, &mut |found| send(Step::Found(found)));
+        self.bar.inc(log.entry.as_ref().map_or(0, |entry| entry.packed_bytes));
         match replayed {
             Ok(summary) => send(Step::Read(Box::new(summary))),
             Err(Failure::Log(cause)) => send(Step::Skipped(cause)),
@@ -68,27 +67,28 @@ impl Workers<'_> {
     }
 }
 
-/// One of the files that a bar spans.
-struct Metered<'a> {
-    file: File,
+/// A file, or an entry of an archive.
+struct Stored<'a> {
+    path: &'a Path,
+    entry: Option<Entry>,
+    /// Kept open, so that a second reading is of the same file.
+    file: Option<File>,
     bar: &'a ProgressBar,
-    position: u64,
 }
 
-impl Read for Metered<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.file.read(buffer)?;
-        self.position += bytes as u64;
-        self.bar.inc(bytes as u64);
-        Ok(bytes)
-    }
-}
-
-impl Seek for Metered<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = self.file.seek(to)?;
-        self.bar.inc_length(self.position.saturating_sub(position));
-        self.position = position;
-        Ok(position)
+impl Source for Stored<'_> {
+    fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>> {
+        if let Some(entry) = &mut self.entry {
+            return Ok(Box::new(entry.open()?));
+        }
+        let file = match &mut self.file {
+            Some(file) => {
+                self.bar.inc_length(file.stream_position()?);
+                file.rewind()?;
+                file
+            }
+            unopened => unopened.insert(File::open(self.path)?),
+        };
+        Ok(Box::new(self.bar.wrap_read(file)))
     }
 }

@@ -4,10 +4,15 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::locale::{Locale, Phrasebook};
+
+pub(super) static PHRASES: Phrasebook = Phrasebook::new(include_str!("locale/en.json"), include_str!("locale/zh.json"));
+
 /// The largest whole number that a JavaScript host holds exactly.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
-pub(super) enum Allowed {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Allowed {
     Millis(u64),
     Whole(u32),
     Switch,
@@ -42,24 +47,29 @@ impl Allowed {
         };
         fits.then(|| value.clone())
     }
+
+    pub(super) fn say(&self, locale: Locale) -> String {
+        let (key, least) = match *self {
+            Self::Millis(least) => ("millis", least),
+            Self::Whole(least) => ("whole", least.into()),
+            Self::Words(words) => return PHRASES.say(locale, "allowed.words", &[("words", &words.join(", "))]),
+            Self::Switch => ("switch", 0),
+            Self::Text => ("text", 0),
+            Self::Names => ("names", 0),
+            Self::SomeNames => ("someNames", 0),
+            Self::Patterns => ("patterns", 0),
+        };
+        PHRASES.say(locale, &format!("allowed.{key}"), &[("least", &least.to_string())])
+    }
 }
 
-fn names(value: &Value) -> Option<Vec<&str>> {
+pub(super) fn names(value: &Value) -> Option<Vec<&str>> {
     let items = value.as_array()?.iter();
     items.map(|item| item.as_str().filter(|name| !name.is_empty())).collect()
 }
 
 impl fmt::Display for Allowed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Millis(least) => write!(f, "a number of milliseconds, {least} or more"),
-            Self::Whole(least) => write!(f, "a whole number, {least} or more"),
-            Self::Switch => f.write_str("true or false"),
-            Self::Words(words) => write!(f, "one of {}", words.join(", ")),
-            Self::Text => f.write_str("text"),
-            Self::Names => f.write_str("a list of names"),
-            Self::SomeNames => f.write_str("a list of one or more names"),
-            Self::Patterns => f.write_str("a list of regular expressions"),
-        }
+        f.write_str(&self.say(Locale::En))
     }
 }

@@ -9,6 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::locale::Locale;
 use allowed::Allowed;
 pub(crate) use read::{Problem, read};
 
@@ -19,13 +20,6 @@ pub(crate) enum Mode {
     On,
     Observe,
     Off,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Locale {
-    En,
-    Zh,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,8 +78,8 @@ settings! {
         /// The mode that sessions start in. `observe` records what the rules would do and changes
         /// nothing. `/wait-guard` sets it for one session.
         "mode" mode: Mode = Mode::On, Allowed::Words(&["on", "observe", "off"]);
-        /// The language of what people are shown in a session. The model, config errors and the
-        /// command line are in English.
+        /// The language of what people are shown, in a session and on the command line. The model is
+        /// addressed in English.
         "locale" locale: Locale = Locale::En, Allowed::Words(&["en", "zh"]);
         /// Whether a job's notice wakes an agent that has ended its turn. `auto` says no in a
         /// headless run, a subagent, an ACP or SDK session and under quiet delivery. Where it is

@@ -2,30 +2,64 @@
 
 use serde_json::{Map, Value};
 
+use super::allowed::{Allowed, PHRASES, names};
 use super::{Config, SETTINGS, Setting};
+use crate::locale::Locale;
 use crate::text::one_line;
 
 /// Keys that earlier plugins of this name once had.
 const RETIRED: [&str; 5] = ["waitFactor", "maxWaitMs", "maxNudgesPerTurn", "giveUpAfterMs", "giveUpText"];
 const SPENDING_CAP: &str = "maxConsecutiveWakes";
 pub(super) const QUOTED_CHARS: usize = 60;
+/// The settings that list names, each with the names that are known. Any other may be a plugin's.
+const KNOWN_NAMES: [(&str, &[&str]); 1] = [(
+    "releaseOn",
+    &["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "plugin"],
+)];
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}", self.say(Locale::En))]
 pub(crate) enum Problem {
-    #[error("config must be a block of keys, not {0}; using the defaults")]
     NotABlock(String),
-    #[error("unknown config key \"{key}\" is ignored; the nearest known key is {nearest} ({allowed})")]
-    UnknownKey { key: String, nearest: &'static str, allowed: String },
-    #[error("config key {key} must be {allowed}, not {found}; using its default")]
-    BadValue { key: &'static str, allowed: String, found: String },
-    #[error("config key {SPENDING_CAP} must be {allowed}, not {found}; leave it out for no cap")]
-    BadCap { allowed: String, found: String },
+    UnknownKey {
+        key: String,
+        nearest: &'static str,
+        allowed: Allowed,
+    },
+    BadValue {
+        key: &'static str,
+        allowed: Allowed,
+        found: String,
+    },
+    /// One slip from a known name. It may be meant, so it stands.
+    DoubtfulName {
+        key: &'static str,
+        found: String,
+        known: &'static str,
+    },
 }
 
 impl Problem {
     /// A spending cap must not quietly become no cap.
     pub(crate) fn fails_the_load(&self) -> bool {
-        matches!(self, Self::BadCap { .. })
+        matches!(self, Self::BadValue { key: SPENDING_CAP, .. })
+    }
+
+    pub(crate) fn say(&self, locale: Locale) -> String {
+        let say = |key: &str, values: &[(&str, &str)]| PHRASES.say(locale, &format!("problem.{key}"), values);
+        match self {
+            Self::NotABlock(found) => say("notABlock", &[("found", found)]),
+            Self::UnknownKey { key, nearest, allowed } => {
+                say("unknownKey", &[("key", key), ("nearest", nearest), ("allowed", &allowed.say(locale))])
+            }
+            Self::BadValue { key, allowed, found } => {
+                let sentence = if self.fails_the_load() { "badCap" } else { "badValue" };
+                say(sentence, &[("key", key), ("allowed", &allowed.say(locale)), ("found", found)])
+            }
+            Self::DoubtfulName { key, found, known } => {
+                say("doubtfulName", &[("key", key), ("found", found), ("known", known)])
+            }
+        }
     }
 }
 
@@ -43,8 +77,15 @@ pub(crate) fn read(block: &Value) -> (Config, Vec<Problem>) {
             None => problems.push(unknown_key(key)),
             Some(setting) if value.is_null() && setting.key != SPENDING_CAP => {}
             Some(setting) => match setting.allowed.admit(value) {
-                Some(value) => drop(admitted.insert(key.clone(), value)),
-                None => problems.push(bad_value(setting, value)),
+                Some(value) => {
+                    problems.extend(doubtful_names(setting.key, &value));
+                    admitted.insert(key.clone(), value);
+                }
+                None => problems.push(Problem::BadValue {
+                    key: setting.key,
+                    allowed: setting.allowed,
+                    found: quoted(value),
+                }),
             },
         }
     }
@@ -57,17 +98,25 @@ fn unknown_key(key: &str) -> Problem {
     let typed = key.to_lowercase();
     let likeness = |setting: &Setting| strsim::normalized_damerau_levenshtein(&typed, &setting.key.to_lowercase());
     let nearest = SETTINGS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).expect("there are settings");
-    Problem::UnknownKey { key, nearest: nearest.key, allowed: nearest.allowed.to_string() }
+    Problem::UnknownKey { key, nearest: nearest.key, allowed: nearest.allowed }
 }
 
-fn bad_value(setting: &Setting, value: &Value) -> Problem {
-    let (allowed, found) = (setting.allowed.to_string(), quoted(value));
-    match setting.key {
-        SPENDING_CAP => Problem::BadCap { allowed, found },
-        key => Problem::BadValue { key, allowed, found },
-    }
+fn doubtful_names(key: &'static str, value: &Value) -> Vec<Problem> {
+    let Some((_, known)) = KNOWN_NAMES.iter().find(|(setting, _)| *setting == key) else { return Vec::new() };
+    let doubt = |name: &str| {
+        let found = one_line(name, QUOTED_CHARS);
+        let typed = found.to_lowercase();
+        let known = known.iter().find(|known| strsim::osa_distance(&typed, known) <= 1)?;
+        Some(Problem::DoubtfulName { key, found, known })
+    };
+    names(value).into_iter().flatten().filter(|name| !known.contains(name)).filter_map(doubt).collect()
 }
 
 fn quoted(value: &Value) -> String {
     one_line(&value.to_string(), QUOTED_CHARS)
+}
+
+#[test]
+fn every_problem_can_be_said_in_both_languages() {
+    PHRASES.assert_complete();
 }

@@ -11,12 +11,12 @@ mod tally;
 mod timeline;
 mod world;
 
-use std::io::{Read, Seek};
+use std::io::{self, Read};
 
 use serde::Serialize;
 
 pub(crate) use finding::Finding;
-pub(crate) use log::Unreadable;
+pub(crate) use log::{LATEST_FORMAT, MAX_LINE_MIB, Unreadable, Warning};
 pub(crate) use tally::{Figures, Turn};
 pub(crate) use timeline::Stretch;
 
@@ -47,8 +47,8 @@ pub(crate) struct Summary {
     pub timed: bool,
     #[serde(flatten)]
     pub figures: Figures,
-    /// What was left out of a log that could otherwise be read.
-    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug)]
@@ -69,17 +69,22 @@ impl From<Stopped> for Failure {
     }
 }
 
-/// Replays one log, plain or compressed. `source` is rewound only for a fork in format 4.
+/// The bytes of a log, plain or compressed.
+pub(crate) trait Source {
+    /// It is called a second time only for a fork, whose own events begin after its last mark.
+    fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>>;
+}
+
+/// Replays one log.
 pub(crate) fn replay(
-    source: &mut (impl Read + Seek),
+    source: &mut dyn Source,
     config: &Config,
     take: &mut dyn FnMut(Found) -> Result<(), Stopped>,
 ) -> Result<Summary, Failure> {
-    let mut log = Log::open(&mut *source)?;
+    let mut log = Log::open(source.read_from_start().map_err(Unreadable::Io)?)?;
     if let Some(inherited) = log.find_inherited_lines() {
         drop(log);
-        source.rewind().map_err(Unreadable::from)?;
-        log = Log::open(source)?;
+        log = Log::open(source.read_from_start().map_err(Unreadable::Io)?)?;
         log.skip_through(inherited);
     }
     take(Found::Session(log.header.id.clone()))?;

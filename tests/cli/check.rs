@@ -126,3 +126,117 @@ fn replay_goes_on_past_a_problem_only_where_the_plugin_would() {
     assert!(typo.code == 0 && typo.stderr.contains("probeLimt") && typo.json()["totals"]["loopCalls"] == 2);
     assert!(cap.code == 1 && cap.stderr.contains("maxConsecutiveWakes") && cap.stdout.is_empty());
 }
+
+#[test]
+fn a_file_past_a_limit_is_refused_by_both_commands() {
+    let aliases = |level: usize| format!("a{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9));
+    let chain = |level: usize| format!("a{level}: &a{level} [*a{}]\n", level - 1);
+    let nested = "nested deeper than 100 levels";
+    for (text, cause) in [
+        (format!("config: {}", "[".repeat(100_000)), nested),
+        (format!("config: {}", "{a: ".repeat(100_000)), nested),
+        ("- ".repeat(100_000), nested),
+        ("? ".repeat(100_000), nested),
+        ("a: &a [*a]".to_owned(), "*a on line 1 is an alias of no finished anchor"),
+        (format!("a0: &a0 x\n{}", String::from_iter((1..200).map(chain))), nested),
+        (format!("a0: &a0 x\n{}", String::from_iter((1..30).map(aliases))), "aliases stand for more than 1 MiB"),
+        (format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(100_000)), "aliases stand for more than 1 MiB"),
+        ("# ".repeat(600_000), "larger than 1 MiB"),
+    ] {
+        expect(&text, 1, &[cause]);
+        let ran = Scratch::new().write("c", text).run(&["replay", "--config", "c", "."]);
+        assert!(ran.code == 1 && ran.stderr.contains(cause) && ran.stdout.is_empty(), "{}", ran.stderr);
+    }
+    expect(&format!("- id: other\n  config: {}{}", "[".repeat(98), "]".repeat(98)), 0, &["No problems."]);
+}
+
+#[test]
+fn the_stock_empty_list_must_go() {
+    let row = "- id: wait-guard\n  config:\n    probeLimit: 7\n";
+    for (text, line) in [
+        (format!("# Your patch layer\n[]\n{row}"), 2),
+        (format!("[] # none yet\r\n\r\n{row}"), 1),
+        (format!("[]{row}"), 1),
+        (format!("{row}[]\n"), 4),
+        ("[]\nprobeLimit: 7".to_owned(), 1),
+    ] {
+        expect(&text, 1, &[&format!("the [] on line {line} must go")]);
+    }
+}
+
+#[test]
+fn a_name_one_slip_from_a_known_one_is_doubted_and_stands() {
+    for (typed, known) in [("usr", "user"), ("User", "user"), ("tool_jobs", "tool-jobs"), ("plguin", "plugin")] {
+        let (kept, doubt) = (format!("releaseOn: [\"{typed}\"]"), format!("did you mean \"{known}\"?"));
+        expect(&format!("releaseOn: [{typed}]"), 0, &[&kept, &doubt]);
+    }
+    assert!(!check("releaseOn: [user, '*', schedule, my-plugin]").stdout.contains("did you mean"));
+}
+
+#[test]
+fn a_tag_that_the_host_refuses_is_refused_in_any_row() {
+    for (value, tag) in [("!secret observe", "!secret"), ("!js x", "!js"), ("!!binary aGk=", "!!binary")] {
+        expect(&format!("mode: {value}"), 1, &[&format!("the tag {tag} on line 1")]);
+    }
+    for value in ["!!js [a]", "!!set {a}", "!!int many", "[!env HOME]", "[!a, b]"] {
+        expect(&format!("- id: other\n  config: {value}"), 1, &["the host refuses the file", "line 2"]);
+    }
+    expect("mode: !!str observe\nprobeLimit: !!int '7'\npolicyText: ! 5", 0, &["probeLimit: 7 ", "policyText: \"5\""]);
+}
+
+#[test]
+fn values_are_read_as_the_host_reads_them() {
+    for seven in ["+7", "007", "0x7", "7.0", "0.7e1", "7 # seven", "\t7"] {
+        expect(&format!("probeLimit: {seven}"), 0, &["probeLimit: 7 "]);
+    }
+    for list in ["[\n      a,\n      b,\n    ]", "[a,\n    b]", "\n    - a\n    - 'b'"] {
+        expect(&format!("- id: wait-guard\n  config:\n    exemptTools: {list}\n"), 0, &[r#"exemptTools: ["a","b"]"#]);
+    }
+    expect("mode: off\nnudge: False\nyoungMs: ~", 0, &["mode: \"off\"", "nudge: false", "youngMs: 120000\n"]);
+    expect("nudge: no\nyoungMs: 20_000", 1, &["nudge must be true or false", "youngMs must be"]);
+}
+
+#[test]
+fn what_an_editor_hides_is_named() {
+    expect("- id: wait-guard\n  config:\n\u{3000}\u{3000}mode: observe", 1, &["line 3 has a full-width space"]);
+    expect("- id: wait-guard\n  config:\n    mode：observe", 1, &["line 3 has a full-width space or colon"]);
+    expect("- id: wait-guard\n  config:\n    mode:\u{a0}observe", 1, &["line 3 has a no-break space"]);
+    expect("- id:\u{a0}wait-guard", 1, &["line 1 has a no-break space"]);
+    expect("- id: wait-guard\n  config:\n\u{a0}\u{a0} \u{a0}mode: observe", 1, &["line 3 has a no-break space"]);
+    expect("policyText: 注意：\u{3000}先等待 # 说明：无", 0, &["No problems."]);
+    let utf16: Vec<u8> = "\u{feff}mode: observe".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let ran = Scratch::new().write("c", utf16).run(&["check", "c"]);
+    assert!(ran.code == 1 && ran.stderr.contains("save it as UTF-8"));
+}
+
+#[test]
+fn without_a_file_it_checks_every_profile() {
+    let scratch = Scratch::new();
+    let none = scratch.run(&["check"]);
+    assert!(none.code == 1 && none.stderr.contains("no profile in"));
+
+    let manifest = r#"{"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base"]}}}"#;
+    scratch.write(".dsh/profiles/web/cordis.patch.yml", "- {id: wait-guard, config: {probeLimit: 7}}");
+    scratch.write(".dsh/profiles/ci/cordis.patch.yml", "[]").write(".dsh/profiles/ci/package.json", manifest);
+    scratch.write(".dsh/profiles/node_modules/a/cordis.patch.yml", "not a profile");
+    let ran = scratch.run(&["check"]);
+    let expected = "\
+/.dsh/profiles/ci/cordis.patch.yml
+Note: dsh-wait-guard is not installed in this profile.
+Note: no row sets a config for wait-guard, so the defaults apply.
+No problems.
+
+/.dsh/profiles/web/cordis.patch.yml
+  probeLimit: 7  (default: 4)
+No problems.
+";
+    let shown = ran.stdout.replace(scratch.path().to_str().unwrap(), "").replace('\\', "/");
+    assert_eq!((ran.code, &*shown), (0, expected));
+
+    scratch.write(".dsh/cordis.patch.yml", "- {id: wait-guard, config: {mode: observe}}");
+    assert!(scratch.run(&["check"]).stdout.contains("replaces this profile's"));
+    for (text, cause) in [("[]\n- id: a", "[] on line 1"), ("probeLimit: 7", "not a list"), ("", "not a list")] {
+        let ran = scratch.write(".dsh/profiles/ci/cordis.patch.yml", text).run(&["check"]);
+        assert!(ran.code == 1 && ran.stdout.contains(cause) && ran.stdout.contains("probeLimit: 7"), "{}", ran.stdout);
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::log::Log;
+use crate::log::{Log, QUIET, wait_arguments};
 use crate::{Ran, Scratch, findings, long_waits, session, session_in};
 
 fn named(id: &str, format: u64) -> String {
@@ -34,6 +34,20 @@ fn every_way_of_saving_a_log_reads_the_same() {
     for (index, variant) in variants.iter().enumerate() {
         assert_eq!(session_in(variant, ""), session(&log), "variant {index}");
     }
+}
+
+#[test]
+fn every_format_reads_the_same() {
+    let [first, later @ ..] = [0, 1, 2, 3, 4].map(|format| {
+        let mut log = long_waits(format);
+        log.wake(&log.job_notice("bash-1")).begin("run_code", &json!({"code": "await look()"}));
+        log.nested("job_output", wait_arguments("bash-2", 60_000), 60_000, QUIET).result("").end();
+        let mut session = session(&log);
+        assert_eq!(session["format"].take(), format);
+        session
+    });
+    assert_eq!([&first["toolCalls"], &first["blockedWaitMs"], &first["loopCalls"]], [4, 290_000, 3]);
+    later.iter().for_each(|session| assert_eq!(*session, first));
 }
 
 #[test]
@@ -86,10 +100,11 @@ fn events_without_times_still_replay() {
 #[test]
 fn what_a_fork_inherited_is_left_out() {
     let seed_length = long_waits(0).lines.len() - 1;
-    for (format, header) in [(0, json!({"seedLength": seed_length})), (4, json!({"isSeeded": true}))] {
+    for format in 0..=4 {
+        let header = if format < 2 { json!({"seedLength": seed_length}) } else { json!({"isSeeded": true}) };
         let mut log = long_waits(format);
         log.lines[0] = Log::with_header(format, header).lines.remove(0);
-        if format == 4 {
+        if format >= 2 {
             log.event("session/end-seed", json!({"inherited": true})).prompt().bash("make", "").end();
             log.event("session/end-seed", json!({"inherited": true}));
         }
@@ -144,17 +159,17 @@ fn an_unreadable_file_is_named_with_its_cause_and_the_rest_go_on() {
     scratch
         .write("empty", "")
         .write("prose", "Dear diary\n")
-        .write("old", named("old", 2))
+        .write("new", named("new", 5))
         .write("good", named("good", 0));
-    let ran = scratch.run(&["replay", "--json", "empty", "prose", "old", "absent", "good"]);
+    let ran = scratch.run(&["replay", "--json", "empty", "prose", "new", "absent", "good"]);
     assert_eq!((ran.code, ids(&ran)), (0, vec![json!("good")]));
     let causes =
-        [("empty", "no whole record"), ("prose", "not a session log"), ("old", "format 2"), ("absent", "os error 2")];
+        [("empty", "no whole record"), ("prose", "not a session log"), ("new", "format 5"), ("absent", "os error 2")];
     for (index, (path, cause)) in causes.into_iter().enumerate() {
         let skipped = &ran.json()["skipped"][index];
         assert!(skipped["path"] == path && skipped["reason"].as_str().unwrap().contains(cause), "{skipped}");
     }
-    let alone = scratch.run(&["replay", "old"]);
+    let alone = scratch.run(&["replay", "new"]);
     assert_eq!(alone.code, 1);
-    assert!(alone.stdout.ends_with("Skipped\n  old: log format 2 is not supported; formats 0 and 4 are\n"));
+    assert!(alone.stdout.ends_with("Skipped\n  new: log format 5 is not supported; formats 0 to 4 are\n"));
 }

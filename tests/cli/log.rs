@@ -53,7 +53,7 @@ impl Log {
     }
 
     pub fn job_notice(&self, job: &str) -> Value {
-        let mut source = if self.format == 0 {
+        let mut source = if self.format < 4 {
             json!({"kind": "plugin", "plugin": "tool-jobs"})
         } else {
             json!({"kind": "tool-jobs"})
@@ -116,7 +116,7 @@ impl Log {
 
     pub fn answer(&mut self, call: u64, content: Value, is_error: bool) -> &mut Self {
         let result = json!({"toolCallId": format!("call-{call}"), "content": content, "isError": is_error});
-        let message = if self.format == 0 { json!({"role": "user", "content": [result]}) } else { result };
+        let message = if self.format < 4 { json!({"role": "user", "content": [result]}) } else { result };
         self.event("tool/result", json!({"turn": self.turn, "step": self.step, "message": message}))
     }
 
@@ -148,7 +148,7 @@ impl Log {
     /// A call by the program that was begun last.
     pub fn nested(&mut self, tool: &str, arguments: Value, ms: u64, result: &str) -> &mut Self {
         let root = format!("call-{}", self.calls);
-        let kind = if self.format == 0 { "tool/code-dispatch" } else { "tool/ptc-dispatch" };
+        let kind = if self.format < 3 { "tool/code-dispatch" } else { "tool/ptc-dispatch" };
         let id = format!("{root}:{}", self.lines.len());
         let mut data = json!({"rootCallId": root, "subCallId": id, "name": tool, "arguments": arguments});
         self.event(&format!("{kind}-start"), data.clone()).pass(ms);

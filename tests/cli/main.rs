@@ -1,7 +1,9 @@
 //! The `wait-guard` binary, run as people run it.
 
+mod archive;
 mod check;
 mod files;
+mod language;
 mod log;
 mod output;
 mod rules;
@@ -41,7 +43,10 @@ impl Scratch {
 
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wait-guard"));
-        command.args(args).current_dir(self.path()).env_remove("DSH_HOME");
+        command.args(args).current_dir(self.path());
+        for name in ["DSH_HOME", "LC_ALL", "LC_MESSAGES", "LANG"] {
+            command.env_remove(name);
+        }
         command.env("HOME", self.path()).env("USERPROFILE", self.path());
         command
     }

@@ -107,7 +107,7 @@ fn help_version_and_misuse() {
     assert_eq!(scratch.run(&["--version"]).stdout, format!("wait-guard {}\n", env!("WAIT_GUARD_VERSION")));
     let help = scratch.run(&["--help"]);
     assert!(help.code == 0 && help.stdout.contains("replay") && help.stdout.contains("check"));
-    assert_eq!([&[][..], &["check"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);
+    assert_eq!([&[][..], &["check", "a", "b"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);
     let nothing = scratch.run(&["replay", "."]);
     assert_eq!((nothing.code, &*nothing.stdout), (0, "No session logs were found in: .\n"));
 }

@@ -2,12 +2,16 @@
 //!
 //! The file is one layer of several, so an id that it never inserts is taken to exist below it.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
-use super::{ConfigFile, FileProblem, MERGE_KEY, Note, SETTINGS, yaml};
+use super::remarks::{FileProblem, Note, Remarks};
+use super::yaml::{self, MERGE_KEY};
+use crate::config::SETTINGS;
 
-pub(super) const ID: &str = "wait-guard";
-pub(super) const PACKAGE: &str = "dsh-wait-guard";
+pub(crate) const ID: &str = "wait-guard";
+pub(crate) const PACKAGE: &str = "dsh-wait-guard";
 
 static UNSET: Value = Value::Null;
 
@@ -15,6 +19,7 @@ struct Row<'a> {
     id: Option<&'a str>,
     name: Option<&'a str>,
     group: Option<usize>,
+    members: Vec<usize>,
     /// Its group's list was replaced.
     is_dropped: bool,
     disabled: &'a Value,
@@ -31,36 +36,38 @@ impl Row<'_> {
 #[derive(Default)]
 pub(super) struct Rows<'a> {
     rows: Vec<Row<'a>>,
+    /// The latest row with each id.
+    by_id: HashMap<&'a str, usize>,
     configs_set: usize,
     problems: Vec<FileProblem>,
 }
 
 impl<'a> Rows<'a> {
-    /// The config block in effect after `patches`. What else there is to say goes in `file`.
-    pub(super) fn config_after(patches: &'a [Value], file: &mut ConfigFile) -> Value {
+    /// The config block in effect after `patches`. What else there is to say goes in `remarks`.
+    pub(super) fn config_after(patches: &'a [Value], remarks: &mut Remarks) -> Value {
         let mut rows = Self::default();
         rows.add(Some(ID), Some(PACKAGE), None);
         for (index, patch) in patches.iter().enumerate() {
             rows.apply(patch, index + 1);
         }
-        file.problems.append(&mut rows.problems);
+        remarks.problems.append(&mut rows.problems);
 
         let is_disabled = |row: &Row| rows.with_groups(row).any(|row| is_truthy(row.disabled));
         let ours = rows.rows.iter().filter(|row| row.is_ours() && !rows.with_groups(row).any(|row| row.is_dropped));
         let in_effect = ours.max_by_key(|row| (row.config.is_some(), !is_disabled(row), row.config.map(|(n, _)| n)));
         let Some(row) = in_effect else { return Value::Null };
         if is_disabled(row) {
-            file.notes.push(Note::Disabled);
+            remarks.notes.push(Note::Disabled);
         } else if yaml::is_expression(row.disabled) {
-            file.notes.push(Note::Expression("disabled".to_owned()));
+            remarks.notes.push(Note::Expression("disabled".to_owned()));
         }
-        file.notes.extend(row.config.is_none().then_some(Note::NoConfig));
+        remarks.notes.extend(row.config.is_none().then_some(Note::NoConfig));
         row.config.map_or(Value::Null, |(_, config)| config.clone())
     }
 
     fn apply(&mut self, patch: &'a Value, number: usize) {
         let (id, name) = (patch["id"].as_str(), patch["name"].as_str());
-        let known = id.and_then(|id| self.rows.iter().rposition(|row| row.id == Some(id)));
+        let known = id.and_then(|id| self.by_id.get(id).copied());
         if !patch.is_object() {
             self.problems.push(FileProblem::NotARow(number));
         } else if let Some(entries) = patch["insert"].as_array() {
@@ -89,8 +96,13 @@ impl<'a> Rows<'a> {
     }
 
     fn add(&mut self, id: Option<&'a str>, name: Option<&'a str>, group: Option<usize>) -> usize {
-        self.rows.push(Row { id, name, group, is_dropped: false, disabled: &UNSET, config: None });
-        self.rows.len() - 1
+        let index = self.rows.len();
+        self.rows.push(Row { id, name, group, members: Vec::new(), is_dropped: false, disabled: &UNSET, config: None });
+        self.by_id.extend(id.map(|id| (id, index)));
+        if let Some(group) = group {
+            self.rows[group].members.push(index);
+        }
+        index
     }
 
     /// A key replaces the row's own as a whole: configs are never merged.
@@ -102,15 +114,15 @@ impl<'a> Rows<'a> {
             self.configs_set += 1;
             let misplaced = SETTINGS.iter().filter(|setting| keys.get(setting.key).is_some());
             self.problems.extend(misplaced.map(|setting| FileProblem::Misplaced(setting.key)));
-            self.problems.extend(keys.get(MERGE_KEY).map(|_| FileProblem::MergeKey("the row")));
+            self.problems.extend(keys.get(MERGE_KEY).map(|_| FileProblem::MergeKeyInRow));
         } else if let Some(members) = keys["config"].as_array() {
-            self.rows.iter_mut().filter(|row| row.group == Some(index)).for_each(|row| row.is_dropped = true);
+            std::mem::take(&mut row.members).into_iter().for_each(|member| self.rows[member].is_dropped = true);
             self.insert(members, Some(index));
         }
     }
 
     fn with_groups<'s>(&'s self, row: &'s Row<'a>) -> impl Iterator<Item = &'s Row<'a>> {
-        std::iter::successors(Some(row), |row| self.rows.get(row.group?))
+        std::iter::successors(Some(row), |row| self.rows.get(row.group?)).take(yaml::MAX_DEPTH)
     }
 }
 

@@ -65,7 +65,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     }
 }
 
-/// A content block, or a tool's message: format 0 nests one in the other, with the same fields.
+/// A content block, or a tool's message: formats before 4 nest one in the other, with the same fields.
 #[derive(Debug, Default)]
 pub(in crate::replay) struct Block<'a> {
     pub text: Option<Text<'a>>,

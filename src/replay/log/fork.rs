@@ -21,7 +21,7 @@ struct Data {
     args: Vec<IgnoredAny>,
 }
 
-/// Format 0 gives the number of inherited events in the header.
+/// Formats 0 and 1 give the number of inherited events in the header.
 pub(super) struct Seed {
     length: u64,
     passed: u64,
@@ -46,7 +46,7 @@ impl Seed {
     }
 }
 
-/// Format 4 marks the end instead. A fork of a fork has several marks, and the last one counts.
+/// Later formats mark the end instead. A fork of a fork has several marks, and the last one counts.
 pub(super) fn is_end_mark(line: &[u8]) -> bool {
     type_of(line).is_ok_and(|name| *name == *b"session/end-seed")
         && serde_json::from_slice::<Row>(line).is_ok_and(|row| row.data.inherited)

@@ -13,24 +13,52 @@ use serde::de::IgnoredAny;
 
 pub(super) use content::{is_refusal, name};
 use fork::Seed;
-use lines::{Line, Lines, MAX_LINE_MIB};
+pub(crate) use lines::MAX_LINE_MIB;
+use lines::{Line, Lines};
 pub(super) use record::{Call, Catalogued, Ended, JobEvent, Message, Record, Splice};
 
 use crate::text::one_line;
 
-const FORMATS: [u64; 2] = [0, 4];
+pub(crate) const LATEST_FORMAT: u64 = 4;
+/// From this format on, a mark ends what a fork inherited. Before it, the header gives the length.
+const FIRST_FORMAT_WITH_MARKS: u64 = 2;
 const CAUSE_CHARS: usize = 120;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub(crate) enum Unreadable {
-    #[error("{0}")]
-    Io(#[from] io::Error),
-    #[error("it holds no whole record")]
+    Io(io::Error),
+    /// It holds no whole record.
     Empty,
-    #[error("not a session log: its first line is not a session header in UTF-8 JSON ({0})")]
     NoHeader(String),
-    #[error("log format {0} is not supported; formats 0 and 4 are")]
     Format(u64),
+}
+
+impl From<io::Error> for Unreadable {
+    fn from(cause: io::Error) -> Self {
+        Self::Io(cause)
+    }
+}
+
+/// What was left out of a log that could otherwise be read.
+#[derive(Debug)]
+pub(crate) enum Warning {
+    Malformed(LeftOut),
+    TooLong(LeftOut),
+    /// Nothing could be read from this line on.
+    CutOff {
+        line: u64,
+        cause: String,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) struct LeftOut {
+    pub first: u64,
+    pub count: u64,
+}
+
+fn leave_out(lines: &mut Option<LeftOut>, line: u64) {
+    lines.get_or_insert(LeftOut { first: line, count: 0 }).count += 1;
 }
 
 #[derive(Debug, Deserialize)]
@@ -68,16 +96,16 @@ impl<'a> Log<'a> {
         if header.r#type != "session" {
             return Err(no_header("its type is not \"session\""));
         }
-        if !FORMATS.contains(&header.version) {
+        if header.version > LATEST_FORMAT {
             return Err(Unreadable::Format(header.version));
         }
         Ok(Self { header, lines, inherited_lines: 0 })
     }
 
-    /// For a fork in format 4, reads to the end and gives the last line that it inherited.
+    /// For a fork with marks, reads to the end and gives the last line that it inherited.
     pub(super) fn find_inherited_lines(&mut self) -> Option<u64> {
         let Header { version, is_seeded, parent_session, .. } = &self.header;
-        if *version == 0 || !is_seeded.unwrap_or(parent_session.is_some()) {
+        if *version < FIRST_FORMAT_WITH_MARKS || !is_seeded.unwrap_or(parent_session.is_some()) {
             return None;
         }
         let mut last = 0;
@@ -99,51 +127,30 @@ impl<'a> Log<'a> {
     pub(super) fn read<E>(
         mut self,
         mut take: impl FnMut(Option<u64>, Record) -> Result<(), E>,
-    ) -> Result<Vec<String>, E> {
+    ) -> Result<Vec<Warning>, E> {
         let mut seed = Seed::new(self.header.seed_length.unwrap_or_default());
-        let (mut malformed, mut too_long) = (LeftOut::default(), LeftOut::default());
+        let (mut malformed, mut too_long) = (None, None);
         let damage = loop {
             let number = self.lines.number + 1;
             let (line, is_ended) = match self.lines.next() {
                 Ok(Some(Line::Ended(line))) => (line, true),
                 Ok(Some(Line::Unended(line))) => (line, false),
                 Ok(Some(Line::TooLong)) => {
-                    too_long.add(number);
+                    leave_out(&mut too_long, number);
                     continue;
                 }
                 Ok(None) => break None,
-                Err(error) => break Some(format!("nothing could be read from line {number} on: {error}")),
+                Err(error) => break Some(Warning::CutOff { line: number, cause: error.to_string() }),
             };
             if line.is_empty() || number <= self.inherited_lines || seed.includes(line) {
                 continue;
             }
             match record::parse(line, &mut Cow::default()) {
                 Ok(Some((time, record))) => take(time, record)?,
-                Err(_) if is_ended => malformed.add(number),
+                Err(_) if is_ended => leave_out(&mut malformed, number),
                 Ok(None) | Err(_) => {}
             }
         };
-        let too_long = too_long.warning(&format!("longer than {MAX_LINE_MIB} MiB"));
-        Ok([malformed.warning("malformed"), too_long, damage].into_iter().flatten().collect())
-    }
-}
-
-#[derive(Default)]
-struct LeftOut {
-    first: Option<u64>,
-    count: u64,
-}
-
-impl LeftOut {
-    fn add(&mut self, line: u64) {
-        self.first.get_or_insert(line);
-        self.count += 1;
-    }
-
-    fn warning(&self, why: &str) -> Option<String> {
-        self.first.map(|first| match self.count {
-            1 => format!("line {first} is {why} and was left out"),
-            count => format!("{count} lines are {why} and were left out; the first is line {first}"),
-        })
+        Ok([malformed.map(Warning::Malformed), too_long.map(Warning::TooLong), damage].into_iter().flatten().collect())
     }
 }

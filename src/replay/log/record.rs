@@ -1,4 +1,4 @@
-//! One line of a log, in a form that is the same for formats 0 and 4.
+//! One line of a log, in a form that is the same for every format.
 
 use std::borrow::Cow;
 

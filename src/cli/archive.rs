@@ -1,0 +1,97 @@
+//! The ZIP that the web client exports: a session's log, those of its subagents, and attachments.
+//!
+//! Nothing is unpacked to disk, so an entry's name is only ever shown.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use zip::ZipArchive;
+use zip::result::ZipError;
+
+/// Of all the logs in one archive.
+pub(super) const MAX_UNPACKED_GIB: u64 = 1;
+const MAGIC: &[u8; 2] = b"PK";
+/// The host's folders for attachments, and the one that macOS adds.
+const OTHER_FOLDERS: [&str; 3] = ["media", "files", "__MACOSX"];
+
+pub(super) enum Refused {
+    Damaged(ZipError),
+    TooLarge,
+    NoLogs,
+}
+
+/// One log in an archive.
+#[derive(Clone)]
+pub(super) struct Entry {
+    archive: ZipArchive<LazyFile>,
+    index: usize,
+    pub name: String,
+    pub packed_bytes: u64,
+}
+
+impl Entry {
+    /// Reading fails past the size that the archive declared, which is what the limit was checked against.
+    pub(super) fn open(&mut self) -> io::Result<impl Read + '_> {
+        Ok(self.archive.by_index(self.index)?)
+    }
+}
+
+/// A pipe is never taken for one, as looking would use up its first bytes.
+pub(super) fn is_archive(path: &Path) -> bool {
+    let mut start = [0; MAGIC.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC
+}
+
+/// The entries whose file name passes `is_log`.
+pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Entry>, Refused> {
+    let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(Refused::Damaged)?;
+    let (mut entries, mut unpacked) = (Vec::new(), 0_u64);
+    for index in 0..archive.len() {
+        let listed = archive.by_index_data(index).map_err(Refused::Damaged)?;
+        let name = String::from_utf8_lossy(listed.name_raw()).replace('\\', "/");
+        let mut parts = name.rsplit('/');
+        if parts.next().is_some_and(&is_log) && !parts.any(|folder| OTHER_FOLDERS.contains(&folder)) {
+            unpacked = unpacked.saturating_add(listed.size());
+            entries.push(Entry { archive: archive.clone(), index, name, packed_bytes: listed.compressed_size() });
+        }
+    }
+    match entries.len() {
+        0 => Err(Refused::NoLogs),
+        _ if unpacked > MAX_UNPACKED_GIB << 30 => Err(Refused::TooLarge),
+        _ => Ok(entries),
+    }
+}
+
+/// A file that opens when it is first used. Each clone has its own position, so threads share one directory.
+struct LazyFile {
+    path: PathBuf,
+    file: Option<File>,
+}
+
+impl LazyFile {
+    fn file(&mut self) -> io::Result<&mut File> {
+        match &mut self.file {
+            Some(file) => Ok(file),
+            unopened => Ok(unopened.insert(File::open(&self.path)?)),
+        }
+    }
+}
+
+impl Clone for LazyFile {
+    fn clone(&self) -> Self {
+        Self { path: self.path.clone(), file: None }
+    }
+}
+
+impl Read for LazyFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file()?.read(buffer)
+    }
+}
+
+impl Seek for LazyFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file()?.seek(to)
+    }
+}

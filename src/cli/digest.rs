@@ -1,0 +1,63 @@
+//! What is kept of all the logs for the report: totals, the worst turns, and what could not be read.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use super::logs::Skipped;
+use crate::replay::{Figures, Found, Summary, Turn, Warning};
+use crate::text::one_line;
+
+const WORST_TURNS: usize = 5;
+const ID_CHARS: usize = 80;
+/// For the ranking, in milliseconds of a person's time: a needless request, and work left unattended.
+const REQUEST_COST: u64 = 5_000;
+const STALL_COST: u64 = 60_000;
+
+pub(super) struct BadTurn {
+    pub session: String,
+    pub path: PathBuf,
+    pub turn: Box<Turn>,
+}
+
+#[derive(Default)]
+pub(super) struct Digest {
+    /// Of the log at hand.
+    session: String,
+    pub searched: Vec<PathBuf>,
+    pub sessions: u64,
+    pub untimed_sessions: u64,
+    pub totals: Figures,
+    pub worst: Vec<BadTurn>,
+    pub warnings: Vec<(PathBuf, Warning)>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Digest {
+    pub(super) fn new(searched: Vec<PathBuf>) -> Self {
+        Self { searched, ..Self::default() }
+    }
+
+    pub(super) fn take(&mut self, path: &Path, found: Found) {
+        match found {
+            Found::Session(id) => self.session = one_line(&id, ID_CHARS),
+            Found::Finding(_) => {}
+            Found::Turn(turn) => {
+                self.worst.push(BadTurn { session: self.session.clone(), path: path.to_owned(), turn });
+                self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
+                self.worst.truncate(WORST_TURNS);
+            }
+        }
+    }
+
+    pub(super) fn end_log(&mut self, path: &Path, summary: Summary) {
+        self.sessions += 1;
+        self.untimed_sessions += u64::from(!summary.timed && summary.figures.tool_calls > 0);
+        self.totals.add(&summary.figures);
+        self.warnings.extend(summary.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
+    }
+}
+
+fn cost(turn: &Figures) -> u64 {
+    let stalls = turn.turns_with_children_running + turn.notices_that_woke_no_one;
+    turn.blocked_wait_ms.saturating_add(turn.loop_calls * REQUEST_COST + stalls * STALL_COST)
+}
