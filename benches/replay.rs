@@ -1,6 +1,7 @@
 //! Times `wait-guard replay --json` against decompressing and scanning the same generated logs.
 //!
-//! `cargo bench --bench replay -- [MEGABYTES]`. The size is that of the JSON, and is 1000 by default.
+//! `cargo bench --bench replay -- [MEGABYTES]`. The size is that of the JSON, and is 1000 by default,
+//! or 100 under `BENCH=short`.
 
 #[allow(dead_code)]
 #[path = "../tests/cli/log.rs"]
@@ -23,7 +24,7 @@ const EVENTS_PER_FRAME: usize = 8;
 /// Makes this program the command, so that it can tell its own peak memory.
 const AS_COMMAND: &str = "--as-command";
 /// Stands in for what tools print and what models write.
-const CORPUS: &str = concat!(include_str!("../src/guard/calls.rs"), include_str!("../host/tools.js"));
+const CORPUS: &str = concat!(include_str!("../src/replay/log/record.rs"), include_str!("../tests/host/replay.test.js"));
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -32,7 +33,11 @@ fn main() {
         return eprint!("{}", peak_memory().unwrap_or_else(|| "not measured on this system".to_owned()));
     }
     // `cargo test --all-targets` runs this too, without `--bench`.
-    let usual = if args.iter().any(|arg| arg == "--bench") { 1000 } else { 1 };
+    let usual = match std::env::var("BENCH").as_deref() {
+        _ if !args.iter().any(|arg| arg == "--bench") => 1,
+        Ok("short") => 100,
+        _ => 1000,
+    };
     let megabytes: usize = args.iter().find_map(|arg| arg.parse().ok()).unwrap_or(usual);
     let folder = tempfile::tempdir().unwrap();
     let logs = generate(folder.path(), megabytes * 1_000_000);

@@ -30,6 +30,7 @@ fn unusable(cause: &Unusable, words: Words) -> String {
         Unusable::TooDeep { line } => ("tooDeep", line, ""),
         Unusable::TooManyAliases { line } => ("tooManyAliases", line, ""),
         Unusable::StockListKept { line } => ("stockListKept", line, ""),
+        Unusable::Fence { line } => ("fence", line, ""),
         Unusable::Tab { line } => ("tab", line, ""),
         Unusable::SecondDocument { line } => ("secondDocument", line, ""),
         Unusable::LookAlike { line, found: '\u{a0}' } => ("noBreakSpace", line, ""),

@@ -203,6 +203,7 @@ fn what_an_editor_hides_is_named() {
     expect("- id: wait-guard\n  config:\n    mode:\u{a0}observe", 1, &["line 3 has a no-break space"]);
     expect("- id:\u{a0}wait-guard", 1, &["line 1 has a no-break space"]);
     expect("- id: wait-guard\n  config:\n\u{a0}\u{a0} \u{a0}mode: observe", 1, &["line 3 has a no-break space"]);
+    expect("```yaml\n- id: wait-guard\n```", 1, &["line 1 is a Markdown fence"]);
     expect("policyText: 注意：\u{3000}先等待 # 说明：无", 0, &["No problems."]);
     let utf16: Vec<u8> = "\u{feff}mode: observe".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let ran = Scratch::new().write("c", utf16).run(&["check", "c"]);

@@ -23,6 +23,10 @@ pub(crate) enum Unusable {
     StockListKept {
         line: usize,
     },
+    /// It was copied from a page along with its Markdown.
+    Fence {
+        line: usize,
+    },
     Tab {
         line: usize,
     },

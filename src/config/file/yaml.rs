@@ -51,7 +51,8 @@ fn unseen_cause(text: &str) -> Option<Unusable> {
     let stock_list =
         has_rows.and(line_where(|line| line.starts_with("[]"))).map(|line| Unusable::StockListKept { line });
     let tab = || line_where(|line| line.trim_start_matches(' ').starts_with('\t')).map(|line| Unusable::Tab { line });
-    stock_list.or_else(tab).or_else(|| look_alike(text))
+    let fence = || line_where(|line| line.starts_with("```")).map(|line| Unusable::Fence { line });
+    stock_list.or_else(fence).or_else(tab).or_else(|| look_alike(text))
 }
 
 /// The first of them in a line's indentation, or where its key ends.
