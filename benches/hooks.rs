@@ -39,6 +39,28 @@ fn hook_pairs(host: &Fake, tool: &str, arguments: impl Fn(usize) -> Value, round
     micros[rounds / 2]
 }
 
+/// The slowest look at a 120 KB line that repeats one or two pieces of what the masks look for.
+fn slowest_long_line() -> (f64, String) {
+    let pieces = "00: 0 1s 1.5 - . : = \" \t µs a Mar age nonce 0x /tmp/ tmp A@ cpu % retry-after retry_in 429";
+    let pieces = || pieces.split(' ').chain([" ", ""]);
+    let motifs = pieces().flat_map(|first| pieces().map(move |second| format!("{first}{second}")));
+    let look = |motif: String| {
+        let mut host = Fake::new(json!({}));
+        let line = motif.repeat(120_000 / motif.len());
+        let [pre, post] = [json!({"command": "date; ps; tail a.log"}), json!({"id": "1", "text": line})];
+        host.begin("bash", &pre, None);
+        let (post, began) = (post.to_string(), Instant::now());
+        black_box(host.hooks.by_event["tools/post-execute"].call(ROOT, &post, &host.world));
+        (began.elapsed().as_secs_f64() * 1e3, motif)
+    };
+    let best_of_three = |motif: String| [(); 3].map(|()| look(motif.clone())).into_iter().min_by(by_time);
+    motifs.filter(|motif| !motif.is_empty()).filter_map(best_of_three).max_by(by_time).unwrap_or_default()
+}
+
+fn by_time(left: &(f64, String), right: &(f64, String)) -> std::cmp::Ordering {
+    left.0.total_cmp(&right.0)
+}
+
 fn main() {
     let host = Fake::new(json!({}));
     let read = |n| json!({"file_path": format!("src/{n}.rs")});
@@ -46,6 +68,8 @@ fn main() {
     report("a call that no rule parses", hook_pairs(&host, "edit", |_| Value::Null, 21), "µs");
     let probe = |n| json!({"command": format!("sleep 2 && tail -n 20 logs/{n}.log | grep -i error")});
     report("a bash probe", hook_pairs(&host, "bash", probe, 21), "µs");
+    let (millis, motif) = slowest_long_line();
+    report(&format!("the slowest 120 KB line, of {motif:?} (target 20 ms)"), millis, "ms");
 
     println!("Memory of the core");
     hook_pairs(&host, "read", read, 1);

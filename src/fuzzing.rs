@@ -1,6 +1,7 @@
 //! What the targets in `fuzz/` run. Each function panics when its input shows a fault.
 
 use std::io::{self, Cursor};
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -41,10 +42,22 @@ pub fn masking(text: &str) {
     let (command, result) = text.split_once('\n').unwrap_or(("", text));
     classify::back_off(result);
     check_fingerprint(result, classify::fingerprint);
+    check_linear(result);
     for shell in SHELLS {
         if let Effect::Probe(probe) = classify::call(shell, &json!({ "command": command })) {
             check_fingerprint(result, |result| probe.fingerprint(result));
         }
+    }
+}
+
+/// A short input is also repeated into one long line, on which a quadratic step takes seconds.
+fn check_linear(motif: &str) {
+    if (1..=12).contains(&motif.len()) {
+        let line = motif.repeat(120_000 / motif.len());
+        let began = Instant::now();
+        classify::fingerprint(&line);
+        classify::back_off(&line);
+        assert!(began.elapsed() < Duration::from_millis(500), "a line of {motif:?} took {:?}", began.elapsed());
     }
 }
 

@@ -2,10 +2,22 @@
 
 use memchr::memmem;
 
-use super::BackOff;
+/// A server's request for a pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BackOff {
+    /// How long, if it said.
+    pub ms: Option<u64>,
+}
 
-/// Headers open a reply and errors close one, so only this much of each end is searched.
-const SEARCHED_BYTES: usize = 4096;
+/// A reply opens with its status and its error, so any wording counts this far into a result. Further
+/// on, a result is likely to be source code or a document, and only a reply's own forms count.
+const OPENING_BYTES: usize = 4096;
+/// A command that gives up says why in its last lines.
+const CLOSING_BYTES: usize = 400;
+/// Room for a header's name and a date.
+const HEADER_BYTES: usize = 64;
+/// `curl -v`, `wget -S` and no flag at all put these before a header.
+const HEADER_MARGINS: [&str; 3] = ["< ", "  ", ""];
 
 /// Fields whose value is a pause, in seconds unless a unit says otherwise.
 const FIELDS: [&str; 6] = ["retry-after", "retry_after", "retryafter", "retry_in", "retrydelay", "retry_delay"];
@@ -33,17 +45,54 @@ const PUNCTUATION: [char; 9] = [' ', '\t', ':', '=', '"', '\'', '\\', '(', '_'];
 
 /// The pause that a tool result asks for, if any.
 pub(crate) fn back_off(result: &str) -> Option<BackOff> {
-    let (head, rest) = result.split_at(result.floor_char_boundary(SEARCHED_BYTES));
-    let tail = &rest[rest.floor_char_boundary(rest.len().saturating_sub(SEARCHED_BYTES))..];
-    let mut text = [head, tail].concat();
-    text.make_ascii_lowercase();
+    let opening = in_any_wording(&result[..result.floor_char_boundary(OPENING_BYTES)].to_ascii_lowercase());
+    if result.len() <= OPENING_BYTES || opening.is_some_and(|asked| asked.ms.is_some()) {
+        return opening;
+    }
+    in_a_reply(result).or_else(|| in_closing_error(result)).or(opening)
+}
 
-    let field = FIELDS.iter().flat_map(|field| after(&text, field)).find_map(field_pause);
+fn in_a_reply(result: &str) -> Option<BackOff> {
+    let bytes = result.as_bytes();
+    let is_reply = result.trim_start().starts_with('{') || result.starts_with("HTTP/");
+    let mut fences = memmem::find_iter(bytes, "```").peekable();
+    let mut is_example = false;
+    // In any case, its `y` is the rarest letter of "retry".
+    memchr::memchr2_iter(b'y', b'Y', bytes).filter_map(|y| y.checked_sub("retr".len())).find_map(|at| {
+        if !bytes[at..at + "retr".len()].eq_ignore_ascii_case(b"retr") {
+            return None;
+        }
+        while fences.next_if(|fence| *fence < at).is_some() {
+            is_example = !is_example;
+        }
+        let (before, rest) = result.split_at(at);
+        let line = rest[..rest.floor_char_boundary(HEADER_BYTES)].lines().next()?.to_ascii_lowercase();
+        if is_reply && before.ends_with('"') {
+            let name = FIELDS.iter().find(|field| line.starts_with(**field))?;
+            return field_pause(&line[name.len()..]).map(|ms| BackOff { ms: Some(ms) });
+        }
+        let opens_line =
+            HEADER_MARGINS.iter().any(|margin| before.strip_suffix(margin).is_some_and(|b| b.ends_with('\n')));
+        let value = line.strip_prefix("retry-after")?.trim_start().strip_prefix(':')?.trim();
+        let ms = value.parse::<f64>().ok().map(|seconds| (seconds * 1e3) as u64);
+        (opens_line && !is_example && (ms.is_some() || value.ends_with(" gmt"))).then_some(BackOff { ms })
+    })
+}
+
+fn in_closing_error(result: &str) -> Option<BackOff> {
+    let closing = result[result.floor_char_boundary(result.len() - CLOSING_BYTES)..].to_ascii_lowercase();
+    let is_error = |line: &&str| line.trim_start_matches(['{', '"', '[']).starts_with("error") && complains(line);
+    closing.lines().filter(is_error).find_map(in_any_wording)
+}
+
+/// `text` is in lower case.
+fn in_any_wording(text: &str) -> Option<BackOff> {
+    let field = FIELDS.iter().flat_map(|field| after(text, field)).find_map(field_pause);
     let ms = field.or_else(|| {
-        let mut rests = PHRASES.iter().flat_map(|phrase| after(&text, phrase));
+        let mut rests = PHRASES.iter().flat_map(|phrase| after(text, phrase));
         rests.find_map(|rest| pause(rest.trim_start(), None))
     });
-    (ms.is_some() || complains(&text)).then_some(BackOff { ms })
+    (ms.is_some() || complains(text)).then_some(BackOff { ms })
 }
 
 fn after<'t>(text: &'t str, needle: &'static str) -> impl Iterator<Item = &'t str> {

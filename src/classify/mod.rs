@@ -5,7 +5,10 @@
 //! what is known to be harmless, and whatever is not listed is work.
 
 mod back_off;
+mod effect;
 mod mask;
+#[allow(dead_code)]
+mod outline;
 pub(crate) mod program;
 mod shell;
 mod syntax;
@@ -14,60 +17,8 @@ mod tests;
 mod text;
 mod tools;
 
-pub(crate) use back_off::back_off;
+pub(crate) use back_off::{BackOff, back_off};
+pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
+#[allow(unused_imports)]
+pub(crate) use outline::{detaches, is_service, written_files};
 pub(crate) use tools::{call, is_shell, named_probe, reads_arguments};
-
-/// What running a call can achieve.
-#[derive(Clone, Debug)]
-pub(crate) enum Effect {
-    /// It may change something, or cannot be classified.
-    Work,
-    /// It can neither learn nor change anything.
-    NoOp { sleep_ms: u64 },
-    /// It only reads.
-    Probe(Probe),
-}
-
-/// A call that only reads.
-#[derive(Clone, Debug)]
-pub(crate) struct Probe {
-    /// Hash of what is asked about.
-    pub target: u64,
-    /// Hash of the exact question: unlike `target`, it tells `tail -n 5` from `tail -n 50`.
-    pub wording: u64,
-    /// One short line that names the probe in messages.
-    pub label: String,
-    pub kind: ProbeKind,
-    /// How long the call is certain to sleep.
-    pub sleep_ms: u64,
-    noise: mask::Noise,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ProbeKind {
-    /// The host's own jobs and subagents.
-    Roster,
-    /// Something that changes by itself: a log, a process, a service.
-    Status,
-    /// Files, source and history.
-    Content,
-}
-
-/// A server's request for a pause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct BackOff {
-    /// How long, if it said.
-    pub ms: Option<u64>,
-}
-
-impl Probe {
-    /// Hashes this probe's result, leaving out what moves by itself.
-    pub fn fingerprint(&self, result: &str) -> u64 {
-        mask::fingerprint(result, &self.noise)
-    }
-}
-
-/// Hashes a text of unknown origin, leaving out what moves by itself.
-pub(crate) fn fingerprint(text: &str) -> u64 {
-    mask::fingerprint(text, &mask::Noise::default())
-}

@@ -10,6 +10,10 @@ const CACHE_BUSTERS: &str =
 /// Query parameters that defeat a cache when they hold a number.
 const NUMERIC_CACHE_BUSTERS: &str = "t ts";
 
+/// A URL whose path ends in one of these does something, although it is fetched with GET.
+const ACTIONS: &str = "next pop take dequeue claim consume receive lease ack trigger increment incr advance step \
+    tick retry reset flush purge toggle send process drain";
+
 const LOG_EXTENSIONS: &str = "log out err output stdout stderr pid done status state exit rc";
 const LOG_DIRECTORIES: &str = "log logs proc";
 const STATUS_STEMS: &str = "status progress state health heartbeat log output stdout stderr done";
@@ -27,6 +31,15 @@ pub(super) fn listed(list: &str, word: &str) -> bool {
 
 pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether `word` is one of `words`, in any case.
+pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
+}
+
+pub(super) fn is_flag(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
 }
 
 /// Squeezes a text into one short line.
@@ -61,6 +74,13 @@ pub(super) fn is_log(path: &str) -> bool {
         || stem.ends_with(".log") && is_number(extension)
         || holds_data && stem.split(['-', '_', '.']).any(|word| listed(STATUS_STEMS, word))
         || holds_data && parts.any(|directory| listed(LOG_DIRECTORIES, directory))
+}
+
+/// Whether a URL reads like a look, but takes from a queue or sets something off.
+pub(super) fn names_action(url: &str) -> bool {
+    let address = url.split('?').next().unwrap_or(url).trim_end_matches('/');
+    let last_step = address.split_once("://").map_or(address, |(_, rest)| rest).rsplit_once('/');
+    last_step.is_some_and(|(_, step)| step.split(['-', '_']).any(|word| listed(ACTIONS, word)))
 }
 
 /// Drops the query parameters that defeat caches, and those whose value `moves` by itself.

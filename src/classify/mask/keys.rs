@@ -1,5 +1,8 @@
 //! Values that their key marks as a time or as the id of one request.
 
+use super::times;
+use crate::classify::text::is_among;
+
 const ID_KEYS: [&str; 12] = [
     "requestid",
     "reqid",
@@ -69,7 +72,7 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(
     let length = value.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
     // A unit or a clock is left to the caller, which knows their full shapes.
     let bare = value.get(length).is_none_or(|byte| b" \t\"'\\,;})]".contains(byte));
-    if length == 0 || !bare || super::times::length(value).is_some() {
+    if length == 0 || !bare || times::length(value).is_some() {
         return None;
     }
     let word = last_word(key);
@@ -82,10 +85,6 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(
         is_among(key, &PROSE_WORDS)
     };
     is_time.then_some((start, start + length))
-}
-
-pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
 }
 
 fn is_id_key(key: &[u8]) -> bool {

@@ -1,19 +1,41 @@
 //! Masks one line, word by word.
 
-use super::{MASK, Noise, keys, times};
+use super::load::Loads;
+use super::noise::Noise;
+use super::{keys, names, times};
+
+/// Stands for a masked part.
+pub(super) const MASK: u8 = 0xFF;
 
 /// Everything after one of these on a line is a reading that never stands still.
-const RESTLESS_TAILS: [&str; 3] = ["load average", "rtt min/", "round-trip"];
+const RESTLESS_TAILS: [&str; 4] = ["load average", "Cpu(s):", "rtt min/", "round-trip"];
 const ASCII_SPINNER: &[u8] = b"|/-\\";
 
 /// Appends `line` to `masked`, with single spaces and a mark for each moving part.
 pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
     let line = without_spinner(line.trim_ascii().as_bytes());
     let start = masked.len();
+    let loads = Loads::of(line, noise);
     let mut at = 0;
     while let Some(&byte) = line.get(at) {
-        let rest = &line[at..];
-        if byte.is_ascii_digit() {
+        let (before, rest) = line.split_at(at);
+        let made_up = match byte {
+            b'0'..=b'9' => names::made_up_number(before, rest).or_else(|| loads.length(before, rest)),
+            b'@' => names::object_hash(before, rest),
+            _ => None,
+        };
+        if let Some(length) = made_up {
+            push_mask(masked);
+            at += length;
+        } else if matches!(byte, b't' | b'T' | b'f')
+            && let Some(path) = names::temporary_path(before, rest)
+        {
+            for step in path.split_inclusive(names::is_separator) {
+                let name = step.strip_suffix(b"/").or(step.strip_suffix(b"\\")).unwrap_or(step);
+                masked.extend_from_slice(if names::is_made_up(name) { &[MASK, b'/'] } else { step });
+            }
+            at += path.len();
+        } else if byte.is_ascii_digit() {
             at += number(line, at, noise, masked, start);
         } else if byte.is_ascii_alphabetic() {
             at += word(rest, noise, masked);
@@ -70,7 +92,7 @@ fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>, start: us
 
 /// Masks or copies the word that opens `text`, with its value if it is a key; returns the length.
 fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
-    if matches!(text[0].to_ascii_lowercase(), b'a' | b'j' | b'l' | b'o' | b'r') {
+    if matches!(text[0].to_ascii_lowercase(), b'a' | b'c' | b'j' | b'l' | b'o' | b'r') {
         let restless = RESTLESS_TAILS.iter().any(|tail| text.starts_with(tail.as_bytes()));
         if let Some(length) = restless.then_some(text.len()).or_else(|| times::vague_duration(text)) {
             push_mask(masked);
@@ -86,8 +108,10 @@ fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
         length -= 2;
     }
     let (key, rest) = text.split_at(length);
+    let follows_request = masked.last_chunk::<8>().is_some_and(|last| last.eq_ignore_ascii_case(b"request "));
+    let name = if follows_request && key.eq_ignore_ascii_case(b"id") { b"requestid" } else { key };
     masked.extend_from_slice(key);
-    let Some((start, end)) = keys::moving_value(key, rest, noise.processes) else {
+    let Some((start, end)) = keys::moving_value(name, rest, noise.processes) else {
         return key.len();
     };
     masked.extend(rest[..start].iter().filter(|byte| **byte != b' '));

@@ -1,20 +1,22 @@
 //! Hashes a result without the parts that move by themselves.
 //!
-//! Clocks, ages and request ids differ on every look and say nothing. Counts, sizes and
+//! Clocks, ages, addresses and ids differ on every look and say nothing. Counts, sizes and
 //! percentages are how progress shows, so a bare number is masked only when its key, its column or
-//! the command says that it is a time.
+//! the command says that it is a time or a load.
 
 mod echo;
 mod keys;
 mod line;
+mod load;
+mod names;
+mod noise;
 mod times;
 
 pub(super) use echo::{DATA, Echo, MOVING};
+pub(super) use noise::{Noise, Numbers};
 
 use super::text::{hash, listed};
-
-/// Stands for a masked part.
-const MASK: u8 = 0xFF;
+use line::MASK;
 
 /// Programs that show up in the process listing they are filtering.
 const HELPERS: &str = "grep egrep pgrep rg ps awk findstr";
@@ -23,44 +25,21 @@ const SECONDS_COLUMNS: &str = "ELAPSED TIME CPU CPU(s)";
 /// Marks a line of curl's progress meter.
 const TRANSFER_METER: &str = "--:--:--";
 
-/// What the command says about the noise in its own output.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Noise {
-    /// It reads the clock, so epoch numbers and microsecond fractions are times.
-    pub clock: bool,
-    /// It lists processes, its own helpers among them.
-    pub processes: bool,
-    /// It looks in a wait loop, so how often a line repeats says nothing.
-    pub repeats: bool,
-    /// It has independent parts, which may be asked in any order.
-    pub unordered: bool,
-    /// Numbers that are noise by position; set only when one command prints the whole result.
-    pub numbers: Numbers,
-    /// Lines that it prints itself.
-    pub echoes: Vec<Echo>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Numbers {
-    #[default]
-    None,
-    All,
-    /// One field of every line, counted from zero.
-    Field(usize),
-    /// The last PID: `pgrep -f` also finds the shell that runs it.
-    LastPid,
-}
-
 pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
+    // A made-up name that is the whole answer is what was asked for, as from `mktemp`.
+    if result.starts_with('/') && !result.trim_end().contains([' ', '\n', ':']) {
+        return hash(result.trim_end());
+    }
     let mut masked = Vec::with_capacity(result.len() + 1);
     let mut echoes = echo::Matcher::new(&noise.echoes);
     let has_meter = result.contains(TRANSFER_METER);
-    let mut seconds_column = None;
+    let (mut seconds_column, mut load_column) = (None, None);
     let mut previous = 0..0;
     let mut lines = result.trim_end().lines().peekable();
     while let Some(raw) = lines.next() {
         let line = raw.trim_ascii();
         if is_rule(line) || has_meter && line.contains(TRANSFER_METER) {
+            load_column = load_column.filter(|_| !line.is_empty());
             continue;
         }
         let start = masked.len();
@@ -73,11 +52,16 @@ pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
         {
             line::mask(line, noise, &mut masked);
             drop_digits(&mut masked, start);
-        } else if let Some(field) = moving_field(raw, noise.numbers, seconds_column) {
+        } else if let Some(field) =
+            moving_field(raw, noise.numbers, seconds_column).or_else(|| load::field(raw, fields(raw), load_column?))
+        {
             line::mask(&raw[..field.start], noise, &mut masked);
             line::mask(&raw[field.end..], noise, &mut masked);
         } else {
-            if noise.processes && !line.bytes().any(|byte| byte.is_ascii_digit()) {
+            let is_header = || !line.bytes().any(|byte| byte.is_ascii_digit());
+            if !noise.processes && line.contains('%') && is_header() {
+                load_column = load::column(raw);
+            } else if noise.processes && is_header() {
                 let header = fields(raw).find(|field| listed(SECONDS_COLUMNS, &raw[field.clone()]));
                 seconds_column = header.map(|field| field.end).or(seconds_column);
             }
@@ -125,7 +109,7 @@ fn starts_with_pid(line: &str) -> bool {
 fn drop_digits(masked: &mut Vec<u8>, start: usize) {
     let line = masked.split_off(start);
     masked.push(MASK);
-    masked.extend(line.into_iter().filter(|byte| !byte.is_ascii_digit() && *byte != b'.'));
+    masked.extend(line.into_iter().filter(|byte| !byte.is_ascii_digit() && ![b'.', MASK].contains(byte)));
 }
 
 fn fields(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {

@@ -1,6 +1,6 @@
 //! The shapes of clocks, dates and durations.
 
-use super::keys::is_among;
+use crate::classify::text::is_among;
 
 /// Units written against their number, as in `2m30s`.
 const SHORT_UNITS: [&str; 10] = ["ns", "us", "µs", "ms", "s", "m", "h", "d", "w", "y"];
@@ -43,6 +43,8 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// Years to milliseconds. No shape here is followed without end, so masking stays linear.
+const MAX_DURATION_PARTS: usize = 7;
 
 pub(super) fn digits(text: &[u8]) -> usize {
     text.iter().take_while(|byte| byte.is_ascii_digit()).count()
@@ -75,7 +77,8 @@ pub(super) fn clock(text: &[u8]) -> Option<usize> {
         at += 3;
     }
     let mut groups = 0;
-    while let [b':', rest @ ..] = &text[at..]
+    while groups < 3
+        && let [b':', rest @ ..] = &text[at..]
         && digits(rest) == 2
         && rest[0] < b'6'
     {
@@ -99,7 +102,10 @@ pub(super) fn clock(text: &[u8]) -> Option<usize> {
 /// `11m`, `2m30s`, `0.04 ms` or `3 days ago`.
 fn duration(text: &[u8]) -> Option<usize> {
     let mut end = 0;
-    while digits(&text[end..]) > 0 {
+    for _ in 0..MAX_DURATION_PARTS {
+        if digits(&text[end..]) == 0 {
+            break;
+        }
         let mut at = end + digits(&text[end..]);
         at += fraction(&text[at..], b".");
         let spaced = text.get(at) == Some(&b' ');

@@ -30,7 +30,14 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
         return Some(0);
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
-    Program { source: code, names: Vec::new() }.run(tree.root_node(), 0)
+    let mut program = Program { source: code, names: Vec::new() };
+    let sleep_ms = program.run(tree.root_node(), 0)?;
+    // Where programs share a scope, a name that is declared and never used is meant for a later one.
+    let is_used = |name: &str| {
+        let names = syntax::descendants(tree.root_node()).filter(|node| node.kind().ends_with("identifier"));
+        names.filter(|node| text(*node, code) == name).count() > 1
+    };
+    program.names.iter().all(|(name, _)| is_used(name)).then_some(sleep_ms)
 }
 
 /// How long the program is certain to sleep before it does anything.

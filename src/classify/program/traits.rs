@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Traits, literal};
+use super::literal;
 use crate::classify::syntax::{self, Budget, Grammar, descendants, parts, text};
 use crate::classify::text::{hash, listed};
 use crate::classify::{Effect, call, reads_arguments};
@@ -26,6 +26,17 @@ const FILTERS: &str = "filter find findIndex findLast findLastIndex some every";
 /// The fields of tool results. Any other that a program picks is a question about the data.
 const RESULT_FIELDS: &str = "stdout stderr text exitCode job id status detail label kind lines length";
 const COMPARISONS: &str = "== === != !== < <= > >=";
+
+/// What tells one program from another when their nested calls and results are alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traits {
+    /// It can act or learn other than through `tools`, or could not be read.
+    pub opaque: bool,
+    /// A hash for each way it searches or slices what it reads.
+    pub searches: Vec<u64>,
+    /// A hash for each tool call that is not evidently a probe or a no-op.
+    pub actions: Vec<u64>,
+}
 
 /// Reads a program's source for what its nested calls and its result do not show.
 pub(crate) fn traits(code: &str) -> Traits {

@@ -11,30 +11,18 @@ mod script;
 mod value;
 mod verdict;
 
-use super::Effect;
-use super::syntax::Budget;
+use super::effect::Effect;
+pub(super) use script::Dialect;
 use script::Script;
 
 /// Real probes stay under a few hundred bytes.
 const MAX_COMMAND_BYTES: usize = 8 * 1024;
-/// Shared by a command and the scripts nested in it. A 400-byte wait loop takes 5 to 10 ticks.
-const PARSE_BUDGET: Budget = Budget { ticks: 40, chunks: 1024 };
-/// Levels of syntax walked, which bounds the stack.
-const MAX_DEPTH: usize = 64;
-/// Text built while expanding variables, which can double at every assignment.
-const MAX_EXPANDED_BYTES: usize = 256 * 1024;
-
-#[derive(Clone, Copy)]
-pub(super) enum Dialect {
-    Bash,
-    PowerShell,
-}
 
 pub(super) fn classify(dialect: Dialect, command: &str, workdir: &str) -> Option<Effect> {
     if workdir.len() > MAX_COMMAND_BYTES {
         return None;
     }
-    let mut script = Script::new(workdir);
+    let mut script = Script::new(workdir, run);
     run(&mut script, dialect, command)?;
     verdict::of(script)
 }

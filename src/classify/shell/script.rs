@@ -1,13 +1,27 @@
 //! The record of what a command line asks, prints and sleeps.
 
 use super::value::{RANDOM, SEPARATOR, Value};
-use super::{MAX_DEPTH, MAX_EXPANDED_BYTES, PARSE_BUDGET};
 use crate::classify::mask::{DATA, Echo, MOVING, Noise, Numbers};
 use crate::classify::syntax::Budget;
 use crate::classify::text::{is_number, label, plain_path};
 
 /// Every line of a result is tried against each echo, so their number is capped.
 const MAX_ECHOES: usize = 16;
+/// Shared by a command and the scripts nested in it. A 400-byte wait loop takes 5 to 10 ticks.
+const PARSE_BUDGET: Budget = Budget { ticks: 40, chunks: 1024 };
+/// Levels of syntax walked, which bounds the stack.
+const MAX_DEPTH: usize = 64;
+/// Text built while expanding variables, which can double at every assignment.
+const MAX_EXPANDED_BYTES: usize = 256 * 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Dialect {
+    Bash,
+    PowerShell,
+}
+
+/// Walks a source in one dialect.
+type Interpreter = fn(&mut Script, Dialect, &str) -> Option<()>;
 
 /// Where an answer comes from. A command line takes the highest source among its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +53,8 @@ pub(super) struct Variable {
 }
 
 pub(super) struct Script {
+    /// For the scripts that a command hands to another shell.
+    interpreter: Interpreter,
     pub budget: Budget,
     pub questions: Vec<Question>,
     /// The how-many-last-lines arguments left out of the targets.
@@ -67,8 +83,9 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn new(workdir: &str) -> Self {
+    pub fn new(workdir: &str, interpreter: Interpreter) -> Self {
         let mut script = Self {
+            interpreter,
             budget: PARSE_BUDGET,
             questions: Vec::new(),
             counts: Vec::new(),
@@ -90,6 +107,10 @@ impl Script {
         };
         script.enter_directory(workdir);
         script
+    }
+
+    pub fn interpret(&mut self, dialect: Dialect, source: &str) -> Option<()> {
+        (self.interpreter)(self, dialect, source)
     }
 
     /// Runs one level further down the syntax tree.

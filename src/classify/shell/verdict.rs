@@ -1,9 +1,9 @@
 //! Turns the record of a command line into its effect.
 
 use super::script::{Script, Source};
+use crate::classify::effect::{Effect, Probe, ProbeKind};
 use crate::classify::mask::Numbers;
 use crate::classify::text::{hash, label};
-use crate::classify::{Effect, Probe, ProbeKind};
 
 pub(super) fn of(mut script: Script) -> Option<Effect> {
     let sleep_ms = script.sleep_ms;

@@ -63,6 +63,9 @@ fn bash_status() {
         psql -h db -tAc "SELECT state FROM jobs WHERE id IN (1,2)"
         redis-cli -n 2 LLEN jobs
         adb shell ps
+        systemctl --user status a
+        npm --loglevel=warn ls
+        aws glue get-job-run --run-id a
         gh api -X GET repos/a/b
         (echo > /dev/tcp/localhost/5432) 2>/dev/null && echo up
         watch -n 1 'ls out'
@@ -184,6 +187,12 @@ fn bash_work() {
         sudo systemctl restart a
         aws s3api get-object --bucket a --key b c
         aws sqs receive-message
+        aws stepfunctions get-activity-task --activity-arn a
+        npm --loglevel info install
+        docker --log-level info compose up -d
+        helm --description list upgrade a b
+        psql -qf a.sql -c 'select 1'
+        curl -s http://a.example.test/queue/next?n=1
         gcloud compute instances delete list
         nvidia-smi -pl 200
         journalctl --vacuum-time=1d

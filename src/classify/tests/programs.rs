@@ -54,6 +54,8 @@ fn computations_are_not() {
         return new Date(0).toISOString()
         return [1, 2][0]
         return unknown
+        const base = "/api"; console.log("set");
+        function nap(s) { return new Promise(r => setTimeout(r, s)); }
         const f = (n) => n * 2; return f(2);
         const f = (n) => n + 2; return f(2);
         await tools.job_list({})

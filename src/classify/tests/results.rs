@@ -43,6 +43,21 @@ fn what_moves_by_itself_is_masked() {
         TotalSeconds : 5.1  ==  TotalSeconds : 9.25
         "RequestId": "a-1"  ==  "RequestId": "b-2"
         load average: 0.1, 0.2  ==  load average: 0.3, 0.2
+        Request ID: a-1  ==  Request ID: b-2
+        <Job object at 0x7f3a1c02b8e0>  ==  <Job object at 0x7fe91d4c0a30>
+        main.run(0xc000012345)  ==  main.run(0xc0000a8010)
+        was com.a.Cart@1b6d3586  ==  was com.a.Cart@74a14482
+        (node:4121) Warning  ==  (node:4188) Warning
+        open '/tmp/tmpabcdefgh/a.db'  ==  open '/tmp/tmp0_x9k2lq/a.db'
+        in /tmp/tmp.X8s7dQpLmn  ==  in /tmp/tmp.abcdefghij
+        at /tmp/pytest-of-u/pytest-7/a0  ==  at /tmp/pytest-of-u/pytest-8/a0
+        /tmp/go-build2841/a /tmp/go-build284117/b  ==  /tmp/go-build2841/a /tmp/go-build911352/b
+        C:\Temp\run-k3Jd9x\a.txt  ==  C:\Temp\run-Pq81zz\a.txt
+        _logs/2026-03-09T14_07_03_211Z-debug-0.log  ==  _logs/2026-03-09T14_07_09_850Z-debug-0.log
+        worker cpu=12% rss=5  ==  worker cpu=97.5% rss=5
+        {"cpu_percent":12,"state":"up"}  ==  {"cpu_percent":40,"state":"up"}
+        busy (3.5% CPU)  ==  busy (81% CPU)
+        NAME  DONE  CPU %⏎a     10%   3.1%  ==  NAME  DONE  CPU %⏎a     10%   44.0%
         ⠋ building  ==  ⠙ building
         building |  ==  building /
     "#,
@@ -70,6 +85,17 @@ fn progress_is_not_masked() {
         cursor 2026-03-01T00:00:00Z  =/=  cursor 2026-03-02T00:00:00Z
         4096 Mar 9 14:07 a  =/=  8192 Mar 9 14:07 a
         main.rs:12:34  =/=  main.rs:13:34
+        0x0000555555555131 in main  =/=  0x0000555555555135 in main
+        crc 0x1a2b3c4d  =/=  crc 0x1a2b3c4e
+        wrote /tmp/out/part-0012.csv  =/=  wrote /tmp/out/part-0013.csv
+        wrote /tmp/rows-15000.csv  =/=  wrote /tmp/rows-20000.csv
+        /tmp/tmp.X8s7dQpLmn  =/=  /tmp/tmp.abcdefghij
+        pkg@abc1234  =/=  pkg@abc1235
+        cpu: 2  =/=  cpu: 4
+        cpu tests 12%  =/=  cpu tests 13%
+        done 12% cpu: 3%  =/=  done 13% cpu: 3%
+        3% cpu, 12% done  =/=  3% cpu, 13% done
+        NAME  DONE  CPU %⏎a     10%   3.1%  =/=  NAME  DONE  CPU %⏎a     11%   3.1%
         api-7d  =/=  api-8d
         3d4f1a2  =/=  5d4f1a2
         pull_request_id: 1  =/=  pull_request_id: 2
@@ -83,6 +109,8 @@ fn the_command_says_which_numbers_are_noise() {
     check_command("bash", "date +%s; ls | wc -l", "1773049310⏎5  ==  1773049319⏎5\n1773049310⏎5  =/=  1773049310⏎6");
     check_command("bash", "ps -o pid=,etimes=,rss= -p 7", "7 99 5  ==  7 103 5\n7 99 5  =/=  7 99 6");
     check_command("bash", "ps -o pid,etimes -p 7; ls", "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103");
+    check_command("bash", "ps aux | grep '[a]'", "u 7 97.5 1.2 500 a  ==  u 7 101.0 1.2 500 a");
+    check_command("bash", "docker stats --format '{{.CPUPerc}} {{.PIDs}}'", "3.1% 4  ==  9.25% 4\n3.1% 4  =/=  3.1% 5");
     check_command("bash", "du a; pgrep -c b", "4 a⏎1  ==  1⏎4 ./a");
     check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
     check_command("bash", "pgrep -af a", "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a");
@@ -128,4 +156,25 @@ fn pauses() {
         ("add a rate limit to the API", None),
     ];
     assert_all(table, |(result, expected)| back_off(result) == expected.map(|ms| BackOff { ms }));
+}
+
+#[test]
+fn pauses_far_into_a_result() {
+    let filler = "x-trace: yesterday\r\n".repeat(5000);
+    let table = [
+        ("HTTP/2 429\r\n@Retry-After: 30\r\n@", Some(Some(30_000))),
+        ("@< RETRY-AFTER: 7\r\n@", Some(Some(7000))),
+        ("@retry-after: Mon, 09 Mar 2026 14:07:03 GMT\r\n@", Some(None)),
+        (r#"{"a":"@","retry_after":2,"b":"@"}"#, Some(Some(2000))),
+        ("@Error: rate limit exceeded, try again in 9s", Some(Some(9000))),
+        ("HTTP/2 429\r\n@", Some(None)),
+        ("@    response.set('Retry-After', 30);\n@", None),
+        ("@retry_after = 30", None),
+        ("@```\nRetry-After: 30\n```\n@", None),
+        ("@Retry-After: how long to wait\n@", None),
+        ("@When rate limited, try again in 30 seconds.", None),
+    ];
+    assert_all(table, |(result, expected)| {
+        back_off(&result.replace('@', &filler)) == expected.map(|ms| BackOff { ms })
+    });
 }

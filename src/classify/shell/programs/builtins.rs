@@ -1,9 +1,9 @@
 //! Commands that print, wait or steer, and read nothing.
 
-use super::{Call, is_flag};
+use super::call::Call;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::{SEPARATOR, Value};
-use crate::classify::text::{is_number, listed, plain_path};
+use crate::classify::text::{is_flag, is_number, listed, plain_path};
 
 const FILE_TESTS: &str = "-e -f -d -s -r -w -x -L -h -S -p -b -c -nt -ot";
 const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];

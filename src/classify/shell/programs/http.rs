@@ -1,9 +1,9 @@
 //! HTTP clients, which only read when every flag is known to.
 
-use super::{Call, is_flag, split_flag};
+use super::call::{Call, split_flag};
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::Value;
-use crate::classify::text::listed;
+use crate::classify::text::{is_flag, listed, names_action};
 
 struct Client {
     /// Flags that change neither the request nor its answer, without and with a value.
@@ -81,6 +81,9 @@ impl Client {
         }
         // Beside a URL, an unknown word may be flags.
         if urls.is_empty() || urls.len() > 1 && urls.iter().any(|url| !url.shown.contains(['.', ':', '/'])) {
+            return None;
+        }
+        if urls.iter().any(|url| names_action(&url.text)) {
             return None;
         }
         options.sort_unstable();

@@ -1,8 +1,8 @@
 //! Commands that take a program of their own: sed, awk and SQL clients.
 
-use super::{Call, is_flag, split_flag};
+use super::call::{Call, has_flag, split_flag};
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{listed, plain_path};
+use crate::classify::text::{is_flag, listed, plain_path};
 
 const SED_FLAGS: &str = "-n -E -r -u -z -nE -En -nr -rn --quiet --silent --regexp-extended";
 const AWK_ESCAPES: [&str; 5] = ["system", "getline", "rand", "@load", "@include"];
@@ -101,7 +101,8 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
         let word = &*argument.text;
         let (flag, attached) = split_flag(word);
         let letters = word.strip_prefix('-').filter(|rest| rest.bytes().all(|b| b"AtqXxNBsce".contains(&b)));
-        if listed(SQL_FILE_FLAGS, flag) {
+        let takes_file = call.name == "psql" && has_flag("-f -o -L", word);
+        if listed(SQL_FILE_FLAGS, flag) || takes_file {
             return None;
         } else if call.name == "sqlite3" {
             operands += usize::from(!is_flag(word));

@@ -1,15 +1,21 @@
 //! Judges a command by its row in the table of readers.
 
+use super::call::{Call, has_flag, split_flag};
 use super::table::{READERS, Reader, Reads};
-use super::{Call, has_flag, is_flag, split_flag};
 use crate::classify::mask::Numbers;
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_number, listed, plain_path};
+use crate::classify::text::{is_flag, is_number, listed, plain_path};
 
 /// With one of these, a count or a start marks out a page.
 const WINDOW_ENDS: &str = "--until -U -E --end-time";
 /// Columns of `ps` that count seconds.
 const PS_SECONDS: &str = "etimes times cputimes";
+const PS_LOAD: &str = "pcpu %cpu c";
+/// Arguments that ask how busy a machine is.
+const LOAD_QUERIES: [&str; 2] = ["CPUPerc", "utilization."];
+/// Flags that are known to take no value. What follows any other may be its value, and so is no verb.
+const SWITCHES: &str = "--user --system --global --no-pager --no-color --raw --no-raw --tls --json --all --full \
+    --quiet --debug --verbose --all-namespaces -A -P -g -l -q -v";
 
 fn rows(name: &str) -> impl Iterator<Item = &'static Reader> {
     READERS.iter().filter(move |reader| listed(reader.names, name))
@@ -49,7 +55,16 @@ pub(super) fn operands<'a>(call: Call<'a>, valued: &str) -> Vec<&'a str> {
 }
 
 fn has_verb(reader: &Reader, call: Call) -> bool {
-    let operands = operands(call, reader.valued);
+    let (mut operands, mut words) = (Vec::new(), call.texts().peekable());
+    while let Some(word) = words.next() {
+        if !is_flag(word) {
+            operands.push(word);
+        } else if listed(reader.valued, word) {
+            words.next();
+        } else if split_flag(word).1.is_none() && !listed(SWITCHES, word) && words.next_if(|w| !is_flag(w)).is_some() {
+            operands.push("");
+        }
+    }
     reader.verbs.split_ascii_whitespace().any(|verb| {
         let mut rest = operands.iter();
         let mut path = verb.trim_end_matches('!').split(':').filter(|word| !word.is_empty());
@@ -61,6 +76,7 @@ fn has_verb(reader: &Reader, call: Call) -> bool {
 /// Records a call that is known to only read.
 pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()> {
     let pages = call.texts().any(|word| listed(WINDOW_ENDS, split_flag(word).0));
+    script.noise.percentages |= call.texts().any(|word| LOAD_QUERIES.iter().any(|query| word.contains(query)));
     let mut words = vec![call.name];
     let mut expects_pattern = reader.reads == Reads::Search;
     let mut rest = call.texts().peekable();
@@ -103,6 +119,7 @@ fn positional_noise(call: Call) -> Option<Numbers> {
     }
     let words: Vec<&str> = call.texts().collect();
     let lists = words.windows(2).filter(|pair| is_flag(pair[0]) && pair[0].ends_with('o'));
-    let mut columns = lists.flat_map(|pair| pair[1].split(','));
-    columns.position(|column| listed(PS_SECONDS, column.trim_end_matches('='))).map(Numbers::Field)
+    let columns = lists.flat_map(|pair| pair[1].split(','));
+    let find = |names| columns.clone().position(|column| listed(names, column.trim_end_matches('=')));
+    find(PS_SECONDS).or_else(|| find(PS_LOAD)).map(Numbers::Field)
 }

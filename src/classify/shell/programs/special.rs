@@ -1,18 +1,17 @@
 //! Readers whose arguments do not fit the table.
 
-use super::{Call, is_flag, split_flag};
+use super::call::{Call, split_flag};
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_number, listed, plain_path};
+use crate::classify::text::{is_flag, is_number, listed, plain_path};
 
 const TAIL_COUNTS: &str = "-n -c --lines --bytes";
 const TAIL_COSMETICS: &str = "-f -F -q --follow --retry --quiet";
 
 const AWS_GLOBAL_VALUES: &str = "--region --profile --output --endpoint-url --query";
 const AWS_READ_PREFIXES: [&str; 6] = ["describe-", "list-", "get-", "batch-get-", "head-", "filter-"];
-/// These write a file, or mint something.
-const AWS_EXCEPTIONS: &str = "get-object get-job-output get-export get-sdk get-media \
-    get-session-token get-federation-token get-random-password get-login-password \
-    get-authorization-token get-token";
+/// An action that ends in one of these takes from a queue, writes a file or mints something.
+const AWS_TAKINGS: &str = "task token records message messages iterator object export sdk media password random \
+    credentials url output";
 const CLOUD_READS: &str = "describe list show read ls tail wait get-health get-serial-port-output \
     get-instance-view";
 const CLOUD_WRITES: &str = "create delete update set add remove deploy submit start stop restart \
@@ -77,7 +76,8 @@ pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
     let reads = AWS_READ_PREFIXES.iter().any(|prefix| action.starts_with(prefix))
         || action == "wait"
         || matches!((service, action), ("s3", "ls") | ("logs", "tail"));
-    (reads && !listed(AWS_EXCEPTIONS, action)).then_some(())?;
+    let takes = action.starts_with("get-") && listed(AWS_TAKINGS, action.rsplit('-').next()?);
+    (reads && !takes).then_some(())?;
     super::readers::ask(script, call, &super::table::CLOUD)
 }
 

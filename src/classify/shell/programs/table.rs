@@ -255,6 +255,7 @@ pub(super) const READERS: &[Reader] = &[
     Reader {
         names: "kafka-consumer-groups kafka-consumer-groups.sh kafka-topics kafka-topics.sh",
         needs: "--describe --list",
+        writes: "--execute --delete --alter",
         ..STATUS
     },
 ];

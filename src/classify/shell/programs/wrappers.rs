@@ -1,10 +1,12 @@
 //! Commands that run another command, here or somewhere else.
 
-use super::{Call, is_flag, split_flag};
-use crate::classify::shell::script::Script;
+use super::call::{Call, split_flag};
+use crate::classify::shell::script::{Dialect, Script};
 use crate::classify::shell::value::{SEPARATOR, Value};
-use crate::classify::shell::{self, Dialect};
-use crate::classify::text::listed;
+use crate::classify::text::{is_flag, listed};
+
+/// Records a command from its words and its input.
+type Runner = fn(&mut Script, &[Value], Option<&Value>) -> Option<()>;
 
 pub(super) struct Wrapper {
     names: &'static str,
@@ -92,18 +94,18 @@ pub(super) fn find(call: Call) -> Option<&'static Wrapper> {
 }
 
 impl Wrapper {
-    pub fn run(&self, script: &mut Script, call: Call) -> Option<()> {
+    pub fn run(&self, script: &mut Script, call: Call, run_inner: Runner) -> Option<()> {
         let (place, inner) = self.split(call)?;
         let slept = script.sleep_ms;
         script.elsewhere(&place.join(SEPARATOR), |script| {
             if self.joins {
                 call.input.is_none().then_some(())?;
-                shell::run(script, Dialect::Bash, &source(inner)?)
+                script.interpret(Dialect::Bash, &source(inner)?)
             } else if call.name == "xargs" {
                 // The input becomes operands, which is what turns `git branch` into a change.
-                super::run(script, &[inner, &[Value::data(&call.input?.text)]].concat(), None)
+                run_inner(script, &[inner, &[Value::data(&call.input?.text)]].concat(), None)
             } else {
-                super::run(script, inner, call.input)
+                run_inner(script, inner, call.input)
             }
         })?;
         let limit = call.texts().find_map(|word| word.trim_end_matches('s').parse::<f64>().ok());
@@ -158,7 +160,7 @@ pub(super) fn shell(script: &mut Script, call: Call) -> Option<()> {
     let takes_all = matches!(dialect, Dialect::PowerShell);
     (listed(command_flags, &flag.text.to_ascii_lowercase()) && call.input.is_none() && (takes_all || rest.len() == 1))
         .then_some(())?;
-    script.elsewhere("", |script| shell::run(script, dialect, &source(rest)?))
+    script.elsewhere("", |script| script.interpret(dialect, &source(rest)?))
 }
 
 /// The script that words spell, unless part of it is the output of another command.

@@ -3,7 +3,7 @@
 use crate::classify::shell::programs::{self, Call};
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::Value;
-use crate::classify::text::{listed, plain_path};
+use crate::classify::text::{listed, names_action, plain_path};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -214,7 +214,7 @@ fn get(script: &mut Script, call: Call, arguments: &[Value], name: &str) -> Opti
     while let Some(argument) = arguments.next() {
         if argument.text == "-method" {
             arguments.next().filter(|method| listed("get head", &method.text.to_ascii_lowercase()))?;
-        } else if is_parameter(argument) && !listed(WEB_PARAMETERS, &argument.text) {
+        } else if is_parameter(argument) && !listed(WEB_PARAMETERS, &argument.text) || names_action(&argument.text) {
             return None;
         } else {
             words.push(argument.url());

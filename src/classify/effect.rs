@@ -1,0 +1,51 @@
+//! What the classifiers say of a call.
+
+use super::mask;
+
+/// What running a call can achieve.
+#[derive(Clone, Debug)]
+pub(crate) enum Effect {
+    /// It may change something, or cannot be classified.
+    Work,
+    /// It can neither learn nor change anything.
+    NoOp { sleep_ms: u64 },
+    /// It only reads.
+    Probe(Probe),
+}
+
+/// A call that only reads.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    /// Hash of what is asked about.
+    pub target: u64,
+    /// Hash of the exact question: unlike `target`, it tells `tail -n 5` from `tail -n 50`.
+    pub wording: u64,
+    /// One short line that names the probe in messages.
+    pub label: String,
+    pub kind: ProbeKind,
+    /// How long the call is certain to sleep.
+    pub sleep_ms: u64,
+    pub(super) noise: mask::Noise,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProbeKind {
+    /// The host's own jobs and subagents.
+    Roster,
+    /// Something that changes by itself: a log, a process, a service.
+    Status,
+    /// Files, source and history.
+    Content,
+}
+
+impl Probe {
+    /// Hashes this probe's result, leaving out what moves by itself.
+    pub fn fingerprint(&self, result: &str) -> u64 {
+        mask::fingerprint(result, &self.noise)
+    }
+}
+
+/// Hashes a text of unknown origin, leaving out what moves by itself.
+pub(crate) fn fingerprint(text: &str) -> u64 {
+    mask::fingerprint(text, &mask::Noise::default())
+}

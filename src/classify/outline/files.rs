@@ -1,0 +1,52 @@
+//! The files that a command line writes.
+
+use super::runs::{Run, runs};
+use crate::classify::text::{is_flag, listed, plain_path};
+
+const OUTPUT_FLAGS: &str = "--output --out --outfile --out-file --output-file --outputfile --output-document \
+    --log --logfile --log-file --log-path --report --junitxml --junit-xml -outfile -logfile \
+    -redirectstandardoutput -redirectstandarderror";
+/// Programs for which `-o` is not an output.
+const OTHER_USES_OF_O: &str = "grep egrep rg ps ssh scp find set mount kubectl oc az lsof pytest";
+const WRITING_CMDLETS: &str = "out-file tee-object set-content add-content";
+const NO_FILES: &str = "- nul $null";
+
+/// The files that a command writes by redirection, `tee` or a common output flag, as it spells them
+/// but for a leading `./`.
+pub(crate) fn written_files(command: &str) -> Vec<String> {
+    let mut files: Vec<String> = Vec::new();
+    for run in runs(command) {
+        for path in run.outputs.iter().map(String::as_str).chain(named_outputs(&run)) {
+            let path = plain_path(path.strip_prefix(".\\").unwrap_or(path));
+            let is_file = !path.is_empty() && !path.starts_with("/dev/") && !listed(NO_FILES, &path.to_lowercase());
+            if is_file && !files.iter().any(|known| known == path) {
+                files.push(path.to_owned());
+            }
+        }
+    }
+    files
+}
+
+fn named_outputs(run: &Run) -> Vec<&str> {
+    if run.name == "tee" {
+        return run.operands().collect();
+    }
+    let is_cmdlet = listed(WRITING_CMDLETS, &run.name);
+    let mut paths = Vec::new();
+    for (at, word) in run.words().enumerate() {
+        let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+        let value = attached.or_else(|| run.words().nth(at + 1)).filter(|value| !is_flag(value));
+        let lower = flag.to_ascii_lowercase();
+        if is_cmdlet && listed("-path -filepath -literalpath", &lower) {
+            return value.into_iter().collect();
+        }
+        let is_output = listed(OUTPUT_FLAGS, &lower)
+            || flag == "-o" && !listed(OTHER_USES_OF_O, &run.name)
+            || matches!((&*run.name, flag), ("wget", "-O") | ("dd", "of"));
+        // `--output json` names a format.
+        let is_path = |value: &&str| value.contains(['.', '/', '\\']) || flag.len() == 2;
+        paths.extend(value.filter(|_| is_output).filter(is_path));
+    }
+    paths.extend(run.operands().next().filter(|_| is_cmdlet));
+    paths
+}

@@ -1,0 +1,14 @@
+//! What any command line does in outline, whether or not it only reads.
+//!
+//! The grammars in `shell` give up on the first thing that they do not know, and on a line that was
+//! cut short, as a job's label may be. These questions need an answer for every line, so they are
+//! put to a forgiving lexer that reads bash and PowerShell alike.
+
+mod files;
+mod lexer;
+mod runs;
+mod services;
+
+pub(crate) use files::written_files;
+pub(crate) use runs::detaches;
+pub(crate) use services::is_service;
