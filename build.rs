@@ -5,5 +5,6 @@ const LAYOUT_VERSION: &str = "0.1.0";
 fn main() {
     println!("cargo::rustc-env=WAIT_GUARD_VERSION={}", env!("CARGO_PKG_VERSION"));
     println!("cargo::rustc-env=CARGO_PKG_VERSION={LAYOUT_VERSION}");
+    #[cfg(feature = "node")]
     napi_build::setup();
 }

@@ -13,7 +13,8 @@ use std::time::{Duration, Instant};
 use abi_stable::std_types::{RStr, RString};
 use dsh_wait_guard::abi::{self, Context, Hook, Host};
 use dsh_wait_guard::driver::Driver;
-use serde_json::{Value, json};
+use dsh_wait_guard::protocol::{self, Action, Call, Event, Facts, Job, Session};
+use serde_json::json;
 
 #[derive(Default)]
 struct Plugins(HashMap<String, Hook>);
@@ -29,21 +30,25 @@ impl Context for Plugins {
 }
 
 /// An interactive session with one running job.
-struct Facts(Instant);
+struct Building(Instant);
 
-impl Host for Facts {
+impl Facts for Building {
+    fn job(&self, _agent: &str, id: &str) -> Option<Job> {
+        Some(Job::running(id, 8000))
+    }
+
+    fn session(&self, _agent: &str) -> Option<Session> {
+        Some(Session::default())
+    }
+}
+
+impl Host for Building {
     fn now_ms(&self) -> u64 {
         self.0.elapsed().as_millis() as u64
     }
 
     fn ask(&self, question: RStr<'_>) -> RString {
-        let question: Value = serde_json::from_str(&question).unwrap_or_default();
-        let answer = match question["ask"].as_str() {
-            Some("job") => json!({"id": question["id"], "status": "running", "ageMs": 8000}),
-            Some("session") => json!({"kind": "interactive"}),
-            _ => Value::Null,
-        };
-        answer.to_string().into()
+        protocol::answer(&question, self).into()
     }
 }
 
@@ -55,21 +60,24 @@ async fn main() -> Result<(), Box<dyn Error>> {
     };
     let mut plugins = Plugins::default();
     module.apply(&mut plugins, r#"{"perCallMaxMs": 10000}"#)?;
-    let facts = Facts(Instant::now());
+    let driver =
+        Driver::new(plugins.0.remove(abi::OTHER_EVENTS).ok_or("no hook for events")?, Building(Instant::now()));
 
-    let arguments = json!({"job_id": "build-1", "wait": true, "timeout_ms": 115_000});
-    let call = json!({"id": "1", "tool": "job_output", "arguments": arguments});
-    println!("{}", plugins.0["tools/pre-execute"].call("main", &call.to_string(), &facts));
+    let call = Call::new("1", "job_output", &json!({"job_id": "build-1", "wait": true, "timeout_ms": 115_000}));
+    for action in driver.send_event("main", &Event::Call(call)) {
+        if let Action::Refuse { text, .. } = action {
+            println!("{text}");
+        }
+    }
 
-    let driver = Driver::new(plugins.0.remove(abi::OTHER_EVENTS).ok_or("no hook for events")?, facts);
-    driver.send("helper", &json!({"childStarted": {"parent": "main"}}));
+    driver.send_event("helper", &Event::ChildStarted { parent: Some("main".into()) });
     let helper = async {
         tokio::time::sleep(Duration::from_millis(200)).await;
         println!("The subagent settles.");
-        driver.send("helper", &json!({"childEnded": {}}));
+        driver.send_event("helper", &Event::ChildEnded {});
     };
     let turn = async {
-        driver.turn_stopping("main", 1, async || Value::Null).await;
+        driver.hold_turn("main", 1, async || None).await;
         println!("The turn closes.");
     };
     tokio::join!(helper, turn);

@@ -1,18 +1,10 @@
-//! What the rules decided, for the status and for replay.
+//! What the guard decided, for the status and for replay.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::protocol::Action;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Rule {
-    WaitBudget,
-    ProbeBreaker,
-    RunCode,
-    ExitGate,
-    WakeLedger,
-}
+use crate::sentence::{Sentence, sentence};
+use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -26,48 +18,28 @@ pub(crate) enum Measure {
     Park,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Reason {
-    WaitTooLong,
-    JobTooOld,
-    BudgetSpent,
-    PersonWaiting,
-    DisguisedWait,
-    OverBudget,
-    Unchanged,
-    NoOp,
-    Polling,
-    BusyLoop,
-    StatusRun,
-    ShortWaits,
-    OutlastsProgram,
-    SlowProgram,
-    ProgramDeadline,
-    ParseFailure,
-    DescendantsRunning,
-    Silence,
-    OnlyProgress,
-    JobWouldDie,
-    NoticeStranded,
-    CapSpent,
+/// Why a rule acted. Each rule has its own, as constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Reason {
+    /// Its name in JSON, which never changes.
+    pub id: &'static str,
+    pub words: Sentence,
 }
 
-impl Reason {
-    pub(crate) fn rule(self) -> Rule {
-        use Reason::*;
-        match self {
-            WaitTooLong | JobTooOld | BudgetSpent | PersonWaiting | DisguisedWait | OverBudget => Rule::WaitBudget,
-            Unchanged | NoOp | Polling | BusyLoop | StatusRun | ShortWaits => Rule::ProbeBreaker,
-            OutlastsProgram | SlowProgram | ProgramDeadline | ParseFailure => Rule::RunCode,
-            DescendantsRunning | Silence | OnlyProgress | JobWouldDie => Rule::ExitGate,
-            NoticeStranded | CapSpent => Rule::WakeLedger,
-        }
+pub(crate) const fn reason(id: &'static str, en: &'static str, zh: &'static str) -> Reason {
+    Reason { id, words: sentence(en, zh) }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.id)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
+    /// The rule's name.
+    pub rule: &'static str,
     pub measure: Measure,
     pub reason: Reason,
     /// Empty when it concerns no call.
@@ -81,16 +53,8 @@ impl Decision {
     /// The tool and its target, on one line.
     pub(crate) fn subject(&self) -> String {
         let repeats_tool = self.target.starts_with(&self.tool);
-        crate::text::one_line(&format!("{} {}", if repeats_tool { "" } else { &self.tool }, self.target), 100)
+        one_line(&format!("{} {}", if repeats_tool { "" } else { &self.tool }, self.target), 100)
     }
-}
-
-/// A rule's objection to a call, or its remark on a result.
-#[derive(Clone, Debug)]
-pub(crate) struct Remark {
-    pub reason: Reason,
-    pub target: String,
-    pub text: String,
 }
 
 /// Everything that one event led to.
@@ -98,21 +62,4 @@ pub(crate) struct Remark {
 pub(crate) struct Outcome {
     pub actions: Vec<Action>,
     pub decisions: Vec<Decision>,
-    /// Whether decisions about the agent at hand are carried out.
-    pub enforcing: bool,
-}
-
-impl Outcome {
-    pub(crate) fn record(&mut self, measure: Measure, reason: Reason, tool: &str, target: &str) {
-        tracing::debug!(?measure, ?reason, tool, on = target, enforced = self.enforcing);
-        let (tool, target) = (tool.to_owned(), target.to_owned());
-        self.decisions.push(Decision { measure, reason, tool, target, enforced: self.enforcing });
-    }
-
-    /// Adds an action that observe mode leaves out.
-    pub(crate) fn enforce(&mut self, action: Action) {
-        if self.enforcing {
-            self.actions.push(action);
-        }
-    }
 }

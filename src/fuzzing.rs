@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use crate::classify::{self, Effect};
 use crate::config::{self, Config};
-use crate::facts::JsonFacts;
 use crate::guard::Guard;
 use crate::protocol::Action;
+use crate::protocol::JsonFacts;
 use crate::replay::{self, Finding, Observer, Turn};
 
 const SHELLS: [&str; 2] = ["bash", "pwsh"];
@@ -18,15 +18,15 @@ const SHELLS: [&str; 2] = ["bash", "pwsh"];
 pub fn classifier(text: &str) {
     let arguments = json!({ "command": text });
     for shell in SHELLS {
-        let effect = classify::call(shell, &arguments);
+        let effect = crate::dialect::effect(shell, &arguments);
         // Parsers are reused, and must remember nothing.
-        assert_eq!(format!("{effect:?}"), format!("{:?}", classify::call(shell, &arguments)));
+        assert_eq!(format!("{effect:?}"), format!("{:?}", crate::dialect::effect(shell, &arguments)));
         if let Effect::Probe(probe) = effect {
             assert!(probe.label.chars().count() <= 80 && !probe.label.contains('\n'), "{:?}", probe.label);
         }
     }
     classify::program::no_op(text);
-    classify::program::traits(text);
+    crate::dialect::program_traits(text);
 
     let failure = json!({ "text": "Error: code run failed (exception): Unexpected token", "isError": true });
     let place = classify::fingerprint(text);
@@ -44,7 +44,7 @@ pub fn masking(text: &str) {
     check_fingerprint(result, classify::fingerprint);
     check_linear(result);
     for shell in SHELLS {
-        if let Effect::Probe(probe) = classify::call(shell, &json!({ "command": command })) {
+        if let Effect::Probe(probe) = crate::dialect::effect(shell, &json!({ "command": command })) {
             check_fingerprint(result, |result| probe.fingerprint(result));
         }
     }

@@ -39,6 +39,11 @@ pub(crate) enum ProbeKind {
 }
 
 impl Probe {
+    /// A probe that is no shell command.
+    pub fn new(target: u64, wording: u64, label: String, kind: ProbeKind) -> Self {
+        Self { target, wording, label, kind, sleep_ms: 0, noise: Default::default() }
+    }
+
     /// Hashes this probe's result, leaving out what moves by itself.
     pub fn fingerprint(&self, result: &str) -> u64 {
         mask::fingerprint(result, &self.noise)

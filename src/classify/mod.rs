@@ -10,15 +10,13 @@ mod mask;
 #[allow(dead_code)]
 mod outline;
 pub(crate) mod program;
-mod shell;
+pub(crate) mod shell;
 mod syntax;
 #[cfg(test)]
 mod tests;
-mod text;
-mod tools;
+pub(crate) mod text;
 
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
 #[allow(unused_imports)]
 pub(crate) use outline::{detaches, is_service, written_files};
-pub(crate) use tools::{call, is_shell, named_probe, reads_arguments};

@@ -43,7 +43,7 @@ pub(super) fn is_flag(word: &str) -> bool {
 }
 
 /// Squeezes a text into one short line.
-pub(super) fn label(text: &str) -> String {
+pub(crate) fn label(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| [" ", word]);
     let mut chars = spaced.flat_map(str::chars).skip(1);
@@ -56,7 +56,7 @@ pub(super) fn label(text: &str) -> String {
 }
 
 /// Spells `./x` as `x`.
-pub(super) fn plain_path(path: &str) -> &str {
+pub(crate) fn plain_path(path: &str) -> &str {
     match path.strip_prefix("./") {
         Some("") => ".",
         Some(rest) if !rest.starts_with('/') => rest,
@@ -65,7 +65,7 @@ pub(super) fn plain_path(path: &str) -> &str {
 }
 
 /// Whether a path names a file that a running program keeps writing.
-pub(super) fn is_log(path: &str) -> bool {
+pub(crate) fn is_log(path: &str) -> bool {
     let mut parts = path.rsplit(['/', '\\']);
     let name = parts.next().unwrap_or_default().to_ascii_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
@@ -84,7 +84,7 @@ pub(super) fn names_action(url: &str) -> bool {
 }
 
 /// Drops the query parameters that defeat caches, and those whose value `moves` by itself.
-pub(super) fn plain_url(url: &str, moves: impl Fn(&str) -> bool) -> String {
+pub(crate) fn plain_url(url: &str, moves: impl Fn(&str) -> bool) -> String {
     let Some((base, query)) = url.split_once('?') else {
         return url.to_owned();
     };

@@ -7,7 +7,6 @@ use super::logs;
 use super::words::{self, Words, number, printable};
 use crate::decision::{Decision, Measure};
 use crate::replay::{Figures, Turn};
-use crate::text::person;
 
 /// What was replayed, or why nothing was.
 pub(super) fn scope(digest: &Digest, words: Words) -> String {
@@ -76,7 +75,7 @@ fn would_have(first: &Decision, times: u64, words: Words) -> String {
     let is_repeated = times > 1 && first.measure != Measure::EndTurn;
     let more = if is_repeated { words.say("turn.more", &[("n", &number(times - 1))]) } else { String::new() };
     let done = words.say(&format!("wouldHave.{}", json_name(first.measure)), &[("subject", &first.subject())]);
-    let reason = person::name(words.locale, "reason", first.reason);
+    let reason = first.reason.words.say(words.locale, &[]);
     words.say("turn.decision", &[("done", &done), ("reason", &reason), ("more", &more)])
 }
 

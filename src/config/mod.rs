@@ -2,7 +2,9 @@
 //! documentation, from which `docs/settings.md` is generated.
 
 mod allowed;
+#[cfg(feature = "cli")]
 pub(crate) mod file;
+mod patterns;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use crate::locale::Locale;
 use allowed::Allowed;
+use patterns::{Patterns, Wildcards};
 pub(crate) use read::{Problem, read};
 
 /// Whether the rules act, only record what they would do, or rest.
@@ -112,12 +115,12 @@ settings! {
         /// This long without a probe clears the counts.
         "probeWindowMs" probe_window_ms: u64 = 120_000, Allowed::Millis(0);
         /// Tools that always count as work. `*` matches any text.
-        "exemptTools" exempt_tools: Vec<String> = Vec::new(), Allowed::Names;
+        "exemptTools" exempt_tools: Wildcards = Wildcards::default(), Allowed::Names;
         /// Shell commands that always count as work: regular expressions, searched in the command.
-        "exemptCommands" exempt_commands: Vec<String> = Vec::new(), Allowed::Patterns;
+        "exemptCommands" exempt_commands: Patterns = Patterns::default(), Allowed::Patterns;
         /// Further tools that only read status, such as `mcp__ci__get_*`. Their arguments are the
         /// target.
-        "probeTools" probe_tools: Vec<String> = Vec::new(), Allowed::Names;
+        "probeTools" probe_tools: Wildcards = Wildcards::default(), Allowed::Names;
     }
     "run_code hints" {
         /// Switches the rule on or off.

@@ -81,5 +81,5 @@ fn the_settings_page_is_current() {
             writeln!(tables, "| `{key}` | {default} | {allowed} |{doc} |").unwrap();
         }
     }
-    crate::generated_docs::assert_current("settings.md", "src/config/mod.rs", &tables);
+    crate::generated::assert_page_part("settings.md", "src/config/mod.rs", &tables);
 }

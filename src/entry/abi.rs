@@ -18,6 +18,7 @@ use abi_stable::std_types::{RBox, RResult, RStr, RString};
 use abi_stable::{RMut, RRef, StableAbi, export_root_module, sabi_extern_fn, sabi_trait};
 
 use super::wire::Wire;
+use crate::protocol::{Action, Event};
 use crate::text::one_line;
 
 /// The hook for every event that has no hook of its own. Its payload is `{"NAME": {…}}`.
@@ -51,6 +52,12 @@ impl Hook {
     /// Takes a JSON payload about one agent, and gives a JSON list of actions.
     pub fn call(&self, agent: &str, payload: &str, host: &impl Host) -> String {
         self.0.call(agent.into(), payload.into(), Host_TO::from_ptr(host, TD_Opaque)).into()
+    }
+
+    /// The same with types, for the hook of [`OTHER_EVENTS`], which takes every event.
+    pub fn send(&self, agent: &str, event: &Event, host: &impl Host) -> Vec<Action> {
+        let event = serde_json::to_string(event).expect("events are plain data");
+        serde_json::from_str(&self.call(agent, &event, host)).unwrap_or_default()
     }
 }
 

@@ -10,6 +10,7 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
 
 use super::abi::{Hook, Host};
+use crate::protocol::{Action, Event, Listed};
 
 type Holds = HashMap<String, UnboundedSender<Value>>;
 
@@ -33,13 +34,30 @@ impl<H: Host> Driver<H> {
         let Some(holds) = holds.as_ref() else { return Vec::new() };
         let mut actions: Vec<Value> =
             serde_json::from_str(&self.hook.call(agent, &event.to_string(), &self.host)).unwrap_or_default();
-        for action in actions.extract_if(.., |action| action["agent"].is_string()) {
+        for action in
+            actions.extract_if(.., |action| matches!(action["do"].as_str(), Some("hold" | "list" | "release")))
+        {
             if let Some(hold) = action["agent"].as_str().and_then(|agent| holds.get(agent)) {
                 // Its receiver is gone only when the hold is over.
                 let _ = hold.send(action);
             }
         }
         actions
+    }
+
+    /// [`send`](Self::send) with types.
+    pub fn send_event(&self, agent: &str, event: &Event) -> Vec<Action> {
+        typed(self.send(agent, &json!(event)))
+    }
+
+    /// [`turn_stopping`](Self::turn_stopping) with types.
+    pub async fn hold_turn(
+        &self,
+        agent: &str,
+        turn: u64,
+        mut list: impl AsyncFnMut() -> Option<Vec<Listed>>,
+    ) -> Vec<Action> {
+        typed(self.turn_stopping(agent, turn, async || json!(list().await)).await)
     }
 
     /// Awaited where a turn would close. Returns once it may, with the host's actions: a `release`
@@ -91,6 +109,10 @@ impl<H: Host> Driver<H> {
     fn holds(&self) -> MutexGuard<'_, Option<Holds>> {
         self.holds.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn typed(actions: Vec<Value>) -> Vec<Action> {
+    serde_json::from_value(actions.into()).unwrap_or_default()
 }
 
 fn deadline_of(hold: &Value) -> Option<Instant> {

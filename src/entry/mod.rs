@@ -2,5 +2,6 @@
 
 pub mod abi;
 pub mod driver;
+#[cfg(feature = "node")]
 mod node;
 mod wire;

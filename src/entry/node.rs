@@ -6,7 +6,8 @@ use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
 use super::wire::Wire;
-use crate::text::{model, person};
+use crate::rules::exit_gate;
+use crate::{dialect, guard};
 
 #[napi]
 pub struct Guard {
@@ -30,15 +31,15 @@ impl Guard {
         let setup = serde_json::json!({
             "problems": self.problems,
             "capsWakes": config.wake_ledger && config.max_consecutive_wakes.is_some(),
-            "policy": model::policy(config),
-            "commandDescription": person::say(config.locale, "command", "description", &[]),
+            "policy": exit_gate::policy(config),
+            "commandDescription": guard::DESCRIPTION.text(config.locale),
         });
         setup.to_string()
     }
 
     #[napi(catch_unwind)]
     pub fn reads_arguments(&self, tool: String) -> bool {
-        self.wire.borrow().reads_arguments(&tool)
+        dialect::reads_arguments(&tool, self.wire.borrow().config())
     }
 
     #[napi(catch_unwind)]
@@ -55,6 +56,7 @@ impl Guard {
 }
 
 /// Runs the `wait-guard` command to its end, and gives its exit code.
+#[cfg(feature = "cli")]
 #[napi(catch_unwind)]
 #[cfg_attr(test, allow(dead_code, reason = "napi registers no exports in a test build"))]
 pub fn run_cli(args: Vec<String>) -> u8 {

@@ -3,9 +3,9 @@
 use tracing::Dispatch;
 
 use crate::config::{self, Config};
-use crate::facts::JsonFacts;
 use crate::guard::Guard;
 use crate::protocol::Event;
+use crate::protocol::JsonFacts;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum LoadError {
@@ -36,10 +36,6 @@ impl Wire {
 
     pub(super) fn config(&self) -> &Config {
         self.guard.config()
-    }
-
-    pub(super) fn reads_arguments(&self, tool: &str) -> bool {
-        self.guard.reads_arguments(tool)
     }
 
     /// Answers an event with a list of actions.

@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use crate::decision::Rule;
 use crate::protocol::Action;
 use crate::text::one_line;
 
@@ -13,26 +13,40 @@ const MAX_REPORTS: usize = 32;
 
 thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
-    static RULE_AT_WORK: Cell<Option<Rule>> = const { Cell::new(None) };
+    static RULE_AT_WORK: Cell<Option<&'static str>> = const { Cell::new(None) };
     static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
     #[cfg(test)]
-    static FAILING_RULE: Cell<Option<Rule>> = const { Cell::new(None) };
+    static FAILING_RULE: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
-/// Names the rule that runs from here on, for the report of a panic.
-pub(super) fn checkpoint(rule: Rule) {
+/// A panic that was contained. Its message is left out, since it may quote a user's text.
+pub(super) struct Fault {
+    pub rule: Option<&'static str>,
+    place: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a panic in {} at {}", self.rule.unwrap_or("the guard"), self.place)
+    }
+}
+
+/// Does a rule's work, so that a panic in it can be laid at its door.
+pub(super) fn at_work<T>(rule: &'static str, work: impl FnOnce() -> T) -> T {
     RULE_AT_WORK.set(Some(rule));
     #[cfg(test)]
     assert_ne!(FAILING_RULE.get(), Some(rule), "injected fault");
+    let result = work();
+    RULE_AT_WORK.set(None);
+    result
 }
 
 #[cfg(test)]
-pub(super) fn fail_in(rule: Option<Rule>) {
+pub(super) fn fail_in(rule: Option<&'static str>) {
     FAILING_RULE.set(rule);
 }
 
-/// On a panic, says where it was. Its message is left out, since it may quote a user's text.
-pub(super) fn contain(work: impl FnOnce()) -> Result<(), String> {
+pub(super) fn contain(work: impl FnOnce()) -> Result<(), Fault> {
     // The default hook would print every panic. Those of other code still go to it.
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {
@@ -42,15 +56,11 @@ pub(super) fn contain(work: impl FnOnce()) -> Result<(), String> {
             None => previous(info),
         }));
     });
-    RULE_AT_WORK.set(None);
     // A fuzzer's hook must see the panic, to abort on it.
-    CONTAINING.set(!cfg!(fuzzing));
+    let was_containing = CONTAINING.replace(!cfg!(fuzzing));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
-    CONTAINING.set(false);
-    result.map_err(|_| {
-        let rule = RULE_AT_WORK.get().map_or("the guard".to_owned(), |rule| format!("{rule:?}"));
-        format!("a panic in {rule} at {}", PANIC_PLACE.take().unwrap_or_default())
-    })
+    CONTAINING.set(was_containing);
+    result.map_err(|_| Fault { rule: RULE_AT_WORK.take(), place: PANIC_PLACE.take().unwrap_or_default() })
 }
 
 #[derive(Debug, Default)]

@@ -6,8 +6,8 @@ use super::log::{self, Ended, is_refusal, name};
 use super::player::Player;
 use super::timeline::Stretch;
 use super::world::Moment;
-use crate::classify;
 use crate::decision::Outcome;
+use crate::dialect::{self, Kind};
 use crate::protocol::{Action, Call, CallResult, Event};
 
 /// Far more than a host runs at once. The oldest nested call gives way first.
@@ -21,11 +21,7 @@ pub(super) struct OpenCall {
     root: Option<String>,
     pub tool: String,
     pub began: Moment,
-    /// The job that it names.
-    pub job: Option<String>,
-    pub description: Option<String>,
-    pub is_background: bool,
-    is_wait: bool,
+    pub kind: Kind,
     /// The guard hears of the call only with its result, which tells what the host knew beforehand.
     postponed: Option<Call>,
     /// How much of the result the guard asked for.
@@ -42,20 +38,13 @@ impl OpenCall {
         self.began.record.to_string()
     }
 
-    fn read_arguments(&mut self, json: &str) {
-        if classify::is_shell(&self.tool) {
-            self.is_background = json.contains("run_in_background");
-        } else if names_a_job_or_child(&self.tool) {
-            let arguments: Value = serde_json::from_str(json).unwrap_or_default();
-            let text = |key: &str| arguments[key].as_str().map(|text| name(text).to_owned());
-            (self.job, self.description) = (text("job_id"), text("description"));
-            self.is_wait = self.tool == "job_output" && arguments["wait"] == true;
-        }
+    fn is_wait(&self) -> bool {
+        matches!(self.kind, Kind::JobWait { .. } | Kind::MalformedWait)
     }
 
     fn into_stretch(self) -> Stretch {
-        let label = match self.job {
-            Some(job) if self.is_wait => format!("wait {job}"),
+        let label = match self.kind.job().map(name) {
+            Some(job) if self.is_wait() => format!("wait {job}"),
             Some(job) => format!("{} {job}", self.tool),
             None => self.tool,
         };
@@ -63,19 +52,17 @@ impl OpenCall {
     }
 }
 
-fn names_a_job_or_child(tool: &str) -> bool {
-    tool.starts_with("job_") || tool.starts_with("subagent")
-}
-
 impl Player {
     pub(super) fn call_began(&mut self, logged: &log::Call) {
         let root = logged.root_call_id.as_ref().map(|id| id.to_name());
         let (id, tool) = (logged.call_id.to_name(), logged.name.to_name());
         let mut call = OpenCall { id, root, tool, began: self.world.now, ..OpenCall::default() };
-        let guard_reads = self.guard.reads_arguments(&call.tool);
-        let is_needed = guard_reads || classify::is_shell(&call.tool) || names_a_job_or_child(&call.tool);
-        let arguments = is_needed.then(|| logged.arguments()).flatten();
-        call.read_arguments(arguments.as_ref().map_or("", |json| json.get()));
+        let guard_reads = dialect::reads_arguments(&call.tool, self.guard.config());
+        let names_its_kind = Kind::depends_on_arguments(&call.tool);
+        let arguments = (guard_reads || names_its_kind).then(|| logged.arguments()).flatten();
+        let parsed =
+            arguments.as_ref().filter(|_| names_its_kind).and_then(|json| serde_json::from_str(json.get()).ok());
+        call.kind = Kind::read(&call.tool, &parsed.unwrap_or(Value::Null));
 
         let program = self.program_of(&call).filter(|program| program.max_chars.is_some()).map(|program| program.key());
         // As in the adapter, a nested call is judged only where its program is.
@@ -113,7 +100,7 @@ impl Player {
         }
         self.judge(&mut call);
         // A refused look showed nothing, but a refused wait must give back its share of the budget.
-        if (was_refused && !call.is_wait) || call.was_cut_short {
+        if (was_refused && !call.is_wait()) || call.was_cut_short {
             if let Some(program) = self.program_of(&call) {
                 program.was_cut_short = true;
             }
@@ -141,7 +128,7 @@ impl Player {
 
     /// Time in which several waits overlap counts once.
     pub(super) fn charge_waits(&mut self, elapsed_ms: u64) {
-        let Some(wait) = self.open.iter().position(|call| call.is_wait) else { return };
+        let Some(wait) = self.open.iter().position(OpenCall::is_wait) else { return };
         let root = &self.open[wait].root;
         let top = self.open.iter().position(|call| Some(&call.id) == root.as_ref()).unwrap_or(wait);
         self.open[top].waited_ms = self.open[top].waited_ms.saturating_add(elapsed_ms);
@@ -150,8 +137,8 @@ impl Player {
 
     /// The live guard can ask whether a job exists, and on some hosts whether it has printed more.
     fn needs_result_first(&self, call: &OpenCall) -> bool {
-        let job = call.job.as_ref().filter(|_| call.tool == "job_output");
-        job.is_some_and(|job| !self.world.jobs.knows(job) || (self.world.counts_output() && !call.is_wait))
+        let job = call.kind.job().filter(|_| !matches!(call.kind, Kind::JobKill { .. }));
+        job.is_some_and(|job| !self.world.jobs.knows(job) || (self.world.counts_output() && !call.is_wait()))
     }
 
     fn judge(&mut self, call: &mut OpenCall) {

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use crate::decision::{Decision, Measure, Reason, Rule};
+use crate::decision::{Decision, Measure, Reason};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Finding {
     /// The model's own call, also where a program made the call in question.
     pub call_id: Option<String>,
-    pub rule: Rule,
+    pub rule: &'static str,
     pub action: Measure,
     pub reason: Reason,
     pub turn: u64,
@@ -24,6 +24,6 @@ impl Finding {
         // A parked notice is held back. Its rule tells it from a held turn.
         let action = if decision.measure == Measure::Park { Measure::Hold } else { decision.measure };
         let (reason, subject) = (decision.reason, decision.subject());
-        Self { call_id, rule: reason.rule(), action, reason, turn, time, subject, after_refusal: false }
+        Self { call_id, rule: decision.rule, action, reason, turn, time, subject, after_refusal: false }
     }
 }

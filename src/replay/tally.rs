@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::timeline::{Stretch, Timeline};
 use super::{Finding, Found};
-use crate::decision::{Decision, Measure, Reason, Rule};
+use crate::decision::{Decision, Measure};
+use crate::rules::{exit_gate, run_code, wake_ledger};
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -110,11 +111,11 @@ impl Tally {
         let finding = Finding { after_refusal, ..Finding::new(&decision, call_id, turn.number, time) };
         self.found.push(Found::Finding(finding));
         match decision.reason {
-            Reason::DescendantsRunning => turn.figures.turns_with_children_running += 1,
-            Reason::NoticeStranded => turn.figures.notices_that_woke_no_one += 1,
+            exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running += 1,
+            wake_ledger::NOTICE_STRANDED => turn.figures.notices_that_woke_no_one += 1,
             _ => {}
         }
-        let cuts_a_loop = refuses(&decision) && decision.reason.rule() != Rule::RunCode;
+        let cuts_a_loop = refuses(&decision) && decision.reason != run_code::OUTLASTS_PROGRAM;
         match turn.decisions.iter_mut().find(|(first, _)| first.measure == decision.measure) {
             Some((_, count)) => *count += 1,
             None => turn.decisions.push((decision, 1)),

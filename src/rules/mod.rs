@@ -1,7 +1,21 @@
-//! The five rules. None imports another: what they share is in the scene or in the guard.
+//! The rules. None imports another: what they share is in `agent`.
 
+pub(crate) mod contract;
 pub(crate) mod exit_gate;
-pub(crate) mod probe_breaker;
+mod probe_breaker;
 pub(crate) mod run_code;
-pub(crate) mod wait_budget;
+mod wait_budget;
 pub(crate) mod wake_ledger;
+
+use contract::RuleKind;
+
+/// In the order in which they hear of an event. A result goes back through them in reverse.
+pub(crate) const RULES: &[RuleKind] = &[
+    // A command that cannot finish is told so, whatever else is wrong with it.
+    run_code::RULE,
+    // A long sleep is refused as the wait that it is, before it can count as a loop.
+    wait_budget::RULE,
+    probe_breaker::RULE,
+    exit_gate::RULE,
+    wake_ledger::RULE,
+];

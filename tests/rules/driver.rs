@@ -63,3 +63,20 @@ async fn silence_ends_in_a_nudge_and_a_stopped_hold_leaves_nothing_behind() {
     assert_eq!(seconds, 60);
     assert!(actions[0]["message"]["text"].as_str().unwrap().contains("After 60 s"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_is_shown_to_a_held_agent_is_the_hosts_to_show_and_ends_no_hold() {
+    let driver = with_child(json!({"nudge": false}), Some(ROOT));
+    let mut shown = Vec::new();
+    let child_loops = || {
+        for id in 0..5 {
+            driver.send(
+                "child",
+                &json!({"call": {"id": id.to_string(), "tool": "bash", "arguments": {"command": "true"}}}),
+            );
+        }
+        shown = driver.send("child", &json!({"stopping": {"turn": 1}}));
+    };
+    assert!(timeout(Duration::from_secs(50), hold(&driver, child_loops)).await.is_err());
+    assert_eq!((&shown[0]["do"], &shown[0]["agent"]), (&json!("show"), &json!(ROOT)));
+}

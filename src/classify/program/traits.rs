@@ -1,11 +1,11 @@
 //! Finds what a program searches for, what it may change, and whether it can go unobserved.
 
+use serde_json::Value;
 use tree_sitter::Node;
 
 use super::literal;
 use crate::classify::syntax::{self, Budget, Grammar, descendants, parts, text};
 use crate::classify::text::{hash, listed};
-use crate::classify::{Effect, call, reads_arguments};
 
 const MAX_SOURCE_BYTES: usize = 16 * 1024;
 /// Two kilobytes of dense code take about 45 ticks.
@@ -38,12 +38,15 @@ pub(crate) struct Traits {
     pub actions: Vec<u64>,
 }
 
+/// Whether a call of this tool only reads. Its arguments are worked out on demand, where they can be.
+pub(crate) type OnlyReads = fn(&str, &mut dyn FnMut() -> Option<Value>) -> bool;
+
 /// Reads a program's source for what its nested calls and its result do not show.
-pub(crate) fn traits(code: &str) -> Traits {
-    read(code).unwrap_or(Traits { opaque: true, ..Traits::default() })
+pub(crate) fn traits(code: &str, only_reads: OnlyReads) -> Traits {
+    read(code, only_reads).unwrap_or(Traits { opaque: true, ..Traits::default() })
 }
 
-fn read(source: &str) -> Option<Traits> {
+fn read(source: &str, only_reads: OnlyReads) -> Option<Traits> {
     if source.len() > MAX_SOURCE_BYTES {
         return None;
     }
@@ -89,7 +92,7 @@ fn read(source: &str) -> Option<Traits> {
                 };
                 if receiver == "tools" {
                     unexplained_tools -= 1;
-                    if !reader.only_reads(name, arguments) {
+                    if !only_reads(name, &mut || reader.literal_arguments(arguments)) {
                         traits.actions.push(hash((name, reader.shape(arguments)?)));
                     }
                 } else if listed(SEARCHES, name) && !is_tail(name, text(arguments, source)) {
@@ -157,27 +160,16 @@ impl<'t> Reader<'t> {
         self.constants.iter().rev().find(|(known, _)| *known == name).map_or(node, |(_, value)| *value)
     }
 
-    fn only_reads(&mut self, tool: &str, arguments: Node<'t>) -> bool {
-        if !reads_arguments(tool) {
-            return false;
-        }
-        // Only these tools have arguments that can turn a read into a change.
-        if !crate::classify::is_shell(tool) && tool != "str_replace_editor" {
-            return true;
-        }
-        let Some(&first) = parts(arguments).first() else {
-            return false;
-        };
+    fn literal_arguments(&mut self, arguments: Node<'t>) -> Option<Value> {
+        let first = *parts(arguments).first()?;
         let constant = |name: Node| {
             let name = text(name, self.source);
             let (_, value) = self.constants.iter().rev().find(|(known, _)| *known == name)?;
             literal::value(*value, self.source, &|_| None).filter(|_| value.byte_range().len() <= MAX_CLASSIFIED_BYTES)
         };
-        let Some(value) = literal::value(first, self.source, &constant) else {
-            return false;
-        };
+        let value = literal::value(first, self.source, &constant)?;
         self.classified_bytes += value["command"].as_str().map_or(0, str::len);
-        self.classified_bytes <= MAX_CLASSIFIED_BYTES && !matches!(call(tool, &value), Effect::Work)
+        (self.classified_bytes <= MAX_CLASSIFIED_BYTES).then_some(value)
     }
 
     /// Hashes the literals, properties and operators under a node, without names or descriptions.

@@ -12,13 +12,13 @@ mod value;
 mod verdict;
 
 use super::effect::Effect;
-pub(super) use script::Dialect;
+pub(crate) use script::Dialect;
 use script::Script;
 
 /// Real probes stay under a few hundred bytes.
 const MAX_COMMAND_BYTES: usize = 8 * 1024;
 
-pub(super) fn classify(dialect: Dialect, command: &str, workdir: &str) -> Option<Effect> {
+pub(crate) fn classify(dialect: Dialect, command: &str, workdir: &str) -> Option<Effect> {
     if workdir.len() > MAX_COMMAND_BYTES {
         return None;
     }

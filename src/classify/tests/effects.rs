@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{assert_all, probe, rows, shell};
-use crate::classify::{Effect, call, named_probe, reads_arguments};
+use crate::classify::Effect;
+use crate::dialect::{effect as call, is_reader as reads_arguments, named_probe};
 
 fn name(effect: Effect) -> String {
     match effect {

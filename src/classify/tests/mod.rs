@@ -9,7 +9,8 @@ mod targets;
 
 use serde_json::json;
 
-use super::{Effect, Probe, call};
+use super::{Effect, Probe};
+use crate::dialect::effect as call;
 
 fn shell(tool: &str, command: &str) -> Effect {
     call(tool, &json!({ "command": command }))

@@ -1,7 +1,8 @@
 //! What a program's source shows.
 
 use super::{assert_all, rows};
-use crate::classify::program::{no_op, traits};
+use crate::classify::program::no_op;
+use crate::dialect::program_traits as traits;
 
 #[track_caller]
 fn check(expected: Option<u64>, table: &str) {

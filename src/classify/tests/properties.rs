@@ -31,7 +31,7 @@ fn no_input_panics() {
         fingerprint(&text);
         back_off(&text);
         program::no_op(&text);
-        program::traits(&text);
+        crate::dialect::program_traits(&text);
     }
 }
 
@@ -81,7 +81,7 @@ fn oversized_input_is_work_on_a_small_stack() {
     let classify = move || {
         assert_all(commands, |command| {
             program::no_op(command);
-            program::traits(command);
+            crate::dialect::program_traits(command);
             ["bash", "pwsh"].iter().all(|tool| matches!(shell(tool, command), Effect::Work))
         });
     };

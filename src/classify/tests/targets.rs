@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{assert_all, probe, rows};
-use crate::classify::{Effect, call, named_probe};
+use crate::classify::Effect;
+use crate::dialect::{effect as call, named_probe};
 
 /// Each row is two commands, around `==` if they share a target and `=/=` if they do not.
 #[track_caller]

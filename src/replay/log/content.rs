@@ -7,7 +7,7 @@ use std::ops::Deref;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::text::model::TAG;
+use crate::text::TAG;
 
 /// Far longer than any id that a host or a provider makes.
 const MAX_NAME_BYTES: usize = 1024;

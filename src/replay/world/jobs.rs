@@ -1,8 +1,8 @@
 //! The session's jobs, as far as results, notices and job events tell.
 
 use super::Moment;
-use crate::facts::Job;
-use crate::job_text;
+use crate::dialect::results;
+use crate::protocol::Job;
 use crate::replay::log::name;
 
 /// Far more than a host lets one agent run. Settled jobs give way first.
@@ -53,24 +53,20 @@ impl Jobs {
 
     /// Takes the result of `job_output`. `counts_output` is for hosts that tell how much a job printed.
     pub(super) fn read(&mut self, id: &str, result: &str, counts_output: bool, called: Moment) {
-        let Some(status) = job_text::status(result) else { return };
+        let Some(status) = results::job_status(result) else { return };
         let known = self.entry(id, called);
         // Results are logged in the order of their calls, so a notice can overtake one.
         if !known.job.is_settled() || known.heard_at <= called.record {
             name(status).clone_into(&mut known.job.status);
         }
         if counts_output {
-            *known.job.printed.get_or_insert(0) += u64::from(!job_text::is_quiet_and_running(result));
+            *known.job.printed.get_or_insert(0) += u64::from(!results::is_quiet_and_running(result));
         }
     }
 
-    /// Takes the result of `job_list`, whose lines are `ID [KIND] STATUS — LABEL`.
+    /// Takes the result of `job_list`.
     pub(super) fn list(&mut self, result: &str, called: Moment) {
-        let rows = result.lines().filter_map(|line| {
-            let (id, rest) = line.split_once(" [").filter(|(id, _)| !id.contains(' '))?;
-            Some((id, rest.split_once("] ")?.1.split_once(" — ")?.0))
-        });
-        for (id, status) in rows.take(MAX_JOBS) {
+        for (id, status) in results::listed_jobs(result).take(MAX_JOBS) {
             if status != "running" || !self.knows(id) {
                 self.set_status(id, status, called);
             }

@@ -3,7 +3,7 @@
 //! Only a subagent's header says so. A headless run is known by four marks together: the id that
 //! its runner makes, no agent preset, the stock persona, and one prompt that no web client sent.
 
-use crate::facts::SessionKind;
+use crate::protocol::SessionKind;
 use crate::replay::log::{Header, Message};
 
 const UUID_GROUPS: [usize; 5] = [8, 4, 4, 4, 12];

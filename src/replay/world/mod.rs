@@ -14,9 +14,10 @@ use kind::Marks;
 
 use super::calls::OpenCall;
 use super::log::{self, Header, JobEvent};
-use crate::classify;
 use crate::config::Config;
-use crate::facts::{Child, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
+use crate::dialect::Kind;
+use crate::dialect::results::{self, Started};
+use crate::protocol::{Child, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
 use crate::protocol::{Message, Origin};
 
 /// A log does not hold the host's settings, so these are the defaults of the host that writes each format.
@@ -84,7 +85,7 @@ impl World {
             (Origin::Settlement, Some(child)) => self.children.settle(child, self.now),
             (Origin::Job, _) => {
                 let texts = logged.content.iter().filter_map(|block| block.text.as_deref());
-                if let Some(id) = texts.filter_map(|text| word_after("background job ", text)).next() {
+                if let Some(id) = texts.filter_map(results::noticed_job).next() {
                     self.job_settled(id);
                 }
             }
@@ -94,14 +95,20 @@ impl World {
 
     /// Learns what it can from the result of a call that succeeded.
     pub(super) fn call_ended(&mut self, call: &OpenCall, result: &str) {
-        match (call.tool.as_str(), &call.job) {
-            ("job_output", Some(id)) => self.jobs.read(id, result, self.counts_output(), call.began),
-            ("job_list", _) => self.jobs.list(result, call.began),
-            ("job_kill", Some(id)) => self.jobs.set_status(id, "killed", self.now),
-            (tool, _) if classify::is_shell(tool) => self.command_ended(call, result),
-            // These return text from anywhere, which may well quote the host's own words.
-            (tool, _) if tool == "run_code" || classify::reads_arguments(tool) => {}
-            _ => self.other_tool_ended(call, result),
+        match &call.kind {
+            Kind::JobRead { job } | Kind::JobWait { job, .. } => {
+                self.jobs.read(job, result, self.counts_output(), call.began)
+            }
+            Kind::JobList => self.jobs.list(result, call.began),
+            Kind::JobKill { job } => self.jobs.set_status(job, "killed", self.now),
+            Kind::Command(command) => match results::moved_to_job(result) {
+                Some(id) => self.jobs.start(id, None, &command.line, call.began, call.began),
+                None if command.in_background => self.note_start(call, Some(&command.line), result),
+                None => {}
+            },
+            Kind::Delegation { description } => self.note_start(call, description.as_deref().map(log::name), result),
+            _ if Kind::relays_text(&call.tool) => {}
+            _ => self.note_start(call, None, result),
         }
     }
 
@@ -110,35 +117,16 @@ impl World {
         self.children.end_all();
     }
 
-    fn command_ended(&mut self, call: &OpenCall, result: &str) {
-        let last_note = result.rsplit_once("[still running after ").map(|(_, note)| note);
-        let moved = last_note.and_then(|note| word_after("moved to background job ", note.split_once("; ")?.1));
-        if let Some(id) = moved {
-            self.jobs.start(id, None, "", call.began, call.began);
-        } else if let Some(id) = word_after("started background job ", result).filter(|_| call.is_background) {
-            self.jobs.start(id, None, "", call.began, self.now);
+    fn note_start(&mut self, call: &OpenCall, label: Option<&str>, result: &str) {
+        let job_label = label.unwrap_or_default();
+        match results::started(result) {
+            Some(Started::Job(id)) => self.jobs.start(id, None, job_label, call.began, self.now),
+            Some(Started::Fork(id)) => self.jobs.start(id, Some("subagent"), job_label, call.began, self.now),
+            Some(Started::Subagent(handle)) => self.children.start(handle, label, call.began),
+            Some(Started::Messaged(handle)) => self.children.message(handle, call.began),
+            None => {}
         }
     }
-
-    fn other_tool_ended(&mut self, call: &OpenCall, result: &str) {
-        let after = |prefix| word_after(prefix, result);
-        let label = call.description.as_deref();
-        if let Some(id) = after("started background job ") {
-            self.jobs.start(id, None, "", call.began, self.now);
-        } else if let Some(id) = after("started background subagent job ") {
-            self.jobs.start(id, Some("subagent"), label.unwrap_or_default(), call.began, self.now);
-        } else if let Some(handle) = after("started subagent ") {
-            self.children.start(handle, label, call.began);
-        } else if let Some(handle) =
-            after("message queued as the next turn for subagent ").or_else(|| after("message delivered to agent "))
-        {
-            self.children.message(handle, call.began);
-        }
-    }
-}
-
-fn word_after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
-    text.strip_prefix(prefix)?.split([' ', '\r', '\n', ']']).next().filter(|word| !word.is_empty())
 }
 
 impl Facts for World {
@@ -169,10 +157,6 @@ impl Facts for World {
 
     fn program_limits(&self) -> Option<ProgramLimits> {
         Some(self.program_limits)
-    }
-
-    fn compile(&self, _code: &str) -> Option<Compiled> {
-        None
     }
 
     fn missing(&self) -> Option<Vec<Feature>> {

@@ -24,6 +24,8 @@ pub(super) struct Sighting<'a> {
     pub fingerprint: Option<u64>,
     /// A read of a running job that printed nothing.
     pub is_empty_delta: bool,
+    /// The model's call that showed it, and what of it may be quoted.
+    pub call: &'a str,
     pub text: &'a str,
 }
 
@@ -38,6 +40,7 @@ pub(super) struct Target {
     pub unchanged: u32,
     pub last_look_changed: bool,
     pub known: String,
+    pub known_from: String,
     pub printed: Option<u64>,
     pub settled: bool,
 }
@@ -103,6 +106,7 @@ impl Targets {
         target.last_look_changed = learned == Learned::NewOutput;
         if learned != Learned::Nothing {
             target.known = excerpt(sighting.text);
+            sighting.call.clone_into(&mut target.known_from);
             target.unchanged = 0;
         }
         (learned, push_bounded(&mut self.0, target, MAX_TARGETS))

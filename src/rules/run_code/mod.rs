@@ -9,86 +9,98 @@ mod lexer;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod texts;
 
-use serde_json::Value;
+pub(crate) use texts::OUTLASTS_PROGRAM;
 
-pub(crate) use syntax::{Cause, Diagnosis};
+use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{OpenCall, View};
+use crate::dialect::results::{self, ProgramFailure};
+use crate::dialect::{Command, Kind};
+use crate::protocol::{CallResult, Feature};
+use crate::text::one_line;
 
-use crate::decision::{Reason, Remark};
-use crate::facts::ProgramLimits;
-use crate::protocol::CallResult;
-use crate::scene::Scene;
-use crate::text::{model, one_line};
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "run-code",
+    title: texts::TITLE,
+    is_on: |config| config.run_code_hints,
+    new: || Box::new(RunCodeHints),
+};
 
-/// When a program began, and the deadline that its call asked for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub started_at: u64,
-    pub own_timeout_ms: Option<u64>,
-}
+/// The model may need a few tries to find a timeout that fits.
+const PATIENCE: u32 = 4;
 
-impl Run {
-    fn limits(&self, scene: &Scene) -> ProgramLimits {
-        let fallback = ProgramLimits { deadline_ms: scene.config.program_deadline_ms, max_ms: None };
-        let host = scene.facts.program_limits().unwrap_or(fallback);
-        let own = self.own_timeout_ms.zip(host.max_ms).map(|(own, max)| own.min(max));
-        ProgramLimits { deadline_ms: own.unwrap_or(host.deadline_ms), ..host }
+#[derive(Debug)]
+struct RunCodeHints;
+
+impl Rule for RunCodeHints {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+        match *event {
+            RuleEvent::Call(open) => outlasting_command(open, view).map(Proposal::Object).into_iter().collect(),
+            RuleEvent::Result(open @ OpenCall { was_objected_to: false, .. }, result) if open.call.is_program() => {
+                let forgiveness = (!open.has_objection).then_some(Proposal::Forgive);
+                forgiveness.into_iter().chain(explain(open, result, view).map(Proposal::Hint)).collect()
+            }
+            // A program may do the same preparation each time before the command that is refused.
+            RuleEvent::Progress(open) if open.program.is_none() => vec![Proposal::Forgive],
+            _ => Vec::new(),
+        }
+    }
+
+    fn status(&self, view: &View) -> Status {
+        Status {
+            inactive: view.facts.lacks(Feature::Programs).then_some(texts::INACTIVE_NO_PROGRAMS),
+            ..Status::default()
+        }
     }
 }
 
-pub(crate) fn timeout_ms(arguments: &Value) -> Option<u64> {
-    arguments["timeoutMs"].as_f64().filter(|ms| *ms > 0.0).map(|ms| ms.ceil() as u64)
-}
-
-/// Refuses a nested foreground command that would be aborted with its program.
-pub(crate) fn outlasting_command(arguments: &Value, run: &Run, scene: &Scene) -> Option<Remark> {
-    let (asked_ms, command) = (timeout_ms(arguments)?, arguments["command"].as_str()?);
-    if arguments["run_in_background"] == true {
+/// Objects to a nested foreground command that would be aborted with its program.
+fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
+    let Kind::Command(Command { line, timeout_ms: Some(asked_ms), in_background: false }) = &open.call.kind else {
         return None;
-    }
-    let limits = run.limits(scene);
-    let left_ms = limits.deadline_ms.saturating_sub(scene.since(run.started_at));
+    };
+    let program = view.program_of(open)?;
+    let limits = view.program_limits(program);
+    let left_ms = limits.deadline_ms.saturating_sub(view.since(program.started_at));
     // Asking for exactly the deadline is fair, although the program took a moment to start.
     let start_up_ms = limits.deadline_ms / 100;
-    (asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| Remark {
-        reason: Reason::OutlastsProgram,
-        target: one_line(command, 80),
-        text: model::command_outlasts(asked_ms, left_ms, limits, scene.will_wake()),
+    (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
+        let text = texts::command_outlasts(*asked_ms, left_ms, limits, view.will_wake());
+        let note = Note { reason: OUTLASTS_PROGRAM, target: one_line(line, 80), text };
+        Objection { note, what: "command", patience: PATIENCE, is_loop: false }
     })
 }
 
-/// The limit that the host names in its message, as in `deadline reached (120000ms)`.
-fn stated_ms(message: &str) -> Option<u64> {
-    message.lines().next()?.split_once('(')?.1.split_once("ms)")?.0.parse().ok()
-}
-
 /// The note that a finished program has earned, if any.
-pub(crate) fn explain(code: &str, run: &Run, made_calls: bool, result: &CallResult, scene: &Scene) -> Option<Remark> {
-    let remark = |reason, target, text| Some(Remark { reason, target, text });
-    let ran_ms = scene.since(run.started_at);
-    // The kind leads the host's own message, where a program's output cannot stand.
-    let failure = result.text.strip_prefix("Error: ").unwrap_or(&result.text).strip_prefix("code run failed (");
-    match failure.filter(|_| result.is_error).and_then(|rest| rest.split_once("): ")) {
-        Some(("timeout", message)) => {
-            let was_busy = message.starts_with("compute budget");
-            let mut limits = run.limits(scene);
-            limits.deadline_ms = stated_ms(message).unwrap_or(limits.deadline_ms);
-            let text = model::program_hit_deadline(was_busy, limits, scene.will_wake());
-            return remark(Reason::ProgramDeadline, String::new(), text);
+fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
+    let Kind::Program { code, .. } = &program.call.kind else { return None };
+    let note = |reason, target, text| Some(Note { reason, target, text });
+    match results::program_failure(&result.text).filter(|_| result.is_error) {
+        Some(ProgramFailure::Deadline { was_busy, stated_ms }) => {
+            let mut limits = view.program_limits(program);
+            limits.deadline_ms = stated_ms.unwrap_or(limits.deadline_ms);
+            let text = texts::program_hit_deadline(was_busy, limits, view.will_wake());
+            return note(texts::PROGRAM_DEADLINE, String::new(), text);
         }
-        Some((_, message)) if !made_calls => {
-            if let Some(diagnosis) = syntax::diagnose(code, message, scene.facts) {
-                return remark(
-                    Reason::ParseFailure,
+        Some(ProgramFailure::Other { message }) if !program.made_calls => {
+            if let Some(diagnosis) = syntax::diagnose(code, message, view.facts) {
+                return note(
+                    texts::PARSE_FAILURE,
                     format!("line {}", diagnosis.line),
-                    model::parse_failure(&diagnosis),
+                    texts::parse_failure(&diagnosis),
                 );
             }
         }
         _ => {}
     }
-    if ran_ms <= scene.config.slow_program_ms {
+    let ran_ms = view.since(program.started_at);
+    if ran_ms <= view.config.slow_program_ms {
         return None;
     }
-    remark(Reason::SlowProgram, String::new(), model::slow_program(ran_ms, run.limits(scene), scene.will_wake()))
+    note(
+        texts::SLOW_PROGRAM,
+        String::new(),
+        texts::slow_program(ran_ms, view.program_limits(program), view.will_wake()),
+    )
 }

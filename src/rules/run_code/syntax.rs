@@ -3,13 +3,13 @@
 use unicode_width::UnicodeWidthChar;
 
 use super::lexer::{self, Marks};
-use crate::classify::program;
-use crate::facts::{CompileError, Facts};
+use crate::dialect::{program_traits, results};
+use crate::protocol::{CompileError, Facts};
 
 const TAB_CELLS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
+pub(super) enum Cause {
     EarlyBacktick { backticks: usize },
     ShellSubstitution,
     UnterminatedString,
@@ -22,7 +22,7 @@ pub(crate) enum Cause {
 }
 
 #[derive(Debug)]
-pub(crate) struct Diagnosis<'a> {
+pub(super) struct Diagnosis<'a> {
     /// From 1.
     pub line: usize,
     /// The line's text on either side of the place.
@@ -33,7 +33,7 @@ pub(crate) struct Diagnosis<'a> {
 
 /// `None` unless the program itself does not parse: a thrown string looks just like a parse error.
 pub(super) fn diagnose<'a>(code: &'a str, host_message: &str, facts: &dyn Facts) -> Option<Diagnosis<'a>> {
-    if host_message.contains("\nCaptured output:") {
+    if results::has_program_output(host_message) {
         return None;
     }
     let marks = lexer::scan(code);
@@ -44,7 +44,7 @@ pub(super) fn diagnose<'a>(code: &'a str, host_message: &str, facts: &dyn Facts)
             offset(code, &error).filter(|_| !ran)?
         }
         None if has_runtime_frame(host_message) => return None,
-        None => first_oddity(code, &marks).filter(|_| program::traits(code).opaque)?,
+        None => first_oddity(code, &marks).filter(|_| program_traits(code).opaque)?,
     };
     let (at, cause) = cause(code, reported, &marks);
     let at = code.floor_char_boundary(at.min(code.trim_end().len()));

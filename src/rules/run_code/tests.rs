@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use super::Cause::{self, *};
+use super::syntax::Cause::{self, *};
 use super::syntax::diagnose;
-use crate::facts::JsonFacts;
+use crate::protocol::JsonFacts;
 
 /// `⚑` stands where the host's parser stops, and `✗` where the mistake is.
 #[track_caller]

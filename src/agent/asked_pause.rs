@@ -1,0 +1,44 @@
+//! A pause that a server asked for is not idling, and the retry after it is not polling.
+
+use crate::classify::{self, BackOff};
+
+/// A server that asks this often in a row is being polled after all.
+const MAX_IN_A_ROW: u32 = 12;
+const MARGIN_MS: u64 = 10_000;
+/// How long after the pause would have ended a slow model may still begin it.
+const THINKING_MS: u64 = 120_000;
+
+#[derive(Debug, Default)]
+pub(crate) struct AskedPause {
+    asked: Option<BackOff>,
+    at: u64,
+    slept_ms: u64,
+    in_a_row: u32,
+}
+
+impl AskedPause {
+    pub(super) fn read(&mut self, result: &str, now: u64) {
+        let asked = classify::back_off(result);
+        let in_a_row = if asked.is_some() { self.in_a_row.saturating_add(1) } else { 0 };
+        *self = Self { asked: asked.filter(|_| in_a_row <= MAX_IN_A_ROW), at: now, slept_ms: 0, in_a_row };
+    }
+
+    /// Whether this sleep is the pause, allowing for a model that rounds up.
+    pub(crate) fn covers(&self, sleep_ms: u64, now: u64) -> bool {
+        let within = |ms: u64| self.slept_ms < ms.max(1) && sleep_ms <= ms.saturating_mul(2).saturating_add(MARGIN_MS);
+        let is_current =
+            |asked: &BackOff| now.saturating_sub(self.at) <= asked.ms.unwrap_or(0).saturating_add(THINKING_MS);
+        sleep_ms > 0 && self.asked.filter(is_current).is_some_and(|asked| asked.ms.map_or(self.slept_ms == 0, within))
+    }
+
+    pub(super) fn note_sleep(&mut self, sleep_ms: u64) {
+        self.slept_ms = self.slept_ms.saturating_add(sleep_ms);
+    }
+
+    /// Whether a retry that first sleeps `sleep_ms` has made the pause.
+    pub(crate) fn is_honoured(&self, sleep_ms: u64, now: u64) -> bool {
+        let slept = self.slept_ms.saturating_add(sleep_ms);
+        let paused = slept.max(now.saturating_sub(self.at).saturating_add(sleep_ms));
+        self.asked.is_some_and(|asked| asked.ms.map_or(slept > 0, |ms| paused >= ms))
+    }
+}

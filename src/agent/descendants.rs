@@ -1,0 +1,70 @@
+//! An agent's unsettled descendants: children from events, forks from jobs, the rest from a listing.
+
+use std::collections::HashSet;
+
+use super::tree::Unsettled;
+use super::view::View;
+use crate::protocol::{Job, Listed};
+use crate::text::one_line;
+
+const NAME_CHARS: usize = 60;
+
+impl View<'_> {
+    fn children(&self) -> impl Iterator<Item = (&str, Unsettled)> {
+        self.tree.unsettled(self.agent, self.now, self.facts)
+    }
+
+    /// A background fork is a job before its start event, and sends its notice after its end event.
+    fn forks(&self) -> impl Iterator<Item = &Job> {
+        self.jobs().iter().filter(|job| job.is_fork() && job.is_running())
+    }
+
+    pub(crate) fn has_children(&self) -> bool {
+        self.children().next().is_some()
+    }
+
+    pub(crate) fn first_descendant(&self) -> Option<Unsettled> {
+        let child = self.children().next().map(|(_, unsettled)| unsettled);
+        child.or_else(|| self.forks().next().map(|_| Unsettled::UntilItEnds))
+    }
+
+    pub(crate) fn first_descendant_label(&self, listed: &[Listed]) -> Option<String> {
+        let label = (self.children().next())
+            .map(|(id, _)| self.facts.label(id).unwrap_or_else(|| id.to_owned()))
+            .or_else(|| self.forks().next().map(|job| job.label.clone()))
+            .or_else(|| listed.first().map(|row| row.label.clone().unwrap_or_else(|| row.id.clone())));
+        label.map(|label| one_line(&label, NAME_CHARS))
+    }
+
+    /// Everything unsettled but `except`, each once.
+    pub(crate) fn descendant_names(&self, listed: &[Listed], except: Option<&str>) -> Vec<String> {
+        let known = self.children().map(|(id, _)| (id, self.facts.label(id)));
+        let mut seen: HashSet<&str> = except.into_iter().collect();
+        let mut children: Vec<_> = known.chain(listed.iter().map(|row| (row.id.as_str(), row.label.clone()))).collect();
+        children.retain(|(id, _)| seen.insert(id));
+        let mut names = Vec::new();
+        for job in self.forks() {
+            // The host links a fork's job to its agent by nothing but the label.
+            if let Some(twin) = children.iter().position(|(_, label)| label.as_ref().is_none_or(|l| *l == job.label)) {
+                children.remove(twin);
+            }
+            names.push(name(&job.id, Some(&job.label)));
+        }
+        names.extend(children.iter().map(|(id, label)| name(id, label.as_deref())));
+        names
+    }
+
+    /// A subagent's label and id, for a message.
+    #[allow(dead_code)]
+    pub(crate) fn name_of(&self, agent: &str) -> String {
+        name(agent, self.facts.label(agent).as_deref())
+    }
+}
+
+fn name(id: &str, label: Option<&str>) -> String {
+    let id = one_line(id, NAME_CHARS);
+    match label.map(|label| one_line(label, NAME_CHARS)).filter(|label| !label.is_empty()) {
+        Some(label) => format!("{label} ({id})"),
+        None => id,
+    }
+}

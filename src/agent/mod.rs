@@ -1,0 +1,22 @@
+//! What is true of an agent, for any rule to read. Events keep it current, whichever rules are on.
+
+mod advice;
+mod asked_pause;
+mod descendants;
+mod open_calls;
+mod progress;
+mod resume;
+mod state;
+mod surroundings;
+mod tree;
+mod view;
+mod wakes;
+
+pub(crate) use advice::{Advice, long_wait};
+pub(crate) use open_calls::OpenCall;
+pub(crate) use resume::Wake;
+pub(crate) use state::AgentState;
+pub(crate) use surroundings::Surroundings;
+pub(crate) use tree::{Tree, Unsettled};
+pub(crate) use view::View;
+pub(crate) use wakes::{Cap, is_job_wake};

@@ -1,0 +1,68 @@
+//! The calls and programs whose results the guard is waiting for.
+
+use crate::dialect::ToolCall;
+use crate::memory::ByCall;
+use crate::protocol::Job;
+
+const MAX_OPEN_PROGRAMS: usize = 16;
+
+/// A call from the moment it is judged to its result.
+#[derive(Debug)]
+pub(crate) struct OpenCall {
+    pub id: String,
+    /// The id of the open program that made it.
+    pub program: Option<String>,
+    /// Equal for the calls of one model request, nested ones included.
+    pub step: u64,
+    pub started_at: u64,
+    pub call: ToolCall,
+    /// The job that it waits on or reads, as the host saw it before the call.
+    pub job: Option<Job>,
+    /// Its sleep is the pause that a server asked for.
+    pub is_asked_pause: bool,
+    /// A rule objected to it, and it runs all the same.
+    pub was_objected_to: bool,
+    /// For a program: it has made a call; a rule objected to one; one did not run.
+    pub made_calls: bool,
+    pub has_objection: bool,
+    pub has_denial: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct OpenCalls {
+    calls: ByCall<OpenCall>,
+    /// Apart, so that its own calls cannot push a program out.
+    programs: ByCall<OpenCall, MAX_OPEN_PROGRAMS>,
+}
+
+impl OpenCalls {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &OpenCall> {
+        self.calls.values()
+    }
+
+    pub(crate) fn program(&self, id: Option<&str>) -> Option<&OpenCall> {
+        self.programs.get(id?)
+    }
+
+    pub(super) fn program_mut(&mut self, id: Option<&str>) -> Option<&mut OpenCall> {
+        self.programs.get_mut(id?)
+    }
+
+    pub(crate) fn open(&mut self, open: OpenCall) {
+        let id = open.id.clone();
+        if open.call.is_program() {
+            self.programs.put(&id, open);
+        } else {
+            self.calls.put(&id, open);
+        }
+    }
+
+    pub(crate) fn close(&mut self, id: &str) -> Option<OpenCall> {
+        self.programs.take(id).or_else(|| self.calls.take(id))
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.calls.clear();
+        self.programs.clear();
+    }
+}

@@ -1,0 +1,150 @@
+//! What the guard remembers of one agent, and how each event changes it.
+
+use serde_json::Value;
+
+use super::asked_pause::AskedPause;
+use super::open_calls::{OpenCall, OpenCalls};
+use super::progress::RecentLooks;
+use super::surroundings::Surroundings;
+use super::wakes::{Wakes, is_job_wake};
+use crate::classify::Effect;
+use crate::config::Mode;
+use crate::dialect::{Kind, ToolCall, results};
+use crate::protocol::{Call, CallResult, Message, Origin, Seen};
+
+/// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
+pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
+
+#[derive(Debug)]
+pub(crate) struct AgentState {
+    pub mode: Mode,
+    pub parent: Option<String>,
+    pub calls: OpenCalls,
+    pub pause: AskedPause,
+    pub wakes: Wakes,
+    /// Set while the host is keeping its turn open.
+    pub held_since: Option<u64>,
+    calls_made: u64,
+    looks: RecentLooks,
+}
+
+impl AgentState {
+    pub(crate) fn new(mode: Mode, seen: &Seen) -> Self {
+        Self {
+            mode,
+            parent: seen.parent.clone(),
+            calls: OpenCalls::default(),
+            pause: AskedPause::default(),
+            wakes: Wakes::resumed(&seen.past_openings),
+            held_since: None,
+            calls_made: 0,
+            looks: RecentLooks::default(),
+        }
+    }
+
+    /// Catches up with what has changed without an event.
+    pub(crate) fn refresh(&mut self, around: &Surroundings) {
+        self.wakes.count_if_self_excited(|| around.jobs());
+    }
+
+    /// Gathers what the rules need to judge a call.
+    pub(crate) fn call_made(&mut self, made: Call, around: &Surroundings) -> OpenCall {
+        let arguments: Value = made.arguments.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        let call = ToolCall::read(&made.tool, &arguments, around.config);
+        self.calls_made += 1;
+        let program_step = self.calls.program_mut(made.program.as_deref()).map(|program| {
+            program.made_calls = true;
+            program.step
+        });
+        let job = match &call.kind {
+            Kind::JobWait { job, .. } | Kind::JobRead { job } => around.facts.job(around.agent, job),
+            _ => None,
+        };
+        OpenCall {
+            id: made.id,
+            program: made.program.filter(|_| program_step.is_some()),
+            step: program_step.or(made.step).unwrap_or(self.calls_made),
+            started_at: around.now,
+            is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
+            call,
+            job,
+            was_objected_to: false,
+            made_calls: false,
+            has_objection: false,
+            has_denial: false,
+        }
+    }
+
+    pub(crate) fn call_objected_to(&mut self, open: &mut OpenCall, is_denied: bool) {
+        open.was_objected_to = true;
+        if let Some(program) = self.calls.program_mut(open.program.as_deref()) {
+            program.has_objection = true;
+            program.has_denial |= is_denied;
+        }
+    }
+
+    /// Says how much of the call's result is needed here, if any.
+    pub(crate) fn call_runs(&mut self, open: &OpenCall) -> Option<usize> {
+        let is_needed = match (&open.call.kind, &open.call.effect) {
+            (kind, Effect::NoOp { sleep_ms }) => {
+                self.pause.note_sleep(if open.is_asked_pause { *sleep_ms } else { 0 });
+                matches!(kind, Kind::Program { .. })
+            }
+            (Kind::MalformedWait, _) => false,
+            (Kind::Program { .. } | Kind::Command(_) | Kind::JobWait { .. }, _) | (_, Effect::Probe(_)) => true,
+            (_, Effect::Work) => false,
+        };
+        is_needed.then_some(COMPARED_CHARS)
+    }
+
+    /// Says whether the result shows the agent getting somewhere.
+    pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) -> bool {
+        match (&open.call.kind, &open.call.effect) {
+            (_, Effect::NoOp { .. }) => false,
+            (Kind::Program { .. }, _) => !open.made_calls && !open.was_objected_to,
+            (Kind::JobWait { .. }, _) => !result.is_error && !results::is_quiet_and_running(&result.text),
+            (Kind::JobRead { .. }, Effect::Probe(probe)) => {
+                !result.is_error && self.looks.is_new(probe.target, &result.text)
+            }
+            (_, Effect::Probe(probe)) => {
+                self.pause.read(&result.text, now);
+                self.looks.is_new(probe.target, &result.text)
+            }
+            (Kind::Command(_), Effect::Work) => {
+                self.pause.read(&result.text, now);
+                false
+            }
+            (_, Effect::Work) => false,
+        }
+    }
+
+    pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool) {
+        if message.origin() == Origin::Job && is_idle && message.next_turn {
+            self.wakes.in_a_row = self.wakes.in_a_row.saturating_add(1);
+        }
+    }
+
+    pub(crate) fn message_claimed(&mut self, origin: Origin) {
+        if origin == Origin::Person {
+            self.wakes = Wakes::default();
+        }
+    }
+
+    pub(crate) fn message_delivered(&mut self, origin: Origin) {
+        // The host refills its own cap at this point.
+        if origin == Origin::Person {
+            self.wakes.in_a_row = 0;
+        }
+    }
+
+    pub(crate) fn turn_opened(&mut self, messages: &[Message], around: &Surroundings) {
+        let is_wake = messages.last().is_some_and(|opener| opener.origin() == Origin::Job)
+            && is_job_wake(messages.iter().map(Message::origin))
+            && !self.wakes.is_spent(around.config);
+        self.wakes.turn_opened(is_wake.then(|| around.jobs()), around.config);
+    }
+
+    pub(crate) fn went_idle(&mut self) {
+        self.calls.clear();
+    }
+}

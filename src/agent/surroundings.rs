@@ -1,0 +1,64 @@
+//! The time, the settings and the host at one event. Each fact is asked for once at most.
+
+use std::cell::OnceCell;
+
+use super::tree::Tree;
+use crate::config::Config;
+use crate::protocol::{Ability, Facts, Job, Message, Session, SessionKind};
+
+pub(crate) struct Surroundings<'a> {
+    pub now: u64,
+    /// The agent's id.
+    pub agent: &'a str,
+    pub config: &'a Config,
+    pub facts: &'a dyn Facts,
+    pub tree: &'a Tree,
+    abilities: &'a [Ability],
+    session: OnceCell<Option<Session>>,
+    jobs: OnceCell<Vec<Job>>,
+    inbox: OnceCell<Option<Vec<Message>>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(crate) fn new(
+        now: u64,
+        agent: &'a str,
+        config: &'a Config,
+        facts: &'a dyn Facts,
+        tree: &'a Tree,
+        abilities: &'a [Ability],
+    ) -> Self {
+        let (session, jobs, inbox) = Default::default();
+        Self { now, agent, config, facts, tree, abilities, session, jobs, inbox }
+    }
+
+    pub(crate) fn since(&self, then: u64) -> u64 {
+        self.now.saturating_sub(then)
+    }
+
+    /// Whether the host has said that it carries out this action.
+    pub(crate) fn can(&self, ability: Ability) -> bool {
+        self.abilities.contains(&ability)
+    }
+
+    pub(crate) fn session(&self) -> Option<&Session> {
+        self.session.get_or_init(|| self.facts.session(self.agent)).as_ref()
+    }
+
+    pub(crate) fn is(&self, kind: SessionKind) -> bool {
+        self.session().is_some_and(|session| session.kind == kind)
+    }
+
+    pub(crate) fn jobs(&self) -> &[Job] {
+        self.jobs.get_or_init(|| self.facts.jobs(self.agent).unwrap_or_default())
+    }
+
+    /// `None` where the host does not show it.
+    pub(crate) fn known_inbox(&self) -> Option<&[Message]> {
+        self.inbox.get_or_init(|| self.facts.inbox(self.agent)).as_deref()
+    }
+
+    pub(crate) fn inbox(&self) -> &[Message] {
+        self.known_inbox().unwrap_or_default()
+    }
+}

@@ -1,0 +1,155 @@
+//! Which subagents have not settled, and whose they are.
+//!
+//! A child turns idle, and is disposed, before its parent is told. So a child counts from its
+//! start event to its end event, never by its status.
+
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+
+use crate::protocol::{Child, Facts, Feature};
+
+/// How long a resting child is waited for when no end event is certain to come. Settling takes
+/// one flush of its log.
+const GRACE_MS: u64 = 3000;
+const MAX_UNPLACED: usize = 4096;
+const MAX_LINGERING: usize = 1024;
+
+#[derive(Debug)]
+struct Node {
+    parent: String,
+    /// Its start event was seen, so its end event will come.
+    started: bool,
+    gone: bool,
+    resting_since: u64,
+}
+
+/// Why a descendant holds a turn.
+#[derive(Clone, Copy)]
+pub(crate) enum Unsettled {
+    UntilItEnds,
+    Until(u64),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    nodes: HashMap<String, Node>,
+    children: HashMap<String, BTreeSet<String>>,
+    /// Runs whose parent the host did not give: only a listing can place them.
+    unplaced: HashSet<String>,
+    disposed: VecDeque<(u64, String)>,
+    knows_older_agents: Cell<bool>,
+}
+
+impl Tree {
+    /// Adds a live subagent. Without `started`, it may already have settled.
+    pub(crate) fn add(&mut self, id: &str, parent: &str, started: bool, now: u64) {
+        if let Some(node) = self.nodes.get_mut(id) {
+            *node =
+                Node { parent: node.parent.clone(), started: started || node.started, gone: false, resting_since: now };
+        } else if id != parent && !self.ancestors(parent).iter().any(|ancestor| ancestor == id) {
+            self.nodes
+                .insert(id.to_owned(), Node { parent: parent.to_owned(), started, gone: false, resting_since: now });
+            self.children.entry(parent.to_owned()).or_default().insert(id.to_owned());
+        }
+    }
+
+    pub(crate) fn add_unplaced(&mut self, id: &str) {
+        if self.unplaced.len() < MAX_UNPLACED {
+            self.unplaced.insert(id.to_owned());
+        }
+    }
+
+    pub(crate) fn is_unplaced(&self, id: &str) -> bool {
+        self.unplaced.contains(id)
+    }
+
+    pub(crate) fn has_unplaced(&self) -> bool {
+        !self.unplaced.is_empty()
+    }
+
+    /// Whether children from before the load may be missing here. Once they are known they stay
+    /// known, which spares every later turn's end the question.
+    pub(crate) fn is_blind(&self, facts: &dyn Facts) -> bool {
+        let knows = self.knows_older_agents.get() || !facts.lacks(Feature::LiveAgents);
+        self.knows_older_agents.set(knows);
+        !knows
+    }
+
+    /// Removes a settled child. Its own children pass to its parent.
+    pub(crate) fn remove(&mut self, id: &str) {
+        self.unplaced.remove(id);
+        let Some(Node { parent, .. }) = self.nodes.remove(id) else { return };
+        let orphans = self.children.remove(id).unwrap_or_default();
+        for orphan in &orphans {
+            self.nodes.entry(orphan.clone()).and_modify(|node| node.parent.clone_from(&parent));
+        }
+        let siblings = self.children.entry(parent.clone()).or_default();
+        siblings.remove(id);
+        siblings.extend(orphans);
+        if siblings.is_empty() {
+            self.children.remove(&parent);
+        }
+        crate::memory::release_slack(&mut self.nodes);
+        crate::memory::release_slack(&mut self.children);
+    }
+
+    pub(crate) fn note_idle(&mut self, id: &str, now: u64) {
+        self.nodes.entry(id.to_owned()).and_modify(|node| node.resting_since = now);
+    }
+
+    /// A disposed child normally ends next. One that does not is dropped after the grace.
+    pub(crate) fn note_disposed(&mut self, id: &str, now: u64) {
+        if let Some(node) = self.nodes.get_mut(id) {
+            (node.gone, node.resting_since) = (true, now);
+            self.disposed.push_back((now, id.to_owned()));
+        }
+        while let Some((since, oldest)) = self.disposed.front() {
+            let lingers = self.nodes.get(oldest).is_some_and(|node| node.gone && node.resting_since == *since);
+            if lingers && now < since.saturating_add(GRACE_MS) && self.disposed.len() <= MAX_LINGERING {
+                break;
+            }
+            if let Some((_, oldest)) = self.disposed.pop_front().filter(|_| lingers) {
+                self.remove(&oldest);
+            }
+        }
+    }
+
+    /// Nearest first.
+    pub(crate) fn ancestors(&self, id: &str) -> Vec<String> {
+        let parent = |id: &String| self.nodes.get(id).map(|node| node.parent.clone());
+        std::iter::successors(parent(&id.to_owned()), parent).collect()
+    }
+
+    /// Lazy, so that finding one costs the same however many there are.
+    pub(crate) fn descendants(&self, id: &str) -> impl Iterator<Item = &str> {
+        let mut levels: Vec<_> = self.children.get(id).map(BTreeSet::iter).into_iter().collect();
+        std::iter::from_fn(move || {
+            loop {
+                let Some(next) = levels.last_mut()?.next() else {
+                    levels.pop();
+                    continue;
+                };
+                levels.extend(self.children.get(next).map(BTreeSet::iter));
+                return Some(next.as_str());
+            }
+        })
+    }
+
+    pub(crate) fn unsettled<'a>(
+        &'a self,
+        id: &str,
+        now: u64,
+        facts: &'a dyn Facts,
+    ) -> impl Iterator<Item = (&'a str, Unsettled)> {
+        self.descendants(id).filter_map(move |id| {
+            let node = self.nodes.get(id)?;
+            let grace_ends = node.resting_since.saturating_add(GRACE_MS);
+            match if node.gone { None } else { facts.child(id) } {
+                Some(Child::Parked) => None,
+                Some(Child::Running) => Some((id, Unsettled::UntilItEnds)),
+                _ if node.started && !node.gone => Some((id, Unsettled::UntilItEnds)),
+                _ => (now < grace_ends).then_some((id, Unsettled::Until(grace_ends))),
+            }
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! One agent at one moment, as a rule sees it.
+
+use std::ops::Deref;
+
+use super::open_calls::OpenCall;
+use super::state::AgentState;
+use super::surroundings::Surroundings;
+use super::wakes::Cap;
+use crate::config::Mode;
+use crate::dialect::Kind;
+use crate::protocol::{Job, Origin, ProgramLimits, SessionKind};
+use crate::sentence::Sentence;
+use crate::text::excerpt;
+
+/// What both host generations allow one `job_output` wait, unless they say otherwise.
+const HOST_MAX_WAIT_MS: u64 = 600_000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    around: &'a Surroundings<'a>,
+    pub state: &'a AgentState,
+    pub cap: Cap,
+}
+
+impl<'a> Deref for View<'a> {
+    type Target = Surroundings<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.around
+    }
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(around: &'a Surroundings<'a>, state: &'a AgentState) -> Self {
+        let cap = if around.config.wake_ledger && state.mode != Mode::Off { Cap::Ours } else { Cap::Hosts };
+        Self { around, state, cap }
+    }
+
+    /// The same agent under the host's own cap on wakes.
+    pub(crate) fn under_hosts_cap(self) -> Self {
+        Self { cap: Cap::Hosts, ..self }
+    }
+
+    /// A sentence for the person, in their language.
+    pub(crate) fn say(&self, sentence: Sentence, values: &[(&str, &str)]) -> String {
+        sentence.say(self.config.locale, values)
+    }
+
+    /// The agent's own jobs that are still to send a notice.
+    pub(crate) fn awaited_jobs(&self) -> impl Iterator<Item = &Job> {
+        self.jobs().iter().filter(|job| job.will_notify())
+    }
+
+    pub(crate) fn longest_wait_ms(&self) -> u64 {
+        self.session().and_then(|session| session.host_max_wait_ms).unwrap_or(HOST_MAX_WAIT_MS)
+    }
+
+    /// How long the host would let a wait with this `timeout_ms` last.
+    pub(crate) fn unguarded_wait_ms(&self, timeout_ms: Option<u64>) -> u64 {
+        let host_default = || self.session()?.host_default_wait_ms;
+        timeout_ms.or_else(host_default).unwrap_or(self.config.default_wait_ms).min(self.longest_wait_ms())
+    }
+
+    /// Whether a message from the person waits behind this turn, where the model cannot see it.
+    pub(crate) fn is_person_queued(&self) -> bool {
+        self.inbox().iter().any(|message| message.next_turn && message.origin() == Origin::Person)
+            && self.is(SessionKind::Interactive)
+    }
+
+    pub(crate) fn program_of(&self, open: &OpenCall) -> Option<&'a OpenCall> {
+        self.state.calls.program(open.program.as_deref())
+    }
+
+    pub(crate) fn host_program_limits(&self) -> ProgramLimits {
+        self.facts
+            .program_limits()
+            .unwrap_or(ProgramLimits { deadline_ms: self.config.program_deadline_ms, max_ms: None })
+    }
+
+    /// The host's limits, with the deadline that this program's call asked for.
+    pub(crate) fn program_limits(&self, program: &OpenCall) -> ProgramLimits {
+        let host = self.host_program_limits();
+        let asked = if let Kind::Program { timeout_ms, .. } = program.call.kind { timeout_ms } else { None };
+        let own = asked.zip(host.max_ms).map(|(own, max)| own.min(max));
+        ProgramLimits { deadline_ms: own.unwrap_or(host.deadline_ms), ..host }
+    }
+
+    /// What may be quoted of one of the model's own calls: another plugin may have redacted or
+    /// blocked the result after the guard saw it. `reported` is the excerpt of what the guard saw,
+    /// which stands where the host cannot tell. Empty when there is nothing to quote.
+    pub(crate) fn quote(&self, call: &str, reported: &str) -> String {
+        self.facts.shown(self.agent, call).map_or_else(|| reported.to_owned(), |shown| excerpt(&shown))
+    }
+}

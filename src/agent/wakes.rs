@@ -1,0 +1,60 @@
+//! How often job notices have woken the agent since the person last wrote.
+
+use std::collections::HashSet;
+
+use crate::config::Config;
+use crate::protocol::{Job, Origin};
+
+/// Whose cap on wakes applies.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cap {
+    Ours,
+    Hosts,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Wakes {
+    /// Those that count against our cap.
+    pub spent: u32,
+    /// Those that count against the host's.
+    pub in_a_row: u32,
+    /// The jobs that existed at a wake which counts only if its turn starts another.
+    jobs_at_wake: Option<HashSet<String>>,
+}
+
+impl Wakes {
+    /// Picks up the count from a session's past, so that a reload does not refill the cap.
+    pub(super) fn resumed(past_openings: &[Vec<String>]) -> Self {
+        let wakes = past_openings.iter().filter(|sources| is_job_wake(sources.iter().map(|s| Origin::of(s))));
+        let count = wakes.count() as u32;
+        Self { spent: count, in_a_row: count, jobs_at_wake: None }
+    }
+
+    pub(crate) fn is_spent(&self, config: &Config) -> bool {
+        config.max_consecutive_wakes.is_some_and(|cap| self.spent >= cap)
+    }
+
+    /// A turn opens. `jobs` is given if job notices woke the agent for it.
+    pub(super) fn turn_opened(&mut self, jobs: Option<&[Job]>, config: &Config) {
+        self.jobs_at_wake = None;
+        match jobs {
+            Some(jobs) if config.only_self_excited_wakes => {
+                self.jobs_at_wake = Some(jobs.iter().map(|job| job.id.clone()).collect());
+            }
+            Some(_) => self.spent = self.spent.saturating_add(1),
+            None => {}
+        }
+    }
+
+    pub(super) fn count_if_self_excited<'a>(&mut self, jobs: impl FnOnce() -> &'a [Job]) {
+        if self.jobs_at_wake.take_if(|known| jobs().iter().any(|job| !known.contains(&job.id))).is_some() {
+            self.spent = self.spent.saturating_add(1);
+        }
+    }
+}
+
+/// Whether job notices, and no other news, are what a turn begins with.
+pub(crate) fn is_job_wake(origins: impl Iterator<Item = Origin>) -> bool {
+    let mut news = origins.filter(|origin| origin.is_news()).peekable();
+    news.peek().is_some() && news.all(|origin| origin == Origin::Job)
+}

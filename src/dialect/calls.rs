@@ -1,0 +1,169 @@
+//! What a tool call is, and what running it can achieve.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::readers::{self, is_reader, is_shell};
+use crate::classify::{Effect, Probe, program};
+use crate::config::Config;
+
+/// Enough of a command to name it, and to tell what it starts.
+const KEPT_COMMAND_BYTES: usize = 8 * 1024;
+
+#[derive(Debug)]
+pub(crate) struct ToolCall {
+    /// For messages only.
+    pub tool: String,
+    pub kind: Kind,
+    /// A program is work here unless it is a no-op: the calls that it makes tell the rest.
+    pub effect: Effect,
+    /// The settings say that it always counts as work.
+    pub is_exempt: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) enum Kind {
+    Program {
+        code: Arc<str>,
+        timeout_ms: Option<u64>,
+    },
+    Command(Command),
+    /// `job_output` with `wait: true`.
+    JobWait {
+        job: String,
+        timeout_ms: Option<u64>,
+    },
+    /// A wait whose arguments the host will reject.
+    MalformedWait,
+    JobRead {
+        job: String,
+    },
+    JobKill {
+        job: String,
+    },
+    JobList,
+    Delegation {
+        description: Option<String>,
+    },
+    #[default]
+    Other,
+}
+
+#[derive(Debug)]
+pub(crate) struct Command {
+    /// Its start, if it is very long.
+    pub line: String,
+    pub timeout_ms: Option<u64>,
+    pub in_background: bool,
+}
+
+/// False when [`ToolCall::read`] gives the same for any arguments of this tool.
+pub(crate) fn reads_arguments(tool: &str, config: &Config) -> bool {
+    matches!(tool, "run_code" | "job_kill") || is_reader(tool) || config.probe_tools.matches(tool)
+}
+
+impl ToolCall {
+    pub(crate) fn read(tool: &str, arguments: &Value, config: &Config) -> Self {
+        let kind = Kind::read(tool, arguments);
+        let command = || arguments["command"].as_str().filter(|_| is_shell(tool));
+        let is_exempt =
+            config.exempt_tools.matches(tool) || command().is_some_and(|line| config.exempt_commands.matches(line));
+        let effect = match &kind {
+            _ if is_exempt => Effect::Work,
+            Kind::Program { code, .. } => {
+                program::no_op(code).map_or(Effect::Work, |sleep_ms| Effect::NoOp { sleep_ms })
+            }
+            Kind::JobWait { .. } => readers::call(tool, arguments),
+            _ if config.probe_tools.matches(tool) && !is_shell(tool) && arguments.is_object() => {
+                Effect::Probe(readers::named_probe(tool, arguments))
+            }
+            _ => readers::call(tool, arguments),
+        };
+        Self { tool: tool.to_owned(), kind, effect, is_exempt }
+    }
+
+    pub(crate) fn is_program(&self) -> bool {
+        matches!(self.kind, Kind::Program { .. })
+    }
+
+    pub(crate) fn is_wait(&self) -> bool {
+        matches!(self.kind, Kind::JobWait { .. } | Kind::MalformedWait)
+    }
+
+    /// Whether it is known to be work before it has run.
+    pub(crate) fn is_work(&self) -> bool {
+        matches!(self.effect, Effect::Work) && !self.is_wait() && (self.is_exempt || !self.is_program())
+    }
+
+    /// A wait is no look, although it reads its job.
+    pub(crate) fn look(&self) -> Option<&Probe> {
+        match &self.effect {
+            Effect::Probe(probe) if !self.is_wait() => Some(probe),
+            _ => None,
+        }
+    }
+
+    /// How long a look or a no-op is certain to sleep.
+    pub(crate) fn sleep_ms(&self) -> u64 {
+        match &self.effect {
+            Effect::NoOp { sleep_ms } => *sleep_ms,
+            Effect::Probe(probe) => probe.sleep_ms,
+            Effect::Work => 0,
+        }
+    }
+}
+
+impl Kind {
+    /// Cheap: it parses no command and no program.
+    pub(crate) fn read(tool: &str, arguments: &Value) -> Self {
+        let text = |key: &str| arguments[key].as_str();
+        let job = || text("job_id").map(str::to_owned);
+        let kind = match tool {
+            "run_code" => text("code")
+                .map(|code| Self::Program { code: code.into(), timeout_ms: millis(&arguments["timeoutMs"]) }),
+            "job_output" if arguments["wait"] == true => {
+                let timeout_ms = arguments.get("timeout_ms").map(millis);
+                let job = job().filter(|_| timeout_ms != Some(None));
+                Some(job.map_or(Self::MalformedWait, |job| Self::JobWait { job, timeout_ms: timeout_ms.flatten() }))
+            }
+            "job_output" => job().map(|job| Self::JobRead { job }),
+            "job_kill" => job().map(|job| Self::JobKill { job }),
+            "job_list" => Some(Self::JobList),
+            _ if is_shell(tool) => text("command").map(|line| {
+                Self::Command(Command {
+                    line: line[..line.floor_char_boundary(KEPT_COMMAND_BYTES)].to_owned(),
+                    timeout_ms: millis(&arguments["timeoutMs"]),
+                    in_background: arguments["run_in_background"] == true,
+                })
+            }),
+            _ if tool.starts_with("subagent") => {
+                Some(Self::Delegation { description: text("description").map(str::to_owned) })
+            }
+            _ => None,
+        };
+        kind.unwrap_or(Self::Other)
+    }
+
+    /// Whether [`Kind::read`] looks at this tool's arguments.
+    pub(crate) fn depends_on_arguments(tool: &str) -> bool {
+        tool == "run_code" || is_shell(tool) || tool.starts_with("job_") || tool.starts_with("subagent")
+    }
+
+    /// Whether a result of this tool is text from anywhere, which may well quote the host's own words.
+    pub(crate) fn relays_text(tool: &str) -> bool {
+        tool == "run_code" || is_reader(tool)
+    }
+
+    /// The job that it names.
+    pub(crate) fn job(&self) -> Option<&str> {
+        match self {
+            Self::JobWait { job, .. } | Self::JobRead { job } | Self::JobKill { job } => Some(job),
+            _ => None,
+        }
+    }
+}
+
+fn millis(value: &Value) -> Option<u64> {
+    value.as_f64().filter(|ms| *ms > 0.0).map(|ms| ms.ceil() as u64)
+}

@@ -1,0 +1,14 @@
+//! dsh's tool names, arguments and result texts, turned into typed calls and results.
+//!
+//! Nothing outside this module compares a tool's name or reads its arguments.
+
+mod calls;
+mod readers;
+pub(crate) mod results;
+
+pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
+#[cfg(any(test, fuzzing))]
+pub(crate) use readers::call as effect;
+pub(crate) use readers::program_traits;
+#[cfg(test)]
+pub(crate) use readers::{is_reader, named_probe};

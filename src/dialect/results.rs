@@ -1,0 +1,79 @@
+//! Reads the texts of the host's results and notices, which are the same on both generations.
+
+/// The word in the closing `[status: …]` of `job_output`.
+pub(crate) fn job_status(result: &str) -> Option<&str> {
+    let (_, rest) = result.rsplit_once("[status: ")?;
+    rest.split([',', ']']).next()
+}
+
+pub(crate) fn is_settled(result: &str) -> bool {
+    matches!(job_status(result), Some("completed" | "killed" | "failed"))
+}
+
+pub(crate) fn is_quiet_and_running(result: &str) -> bool {
+    result.starts_with("(no new output)\n[status: ") && !is_settled(result)
+}
+
+/// The id and status in each line of `job_list`, which is `ID [KIND] STATUS — LABEL`.
+pub(crate) fn listed_jobs(result: &str) -> impl Iterator<Item = (&str, &str)> {
+    result.lines().filter_map(|line| {
+        let (id, rest) = line.split_once(" [").filter(|(id, _)| !id.contains(' '))?;
+        Some((id, rest.split_once("] ")?.1.split_once(" — ")?.0))
+    })
+}
+
+/// What a result says has been set going, by its id.
+pub(crate) enum Started<'a> {
+    Job(&'a str),
+    Fork(&'a str),
+    Subagent(&'a str),
+    /// A subagent that was sent a message.
+    Messaged(&'a str),
+}
+
+pub(crate) fn started(result: &str) -> Option<Started<'_>> {
+    let after = |prefix| word_after(prefix, result);
+    (after("started background job ").map(Started::Job))
+        .or_else(|| after("started background subagent job ").map(Started::Fork))
+        .or_else(|| after("started subagent ").map(Started::Subagent))
+        .or_else(|| after("message queued as the next turn for subagent ").map(Started::Messaged))
+        .or_else(|| after("message delivered to agent ").map(Started::Messaged))
+}
+
+/// The job that a foreground command has become.
+pub(crate) fn moved_to_job(result: &str) -> Option<&str> {
+    let (_, note) = result.rsplit_once("[still running after ")?;
+    word_after("moved to background job ", note.split_once("; ")?.1)
+}
+
+/// The job that a completion notice is about.
+pub(crate) fn noticed_job(notice: &str) -> Option<&str> {
+    word_after("background job ", notice)
+}
+
+/// Why a program failed.
+pub(crate) enum ProgramFailure<'a> {
+    Deadline { was_busy: bool, stated_ms: Option<u64> },
+    Other { message: &'a str },
+}
+
+/// For an error result. The kind leads the host's own message, where a program's output cannot stand.
+pub(crate) fn program_failure(result: &str) -> Option<ProgramFailure<'_>> {
+    let failure = result.strip_prefix("Error: ").unwrap_or(result).strip_prefix("code run failed (")?;
+    Some(match failure.split_once("): ")? {
+        ("timeout", message) => {
+            let stated_ms = || message.lines().next()?.split_once('(')?.1.split_once("ms)")?.0.parse().ok();
+            ProgramFailure::Deadline { was_busy: message.starts_with("compute budget"), stated_ms: stated_ms() }
+        }
+        (_, message) => ProgramFailure::Other { message },
+    })
+}
+
+/// Whether a failed program had printed something, and so had run.
+pub(crate) fn has_program_output(message: &str) -> bool {
+    message.contains("\nCaptured output:")
+}
+
+fn word_after<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
+    text.strip_prefix(prefix)?.split([' ', '\r', '\n', ']']).next().filter(|word| !word.is_empty())
+}

@@ -1,0 +1,278 @@
+//! Takes one event of one agent to its state, then to each rule in order, then to escalation.
+//! It holds no policy.
+
+use super::escalate::{Effects, Escalation, Said};
+use super::faults::at_work;
+use super::journal::Journal;
+use super::status;
+use crate::agent::{AgentState, OpenCall, Surroundings, View};
+use crate::config::Mode;
+use crate::decision::Outcome;
+use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
+use crate::rules::RULES;
+use crate::rules::contract::{Objection, Proposal, Rule, RuleEvent};
+
+/// Everything that is kept for one agent.
+#[derive(Debug)]
+pub(super) struct Agent {
+    pub state: AgentState,
+    /// In the order of `RULES`.
+    rules: Vec<Box<dyn Rule>>,
+    escalation: Escalation,
+    journal: Journal,
+    /// When the host will send `Alarm`.
+    alarm_at: Option<u64>,
+}
+
+impl Agent {
+    pub(super) fn new(mode: Mode, seen: &Seen) -> Box<Self> {
+        Box::new(Self {
+            state: AgentState::new(mode, seen),
+            rules: RULES.iter().map(|kind| (kind.new)()).collect(),
+            escalation: Escalation::default(),
+            journal: Journal::default(),
+            alarm_at: None,
+        })
+    }
+
+    /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
+    pub(super) fn reset(&mut self, rule: Option<&str>) {
+        for (kind, state) in RULES.iter().zip(&mut self.rules) {
+            if rule.is_none_or(|name| name == kind.name) {
+                *state = (kind.new)();
+            }
+        }
+        self.escalation.start_afresh();
+    }
+}
+
+/// The proposals that wait for the other rules to be heard.
+#[derive(Default)]
+struct AboutTheCall {
+    objection: Option<(&'static str, Objection)>,
+    hints: Vec<Said>,
+    watch: Option<usize>,
+}
+
+pub(super) struct Dispatch<'a> {
+    pub agent: &'a mut Agent,
+    pub around: &'a Surroundings<'a>,
+    pub out: &'a mut Outcome,
+}
+
+impl Dispatch<'_> {
+    /// Does `work` for one event, with what every event needs before and after.
+    pub(super) fn run(mut self, work: impl FnOnce(&mut Self)) {
+        self.agent.state.refresh(self.around);
+        work(&mut self);
+        for decision in &self.out.decisions {
+            self.agent.journal.record(self.around.now, decision);
+        }
+        self.set_alarm();
+    }
+
+    pub(super) fn handle(&mut self, event: Event) {
+        match event {
+            Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
+            Event::Result(result) => self.result(&result),
+            Event::Compacted { calls } => self.tell(&RuleEvent::Compacted(&calls)),
+            Event::Inserted { message, idle } => {
+                self.agent.state.message_inserted(&message, idle);
+                if message.origin().is_news() && !message.next_turn {
+                    self.start_afresh();
+                }
+                self.tell(&RuleEvent::Inserted { message: &message, is_idle: idle });
+            }
+            Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
+            Event::Delivered { source } => {
+                self.agent.state.message_delivered(Origin::of(&source));
+                self.agent.escalation.turn_goes_on();
+                if Origin::of(&source).is_news() {
+                    self.start_afresh();
+                }
+            }
+            Event::TurnOpening { messages } => {
+                self.tell(&RuleEvent::TurnOpening(&messages));
+                self.escalate(|escalation, fx| escalation.turn_opened(fx));
+                self.agent.state.turn_opened(&messages, self.around);
+            }
+            Event::Stopping { turn } => self.stopping(turn),
+            Event::Timer {} => self.review(),
+            Event::Alarm {} => {
+                self.agent.alarm_at = None;
+                self.tell(&RuleEvent::Alarm);
+            }
+            Event::JobSettled {} => {
+                self.tell(&RuleEvent::JobSettled);
+                self.review();
+            }
+            Event::Listed { rows } => self.tell(&RuleEvent::Listed(rows.as_deref())),
+            Event::Stopped {} => self.end_hold(),
+            Event::Idle { turn_end } => {
+                self.agent.state.went_idle();
+                self.start_afresh();
+                let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
+                self.tell(&RuleEvent::Idle(rest));
+            }
+            Event::FoundIdle {} => self.tell(&RuleEvent::FoundIdle),
+            Event::Prompt {} => self.tell(&RuleEvent::Prompt),
+            _ => {}
+        }
+    }
+
+    pub(super) fn review(&mut self) {
+        if self.agent.state.held_since.is_some() {
+            self.tell(&RuleEvent::Review);
+        }
+    }
+
+    pub(super) fn end_hold(&mut self) {
+        if self.agent.state.held_since.take().is_some() {
+            self.out.actions.push(Action::Release { agent: self.around.agent.to_owned(), message: None });
+        }
+        self.tell(&RuleEvent::HoldEnded);
+    }
+
+    pub(super) fn set_mode(&mut self, mode: Mode) {
+        if mode != self.agent.state.mode {
+            self.end_hold();
+            self.start_afresh();
+            self.agent.state.mode = mode;
+        }
+    }
+
+    /// The agent is going, and with it whatever the host keeps for it.
+    pub(super) fn leave(&mut self) {
+        self.set_mode(Mode::Off);
+    }
+
+    pub(super) fn reply_with_status(&mut self) {
+        let Agent { state, rules, journal, .. } = &*self.agent;
+        let fx = Effects { view: View::new(self.around, state), out: self.out };
+        let view = fx.true_view();
+        let text = status::text(&view, RULES.iter().zip(rules).map(|(kind, rule)| (kind, rule.status(&view))), journal);
+        self.out.actions.push(Action::Reply { ok: true, text });
+    }
+
+    fn call(&mut self, call: Call) {
+        let mut open = self.agent.state.call_made(call, self.around);
+        self.agent.escalation.call_made(&open);
+        if let Some((rule, objection)) = self.consult(&RuleEvent::Call(&open), Some(&open)).objection {
+            let is_denied = self.escalate(|escalation, fx| escalation.refuse(rule, objection, &open, fx));
+            self.agent.state.call_objected_to(&mut open, is_denied);
+            if is_denied {
+                return;
+            }
+        }
+        let needed = self.agent.state.call_runs(&open);
+        if open.call.is_work() {
+            self.agent.escalation.work_runs(&open);
+            self.tell(&RuleEvent::Progress(&open));
+        }
+        let AboutTheCall { hints, watch, .. } = self.consult(&RuleEvent::Running(&open), Some(&open));
+        let for_hints = (!hints.is_empty()).then_some(0);
+        for said in hints {
+            self.agent.escalation.defer_hint(&open.id, said);
+        }
+        if let Some(max_chars) = needed.max(watch).max(for_hints) {
+            self.agent.state.calls.open(open);
+            self.out.actions.push(Action::Watch { max_chars });
+        }
+    }
+
+    fn result(&mut self, result: &CallResult) {
+        let Some(open) = self.agent.state.calls.close(&result.id) else { return };
+        if self.agent.state.call_ended(&open, result, self.around.now) {
+            self.tell(&RuleEvent::Progress(&open));
+        }
+        let hints = self.consult(&RuleEvent::Result(&open, result), Some(&open)).hints;
+        self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
+    }
+
+    fn stopping(&mut self, turn: u64) {
+        let Some((attempt, ending)) = self.escalate(Escalation::stopping) else { return };
+        self.agent.state.held_since = None;
+        self.tell(&RuleEvent::Stopping { turn, attempt });
+        if self.agent.state.held_since.is_none() {
+            self.tell(&RuleEvent::HoldEnded);
+        }
+        if let Some(ending) = ending {
+            self.escalate(|escalation, fx| escalation.ended(&ending, fx));
+        }
+    }
+
+    fn start_afresh(&mut self) {
+        self.agent.escalation.start_afresh();
+        self.tell(&RuleEvent::News);
+    }
+
+    fn escalate<T>(&mut self, work: impl FnOnce(&mut Escalation, &mut Effects) -> T) -> T {
+        let Agent { state, escalation, .. } = &mut *self.agent;
+        work(escalation, &mut Effects { view: View::new(self.around, state), out: self.out })
+    }
+
+    fn tell(&mut self, event: &RuleEvent) {
+        self.consult(event, None);
+    }
+
+    /// Hands the event to each rule that is on, and passes on what they propose.
+    fn consult(&mut self, event: &RuleEvent, open: Option<&OpenCall>) -> AboutTheCall {
+        let mut about = AboutTheCall::default();
+        if self.agent.state.mode == Mode::Off {
+            return about;
+        }
+        let (earlier, mut is_afresh) = (self.out.actions.len(), false);
+        let Agent { state, rules, escalation, .. } = &mut *self.agent;
+        let mut fx = Effects { view: View::new(self.around, state), out: self.out };
+        for place in 0..RULES.len() {
+            let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
+            let rule = RULES[index].name;
+            if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() {
+                continue;
+            }
+            for proposal in at_work(rule, || rules[index].on(event, &fx.view)) {
+                match proposal {
+                    Proposal::Object(objection) => about.objection = Some((rule, objection)),
+                    Proposal::Hint(note) => about.hints.push(Said { rule, note }),
+                    Proposal::Watch(max_chars) => about.watch = about.watch.max(Some(max_chars)),
+                    Proposal::Forgive => escalation.forgive(rule),
+                    Proposal::Act(action) => fx.act(action),
+                    Proposal::Record(measure, reason, target) => {
+                        fx.record(rule, measure, reason, open.map_or("", |open| &open.call.tool), &target);
+                    }
+                    Proposal::StartAfresh => is_afresh = true,
+                }
+            }
+        }
+        self.follow_hold(earlier);
+        if is_afresh {
+            self.start_afresh();
+        }
+        about
+    }
+
+    /// Whether the turn is held follows from the actions that were really sent.
+    fn follow_hold(&mut self, from: usize) {
+        let held_since = &mut self.agent.state.held_since;
+        let was_held = held_since.is_some();
+        for action in &self.out.actions[from..] {
+            match action {
+                Action::Hold { .. } => _ = held_since.get_or_insert(self.around.now),
+                Action::Release { .. } => *held_since = None,
+                _ => {}
+            }
+        }
+        if was_held && held_since.is_none() {
+            self.tell(&RuleEvent::HoldEnded);
+        }
+    }
+
+    fn set_alarm(&mut self) {
+        let wanted = self.agent.rules.iter().filter_map(|rule| rule.next_alarm()).min();
+        let at = self.escalate(|_, fx| fx.alarm(wanted));
+        if std::mem::replace(&mut self.agent.alarm_at, at) != at {
+            let ms = at.map(|at| at.saturating_sub(self.around.now));
+            self.out.actions.push(Action::Alarm { agent: self.around.agent.to_owned(), ms });
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! How far a model has gone on after one rule refused it.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Strike {
+    First,
+    Again,
+    EndTurn,
+    /// Clean endings did not take, because something keeps the turn going.
+    CancelTurn,
+}
+
+const CLEAN_ENDINGS: u32 = 2;
+
+#[derive(Debug)]
+pub(super) struct Strikes {
+    pub rule: &'static str,
+    pub is_loop: bool,
+    /// The model gets this many refusals before its turn is ended.
+    patience: u32,
+    count: u32,
+    step: Option<u64>,
+}
+
+impl Strikes {
+    pub(super) fn new(rule: &'static str, patience: u32, is_loop: bool) -> Self {
+        Self { rule, is_loop, patience, count: 0, step: None }
+    }
+
+    /// The calls of one step count once: the model has read none of their refusals yet.
+    pub(super) fn add(&mut self, step: u64) -> Strike {
+        if self.step.replace(step) != Some(step) {
+            self.count = self.count.saturating_add(1);
+        }
+        match self.count {
+            0 | 1 => Strike::First,
+            n if n <= self.patience => Strike::Again,
+            n if n <= self.patience + CLEAN_ENDINGS => Strike::EndTurn,
+            _ => Strike::CancelTurn,
+        }
+    }
+
+    pub(super) fn note_clean_ending(&mut self) {
+        self.count = self.count.min(self.patience);
+    }
+}

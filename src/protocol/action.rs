@@ -1,0 +1,117 @@
+//! What the guard asks of a host.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::one_line;
+
+const SUMMARY_CHARS: usize = 120;
+
+/// What the host is to do. Without an `agent`, it concerns the event's own call or agent.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Action {
+    /// Send the call's result, with at most this much of its text.
+    #[non_exhaustive]
+    Watch { max_chars: usize },
+    /// Deny the call, with this text.
+    #[non_exhaustive]
+    Refuse { text: String },
+    /// Give the call this text as a successful result, and conclude the turn with it.
+    #[non_exhaustive]
+    EndTurn { text: String },
+    /// Stop the program that made this call.
+    CutProgram,
+    /// Cancel the turn and keep the inbox.
+    CancelTurn,
+    /// Wait on the job for at most this long, in a way that `EndWaits` can interrupt.
+    #[non_exhaustive]
+    Wait { ms: u64 },
+    /// End the agent's waits now, with their normal results.
+    EndWaits,
+    /// Add this text to the result.
+    #[non_exhaustive]
+    Hint { text: String },
+    /// Keep the turn open until `Release`, and send `Timer` after `timer_ms`.
+    #[non_exhaustive]
+    Hold { agent: String, timer_ms: Option<u64> },
+    /// List the held agent's descendants and send `Listed`.
+    #[non_exhaustive]
+    List { agent: String },
+    /// Let the turn go on, with this message in its next step.
+    #[non_exhaustive]
+    Release { agent: String, message: Option<Notice> },
+    /// Queue the pending message with this id as a turn, which wakes the agent.
+    #[non_exhaustive]
+    Wake { message: String },
+    /// Put the opening messages back in the inbox and make no request.
+    Park,
+    /// Show this to the person in that agent's session, without a model request.
+    #[non_exhaustive]
+    Show { agent: String, text: String },
+    /// Answer the command.
+    #[non_exhaustive]
+    Reply { ok: bool, text: String },
+    /// Put this in the system prompt.
+    #[non_exhaustive]
+    Section { text: String },
+    /// Print this line on stderr, unless it has been printed before.
+    #[non_exhaustive]
+    Warn { text: String },
+    /// Send `Alarm` after this long, in place of any earlier alarm. `None` only withdraws that one.
+    #[non_exhaustive]
+    Alarm { agent: String, ms: Option<u64> },
+    /// An action of a later release than these types.
+    #[serde(other)]
+    Unknown,
+}
+
+/// An action that is sent only to a host that has named it in [`Event::Host`](super::Event::Host).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is named after its action")]
+pub enum Ability {
+    Alarm,
+    /// One of a later release than this library.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Action {
+    /// `None` for the basic actions, which every host carries out. No action may be added to those.
+    pub(crate) fn needs(&self) -> Option<Ability> {
+        use Action::*;
+        match self {
+            Watch { .. } | Refuse { .. } | EndTurn { .. } | CutProgram | CancelTurn | Hint { .. } => None,
+            Wait { .. } | EndWaits | Hold { .. } | List { .. } | Release { .. } | Wake { .. } | Park => None,
+            Show { .. } | Reply { .. } | Section { .. } | Warn { .. } | Unknown => None,
+            Alarm { .. } => Some(Ability::Alarm),
+        }
+    }
+}
+
+/// A message for the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Notice {
+    /// What the model reads.
+    pub text: String,
+    /// One line for a client to show.
+    pub summary: String,
+}
+
+impl Notice {
+    pub(crate) fn new(text: String) -> Self {
+        // The host counts a summary in UTF-16 units, where an emoji takes two.
+        let fits = |summary: &String| summary.encode_utf16().count() <= SUMMARY_CHARS;
+        let summary = (1..=SUMMARY_CHARS).rev().map(|max| one_line(&text, max)).find(fits).unwrap_or_default();
+        Self { text, summary }
+    }
+}
+
+#[test]
+fn a_summary_fits_in_the_units_that_the_host_counts() {
+    assert!(Notice::new("😀".repeat(200)).summary.encode_utf16().count() <= 120);
+}

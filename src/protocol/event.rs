@@ -1,0 +1,166 @@
+//! What a host tells the guard.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::action::Ability;
+use super::message::Message;
+
+/// Something that happened to one agent.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Event {
+    /// What the host can do beyond the basic actions. It holds for every agent, so any id will do.
+    Host { can: Vec<Ability> },
+    /// The agent exists. A root agent without a past need not be announced.
+    Seen(Seen),
+    /// The model is about to call a tool, directly or from a program.
+    Call(Call),
+    /// A call that the guard asked to watch has ended.
+    Result(CallResult),
+    /// The results of these calls have left the model's context, by pruning or by a summary.
+    Compacted { calls: Vec<String> },
+    /// A message entered the inbox of an agent that was `idle`, or was not.
+    Inserted {
+        message: Message,
+        #[serde(default)]
+        idle: bool,
+    },
+    /// A message from this source reached the model.
+    Delivered { source: String },
+    /// The agent took a message from this source out of its inbox.
+    Claimed { source: String },
+    /// A turn is about to make its first request with these messages; the last one opened it.
+    TurnOpening { messages: Vec<Message> },
+    /// The turn of this number would close now.
+    Stopping { turn: u64 },
+    /// The time that a `Hold` named has come.
+    Timer {},
+    /// The time that an `Alarm` named has come.
+    Alarm {},
+    /// The answer to `List`: `None` when no listing could be read.
+    Listed { rows: Option<Vec<Listed>> },
+    /// The person stopped a held turn.
+    Stopped {},
+    /// One of the agent's jobs has settled.
+    JobSettled {},
+    /// The agent has no turn open, and this is how its last one ended.
+    Idle {
+        #[serde(default)]
+        turn_end: TurnEnd,
+    },
+    /// When the plugin loaded, the agent was idle after a turn that ran to its end.
+    FoundIdle {},
+    /// The agent is a subagent whose run has started, under this parent if that is known.
+    ChildStarted { parent: Option<String> },
+    /// The agent is a subagent whose run has settled, and its parent has been told.
+    ChildEnded {},
+    /// The agent has been disposed.
+    Gone {},
+    /// The person typed `/wait-guard` and this.
+    Command { input: String },
+    /// The host is assembling the system prompt of an agent that can delegate.
+    Prompt {},
+}
+
+/// How an agent's last turn ended.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, PartialEq, Eq)]
+#[serde(from = "String", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum TurnEnd {
+    /// It ran to its end.
+    Completed,
+    /// It met an error, or the limit on tokens.
+    #[serde(rename = "error")]
+    Failed,
+    /// Someone meant it to end, or the host gave a reason that is not known here.
+    #[default]
+    Stopped,
+}
+
+impl From<String> for TurnEnd {
+    fn from(reason: String) -> Self {
+        match &*reason {
+            "completed" => Self::Completed,
+            "error" | "max-tokens" => Self::Failed,
+            _ => Self::Stopped,
+        }
+    }
+}
+
+/// An agent, with what its session's past says.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Seen {
+    /// Set for a subagent only.
+    pub parent: Option<String>,
+    /// What followed `/wait-guard` earlier in this session, oldest first.
+    pub past_commands: Vec<String>,
+    /// For each turn since the person last wrote, the sources of the messages that it began with.
+    pub past_openings: Vec<Vec<String>>,
+}
+
+/// A tool call.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Call {
+    /// Unique among the agent's calls.
+    pub id: String,
+    /// The tool's name.
+    pub tool: String,
+    /// Raw, so that arguments too deep to parse spoil only their own call.
+    pub arguments: Option<Box<RawValue>>,
+    /// The id of the `run_code` call that made this one.
+    pub program: Option<String>,
+    /// Equal for the calls of one model request.
+    pub step: Option<u64>,
+}
+
+impl Call {
+    /// A call that the model makes directly.
+    pub fn new(id: impl Into<String>, tool: impl Into<String>, arguments: &impl Serialize) -> Self {
+        let arguments = serde_json::value::to_raw_value(arguments).ok();
+        Self { id: id.into(), tool: tool.into(), arguments, ..Self::default() }
+    }
+}
+
+/// How a call ended.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CallResult {
+    /// The call's id.
+    pub id: String,
+    /// What the model is given.
+    pub text: String,
+    /// The host counts it as an error.
+    pub is_error: bool,
+    /// `text` is only the start of the result.
+    pub clipped: bool,
+    /// How long a wait really took, where that is less than the time since its call.
+    pub waited_ms: Option<u64>,
+}
+
+impl CallResult {
+    /// A whole result that is no error.
+    pub fn new(id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { id: id.into(), text: text.into(), ..Self::default() }
+    }
+}
+
+/// A row of the host's listing of descendants.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Listed {
+    /// The subagent's id.
+    pub id: String,
+    /// Its name.
+    pub label: Option<String>,
+    /// It has a turn open.
+    #[serde(default)]
+    pub running: bool,
+}

@@ -1,0 +1,209 @@
+//! What the rules may ask the host. Most calls need no facts, so they are asked for, not sent.
+
+use serde::{Deserialize, Serialize};
+
+use super::message::Message;
+
+/// A host's answers. `None`, the default, always means that it cannot tell.
+#[allow(unused_variables)]
+pub trait Facts {
+    /// One of the agent's jobs.
+    fn job(&self, agent: &str, id: &str) -> Option<Job> {
+        None
+    }
+
+    /// All of the agent's jobs, oldest first.
+    fn jobs(&self, agent: &str) -> Option<Vec<Job>> {
+        None
+    }
+
+    /// What kind of session the agent is in.
+    fn session(&self, agent: &str) -> Option<Session> {
+        None
+    }
+
+    /// The agent's pending messages.
+    fn inbox(&self, agent: &str) -> Option<Vec<Message>> {
+        None
+    }
+
+    /// What a live agent is doing.
+    fn child(&self, agent: &str) -> Option<Child> {
+        None
+    }
+
+    /// A subagent's name.
+    fn label(&self, agent: &str) -> Option<String> {
+        None
+    }
+
+    /// The end of a call's result as the model was shown it, after every other plugin. Empty if
+    /// the host no longer has it.
+    fn shown(&self, agent: &str, call: &str) -> Option<String> {
+        None
+    }
+
+    /// How long a program may run.
+    fn program_limits(&self) -> Option<ProgramLimits> {
+        None
+    }
+
+    /// Parses a program without running it.
+    fn compile(&self, code: &str) -> Option<Compiled> {
+        None
+    }
+
+    /// The features that this host lacks.
+    fn missing(&self) -> Option<Vec<Feature>> {
+        None
+    }
+}
+
+impl dyn Facts + '_ {
+    pub(crate) fn lacks(&self, feature: Feature) -> bool {
+        self.missing().is_some_and(|missing| missing.contains(&feature))
+    }
+}
+
+/// A background job.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Job {
+    /// The id that the model knows it by.
+    pub id: String,
+    /// Such as `bash` or `subagent`.
+    pub kind: String,
+    /// Its command, or its description.
+    pub label: String,
+    /// `running`, `stopping`, or any other word once it has settled.
+    pub status: String,
+    /// The time since it started.
+    pub age_ms: u64,
+    /// It will settle without a notice: it has no owner, or counts as reported already.
+    pub silent: bool,
+    /// How much it has printed in all.
+    pub printed: Option<u64>,
+}
+
+impl Job {
+    /// A job that has been running for this long.
+    pub fn running(id: impl Into<String>, age_ms: u64) -> Self {
+        Self { id: id.into(), status: "running".into(), age_ms, ..Self::default() }
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.status == "running"
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.is_running() && self.status != "stopping"
+    }
+
+    pub(crate) fn will_notify(&self) -> bool {
+        self.is_running() && !self.silent
+    }
+
+    /// Whether it is a subagent that runs in the background.
+    pub(crate) fn is_fork(&self) -> bool {
+        self.kind == "subagent"
+    }
+}
+
+/// An agent's session. The default is an interactive one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Session {
+    /// Who drives it.
+    pub kind: SessionKind,
+    /// The host parks job notices instead of waking their owner.
+    pub quiet: bool,
+    /// The host's own cap on consecutive wakes.
+    pub host_wake_cap: Option<u32>,
+    /// Someone chose that cap: it is not the host's default.
+    pub host_wake_cap_chosen: bool,
+    /// How long a wait lasts that names no time.
+    pub host_default_wait_ms: Option<u64>,
+    /// The longest wait that the host allows.
+    pub host_max_wait_ms: Option<u64>,
+}
+
+/// Who drives a session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum SessionKind {
+    /// A person.
+    #[default]
+    Interactive,
+    /// No one: the process exits at the first idle.
+    Headless,
+    /// Another agent.
+    Subagent,
+    /// ACP or SDK: the client's prompt returns at the first idle.
+    Client,
+}
+
+/// What an agent that has not settled is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Child {
+    /// It has a turn open.
+    Running,
+    /// It has none.
+    Idle,
+    /// Idle with a parked message, on a host where such a child never settles.
+    Parked,
+}
+
+/// How long a program may run.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ProgramLimits {
+    /// The deadline of a call that names none.
+    pub deadline_ms: u64,
+    /// The most that a call's own `timeoutMs` can raise it to, where it can.
+    pub max_ms: Option<u64>,
+}
+
+/// What the host's own parser says of a program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// `None` if it parses.
+    pub error: Option<CompileError>,
+}
+
+/// Where a program stops parsing.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CompileError {
+    /// The parser's message.
+    pub message: String,
+    /// From 1.
+    pub line: Option<usize>,
+    /// From 0, in UTF-16 units unless `counts_cells`.
+    pub column: Option<usize>,
+    /// The column counts a terminal's cells, as a rendered caret does.
+    #[serde(default)]
+    pub counts_cells: bool,
+}
+
+/// A part of the host that a rule needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Feature {
+    /// Background jobs.
+    Jobs,
+    /// `run_code`.
+    Programs,
+    /// Subagents.
+    Subagents,
+    /// A registry of live agents, without which children from before the load are unknown.
+    LiveAgents,
+}

@@ -1,0 +1,64 @@
+//! A message in an agent's inbox, and who it comes from.
+
+use serde::{Deserialize, Serialize};
+
+/// A message in an agent's inbox.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Message {
+    /// Unique in its session.
+    pub id: String,
+    /// The source's kind, or the plugin's name where the kind is `plugin`.
+    pub source: String,
+    /// It waits for a turn of its own, not for the next step.
+    pub next_turn: bool,
+    /// The subagent that it comes from.
+    pub sender: Option<String>,
+    /// What a client shows of it.
+    pub summary: Option<String>,
+}
+
+impl Message {
+    /// A message for the next step.
+    pub fn new(id: impl Into<String>, source: impl Into<String>) -> Self {
+        Self { id: id.into(), source: source.into(), ..Self::default() }
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        Origin::of(&self.source)
+    }
+}
+
+/// Who a message comes from, whichever word the host uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Person,
+    Agent,
+    Settlement,
+    Job,
+    /// A new round of an active goal.
+    Goal,
+    /// This plugin.
+    Guard,
+    Plugin,
+}
+
+impl Origin {
+    pub(crate) fn of(source: &str) -> Self {
+        match source {
+            "user" => Self::Person,
+            "agent-message" | "subagent-report" | "coordinator" => Self::Agent,
+            "subagent-settled" => Self::Settlement,
+            "tool-jobs" => Self::Job,
+            "goal" => Self::Goal,
+            "wait-guard" => Self::Guard,
+            _ => Self::Plugin,
+        }
+    }
+
+    /// Plugins add reminders and context at any step; everything else brings news.
+    pub(crate) fn is_news(self) -> bool {
+        matches!(self, Self::Person | Self::Agent | Self::Settlement | Self::Job)
+    }
+}

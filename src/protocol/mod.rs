@@ -1,0 +1,17 @@
+//! What a host and the guard say to each other: events in, questions back, actions out.
+//!
+//! Each type has the JSON form that `docs/embedding.md` gives, and may grow in any release.
+
+mod action;
+mod event;
+mod facts;
+mod message;
+mod question;
+
+pub use action::{Ability, Action, Notice};
+pub use event::{Call, CallResult, Event, Listed, Seen, TurnEnd};
+pub use facts::{Child, CompileError, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
+pub use message::Message;
+pub(crate) use message::Origin;
+pub(crate) use question::JsonFacts;
+pub use question::answer;

@@ -1,0 +1,140 @@
+//! What a rule is: it takes an event and a view of the agent, and returns what it proposes.
+//!
+//! Mode, escalation, the journal and fault containment are the guard's, so a rule knows none of them.
+
+use std::fmt::Debug;
+
+use crate::agent::{OpenCall, View};
+use crate::config::Config;
+use crate::decision::{Measure, Reason};
+use crate::protocol::{Action, CallResult, Listed, Message};
+use crate::sentence::Sentence;
+
+/// A rule's entry in the list.
+pub(crate) struct RuleKind {
+    /// Its name in JSON, which never changes.
+    pub name: &'static str,
+    pub title: Sentence,
+    pub is_on: fn(&Config) -> bool,
+    /// Makes its state for one agent.
+    pub new: fn() -> Box<dyn Rule>,
+}
+
+/// One rule's state for one agent.
+pub(crate) trait Rule: Debug + Send {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal>;
+
+    /// When it next wants [`RuleEvent::Alarm`].
+    fn next_alarm(&self) -> Option<u64> {
+        None
+    }
+
+    /// Its part of `/wait-guard`, which is asked for even when it is switched off.
+    fn status(&self, _view: &View) -> Status {
+        Status::default()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Status {
+    /// What goes at the top, since a client shows only the start until it is opened.
+    pub headline: Option<String>,
+    pub lines: Vec<String>,
+    /// Why it has no effect in this session.
+    pub inactive: Option<Sentence>,
+}
+
+pub(crate) enum RuleEvent<'a> {
+    /// The time to object to a call. Later rules do not hear of one that has met an objection.
+    Call(&'a OpenCall),
+    /// The call goes ahead.
+    Running(&'a OpenCall),
+    /// A call that someone asked to watch has ended.
+    Result(&'a OpenCall, &'a CallResult),
+    /// This call is work, or has shown something that it did not show before.
+    Progress(&'a OpenCall),
+    /// A message or a new task has come: everything may have changed.
+    News,
+    /// The results of these calls of the model's have left its context.
+    Compacted(&'a [String]),
+    Inserted {
+        message: &'a Message,
+        is_idle: bool,
+    },
+    TurnOpening(&'a [Message]),
+    Stopping {
+        turn: u64,
+        attempt: Attempt,
+    },
+    /// Something that a held turn may be waiting for has changed, or its timer has fired.
+    Review,
+    Listed(Option<&'a [Listed]>),
+    /// The turn is not held, whatever was proposed.
+    HoldEnded,
+    /// A time that some rule named in [`Rule::next_alarm`] has come.
+    Alarm,
+    JobSettled,
+    Idle(Rest),
+    FoundIdle,
+    Prompt,
+}
+
+/// Why an agent is trying to end its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Attempt {
+    Free,
+    /// It was refused a loop, and took the advice.
+    ToldToStop,
+    /// It ignored refusals.
+    Forced,
+}
+
+/// How an agent came to be idle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rest {
+    /// Its turn ran to its end, or the guard ended it.
+    Completed,
+    Failed,
+    /// Someone stopped it.
+    Stopped,
+    /// The guard put off its turn, or is about to start the next.
+    Deferred,
+}
+
+pub(crate) enum Proposal {
+    /// Do not run this call. Only in answer to [`RuleEvent::Call`].
+    Object(Objection),
+    /// The agent has moved on, so this rule's earlier refusals no longer count against it.
+    Forgive,
+    /// Add this to the call's result.
+    Hint(Note),
+    /// Report this call's result, with at most this much text. Only in answer to [`RuleEvent::Running`].
+    #[allow(dead_code)]
+    Watch(usize),
+    /// Any action that neither refuses nor ends anything.
+    Act(Action),
+    /// Enter this in the journal.
+    Record(Measure, Reason, String),
+    /// The agent is being asked to look again, so every rule gets [`RuleEvent::News`].
+    StartAfresh,
+}
+
+/// What a rule says to the model about a call.
+#[derive(Clone, Debug)]
+pub(crate) struct Note {
+    pub reason: Reason,
+    /// What the call was about, for the journal.
+    pub target: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Objection {
+    pub note: Note,
+    /// The word for such a call: "look", "wait".
+    pub what: &'static str,
+    /// How many refusals the model may ignore before its turn is ended.
+    pub patience: u32,
+    /// The agent is going in circles, so nothing should prompt it to look again soon.
+    pub is_loop: bool,
+}

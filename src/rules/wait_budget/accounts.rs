@@ -1,0 +1,32 @@
+//! How long the agent has waited on each job.
+
+use std::collections::VecDeque;
+
+use crate::config::Config;
+use crate::memory::push_bounded;
+use crate::protocol::Job;
+
+/// Far more than the young jobs that a host lets one agent run.
+const MAX_ACCOUNTS: usize = 128;
+
+#[derive(Debug, Default)]
+pub(super) struct Accounts(VecDeque<(String, u64)>);
+
+impl Accounts {
+    pub(super) fn left_ms(&self, job: &Job, config: &Config) -> u64 {
+        let spent = self.0.iter().find(|(id, _)| *id == job.id).map_or(0, |(_, spent)| *spent);
+        let left = config.total_budget_ms.saturating_sub(spent);
+        // A wait this short would cost a model request and show nothing.
+        let sliver = (config.total_budget_ms / 10).min(1000);
+        if left < sliver || job.age_ms > config.young_ms { 0 } else { left }
+    }
+
+    /// Charges `ms`, in place of what was charged in advance for the same wait.
+    pub(super) fn charge(&mut self, job: &str, in_advance_ms: u64, ms: u64) {
+        let spent = match self.0.iter().position(|(id, _)| id == job) {
+            Some(index) => &mut self.0[index].1,
+            None => &mut push_bounded(&mut self.0, (job.to_owned(), 0), MAX_ACCOUNTS).1,
+        };
+        *spent = spent.saturating_sub(in_advance_ms).saturating_add(ms);
+    }
+}

@@ -1,0 +1,69 @@
+//! What this rule says: to the person in both languages, and to the model.
+
+use crate::config::Config;
+use crate::decision::{Reason, reason};
+use crate::protocol::Job;
+use crate::sentence::{Sentence, sentence};
+use crate::text::{TAG, seconds};
+
+pub(super) const TITLE: Sentence = sentence("wait budget", "等待预算");
+pub(super) const JOBS: Sentence = sentence("Running jobs:", "运行中的任务：");
+pub(super) const NO_JOBS: Sentence = sentence("Running jobs: none", "运行中的任务：无");
+pub(super) const JOB: Sentence = sentence(
+    "{id} ({label}): running for {age} s, {left} s of wait budget left",
+    "{id}（{label}）：已运行 {age} 秒，等待预算剩余 {left} 秒",
+);
+pub(super) const UNBUDGETED_JOB: Sentence = sentence(
+    "{id} ({label}): running for {age} s, waits not budgeted",
+    "{id}（{label}）：已运行 {age} 秒，等待不设预算",
+);
+pub(super) const INACTIVE_NO_JOBS: Sentence = sentence("this host has no job service", "此宿主没有任务服务");
+pub(super) const INACTIVE_NO_WAKE: Sentence = sentence("no notice will wake this agent", "通知不会唤醒此代理");
+
+pub(crate) const WAIT_TOO_LONG: Reason = reason("wait-too-long", "longer than one wait may last", "超过单次等待的上限");
+pub(crate) const JOB_TOO_OLD: Reason =
+    reason("job-too-old", "the job is too old to wait on", "任务已运行太久，不宜再等");
+pub(crate) const BUDGET_SPENT: Reason =
+    reason("budget-spent", "the job's wait budget is spent", "该任务的等待预算已用完");
+pub(crate) const PERSON_WAITING: Reason = reason("person-waiting", "your message is queued", "你的消息正在排队");
+pub(crate) const DISGUISED_WAIT: Reason =
+    reason("disguised-wait", "a long sleep while a job runs", "任务运行期间长时间休眠");
+pub(crate) const OVER_BUDGET: Reason = reason("over-budget", "longer than the budget allows", "超出预算允许的时长");
+
+pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config) -> String {
+    let (id, age, per_call) = (&job.id, seconds(job.age_ms), seconds(config.per_call_max_ms));
+    let why = match reason {
+        JOB_TOO_OLD => format!("a job older than {} s is not waited on", seconds(config.young_ms)),
+        BUDGET_SPENT => format!("its wait budget of {} s is spent", seconds(config.total_budget_ms)),
+        PERSON_WAITING => "a message from the user is queued behind this turn".into(),
+        DISGUISED_WAIT => format!("a sleep of over {per_call} s is a wait on it"),
+        _ => format!("one wait may last {per_call} s at most (timeout_ms {})", config.per_call_max_ms),
+    };
+    let mut text = format!(
+        "{TAG} Wait refused: job {id} has run for {age} s, and {why}.\n\
+         Say that it is still running and end the turn: its completion notice will wake you."
+    );
+    if reason == DISGUISED_WAIT {
+        text.push_str(" If it is a server that never finishes, use a loop that exits as soon as it is ready.");
+    }
+    text
+}
+
+pub(super) fn message_queued(job: &str) -> String {
+    format!("{TAG} A message from the user is queued behind this turn. End the turn to read it: job {job} goes on.")
+}
+
+#[test]
+fn the_texts_are_current() {
+    let config = &Config::default();
+    let refused = |reason, age_ms| wait_refused(reason, &Job::running("bash-1", age_ms), config);
+    let texts = [
+        ("Too long", refused(WAIT_TOO_LONG, 8000)),
+        ("Too old", refused(JOB_TOO_OLD, 150_000)),
+        ("Budget spent", refused(BUDGET_SPENT, 48_000)),
+        ("The person is waiting", refused(PERSON_WAITING, 8000)),
+        ("Added to an unbudgeted wait while the person is waiting", message_queued("bash-1")),
+        ("A wait in disguise", refused(DISGUISED_WAIT, 8000)),
+    ];
+    crate::generated::assert_texts(file!(), &texts);
+}

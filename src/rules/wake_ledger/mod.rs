@@ -1,0 +1,127 @@
+//! Makes every job completion wake its idle owner, up to an optional cap that the person can see.
+//!
+//! On 0.1.0-rc.8 the fourth completion in a row wakes no one, although the model was promised a
+//! notice, and nothing shows that the session has stalled.
+
+mod texts;
+
+use std::collections::VecDeque;
+
+pub(crate) use texts::NOTICE_STRANDED;
+
+use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{Cap, View, is_job_wake};
+use crate::decision::Measure;
+use crate::memory::push_bounded;
+use crate::protocol::{Action, Child, Feature, Message, Origin, SessionKind};
+use crate::text::one_line;
+
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "wake-ledger",
+    title: texts::TITLE,
+    is_on: |config| config.wake_ledger,
+    new: || Box::<WakeLedger>::default(),
+};
+
+const MAX_REMEMBERED_WAKES: usize = 16;
+
+#[derive(Debug, Default)]
+struct WakeLedger {
+    woken_for: VecDeque<String>,
+}
+
+impl Rule for WakeLedger {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+        match *event {
+            RuleEvent::Inserted { message, is_idle: true } if message.origin() == Origin::Job && !message.next_turn => {
+                self.stranded(message, view)
+            }
+            RuleEvent::TurnOpening(messages @ [.., opener])
+                if opener.origin() == Origin::Job
+                    && is_job_wake(messages.iter().map(Message::origin))
+                    && must_park(view) =>
+            {
+                [Proposal::Act(Action::Park)].into_iter().chain(announce_parked(opener, view)).collect()
+            }
+            RuleEvent::Idle(Rest::Completed) => self.late_notice(view),
+            // A run that exits on a failure must not be started again.
+            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view),
+            // A notice may have come between an unload and this load. One that is parked has been shown.
+            RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
+            _ => Vec::new(),
+        }
+    }
+
+    fn status(&self, view: &View) -> Status {
+        let notices = view.inbox().iter().filter(|message| message.origin() == Origin::Job && !message.next_turn);
+        // A running agent reads its notices at its next step. Stop leaves them with an idle one.
+        let is_idle = view.facts.child(view.agent).is_some_and(|state| state != Child::Running);
+        let parked = if is_idle || !view.will_wake() { notices.count() } else { 0 };
+        let wakes = &view.state.wakes;
+        let (used, cap) = match (view.cap, view.config.max_consecutive_wakes) {
+            (Cap::Hosts, _) => (wakes.in_a_row, view.session().and_then(|session| session.host_wake_cap)),
+            (Cap::Ours, Some(cap)) => (wakes.spent, Some(cap)),
+            (Cap::Ours, None) => (wakes.in_a_row, None),
+        };
+        let values = [used.to_string(), cap.unwrap_or_default().to_string(), parked.to_string()];
+        let line = view.say(
+            cap.map_or(texts::UNCAPPED_WAKES, |_| texts::WAKES),
+            &[("used", &values[0]), ("cap", &values[1]), ("parked", &values[2])],
+        );
+        let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
+        let inactive = view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(quiet);
+        Status { headline: None, lines: vec![line], inactive }
+    }
+}
+
+impl WakeLedger {
+    /// For a notice that came as the turn was closing: too late for a step, too early for a wake.
+    fn late_notice(&mut self, view: &View) -> Vec<Proposal> {
+        let notice = view.inbox().iter().rfind(|message| message.origin() == Origin::Job);
+        let notice = notice.filter(|_| !view.inbox().iter().any(|message| message.next_turn));
+        notice.map(|notice| self.stranded(notice, view)).unwrap_or_default()
+    }
+
+    /// A job's notice lies in an idle agent's inbox, and nothing is waking the agent.
+    fn stranded(&mut self, notice: &Message, view: &View) -> Vec<Proposal> {
+        if is_quiet(view) || self.woken_for.contains(&notice.id) {
+            return Vec::new();
+        }
+        if must_park(view) {
+            return announce_parked(notice, view).into();
+        }
+        push_bounded(&mut self.woken_for, notice.id.clone(), MAX_REMEMBERED_WAKES);
+        let mut proposals = vec![
+            Proposal::Record(Measure::Wake, NOTICE_STRANDED, subject(notice)),
+            Proposal::Act(Action::Wake { message: notice.id.clone() }),
+        ];
+        let lifts_a_cap = view.session().is_some_and(|session| session.host_wake_cap_chosen);
+        if lifts_a_cap && view.config.max_consecutive_wakes.is_none() {
+            proposals.push(Proposal::Act(Action::Warn { text: view.say(texts::HOST_CAP_LIFTED, &[]) }));
+        }
+        proposals
+    }
+}
+
+fn is_quiet(view: &View) -> bool {
+    view.session().is_none_or(|session| session.quiet)
+}
+
+/// No person writes to a subagent, so a notice parked there would stay for ever.
+fn must_park(view: &View) -> bool {
+    view.state.wakes.is_spent(view.config)
+        && view.session().is_some_and(|session| session.kind != SessionKind::Subagent)
+}
+
+fn announce_parked(notice: &Message, view: &View) -> [Proposal; 2] {
+    let (subject, cap) = (subject(notice), view.config.max_consecutive_wakes.unwrap_or_default().to_string());
+    let text = view.say(texts::PARKED, &[("notice", &subject), ("cap", &cap)]);
+    [
+        Proposal::Record(Measure::Park, texts::CAP_SPENT, subject),
+        Proposal::Act(Action::Show { agent: view.agent.to_owned(), text }),
+    ]
+}
+
+fn subject(notice: &Message) -> String {
+    one_line(notice.summary.as_deref().unwrap_or(&notice.id), 80)
+}

@@ -1,0 +1,82 @@
+//! The care that quoted text and numbers need inside a sentence.
+
+/// Opens everything that the guard says to a model.
+pub(crate) const TAG: &str = "[wait-guard]";
+
+const EXCERPT_CHARS: usize = 200;
+const LISTED_NAMES: usize = 8;
+
+/// Controls, and the marks that reorder what a terminal shows.
+pub(crate) fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// At most `max` characters on one line, with nothing in them that a terminal would act on.
+pub(crate) fn one_line(text: &str, max: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || is_unprintable(c)).filter(|word| !word.is_empty());
+    let mut chars = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(max).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The end of a result, where a log has its news.
+pub(crate) fn excerpt(text: &str) -> String {
+    let text = text.trim_end();
+    let start = text.char_indices().rev().nth(EXCERPT_CHARS - 1).map_or(0, |(at, _)| at);
+    let tail = one_line(&text[start..], EXCERPT_CHARS);
+    if start > 0 { format!("…{tail}") } else { tail }
+}
+
+/// Replaces each `{name}` in one pass, so that a value which looks like a placeholder stays text.
+pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let mut filled = String::new();
+    let mut rest = template;
+    while let Some(open) = rest.find('{') {
+        let (before, from_brace) = rest.split_at(open);
+        filled.push_str(before);
+        let braces = from_brace.len() - from_brace.trim_start_matches('{').len();
+        let named = |(name, value): &(&str, &'_ str)| {
+            let after = from_brace[1..].strip_prefix(name)?.strip_prefix('}')?;
+            Some((value.to_string(), after))
+        };
+        let (text, after) =
+            values.iter().find_map(named).unwrap_or((from_brace[..braces].to_owned(), &from_brace[braces..]));
+        filled.push_str(&text);
+        rest = after;
+    }
+    filled + rest
+}
+
+/// Seconds, with a tenth where there are few.
+pub(crate) fn seconds(ms: u64) -> String {
+    match ms.saturating_add(50) / 100 {
+        tenths if tenths < 100 && tenths % 10 != 0 => format!("{}.{}", tenths / 10, tenths % 10),
+        _ => (ms.saturating_add(500) / 1000).to_string(),
+    }
+}
+
+pub(crate) fn name_list(names: &[String]) -> String {
+    let shown = names[..names.len().min(LISTED_NAMES)].join(", ");
+    match names.len().saturating_sub(LISTED_NAMES) {
+        0 => shown,
+        left => format!("{shown} (+{left} more)"),
+    }
+}
+
+/// The lines of a list under its heading, or the one line that says that it is empty.
+pub(crate) fn bulleted(heading: String, when_empty: String, items: impl Iterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<_> = items.map(|item| format!("  • {item}")).collect();
+    lines.insert(0, if lines.is_empty() { when_empty } else { heading });
+    lines
+}
+
+#[test]
+fn quoted_text_stays_text() {
+    assert_eq!(one_line(" a\u{1b}[2J\r\n\u{202e}b ", 20), "a [2J b");
+    assert_eq!(one_line("中文中文", 3), "中文…");
+    assert_eq!(fill("{a}{b} {{a}} {c} {", &[("a", "{b}"), ("b", "$&")]), "{b}$& {{a}} {c} {");
+}
