@@ -12,7 +12,7 @@ export function compile(code, isFunctionBody) {
   if (typeof module.stripTypeScriptTypes !== 'function') return null;
   let script;
   try {
-    script = module.stripTypeScriptTypes(isFunctionBody ? wrap(code) : code);
+    script = stripTypesQuietly(isFunctionBody ? wrap(code) : code);
   } catch (error) {
     return { error: locate(error, isFunctionBody ? 1 : 0, true) };
   }
@@ -22,6 +22,21 @@ export function compile(code, isFunctionBody) {
     return { error: null };
   } catch (error) {
     return { error: locate(error, 1, false) };
+  }
+}
+
+/**
+ * Node warns of this function's first use. A host that uses it has printed that by now, since it
+ * parsed the program first, and any other host must not seem to.
+ * @param {string} code
+ */
+function stripTypesQuietly(code) {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return module.stripTypeScriptTypes(code);
+  } finally {
+    process.emitWarning = emitWarning;
   }
 }
 
