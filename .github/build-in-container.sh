@@ -13,4 +13,4 @@ PATH="$HOME/.cargo/bin:$PATH"
 
 cargo test --locked
 node scripts/build.js
-node --test tests/adapter/*.test.js
+node --test tests/adapter/*.test.js tests/release/*.test.js

@@ -1,49 +1,73 @@
-// Runs the tests: `node scripts/test.js [rust|adapter|quick|host [FILE-NAME…]] [--name PATTERN]`.
+// Runs the tests: `node scripts/test.js [rust|adapter|quick|host [FILE-NAME…]] [--name PATTERN] [--host NAME|all]…`.
 
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 
-import { buildAddon, installPlugin, installTools, node, refreshPlugin, root, run } from './workbench.js';
+import { runNodeTests } from './node-tests.js';
+import { buildAddon, hostName, HOSTS, installTools, node, root, run } from './workbench.js';
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { name: { type: 'string' } } });
-const [only = 'all', ...names] = positionals;
+/** These hosts run only the short set, unless a file is asked for by name. */
+const MIDDLE_HOSTS = ['0.1.2', '0.1.5'];
+const SHORT_SET = 'every-host.test.js';
+/** Small files that take long, and would be left running alone at the end. */
+const SLOW_FILES = ['install.test.js', 'soak.test.js'];
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { name: { type: 'string' }, host: { type: 'string', multiple: true, default: [hostName] } },
+});
+const [suite = 'all', ...names] = positionals;
+const hosts = values.host.includes('all') ? HOSTS : values.host;
 process.env.WAIT_GUARD_PROFILE ??= 'dev';
 
-/** @param {string[]} folders under `tests/` */
-function runNodeTests(...folders) {
-  const isWanted = (/** @type {string} */ file) => names.length === 0 || names.some((name) => file.includes(name));
-  const files = folders
-    .flatMap((folder) => readdirSync(join(root, 'tests', folder)).map((file) => join(folder, file)))
-    .filter((file) => file.endsWith('.test.js') && isWanted(file));
-  if (files.length === 0) {
-    console.error(`No test file in ${folders.join(' or ')} has ${names.join(' or ')} in its name.`);
-    process.exit(2);
-  }
-  const options = ['--test', '--test-reporter=spec', '--test-concurrency=1', '--test-timeout=1500000'];
-  if (values.name) options.push(`--test-name-pattern=${values.name}`);
-  run(node, [...options, ...files.map((file) => join('tests', file))]);
-}
-
-const rust = () => run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
-
-function adapter() {
-  installTools();
-  buildAddon();
-  runNodeTests('adapter', 'release');
-}
-
-function host() {
-  if (process.env.WAIT_GUARD_PREBUILT) installPlugin();
-  else for (const step of [installTools, buildAddon, refreshPlugin]) step();
-  runNodeTests('host');
-}
-
-/** @type {Record<string, (() => void)[]>} */
-const SUITES = { rust: [rust], adapter: [adapter], quick: [rust, adapter], host: [host], all: [rust, adapter, host] };
-
-if (!Object.hasOwn(SUITES, only)) {
-  console.error(`No suite is called "${only}". There are: ${Object.keys(SUITES).join(', ')}.`);
+/**
+ * @param {string} sentence
+ * @returns {never}
+ */
+function refuse(sentence) {
+  console.error(sentence);
   process.exit(2);
 }
-for (const suite of SUITES[only]) suite();
+
+/** @param {string[]} folders under `tests/` */
+function filesIn(...folders) {
+  const files = folders
+    .flatMap((folder) => readdirSync(join(root, 'tests', folder)).map((file) => join(folder, file)))
+    .filter((file) => file.endsWith('.test.js') && (names.length === 0 || names.some((name) => file.includes(name))));
+  if (files.length === 0) refuse(`No test file in ${folders.join(' or ')} has ${names.join(' or ')} in its name.`);
+  const weight = (/** @type {string} */ file) =>
+    SLOW_FILES.includes(basename(file)) ? 1e9 : statSync(join(root, file)).size;
+  return files.map((file) => join('tests', file)).sort((one, other) => weight(other) - weight(one));
+}
+
+function rust() {
+  run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
+  return [];
+}
+
+const adapter = () => filesIn('adapter', 'release').map((file) => ({ file }));
+
+function host() {
+  const tests = filesIn('host').flatMap((file) => hosts.map((name) => ({ file, host: name })));
+  return tests.filter((test) => names.length > 0 || !MIDDLE_HOSTS.includes(test.host) || test.file.endsWith(SHORT_SET));
+}
+
+/** @type {Record<string, (() => import('./node-tests.js').TestFile[])[]>} */
+const SUITES = { rust: [rust], adapter: [adapter], quick: [rust, adapter], host: [host], all: [rust, host, adapter] };
+
+if (!Object.hasOwn(SUITES, suite))
+  refuse(`No suite is called "${suite}". There are: ${Object.keys(SUITES).join(', ')}.`);
+for (const name of hosts)
+  if (!HOSTS.includes(name)) refuse(`No host is called "${name}". There are: ${HOSTS.join(', ')}.`);
+
+const tests = SUITES[suite].flatMap((part) => part());
+if (tests.length > 0) {
+  installTools();
+  buildAddon();
+  if (SUITES[suite].includes(host)) {
+    for (const name of hosts)
+      run(node, [join('scripts', 'prepare-host.js'), '--plugin'], { env: { WAIT_GUARD_HOST: name } });
+  }
+  await runNodeTests(tests, values.name);
+}

@@ -14,11 +14,15 @@ export const tools = join(bench, 'tools', 'node_modules');
 export const node = join(tools, 'node', 'bin', isWindows ? 'node.exe' : 'node');
 export const tarball = join(bench, 'dsh-wait-guard.tgz');
 
-/** `WAIT_GUARD_HOST=0.2` puts host 0.2, from its makers' Python wheel, in the place of 0.1.0-rc.8. */
-export const isHost02 = process.env.WAIT_GUARD_HOST === '0.2';
+/** 0.1.0-rc.8 comes from npm. The others are executables, from their makers' Python wheels. */
+export const HOSTS = ['rc.8', '0.1.2', '0.1.5', '0.2'];
+export const hostName = process.env.WAIT_GUARD_HOST ?? 'rc.8';
+export const isHost02 = hostName === '0.2';
+const isWheel = hostName !== 'rc.8';
+const suffix = isWheel ? `-${hostName}` : '';
 export const dshPackage = join(bench, 'dsh', 'node_modules', '@deepseek-ai', 'dsh');
 /** A `DSH_HOME` whose profiles have the plugin installed, for tests to copy. */
-export const installedHome = join(bench, isHost02 ? 'home-0.2' : 'home');
+export const installedHome = join(bench, `home${suffix}`);
 const PROFILES = ['sessions', 'headless', 'web'];
 
 /**
@@ -27,8 +31,8 @@ const PROFILES = ['sessions', 'headless', 'web'];
  * @returns {[string, string[]]}
  */
 export function dsh(...args) {
-  if (!isHost02) return [node, [join(dshPackage, 'lib', 'bin.js'), ...args]];
-  const folder = join(bench, 'dsh-0.2', 'deepseek_harness_runtime', 'runtime');
+  if (!isWheel) return [node, [join(dshPackage, 'lib', 'bin.js'), ...args]];
+  const folder = join(bench, `dsh${suffix}`, 'deepseek_harness_runtime', 'runtime');
   const executable = readdirSync(folder).find((file) => /-runtime-.*64(\.exe)?$/.test(file));
   return [join(folder, String(executable)), args];
 }
@@ -83,10 +87,12 @@ export function installTools() {
   installOnce('tests/tools', 'tools', (cwd) => run('npm', ['ci'], { cwd, quiet: true }));
 }
 
-function installHost() {
-  if (isHost02) {
-    const pip = ['-m', 'pip', 'install', '--target', '.', '--requirement', 'requirements.txt'];
-    installOnce('tests/host/dsh-0.2', 'dsh-0.2', (cwd) => run(isWindows ? 'py' : 'python3', pip, { cwd, quiet: true }));
+export function installHost() {
+  if (isWheel) {
+    const pip = ['-m', 'pip', 'install', '--no-compile', '--target', '.', '--requirement', 'requirements.txt'];
+    installOnce(`tests/host/dsh${suffix}`, `dsh${suffix}`, (cwd) =>
+      run(isWindows ? 'py' : 'python3', pip, { cwd, quiet: true }),
+    );
   } else {
     const pnpm = [join(tools, 'pnpm', 'bin', 'pnpm.cjs'), 'install', '--frozen-lockfile'];
     installOnce('tests/host/dsh', 'dsh', (cwd) => run(node, pnpm, { cwd, quiet: true }));
@@ -107,8 +113,7 @@ export function buildAddon() {
 
 /** Installs the tarball into the real host the way that users do. */
 function addToProfiles() {
-  console.error('Packing and installing the plugin');
-  packPlugin();
+  console.error(`Installing the plugin into host ${hostName}`);
   rmSync(installedHome, { recursive: true, force: true });
   for (const profile of PROFILES) {
     run(...dsh('plugin', '--profile', profile, 'add', tarball), { env: { DSH_HOME: installedHome }, quiet: true });
@@ -120,6 +125,7 @@ export function installPlugin() {
   installTools();
   installHost();
   buildAddon();
+  packPlugin();
   addToProfiles();
 }
 
@@ -127,7 +133,10 @@ export function installPlugin() {
 export function refreshPlugin() {
   installHost();
   const copies = PROFILES.map((profile) => join(installedHome, 'profiles', profile, 'node_modules', 'dsh-wait-guard'));
-  if (!copies.every(existsSync)) return addToProfiles();
+  if (!copies.every(existsSync)) {
+    if (!existsSync(tarball)) packPlugin();
+    addToProfiles();
+  }
   const { files } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   for (const copy of copies) {
     rmSync(copy, { recursive: true });

@@ -66,7 +66,7 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - run: cargo test --locked
       - run: node scripts/build.js
-      - run: node --test tests/adapter/*.test.js
+      - run: node --test tests/adapter/*.test.js tests/release/*.test.js
       - uses: actions/upload-artifact@v4
         with:
           name: addon-${{ matrix.addon }}

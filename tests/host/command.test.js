@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
-import { hostFor, sharedHost } from './support/host.js';
 import { background, bash, delegate, say, times, waitOnJob } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
 
 const look = bash('tail missing.log');
 
@@ -57,7 +57,7 @@ describe('/wait-guard', { concurrency: true }, () => {
 });
 
 it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async (t) => {
-  const host = await (await hostFor(t, { config: { locale: 'zh', probeBreaker: false } })).boot();
+  const host = await borrowHost(t, { config: { locale: 'zh', probeBreaker: false } });
   const session = await host.play(times(5, look));
   assert.deepEqual(session.refusals, []);
   assert.match((await session.command('/wait-guard')).text, /^模式：on[^]*未生效：轮询断路器/);

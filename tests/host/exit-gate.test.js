@@ -3,8 +3,9 @@ import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
-import { hostFor, sharedHost, sourceOf } from './support/host.js';
+import { hostFor, sourceOf } from './support/host.js';
 import { background, bash, call, delegate, say, together, waitOnJob } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
 
 /** A child that works until the test lets it finish. */
 function slowChild(host, result = 'child result') {
@@ -127,7 +128,7 @@ it('nudges once for each attempt to stop, keeps texts as text, and leaves a log 
 
 it('gathers settlements into one step, and adds the companion line to a report', async (t) => {
   const config = { releaseOn: ['user', 'agent-message'], companionReminder: true };
-  const host = await (await hostFor(t, { config })).boot();
+  const host = await borrowHost(t, { config });
   const [one, two] = [slowChild(host), slowChild(host)];
   const session = await held(await host.begin([together(delegate(one), delegate(two)), say('early')]));
   await session.steer('how is it going?');
@@ -142,7 +143,7 @@ it('gathers settlements into one step, and adds the companion line to a report',
 });
 
 it('is released by a reload, and then holds for the child from before it', async (t) => {
-  const host = await (await hostFor(t)).boot();
+  const host = await borrowHost(t);
   const session = await heldSession(host);
   await host.reload({ probeLimit: 5 });
   await session.ended();

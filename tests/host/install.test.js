@@ -9,7 +9,8 @@ import { before, describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
 import { addonName } from '../../host/addon.js';
-import { dsh, environment, packPlugin, root, tarball } from '../../scripts/workbench.js';
+import { RELEASE_TARGETS } from '../../scripts/platforms.js';
+import { dsh, environment, hostName, packPlugin, root, tarball } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
 import { background, bash, waitOnJob } from './support/model.js';
 
@@ -54,6 +55,19 @@ function withoutRust(test) {
   env[key] = folders.join(delimiter);
   assert.equal(spawnSync('cargo', ['-V'], { env }).error?.code, 'ENOENT');
   return env;
+}
+
+/** Sharing compiled dependencies saves minutes, but cargo must not then take this build for the checkout's. */
+function sharingDependencies(test) {
+  test.after(() => fs.utimesSync(join(root, 'src', 'lib.rs'), new Date(), new Date()));
+  return environment({ CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target') });
+}
+
+function withPrebuiltAddon(test) {
+  const folder = scratch(test);
+  for (const name of Object.keys(RELEASE_TARGETS)) fs.writeFileSync(join(folder, `${name}.node`), '');
+  fs.cpSync(join(root, 'native'), folder, { recursive: true });
+  return environment({ WAIT_GUARD_PREBUILT: folder });
 }
 
 /** Commits the working tree to a new repository, so that a shallow clone or an unsaved change is tested too. */
@@ -118,10 +132,8 @@ describe('the tarball', () => {
 
 describe('a git URL', () => {
   it('builds once pnpm is told to allow it, and refuses a long wait', async (t) => {
-    // Sharing compiled dependencies saves minutes, but cargo must not then take this build for the checkout's.
-    const env = environment({ CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target') });
-    t.after(() => fs.utimesSync(join(root, 'src', 'lib.rs'), new Date(), new Date()));
-    const user = newUser(t, env);
+    // The compiler's part is the same in every host.
+    const user = newUser(t, hostName === 'rc.8' ? sharingDependencies(t) : withPrebuiltAddon(t));
     assertSucceeded(addFromGit(user, repository(t)));
     await assertRefusesLongWait(t, user);
   });

@@ -4,13 +4,13 @@ import { describe, it } from 'node:test';
 import { isHost02 } from '../../scripts/workbench.js';
 import { hostFor, sourceOf } from './support/host.js';
 import { background, bash, call, delegate, say, times, waitOnJob } from './support/model.js';
+import { borrowHost } from './support/pool.js';
 
-const start = async (t, options) => (await hostFor(t, options)).boot();
 const look = bash('tail missing.log');
 
-describe('config', { concurrency: 3 }, () => {
+describe('config', () => {
   it('gets one line for each problem, and the rest stands', async (t) => {
-    const host = await start(t, { config: '{probeLimt: 9, youngMs: soon, waitFactor: 2, perCallMaxMs: 700}' });
+    const host = await borrowHost(t, { config: '{probeLimt: 9, youngMs: soon, waitFactor: 2, perCallMaxMs: 700}' });
     const session = await host.play([background(host.latch().command), waitOnJob(800)]);
     assert.match(session.results[1].text, /0.7 s at most/);
     assert.match(host.stderr, /^\[wait-guard\] .*"probeLimt".* probeLimit .*\n\[wait-guard\] .*youngMs must be .*\n$/);
@@ -25,13 +25,13 @@ describe('config', { concurrency: 3 }, () => {
   }
 
   it('traces to stderr under debug', async (t) => {
-    const host = await start(t, { config: { debug: true } });
+    const host = await borrowHost(t, { config: { debug: true } });
     await host.play(times(4, look));
     assert.match(host.stderr, /measure=Refuse reason=Unchanged/);
   });
 
   it('ends a wait at once on unload, with a normal result', async (t) => {
-    const host = await start(t, { config: { perCallMaxMs: 500_000, totalBudgetMs: 500_000 } });
+    const host = await borrowHost(t, { config: { perCallMaxMs: 500_000, totalBudgetMs: 500_000 } });
     const session = await host.begin([background(host.latch().command), waitOnJob(500_000)]);
     await session.until(({ calls }) => calls.length === 2);
     await host.reload(undefined, { disabled: true });
@@ -40,10 +40,10 @@ describe('config', { concurrency: 3 }, () => {
   });
 });
 
-describe('company', { concurrency: 3 }, () => {
+describe('company', () => {
   it('mounted twice, it says everything once, and the second takes over', async (t) => {
     const twin = { insert: [{ id: 'twin', name: 'dsh-wait-guard', config: { firstWaitMs: 1000 } }] };
-    const host = await start(t, { config: { firstWaitMs: 1000 }, rows: [twin] });
+    const host = await borrowHost(t, { config: { firstWaitMs: 1000 }, rows: [twin] });
     const work = host.latch();
     const finish = () => (work.open(), say('waiting'));
     const session = await host.play([
@@ -63,7 +63,7 @@ describe('company', { concurrency: 3 }, () => {
   });
 
   it("keeps the host's reminder, and another plugin's denials and edits", async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     await host.evaluate((ctx) => {
       const denied = { kind: 'deny', reason: 'policy says no' };
       ctx.on('tools/pre-execute', (exec, next) => (exec.arguments.timeout_ms === 99_000 ? denied : next()));
@@ -86,7 +86,7 @@ describe('company', { concurrency: 3 }, () => {
   });
 
   it('still ends a loop beside a plugin that adds context to every result, and strands no message', async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     await host.evaluate((ctx, source) => {
       const context = () => ({
         id: crypto.randomUUID(),
@@ -109,7 +109,7 @@ describe('company', { concurrency: 3 }, () => {
   });
 
   it('is not tripped by a jump of the system clock', async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     const jump = (ms) => async (script) => {
       await host.evaluate((_ctx, by) => {
         const before = Date.now;

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 
-import { hostFor, sharedHost } from './support/host.js';
+import { hostFor } from './support/host.js';
 import { background, bash, call, delegate, program, readJob, say, times, together } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
 
 const CASES = new URL('../cases/', import.meta.url);
 const cases = readdirSync(CASES)
@@ -11,9 +12,18 @@ const cases = readdirSync(CASES)
   .flatMap((file) => readFileSync(new URL(file, CASES), 'utf8').trim().split('\n'))
   .map((line) => JSON.parse(line));
 
+// The Rust tests judge every case. What the host adds is each tool's path to the guard, so one case
+// for each verdict and set of tools is played here. `CASES=all` plays them all.
+const kindOf = ({ expect, calls }) => {
+  const tools = calls.flatMap(({ tool, nested = [] }) => [tool, ...nested.map((inner) => inner.tool)]);
+  return [expect, ...new Set(tools.sort())].join();
+};
+const shortestLast = cases.toSorted((one, other) => other.calls.length - one.calls.length);
+const played = process.env.CASES === 'all' ? cases : new Map(shortestLast.map((one) => [kindOf(one), one])).values();
+
 describe('the labelled cases', { concurrency: 8 }, () => {
   const host = sharedHost();
-  for (const { id, expect, calls } of cases) {
+  for (const { id, expect, calls } of played) {
     it(id, async () => {
       const steps = calls.map(({ tool, args }) => call(tool, args));
       const { refusals, results } = await host().play(steps, calls);
@@ -156,7 +166,7 @@ describe('a model that loops', { concurrency: true }, () => {
 
 it('honours exempt commands and tools, and further probe tools', async (t) => {
   const config = { exemptCommands: ['^tail '], exemptTools: ['job_*'], probeTools: ['mcp__ci__*'] };
-  const host = await (await hostFor(t, { config })).boot();
+  const host = await borrowHost(t, { config });
   const refusals = async (tool, args) =>
     (await host.play(times(5, call(tool, args)), times(5, { tool, result: 'same' }))).refusals.length;
   assert.equal(await refusals('bash', { command: 'tail x.log' }), 0);

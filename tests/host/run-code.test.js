@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
 import { isHost02 } from '../../scripts/workbench.js';
-import { sharedHost } from './support/host.js';
 import { call, program } from './support/model.js';
+import { sharedHost } from './support/pool.js';
 
 const DEADLINE_S = isHost02 ? 120 : 600;
 

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { hostFor, sharedHost } from './support/host.js';
+import { hostFor } from './support/host.js';
 import { background, bash, call, delegate, program, readJob, say, waitOnJob } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
 
 const RUNNING = '(no new output)\n[status: running]';
 
@@ -138,7 +139,7 @@ describe('with small budgets', { concurrency: true }, () => {
   });
 });
 
-describe('where no notice will wake the agent', { concurrency: true }, () => {
+describe('where no notice will wake the agent', () => {
   const longWait = [background('sleep 1; echo built'), waitOnJob(115_000)];
   const situations = {
     'quiet delivery': { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] },
@@ -147,13 +148,13 @@ describe('where no notice will wake the agent', { concurrency: true }, () => {
   };
   for (const [name, options] of Object.entries(situations)) {
     it(`admits a long wait under ${name}`, async (t) => {
-      const session = await (await (await hostFor(t, options)).boot()).play(longWait);
+      const session = await (await borrowHost(t, options)).play(longWait);
       assert.match(session.results[1].text, /built\n\[status: completed/);
     });
   }
 
   it('says that a queued message ended the wait, since the model cannot see it', async (t) => {
-    const host = await (await hostFor(t, situations['a spent wake cap'])).boot();
+    const host = await borrowHost(t, situations['a spent wake cap']);
     const session = await host.begin([background(host.latch().command), waitOnJob(115_000)]);
     await session.until(({ calls }) => calls.length === 2);
     await session.followup('hello?');

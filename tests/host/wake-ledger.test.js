@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { CAP_OF_THREE, hostFor } from './support/host.js';
+import { CAP_OF_THREE } from './support/host.js';
 import { background, say, together, waitOnJob } from './support/model.js';
+import { borrowHost } from './support/pool.js';
 
 /** A session in which every turn starts one job and ends. `complete` lets the latest job finish. */
 async function chain(host) {
@@ -32,24 +33,22 @@ async function expectParked(session) {
   assert.equal(session.requests.length, requests);
 }
 
-const start = async (t, options) => (await hostFor(t, options)).boot();
-
-describe('waking', { concurrency: 3 }, () => {
+describe('waking', () => {
   it('stalls at the fourth completion without the plugin', async (t) => {
-    const session = await chain(await start(t, { plugin: false, rows: CAP_OF_THREE }));
+    const session = await chain(await borrowHost(t, { plugin: false, rows: CAP_OF_THREE }));
     await expectWakes(session, 3);
     await expectParked(session);
   });
 
   it('opens six turns for six completions, one each', async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     const session = await chain(host);
     await expectWakes(session, 6);
     assert.deepEqual([session.turnEnds.length, session.messagesFrom('tool-jobs').length, host.stderr], [7, 6, '']);
   });
 
   it('wakes for a notice that a failed turn left, and shows one that Stop left', async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     await host.evaluate((ctx) => {
       ctx.on('agent/turn-stopping', async ({ agent }) => {
         if (globalThis.hasFailed) return;
@@ -76,26 +75,26 @@ describe('waking', { concurrency: 3 }, () => {
 
   it('respects quiet delivery', async (t) => {
     const session = await chain(
-      await start(t, { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] }),
+      await borrowHost(t, { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] }),
     );
     await expectParked(session);
     assert.match((await session.command('/wait-guard')).text, /delivery is quiet/);
   });
 
   it('follows a switch to quiet delivery while the host runs', async (t) => {
-    const host = await start(t);
+    const host = await borrowHost(t);
     await host.reload({ completionDelivery: 'quiet' }, { id: 'tool-jobs' });
     await expectParked(await chain(host));
   });
 
   it("says so when it lifts a cap that was set on the host's row", async (t) => {
-    const host = await start(t, { rows: [{ id: 'tool-jobs', config: { maxConsecutiveWakes: 1 } }] });
+    const host = await borrowHost(t, { rows: [{ id: 'tool-jobs', config: { maxConsecutiveWakes: 1 } }] });
     await expectWakes(await chain(host), 3);
     assert.match(host.stderr, /^\[wait-guard\] woke an agent past the maxConsecutiveWakes of tool-jobs[^\n]*\n$/);
   });
 
   it("leaves the host's cap alone when switched off, and knows when that is spent", async (t) => {
-    const session = await chain(await start(t, { config: { wakeLedger: false }, rows: CAP_OF_THREE }));
+    const session = await chain(await borrowHost(t, { config: { wakeLedger: false }, rows: CAP_OF_THREE }));
     await expectWakes(session, 3);
     assert.match((await session.command('/wait-guard')).text, /No notice will wake this agent: the wake cap is spent/);
     await expectParked(session);
@@ -103,7 +102,7 @@ describe('waking', { concurrency: 3 }, () => {
 
   for (const cap of [2, 5]) {
     it(`parks past a cap of ${cap}, shows it, and refills on the person's message`, async (t) => {
-      const session = await chain(await start(t, { config: { maxConsecutiveWakes: cap } }));
+      const session = await chain(await borrowHost(t, { config: { maxConsecutiveWakes: cap } }));
       await expectWakes(session, cap);
       await expectParked(session);
       assert.equal(session.shown.length, 1);
@@ -123,7 +122,7 @@ describe('waking', { concurrency: 3 }, () => {
   }
 
   it('keeps its count over a reload, and wakes for a parked notice once the cap is raised', async (t) => {
-    const host = await start(t, { config: { maxConsecutiveWakes: 2 } });
+    const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });
     const session = await chain(host);
     await expectWakes(session, 2);
     await host.reload({ maxConsecutiveWakes: 2, probeLimit: 5 });
@@ -133,7 +132,7 @@ describe('waking', { concurrency: 3 }, () => {
   });
 
   it('does not budget a wait once the cap is spent', async (t) => {
-    const host = await start(t, { config: { maxConsecutiveWakes: 1 } });
+    const host = await borrowHost(t, { config: { maxConsecutiveWakes: 1 } });
     const job = host.latch();
     const session = await host.play([
       background(job.command),
@@ -147,7 +146,7 @@ describe('waking', { concurrency: 3 }, () => {
   });
 
   it('can count self-excited wakes only', async (t) => {
-    const host = await start(t, { config: { maxConsecutiveWakes: 1, onlySelfExcitedWakes: true } });
+    const host = await borrowHost(t, { config: { maxConsecutiveWakes: 1, onlySelfExcitedWakes: true } });
     const jobs = [host.latch(), host.latch(), host.latch()];
     const independent = await host.play([together(...jobs.map(({ command }) => background(command)))]);
     for (const [index, job] of jobs.entries()) {

@@ -54,6 +54,18 @@ export function apply(ctx) {
       await ctx.sessions.flush(agent(id).session);
       await handles.get(id).dispose();
     },
+    async disposeAll() {
+      await Promise.all([...handles.values()].map((handle) => handle.dispose()));
+      handles.clear();
+    },
+    /** Mounts a row again with this config, without the wait for the host's file watcher. */
+    async remount(id, config) {
+      const entry = [...ctx.get('loader').entries()].find(({ options }) => options.id === id);
+      await entry.update({ disabled: true });
+      await ctx.get('loader').await();
+      await entry.update({ disabled: null, config });
+      await ctx.get('loader').await();
+    },
     send: (id, how, text, source) => agent(id)[how](message(text, source)),
     stop: (id) => agent(id).cancel({ kind: 'user' }, { keepInbox: true }),
     command: async (id, line) =>

@@ -1,18 +1,17 @@
-// Boots the real host, with the plugin as installed from its tarball, in a scratch folder.
+// Boots the real host, with the plugin installed, in a scratch folder.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { after, before } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { dsh, environment, installedHome, isHost02 } from '../../../scripts/workbench.js';
+import { dsh, environment, hostName, installedHome, isHost02 } from '../../../scripts/workbench.js';
 import { startModel } from './model.js';
 import { Session } from './session.js';
 
-const ONLINE_IN_02 = [
+const ONLINE_AFTER_RC8 = [
   'session-telemetry-otel',
   'session-log-deepseek',
   'plugin-package-inventory-deepseek',
@@ -20,12 +19,17 @@ const ONLINE_IN_02 = [
   'web-search-deepseek',
   'web-deepseek-api',
 ];
-const ONLINE = ['tool-web', 'session-title-llm', ...(isHost02 ? ONLINE_IN_02 : [])];
+const ONLINE = ['tool-web', 'session-title-llm', ...(hostName === 'rc.8' ? [] : ONLINE_AFTER_RC8)];
+/** Other providers' clients take a third of a boot. Benchmarks keep them, as users do. */
+const UNUSED = process.env.WAIT_GUARD_PROFILE === 'dev' ? ['llm-pi-ai'] : [];
 const NOT_IN_THE_WHEEL = ['workspace-controller', 'office-to-pdf'];
 const disabled = (id) => ({ id, disabled: true });
 const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
 const RELOADING = { id: 'hmr', disabled: false };
 const DEEP_TREES = { id: 'subagent', config: { maxDepth: 3 } };
+
+/** What Node prints when the host parses its first program. */
+const PARSER_WARNING = /^\(node:\d+\) ExperimentalWarning: stripTypeScriptTypes .*\n\(Use .*\n/m;
 
 /** The rows that suit one profile to the tests. */
 function profileRows(profile) {
@@ -44,12 +48,13 @@ export const CAP_OF_THREE = isHost02 ? [{ id: 'tool-jobs', config: { maxConsecut
 export const sourceOf = (plugin) => (isHost02 ? { kind: plugin } : { kind: 'plugin', plugin });
 
 export class Host {
-  stdout = '';
-  stderr = '';
+  printed = { stdout: '', stderr: '' };
   /** How long a test waits for anything before it fails. */
   patienceMs = 60_000;
   /** The preset of new sessions, in the web profile. */
   preset = 'standard';
+  /** A test may have changed it in a way that the next one would notice. */
+  isAltered = false;
   #sessions = new Map();
   #replies = new Map();
   #requests = 0;
@@ -72,8 +77,17 @@ export class Host {
     cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true });
     if (plugin) host.configure(config);
     else host.removePlugin();
-    host.rows = [...ONLINE.map(disabled), ...profileRows(profile), ...rows];
+    host.rows = [...[...ONLINE, ...UNUSED].map(disabled), ...profileRows(profile), ...rows];
     return host;
+  }
+
+  get stdout() {
+    return this.printed.stdout;
+  }
+
+  /** Leaves out the one warning that the bare host prints too, and only where it would. */
+  get stderr() {
+    return this.model.hasCalled('run_code') ? this.printed.stderr.replace(PARSER_WARNING, '') : this.printed.stderr;
   }
 
   /** A host for long-lived sessions. */
@@ -97,7 +111,6 @@ export class Host {
       DSH_PERMISSION_MODE: 'danger-full-access',
       DEEPSEEK_API_KEY: 'none',
       DEEPSEEK_BASE_URL: this.model.url,
-      NODE_NO_WARNINGS: '1',
       ...this.env,
     });
     const stdio = ['ignore', 'pipe', 'pipe', ...(moreRows ? ['ipc'] : [])];
@@ -107,7 +120,7 @@ export class Host {
       stdio,
     });
     for (const stream of ['stdout', 'stderr'])
-      this.child[stream].setEncoding('utf8').on('data', (text) => (this[stream] += text));
+      this.child[stream].setEncoding('utf8').on('data', (text) => (this.printed[stream] += text));
     this.exited = Promise.all([
       once(this.child, 'exit'),
       once(this.child.stdout, 'end'),
@@ -185,6 +198,10 @@ export class Host {
     return this.#sessions.get(id);
   }
 
+  forgetSessions() {
+    this.#sessions.clear();
+  }
+
   get sessions() {
     return [...this.#sessions.values()];
   }
@@ -212,6 +229,7 @@ export class Host {
 
   /** Runs `work(ctx, ...args)` inside the host. */
   evaluate(work, ...args) {
+    this.isAltered = true;
     return this.rpc('evaluate', String(work), ...args);
   }
 
@@ -227,6 +245,7 @@ export class Host {
 
   /** Ends the process and keeps its files. */
   async shutDown() {
+    this.isAltered = true;
     if (this.child?.connected) await this.rpc('exit').catch(() => {});
     const timer = setTimeout(() => this.child?.kill('SIGKILL'), 20_000);
     const code = await this.exited;
@@ -247,14 +266,6 @@ export class Host {
     else if (error) this.#replies.get(request).reject(new Error(error));
     else this.#replies.get(request).resolve(value);
   }
-}
-
-/** One host for the tests of the enclosing suite. */
-export function sharedHost(options) {
-  let host;
-  before(async () => (host = await Host.start(options)));
-  after(() => host?.close());
-  return () => host;
 }
 
 /** A host that is closed with the test, and is not booted yet. */

@@ -60,6 +60,7 @@ class Script {
 
 export async function startModel() {
   const scripts = [];
+  const calledTools = new Set();
   const server = createServer(async (request, response) => {
     const chunks = [];
     try {
@@ -72,6 +73,7 @@ export async function startModel() {
     const named = messages.map(({ role, text }) => role === 'user' && /^\[script (\d+)\]/.exec(text));
     const script = scripts[named.findLast(Boolean)?.[1] ?? 0];
     const reply = (await script?.next(messages.map(({ text }) => text))) ?? say('no script');
+    for (const { name } of reply.calls ?? []) calledTools.add(name);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     response.end(protocol.write(reply));
   });
@@ -83,6 +85,7 @@ export async function startModel() {
       scripts.push(new Script(scripts.length, steps));
       return scripts.at(-1);
     },
+    hasCalled: (tool) => calledTools.has(tool),
     close() {
       server.close();
       server.closeAllConnections();

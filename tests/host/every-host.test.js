@@ -1,0 +1,85 @@
+// The short set, which hosts 0.1.2 and 0.1.5 run too: loading, one behaviour of each rule, and replay.
+
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+
+import { environment, hostName, node } from '../../scripts/workbench.js';
+import { CAP_OF_THREE } from './support/host.js';
+import { background, bash, delegate, program, say, times, waitOnJob } from './support/model.js';
+import { sharedHost } from './support/pool.js';
+
+const LOG_FORMAT = { 'rc.8': 0, '0.1.2': 0, '0.1.5': 3, 0.2: 4 }[hostName];
+
+describe(`host ${hostName}`, () => {
+  const host = sharedHost({ rows: CAP_OF_THREE });
+  const refused = [];
+
+  describe('live', { concurrency: true }, () => {
+    it('loads the plugin, which answers its command', async () => {
+      const { kind, text } = await (await host().create([])).command('/wait-guard');
+      assert.deepEqual([kind, /Mode: on/.test(text)], ['success', true]);
+    });
+
+    it('refuses a long wait, and the notice wakes the agent', async () => {
+      const job = host().latch();
+      const session = await host().play([background(job.command), waitOnJob(115_000), say('running'), waitOnJob(1000)]);
+      assert.match(session.results[1].text, /Wait refused/);
+      job.open();
+      await session.ended(2);
+      assert.match(session.results[2].text, /opened\n\[status: completed/);
+      refused.push(session);
+    });
+
+    it('ends a loop within 10 requests, and tells the person', async () => {
+      const session = await host().play(times(47, bash('tail missing.log')));
+      assert.ok(session.requests.length <= 10, `${session.requests.length} requests`);
+      assert.deepEqual([session.refusals[0].id, session.turnEnds], ['call-4', ['completed']]);
+      await session.until(({ shown }) => shown.length > 0);
+      refused.push(session);
+    });
+
+    it("places a program's parse failure", async () => {
+      const { results } = await host().play([program('let a;\nconst = 2;')]);
+      assert.match(results[0].text, /^Error: code run failed[^]*\[wait-guard\] .*line 2/);
+    });
+
+    it("holds a turn for a subagent's result", async () => {
+      const work = host().latch();
+      const session = await host().begin([
+        delegate(host().script([bash(work.command), say('no findings')])),
+        say('early'),
+      ]);
+      await session.until(async () => /Turn held/.test((await session.command('/wait-guard')).text));
+      work.open();
+      await session.ended();
+      assert.deepEqual([session.turnEnds, session.messagesFrom('subagent-settled').length], [['completed'], 1]);
+    });
+
+    it("wakes an agent past the host's cap of three", async () => {
+      const jobs = times(4).map(() => host().latch());
+      const session = await host().play(jobs.flatMap(({ command }) => [background(command), say('started')]));
+      for (const [index, job] of jobs.entries()) {
+        job.open();
+        await session.ended(index + 2);
+      }
+      assert.equal(session.messagesFrom('tool-jobs').length, 4);
+    });
+  });
+
+  it('exits cleanly, and its logs replay to the same refusals', async () => {
+    assert.equal(await host().shutDown(), 0);
+    assert.equal(host().stderr.replace(/^\[wait-guard\] woke an agent past .*\n/m, ''), '');
+    const command = join(host().profileFolder, 'node_modules', 'dsh-wait-guard', 'bin', 'wait-guard.js');
+    const options = { env: environment({ DSH_HOME: host().home }), encoding: 'utf8' };
+    const { sessions, skipped } = JSON.parse(spawnSync(node, [command, 'replay', '--json'], options).stdout);
+    assert.deepEqual([...skipped, ...sessions.flatMap(({ warnings }) => warnings)], []);
+    assert.equal(refused.length, 2);
+    for (const session of refused) {
+      const { format, toolCalls, findings } = sessions.find(({ id }) => id === session.id);
+      const first = findings.find(({ action }) => action === 'refuse').callId;
+      assert.deepEqual([format, toolCalls, first], [LOG_FORMAT, session.calls.length, session.refusals[0].id]);
+    }
+  });
+});

@@ -1,0 +1,45 @@
+// Lends booted hosts to the tests of one file in turn, since a boot costs more than most tests.
+
+import { after, before } from 'node:test';
+
+import { Host } from './host.js';
+
+/** The hosts that no test is using, each with the options that only a boot can change. */
+const idle = [];
+after(() => Promise.all(idle.map(({ host }) => host.close())));
+
+async function take({ config, ...fixed } = {}) {
+  const key = JSON.stringify(fixed);
+  // YAML text has to be read from the file.
+  const index = typeof config === 'string' ? -1 : idle.findIndex((entry) => entry.key === key);
+  if (index < 0) return { key, host: await Host.start({ config, ...fixed }) };
+  const [{ host }] = idle.splice(index, 1);
+  host.printed = { stdout: '', stderr: '' };
+  if (fixed.plugin !== false) await host.rpc('remount', 'wait-guard', config ?? null);
+  return { key, host };
+}
+
+async function giveBack({ key, host }) {
+  if (host.isAltered || !host.child.connected) return host.close();
+  await host.rpc('disposeAll');
+  host.forgetSessions();
+  idle.push({ key, host });
+}
+
+/**
+ * A booted host for one test, with no live session and a newly mounted plugin. It takes the options of
+ * `Host.prepare`, and is lent again unless the test evaluated code in it, reloaded it or shut it down.
+ */
+export async function borrowHost(test, options) {
+  const loan = await take(options);
+  test.after(() => giveBack(loan));
+  return loan.host;
+}
+
+/** The same, for all the tests of the enclosing suite together. */
+export function sharedHost(options) {
+  let loan;
+  before(async () => (loan = await take(options)));
+  after(() => loan && giveBack(loan));
+  return () => loan.host;
+}
