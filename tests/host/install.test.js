@@ -121,6 +121,25 @@ describe('the tarball', () => {
     await assertRefusesLongWait(t, user);
   });
 
+  it('replaces an old version whose tarball is gone, and keeps the settings', (t) => {
+    const [user, folder] = [newUser(t, environment()), scratch(t)];
+    const old = join(folder, 'old.tgz');
+    fs.mkdirSync(join(folder, 'package'));
+    fs.writeFileSync(join(folder, 'package', 'package.json'), '{"name": "dsh-wait-guard", "version": "0.1.0"}');
+    spawnSync('tar', ['-czf', old, 'package'], { cwd: folder });
+    assertSucceeded(user.plugin('add', old));
+    fs.rmSync(old);
+    const [patch, settings] = [join(user.profileFolder, 'cordis.patch.yml'), '- id: wait-guard\n  config: {}\n'];
+    fs.writeFileSync(patch, settings);
+
+    assertSucceeded(user.plugin('remove', 'dsh-wait-guard'));
+    assertSucceeded(user.plugin('add', tarball));
+    const { version } = JSON.parse(fs.readFileSync(join(root, 'package.json'), 'utf8'));
+    assert.equal(user.plugin('exec', 'wait-guard', '--version').output, `wait-guard ${version}\n`);
+    assert.ok(fs.readFileSync(join(root, 'docs', 'install.md'), 'utf8').includes(`dsh-wait-guard-${version}.tgz`));
+    assert.equal(fs.readFileSync(patch, 'utf8'), settings);
+  });
+
   it('is removed without a trace in the profile', (t) => {
     const user = newUser(t, environment());
     assertSucceeded(user.plugin('add', tarball));
