@@ -11,6 +11,12 @@ import { ownEvents, sourceName } from './messages.js';
  */
 const guardians = new WeakMap();
 
+/**
+ * What the core of an unloaded mount asked to keep for the next.
+ * @type {WeakMap<Agent, string[]>}
+ */
+const kept = new WeakMap();
+
 /** Marks a disposed agent, so that a late event does not revive it and no table has to remember it. */
 const DISPOSED = Symbol('disposed');
 
@@ -47,7 +53,7 @@ export class Agents {
   /** @type {Map<string, Agent>} */
   #live = new Map();
   /** @type {WeakMap<object, unknown>[]} */
-  #tables = [guardians];
+  #tables = [guardians, kept];
   /** @type {WeakMap<Agent, true>} */
   #met = this.table();
   /** @type {WeakMap<Agent, any>} */
@@ -109,6 +115,20 @@ export class Agents {
    */
   guards(agent) {
     return !!agent && this.guardian(agent) === this.#mount && this.#live.get(agent.id) === agent;
+  }
+
+  announceUnloading() {
+    for (const agent of this.#live.values()) {
+      if (guardians.get(agent) === this.#mount) this.#mount.send(agent.id, { unloading: {} });
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} state
+   */
+  keep(id, state) {
+    kept.set(this.get(id), [...(kept.get(this.get(id)) ?? []), state]);
   }
 
   /** Whether the agents from before the load are known. */
@@ -189,5 +209,7 @@ export class Agents {
     this.#seed();
     const history = this.#mount.attempt('the session log', () => past(agent));
     this.#mount.send(agent.id, { seen: { parent: parentOf(agent), ...history } });
+    for (const state of kept.get(agent) ?? []) this.#mount.send(agent.id, { kept: { state } });
+    kept.delete(agent);
   }
 }

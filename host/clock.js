@@ -3,6 +3,21 @@
 const JUMP_MS = 1000;
 const KEPT_JUMPS = 8;
 
+/** Node fires a longer timer at once. */
+export const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * A timer may fire a moment early, and the core must find its deadline reached.
+ * @param {Clock} clock
+ * @param {number} ms
+ * @param {(now: number) => void} ring is given the time to tell the core
+ */
+export function startTimer(clock, ms, ring) {
+  const delay = Math.min(ms, MAX_TIMER_MS);
+  const due = clock.now() + delay;
+  return setTimeout(() => ring(Math.max(due, clock.now())), delay);
+}
+
 export class Clock {
   /** How far the system clock was ahead of ours between its jumps, newest first. */
   #eras = [{ offset: Date.now() - performance.now(), from: -Infinity, until: Infinity }];

@@ -1,15 +1,19 @@
-// Answers the core's questions about the host. `src/facts.rs` defines them.
+// Answers the core's questions about the host. `src/protocol/facts.rs` defines them.
 
 import { compile } from './compile.js';
-import { describe, namesProducers, ownEvents } from './messages.js';
+import { hasActiveGoal } from './goals.js';
+import { describe, namesProducers, ownEvents, textOf } from './messages.js';
 import { configsFor, runtimes } from './registry.js';
 
-/** @import { Agent } from './types.js' */
+/** @import { Agent, Block } from './types.js' */
 /** @import { Mount } from './mount.js' */
 
 const CLIENT_RUNNERS = ['acp', 'sdk-jsonrpc-server'];
 /** The cap that 0.1.0-rc.8 fills in when no one sets it. */
 const DEFAULT_HOST_WAKES = 3;
+/** A job's label is its command, whose end may name the file that it writes. */
+const MAX_LABEL_CHARS = 2048;
+const MAX_PASSED_ON_CHARS = 64 * 1024;
 
 /** @param {any} jobs */
 const takesSessionIds = (jobs) => typeof jobs.events?.subscribe === 'function';
@@ -31,7 +35,7 @@ function describeJob(mount, job) {
   return {
     id: job.id,
     kind: job.kind,
-    label: String(job.label ?? '').slice(0, 200),
+    label: String(job.label ?? '').slice(0, MAX_LABEL_CHARS),
     status: job.status,
     ageMs: mount.clock.age(job.startedAt),
     silent: job.reported === true || (job.owner ?? job.ownerSession) === undefined,
@@ -69,6 +73,8 @@ const ABOUT_AN_AGENT = {
     else if (found.has('headless-runner') || mount.ctx.get('headlessStartup')) kind = 'headless';
     else if (CLIENT_RUNNERS.some((name) => found.has(name))) kind = 'client';
     const hostWakeCap = least('maxConsecutiveWakes');
+    const tools = mount.ctx.get('tools');
+    const shellArguments = (tools?.get?.('bash', agent) ?? tools?.get?.('pwsh', agent))?.parameters?.properties;
     return {
       kind,
       quiet: configs.some((config) => config.completionDelivery === 'quiet'),
@@ -76,6 +82,8 @@ const ABOUT_AN_AGENT = {
       hostWakeCapChosen: hostWakeCap !== undefined && (hostWakeCap !== DEFAULT_HOST_WAKES || namesProducers(agent)),
       hostDefaultWaitMs: least('waitTimeoutMs'),
       hostMaxWaitMs: least('maxWaitTimeoutMs'),
+      noJobTools: !!tools?.get && !tools.get('job_output', agent),
+      fixedCommandTimeout: !!shellArguments?.command && !shellArguments.timeoutMs,
     };
   },
 
@@ -87,8 +95,22 @@ const ABOUT_AN_AGENT = {
   child(_mount, agent) {
     if (agent.status === 'running') return 'running';
     const { nextStep, nextTurn } = agent.inbox;
-    return namesProducers(agent) && nextStep.length > 0 && nextTurn.length === 0 ? 'parked' : 'idle';
+    return nextStep.length + nextTurn.length > 0 ? 'stuck' : 'idle';
   },
+
+  unread: (_mount, { inbox }) =>
+    [...inbox.nextStep, ...inbox.nextTurn].map(({ content }) => textOf(content).slice(0, MAX_PASSED_ON_CHARS)),
+
+  answer(_mount, agent) {
+    /** @type {Block[] | undefined} */
+    const content = ownEvents(agent.session)?.findLast(({ type }) => type === 'assistant/message')?.data.message
+      .content;
+    return textOf(content?.filter(({ type }) => type === 'text')).slice(0, MAX_PASSED_ON_CHARS);
+  },
+
+  goal: hasActiveGoal,
+
+  shown: (mount, agent, id) => mount.context.shown(agent, id),
 
   label: (_mount, agent) =>
     ownEvents(agent.session)?.findLast((event) => event.type === 'subagent/descriptor')?.data.label,

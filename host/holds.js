@@ -1,5 +1,6 @@
 // Keeps turns open for as long as the core says. The promises and timers are all here.
 
+import { startTimer } from './clock.js';
 import { noticeMessage } from './messages.js';
 
 /** @import { Agent, Notice } from './types.js' */
@@ -8,6 +9,9 @@ import { noticeMessage } from './messages.js';
 /**
  * An attempt to stop. Most are over at once, so what a real hold needs is made only then.
  * @typedef {object} Hold
+ * @property {Agent} agent
+ * @property {number} turn
+ * @property {Holds} keeper changes with a reload
  * @property {boolean} isHeld
  * @property {Notice | null} notice what it was released with
  * @property {() => void} [resume]
@@ -15,8 +19,11 @@ import { noticeMessage } from './messages.js';
  * @property {NodeJS.Timeout} [timer]
  */
 
-/** Node fires a longer timer at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+/** How long a held turn waits for the plugin to come back from a reload. */
+const RELOAD_MS = 5000;
+
+/** @type {Set<Hold>} Those that are waiting so. */
+const handedOver = new Set();
 
 export class Holds {
   /** @type {Map<string, Hold>} */
@@ -36,6 +43,9 @@ export class Holds {
         this.#stopping(payload)?.catch((error) => mount.report('the exit gate', error)),
       ),
     );
+    for (const hold of handedOver) {
+      if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
+    }
   }
 
   /**
@@ -47,12 +57,8 @@ export class Holds {
     if (!hold) return;
     hold.isHeld = true;
     clearTimeout(hold.timer);
-    if (timerMs !== null) {
-      const delay = Math.min(timerMs, MAX_TIMER_MS);
-      // A timer may fire a moment early, and the core must find its deadline reached.
-      const due = this.#mount.clock.now() + delay;
-      hold.timer = setTimeout(() => this.#tell(id, { timer: {} }, Math.max(due, this.#mount.clock.now())), delay);
-    }
+    if (timerMs !== null)
+      hold.timer = startTimer(this.#mount.clock, timerMs, (now) => this.#tell(id, { timer: {} }, now));
     if (!this.#watchesJobs) this.#mount.attempt('job events', () => this.#watchJobs());
   }
 
@@ -74,6 +80,7 @@ export class Holds {
     const hold = this.#holds.get(id);
     if (!hold) return;
     this.#holds.delete(id);
+    handedOver.delete(hold);
     clearTimeout(hold.timer);
     hold.notice = notice;
     hold.resume?.();
@@ -83,28 +90,46 @@ export class Holds {
     for (const id of this.#holds.keys()) this.release(id, null);
   }
 
+  /** Closing these turns would end a headless run, so the next load is to judge them again. */
+  handOver() {
+    for (const [id, hold] of this.#holds) {
+      handedOver.add(hold);
+      clearTimeout(hold.timer);
+      hold.timer = setTimeout(() => this.release(id, null), RELOAD_MS);
+    }
+  }
+
   /** @param {{agent: Agent, turn: number, signal?: AbortSignal}} payload */
   #stopping({ agent, turn, signal }) {
     if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
-    const { id } = agent;
     /** @type {Hold} */
-    const hold = { isHeld: false, notice: null };
-    this.release(id, null);
+    const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
+    this.release(agent.id, null);
+    this.#judge(hold);
+    return hold.isHeld || hold.notice ? this.#resumeOnRelease(hold, signal) : undefined;
+  }
+
+  /** @param {Hold} hold */
+  #judge(hold) {
+    const { id } = hold.agent;
+    handedOver.delete(hold);
+    clearTimeout(hold.timer);
+    hold.keeper = this;
+    hold.isHeld = false;
     this.#holds.set(id, hold);
-    this.#tell(id, { stopping: { turn: Number.isInteger(turn) ? turn : 0 } });
+    this.#tell(id, { stopping: { turn: hold.turn } });
     if (!hold.isHeld) this.release(id, null);
-    return hold.isHeld || hold.notice ? this.#resumeOnRelease(agent, hold, signal) : undefined;
   }
 
   /**
-   * @param {Agent} agent
    * @param {Hold} hold
    * @param {AbortSignal | undefined} signal
    */
-  async #resumeOnRelease(agent, hold, signal) {
+  async #resumeOnRelease(hold, signal) {
+    const { agent } = hold;
     const stopped = () => {
-      this.release(agent.id, null);
-      this.#tell(agent.id, { stopped: {} });
+      hold.keeper.release(agent.id, null);
+      hold.keeper.#tell(agent.id, { stopped: {} });
     };
     if (this.#holds.get(agent.id) === hold) {
       signal?.addEventListener('abort', stopped);
@@ -112,7 +137,10 @@ export class Holds {
       signal?.removeEventListener('abort', stopped);
     }
     hold.listing?.abort();
-    if (hold.notice && !signal?.aborted) agent.steer(noticeMessage(agent, hold.notice));
+    if (!hold.notice || signal?.aborted) return;
+    const message = noticeMessage(agent, hold.notice);
+    if (hold.notice.leads && agent.inbox.prepend) agent.inbox.prepend('next-step', message);
+    else agent.steer(message);
   }
 
   /**
@@ -122,6 +150,7 @@ export class Holds {
    * @param {number} [now]
    */
   #tell(id, event, now) {
+    if (this.#mount.closed) return;
     if (!this.#mount.attempt('the exit gate', () => this.#mount.send(id, event, now))) this.release(id, null);
   }
 

@@ -42,6 +42,7 @@ export function apply(ctx, config) {
   for (const problem of mount.setup.problems) console.error(problem);
   ctx.effect(() => () => unload(mount));
 
+  mount.introduce();
   const tools = new ToolHooks(mount);
   tools.listen();
   mount.agents.listen();
@@ -49,6 +50,7 @@ export function apply(ctx, config) {
   listenToInboxes(mount);
   mount.observe('session/event', (session, event) => {
     tools.modelCalls.sessionEvent(session, event);
+    mount.context.sessionEvent(session, event);
     mount.agents.sessionEvent(session.id ?? session.header.id, event);
   });
 

@@ -1,15 +1,21 @@
 // One mounting of the plugin: sends events to its core, and carries out what comes back.
 
 import { Agents } from './agents.js';
+import { Alarms } from './alarms.js';
 import { Clock } from './clock.js';
 import { show } from './command.js';
+import { ModelContext } from './context.js';
 import { answer } from './facts.js';
+import { pauseGoal } from './goals.js';
 import { Holds } from './holds.js';
 import { wake } from './inbox.js';
+import { noticeMessage } from './messages.js';
 import { Waits } from './waits.js';
 
 /** @import { Action, Context, NativeGuard, Setup } from './types.js' */
 
+/** The actions that this adapter carries out beyond the basic ones. */
+const ABILITIES = ['alarm', 'followUp', 'inject', 'pauseGoal', 'endChild', 'keep'];
 const MAX_REPORTS = 64;
 /** @type {readonly Action[]} */
 const NO_ACTIONS = Object.freeze([]);
@@ -31,6 +37,8 @@ export class Mount {
   agents = new Agents(this);
   holds = new Holds(this);
   waits = new Waits(this);
+  alarms = new Alarms(this);
+  context = new ModelContext(this);
   /** @type {string | undefined} The last job that the host would not show us. */
   unseenJob;
   /** @type {Set<string>} */
@@ -45,6 +53,10 @@ export class Mount {
     this.guard = guard;
     /** @type {Setup} */
     this.setup = JSON.parse(guard.setup());
+  }
+
+  introduce() {
+    this.attempt('the newer actions', () => this.send('', { host: { can: ABILITIES } }));
   }
 
   /**
@@ -113,8 +125,12 @@ export class Mount {
   }
 
   close() {
+    this.attempt('keeping state', () => this.agents.announceUnloading());
     this.closed = true;
-    this.holds.releaseAll();
+    // A fiber that is only restarting keeps its id.
+    if (this.ctx.fiber?.uid) this.holds.handOver();
+    else this.holds.releaseAll();
+    this.alarms.clear();
     this.waits.endAll();
   }
 
@@ -149,6 +165,19 @@ export class Mount {
         return wake(this, this.agents.get(id), action.message);
       case 'show':
         return show(this, this.agents.byId(action.agent) ?? this.agents.get(id), action.text);
+      case 'alarm':
+        return this.alarms.set(action.agent, action.ms);
+      case 'followUp':
+      case 'inject': {
+        const agent = this.agents.byId(action.agent);
+        return agent?.[action.do === 'inject' ? 'inject' : 'followup'](noticeMessage(agent, action.message));
+      }
+      case 'pauseGoal':
+        return pauseGoal(this, this.agents.get(action.agent));
+      case 'endChild':
+        return this.agents.byId(action.agent)?.cancel({ kind: 'hook', reason: 'wait-guard' }, {});
+      case 'keep':
+        return this.agents.keep(id, action.state);
       case 'warn':
         return this.#warn(action.text);
       default:

@@ -87,6 +87,7 @@ export class ToolHooks {
     const judged = { id, tool, arguments: this.#argumentsOf(exec), program: program?.id, step };
     const actions = mount.send(agent.id, { call: judged });
     if (actions.length === 0) return undefined;
+    if (!exec.parent) mount.context.follow(agent, exec.callId, id);
 
     /** @type {Call} */
     const call = { id, agent, texts: [], isUnseen: mount.unseenJob !== undefined };

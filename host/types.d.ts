@@ -23,11 +23,20 @@ export interface Message {
 export interface SessionEvent {
   type: string;
   data: any;
+  seq?: number;
+  surfaceOp?: any;
 }
 
 export interface Session {
   id?: string;
-  header: { version?: number; origin?: string; parentSession?: string; delegationDepth?: number; seedLength?: number };
+  header: {
+    id: string;
+    version?: number;
+    origin?: string;
+    parentSession?: string;
+    delegationDepth?: number;
+    seedLength?: number;
+  };
   events?: readonly SessionEvent[];
   ownEvents?(): readonly SessionEvent[];
 }
@@ -36,7 +45,12 @@ export interface Agent {
   id: string;
   status: 'idle' | 'running';
   session: Session;
-  inbox: { nextStep: Message[]; nextTurn: Message[]; remove(id: string): boolean };
+  inbox: {
+    nextStep: Message[];
+    nextTurn: Message[];
+    remove(id: string): boolean;
+    prepend?(queue: string, message: Message): void;
+  };
   followup(message: Message): void;
   steer(message: Message): void;
   inject(message: Message): void;
@@ -80,6 +94,7 @@ export interface Fiber {
 }
 
 export interface Context {
+  fiber?: Fiber;
   on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): unknown;
   get(service: string): any;
   inject(services: string[], callback: (ctx: any) => void): unknown;
@@ -87,11 +102,12 @@ export interface Context {
   registry: { values(): Iterable<{ name?: string; fibers?: Iterable<Fiber> }> };
 }
 
-// What the Rust core gives. `src/protocol.rs` is the definition.
+// What the Rust core gives. `src/protocol` is the definition.
 
 export interface Notice {
   text: string;
   summary: string;
+  leads?: boolean;
 }
 
 export type Action =
@@ -101,7 +117,10 @@ export type Action =
   | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
   | { do: 'wait'; ms: number }
   | { do: 'hold'; agent: string; timerMs: number | null }
-  | { do: 'list'; agent: string }
+  | { do: 'list' | 'pauseGoal' | 'endChild'; agent: string }
+  | { do: 'alarm'; agent: string; ms: number | null }
+  | { do: 'followUp' | 'inject'; agent: string; message: Notice }
+  | { do: 'keep'; state: string }
   | { do: 'release'; agent: string; message: Notice | null }
   | { do: 'wake'; message: string }
   | { do: 'reply'; ok: boolean; text: string };

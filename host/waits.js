@@ -1,8 +1,8 @@
 // Makes a `job_output` wait on the model's behalf, so that it can be shortened or interrupted.
 // The host's own tool then reads the job, and the job's notice is left as it was.
 
+import { MAX_TIMER_MS } from './clock.js';
 import { jobCaller } from './facts.js';
-import { MAX_TIMER_MS } from './holds.js';
 
 /** @import { Agent, Exec, ToolResult } from './types.js' */
 /** @import { Mount } from './mount.js' */

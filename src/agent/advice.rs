@@ -1,22 +1,80 @@
 //! What a waiting agent is advised, in the words that every rule uses.
 
+use crate::decision::Promise;
+
 /// What an agent with nothing left to do but wait should do.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Advice {
-    /// `is_guess` says that the agent did not name the job, which may be a server.
+    /// `is_guess` says that the call was not about the job, so the agent may be after something else.
     EndTurnForJob {
         job: String,
         is_guess: bool,
+        means: Means,
     },
     WaitLongForJob {
         job: String,
         is_guess: bool,
-        ms: u64,
+        means: Means,
     },
     EndTurnForSubagents,
+    /// The call was about a job that will not end.
+    StopWaitingForService {
+        means: Means,
+    },
     /// Nothing that the host tracks is running, but a background job could do the watching.
     WatchInBackground,
-    WatchInForeground,
+    WatchInForeground {
+        means: Means,
+    },
+}
+
+/// The ways of waiting that this agent has, so that it is told only what it can do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Means {
+    /// A check-in stands behind the notice of a job.
+    pub wake_is_certain: bool,
+    pub longest_wait_ms: u64,
+    /// The deadline that a program must ask for to make that wait, where the agent works in programs.
+    pub program_timeout_ms: Option<u64>,
+    /// The most that a command's `timeoutMs` may be, where it takes one.
+    pub command_timeout_ms: Option<u64>,
+}
+
+/// For any message after which the model's reply may be all that its reader gets.
+pub(crate) const WHOLE_ANSWER: &str =
+    "Only your last message is passed on, so when you finish, give your whole final answer again in full.";
+
+const START_A_WATCHER: &str = "first start a background job that exits when it happens \
+    (run_in_background: true; a process started with nohup or & sends no notice)";
+
+impl Means {
+    /// What follows "end the turn".
+    pub(crate) fn wake(self) -> &'static str {
+        if self.wake_is_certain {
+            ": its completion notice will wake you."
+        } else {
+            ". You hear of it again only if it finishes: a job that hangs sends no notice."
+        }
+    }
+
+    pub(crate) fn long_wait(self, job: &str) -> String {
+        let in_program = self.program_timeout_ms.map(|ms| format!(", in a run_code call with timeoutMs: {ms}"));
+        let ms = self.longest_wait_ms;
+        format!("job_output {{job_id: \"{job}\", wait: true, timeout_ms: {ms}}}{}", in_program.unwrap_or_default())
+    }
+
+    fn blocking_command(self, until: &str) -> String {
+        let timeout = self.command_timeout_ms.map(|ms| format!(", with the timeoutMs that it needs (up to {ms})"));
+        format!("a single command that blocks until {until}{}", timeout.unwrap_or_default())
+    }
+
+    #[cfg(test)]
+    pub(crate) const USUAL: Self = Self {
+        wake_is_certain: true,
+        longest_wait_ms: 600_000,
+        program_timeout_ms: None,
+        command_timeout_ms: Some(600_000),
+    };
 }
 
 impl Advice {
@@ -25,44 +83,61 @@ impl Advice {
             if is_guess { format!(" If you are waiting for something else, {remedy}.") } else { String::new() }
         };
         match self {
-            Self::EndTurnForJob { job, is_guess } => format!(
-                "Answer with what you know, say that job {job} is still running, and end the turn: \
-             its completion notice will wake you.{}",
-                otherwise(*is_guess, "first start a background job that exits when it happens"),
+            Self::EndTurnForJob { job, is_guess, means } => format!(
+                "Answer with what you know, say that job {job} is still running, and end the turn{}{}",
+                means.wake(),
+                otherwise(*is_guess, START_A_WATCHER),
             ),
-            Self::WaitLongForJob { job, is_guess, ms } => format!(
+            Self::WaitLongForJob { job, is_guess, means } => format!(
                 "Nothing resumes this session when job {job} finishes, so make one long wait: {}.{}",
-                long_wait(job, *ms),
-                otherwise(*is_guess, "run a single command that blocks until it happens"),
+                means.long_wait(job),
+                otherwise(*is_guess, &format!("run {}", means.blocking_command("it happens"))),
             ),
             Self::EndTurnForSubagents => {
                 "Say which subagents are still running, and end the turn: their results will reach you as messages."
                     .into()
             }
-            Self::WatchInBackground => "Answer with what you know, say what is still pending, and end the turn. \
-            To hear when it changes, first start a background job that exits at that point."
-                .into(),
-            Self::WatchInForeground => "Answer with what you know and say what is still pending, \
-            or make one long wait: a single command that blocks until it changes."
-                .into(),
+            Self::StopWaitingForService { means } => format!(
+                "That is a service, which is not expected to finish. Go on with your work, or run {}.",
+                means.blocking_command("it is ready"),
+            ),
+            Self::WatchInBackground => format!(
+                "Answer with what you know, say what is still pending, and end the turn. \
+                 To hear of a change, {START_A_WATCHER}."
+            ),
+            Self::WatchInForeground { means } => format!(
+                "Answer with what you know and say what is still pending, or make one long wait: {}.",
+                means.blocking_command("it changes"),
+            ),
+        }
+    }
+
+    /// What the guard owes an agent that was given this advice.
+    pub(crate) fn promise(&self) -> Option<Promise> {
+        match self {
+            Self::EndTurnForJob { job, .. } => Some(Promise::about(job)),
+            Self::WatchInBackground => Some(Promise { job: None, wait_ms: None }),
+            _ => None,
         }
     }
 }
 
-pub(crate) fn long_wait(job: &str, ms: u64) -> String {
-    format!("job_output {{job_id: \"{job}\", wait: true, timeout_ms: {ms}}}")
-}
-
 #[test]
 fn the_texts_are_current() {
-    let job = || "bash-1".to_owned();
+    let means = Means::USUAL;
+    let end_turn = |is_guess, means| Advice::EndTurnForJob { job: "bash-1".into(), is_guess, means };
+    let wait_long = |is_guess, means| Advice::WaitLongForJob { job: "bash-1".into(), is_guess, means };
+    let in_programs = Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..means };
     let texts = [
-        ("A job runs, and its notice will wake the agent", Advice::EndTurnForJob { job: job(), is_guess: false }),
-        ("The same, if the call was not about that job", Advice::EndTurnForJob { job: job(), is_guess: true }),
-        ("No notice will wake the agent", Advice::WaitLongForJob { job: job(), is_guess: true, ms: 600_000 }),
+        ("A job runs, and its notice will wake the agent", end_turn(false, means)),
+        ("The same, if the call was not about that job", end_turn(true, means)),
+        ("The same, under `checkIn: false`", end_turn(false, Means { wake_is_certain: false, ..means })),
+        ("No notice will wake the agent", wait_long(true, means)),
+        ("The same, for an agent that works in programs", wait_long(false, in_programs)),
         ("Only subagents run", Advice::EndTurnForSubagents),
+        ("The call was about a service", Advice::StopWaitingForService { means }),
         ("Nothing runs, and a notice would wake the agent", Advice::WatchInBackground),
-        ("Nothing runs, and no notice would", Advice::WatchInForeground),
+        ("Nothing runs, and no notice would", Advice::WatchInForeground { means }),
     ];
     crate::generated::assert_texts(file!(), &texts.map(|(name, advice)| (name, advice.text())));
 }

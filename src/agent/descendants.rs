@@ -20,12 +20,15 @@ impl View<'_> {
     }
 
     pub(crate) fn has_children(&self) -> bool {
-        self.children().next().is_some()
+        // Only the gate gets a stuck child to settle.
+        self.children().any(|(_, unsettled)| self.config.exit_gate || !matches!(unsettled, Unsettled::Stuck(_)))
     }
 
-    pub(crate) fn first_descendant(&self) -> Option<Unsettled> {
-        let child = self.children().next().map(|(_, unsettled)| unsettled);
-        child.or_else(|| self.forks().next().map(|_| Unsettled::UntilItEnds))
+    /// The id of one that is unsettled, and why. A stuck child does not count once it is in `given_up`.
+    pub(crate) fn first_descendant(&self, given_up: &[String]) -> Option<(&str, Unsettled)> {
+        let counts =
+            |(id, why): &(&str, _)| !matches!(why, Unsettled::Stuck(_)) || given_up.iter().all(|other| other != id);
+        self.children().find(counts).or_else(|| self.forks().next().map(|job| (&*job.id, Unsettled::UntilItEnds)))
     }
 
     pub(crate) fn first_descendant_label(&self, listed: &[Listed]) -> Option<String> {
@@ -55,7 +58,6 @@ impl View<'_> {
     }
 
     /// A subagent's label and id, for a message.
-    #[allow(dead_code)]
     pub(crate) fn name_of(&self, agent: &str) -> String {
         name(agent, self.facts.label(agent).as_deref())
     }

@@ -1,8 +1,10 @@
 //! What is true of an agent, for any rule to read. Events keep it current, whichever rules are on.
 
+mod activity;
 mod advice;
 mod asked_pause;
 mod descendants;
+mod jobs;
 mod open_calls;
 mod progress;
 mod resume;
@@ -12,7 +14,10 @@ mod tree;
 mod view;
 mod wakes;
 
-pub(crate) use advice::{Advice, long_wait};
+pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
+pub(crate) use jobs::Concern;
+#[allow(unused_imports)]
+pub(crate) use jobs::is_service_command;
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;
 pub(crate) use state::AgentState;

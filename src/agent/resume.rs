@@ -1,10 +1,16 @@
 //! How an agent's work can resume, on which every piece of advice depends.
 
-use super::advice::Advice;
+use super::advice::{Advice, Means};
+use super::jobs::Concern;
 use super::view::View;
 use super::wakes::Cap;
 use crate::config::NoticeWakes;
 use crate::protocol::{Job, SessionKind};
+
+/// What both host generations allow a command.
+const LONGEST_COMMAND_MS: u64 = 600_000;
+/// A program needs this share of its deadline for what it does around a wait.
+const PROGRAM_MARGIN_DIVISOR: u64 = 60;
 
 /// Whether a job's notice wakes the agent once it has ended its turn, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +21,8 @@ pub(crate) enum Wake {
     Client,
     Quiet,
     CapSpent,
+    /// A goal starts its next round at once, and no gate holds it back.
+    Goal,
     Configured,
     Unknown,
 }
@@ -39,7 +47,11 @@ impl View<'_> {
                 SessionKind::Interactive => Wake::Comes,
             }),
         };
-        if by_session == Wake::Comes && cap_spent { Wake::CapSpent } else { by_session }
+        match by_session {
+            Wake::Comes if cap_spent => Wake::CapSpent,
+            Wake::Comes if !self.config.exit_gate && self.has_goal() => Wake::Goal,
+            other => other,
+        }
     }
 
     pub(crate) fn will_wake(&self) -> bool {
@@ -48,23 +60,55 @@ impl View<'_> {
 
     /// Whether the agent may end its turn, and count on this job's notice to resume it.
     pub(crate) fn resumes_after(&self, job: &Job) -> bool {
-        job.will_notify() && self.will_wake()
+        self.is_awaited(job) && self.will_wake()
     }
 
-    /// What an agent with nothing left to do but wait should do. `about` is the job that it asked after.
-    pub(crate) fn advice(&self, about: Option<&str>) -> Advice {
-        let asked = self.jobs().iter().find(|job| Some(job.id.as_str()) == about && !job.is_settled());
-        let is_guess = asked.is_none();
-        match asked.or_else(|| self.awaited_jobs().last()) {
-            Some(job) if self.resumes_after(job) => Advice::EndTurnForJob { job: job.id.clone(), is_guess },
-            Some(job) => Advice::WaitLongForJob { job: job.id.clone(), is_guess, ms: self.longest_wait_ms() },
-            None if self.has_children() && self.hears_from_subagents() => Advice::EndTurnForSubagents,
-            None if self.will_wake() => Advice::WatchInBackground,
-            None => Advice::WatchInForeground,
+    /// What an agent with nothing left to do but wait should do. `call` is the text of what it tried.
+    pub(crate) fn advice(&self, call: &str) -> Advice {
+        let means = self.means();
+        let (job, is_guess) = match self.concern(call) {
+            Concern::Job(job) => (Some(job), false),
+            Concern::Service => return Advice::StopWaitingForService { means },
+            Concern::Detached => (None, false),
+            Concern::Unknown => (self.awaited_jobs().last(), true),
+        };
+        match job.filter(|_| self.has_job_tools()) {
+            Some(job) if self.resumes_after(job) => Advice::EndTurnForJob { job: job.id.clone(), is_guess, means },
+            Some(job) => Advice::WaitLongForJob { job: job.id.clone(), is_guess, means },
+            None if is_guess && self.has_children() && self.hears_from_subagents() => Advice::EndTurnForSubagents,
+            None if self.will_wake() && self.has_job_tools() => Advice::WatchInBackground,
+            None => Advice::WatchInForeground { means },
         }
     }
 
-    /// The jobs that would be killed if the agent finished now.
+    pub(crate) fn has_job_tools(&self) -> bool {
+        self.session().is_none_or(|session| !session.no_job_tools)
+    }
+
+    pub(crate) fn means(&self) -> Means {
+        let takes_timeout = self.session().is_none_or(|session| !session.fixed_command_timeout);
+        let mut means = Means {
+            wake_is_certain: self.config.check_in,
+            longest_wait_ms: self.longest_wait_ms(),
+            program_timeout_ms: None,
+            command_timeout_ms: takes_timeout.then_some(LONGEST_COMMAND_MS),
+        };
+        if self.state.activity.uses_programs {
+            let limits = self.host_program_limits();
+            let within = |deadline_ms: u64| deadline_ms - deadline_ms / PROGRAM_MARGIN_DIVISOR;
+            means.longest_wait_ms = means.longest_wait_ms.min(within(limits.max_ms.unwrap_or(limits.deadline_ms)));
+            means.program_timeout_ms = limits.max_ms.filter(|_| means.longest_wait_ms > within(limits.deadline_ms));
+            means.command_timeout_ms = means.command_timeout_ms.map(|ms| ms.min(within(limits.deadline_ms)));
+        }
+        means
+    }
+
+    /// Whether nothing of the turn but its last message reaches whoever asked.
+    pub(crate) fn passes_on_last_message(&self) -> bool {
+        self.is(SessionKind::Subagent) || self.is(SessionKind::Headless)
+    }
+
+    /// The jobs whose results would be lost if the agent finished now.
     pub(crate) fn doomed_jobs(&self) -> Vec<&Job> {
         let jobs: Vec<_> = self.awaited_jobs().collect();
         let ends_with_turn = || {

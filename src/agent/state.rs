@@ -1,7 +1,10 @@
 //! What the guard remembers of one agent, and how each event changes it.
 
+use std::collections::VecDeque;
+
 use serde_json::Value;
 
+use super::activity::Activity;
 use super::asked_pause::AskedPause;
 use super::open_calls::{OpenCall, OpenCalls};
 use super::progress::RecentLooks;
@@ -10,10 +13,13 @@ use super::wakes::{Wakes, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
 use crate::dialect::{Kind, ToolCall, results};
+use crate::memory::push_bounded;
 use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
+/// More than a host lets one agent run at once.
+const MAX_ENDLESS_JOBS: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct AgentState {
@@ -24,6 +30,11 @@ pub(crate) struct AgentState {
     pub wakes: Wakes,
     /// Set while the host is keeping its turn open.
     pub held_since: Option<u64>,
+    pub activity: Activity,
+    /// Jobs that have run for so long that they count as services.
+    pub(super) endless_jobs: VecDeque<String>,
+    /// It has gone idle, and no round of a goal has taken up the same task since.
+    is_between_tasks: bool,
     calls_made: u64,
     looks: RecentLooks,
 }
@@ -37,6 +48,9 @@ impl AgentState {
             pause: AskedPause::default(),
             wakes: Wakes::resumed(&seen.past_openings),
             held_since: None,
+            activity: Activity::default(),
+            endless_jobs: VecDeque::new(),
+            is_between_tasks: false,
             calls_made: 0,
             looks: RecentLooks::default(),
         }
@@ -60,7 +74,7 @@ impl AgentState {
             Kind::JobWait { job, .. } | Kind::JobRead { job } => around.facts.job(around.agent, job),
             _ => None,
         };
-        OpenCall {
+        let open = OpenCall {
             id: made.id,
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
@@ -72,7 +86,9 @@ impl AgentState {
             made_calls: false,
             has_objection: false,
             has_denial: false,
-        }
+        };
+        self.activity.call_made(&open);
+        open
     }
 
     pub(crate) fn call_objected_to(&mut self, open: &mut OpenCall, is_denied: bool) {
@@ -99,6 +115,7 @@ impl AgentState {
 
     /// Says whether the result shows the agent getting somewhere.
     pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) -> bool {
+        self.activity.call_ended(open, &result.text);
         match (&open.call.kind, &open.call.effect) {
             (_, Effect::NoOp { .. }) => false,
             (Kind::Program { .. }, _) => !open.made_calls && !open.was_objected_to,
@@ -135,6 +152,10 @@ impl AgentState {
         if origin == Origin::Person {
             self.wakes.in_a_row = 0;
         }
+        if origin == Origin::Goal {
+            self.is_between_tasks = false;
+            self.activity.turn_to_waiting();
+        }
     }
 
     pub(crate) fn turn_opened(&mut self, messages: &[Message], around: &Surroundings) {
@@ -146,5 +167,16 @@ impl AgentState {
 
     pub(crate) fn went_idle(&mut self) {
         self.calls.clear();
+        self.activity.turn_to_waiting();
+        self.is_between_tasks = true;
+    }
+
+    /// True once, when the agent first acts in a turn that is not the next round of a goal.
+    pub(crate) fn begins_new_task(&mut self) -> bool {
+        std::mem::take(&mut self.is_between_tasks)
+    }
+
+    pub(crate) fn note_endless(&mut self, job: String) {
+        push_bounded(&mut self.endless_jobs, job, MAX_ENDLESS_JOBS);
     }
 }

@@ -17,6 +17,7 @@ pub(crate) struct Surroundings<'a> {
     session: OnceCell<Option<Session>>,
     jobs: OnceCell<Vec<Job>>,
     inbox: OnceCell<Option<Vec<Message>>>,
+    goal: OnceCell<bool>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -28,8 +29,8 @@ impl<'a> Surroundings<'a> {
         tree: &'a Tree,
         abilities: &'a [Ability],
     ) -> Self {
-        let (session, jobs, inbox) = Default::default();
-        Self { now, agent, config, facts, tree, abilities, session, jobs, inbox }
+        let (session, jobs, inbox, goal) = Default::default();
+        Self { now, agent, config, facts, tree, abilities, session, jobs, inbox, goal }
     }
 
     pub(crate) fn since(&self, then: u64) -> u64 {
@@ -51,6 +52,11 @@ impl<'a> Surroundings<'a> {
 
     pub(crate) fn jobs(&self) -> &[Job] {
         self.jobs.get_or_init(|| self.facts.jobs(self.agent).unwrap_or_default())
+    }
+
+    /// Whether going idle starts another round at once.
+    pub(crate) fn has_goal(&self) -> bool {
+        *self.goal.get_or_init(|| self.facts.goal(self.agent) == Some(true))
     }
 
     /// `None` where the host does not show it.

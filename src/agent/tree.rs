@@ -11,6 +11,8 @@ use crate::protocol::{Child, Facts, Feature};
 /// How long a resting child is waited for when no end event is certain to come. Settling takes
 /// one flush of its log.
 const GRACE_MS: u64 = 3000;
+/// A message is inserted before it wakes its agent, so a child only looks stuck for a moment.
+const WAKING_MS: u64 = 1000;
 const MAX_UNPLACED: usize = 4096;
 const MAX_LINGERING: usize = 1024;
 
@@ -28,6 +30,8 @@ struct Node {
 pub(crate) enum Unsettled {
     UntilItEnds,
     Until(u64),
+    /// It rests with an unread message. From this time on it is certain that nothing is waking it.
+    Stuck(u64),
 }
 
 #[derive(Debug, Default)]
@@ -146,6 +150,10 @@ impl Tree {
             let grace_ends = node.resting_since.saturating_add(GRACE_MS);
             match if node.gone { None } else { facts.child(id) } {
                 Some(Child::Parked) => None,
+                // The notices of its own children will wake it.
+                Some(Child::Stuck) if !self.children.contains_key(id) => {
+                    Some((id, Unsettled::Stuck(node.resting_since.saturating_add(WAKING_MS))))
+                }
                 Some(Child::Running) => Some((id, Unsettled::UntilItEnds)),
                 _ if node.started && !node.gone => Some((id, Unsettled::UntilItEnds)),
                 _ => (now < grace_ends).then_some((id, Unsettled::Until(grace_ends))),

@@ -8,7 +8,7 @@ use super::surroundings::Surroundings;
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
-use crate::protocol::{Job, Origin, ProgramLimits, SessionKind};
+use crate::protocol::{Origin, ProgramLimits, SessionKind};
 use crate::sentence::Sentence;
 use crate::text::excerpt;
 
@@ -44,11 +44,6 @@ impl<'a> View<'a> {
     /// A sentence for the person, in their language.
     pub(crate) fn say(&self, sentence: Sentence, values: &[(&str, &str)]) -> String {
         sentence.say(self.config.locale, values)
-    }
-
-    /// The agent's own jobs that are still to send a notice.
-    pub(crate) fn awaited_jobs(&self) -> impl Iterator<Item = &Job> {
-        self.jobs().iter().filter(|job| job.will_notify())
     }
 
     pub(crate) fn longest_wait_ms(&self) -> u64 {

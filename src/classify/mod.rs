@@ -7,7 +7,6 @@
 mod back_off;
 mod effect;
 mod mask;
-#[allow(dead_code)]
 mod outline;
 pub(crate) mod program;
 pub(crate) mod shell;
@@ -18,5 +17,4 @@ pub(crate) mod text;
 
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
-#[allow(unused_imports)]
 pub(crate) use outline::{detaches, is_service, written_files};

@@ -90,6 +90,9 @@ settings! {
         /// wake cap means no even under `always`.
         "noticeWakes" notice_wakes: NoticeWakes = NoticeWakes::Auto,
             Allowed::Words(&["auto", "always", "never"]);
+        /// Further servers, watchers and log followers: regular expressions, searched in a job's
+        /// command. Nothing waits for such a job to end.
+        "serviceCommands" service_commands: Patterns = Patterns::default(), Allowed::Patterns;
         /// Traces every event and decision to stderr.
         "debug" debug: bool = false, Allowed::Switch;
     }
@@ -133,10 +136,12 @@ settings! {
     "Exit gate" {
         /// Switches the rule on or off.
         "exitGate" exit_gate: bool = true, Allowed::Switch;
-        /// The silence after which a held agent is nudged. Each attempt to stop has its own timer.
+        /// The silence after which a held agent is nudged, or reminded of a job that it would kill.
         "firstWaitMs" first_wait_ms: u64 = 60_000, Allowed::Millis(1);
         /// `false` makes a silent gate, which waits for a stuck child until someone stops it.
         "nudge" nudge: bool = true, Allowed::Switch;
+        /// Doubles the gap after each nudge that changed nothing, up to ten times `firstWaitMs`.
+        "nudgeBackoff" nudge_backoff: bool = true, Allowed::Switch;
         /// The kinds of message that release a hold: `*`, `user`, `agent-message`,
         /// `subagent-settled`, `tool-jobs`, `plugin` or a plugin's name. `[user, agent-message]`
         /// gathers all settlements into one step.
@@ -159,6 +164,12 @@ settings! {
         /// When that listing cannot be read, `open` lets the turn close and `closed` holds it.
         "onProbeError" on_probe_error: OnProbeError = OnProbeError::Open,
             Allowed::Words(&["open", "closed"]);
+    }
+    "Check-ins" {
+        /// Wakes an agent that was told to end its turn for a job, if the job still runs.
+        "checkIn" check_in: bool = true, Allowed::Switch;
+        /// The time to the first check-in, where the refused call named none.
+        "checkInMs" check_in_ms: u64 = 60_000, Allowed::Millis(1);
     }
     "Wake ledger" {
         /// Switches the rule on or off. Off leaves waking, and its cap, to the host.

@@ -43,6 +43,8 @@ pub(crate) enum Kind {
         job: String,
     },
     JobList,
+    /// Keeps the to-do list or the goal.
+    Bookkeeping,
     Delegation {
         description: Option<String>,
     },
@@ -104,6 +106,15 @@ impl ToolCall {
         }
     }
 
+    /// The text of a command or a program.
+    pub(crate) fn source(&self) -> &str {
+        match &self.kind {
+            Kind::Command(command) => &command.line,
+            Kind::Program { code, .. } => code,
+            _ => "",
+        }
+    }
+
     /// How long a look or a no-op is certain to sleep.
     pub(crate) fn sleep_ms(&self) -> u64 {
         match &self.effect {
@@ -130,6 +141,7 @@ impl Kind {
             "job_output" => job().map(|job| Self::JobRead { job }),
             "job_kill" => job().map(|job| Self::JobKill { job }),
             "job_list" => Some(Self::JobList),
+            "todo_write" | "create_goal" | "update_goal" | "get_goal" => Some(Self::Bookkeeping),
             _ if is_shell(tool) => text("command").map(|line| {
                 Self::Command(Command {
                     line: line[..line.floor_char_boundary(KEPT_COMMAND_BYTES)].to_owned(),

@@ -7,10 +7,10 @@ use super::journal::Journal;
 use super::status;
 use crate::agent::{AgentState, OpenCall, Surroundings, View};
 use crate::config::Mode;
-use crate::decision::Outcome;
+use crate::decision::{Measure, Outcome, Promise};
 use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
 use crate::rules::RULES;
-use crate::rules::contract::{Objection, Proposal, Rule, RuleEvent};
+use crate::rules::contract::{Objection, Proposal, Rest, Rule, RuleEvent};
 
 /// Everything that is kept for one agent.
 #[derive(Debug)]
@@ -65,6 +65,11 @@ impl Dispatch<'_> {
     pub(super) fn run(mut self, work: impl FnOnce(&mut Self)) {
         self.agent.state.refresh(self.around);
         work(&mut self);
+        let made = self.out.decisions.iter().filter(|decision| decision.enforced);
+        for promise in made.filter_map(|decision| decision.promise.clone()).collect::<Vec<_>>() {
+            self.agent.state.activity.turn_to_waiting();
+            self.tell(&RuleEvent::Promised(&promise));
+        }
         for decision in &self.out.decisions {
             self.agent.journal.record(self.around.now, decision);
         }
@@ -110,12 +115,16 @@ impl Dispatch<'_> {
             Event::Stopped {} => self.end_hold(),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
-                self.start_afresh();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
+                if rest == Rest::Stopped {
+                    self.start_afresh();
+                }
                 self.tell(&RuleEvent::Idle(rest));
             }
             Event::FoundIdle {} => self.tell(&RuleEvent::FoundIdle),
             Event::Prompt {} => self.tell(&RuleEvent::Prompt),
+            Event::Unloading {} => self.tell(&RuleEvent::Unloading),
+            Event::Kept { state } => self.tell(&RuleEvent::Kept(&state)),
             _ => {}
         }
     }
@@ -155,6 +164,7 @@ impl Dispatch<'_> {
     }
 
     fn call(&mut self, call: Call) {
+        self.note_task();
         let mut open = self.agent.state.call_made(call, self.around);
         self.agent.escalation.call_made(&open);
         if let Some((rule, objection)) = self.consult(&RuleEvent::Call(&open), Some(&open)).objection {
@@ -190,6 +200,7 @@ impl Dispatch<'_> {
     }
 
     fn stopping(&mut self, turn: u64) {
+        self.note_task();
         let Some((attempt, ending)) = self.escalate(Escalation::stopping) else { return };
         self.agent.state.held_since = None;
         self.tell(&RuleEvent::Stopping { turn, attempt });
@@ -198,6 +209,12 @@ impl Dispatch<'_> {
         }
         if let Some(ending) = ending {
             self.escalate(|escalation, fx| escalation.ended(&ending, fx));
+        }
+    }
+
+    fn note_task(&mut self) {
+        if self.agent.state.begins_new_task() {
+            self.start_afresh();
         }
     }
 
@@ -221,7 +238,7 @@ impl Dispatch<'_> {
         if self.agent.state.mode == Mode::Off {
             return about;
         }
-        let (earlier, mut is_afresh) = (self.out.actions.len(), false);
+        let (earlier, mut is_afresh, mut endless) = (self.out.actions.len(), false, Vec::new());
         let Agent { state, rules, escalation, .. } = &mut *self.agent;
         let mut fx = Effects { view: View::new(self.around, state), out: self.out };
         for place in 0..RULES.len() {
@@ -240,10 +257,15 @@ impl Dispatch<'_> {
                     Proposal::Record(measure, reason, target) => {
                         fx.record(rule, measure, reason, open.map_or("", |open| &open.call.tool), &target);
                     }
+                    Proposal::RecordHold(reason, job) => {
+                        fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
+                    }
+                    Proposal::Endless(job) => endless.push(job),
                     Proposal::StartAfresh => is_afresh = true,
                 }
             }
         }
+        endless.into_iter().for_each(|job| state.note_endless(job));
         self.follow_hold(earlier);
         if is_afresh {
             self.start_afresh();

@@ -3,13 +3,14 @@
 //! This is the only way from an objection to a refusal or an ended turn, and the only place that
 //! applies `observe`.
 
+use super::stopped_rounds::StoppedRounds;
 use super::strikes::{Strike, Strikes};
 use super::texts;
 use crate::agent::{OpenCall, View};
 use crate::config::Mode;
 use crate::decision::{Decision, Measure, Outcome, Reason};
 use crate::memory::ByCall;
-use crate::protocol::{Action, CallResult, Message, Origin, TurnEnd};
+use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
 use crate::rules::contract::{Attempt, Note, Objection, Rest};
 use crate::text::one_line;
 
@@ -34,10 +35,17 @@ impl Effects<'_> {
         }
     }
 
-    pub(super) fn record(&mut self, rule: &'static str, measure: Measure, reason: Reason, tool: &str, target: &str) {
+    pub(super) fn record(
+        &mut self,
+        rule: &'static str,
+        measure: Measure,
+        reason: Reason,
+        tool: &str,
+        target: &str,
+    ) -> &mut Decision {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
-        self.out.decisions.push(Decision { rule, measure, reason, tool, target, enforced });
+        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, enforced })
     }
 
     /// Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
@@ -51,7 +59,9 @@ impl Effects<'_> {
     }
 
     fn note(&mut self, said: &Said, measure: Measure, tool: &str) {
-        self.record(said.rule, measure, said.note.reason, tool, &said.note.target);
+        self.record(said.rule, measure, said.note.reason, tool, &said.note.target)
+            .promise
+            .clone_from(&said.note.promise);
     }
 }
 
@@ -92,6 +102,7 @@ pub(super) struct Escalation {
     pending: ByCall<Pending>,
     ending: Option<Ending>,
     cut_short: Option<CutShort>,
+    stopped_rounds: StoppedRounds,
 }
 
 impl Escalation {
@@ -101,6 +112,7 @@ impl Escalation {
 
     pub(super) fn start_afresh(&mut self) {
         self.strikes.clear();
+        self.stopped_rounds = StoppedRounds::default();
         self.ending = None;
     }
 
@@ -207,7 +219,7 @@ impl Escalation {
     /// The rules have had their say on a forced ending.
     pub(super) fn ended(&mut self, ending: &Ending, fx: &mut Effects) {
         if !fx.out.actions.iter().any(|action| matches!(action, Action::Release { message: Some(_), .. })) {
-            explain(&ending.cause, fx);
+            self.stopped(&ending.cause, fx);
         }
     }
 
@@ -218,6 +230,8 @@ impl Escalation {
     /// Restarts a message that the guard's own way of stopping the turn has left waiting.
     pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> Rest {
         self.pending.clear();
+        self.ending = None;
+        self.stopped_rounds.round_ended();
         let Some(cut_short) = self.cut_short.take() else {
             return match turn_end {
                 TurnEnd::Completed => Rest::Completed,
@@ -232,6 +246,26 @@ impl Escalation {
         // Whatever the mode is by now.
         fx.out.actions.extend(waiting.map(|message| Action::Wake { message }));
         rest
+    }
+
+    /// Tells those whom a stopped turn concerns, and pauses a goal that only goes round in circles.
+    fn stopped(&mut self, cause: &Said, fx: &mut Effects) {
+        let view = fx.view;
+        let is_held = view.state.held_since.is_some();
+        if let Some(parent) = view.tree.ancestors(view.agent).into_iter().next().filter(|_| !is_held) {
+            fx.act(Action::Inject {
+                agent: parent,
+                message: texts::child_stopped(&view.name_of(view.agent), &cause.note.target),
+            });
+        }
+        let goes_in_circles =
+            !is_held && view.has_goal() && view.awaited_jobs().next().is_none() && !view.has_children();
+        if goes_in_circles && view.can(Ability::PauseGoal) && self.stopped_rounds.add() {
+            fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
+            let text = view.say(texts::PAUSED_GOAL, &[("target", &one_line(&cause.note.target, 100))]);
+            return fx.act(Action::Show { agent: view.agent.to_owned(), text });
+        }
+        explain(cause, fx);
     }
 
     fn has_strikes(&self, rule: &str) -> bool {
@@ -254,7 +288,7 @@ impl Escalation {
         if strike == Strike::CancelTurn && is_safe_to_cancel(&fx.view) {
             self.cut_short = Some(CutShort::Cancelled);
             fx.out.actions.extend([Action::Refuse { text }, Action::CancelTurn]);
-            explain(&cause, fx);
+            self.stopped(&cause, fx);
         } else {
             self.ending = Some(Ending { step: open.step, cause });
             fx.out.actions.push(Action::EndTurn { text });

@@ -7,6 +7,7 @@ mod faults;
 mod journal;
 mod status;
 mod status_texts;
+mod stopped_rounds;
 mod strikes;
 #[cfg(test)]
 mod tests;
@@ -21,7 +22,7 @@ pub(crate) use status_texts::DESCRIPTION;
 use crate::agent::{Surroundings, Tree};
 use crate::config::{Config, Mode};
 use crate::decision::Outcome;
-use crate::protocol::{Ability, Action, Event, Facts, Seen};
+use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
 use crate::text::one_line;
 
 /// The time and the host of one event.
@@ -68,6 +69,11 @@ impl Guard {
         match event {
             Event::Host { can } => self.abilities = can,
             Event::Seen(seen) => self.meet(id, &seen, at),
+            // This may be the message that a resting child gets stuck with.
+            Event::Inserted { idle: true, .. } => {
+                self.meet_if_new(id, at);
+                self.rest(id, event, at, out);
+            }
             Event::Call(_)
             | Event::Inserted { .. }
             | Event::TurnOpening { .. }
@@ -76,14 +82,7 @@ impl Guard {
                 self.meet_if_new(id, at);
                 self.dispatch(id, at, out, |agent| agent.handle(event));
             }
-            Event::Idle { .. } => {
-                self.tree.note_idle(id, at.now);
-                self.dispatch(id, at, out, |agent| agent.handle(event));
-                // A child that is about to be woken only looks parked.
-                if !out.actions.iter().any(|action| matches!(action, Action::Wake { .. })) {
-                    self.review(self.tree.ancestors(id), at, out);
-                }
-            }
+            Event::Idle { .. } => self.rest(id, event, at, out),
             Event::ChildStarted { parent: Some(parent) } => self.tree.add(id, &parent, true, at.now),
             Event::ChildStarted { parent: None } => self.tree.add_unplaced(id),
             Event::ChildEnded {} => {
@@ -101,6 +100,19 @@ impl Guard {
             Event::Command { input } => self.command(id, input.trim(), at, out),
             // An event that trails an agent's disposal must not bring its state back.
             event => self.dispatch(id, at, out, |agent| agent.handle(event)),
+        }
+    }
+
+    /// For an event of an idle agent, which those who wait for it must hear of.
+    fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Outcome) {
+        self.tree.note_idle(id, at.now);
+        let is_insertion = matches!(event, Event::Inserted { .. });
+        self.dispatch(id, at, out, |agent| agent.handle(event));
+        // A child that is about to be woken only looks parked.
+        let is_waking = out.actions.iter().any(|action| matches!(action, Action::Wake { .. }));
+        let ancestors = self.tree.ancestors(id);
+        if !is_waking && !ancestors.is_empty() && (!is_insertion || at.facts.child(id) == Some(Child::Stuck)) {
+            self.review(ancestors, at, out);
         }
     }
 

@@ -106,6 +106,14 @@ pub(super) fn wake(of: Wake) -> Sentence {
                 )
             }
         }
+        Wake::Goal => {
+            const {
+                sentence(
+                    "This agent waits for its jobs itself: a goal is active and the exit gate is off.",
+                    "此代理自行等待任务：目标正在进行，且退出闸门已关闭。",
+                )
+            }
+        }
         Wake::Configured => {
             const {
                 sentence(

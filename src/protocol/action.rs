@@ -62,6 +62,21 @@ pub enum Action {
     /// Send `Alarm` after this long, in place of any earlier alarm. `None` only withdraws that one.
     #[non_exhaustive]
     Alarm { agent: String, ms: Option<u64> },
+    /// Queue this message as a turn, which wakes the agent.
+    #[non_exhaustive]
+    FollowUp { agent: String, message: Notice },
+    /// Put this message in the agent's next step, without waking it.
+    #[non_exhaustive]
+    Inject { agent: String, message: Notice },
+    /// Pause the agent's goal.
+    #[non_exhaustive]
+    PauseGoal { agent: String },
+    /// Drop this idle subagent's pending messages, so that it settles.
+    #[non_exhaustive]
+    EndChild { agent: String },
+    /// Keep this with the agent, and send it as `Kept` after the next load.
+    #[non_exhaustive]
+    Keep { state: String },
     /// An action of a later release than these types.
     #[serde(other)]
     Unknown,
@@ -74,6 +89,11 @@ pub enum Action {
 #[allow(missing_docs, reason = "each is named after its action")]
 pub enum Ability {
     Alarm,
+    FollowUp,
+    Inject,
+    PauseGoal,
+    EndChild,
+    Keep,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -88,6 +108,11 @@ impl Action {
             Wait { .. } | EndWaits | Hold { .. } | List { .. } | Release { .. } | Wake { .. } | Park => None,
             Show { .. } | Reply { .. } | Section { .. } | Warn { .. } | Unknown => None,
             Alarm { .. } => Some(Ability::Alarm),
+            FollowUp { .. } => Some(Ability::FollowUp),
+            Inject { .. } => Some(Ability::Inject),
+            PauseGoal { .. } => Some(Ability::PauseGoal),
+            EndChild { .. } => Some(Ability::EndChild),
+            Keep { .. } => Some(Ability::Keep),
         }
     }
 }
@@ -100,6 +125,9 @@ pub struct Notice {
     pub text: String,
     /// One line for a client to show.
     pub summary: String,
+    /// It reads best before the messages that are pending already.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leads: bool,
 }
 
 impl Notice {
@@ -107,7 +135,7 @@ impl Notice {
         // The host counts a summary in UTF-16 units, where an emoji takes two.
         let fits = |summary: &String| summary.encode_utf16().count() <= SUMMARY_CHARS;
         let summary = (1..=SUMMARY_CHARS).rev().map(|max| one_line(&text, max)).find(fits).unwrap_or_default();
-        Self { text, summary }
+        Self { text, summary, leads: false }
     }
 }
 

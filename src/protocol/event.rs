@@ -57,6 +57,10 @@ pub enum Event {
     ChildStarted { parent: Option<String> },
     /// The agent is a subagent whose run has settled, and its parent has been told.
     ChildEnded {},
+    /// The plugin is about to unload, and may be loaded again.
+    Unloading {},
+    /// What an earlier load asked the host to `Keep`, on the same clock.
+    Kept { state: String },
     /// The agent has been disposed.
     Gone {},
     /// The person typed `/wait-guard` and this.

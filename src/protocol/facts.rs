@@ -43,6 +43,21 @@ pub trait Facts {
         None
     }
 
+    /// Whether the host will start another round of a goal when the agent goes idle.
+    fn goal(&self, agent: &str) -> Option<bool> {
+        None
+    }
+
+    /// The text of the agent's latest message.
+    fn answer(&self, agent: &str) -> Option<String> {
+        None
+    }
+
+    /// The texts of the agent's pending messages.
+    fn unread(&self, agent: &str) -> Option<Vec<String>> {
+        None
+    }
+
     /// How long a program may run.
     fn program_limits(&self) -> Option<ProgramLimits> {
         None
@@ -127,6 +142,10 @@ pub struct Session {
     pub host_default_wait_ms: Option<u64>,
     /// The longest wait that the host allows.
     pub host_max_wait_ms: Option<u64>,
+    /// The agent can neither start a background job nor read one.
+    pub no_job_tools: bool,
+    /// Its shell tool takes no `timeoutMs`.
+    pub fixed_command_timeout: bool,
 }
 
 /// Who drives a session.
@@ -156,6 +175,8 @@ pub enum Child {
     Idle,
     /// Idle with a parked message, on a host where such a child never settles.
     Parked,
+    /// Idle with a pending message. It settles once that is read, or dropped by `EndChild`.
+    Stuck,
 }
 
 /// How long a program may run.

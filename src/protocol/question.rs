@@ -60,6 +60,9 @@ questions! {
     "child" child(agent) -> Child;
     "label" label(agent) -> String;
     "shown" shown(agent, call) -> String;
+    "goal" goal(agent) -> bool;
+    "answer" answer(agent) -> String;
+    "unread" unread(agent) -> Vec<String>;
     "programLimits" program_limits() -> ProgramLimits;
     "compile" compile(code) -> Compiled;
     "missing" missing() -> Vec<Feature>;

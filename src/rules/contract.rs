@@ -4,9 +4,9 @@
 
 use std::fmt::Debug;
 
-use crate::agent::{OpenCall, View};
+use crate::agent::{Advice, OpenCall, View};
 use crate::config::Config;
-use crate::decision::{Measure, Reason};
+use crate::decision::{Measure, Promise, Reason};
 use crate::protocol::{Action, CallResult, Listed, Message};
 use crate::sentence::Sentence;
 
@@ -73,10 +73,16 @@ pub(crate) enum RuleEvent<'a> {
     HoldEnded,
     /// A time that some rule named in [`Rule::next_alarm`] has come.
     Alarm,
+    /// A promise has really been made to the model.
+    Promised(&'a Promise),
     JobSettled,
     Idle(Rest),
     FoundIdle,
     Prompt,
+    /// The time to propose `Keep` for whatever must outlast a reload.
+    Unloading,
+    /// What some rule had kept.
+    Kept(&'a str),
 }
 
 /// Why an agent is trying to end its turn.
@@ -115,6 +121,10 @@ pub(crate) enum Proposal {
     Act(Action),
     /// Enter this in the journal.
     Record(Measure, Reason, String),
+    /// Enter in the journal that the turn is held for this job, which is a promise too.
+    RecordHold(Reason, String),
+    /// This job is to count as a service from now on.
+    Endless(String),
     /// The agent is being asked to look again, so every rule gets [`RuleEvent::News`].
     StartAfresh,
 }
@@ -126,6 +136,19 @@ pub(crate) struct Note {
     /// What the call was about, for the journal.
     pub target: String,
     pub text: String,
+    /// Set whenever the text says to end the turn for a job.
+    pub promise: Option<Promise>,
+}
+
+impl Note {
+    pub(crate) fn new(reason: Reason, target: impl Into<String>, text: String) -> Self {
+        Self { reason, target: target.into(), text, promise: None }
+    }
+
+    /// A note whose text gives this advice.
+    pub(crate) fn advising(reason: Reason, target: impl Into<String>, text: String, advice: &Advice) -> Self {
+        Self { promise: advice.promise(), ..Self::new(reason, target, text) }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,6 @@
 //! The rules. None imports another: what they share is in `agent`.
 
+pub(crate) mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
 mod probe_breaker;
@@ -18,4 +19,5 @@ pub(crate) const RULES: &[RuleKind] = &[
     probe_breaker::RULE,
     exit_gate::RULE,
     wake_ledger::RULE,
+    check_in::RULE,
 ];

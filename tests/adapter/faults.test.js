@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { loadAddon } from '../../host/addon.js';
 import { GENERATIONS, hostFor, tick } from './support/fake-host.js';
@@ -24,7 +25,8 @@ function instrument(target, name, { used, broken }, keys = Object.keys(target)) 
 
 async function scenario(t, generation, broken) {
   const faults = { used: new Set(), broken };
-  const host = hostFor(t, generation, { perCallMaxMs: 2, defaultWaitMs: 2, maxConsecutiveWakes: 4 }, (fake) => {
+  const config = { perCallMaxMs: 2, defaultWaitMs: 2, maxConsecutiveWakes: 4, firstWaitMs: 1, nudge: false };
+  const host = hostFor(t, generation, config, (fake) => {
     for (const [name, service] of Object.entries(fake.services)) instrument(service, name, faults);
     instrument(fake.services.jobs.events ?? {}, 'jobs.events', faults);
     instrument(fake.ctx.registry, 'registry', faults);
@@ -62,8 +64,11 @@ async function scenario(t, generation, broken) {
 
     const doomed = host.startChild(host.agent());
     instrument(doomed, 'agent', faults, ['steer']);
-    host.jobs.start(doomed);
+    const dying = host.jobs.start(doomed);
     doomed.followup(host.message());
+    await tick();
+    await sleep(3);
+    host.jobs.finish(dying);
     await tick();
     assert.equal(doomed.status, 'idle');
   }

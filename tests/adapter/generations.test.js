@@ -135,13 +135,22 @@ for (const generation of GENERATIONS) {
       assert.ok(source.summary.length <= 120);
     });
 
-    it('waits for a child with a parked message only where that can settle', async (t) => {
+    it('ends a child that rests with an unread message, and lets the parent go on even if that does not take', async (t) => {
+      t.mock.timers.enable({ apis: ['setTimeout'] });
       const host = hostFor(t, generation);
       const { agent, child } = await heldAgent(host);
+      const cancel = t.mock.method(child, 'cancel');
       child.inject(host.message({ kind: 'reminder' }));
-      host.emit('agent/status', { agent: child, status: 'idle' });
-      await tick();
-      assert.equal(agent.status, isModern ? 'idle' : 'running');
+      for (const [ms, status, cancels] of [
+        [500, 'running', 0],
+        [600, 'running', 1],
+        [1100, 'idle', 1],
+      ]) {
+        t.mock.timers.tick(ms);
+        await tick();
+        assert.deepEqual([agent.status, cancel.mock.callCount()], [status, cancels]);
+      }
+      assert.match(agent.delivered.at(-1).content[0].text, /never read:\n> words$/);
     });
 
     it('lets go of a fork whose job settles without a notice', async (t) => {

@@ -80,7 +80,7 @@ fn release_on_takes_the_same_words_for_both_generations() {
 
 #[test]
 fn each_attempt_has_its_own_timer_and_one_nudge() {
-    let mut host = held(json!({"nudgeText": "{n}|{s}|{list}|{{n}}|{x}"}));
+    let mut host = held(json!({"nudgeBackoff": false, "nudgeText": "{n}|{s}|{list}|{{n}}|{x}"}));
     (1..=9).for_each(|n| host.start_child(&format!("c{n}"), ROOT));
     assert_eq!(timer(&mut host, 59_000).get("hold").unwrap()["timerMs"], 1000);
     assert_eq!(timer(&mut host, 1000).text("release"), "10|60|c1, c2, c3, c4, c5, c6, c7, c8 (+2 more)|{{n}}|{x}");
@@ -133,17 +133,41 @@ fn an_unreadable_listing_follows_the_config() {
 }
 
 #[test]
-fn an_agent_that_would_kill_its_job_is_told_once() {
-    for (kind, is_told) in [("headless", true), ("subagent", true), ("interactive", false), ("client", false)] {
+fn an_agent_that_would_kill_its_job_is_held_then_told_once_then_held_again() {
+    for (kind, would_kill) in [("headless", true), ("subagent", true), ("interactive", false), ("client", false)] {
         let mut host = Fake::new(json!({}));
         host.world.session = json!({"kind": kind});
-        host.start_job("bash-1");
-        assert_eq!(host.stop().text("release").contains("will be killed"), is_told, "{kind}");
-        let again = host.stop();
-        assert!(again.text("release").is_empty() && !again.has("hold"));
-        host.start_job("bash-2");
-        assert_eq!(host.stop().text("release").contains("bash-2"), is_told, "{kind}, of a later job");
+        for job in ["bash-1", "bash-2"] {
+            host.start_job(job);
+            let mut ending = |ms: u64| {
+                assert_eq!(
+                    host.stop().get("hold").map(|hold| hold["timerMs"].clone()),
+                    would_kill.then_some(json!(ms))
+                );
+                timer(&mut host, ms).text("release").to_owned()
+            };
+            let reminder = ending(60_000);
+            assert_eq!(reminder.contains("will be killed") && reminder.contains(job), would_kill, "{kind}");
+            assert_eq!(ending(600_000), "");
+        }
     }
+}
+
+#[test]
+fn nudges_that_change_nothing_come_less_and_less_often() {
+    let mut host = held(json!({"firstWaitMs": 1000}));
+    let gap = |host: &mut Fake| {
+        let ms = host.stop().get("hold").unwrap()["timerMs"].as_u64().unwrap();
+        assert!(timer(host, ms).text("release").contains("still running"));
+        host.play(&tool("list_agents", json!({}), "child [running]"));
+        ms
+    };
+    assert_eq!([(); 6].map(|()| gap(&mut host)), [1000, 2000, 4000, 8000, 10_000, 10_000]);
+    host.insert(json!({"source": "subagent-report"}), false);
+    host.world.inbox.clear();
+    assert_eq!([(); 2].map(|()| gap(&mut host)), [1000, 2000]);
+    host.play(&bash("make", "made"));
+    assert_eq!(gap(&mut host), 1000);
 }
 
 #[test]
@@ -163,7 +187,7 @@ fn a_forced_ending_makes_one_long_wait_for_a_job_that_it_would_kill() {
     host.world.session = json!({"kind": "headless"});
     host.start_job("bash-1");
     assert_eq!(host.play_all(vec![job_read(""); 9]), "..hRREEEE", "a cancel would skip the gate");
-    assert!(host.stop().text("release").contains("will be killed"));
+    assert!(host.stop().has("hold") && timer(&mut host, 60_000).text("release").contains("will be killed"));
     host.play(&job_read(""));
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
     assert!(timer(&mut host, 600_000).has("release"));

@@ -1,16 +1,21 @@
-//! Keeps a turn open while the agent's descendants are unsettled.
+//! Keeps a turn open while ending it would lose work, or only start a round with nothing to do.
 //!
 //! ```text
 //! subagent {prompt: "audit the dependencies"}
 //! "All done."                                    a headless run exits here, and the audit is lost
 //! ```
 //!
-//! A hold costs no model request. Any message ends it, and the gate closes again at the next
-//! attempt to stop.
+//! A turn is held for descendants, then for jobs that would die with it, then for the job that a
+//! goal waits on. A hold costs no model request. Any message ends it, and the gate closes again at
+//! the next attempt to stop.
 
+mod answers;
+mod dying_jobs;
 mod listing;
+pub(crate) mod nudges;
 mod texts;
 
+use dying_jobs::{DyingJobs, Next};
 use listing::Listing;
 pub(crate) use texts::DESCENDANTS_RUNNING;
 
@@ -18,7 +23,7 @@ use super::contract::{Attempt, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Unsettled, View};
 use crate::config::Config;
 use crate::decision::Measure;
-use crate::protocol::{Action, Feature, Listed, Message, Notice, Origin};
+use crate::protocol::{Ability, Action, Feature, Job, Listed, Message, Notice, Origin, SessionKind};
 use crate::text::{name_list, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -28,8 +33,10 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<ExitGate>::default(),
 };
 
-/// An agent that was told to stop looking is left alone this many times longer before a nudge.
-const QUIET_FACTOR: u64 = 10;
+/// A person who has watched a spinner for this long is told what it waits for.
+const UNEXPLAINED_MS: u64 = 5000;
+/// How soon a stuck child that was ended is looked at again, in case that did not take.
+const ENDING_MS: u64 = 1000;
 
 /// The system-prompt section, where there is one.
 pub(crate) fn policy(config: &Config) -> Option<String> {
@@ -41,14 +48,25 @@ struct Hold {
     since: u64,
     attempt: Attempt,
     listing: Option<Listing>,
+    /// When jobs became all that it waits for.
+    for_jobs_since: Option<u64>,
+}
+
+/// What starts anew with each turn.
+#[derive(Debug, Default)]
+struct Turn {
+    number: u64,
+    companions: u32,
+    fruitless_nudges: u32,
+    is_explained: bool,
+    dying_jobs: DyingJobs,
+    ended_children: Vec<String>,
 }
 
 #[derive(Debug, Default)]
 struct ExitGate {
     hold: Option<Hold>,
-    turn: u64,
-    companions: u32,
-    warned_of_jobs: Vec<String>,
+    turn: Turn,
 }
 
 impl Rule for ExitGate {
@@ -59,6 +77,8 @@ impl Rule for ExitGate {
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
+            RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
+            RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
             RuleEvent::HoldEnded => self.hold = None,
             RuleEvent::Prompt => out.extend(policy(view.config).map(|text| Proposal::Act(Action::Section { text }))),
             _ => {}
@@ -66,41 +86,45 @@ impl Rule for ExitGate {
         out
     }
 
+    fn next_alarm(&self) -> Option<u64> {
+        // A forced ending comes with its own explanation.
+        let hold = self.hold.as_ref().filter(|hold| !self.turn.is_explained && hold.attempt != Attempt::Forced)?;
+        Some(hold.since.saturating_add(UNEXPLAINED_MS))
+    }
+
     fn status(&self, view: &View) -> Status {
         let inactive = view.facts.lacks(Feature::Subagents).then_some(texts::INACTIVE_NO_SUBAGENTS);
-        let mut names = view.descendant_names(self.listed(), None);
         let Some(hold) = &self.hold else {
+            let names = view.descendant_names(&[], None);
             let line = if names.is_empty() { texts::NO_DESCENDANTS } else { texts::DESCENDANTS };
-            return Status { headline: None, lines: vec![view.say(line, &[("names", &name_list(&names))])], inactive };
+            return Status {
+                lines: vec![view.say(line, &[("names", &name_list(&names))])],
+                inactive,
+                ..Status::default()
+            };
         };
-        if names.is_empty() {
-            names.extend(view.doomed_jobs().iter().map(|job| job.id.clone()));
-        }
-        let names = if names.is_empty() { view.say(texts::UNREADABLE, &[]) } else { name_list(&names) };
-        let headline = view.say(texts::HELD, &[("seconds", &seconds(view.since(hold.since))), ("names", &names)]);
+        let headline =
+            view.say(texts::HELD, &[("seconds", &seconds(view.since(hold.since))), ("names", &self.awaited(view))]);
         Status { headline: Some(headline), lines: Vec::new(), inactive }
     }
 }
 
 impl ExitGate {
-    fn listed(&self) -> &[Listed] {
-        self.hold.as_ref().and_then(|hold| hold.listing.as_ref()).map_or(&[], Listing::rows)
-    }
-
     fn stopping(&mut self, turn: u64, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
-        if turn != self.turn {
-            *self = Self { turn, ..Self::default() };
+        if turn != self.turn.number {
+            self.turn = Turn { number: turn, ..Turn::default() };
         }
         let blind = view.tree.is_blind(view.facts);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
-        let has_children = view.first_descendant().is_some();
-        if !must_list && !has_children && view.doomed_jobs().is_empty() {
-            return;
+        let has_children = view.first_descendant(&self.turn.ended_children).is_some();
+        if !must_list && !has_children && view.doomed_jobs().is_empty() && goal_job(view).is_none() {
+            return out.extend(self.turn.dying_jobs.rescue_answer(view).map(Proposal::Act));
         }
         if view.inbox().iter().any(|message| releases(message, view)) {
             return;
         }
-        self.hold = Some(Hold { since: view.now, attempt, listing: must_list.then(|| Listing::new(blind, view.now)) });
+        let listing = must_list.then(|| Listing::new(blind, view.now));
+        self.hold = Some(Hold { since: view.now, attempt, listing, for_jobs_since: None });
         if has_children {
             out.push(self.record_hold(view));
         }
@@ -108,22 +132,25 @@ impl ExitGate {
     }
 
     fn message_arrived(&mut self, message: &Message, view: &View, out: &mut Vec<Proposal>) {
-        let Some(since) = self.hold.as_ref().map(|hold| hold.since).filter(|_| releases(message, view)) else { return };
-        let config = view.config;
-        let wanted = config.companion_reminder && self.companions < config.max_companion_per_turn;
-        let mut companion = None;
-        // Anything injected beside a queued turn would put another step in front of it.
-        if wanted && !message.next_turn && !view.inbox().iter().any(|pending| pending.next_turn) {
-            // A settlement notice comes just before its sender's end event.
-            let settled = message.sender.as_deref().filter(|_| message.origin() == Origin::Settlement);
-            let running = view.descendant_names(self.listed(), settled);
-            if !running.is_empty() {
-                self.companions += 1;
-                out.push(Proposal::Record(Measure::Hint, texts::ONLY_PROGRESS, name_list(&running)));
-                companion = Some(texts::companion(config, &running, view.since(since)));
-            }
+        if message.origin().is_news() {
+            self.turn.fruitless_nudges = 0;
         }
-        out.push(self.release(companion, view));
+        let Some(since) = self.hold.as_ref().map(|hold| hold.since).filter(|_| releases(message, view)) else { return };
+        // Anything injected beside a queued turn would put another step in front of it.
+        if message.next_turn || view.inbox().iter().any(|pending| pending.next_turn) {
+            return out.push(self.release(None, view));
+        }
+        let config = view.config;
+        let wants_companion = config.companion_reminder && self.turn.companions < config.max_companion_per_turn;
+        // A settlement notice comes just before its sender's end event.
+        let settled = message.sender.as_deref().filter(|_| message.origin() == Origin::Settlement);
+        let running = if wants_companion { view.descendant_names(self.listed(), settled) } else { Vec::new() };
+        let companion = (!running.is_empty()).then(|| {
+            self.turn.companions += 1;
+            out.push(Proposal::Record(Measure::Hint, texts::ONLY_PROGRESS, name_list(&running)));
+            texts::companion(config, &running, view.since(since))
+        });
+        out.push(self.release(with_whole_answer(companion, view), view));
     }
 
     fn note_listing(&mut self, rows: Option<&[Listed]>, view: &View, out: &mut Vec<Proposal>) {
@@ -144,26 +171,77 @@ impl ExitGate {
         if let Some(listing) = &mut hold.listing {
             listing.drop_ended(view.tree);
         }
-        let child = view.first_descendant();
-        if child.is_none() && !hold.listing.as_ref().is_some_and(Listing::holds) {
-            return self.finish(view, out);
-        }
-        let factor = if hold.attempt == Attempt::Free { 1 } else { QUIET_FACTOR };
+        let look_again_at = match view.first_descendant(&self.turn.ended_children) {
+            None if !hold.listing.as_ref().is_some_and(Listing::holds) => return self.review_jobs(view, out),
+            Some((child, Unsettled::Stuck(at))) if at <= view.now => {
+                self.turn.ended_children.push(child.to_owned());
+                out.extend(end_stuck_child(child, view));
+                return out.push(keep_holding(Some(view.now.saturating_add(ENDING_MS)), view));
+            }
+            Some((_, Unsettled::Until(at) | Unsettled::Stuck(at))) => Some(at),
+            _ => None,
+        };
+        let gap_ms = match hold.attempt {
+            Attempt::Free => nudges::gap_ms(self.turn.fruitless_nudges, config),
+            Attempt::ToldToStop | Attempt::Forced => nudges::longest_gap_ms(config),
+        };
         let since = hold.since;
-        let nudge_at = config.nudge.then(|| since.saturating_add(config.first_wait_ms.saturating_mul(factor)));
+        let nudge_at = config.nudge.then(|| since.saturating_add(gap_ms));
         if nudge_at.is_some_and(|at| view.now >= at) {
+            self.turn.fruitless_nudges = self.turn.fruitless_nudges.saturating_add(1);
             let running = view.descendant_names(self.listed(), None);
-            return out.extend([
-                Proposal::Record(Measure::Hint, texts::SILENCE, name_list(&running)),
-                self.release(Some(texts::nudge(config, &running, view.since(since))), view),
-                Proposal::StartAfresh,
-            ]);
+            let nudge = with_whole_answer(Some(texts::nudge(config, &running, view.since(since))), view);
+            let record = Proposal::Record(Measure::Hint, texts::SILENCE, name_list(&running));
+            return out.extend([record, self.release(nudge, view), Proposal::StartAfresh]);
         }
         let must_list = hold.listing.as_mut().is_some_and(|listing| listing.begin_if_due(view.now));
-        let grace_ends = if let Some(Unsettled::Until(at)) = child { Some(at) } else { None };
         let next_listing = hold.listing.as_ref().and_then(Listing::due_at);
-        out.push(keep_holding([nudge_at, grace_ends, next_listing].into_iter().flatten().min(), view));
+        out.push(keep_holding([nudge_at, look_again_at, next_listing].into_iter().flatten().min(), view));
         out.extend(must_list.then(|| Proposal::Act(Action::List { agent: view.agent.to_owned() })));
+    }
+
+    /// No descendant is left, so the agent is about to finish.
+    fn review_jobs(&mut self, view: &View, out: &mut Vec<Proposal>) {
+        let Some(hold) = &mut self.hold else { return };
+        if !view.inbox().is_empty() {
+            let takes_a_step = view.inbox().iter().all(|message| !message.next_turn);
+            return out.push(self.release(takes_a_step.then(|| with_whole_answer(None, view)).flatten(), view));
+        }
+        let is_new = hold.for_jobs_since.is_none();
+        let since = *hold.for_jobs_since.get_or_insert(view.now);
+        let (doomed, dying) = (view.doomed_jobs(), &mut self.turn.dying_jobs);
+        let next = match (doomed.first(), goal_job(view)) {
+            (Some(_), _) if is_new && dying.are_given_up(&doomed, view) => Next::LetGo,
+            (Some(job), _) => {
+                if is_new {
+                    dying.note_answer(view);
+                    out.push(Proposal::Record(Measure::Hold, texts::JOB_WOULD_DIE, job.id.clone()));
+                }
+                dying.next(&doomed, since, view)
+            }
+            (None, Some(job)) => {
+                out.extend(is_new.then(|| Proposal::RecordHold(texts::GOAL_WAITS, job.id.clone())));
+                if view.config.check_in && view.can(Ability::Alarm) && view.can(Ability::FollowUp) {
+                    return out.push(keep_holding(None, view));
+                }
+                // Nothing else would end the hold of a job that hangs.
+                Some(since.saturating_add(view.longest_wait_ms()))
+                    .filter(|at| view.now < *at)
+                    .map_or(Next::LetGo, Next::HoldUntil)
+            }
+            (None, None) => Next::LetGo,
+        };
+        match next {
+            Next::HoldUntil(at) => out.push(keep_holding(Some(at), view)),
+            Next::Remind(reminder) => out.extend([
+                Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()),
+                self.release(Some(reminder), view),
+            ]),
+            Next::LetGo => {
+                out.extend(dying.rescue_answer(view).map(Proposal::Act));
+                out.push(self.release(None, view));
+            }
+        }
     }
 
     fn release(&mut self, message: Option<Notice>, view: &View) -> Proposal {
@@ -171,32 +249,57 @@ impl ExitGate {
         Proposal::Act(Action::Release { agent: view.agent.to_owned(), message })
     }
 
-    /// No descendant is left, so the agent is about to finish, and may take its jobs with it.
-    fn finish(&mut self, view: &View, out: &mut Vec<Proposal>) {
-        let doomed = view.doomed_jobs();
-        if doomed.is_empty() || !view.inbox().is_empty() {
-            return out.push(self.release(None, view));
+    fn explain(&mut self, view: &View) -> Option<Proposal> {
+        self.turn.is_explained = true;
+        let show = || Action::Show {
+            agent: view.agent.to_owned(),
+            text: view.say(texts::WAITING_FOR, &[("names", &self.awaited(view))]),
+        };
+        view.is(SessionKind::Interactive).then(show).map(Proposal::Act)
+    }
+
+    fn listed(&self) -> &[Listed] {
+        self.hold.as_ref().and_then(|hold| hold.listing.as_ref()).map_or(&[], Listing::rows)
+    }
+
+    /// What the turn is held for, in words.
+    fn awaited(&self, view: &View) -> String {
+        let mut names = view.descendant_names(self.listed(), None);
+        if names.is_empty() {
+            names = texts::job_names(view.awaited_jobs());
         }
-        if doomed.iter().any(|job| !self.warned_of_jobs.contains(&job.id)) {
-            self.warned_of_jobs = doomed.iter().map(|job| job.id.clone()).collect();
-            out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()));
-            return out.push(self.release(Some(texts::jobs_would_die(&doomed, view.longest_wait_ms())), view));
-        }
-        // This agent did not choose to stop, so the guard makes the one long wait that it advised.
-        let forced_at = self.hold.as_ref().filter(|hold| hold.attempt == Attempt::Forced).map(|hold| hold.since);
-        out.push(match forced_at.map(|since| since.saturating_add(view.longest_wait_ms())) {
-            Some(until) if view.now < until => keep_holding(Some(until), view),
-            _ => self.release(None, view),
-        });
+        if names.is_empty() { view.say(texts::UNREADABLE, &[]) } else { name_list(&names) }
     }
 
     fn record_hold(&self, view: &View) -> Proposal {
-        Proposal::Record(
-            Measure::Hold,
-            DESCENDANTS_RUNNING,
-            view.first_descendant_label(self.listed()).unwrap_or_default(),
-        )
+        let first = view.first_descendant_label(self.listed()).unwrap_or_default();
+        Proposal::Record(Measure::Hold, DESCENDANTS_RUNNING, first)
     }
+}
+
+/// The job for which the next round of a goal could only wait.
+fn goal_job<'a>(view: &'a View) -> Option<&'a Job> {
+    view.awaited_jobs().last().filter(|_| view.has_goal() && view.is_only_waiting())
+}
+
+/// The step that a message brings may end in a reply that replaces the answer.
+fn with_whole_answer(notice: Option<Notice>, view: &View) -> Option<Notice> {
+    let has_answered = || view.facts.answer(view.agent).is_some_and(|answer| !answer.trim().is_empty());
+    if view.passes_on_last_message() && has_answered() { Some(texts::whole_answer(notice)) } else { notice }
+}
+
+/// Its unread messages go back to its parent, since ending it drops them.
+fn end_stuck_child(child: &str, view: &View) -> Vec<Proposal> {
+    let parent = view.tree.ancestors(child).into_iter().next();
+    let Some(parent) = parent.filter(|_| view.can(Ability::EndChild) && view.can(Ability::Inject)) else {
+        return Vec::new();
+    };
+    let (name, unread) = (view.name_of(child), view.facts.unread(child).unwrap_or_default());
+    vec![
+        Proposal::Act(Action::Inject { agent: parent, message: texts::child_stuck(&name, &unread) }),
+        Proposal::Act(Action::EndChild { agent: child.to_owned() }),
+        Proposal::Record(Measure::Hint, texts::CHILD_STUCK, name),
+    ]
 }
 
 fn keep_holding(until: Option<u64>, view: &View) -> Proposal {
@@ -205,6 +308,10 @@ fn keep_holding(until: Option<u64>, view: &View) -> Proposal {
 
 fn releases(message: &Message, view: &View) -> bool {
     let origin = message.origin();
+    // The guard's own line about a child comes just before that child's notice.
+    if origin == Origin::Guard {
+        return message.next_turn;
+    }
     view.config.release_on.iter().any(|word| match word.as_str() {
         "*" => true,
         "plugin" => origin == Origin::Job || !origin.is_news(),

@@ -1,11 +1,11 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::agent::long_wait;
+use crate::agent::{Means, WHOLE_ANSWER};
 use crate::config::Config;
 use crate::decision::{Reason, reason};
 use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, fill, name_list, one_line};
+use crate::text::{TAG, fill, is_unprintable, name_list, one_line};
 
 pub(super) const TITLE: Sentence = sentence("exit gate", "退出闸门");
 pub(super) const HELD: Sentence =
@@ -13,6 +13,14 @@ pub(super) const HELD: Sentence =
 pub(super) const DESCENDANTS: Sentence = sentence("Unsettled subagents: {names}", "未结束的子代理：{names}");
 pub(super) const NO_DESCENDANTS: Sentence = sentence("Unsettled subagents: none", "未结束的子代理：无");
 pub(super) const UNREADABLE: Sentence = sentence("subagents that cannot be listed", "无法列出的子代理");
+pub(super) const WAITING_FOR: Sentence = sentence(
+    "Waiting for {names}.\nThe agent goes on by itself when there is news. You can write to it meanwhile.",
+    "正在等待 {names}。\n有消息时代理会自动继续。在此期间你可以照常给它发消息。",
+);
+pub(super) const EARLIER_ANSWER: Sentence = sentence(
+    "[wait-guard] Before its last message, the agent had answered:\n{answer}",
+    "[wait-guard] 在最后一条消息之前，代理曾答复：\n{answer}",
+);
 pub(super) const INACTIVE_NO_SUBAGENTS: Sentence =
     sentence("this host has no subagent service", "此宿主没有子代理服务");
 
@@ -21,6 +29,10 @@ pub(crate) const DESCENDANTS_RUNNING: Reason =
 pub(crate) const SILENCE: Reason = reason("silence", "no word from the subagents", "子代理长时间没有消息");
 pub(crate) const ONLY_PROGRESS: Reason =
     reason("only-progress", "other subagents were still running", "其他子代理仍在运行");
+pub(crate) const CHILD_STUCK: Reason =
+    reason("child-stuck", "a subagent had stopped with a message unread", "子代理已停止，但仍有未读消息");
+pub(crate) const GOAL_WAITS: Reason =
+    reason("goal-waits", "the goal's next round had only a job to wait for", "目标的下一轮只能等待任务");
 pub(crate) const JOB_WOULD_DIE: Reason =
     reason("job-would-die", "the job would die with the agent", "任务会随代理一同终止");
 
@@ -52,14 +64,43 @@ fn about_subagents(template: &str, running: &[String], waited_ms: u64) -> Notice
     Notice::new(fill(template, &[("n", &count), ("s", &waited), ("list", &name_list(running))]))
 }
 
-pub(super) fn jobs_would_die(jobs: &[&Job], longest_ms: u64) -> Notice {
-    let names: Vec<_> = jobs.iter().map(|job| format!("{} ({})", job.id, one_line(&job.label, 60))).collect();
+pub(super) fn jobs_would_die(jobs: &[&Job], means: Means) -> Notice {
     Notice::new(format!(
         "{TAG} Still running, and will be killed when you finish: {}.\n\
-         If you need the result, make one long wait: {}. Otherwise use job_kill, or just give your final answer again.",
-        name_list(&names),
-        long_wait(jobs.first().map_or("", |job| &job.id), longest_ms),
+         If you need the result, make one long wait: {}. If not, stop it with job_kill.\n{WHOLE_ANSWER}",
+        name_list(&job_names(jobs.iter().copied())),
+        means.long_wait(jobs.first().map_or("", |job| &job.id)),
     ))
+}
+
+pub(super) fn job_names<'a>(jobs: impl Iterator<Item = &'a Job>) -> Vec<String> {
+    jobs.map(|job| format!("{} ({})", job.id, one_line(&job.label, 60))).collect()
+}
+
+/// Goes with whatever ends a hold, or into the `notice` that does.
+pub(super) fn whole_answer(notice: Option<Notice>) -> Notice {
+    match notice {
+        Some(notice) => Notice::new(format!("{}\n{WHOLE_ANSWER}", notice.text)),
+        None => Notice { leads: true, ..Notice::new(format!("{TAG} {WHOLE_ANSWER}")) },
+    }
+}
+
+pub(super) fn earlier_answer(subagent: &str, answer: &str) -> Notice {
+    Notice::new(format!("{TAG} Before its closing message, subagent {subagent} had answered:\n{}", printable(answer)))
+}
+
+pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
+    let quoted: Vec<_> = unread.iter().map(|text| format!("\n> {}", printable(text))).collect();
+    Notice::new(format!(
+        "{TAG} Subagent {subagent} was interrupted or failed with a message still queued, so it was ended. \
+         Send it again if it still matters. It never read:{}",
+        quoted.concat(),
+    ))
+}
+
+/// Keeps the lines of a longer text.
+pub(super) fn printable(text: &str) -> String {
+    text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unprintable(*c)).collect()
 }
 
 #[test]
@@ -71,7 +112,10 @@ fn the_texts_are_current() {
         ("The nudge", nudge(config, names, 60_000).text),
         ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000).text),
         ("The companion line", companion(config, names, 0).text),
-        ("A job that will die", jobs_would_die(&[job], 600_000).text),
+        ("A job that will die", jobs_would_die(&[job], Means::USUAL).text),
+        ("With what ends the hold of a headless run or a subagent", whole_answer(None).text),
+        ("To a parent whose subagent did not repeat its answer", earlier_answer("audit (a1)", "Three findings.").text),
+        ("To the parent of a stuck subagent", child_stuck("audit (a1)", &["Check the tests too.".into()]).text),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

@@ -81,8 +81,9 @@ impl Breaker {
             return None;
         }
         let known = view.quote(&target.known_from, &target.known);
-        let text = texts::look_refused(reason, &look.probe.label, &known, &view.advice(look.job_id));
-        Some(Note { reason, target: look.probe.label.clone(), text })
+        let advice = view.advice(&look.probe.label);
+        let text = texts::look_refused(reason, &look.probe.label, &known, &advice);
+        Some(Note::advising(reason, &look.probe.label, text, &advice))
     }
 
     pub(super) fn after_look(
@@ -148,15 +149,15 @@ impl Breaker {
             self.note_progress();
             return None;
         }
-        let must_wait = !open.job.as_ref().is_some_and(|job| view.resumes_after(job));
+        let must_wait = !open.job.as_ref().is_some_and(|job| view.resumes_after(job) || view.is_service(job));
         let is_short = must_wait && view.unguarded_wait_ms(*timeout_ms) < SHORT_WAIT_MS.min(view.longest_wait_ms());
         self.short_waits = if is_short { self.short_waits + 1 } else { 0 };
         if self.short_waits < view.config.probe_limit.saturating_sub(1).max(2) {
             return None;
         }
         self.short_waits = 0;
-        let text = texts::short_waits(job, view.longest_wait_ms());
-        (!view.is_person_queued()).then(|| Note { reason: texts::SHORT_WAITS, target: job.clone(), text })
+        let text = texts::short_waits(job, view.means());
+        (!view.is_person_queued()).then(|| Note::new(texts::SHORT_WAITS, job, text))
     }
 
     /// Counts one look, direct or a whole program, and gives the hint that it has earned.
@@ -183,12 +184,11 @@ impl Breaker {
         } else {
             return None;
         };
-        let text = if target.settled {
-            texts::job_has_settled(&subject.label)
-        } else {
-            texts::look_hint(reason, &view.advice(subject.job_id.as_deref()))
-        };
-        Some(Note { reason, target: subject.label.clone(), text })
+        if target.settled {
+            return Some(Note::new(reason, &subject.label, texts::job_has_settled(&subject.label)));
+        }
+        let advice = view.advice(&subject.label);
+        Some(Note::advising(reason, &subject.label, texts::look_hint(reason, &advice), &advice))
     }
 
     pub(super) fn refuse_no_op(&mut self, tool: &str, view: &View) -> Option<Note> {
@@ -196,19 +196,17 @@ impl Breaker {
             self.clear();
         }
         self.last_no_op_at = view.now;
-        (self.no_ops + 1 >= view.config.noop_limit).then(|| Note {
-            reason: texts::NO_OP,
-            target: tool.to_owned(),
-            text: texts::no_op_refused(self.no_ops, &view.advice(None)),
+        (self.no_ops + 1 >= view.config.noop_limit).then(|| {
+            let advice = view.advice("");
+            Note::advising(texts::NO_OP, tool, texts::no_op_refused(self.no_ops, &advice), &advice)
         })
     }
 
     pub(super) fn count_no_op(&mut self, tool: &str, view: &View) -> Option<Note> {
         self.no_ops = self.no_ops.saturating_add(1);
-        (self.no_ops.saturating_add(1) == view.config.noop_limit).then(|| Note {
-            reason: texts::NO_OP,
-            target: tool.to_owned(),
-            text: texts::no_op_hint(&view.advice(None)),
+        (self.no_ops.saturating_add(1) == view.config.noop_limit).then(|| {
+            let advice = view.advice("");
+            Note::advising(texts::NO_OP, tool, texts::no_op_hint(&advice), &advice)
         })
     }
 

@@ -26,11 +26,10 @@ impl<'a> Look<'a> {
 pub(super) struct Subject {
     pub label: String,
     pub kind: ProbeKind,
-    pub job_id: Option<String>,
 }
 
 impl Subject {
     pub(super) fn of(look: &Look) -> Self {
-        Self { label: look.probe.label.clone(), kind: look.probe.kind, job_id: look.job_id.map(str::to_owned) }
+        Self { label: look.probe.label.clone(), kind: look.probe.kind }
     }
 }

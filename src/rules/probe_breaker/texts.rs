@@ -1,6 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::agent::{Advice, long_wait};
+use crate::agent::{Advice, Means};
 use crate::decision::{Reason, reason};
 use crate::sentence::{Sentence, sentence};
 use crate::text::TAG;
@@ -48,8 +48,8 @@ pub(super) fn no_op_refused(earlier: u32, advice: &Advice) -> String {
     )
 }
 
-pub(super) fn short_waits(job: &str, longest_ms: u64) -> String {
-    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", long_wait(job, longest_ms))
+pub(super) fn short_waits(job: &str, means: Means) -> String {
+    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", means.long_wait(job))
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn the_texts_are_current() {
         ("A chatty job, from three times the limit", job_looked(POLLING)),
         ("A loop inside a program", job_looked(BUSY_LOOP)),
         ("A run of status probes", look_hint(STATUS_RUN, advice)),
-        ("Short waits", short_waits("bash-1", 600_000)),
+        ("Short waits", short_waits("bash-1", Means::USUAL)),
         ("A settled job, read again and again", job_has_settled("job_output bash-1")),
     ];
     crate::generated::assert_texts(file!(), &texts);

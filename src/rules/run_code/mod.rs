@@ -11,10 +11,12 @@ mod syntax;
 mod tests;
 mod texts;
 
+use texts::LongWork;
 pub(crate) use texts::OUTLASTS_PROGRAM;
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
+use crate::decision::{Promise, Reason};
 use crate::dialect::results::{self, ProgramFailure};
 use crate::dialect::{Command, Kind};
 use crate::protocol::{CallResult, Feature};
@@ -66,8 +68,8 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
     // Asking for exactly the deadline is fair, although the program took a moment to start.
     let start_up_ms = limits.deadline_ms / 100;
     (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
-        let text = texts::command_outlasts(*asked_ms, left_ms, limits, view.will_wake());
-        let note = Note { reason: OUTLASTS_PROGRAM, target: one_line(line, 80), text };
+        let text = texts::command_outlasts(*asked_ms, left_ms, limits, long_work(view));
+        let note = about_long_work(OUTLASTS_PROGRAM, one_line(line, 80), text, view);
         Objection { note, what: "command", patience: PATIENCE, is_loop: false }
     })
 }
@@ -75,21 +77,21 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
 /// The note that a finished program has earned, if any.
 fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
     let Kind::Program { code, .. } = &program.call.kind else { return None };
-    let note = |reason, target, text| Some(Note { reason, target, text });
+    let note = |reason, text| Some(about_long_work(reason, String::new(), text, view));
     match results::program_failure(&result.text).filter(|_| result.is_error) {
         Some(ProgramFailure::Deadline { was_busy, stated_ms }) => {
             let mut limits = view.program_limits(program);
             limits.deadline_ms = stated_ms.unwrap_or(limits.deadline_ms);
-            let text = texts::program_hit_deadline(was_busy, limits, view.will_wake());
-            return note(texts::PROGRAM_DEADLINE, String::new(), text);
+            let text = texts::program_hit_deadline(was_busy, limits, long_work(view));
+            return note(texts::PROGRAM_DEADLINE, text);
         }
         Some(ProgramFailure::Other { message }) if !program.made_calls => {
             if let Some(diagnosis) = syntax::diagnose(code, message, view.facts) {
-                return note(
+                return Some(Note::new(
                     texts::PARSE_FAILURE,
                     format!("line {}", diagnosis.line),
                     texts::parse_failure(&diagnosis),
-                );
+                ));
             }
         }
         _ => {}
@@ -98,9 +100,18 @@ fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note>
     if ran_ms <= view.config.slow_program_ms {
         return None;
     }
-    note(
-        texts::SLOW_PROGRAM,
-        String::new(),
-        texts::slow_program(ran_ms, view.program_limits(program), view.will_wake()),
-    )
+    note(texts::SLOW_PROGRAM, texts::slow_program(ran_ms, view.program_limits(program), long_work(view)))
+}
+
+fn long_work(view: &View) -> LongWork {
+    match view.has_job_tools() {
+        true if view.will_wake() => LongWork::EndTurn(view.means()),
+        true => LongWork::Wait(view.means()),
+        false => LongWork::Split,
+    }
+}
+
+fn about_long_work(reason: Reason, target: String, text: String, view: &View) -> Note {
+    let promise = matches!(long_work(view), LongWork::EndTurn(_)).then_some(Promise { job: None, wait_ms: None });
+    Note { promise, ..Note::new(reason, target, text) }
 }

@@ -3,6 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::syntax::{Cause, Diagnosis};
+use crate::agent::Means;
 use crate::decision::{Reason, reason};
 use crate::protocol::ProgramLimits;
 use crate::sentence::{Sentence, sentence};
@@ -20,11 +21,24 @@ pub(crate) const PROGRAM_DEADLINE: Reason =
     reason("program-deadline", "the program hit its deadline", "程序到达截止时间");
 pub(crate) const PARSE_FAILURE: Reason = reason("parse-failure", "the program did not parse", "程序无法解析");
 
-fn use_the_background(will_wake: bool) -> &'static str {
-    if will_wake {
-        "Start long work with run_in_background: true and end the turn: its completion notice will wake you."
-    } else {
-        "Start long work with run_in_background: true, then make one long wait on it with job_output."
+/// What this agent can do with work that is too long for a program.
+#[derive(Clone, Copy)]
+pub(super) enum LongWork {
+    EndTurn(Means),
+    Wait(Means),
+    /// It has no job tools.
+    Split,
+}
+
+fn use_the_background(way: LongWork) -> String {
+    match way {
+        LongWork::EndTurn(means) => {
+            format!("Start long work with run_in_background: true and end the turn{}", means.wake())
+        }
+        LongWork::Wait(means) => {
+            format!("Start long work with run_in_background: true, then make one long wait: {}.", means.long_wait("ID"))
+        }
+        LongWork::Split => "Split long work over several programs.".into(),
     }
 }
 
@@ -33,27 +47,27 @@ fn raise_deadline(limits: ProgramLimits, needed_ms: u64) -> String {
     max.map(|max| format!(" Or give run_code its own timeoutMs, up to {max}.")).unwrap_or_default()
 }
 
-pub(super) fn command_outlasts(asked_ms: u64, left_ms: u64, limits: ProgramLimits, will_wake: bool) -> String {
+pub(super) fn command_outlasts(asked_ms: u64, left_ms: u64, limits: ProgramLimits, way: LongWork) -> String {
     format!(
         "{TAG} Refused: timeoutMs {asked_ms} outlasts this program, which has {} s left of its {} s deadline. \
          The command would be aborted with it.\n{} If the command is short, lower or drop its timeoutMs.{}",
         seconds(left_ms),
         seconds(limits.deadline_ms),
-        use_the_background(will_wake),
+        use_the_background(way),
         raise_deadline(limits, asked_ms),
     )
 }
 
-pub(super) fn slow_program(ran_ms: u64, limits: ProgramLimits, will_wake: bool) -> String {
+pub(super) fn slow_program(ran_ms: u64, limits: ProgramLimits, way: LongWork) -> String {
     format!(
         "{TAG} This program ran for {} s of its {} s budget. That is the program's budget, not a limit on the task.\n{}",
         seconds(ran_ms),
         seconds(limits.deadline_ms),
-        use_the_background(will_wake),
+        use_the_background(way),
     )
 }
 
-pub(super) fn program_hit_deadline(was_busy: bool, limits: ProgramLimits, will_wake: bool) -> String {
+pub(super) fn program_hit_deadline(was_busy: bool, limits: ProgramLimits, way: LongWork) -> String {
     let (limit, raise) = if was_busy {
         ("its limit on computing time".into(), String::new())
     } else {
@@ -61,7 +75,7 @@ pub(super) fn program_hit_deadline(was_busy: bool, limits: ProgramLimits, will_w
     };
     format!(
         "{TAG} This program hit {limit}. That is the program's budget, not a limit on the task, and its side effects remain.\n{}{raise}",
-        use_the_background(will_wake),
+        use_the_background(way),
     )
 }
 
@@ -103,6 +117,10 @@ pub(super) fn parse_failure(diagnosis: &Diagnosis) -> String {
 #[test]
 fn the_texts_are_current() {
     use Cause::*;
+    let (end_turn, wait) = (
+        LongWork::EndTurn(Means::USUAL),
+        LongWork::Wait(Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..Means::USUAL }),
+    );
     let limits = ProgramLimits { deadline_ms: 120_000, max_ms: Some(600_000) };
     let parse = |cause| parse_failure(&Diagnosis { line: 2, before: "run(`a", after: "`tb`);", cause });
     let causes = [
@@ -117,9 +135,9 @@ fn the_texts_are_current() {
     ];
     let causes = causes.map(|cause| parse(cause).lines().last().unwrap().to_owned());
     let texts = [
-        ("A command that outlasts its program", command_outlasts(300_000, 118_000, limits, true)),
-        ("A slow program", slow_program(50_000, limits, true)),
-        ("A deadline, where no notice will wake the agent", program_hit_deadline(false, limits, false)),
+        ("A command that outlasts its program", command_outlasts(300_000, 118_000, limits, end_turn)),
+        ("A slow program", slow_program(50_000, limits, end_turn)),
+        ("A deadline, where no notice will wake the agent", program_hit_deadline(false, limits, wait)),
         ("A parse failure", parse(EarlyBacktick { backticks: 3 })),
         ("Its other causes, one of which is given", causes.join("\n")),
     ];

@@ -16,10 +16,10 @@ use std::collections::VecDeque;
 use accounts::Accounts;
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{OpenCall, View};
+use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
 use crate::config::Mode;
-use crate::decision::{Measure, Reason};
+use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Kind, program_traits, results};
 use crate::memory::{ByCall, push_bounded};
 use crate::protocol::{Action, CallResult, Feature, Job, Origin};
@@ -72,7 +72,11 @@ impl Rule for WaitBudget {
         let is_on = view.config.wait_budget && view.state.mode != Mode::Off;
         let jobs = view.jobs().iter().filter(|job| !job.is_settled()).map(|job| {
             let (age, left) = (seconds(job.age_ms), seconds(self.accounts.left_ms(job, view.config)));
-            let line = if is_on && view.resumes_after(job) { texts::JOB } else { texts::UNBUDGETED_JOB };
+            let line = match view.is_service(job) {
+                true => texts::SERVICE_JOB,
+                false if is_on && view.resumes_after(job) => texts::JOB,
+                false => texts::UNBUDGETED_JOB,
+            };
             view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40)), ("age", &age), ("left", &left)])
         });
         let no_wake = (!view.will_wake()).then_some(texts::INACTIVE_NO_WAKE);
@@ -99,7 +103,7 @@ impl WaitBudget {
         } else {
             return None;
         };
-        Some(refuse(reason, job, view))
+        Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
     }
 
     fn grant(&mut self, open: &OpenCall, view: &View) -> Option<Vec<Proposal>> {
@@ -117,6 +121,12 @@ impl WaitBudget {
             proposals
                 .extend((ms < asked).then(|| Proposal::Record(Measure::Shorten, texts::OVER_BUDGET, job.id.clone())));
             ms.min(view.longest_wait_ms())
+        } else if view.is_service(job) {
+            // It will not end, but the wait shows what it prints as it starts.
+            let asked = view.unguarded_wait_ms(timeout_ms);
+            let is_shortened = asked > config.per_call_max_ms;
+            proposals.extend(is_shortened.then(|| Proposal::Record(Measure::Shorten, texts::SERVICE, job.id.clone())));
+            asked.min(config.per_call_max_ms)
         } else {
             view.unguarded_wait_ms(timeout_ms)
         };
@@ -132,9 +142,8 @@ impl WaitBudget {
         }
         // The model cannot see a queued message, and would follow the advice to wait once more.
         (!result.is_error && !results::is_settled(&result.text) && view.is_person_queued()).then(|| Note {
-            reason: texts::PERSON_WAITING,
-            target: job.clone(),
-            text: texts::message_queued(job),
+            promise: view.will_wake().then(|| Promise::about(job)),
+            ..Note::new(texts::PERSON_WAITING, job, texts::message_queued(job))
         })
     }
 
@@ -159,15 +168,24 @@ fn disguised_wait(open: &OpenCall, view: &View) -> Option<Objection> {
     if sleep_ms <= view.config.per_call_max_ms || view.state.pause.covers(sleep_ms, view.now) {
         return None;
     }
-    let job = view.awaited_jobs().last().filter(|job| view.resumes_after(job))?;
+    let job = match view.concern(open.call.source()) {
+        Concern::Job(job) => job,
+        Concern::Unknown => view.awaited_jobs().last()?,
+        Concern::Service | Concern::Detached => return None,
+    };
+    if !view.resumes_after(job) {
+        return None;
+    }
     // A program's own form of `sleep 115; tail build.log`.
     let only_looks =
         program.map(|code| program_traits(code)).is_none_or(|traits| !traits.opaque && traits.actions.is_empty());
-    only_looks.then(|| refuse(texts::DISGUISED_WAIT, job, view))
+    only_looks.then(|| refuse(texts::DISGUISED_WAIT, job, Some(sleep_ms), view))
 }
 
-fn refuse(reason: Reason, job: &Job, view: &View) -> Objection {
-    let note = Note { reason, target: job.id.clone(), text: texts::wait_refused(reason, job, view.config) };
+fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objection {
+    let text = texts::wait_refused(reason, job, view.config, view.means());
+    let note =
+        Note { promise: Some(Promise { wait_ms, ..Promise::about(&job.id) }), ..Note::new(reason, &job.id, text) };
     Objection { note, what: "wait", patience: PATIENCE, is_loop: false }
 }
 

@@ -1,5 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
+use crate::agent::Means;
 use crate::config::Config;
 use crate::decision::{Reason, reason};
 use crate::protocol::Job;
@@ -17,6 +18,10 @@ pub(super) const UNBUDGETED_JOB: Sentence = sentence(
     "{id} ({label}): running for {age} s, waits not budgeted",
     "{id}（{label}）：已运行 {age} 秒，等待不设预算",
 );
+pub(super) const SERVICE_JOB: Sentence = sentence(
+    "{id} ({label}): running for {age} s, taken for a service, so nothing waits for it to end",
+    "{id}（{label}）：已运行 {age} 秒，视为常驻服务，不等待其结束",
+);
 pub(super) const INACTIVE_NO_JOBS: Sentence = sentence("this host has no job service", "此宿主没有任务服务");
 pub(super) const INACTIVE_NO_WAKE: Sentence = sentence("no notice will wake this agent", "通知不会唤醒此代理");
 
@@ -28,9 +33,11 @@ pub(crate) const BUDGET_SPENT: Reason =
 pub(crate) const PERSON_WAITING: Reason = reason("person-waiting", "your message is queued", "你的消息正在排队");
 pub(crate) const DISGUISED_WAIT: Reason =
     reason("disguised-wait", "a long sleep while a job runs", "任务运行期间长时间休眠");
+pub(crate) const SERVICE: Reason =
+    reason("service", "the job is a service, and will not end", "该任务是常驻服务，不会结束");
 pub(crate) const OVER_BUDGET: Reason = reason("over-budget", "longer than the budget allows", "超出预算允许的时长");
 
-pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config) -> String {
+pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config, means: Means) -> String {
     let (id, age, per_call) = (&job.id, seconds(job.age_ms), seconds(config.per_call_max_ms));
     let why = match reason {
         JOB_TOO_OLD => format!("a job older than {} s is not waited on", seconds(config.young_ms)),
@@ -41,7 +48,8 @@ pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config) -> String
     };
     let mut text = format!(
         "{TAG} Wait refused: job {id} has run for {age} s, and {why}.\n\
-         Say that it is still running and end the turn: its completion notice will wake you."
+         Say that it is still running and end the turn{}",
+        means.wake()
     );
     if reason == DISGUISED_WAIT {
         text.push_str(" If it is a server that never finishes, use a loop that exits as soon as it is ready.");
@@ -56,7 +64,7 @@ pub(super) fn message_queued(job: &str) -> String {
 #[test]
 fn the_texts_are_current() {
     let config = &Config::default();
-    let refused = |reason, age_ms| wait_refused(reason, &Job::running("bash-1", age_ms), config);
+    let refused = |reason, age_ms| wait_refused(reason, &Job::running("bash-1", age_ms), config, Means::USUAL);
     let texts = [
         ("Too long", refused(WAIT_TOO_LONG, 8000)),
         ("Too old", refused(JOB_TOO_OLD, 150_000)),

@@ -1,0 +1,69 @@
+//! What the agent has been doing lately: working, or only waiting.
+
+use std::collections::VecDeque;
+
+use super::open_calls::OpenCall;
+use crate::classify::{self, Effect, ProbeKind};
+use crate::dialect::{Kind, results};
+use crate::memory::push_bounded;
+
+const KEPT_LOOKS: usize = 4;
+const KEPT_FILES: usize = 8;
+
+#[derive(Debug, Default)]
+pub(crate) struct Activity {
+    /// Since it started a job, turned to one by its id, or began this turn.
+    pub(super) has_worked: bool,
+    /// The latest looks since that work. Whether one is about a job is worked out only if it matters.
+    pub(super) looks: VecDeque<String>,
+    /// What the processes write that it left running outside any job.
+    pub(super) detached_files: VecDeque<String>,
+    /// Its latest call of its own was a program, as are all of an agent that has only `run_code`.
+    pub(super) uses_programs: bool,
+}
+
+impl Activity {
+    /// A refused look is still the agent turning to its job.
+    pub(super) fn call_made(&mut self, open: &OpenCall) {
+        if open.program.is_none() {
+            self.uses_programs = open.call.is_program();
+        }
+        match (&open.call.kind, &open.call.effect) {
+            (Kind::JobWait { .. } | Kind::JobRead { .. } | Kind::JobList, _) => self.turn_to_waiting(),
+            (Kind::Command(command), _) if command.in_background => self.turn_to_waiting(),
+            (_, Effect::NoOp { sleep_ms: 1.. }) => self.turn_to_waiting(),
+            (Kind::Bookkeeping | Kind::MalformedWait | Kind::Program { .. }, _) | (_, Effect::NoOp { .. }) => {}
+            (_, Effect::Probe(probe)) => {
+                if probe.kind == ProbeKind::Content {
+                    self.work();
+                }
+                push_bounded(&mut self.looks, probe.label.clone(), KEPT_LOOKS);
+            }
+            (_, Effect::Work) => self.work(),
+        }
+    }
+
+    pub(super) fn call_ended(&mut self, open: &OpenCall, result: &str) {
+        match (&open.call.kind, &open.call.effect) {
+            (Kind::Command(_), _) if results::moved_to_job(result).is_some() => self.turn_to_waiting(),
+            (Kind::Command(command), Effect::Work)
+                if command.line.contains('>') && classify::detaches(&command.line) =>
+            {
+                for file in classify::written_files(&command.line) {
+                    push_bounded(&mut self.detached_files, file, KEPT_FILES);
+                }
+            }
+            (Kind::Program { .. }, Effect::Work) if !open.made_calls => self.work(),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn turn_to_waiting(&mut self) {
+        self.has_worked = false;
+    }
+
+    fn work(&mut self) {
+        self.has_worked = true;
+        self.looks.clear();
+    }
+}
