@@ -1,8 +1,9 @@
 // Runs every formatter, linter and type check. `--fix` lets the formatters write.
 
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 
-import { installTools, node, run, tools } from './workbench.js';
+import { installTools, node, root, run, tools } from './workbench.js';
 
 const fix = process.argv.includes('--fix');
 installTools();
@@ -16,3 +17,16 @@ run(node, [
 run(node, [join(tools, 'oxlint', 'bin', 'oxlint'), '--deny-warnings']);
 run(node, [join(tools, 'typescript', 'bin', 'tsc')]);
 run('cargo', ['clippy', '--locked', '--all-targets', '--', '-D', 'warnings']);
+
+// A Rust host that embeds the core builds neither the addon nor the command line.
+const CORE_ONLY = ['--locked', '--no-default-features'];
+run('cargo', ['clippy', ...CORE_ONLY, '--lib', '--', '-D', 'warnings']);
+const tree = execFileSync('cargo', ['tree', ...CORE_ONLY, '--edges=no-dev', '--prefix=none'], {
+  cwd: root,
+  encoding: 'utf8',
+});
+const strays = tree.match(/^(napi|clap|zstd|indicatif)\S*/gm);
+if (strays) {
+  console.error(`Without default features, the crate still depends on ${strays.join(', ')}.`);
+  process.exit(1);
+}
