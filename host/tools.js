@@ -1,5 +1,6 @@
 // The three tool hooks. Each passes control on, and keeps what other plugins decide.
 
+import { boundedArguments } from './arguments.js';
 import { blankValue } from './blank-value.js';
 import { noticeMessage, textBlock, textOf } from './messages.js';
 import { ModelCalls } from './model-calls.js';
@@ -15,6 +16,7 @@ import { ModelCalls } from './model-calls.js';
  * @property {Agent} agent
  * @property {string[]} texts to add to its result
  * @property {number} [maxChars] set while the core waits for its result
+ * @property {boolean} [ifError] and needs it only if it looks like an error
  * @property {Wait} [wait]
  * @property {AbortController} [cut] stops a program
  * @property {boolean} [isUnseen] its job was hidden from us
@@ -23,7 +25,7 @@ import { ModelCalls } from './model-calls.js';
  * @property {boolean} [cancels]
  */
 
-const MAX_CACHED_TOOLS = 1024;
+const ERROR_WORD = /^[^]{0,59}error/i;
 const FIRST = { prepend: true };
 
 export class ToolHooks {
@@ -31,8 +33,6 @@ export class ToolHooks {
   #calls = new WeakMap();
   /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
   #programs;
-  /** @type {Map<string, boolean>} */
-  #readsArguments = new Map();
   #count = 0;
   #mount;
 
@@ -84,7 +84,7 @@ export class ToolHooks {
 
     const id = String(++this.#count);
     mount.unseenJob = undefined;
-    const judged = { id, tool, arguments: this.#argumentsOf(exec), program: program?.id, step };
+    const judged = { id, tool, arguments: boundedArguments(exec.arguments), program: program?.id, step };
     const actions = mount.send(agent.id, { call: judged });
     if (actions.length === 0) return undefined;
     if (!exec.parent) mount.context.follow(agent, exec.callId, id);
@@ -94,7 +94,7 @@ export class ToolHooks {
     this.#calls.set(exec, call);
     let denial;
     for (const action of actions) {
-      if (action.do === 'watch') call.maxChars = action.maxChars;
+      if (action.do === 'watch') [call.maxChars, call.ifError] = [action.maxChars, action.ifError];
       else if (action.do === 'wait') call.wait = mount.waits.admit(agent, action.ms);
       else if (action.do === 'cutProgram') program?.cut?.abort('stopped by wait-guard');
       else if (action.do === 'refuse' || (action.do === 'endTurn' && !exec.concludeTurn)) denial = action.text;
@@ -105,16 +105,6 @@ export class ToolHooks {
       this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
     }
     return denial;
-  }
-
-  /** @param {Exec} exec */
-  #argumentsOf({ name, arguments: given }) {
-    let reads = this.#readsArguments.get(name);
-    if (reads === undefined) {
-      reads = this.#mount.guard.readsArguments(name);
-      if (this.#readsArguments.size < MAX_CACHED_TOOLS) this.#readsArguments.set(name, reads);
-    }
-    return reads ? given : undefined;
   }
 
   /**
@@ -204,6 +194,7 @@ export class ToolHooks {
       if (call.isUnseen && !isError)
         this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
       const text = textOf(result.content);
+      if (call.ifError && !isError && !ERROR_WORD.test(text)) return;
       const outcome = {
         id,
         text: text.slice(0, maxChars),

@@ -111,7 +111,7 @@ export interface Notice {
 }
 
 export type Action =
-  | { do: 'watch'; maxChars: number }
+  | { do: 'watch'; maxChars: number; ifError?: boolean }
   | { do: 'refuse' | 'endTurn' | 'hint' | 'section' | 'warn'; text: string }
   | { do: 'show'; agent: string; text: string }
   | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }

@@ -20,7 +20,7 @@ pub(crate) use jobs::Concern;
 pub(crate) use jobs::is_service_command;
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;
-pub(crate) use state::AgentState;
+pub(crate) use state::{AgentState, COMPARED_CHARS};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use tree::{Tree, Unsettled};
 pub(crate) use view::View;

@@ -5,6 +5,7 @@ use crate::memory::ByCall;
 use crate::protocol::Job;
 
 const MAX_OPEN_PROGRAMS: usize = 16;
+const MAX_UNLIKELY_RESULTS: usize = 16;
 
 /// A call from the moment it is judged to its result.
 #[derive(Debug)]
@@ -33,6 +34,8 @@ pub(crate) struct OpenCalls {
     calls: ByCall<OpenCall>,
     /// Apart, so that its own calls cannot push a program out.
     programs: ByCall<OpenCall, MAX_OPEN_PROGRAMS>,
+    /// Those whose results come only if they fail. Apart, because most are never closed.
+    unless_successful: ByCall<OpenCall, MAX_UNLIKELY_RESULTS>,
 }
 
 impl OpenCalls {
@@ -57,12 +60,17 @@ impl OpenCalls {
         }
     }
 
+    pub(crate) fn open_for_failure(&mut self, open: OpenCall) {
+        self.unless_successful.put(&open.id.clone(), open);
+    }
+
     pub(crate) fn close(&mut self, id: &str) -> Option<OpenCall> {
-        self.programs.take(id).or_else(|| self.calls.take(id))
+        self.programs.take(id).or_else(|| self.calls.take(id)).or_else(|| self.unless_successful.take(id))
     }
 
     pub(super) fn clear(&mut self) {
         self.calls.clear();
         self.programs.clear();
+        self.unless_successful.clear();
     }
 }

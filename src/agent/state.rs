@@ -127,11 +127,10 @@ impl AgentState {
                 self.pause.read(&result.text, now);
                 self.looks.is_new(probe.target, &result.text)
             }
-            (Kind::Command(_), Effect::Work) => {
+            (_, Effect::Work) => {
                 self.pause.read(&result.text, now);
                 false
             }
-            (_, Effect::Work) => false,
         }
     }
 

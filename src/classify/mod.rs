@@ -9,6 +9,7 @@ mod effect;
 mod mask;
 mod outline;
 pub(crate) mod program;
+mod setback;
 pub(crate) mod shell;
 mod syntax;
 #[cfg(test)]
@@ -17,4 +18,8 @@ pub(crate) mod text;
 
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
+pub(crate) use outline::{
+    NumberedName, authority, command_fingerprint, gist, host_of, may_start_server, measures_time, request,
+};
 pub(crate) use outline::{detaches, is_service, written_files};
+pub(crate) use setback::{Setback, is_unfinished, setback, shows_fault};

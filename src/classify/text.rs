@@ -18,7 +18,7 @@ const LOG_EXTENSIONS: &str = "log out err output stdout stderr pid done status s
 const LOG_DIRECTORIES: &str = "log logs proc";
 const STATUS_STEMS: &str = "status progress state health heartbeat log output stdout stderr done";
 
-pub(super) fn hash(value: impl Hash) -> u64 {
+pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()

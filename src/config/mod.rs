@@ -115,7 +115,13 @@ settings! {
         "probeLimit" probe_limit: u32 = 4, Allowed::Whole(1);
         /// The no-op in a row that is refused.
         "noopLimit" noop_limit: u32 = 3, Allowed::Whole(1);
-        /// This long without a probe clears the counts.
+        /// The run of a call that keeps failing in the same way that is refused.
+        "failureLimit" failure_limit: u32 = 6, Allowed::Whole(2);
+        /// The run of any other call that keeps giving the same result that is refused.
+        "repeatLimit" repeat_limit: u32 = 8, Allowed::Whole(2);
+        /// The rounds that a cycle of calls may make with the same results.
+        "cycleLimit" cycle_limit: u32 = 4, Allowed::Whole(2);
+        /// This much silence clears the counts. Time that a call runs or sleeps is no silence.
         "probeWindowMs" probe_window_ms: u64 = 120_000, Allowed::Millis(0);
         /// Tools that always count as work. `*` matches any text.
         "exemptTools" exempt_tools: Wildcards = Wildcards::default(), Allowed::Names;

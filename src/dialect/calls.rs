@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
 use crate::classify::{Effect, Probe, program};
 use crate::config::Config;
@@ -20,6 +21,8 @@ pub(crate) struct ToolCall {
     pub effect: Effect,
     /// The settings say that it always counts as work.
     pub is_exempt: bool,
+    /// `None` for a call that is new however often it is made.
+    pub identity: Option<Identity>,
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +63,7 @@ pub(crate) struct Command {
     pub in_background: bool,
 }
 
-/// False when [`ToolCall::read`] gives the same for any arguments of this tool.
+/// False when a tool's arguments only tell one of its calls from another.
 pub(crate) fn reads_arguments(tool: &str, config: &Config) -> bool {
     matches!(tool, "run_code" | "job_kill") || is_reader(tool) || config.probe_tools.matches(tool)
 }
@@ -82,7 +85,7 @@ impl ToolCall {
             }
             _ => readers::call(tool, arguments),
         };
-        Self { tool: tool.to_owned(), kind, effect, is_exempt }
+        Self { tool: tool.to_owned(), kind, effect, is_exempt, identity: Identity::read(tool, arguments) }
     }
 
     pub(crate) fn is_program(&self) -> bool {
@@ -165,6 +168,12 @@ impl Kind {
     /// Whether a result of this tool is text from anywhere, which may well quote the host's own words.
     pub(crate) fn relays_text(tool: &str) -> bool {
         tool == "run_code" || is_reader(tool)
+    }
+
+    /// A command's line, unless that was too long to keep.
+    pub(crate) fn whole_command(&self) -> Option<&str> {
+        let Self::Command(Command { line, .. }) = self else { return None };
+        (line.len() + char::MAX_LEN_UTF8 <= KEPT_COMMAND_BYTES).then_some(line)
     }
 
     /// The job that it names.

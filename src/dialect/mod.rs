@@ -3,10 +3,12 @@
 //! Nothing outside this module compares a tool's name or reads its arguments.
 
 mod calls;
+mod identity;
 mod readers;
 pub(crate) mod results;
 
 pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
+pub(crate) use identity::{Identity, Plan};
 #[cfg(any(test, fuzzing))]
 pub(crate) use readers::call as effect;
 pub(crate) use readers::program_traits;

@@ -14,6 +14,19 @@ pub(crate) fn is_quiet_and_running(result: &str) -> bool {
     result.starts_with("(no new output)\n[status: ") && !is_settled(result)
 }
 
+/// Whether a result is an error's message, or that of a command which did not succeed.
+pub(crate) fn has_failed(result: &str) -> bool {
+    let last_line = result.trim_end().rsplit('\n').next().unwrap_or_default();
+    let endings = ["[exit code: ", "[timed out after ", "[killed by signal: "];
+    result.starts_with("Error") || last_line != "[exit code: 0]" && endings.iter().any(|end| last_line.starts_with(end))
+}
+
+/// The first line that a tool printed itself, which a program that passes the result on would show.
+pub(crate) fn first_printed_line(result: &str) -> &str {
+    let lines = result.lines().map(|line| line.trim().trim_start_matches("Error: "));
+    lines.into_iter().find(|line| !matches!(*line, "" | "[stderr]" | "(no output)")).unwrap_or_default()
+}
+
 /// The id and status in each line of `job_list`, which is `ID [KIND] STATUS — LABEL`.
 pub(crate) fn listed_jobs(result: &str) -> impl Iterator<Item = (&str, &str)> {
     result.lines().filter_map(|line| {

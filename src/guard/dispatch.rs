@@ -52,6 +52,7 @@ struct AboutTheCall {
     objection: Option<(&'static str, Objection)>,
     hints: Vec<Said>,
     watch: Option<usize>,
+    watch_failure: Option<usize>,
 }
 
 pub(super) struct Dispatch<'a> {
@@ -179,14 +180,17 @@ impl Dispatch<'_> {
             self.agent.escalation.work_runs(&open);
             self.tell(&RuleEvent::Progress(&open));
         }
-        let AboutTheCall { hints, watch, .. } = self.consult(&RuleEvent::Running(&open), Some(&open));
+        let AboutTheCall { hints, watch, watch_failure, .. } = self.consult(&RuleEvent::Running(&open), Some(&open));
         let for_hints = (!hints.is_empty()).then_some(0);
         for said in hints {
             self.agent.escalation.defer_hint(&open.id, said);
         }
         if let Some(max_chars) = needed.max(watch).max(for_hints) {
             self.agent.state.calls.open(open);
-            self.out.actions.push(Action::Watch { max_chars });
+            self.out.actions.push(Action::Watch { max_chars, if_error: false });
+        } else if let Some(max_chars) = watch_failure {
+            self.agent.state.calls.open_for_failure(open);
+            self.out.actions.push(Action::Watch { max_chars, if_error: true });
         }
     }
 
@@ -252,6 +256,7 @@ impl Dispatch<'_> {
                     Proposal::Object(objection) => about.objection = Some((rule, objection)),
                     Proposal::Hint(note) => about.hints.push(Said { rule, note }),
                     Proposal::Watch(max_chars) => about.watch = about.watch.max(Some(max_chars)),
+                    Proposal::WatchFailure(max_chars) => about.watch_failure = Some(max_chars),
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
                     Proposal::Record(measure, reason, target) => {

@@ -7,7 +7,7 @@ use super::player::Player;
 use super::timeline::Stretch;
 use super::world::Moment;
 use crate::decision::Outcome;
-use crate::dialect::{self, Kind};
+use crate::dialect::Kind;
 use crate::protocol::{Action, Call, CallResult, Event};
 
 /// Far more than a host runs at once. The oldest nested call gives way first.
@@ -57,9 +57,8 @@ impl Player {
         let root = logged.root_call_id.as_ref().map(|id| id.to_name());
         let (id, tool) = (logged.call_id.to_name(), logged.name.to_name());
         let mut call = OpenCall { id, root, tool, began: self.world.now, ..OpenCall::default() };
-        let guard_reads = dialect::reads_arguments(&call.tool, self.guard.config());
         let names_its_kind = Kind::depends_on_arguments(&call.tool);
-        let arguments = (guard_reads || names_its_kind).then(|| logged.arguments()).flatten();
+        let arguments = logged.arguments();
         let parsed =
             arguments.as_ref().filter(|_| names_its_kind).and_then(|json| serde_json::from_str(json.get()).ok());
         call.kind = Kind::read(&call.tool, &parsed.unwrap_or(Value::Null));
@@ -68,7 +67,6 @@ impl Player {
         // As in the adapter, a nested call is judged only where its program is.
         if call.root.is_none() || program.is_some() {
             let step = logged.turn.zip(logged.step).map(|(turn, step)| turn.wrapping_mul(STEPS_PER_TURN) ^ step);
-            let arguments = arguments.filter(|_| guard_reads);
             call.postponed = Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step });
         }
         if call.root.is_none() {
@@ -151,7 +149,7 @@ impl Player {
 
     fn note(&mut self, outcome: Outcome, call: &mut OpenCall) {
         for action in outcome.actions {
-            if let Action::Watch { max_chars } = action {
+            if let Action::Watch { max_chars, .. } = action {
                 call.max_chars = Some(max_chars);
             }
         }

@@ -115,8 +115,9 @@ pub(crate) enum Proposal {
     /// Add this to the call's result.
     Hint(Note),
     /// Report this call's result, with at most this much text. Only in answer to [`RuleEvent::Running`].
-    #[allow(dead_code)]
     Watch(usize),
+    /// The same, for a result that matters only if the call fails.
+    WatchFailure(usize),
     /// Any action that neither refuses nor ends anything.
     Act(Action),
     /// Enter this in the journal.

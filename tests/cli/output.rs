@@ -45,7 +45,7 @@ Worst turns
 #[test]
 fn a_long_timeline_keeps_its_start_its_first_refusal_and_its_end() {
     let mut log = Log::new(0);
-    let work = |log: &mut Log| (0..20).for_each(|n| _ = log.call(["edit", "write"][n % 2], json!({}), "ok"));
+    let work = |log: &mut Log| (0..20).for_each(|n| _ = log.call(["edit", "write"][n % 2], json!({ "n": n }), "ok"));
     work(log.prompt().background("bash-1"));
     work(log.wait("bash-1", 60_000));
     let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;

@@ -249,7 +249,7 @@ fn what_the_live_plugin_wrote_is_not_new_output() {
 #[test]
 fn a_result_too_long_to_compare_or_a_new_image_counts_as_new() {
     let long = "word ".repeat(60_000);
-    check(|log| repeat(log, 4, |log| log.call("read", json!({"file_path": "a.txt"}), &long)), &["call-3 hint polling"]);
+    check(|log| repeat(log, 4, |log| log.call("read", json!({"file_path": "a.txt"}), &long)), &[]);
     let look = |log: &mut Log, n: u64, picture: &str| {
         let image = json!([{"type": "image", "attachment": {"name": picture}}]);
         log.begin("read_image", &json!({"file_path": "a.png"})).answer(n, image, false);

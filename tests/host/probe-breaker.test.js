@@ -10,7 +10,9 @@ const CASES = new URL('../cases/', import.meta.url);
 const cases = readdirSync(CASES)
   .filter((file) => file.endsWith('.jsonl'))
   .flatMap((file) => readFileSync(new URL(file, CASES), 'utf8').trim().split('\n'))
-  .map((line) => JSON.parse(line));
+  .map((line) => JSON.parse(line))
+  // Each call is played as a step of its own, with nothing in between.
+  .filter(({ calls }) => calls.every(({ user, step }) => !user && step === undefined));
 
 // The Rust tests judge every case. What the host adds is each tool's path to the guard, so one case
 // for each verdict and set of tools is played here. `CASES=all` plays them all.
@@ -23,11 +25,11 @@ const played = process.env.CASES === 'all' ? cases : new Map(shortestLast.map((o
 
 describe('the labelled cases', { concurrency: 8 }, () => {
   const host = sharedHost();
-  for (const { id, expect, calls } of played) {
+  for (const { id, expect, by = 6, calls } of played) {
     it(id, async () => {
       const steps = calls.map(({ tool, args }) => call(tool, args));
       const { refusals, results } = await host().play(steps, calls);
-      if (expect === 'stop') return assert.ok(results.slice(0, 6).some(({ id }) => id === refusals[0]?.id));
+      if (expect === 'stop') return assert.ok(results.slice(0, by).some(({ id }) => id === refusals[0]?.id));
       assert.deepEqual(refusals, []);
       for (const [index, { result }] of calls.entries()) assert.ok(results[index].text.startsWith(result));
     });

@@ -1,22 +1,24 @@
-use serde_json::{Value, json};
+use std::fs;
 
-use crate::fake_host::Fake;
+use serde_json::Value;
+
+#[path = "../support/cases.rs"]
+mod player;
 
 #[test]
-fn loops_are_refused_by_their_sixth_call_and_real_work_never() {
-    let files = [
-        include_str!("../cases/reported-loops.jsonl"),
-        include_str!("../cases/variations.jsonl"),
-        include_str!("../cases/watching.jsonl"),
-    ];
+fn loops_are_refused_in_time_and_real_work_never() {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
+    let files =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "jsonl"));
+    let lines: String = files.map(|path| fs::read_to_string(path).unwrap()).collect();
     let mut wrong = Vec::new();
-    for line in files.iter().flat_map(|file| file.lines()) {
+    for line in lines.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
-        let letters = Fake::new(json!({})).play_all(case["calls"].as_array().unwrap().clone());
-        let first_refusal = letters.find(['R', 'E', 'C']);
-        if if case["expect"] == "stop" { first_refusal.is_none_or(|at| at >= 6) } else { first_refusal.is_some() } {
+        let letters = player::play(&case);
+        if !player::is_met(&case, &letters) {
             wrong.push(format!("{}: {letters}", case["id"]));
         }
     }
+    assert!(lines.lines().count() > 200);
     assert_eq!(wrong, [""; 0]);
 }

@@ -13,6 +13,7 @@ mod exit_gate;
 mod modes;
 mod probe_breaker;
 mod properties;
+mod repeats;
 mod run_code;
 mod switches;
 mod wait_budget;

@@ -36,7 +36,7 @@ fn a_loop_is_hinted_refused_and_ended() {
 #[test]
 fn work_news_and_time_clear_the_counts() {
     check([a(), a(), a(), edit(), a(), a(), a(), a()], "..h...hR");
-    check(vec![bash("cargo test", "1 failed"); 9], ".........");
+    check(vec![bash("cargo test", "1 failed"); 6], "......");
     let mut late = a();
     late["gapMs"] = 121_000.into();
     check([a(), a(), a(), late, a()], "..h..");
@@ -64,7 +64,11 @@ fn two_views_of_a_still_file_are_one_loop() {
 
 #[test]
 fn new_output_is_allowed_except_from_a_job_that_will_report() {
-    check((0..13).map(|n| bash("tail a.log", &format!("step {n}"))), "..h...h...h..");
+    let tails = || (0..13).map(|n| bash("tail a.log", &format!("step {n}")));
+    check(tails(), ".............");
+    let mut writing = with_job();
+    writing.world.jobs[0]["label"] = "make > a.log".into();
+    assert_eq!(writing.play_all(tails()), "..h...hh..h..");
     let chatty = || (0..13).map(|n| job_read(&format!("step {n}")));
     assert_eq!(with_job().play_all(chatty()), "..h...hh..hRR");
     let mut headless = with_job();

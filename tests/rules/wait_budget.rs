@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fake_host::{Fake, bash, program, tool, wait};
+use crate::fake_host::{Fake, ROOT, bash, program, tool, wait};
 
 fn with_job(config: Value) -> Fake {
     let mut host = Fake::new(config);
@@ -125,7 +125,8 @@ fn malformed_calls_and_unknown_jobs_pass() {
         json!({"wait": true}),
         json!("{\"job_id\": "),
     ] {
-        assert_eq!(host.play_all(vec![tool("job_output", args.clone(), "Error: no"); 9]), ".........", "{args}");
+        assert_eq!(host.play_all(vec![tool("job_output", args.clone(), "Error: no"); 4]), "....", "{args}");
+        host.tell(ROOT, json!({"delivered": {"source": "user"}}));
     }
 }
 

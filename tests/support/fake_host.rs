@@ -130,9 +130,19 @@ impl Fake {
     }
 
     pub fn begin(&mut self, tool: &str, arguments: &Value, program: Option<&str>) -> (String, Actions) {
+        self.begin_in_step(tool, arguments, program, &Value::Null)
+    }
+
+    fn begin_in_step(
+        &mut self,
+        tool: &str,
+        arguments: &Value,
+        program: Option<&str>,
+        step: &Value,
+    ) -> (String, Actions) {
         self.ids += 1;
         let id = self.ids.to_string();
-        let call = json!({"id": id, "tool": tool, "arguments": arguments, "program": program});
+        let call = json!({"id": id, "tool": tool, "arguments": arguments, "program": program, "step": step});
         (id, self.fire("tools/pre-execute", ROOT, &call))
     }
 
@@ -147,7 +157,8 @@ impl Fake {
 
     fn play_within(&mut self, call: &Value, program: Option<&str>) -> Actions {
         self.pass(call["gapMs"].as_u64().unwrap_or(0));
-        let (id, mut actions) = self.begin(call["tool"].as_str().unwrap(), &call["args"], program);
+        let (id, mut actions) =
+            self.begin_in_step(call["tool"].as_str().unwrap(), &call["args"], program, &call["step"]);
         if !actions.has("watch") || actions.has("refuse") {
             return actions;
         }

@@ -5,10 +5,14 @@
 //! put to a forgiving lexer that reads bash and PowerShell alike.
 
 mod files;
+mod gist;
 mod lexer;
+mod purpose;
 mod runs;
 mod services;
 
 pub(crate) use files::written_files;
+pub(crate) use gist::{NumberedName, command_fingerprint, gist};
+pub(crate) use purpose::{authority, host_of, may_start_server, measures_time, request};
 pub(crate) use runs::detaches;
 pub(crate) use services::is_service;

@@ -80,7 +80,7 @@ const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun deno turbo nx lerna make just ta
 const RUNNER_VALUES: &str = "-C -F -w -f --filter --dir --prefix --workspace --cwd workspace";
 /// Words in a script's name that say that it runs on, and those that say that it ends after all.
 const SERVING: &str = "dev develop start serve server runserver preview storybook devserver";
-const ENDING: &str = "build test tests lint check typecheck migrate seed deploy publish release install setup init \
+pub(super) const ENDING: &str = "build test tests lint check typecheck migrate seed deploy publish release install setup init \
     generate gen clean stop down reset e2e ci export compile deps bundle package format status";
 const INTERPRETERS: &str = "node tsx ts-node ruby bash sh go cargo deno bun";
 
@@ -95,7 +95,7 @@ pub(crate) fn is_service(command: &str) -> bool {
     has_service(&runs(command))
 }
 
-fn has_service(runs: &[Run]) -> bool {
+pub(super) fn has_service(runs: &[Run]) -> bool {
     let is_forever = |run: &Run| run.name == "while" && run.words().next().is_some_and(|w| listed("true :", w));
     let leaves = |run: &Run| listed("break exit return", &run.name) || run.has("break exit return");
     runs.iter().enumerate().any(|(at, run)| {

@@ -4,7 +4,7 @@ use super::look::{Look, Subject};
 use super::targets::{Learned, Sighting, Targets};
 use super::texts;
 use super::trace::{KnownTraits, Trace};
-use crate::agent::{OpenCall, View};
+use crate::agent::{Advice, OpenCall, View};
 use crate::classify::{Effect, ProbeKind};
 use crate::dialect::{Kind, results};
 use crate::protocol::{CallResult, Job};
@@ -23,52 +23,50 @@ pub(super) struct Breaker {
     pub targets: Targets,
     /// Fruitless looks since the last progress, at whatever target.
     fruitless: u32,
+    /// The last step in which a file was read again.
+    reread_step: Option<u64>,
     no_ops: u32,
     /// The last no-op was too long, or too empty, for a start-up pause.
     was_idling: bool,
     status_run: u32,
     short_waits: u32,
-    last_probe_at: u64,
-    pub last_no_op_at: u64,
-    /// Set by progress, until the guard has been told.
-    pub has_progressed: bool,
     pub traits: KnownTraits,
 }
 
 impl Breaker {
     /// Work, or news from outside: everything may have changed.
     pub(super) fn clear(&mut self) {
-        self.forget_looks();
-        self.note_progress();
+        *self = Self::default();
+    }
+
+    /// The model no longer has these calls' results, so its next look at their targets is a first one.
+    pub(super) fn forget_shown_in(&mut self, calls: &[String]) {
+        if self.targets.forget_shown_in(calls) {
+            self.fruitless = 0;
+        }
     }
 
     /// Counts a no-op that runs, and gives the hint that it has earned.
     pub(super) fn no_op(&mut self, sleep_ms: u64, tool: &str, view: &View) -> Option<Note> {
-        self.last_no_op_at = view.now.saturating_add(sleep_ms);
         self.was_idling = !(1..START_UP_PAUSE_MS).contains(&sleep_ms);
         self.count_no_op(tool, view)
     }
 
     pub(super) fn before_look(&mut self, look: &Look, mut trace: Option<&mut Trace>, view: &View) -> Option<Note> {
-        if view.since(self.last_probe_at) > view.config.probe_window_ms && trace.as_ref().is_none_or(|t| t.is_blank()) {
-            self.forget_looks();
-        }
-        self.last_probe_at = view.now;
         let limit = view.config.probe_limit;
         let target = self.targets.get(look.probe.target)?;
         let job = look.job;
         let has_printed = job.and_then(|job| job.printed).zip(target.printed).is_some_and(|(now, then)| now > then);
-        if job.map_or(target.settled, Job::is_settled)
-            || has_printed
-            || view.state.pause.is_honoured(look.probe.sleep_ms, view.now)
-        {
+        if job.map_or(target.settled, Job::is_settled) || has_printed {
             return None;
         }
+        // Files are read once more before they are edited, however many they are.
+        let fruitless = if look.probe.kind == ProbeKind::Content && target.looks == 1 { 0 } else { self.fruitless };
         let notice_comes = || job.is_some_and(|job| view.resumes_after(job));
         let reason = if let Some(is_busy) = trace.as_mut().and_then(|trace| trace.repeat(look, &notice_comes, view.now))
         {
             is_busy.then_some(texts::BUSY_LOOP)?
-        } else if !target.last_look_changed && target.unchanged.max(self.fruitless) + 2 >= limit {
+        } else if !target.last_look_changed && target.unchanged.max(fruitless) + 2 >= limit {
             texts::UNCHANGED
         } else if target.looks + 1 >= limit.saturating_mul(CHATTY_JOB_FACTOR) && notice_comes() {
             texts::POLLING
@@ -93,7 +91,6 @@ impl Breaker {
         trace: Option<&mut Trace>,
         view: &View,
     ) -> Option<Note> {
-        self.last_probe_at = view.now;
         let is_job = look.job_id.is_some();
         // The host's own error for an unknown job is the better answer, every time.
         if is_job && result.is_error {
@@ -101,7 +98,8 @@ impl Breaker {
         }
         let sighting = Sighting {
             wording: look.probe.wording,
-            fingerprint: (!result.clipped).then(|| look.probe.fingerprint(&result.text)),
+            fingerprint: (!result.clipped)
+                .then(|| look.fingerprint.unwrap_or_else(|| look.probe.fingerprint(&result.text))),
             is_empty_delta: is_job && results::is_quiet_and_running(&result.text),
             call: look.shown_in,
             // A program is given a nested result, and the model is not.
@@ -137,7 +135,6 @@ impl Breaker {
     /// An admitted wait is no probe, but a run of short ones that show nothing earns a hint.
     pub(super) fn after_wait(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
         let Kind::JobWait { job, timeout_ms } = &open.call.kind else { return None };
-        self.last_probe_at = view.now;
         if result.is_error {
             return None;
         }
@@ -168,13 +165,22 @@ impl Breaker {
         is_fruitless: bool,
         view: &View,
     ) -> Option<Note> {
-        self.fruitless = self.fruitless.saturating_add(u32::from(is_fruitless));
+        if subject.is_excused {
+            return None;
+        }
+        let is_reread = is_fruitless && subject.kind == ProbeKind::Content;
+        let is_same_step = is_reread && self.reread_step.replace(subject.step) == Some(subject.step);
+        self.fruitless = self.fruitless.saturating_add(u32::from(is_fruitless && !is_same_step));
         self.status_run = if subject.kind == ProbeKind::Content { 0 } else { self.status_run.wrapping_add(1) };
         let limit = view.config.probe_limit;
         let target = self.targets.get(target)?;
         let reason = if is_fruitless && target.unchanged.max(self.fruitless) + 2 >= limit {
             texts::UNCHANGED
-        } else if target.last_look_changed && !target.settled && (target.looks + 1).is_multiple_of(limit.max(3)) {
+        } else if target.last_look_changed
+            && !target.settled
+            && (target.looks + 1).is_multiple_of(limit.max(3))
+            && will_be_told(subject, view)
+        {
             texts::POLLING
         } else if self.status_run > 0
             && self.status_run.is_multiple_of(limit.max(3).saturating_mul(STATUS_RUN_FACTOR))
@@ -192,10 +198,6 @@ impl Breaker {
     }
 
     pub(super) fn refuse_no_op(&mut self, tool: &str, view: &View) -> Option<Note> {
-        if view.since(self.last_no_op_at.max(self.last_probe_at)) > view.config.probe_window_ms {
-            self.clear();
-        }
-        self.last_no_op_at = view.now;
         (self.no_ops + 1 >= view.config.noop_limit).then(|| {
             let advice = view.advice("");
             Note::advising(texts::NO_OP, tool, texts::no_op_refused(self.no_ops, &advice), &advice)
@@ -213,12 +215,15 @@ impl Breaker {
     pub(super) fn note_progress(&mut self) {
         self.fruitless = 0;
         self.no_ops = 0;
-        self.has_progressed = true;
     }
+}
 
-    fn forget_looks(&mut self) {
-        self.targets.clear();
-        self.traits = KnownTraits::default();
-        (self.fruitless, self.status_run, self.short_waits) = (0, 0, 0);
+/// Whether the end of what a look follows is reported anyway, so that there is a better way than looking.
+fn will_be_told(subject: &Subject, view: &View) -> bool {
+    let is_roster = subject.kind == ProbeKind::Roster;
+    match view.advice(&subject.label) {
+        Advice::EndTurnForJob { is_guess, .. } | Advice::WaitLongForJob { is_guess, .. } => !is_guess || is_roster,
+        Advice::EndTurnForSubagents => is_roster,
+        _ => false,
     }
 }

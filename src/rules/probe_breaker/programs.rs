@@ -34,7 +34,6 @@ impl Breaker {
                 self.clear();
                 return None;
             }
-            self.last_no_op_at = view.now;
             self.traits.remember(&trace);
             return self.count_no_op(tool, view);
         }

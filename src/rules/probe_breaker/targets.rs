@@ -41,6 +41,8 @@ pub(super) struct Target {
     pub last_look_changed: bool,
     pub known: String,
     pub known_from: String,
+    /// The call of the last look.
+    shown_in: String,
     pub printed: Option<u64>,
     pub settled: bool,
 }
@@ -84,8 +86,11 @@ impl Targets {
         self.0.is_empty()
     }
 
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
+    /// Says whether any was last shown in one of these calls.
+    pub(super) fn forget_shown_in(&mut self, calls: &[String]) -> bool {
+        let before = self.0.len();
+        self.0.retain(|target| !calls.contains(&target.shown_in));
+        self.0.len() < before
     }
 
     pub(super) fn forgive_all(&mut self) {
@@ -103,6 +108,7 @@ impl Targets {
             true => Learned::Nothing,
             false => Learned::NewOutput,
         };
+        sighting.call.clone_into(&mut target.shown_in);
         target.last_look_changed = learned == Learned::NewOutput;
         if learned != Learned::Nothing {
             target.known = excerpt(sighting.text);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::look::{Look, Subject};
 use super::targets::Learned;
 use crate::classify::{ProbeKind, program};
-use crate::dialect::program_traits;
+use crate::dialect::{program_traits, results};
 
 /// Fruitless repeats of one look inside a program before it is refused.
 const BUSY_REPEATS: u32 = 24;
@@ -13,7 +13,10 @@ const BUSY_REPEATS: u32 = 24;
 const BUSY_GAP_MS: u64 = 100;
 const MAX_TRACED_TARGETS: usize = 64;
 const MAX_RELAYED_BYTES: usize = 4096;
-const MAX_KEPT_SOURCE_BYTES: usize = 64 * 1024;
+/// Calls that a program of a new kind may make past their limit.
+const MAX_DOUBTS: u32 = 4;
+const RELAYED_LINE_BYTES: usize = 120;
+pub(super) const MAX_KEPT_SOURCE_BYTES: usize = 64 * 1024;
 pub(super) const MAX_TRAITS: usize = 256;
 
 #[derive(Debug)]
@@ -26,12 +29,23 @@ pub(super) struct Traced {
     pub text: Option<String>,
 }
 
+/// The calls of one program, as `repeats` knows them.
+#[derive(Debug)]
+pub(super) struct Calls {
+    pub first: u64,
+    pub has_new: bool,
+    /// A line of the last result, to tell a program that passes it on.
+    pub last_line: String,
+}
+
 /// What one running program has done so far.
 #[derive(Debug)]
 pub(super) struct Trace {
     pub code: Arc<str>,
     traits: Option<program::Traits>,
     pub looks: Vec<Traced>,
+    pub calls: Option<Calls>,
+    doubts: u32,
     pub no_ops: u32,
     pub worked: bool,
     pub progressed: bool,
@@ -39,7 +53,32 @@ pub(super) struct Trace {
 
 impl Trace {
     pub(super) fn new(code: Arc<str>) -> Self {
-        Self { code, traits: None, looks: Vec::new(), no_ops: 0, worked: false, progressed: false }
+        Self {
+            code,
+            traits: None,
+            looks: Vec::new(),
+            calls: None,
+            doubts: 0,
+            no_ops: 0,
+            worked: false,
+            progressed: false,
+        }
+    }
+
+    pub(super) fn note_call(&mut self, key: u64, is_new: bool) {
+        self.calls.get_or_insert(Calls { first: key, has_new: false, last_line: String::new() }).has_new |= is_new;
+    }
+
+    pub(super) fn note_result(&mut self, text: &str, is_new: bool) {
+        let Some(calls) = &mut self.calls else { return };
+        calls.has_new |= is_new;
+        let line = results::first_printed_line(text);
+        line[..line.floor_char_boundary(RELAYED_LINE_BYTES)].clone_into(&mut calls.last_line);
+    }
+
+    pub(super) fn may_be_doubted(&mut self) -> bool {
+        self.doubts += 1;
+        self.doubts <= MAX_DOUBTS
     }
 
     pub(super) fn note_work(&mut self) {

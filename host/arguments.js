@@ -1,0 +1,34 @@
+// Keeps huge arguments out of the core. It measures them without copying them.
+
+/** More than a model can write in one call. Each value and key counts for at least `VALUE_CHARS`. */
+const MAX_CHARS = 2 ** 21;
+const VALUE_CHARS = 32;
+const MAX_DEPTH = 64;
+
+/**
+ * @param {unknown} value
+ * @param {number} room
+ * @param {number} depth
+ * @returns {number} the room that is left, which is negative if there was too little
+ */
+function roomAfter(value, room, depth) {
+  if (typeof value === 'string') return room - VALUE_CHARS - value.length;
+  room -= VALUE_CHARS;
+  if (typeof value !== 'object' || value === null) return room;
+  if (depth === MAX_DEPTH) return -1;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && room >= 0; at++) room = roomAfter(value[at], room, depth + 1);
+    return room;
+  }
+  for (const key in value) {
+    room = roomAfter(/** @type {Record<string, unknown>} */ (value)[key], room - key.length, depth + 1);
+    if (room < 0) break;
+  }
+  return room;
+}
+
+/**
+ * A call's arguments, or undefined if they are too large, which makes the call a new one.
+ * @param {unknown} given
+ */
+export const boundedArguments = (given) => (roomAfter(given, MAX_CHARS, 0) >= 0 ? given : undefined);

@@ -1,0 +1,127 @@
+//! What is left of a command line without the parts that a model varies from one try to the next.
+
+use super::lexer::{self, Command, Joint};
+use crate::classify::mask::{self, Echo, Noise};
+use crate::classify::text::{hash, is_flag, listed};
+
+const SLEEPS: &str = "sleep start-sleep";
+const SLEEP_UNITS: [(char, f64); 2] = [('s', 1e3), ('m', 6e4)];
+const PRINTERS: &str = "echo printf write-host write-output";
+const MOVES: &str = "cd set-location";
+const PROCESS_LISTERS: &str = "ps top pgrep get-process";
+
+#[derive(Debug, Default)]
+pub(crate) struct Gist {
+    /// Leaves out comments, sleeps and announcements around the command, and its time limit.
+    pub hash: u64,
+    /// How long those sleeps take.
+    pub sleep_ms: u64,
+    /// A file with a counter in its name, to which the command writes text that it holds itself.
+    pub numbered: Option<NumberedName>,
+}
+
+/// The `report_3` of `out/report_3.md`.
+#[derive(Clone, Debug)]
+pub(crate) struct NumberedName {
+    name: String,
+    pattern: String,
+}
+
+impl NumberedName {
+    pub fn of(path: &str) -> Option<Self> {
+        let file = path.rsplit(['/', '\\']).next()?;
+        let (stem, _) = file.rsplit_once('.').unwrap_or((file, ""));
+        if file.len() > 255 || !stem.contains(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
+        // A bare number is found in too many other places.
+        let name = if stem.contains(char::is_alphabetic) { stem } else { file };
+        let mut pattern: Vec<char> = name.chars().map(|c| if c.is_ascii_digit() { '*' } else { c }).collect();
+        pattern.dedup_by(|left, right| *left == '*' && *right == '*');
+        Some(Self { name: name.to_owned(), pattern: pattern.into_iter().collect() })
+    }
+
+    /// `text` without the counter, if it has the name.
+    pub fn hidden_in(&self, text: &str) -> Option<String> {
+        text.contains(&self.name).then(|| text.replace(&self.name, &self.pattern))
+    }
+}
+
+/// `counter` is the name of a file that an earlier call wrote.
+pub(crate) fn gist(line: &str, counter: Option<&NumberedName>) -> Gist {
+    let commands = lexer::commands(line);
+    let (opening, core, closing) = parts(&commands);
+    let (Some(first), Some(last)) = (core.first(), core.last()) else {
+        return Gist { hash: hash(line), ..Gist::default() };
+    };
+    let is_whole = commands.len() < lexer::MAX_COMMANDS;
+    let text =
+        &line[first.span.start..if is_whole { core.iter().fold(0, |end, c| c.span.end.max(end)) } else { line.len() }];
+    let text = without_time_limit(text).unwrap_or(text);
+    let numbered = core.iter().find_map(numbered_output);
+    let hidden = numbered.as_ref().or(counter).and_then(|name| name.hidden_in(text));
+    let moves: Vec<&str> = opening.iter().filter(|c| is_named(c, MOVES)).map(|c| &line[c.span.clone()]).collect();
+    Gist {
+        hash: hash((moves, hidden.as_deref().unwrap_or(text), last.joint == Joint::Background)),
+        sleep_ms: opening.iter().chain(closing).filter_map(sleep_ms).fold(0, u64::saturating_add),
+        numbered,
+    }
+}
+
+/// Hashes the result of a command that is no probe, leaving out what moves by itself.
+pub(crate) fn command_fingerprint(line: &str, result: &str) -> u64 {
+    let commands = lexer::commands(line);
+    let announcement = |command: &Command| Echo { pattern: command.words[1..].join(" "), branch: None, looped: false };
+    let noise = Noise {
+        processes: commands.iter().any(|command| is_named(command, PROCESS_LISTERS)),
+        echoes: parts(&commands).0.iter().filter(|c| is_announcement(c)).take(4).map(announcement).collect(),
+        ..Noise::default()
+    };
+    mask::fingerprint(result, &noise)
+}
+
+/// What only leads up to the point, the point, and the sleeps after it.
+fn parts<'c, 's>(commands: &'c [Command<'s>]) -> (&'c [Command<'s>], &'c [Command<'s>], &'c [Command<'s>]) {
+    let leads_up = |c: &&Command| sleep_ms(c).is_some() || is_announcement(c) || is_named(c, MOVES) && stands_alone(c);
+    let (opening, rest) = commands.split_at(commands.iter().take_while(leads_up).count());
+    let (core, closing) = rest.split_at(rest.len() - rest.iter().rev().map_while(sleep_ms).count());
+    (opening, core, closing)
+}
+
+fn is_named(command: &Command, names: &str) -> bool {
+    command.words.first().is_some_and(|word| names.split(' ').any(|name| word.eq_ignore_ascii_case(name)))
+}
+
+fn stands_alone(command: &Command) -> bool {
+    command.outputs.is_empty() && matches!(command.joint, Joint::Then | Joint::Depends)
+}
+
+fn is_announcement(command: &Command) -> bool {
+    is_named(command, PRINTERS) && stands_alone(command) && !command.words.iter().any(|word| word.contains(['$', '`']))
+}
+
+fn sleep_ms(command: &Command) -> Option<u64> {
+    let ([_, amount] | [_, _, amount]) = &command.words[..] else { return None };
+    (is_named(command, SLEEPS) && stands_alone(command)).then_some(())?;
+    let in_millis = command.words[1].get(..2).is_some_and(|flag| flag.eq_ignore_ascii_case("-m"));
+    millis(amount).map(|ms| if in_millis { ms / 1000 } else { ms })
+}
+
+fn millis(amount: &str) -> Option<u64> {
+    let unit = SLEEP_UNITS.iter().find_map(|(unit, ms)| Some((amount.strip_suffix(*unit)?, *ms)));
+    let (number, unit_ms) = unit.unwrap_or((amount, 1e3));
+    number.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| (number * unit_ms) as u64)
+}
+
+fn without_time_limit(text: &str) -> Option<&str> {
+    let (limit, rest) = text.strip_prefix("timeout ")?.split_once(' ')?;
+    millis(limit).map(|_| rest)
+}
+
+fn numbered_output(command: &Command) -> Option<NumberedName> {
+    let has_words = || command.words[1..].iter().any(|word| !is_flag(word) && !word.trim().is_empty());
+    let holds_text = command.has_here_document && is_named(command, "cat tee")
+        || is_named(command, PRINTERS) && has_words() && !command.words.iter().any(|word| word.contains('$'));
+    let teed = command.words.last().filter(|_| listed("tee", &command.words[0]));
+    teed.into_iter().chain(&command.outputs).filter(|_| holds_text).find_map(|path| NumberedName::of(path))
+}

@@ -1,0 +1,103 @@
+//! Signs that a command is repeated for a reason, and whom it has to get past.
+
+use super::lexer;
+use super::runs::{Run, leaves_process, runs};
+use super::services::{ENDING, has_service};
+use crate::classify::text::{hash, listed};
+
+/// What a command that times something contains.
+const STOPWATCHES: [&str; 12] = [
+    "%{time_",
+    "Measure-Command",
+    "Stopwatch",
+    "hyperfine",
+    "bench",
+    "latency",
+    "timeit",
+    "perf_counter",
+    "time.time()",
+    "performance.now",
+    "console.time",
+    "EXPLAIN ANALYZE",
+];
+const HTTP_CLIENTS: &str = "curl wget http https xh invoke-webrequest iwr invoke-restmethod irm";
+const LOCAL_HOSTS: [&str; 4] = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
+
+const STARTING: &str = "start restart up reload start-service restart-service";
+/// Programs that do a job and end, beyond those whose words say so.
+const FINITE: &str = "make cmake ninja pytest jest vitest msbuild gcc sleep train rsync wget curl tar terraform pip";
+
+/// Words of a command that sees to credentials, and so is no further try with the old ones.
+const REMEDIES: &str = "auth login logout signin sso configure config credential token whoami ssh-add refresh";
+const CREDENTIAL_FLAGS: &str = "-H -u -i -b --header --user --token --password --profile --context -Headers";
+
+/// Whether the durations that a command prints are what it is run for.
+pub(crate) fn measures_time(line: &str) -> bool {
+    let is_timed =
+        |command: &lexer::Command| command.words.iter().take(2).any(|word| listed("time /usr/bin/time", word));
+    STOPWATCHES.iter().any(|stopwatch| line.contains(stopwatch))
+        || line.contains("time ") && lexer::commands(line).iter().any(is_timed)
+}
+
+/// An HTTP request.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Request {
+    /// It goes to this machine, or asks for the status and not the content, as a test of a server does.
+    pub tests_server: bool,
+}
+
+pub(crate) fn request(line: &str) -> Option<Request> {
+    let client = runs(line).into_iter().find(|run| listed(HTTP_CLIENTS, &run.name))?;
+    let asks_status =
+        line.contains("%{http_code}") || line.contains("StatusCode") || client.has("-I -i -sI -si --head");
+    Some(Request { tests_server: asks_status || LOCAL_HOSTS.iter().any(|host| line.contains(host)) })
+}
+
+/// Whether a command may have started a server, which then needs a moment before it answers.
+pub(crate) fn may_start_server(line: &str, in_background: bool) -> bool {
+    if !in_background
+        && !["start", "Start", " up", "reload", " -d", "&", "setsid"].iter().any(|sign| line.contains(sign))
+    {
+        return false;
+    }
+    let runs = runs(line);
+    let ends = |run: &Run| {
+        let words = run.operands().take(2).chain([&*run.name]);
+        words
+            .flat_map(|word| word.split(['/', '.', ':', '-', '_']))
+            .any(|word| listed(ENDING, word) || listed(FINITE, word))
+    };
+    let starts = |run: &Run| {
+        run.name != "start-sleep"
+            && (listed(STARTING, &run.name) || run.has(STARTING) || run.has("run") && run.has("-d"))
+    };
+    let last = runs.iter().rfind(|run| run.is_background).or(runs.last());
+    runs.iter().any(starts)
+        || (in_background || leaves_process(&runs)) && (has_service(&runs) || !last.is_some_and(ends))
+}
+
+/// Stands for the programs that a command runs, the hosts that it names and the credentials that it
+/// gives. `None` if it sees to credentials.
+pub(crate) fn authority(line: &str) -> Option<u64> {
+    let commands = lexer::commands(line);
+    let mut marks = Vec::new();
+    let mut is_piped = false;
+    for command in &commands {
+        let words: Vec<&str> = command.words.iter().map(|word| &**word).collect();
+        if words.iter().take(3).any(|word| listed(REMEDIES, word)) {
+            return None;
+        }
+        if std::mem::replace(&mut is_piped, command.joint == lexer::Joint::Pipe) || words.first() == Some(&"sleep") {
+            continue;
+        }
+        let settings = words.iter().take_while(|word| word.contains('=') || listed("export env sudo", word)).count();
+        marks.extend(words.iter().take(settings + 1));
+        marks.extend(words.windows(2).filter(|pair| listed(CREDENTIAL_FLAGS, pair[0])).map(|pair| pair[1]));
+        marks.extend(words.iter().filter_map(|word| host_of(word)));
+    }
+    Some(hash(marks))
+}
+
+pub(crate) fn host_of(url: &str) -> Option<&str> {
+    url.split_once("://")?.1.split(['/', '?']).next()
+}

@@ -1,0 +1,108 @@
+//! Why a call did not get its answer, as far as its result says.
+
+use super::back_off::back_off;
+use super::text::listed;
+
+/// An error is at the end of a command's output.
+const READ_BYTES: usize = 1024;
+
+const DROPPED: [&str; 20] = [
+    "connection reset",
+    "econnreset",
+    "connection closed",
+    "connection was closed",
+    "forcibly closed",
+    "connection aborted",
+    "connection timed out",
+    "operation timed out",
+    "etimedout",
+    "i/o timeout",
+    "handshake timeout",
+    "hang up",
+    "hung up",
+    "broken pipe",
+    "unexpected eof",
+    "empty reply",
+    "transfer closed",
+    "fetch failed",
+    "temporary failure",
+    "could not resolve host",
+];
+const GATEWAY_ERRORS: [&str; 5] = ["bad gateway", "service unavailable", "error: 502", "error: 503", "error: 504"];
+const NOT_LISTENING: [&str; 6] = [
+    "connection refused",
+    "econnrefused",
+    "actively refused",
+    "failed to connect",
+    "couldn't connect",
+    "unable to connect",
+];
+const UNAUTHORISED: [&str; 19] = [
+    "unauthorized",
+    "unauthorised",
+    "unauthenticated",
+    "forbidden",
+    "not authorized",
+    "not authenticated",
+    "not logged in",
+    "authentication",
+    "credentials",
+    "access denied",
+    "accessdenied",
+    "denied (publickey",
+    "invalid api key",
+    "invalid_api_key",
+    "invalid token",
+    "invalid_auth",
+    "expiredtoken",
+    "token expired",
+    "token has expired",
+];
+
+/// Words of an answer that is going to change.
+const UNFINISHED: &str = "queued pending running waiting starting progress building processing provisioning \
+    deploying creating initializing unavailable down false state phase percent ready";
+const FAULT_CODES: &str = "000 404 500 502 503 504";
+const HEALTHY: &str = "ok up healthy success 200 201";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Setback {
+    /// The connection broke, which the next try may not meet.
+    Dropped,
+    /// Nothing listens at the address yet.
+    NotListening,
+    Unauthorised,
+}
+
+/// A status code or a gateway's error counts only in a failure: a health check shows them as its answer.
+pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
+    let end = ending(result);
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| end.contains(phrase));
+    if says(&UNAUTHORISED) || has_failed && words(&end).any(|word| listed("401 403", word)) {
+        Some(Setback::Unauthorised)
+    } else if says(&DROPPED) || has_failed && says(&GATEWAY_ERRORS) {
+        Some(Setback::Dropped)
+    } else {
+        says(&NOT_LISTENING).then_some(Setback::NotListening)
+    }
+}
+
+/// Whether a server's answer shows an HTTP fault.
+pub(crate) fn shows_fault(result: &str) -> bool {
+    words(&result[..result.floor_char_boundary(64)]).any(|word| listed(FAULT_CODES, word))
+}
+
+/// Whether a server's answer reads like one that its asker is waiting to see change.
+pub(crate) fn is_unfinished(result: &str) -> bool {
+    let end = ending(result);
+    let has = |list| words(&end).any(|word| listed(list, word));
+    shows_fault(result) || has(UNFINISHED) || has("status") && !has(HEALTHY) || back_off(result).is_some()
+}
+
+fn ending(result: &str) -> String {
+    result[result.floor_char_boundary(result.len().saturating_sub(READ_BYTES))..].to_ascii_lowercase()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').map(|word| word.trim_end_matches('.'))
+}

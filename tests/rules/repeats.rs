@@ -1,0 +1,287 @@
+//! The breaker's base: every call is judged by whether its result is new.
+
+use serde_json::{Value, json};
+
+use crate::fake_host::{Fake, ROOT, bash, program, tool};
+
+#[track_caller]
+fn check(calls: impl IntoIterator<Item = Value>, expected: &str) {
+    assert_eq!(Fake::new(json!({})).play_all(calls), expected);
+}
+
+/// The number of the first call that is refused.
+fn refused_at(calls: impl IntoIterator<Item = Value>) -> Option<usize> {
+    Fake::new(json!({})).play_all(calls).find('R').map(|at| at + 1)
+}
+
+fn rounds(count: usize, round: &[Value]) -> Vec<Value> {
+    round.iter().cycle().take(count * round.len()).cloned().collect()
+}
+
+fn failing(command: &str, error: &str) -> Value {
+    bash(command, &format!("[stderr]\n{error}\n[exit code: 1]"))
+}
+
+fn bad_edit() -> Value {
+    tool("edit", json!({"file_path": "a.js", "old_string": "x", "new_string": "y"}), "Error: old_string was not found")
+}
+
+fn edit(from: &str, to: &str) -> Value {
+    tool("edit", json!({"file_path": "a.js", "old_string": from, "new_string": to}), "updated")
+}
+
+fn status() -> Value {
+    bash("./shipit status", "awaiting approval")
+}
+
+fn sleep(seconds: u64) -> Value {
+    bash(&format!("sleep {seconds}"), "(no output)")
+}
+
+fn with(mut call: Value, key: &str, value: impl Into<Value>) -> Value {
+    call[key] = value.into();
+    call
+}
+
+fn todos(finished: usize, open: &str) -> Value {
+    let finished = (0..finished).map(|n| json!({"content": format!("item {n}"), "status": "completed"}));
+    let todos: Value = finished.chain([json!({"content": open, "status": "in_progress"})]).collect();
+    tool("todo_write", json!({"todos": todos}), "Updated todo list")
+}
+
+#[test]
+fn each_limit_is_a_setting_with_a_hint_one_step_earlier() {
+    let cycle = [edit("a", "b"), edit("b", "a")];
+    check(vec![bad_edit(); 8], "....hRRE");
+    check(vec![status(); 9], "......hRE");
+    check(rounds(6, &cycle), ".......hR.R.");
+    let host = || Fake::new(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
+    assert_eq!(host().play_all(vec![bad_edit(); 3]), ".hR");
+    assert_eq!(host().play_all(vec![status(); 4]), "..hR");
+    assert_eq!(host().play_all(rounds(3, &cycle)), "...hRh");
+}
+
+#[test]
+fn a_read_of_a_job_that_the_host_rejects_is_a_failure() {
+    for args in [json!({"job_id": "bash-9"}), json!({"job_id": "bash-9", "wait": true}), json!("{")] {
+        check(vec![tool("job_output", args, "Error: no"); 6], "....hR");
+    }
+}
+
+#[test]
+fn a_refusal_names_what_repeated_and_a_failure_is_not_told_to_wait() {
+    let refusal = |calls: Vec<Value>| {
+        let mut host = Fake::new(json!({}));
+        host.start_job("bash-1");
+        calls.iter().map(|call| host.play(call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
+    };
+    let failure = refusal(vec![bad_edit(); 6]);
+    assert!(failure.contains("`edit a.js` has failed 5 times") && failure.contains("different approach"), "{failure}");
+    assert!(!failure.contains("bash-1") && !failure.contains("end the turn"), "{failure}");
+    assert!(refusal(vec![status(); 8]).contains("bash-1"));
+    assert!(refusal(rounds(5, &[edit("a", "b"), status()])).contains("(`edit a.js`, `./shipit status`)"));
+}
+
+#[test]
+fn a_cycle_of_any_length_is_refused_after_four_rounds() {
+    for length in [2, 3, 7, 40, 200] {
+        let round: Vec<_> = (0..length).map(|n| bash(&format!("./step {n}"), "done")).collect();
+        assert_eq!(refused_at(rounds(5, &round)), Some(4 * length + 1));
+    }
+    let flips = [bash("./toggle", "on"), bash("./toggle", "off")];
+    assert_eq!(refused_at(rounds(5, &flips)), Some(9));
+    let runs_of_keys = [vec![bash("./key down", "ok"); 3], vec![bash("./key up", "ok"); 3]].concat();
+    assert_eq!(refused_at(rounds(3, &runs_of_keys).into_iter().take(14)), None);
+}
+
+#[test]
+fn only_a_new_pair_clears_the_counts() {
+    let test = || failing("npm test", "1 failed");
+    assert_eq!(refused_at((0..20).flat_map(|n| [edit("a", &n.to_string()), test()])), None);
+    assert_eq!(refused_at((0..20).map(|n| bash("./batch", &format!("{n} left")))), None);
+    assert_eq!(refused_at([vec![test(); 5], vec![edit("a", "b")], vec![test(); 6]].concat()), Some(12));
+    let page = |n| [bash("./click next", "ok"), bash("./text", &format!("page {n}"))];
+    assert_eq!(refused_at((0..12).chain(0..12).flat_map(page)), None);
+    assert_eq!(refused_at([vec![edit("x", "y")], vec![bad_edit(); 6]].concat()), Some(7));
+}
+
+#[test]
+fn what_does_not_matter_is_no_part_of_a_call() {
+    let wordings = [
+        ("./check", "same"),
+        ("sleep 3; ./check", "same"),
+        ("# again\n./check", "same"),
+        ("timeout 90 ./check", "same"),
+        ("echo 'try 5' && ./check", "try 5\nsame"),
+        ("./check # try 6", "same"),
+        ("./check; sleep 2", "same"),
+        ("sleep 1 && ./check", "same"),
+    ];
+    let worded = wordings.iter().zip(1..).map(|((command, result), n)| {
+        tool("bash", json!({"command": command, "description": format!("try {n}"), "timeoutMs": n * 1000}), result)
+    });
+    assert_eq!(refused_at(worded), Some(8));
+    let update = |n| tool("mcp__tracker__update", json!({"id": 1, "description": format!("draft {n}")}), "ok");
+    assert_eq!(refused_at((0..12).map(update)), None);
+    assert_eq!(refused_at((0..12).map(|n| bash(&format!("cd pkg{n} && make"), "ok"))), None);
+}
+
+#[test]
+fn a_call_that_cannot_be_identified_or_is_exempt_is_new() {
+    assert_eq!(refused_at(vec![tool("edit", Value::Null, "Error: no"); 12]), None);
+    assert_eq!(refused_at(vec![tool("ask_user_question", json!({"question": "Ready?"}), "Not yet"); 12]), None);
+    assert!(!Fake::new(json!({"exemptCommands": ["shipit"]})).play_all(vec![status(); 12]).contains('R'));
+}
+
+#[test]
+fn rewriting_the_plan_is_progress_only_when_an_item_is_finished() {
+    let look = || bash("tail a.log", "compiling");
+    check((0..4).flat_map(|n| [look(), todos(0, &format!("check {n}"))]), "....h.R.");
+    assert_eq!(refused_at((0..9).flat_map(|n| [look(), todos(n + 1, "next")])), None);
+    assert_eq!(refused_at((0..9).map(|n| todos(1, &format!("wording {n}")))), Some(8));
+}
+
+#[test]
+fn silence_clears_the_counts_and_a_sleep_is_no_silence() {
+    let slow_look = bash("sleep 180; tail a.log", "compiling");
+    assert_eq!(refused_at(vec![with(slow_look.clone(), "takesMs", 180_000); 4]), Some(4));
+    assert_eq!(refused_at(vec![with(slow_look, "gapMs", 183_000); 4]), Some(4));
+    assert_eq!(refused_at(vec![with(status(), "gapMs", 121_000); 12]), None);
+}
+
+#[test]
+fn one_authorisation_failure_is_a_repeat_however_it_is_asked_for() {
+    let search = |n| tool("mcp__wiki__search", json!({"query": format!("words {n}")}), "Error: 401 Unauthorized");
+    check((0..7).map(search), "....hRR");
+    let list = |n| failing(&format!("gh issue list --search w{n}"), "HTTP 401: Bad credentials");
+    let log_in = bash("gh auth login --with-token < token", "(no output)");
+    check((0..6).map(list).chain([log_in, list(9)]), "....hR..");
+    let with_token = |n| tool("mcp__wiki__search", json!({"token": format!("t{n}")}), "Error: 401 Unauthorized");
+    assert_eq!(refused_at((0..9).map(with_token)), None);
+    assert_eq!(refused_at((0..9).map(|n| bash(&format!("curl -s localhost:3000/admin/{n}"), "Unauthorized"))), None);
+}
+
+#[test]
+fn a_counter_in_the_name_of_a_file_with_the_same_content_is_noise() {
+    let write = |path: String, content: &str| {
+        tool("write", json!({"file_path": path, "content": content}), &format!("Created {path}"))
+    };
+    assert_eq!(refused_at((5..15).map(|n| write(format!("notes_v{n}.md"), "# Notes"))), Some(8));
+    let run = |n| failing(&format!("python try{n}.py"), &format!("File \"try{n}.py\", line 1: KeyError"));
+    assert_eq!(refused_at((0..5).flat_map(|n| [write(format!("try{n}.py"), "go()"), run(n)])), Some(9));
+    let inline = |n| bash(&format!("cat > t{n}.py <<'EOF'\ngo()\nEOF\npython t{n}.py"), "done");
+    assert_eq!(refused_at((0..9).map(inline)), Some(8));
+    assert_eq!(refused_at((0..12).map(|n| write(format!("ch{n}.md"), &format!("# {n}")))), None);
+    assert_eq!(refused_at((0..12).map(|n| write(format!("pkg{n}/index.js"), "export {}"))), None);
+    assert_eq!(refused_at((0..12).map(|n| bash(&format!("./sample > s{n}.json"), "(no output)"))), None);
+}
+
+#[test]
+fn retries_after_a_dropped_connection_and_doubling_pauses_pass() {
+    let reset = || failing("curl -fsS https://a.example.test/a", "curl: (56) Connection reset by peer");
+    check(vec![reset(); 6], "....hR");
+    assert_eq!(refused_at(rounds(6, &[reset(), sleep(15)])), Some(11));
+    let push = |before: &str| failing(&format!("{before}git push"), "remote is busy");
+    let pauses = [1, 2, 4, 8, 16, 30, 60, 60];
+    assert_eq!(refused_at(pauses.map(|seconds| push(&format!("sleep {seconds}; ")))), None);
+    assert_eq!(refused_at(pauses.into_iter().flat_map(|seconds| [sleep(seconds), push("")])), None);
+    assert_eq!(refused_at(pauses[..7].iter().flat_map(|seconds| [sleep(*seconds), bash("ls out", "")])), None);
+    assert_eq!(refused_at([5, 5, 10, 5, 5, 10].map(|seconds| push(&format!("sleep {seconds}; ")))), Some(6));
+    assert_eq!(refused_at([5, 10, 20, 40].map(sleep)), Some(3));
+}
+
+#[test]
+fn a_server_may_be_checked_with_short_sleeps_for_half_a_minute() {
+    let start = |command| tool("bash", json!({"command": command, "run_in_background": true}), "started");
+    let checks = |look: &str| vec![bash(&format!("sleep 3; {look}"), "starting"); 14];
+    for server in [start("./bin/api"), bash("docker compose up -d", "Started"), bash("nohup ./api &", "")] {
+        assert_eq!(refused_at([vec![server.clone()], checks("tail api.log")].concat()), Some(13));
+        assert_eq!(refused_at([vec![server], checks("./health")].concat()), Some(13));
+    }
+    assert_eq!(refused_at([vec![start("cargo build")], checks("tail build.log")].concat()), Some(5));
+    let unanswered = failing("curl localhost:3000", "Failed to connect to localhost port 3000");
+    assert_eq!(refused_at(rounds(8, &[unanswered.clone(), sleep(3)])), None);
+    assert_eq!(refused_at(vec![unanswered; 4]), Some(4));
+}
+
+#[test]
+fn a_request_may_be_repeated_to_test_a_limit_or_to_time_it() {
+    let request = |result| bash("curl -s -o /dev/null -w '%{http_code}' https://a.example.test/", result);
+    assert_eq!(refused_at(vec![request("200"); 8]), Some(8));
+    assert_eq!(refused_at(vec![request("503"); 8]), Some(4));
+    let mut stated = request("200");
+    stated["args"]["description"] = "Trigger the rate limit".into();
+    assert_eq!(refused_at(vec![stated; 20]), None);
+    for command in ["curl -w 'took %{time_total}s' localhost", "time ./render"] {
+        assert_eq!(refused_at((0..20).map(|n| bash(command, &format!("took 0.{n}s")))), None);
+    }
+    assert_eq!(refused_at((0..20).map(|n| bash("./render", &format!("took 0.{n}s")))), Some(8));
+}
+
+#[test]
+fn files_may_be_read_again_before_they_are_edited() {
+    let read = |n| tool("read", json!({"file_path": format!("{n}.js")}), "text");
+    let in_step = |step: u32| (0..6).map(move |n| with(read(n), "step", step));
+    check([101, 102].into_iter().flat_map(in_step), "............");
+    assert_eq!(refused_at((0..6).chain(0..6).map(read)), None);
+    assert!(refused_at((101..105).flat_map(in_step)).is_some());
+}
+
+#[test]
+fn a_tool_that_really_waits_is_no_loop() {
+    let wait = tool("mcp__queue__wait_for_message", json!({"queue": "a"}), "none");
+    assert_eq!(refused_at(vec![with(wait.clone(), "takesMs", 60_000); 12]), None);
+    assert_eq!(refused_at(vec![wait; 12]), Some(8));
+}
+
+#[test]
+fn it_works_inside_programs() {
+    let relay =
+        |n| program(&format!("const v{n} = await tools.bash(x)"), &[status()], &format!("{n}: awaiting approval"));
+    assert_eq!(refused_at((0..9).map(relay)), Some(8));
+    let analysis = |n| program(&format!("return stat{n}(await tools.bash(x))"), &[status()], &format!("{n} rows"));
+    assert_eq!(refused_at((0..12).map(analysis)), None);
+    let search = |n| program(&format!("return /w{n}/.test(await tools.bash(x))"), &[status()], "false");
+    assert_eq!(refused_at((0..12).map(search)), None);
+    assert_eq!(refused_at(vec![program("return await (await fetch(url)).text()", &[], "queued"); 9]), Some(8));
+    assert_eq!(refused_at((0..12).map(|n| program(&format!("const limit{n} = 5"), &[], "(no output)"))), None);
+    let retries = |gap_ms| [program("await retry()", &vec![with(bad_edit(), "gapMs", gap_ms); 30], "gave up")];
+    assert_eq!(refused_at(retries(0)), Some(1));
+    assert_eq!(refused_at(retries(500)), None);
+}
+
+#[test]
+fn agents_share_no_counts() {
+    let host = Fake::new(json!({}));
+    for (n, agent) in ["a", "b", ROOT].into_iter().cycle().take(18).enumerate() {
+        let call = json!({"id": n.to_string(), "tool": "edit", "arguments": bad_edit()["args"]});
+        assert_eq!(host.fire("tools/pre-execute", agent, &call).has("refuse"), n >= 15);
+        host.fire("tools/post-execute", agent, &json!({"id": n.to_string(), "text": "no", "isError": true}));
+    }
+}
+
+#[test]
+fn a_first_success_need_not_be_reported() {
+    let mut host = Fake::new(json!({}));
+    let call = tool("mcp__ci__state", json!({"run": 1}), "queued");
+    let (_, actions) = host.begin("mcp__ci__state", &call["args"], None);
+    assert_eq!(actions.get("watch").unwrap()["ifError"], true);
+    assert_eq!(host.play_all(vec![call; 7]), ".....hR");
+}
+
+#[test]
+fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
+    for (call, limit) in [(bash("cat big.txt", "text"), 4), (bad_edit(), 6), (status(), 8)] {
+        // The fake host numbers its calls from 1.
+        let refused_at = |compacted: fn(u32) -> u32| {
+            let mut host = Fake::new(json!({}));
+            (1..40).find(|n| {
+                let is_refused = host.play(&call).has("refuse");
+                host.tell(ROOT, json!({"compacted": {"calls": [compacted(*n).to_string()]}}));
+                is_refused
+            })
+        };
+        assert_eq!(refused_at(|n| n), Some(16 + limit));
+        assert_eq!(refused_at(|n| n - 1), Some(limit), "the last result is still there");
+    }
+}
