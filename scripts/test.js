@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 
 import { runNodeTests } from './node-tests.js';
-import { buildAddon, hostName, HOSTS, installTools, node, root, run } from './workbench.js';
+import { buildAddon, hostName, HOSTS, installTools, node, packPlugin, root, run } from './workbench.js';
 
 /** These hosts run only the short set, unless a file is asked for by name. */
 const MIDDLE_HOSTS = ['0.1.2', '0.1.5'];
@@ -65,6 +65,7 @@ const tests = SUITES[suite].flatMap((part) => part());
 if (tests.length > 0) {
   installTools();
   buildAddon();
+  if (tests.some(({ file }) => file.endsWith('install.test.js'))) packPlugin();
   if (SUITES[suite].includes(host)) {
     for (const name of hosts)
       run(node, [join('scripts', 'prepare-host.js'), '--plugin'], { env: { WAIT_GUARD_HOST: name } });

@@ -5,12 +5,12 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { before, describe, it } from 'node:test';
+import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
 import { addonName } from '../../host/addon.js';
 import { RELEASE_TARGETS } from '../../scripts/platforms.js';
-import { dsh, environment, hostName, packPlugin, root, tarball } from '../../scripts/workbench.js';
+import { dsh, environment, hostName, root, tarball } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
 import { background, bash, waitOnJob } from './support/model.js';
 
@@ -111,8 +111,6 @@ async function assertRefusesLongWait(test, user) {
 }
 
 describe('the tarball', () => {
-  before(packPlugin);
-
   it('installs with no Rust, and refuses a long wait', async (t) => {
     const user = newUser(t, withoutRust(t));
     const added = user.plugin('add', tarball);

@@ -32,7 +32,7 @@ describe('settings', () => {
   function assertInEffect(text, values) {
     const { status, stdout } = waitGuard('check', file(text));
     assert.equal(status, 0, stdout);
-    const lines = stdout.split('\n').map((line) => line.replace(/ +\(default: .*/, '').trim());
+    const lines = stdout.split('\n').map((line) => line.trim().split('  ')[0]);
     for (const [key, value] of Object.entries(values)) {
       assert.ok(lines.includes(`${key}: ${value === null ? 'unset' : JSON.stringify(value)}`), `${key} in ${stdout}`);
     }
