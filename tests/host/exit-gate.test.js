@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { hostFor, sourceOf } from './support/host.js';
-import { background, bash, call, delegate, say, together, waitOnJob } from './support/model.js';
+import { bash, call, delegate, say, together } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
 
 /** A child that works until the test lets it finish. */
@@ -87,13 +87,6 @@ describe('with the default config', { concurrency: true }, () => {
     assert.deepEqual(session.turnEnds, ['aborted']);
   });
 
-  it('tells a subagent once that its job will die', async () => {
-    const child = host().script([background(host().latch().command), say('finished'), say('it is a dev server')]);
-    await host().play([delegate(child)]);
-    assert.equal(child.requests.length, 3);
-    assert.match(child.texts.at(-1), /^\[wait-guard\] Still running, and will be killed when you finish: bash-/);
-  });
-
   it('gives the policy to those who can delegate, and to no one else', async () => {
     const chain = [host().script([])];
     for (let depth = 0; depth < 2; depth++) chain.unshift(host().script([delegate(chain[0])]));
@@ -142,19 +135,16 @@ it('gathers settlements into one step, and adds the companion line to a report',
   assert.deepEqual([session.requests.length, session.messagesFrom('subagent-settled').length], [4, 2]);
 });
 
-it('is released by a reload, and then holds for the child from before it', async (t) => {
+it('stays held through a reload, and is released when the plugin is switched off', async (t) => {
   const host = await borrowHost(t);
-  const session = await heldSession(host);
+  const [session, other] = await Promise.all([heldSession(host), heldSession(host)]);
   await host.reload({ probeLimit: 5 });
-  await session.ended();
-  await session.followup('go on');
   await held(session);
   session.child.finish();
-  await session.ended(2);
-  assert.deepEqual(
-    [session.turnEnds, session.messagesFrom('subagent-settled').length],
-    [['completed', 'completed'], 1],
-  );
+  await session.ended();
+  assert.deepEqual([session.turnEnds, session.requests.length, other.turnEnds], [['completed'], 3, []]);
+  await host.reload({}, { disabled: true });
+  await other.ended();
   assert.equal(host.stderr, '');
 });
 
@@ -164,22 +154,5 @@ describe('in a headless run', { concurrency: true }, () => {
     const child = host.script([bash('sleep 1; touch audited'), say('no findings')]);
     assert.equal(await host.runHeadless(host.script([delegate(child), say('early'), say('final')])), 0);
     assert.deepEqual([host.stdout, host.stderr, host.has('audited')], ['final\n', '', true]);
-  });
-
-  it('warns once of a job that will die, and the advice works', async (t) => {
-    const host = await hostFor(t, { profile: 'headless' });
-    const [build, server] = [host.latch(), host.latch()];
-    const heed = (script) => (build.open(), waitOnJob(600_000)(script));
-    const script = host.script([
-      background(server.command),
-      background(build.command),
-      say('early'),
-      heed,
-      say('final'),
-    ]);
-    assert.equal(await host.runHeadless(script), 0);
-    assert.equal(script.texts.filter((text) => text.includes('will be killed when you finish')).length, 1);
-    assert.match(script.texts.at(-1), /opened\n\[status: completed/);
-    assert.equal(host.stdout, 'final\n');
   });
 });

@@ -12,6 +12,7 @@ mod escalation;
 mod exit_gate;
 mod modes;
 mod probe_breaker;
+mod promises;
 mod properties;
 mod repeats;
 mod run_code;

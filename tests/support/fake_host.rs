@@ -33,6 +33,7 @@ pub struct World {
     pub session: Value,
     pub children: HashMap<String, &'static str>,
     pub program_limits: Value,
+    pub has_goal: bool,
     pub missing: Vec<&'static str>,
 }
 
@@ -60,6 +61,7 @@ impl Host for World {
             "session" => self.session.clone(),
             "child" => json!(self.children.get(about)),
             "programLimits" => self.program_limits.clone(),
+            "goal" => self.has_goal.into(),
             "missing" => json!(self.missing),
             _ => Value::Null,
         };
