@@ -33,15 +33,17 @@ function parentOf(agent) {
  */
 function past(agent) {
   const events = ownEvents(agent.session) ?? [];
-  /** @type {string[]} */
-  const pastCommands = [];
+  // A branch has the mode of the session that it was cut from. A subagent has its parent's of today.
+  const isBranch = agent.session.header.parentSession !== undefined && parentOf(agent) === undefined;
+  const pastCommands = (isBranch ? (agent.session.snapshotEvents?.() ?? agent.session.events ?? events) : events)
+    .filter(({ type, data }) => type === 'command/run' && data.name === 'wait-guard' && data.args)
+    .map(({ data }) => String(data.args));
   /** @type {string[][]} */
   let pastOpenings = [];
   /** @type {string[] | undefined} */
   let opening;
   for (const { type, data } of events) {
-    if (type === 'command/run' && data.name === 'wait-guard' && data.args) pastCommands.push(String(data.args));
-    else if (type === 'turn/start') pastOpenings.push((opening = []));
+    if (type === 'turn/start') pastOpenings.push((opening = []));
     else if (type === 'step/end') opening = undefined;
     else if (type === 'user/message' && data.source?.kind === 'user') pastOpenings = [];
     else if (type === 'user/message') opening?.push(sourceName(data.source));

@@ -17,7 +17,7 @@ export function registerCommand(mount, commands) {
   commands.register({
     name: 'wait-guard',
     description: mount.setup.commandDescription,
-    input: { hint: '[on|observe|off]' },
+    input: { hint: '[status|on|observe|off|help]' },
     /** @param {{agent: Agent, rawInput?: string, signal: AbortSignal}} invocation */
     handler({ agent, rawInput = '', signal }) {
       const note = notes.get(signal);

@@ -1,5 +1,7 @@
 // Answers the core's questions about the host. `src/protocol/facts.rs` defines them.
 
+import { fileURLToPath } from 'node:url';
+
 import { compile } from './compile.js';
 import { hasActiveGoal } from './goals.js';
 import { describe, namesProducers, ownEvents, textOf } from './messages.js';
@@ -126,6 +128,12 @@ const ABOUT_THE_HOST = {
 
   compile: ({ ctx }, code) =>
     compile(code, (ctx.get('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
+
+  settings: ({ ctx, rejectedEdit }) => ({
+    file:
+      ctx.get('profileContext')?.patchPath ?? (ctx.baseUrl && fileURLToPath(new URL('cordis.patch.yml', ctx.baseUrl))),
+    rejected: rejectedEdit,
+  }),
 
   missing({ ctx, agents }) {
     const present = {

@@ -1,5 +1,6 @@
 // Watches each agent's inbox, and moves messages within it. No message is ever dropped.
 
+import { lostNotices } from './lost-notices.js';
 import { describe, sourceName } from './messages.js';
 
 /** @import { Agent, Message } from './types.js' */
@@ -7,8 +8,19 @@ import { describe, sourceName } from './messages.js';
 
 /** @param {Mount} mount */
 export function listenToInboxes(mount) {
+  /** @type {WeakMap<Agent, true>} */
+  const hasHadMail = mount.agents.table();
+  let isRestoring = false;
+  /** @param {Agent} agent whose first message since the load has come, and will take the notices along */
+  const restore = (agent) => {
+    hasHadMail.set(agent, true);
+    isRestoring = true;
+    mount.attempt('parked notices', () => lostNotices(agent).forEach((notice) => agent.inject(notice)));
+    isRestoring = false;
+  };
   mount.observe('agent/inbox/inserted', (/** @type {{agent: Agent, message: Message}} */ { agent, message }) => {
-    if (!mount.agents.guards(agent)) return;
+    if (isRestoring || !mount.agents.guards(agent)) return;
+    if (!hasHadMail.has(agent)) restore(agent);
     const nextTurn = agent.inbox.nextTurn.some((queued) => queued.id === message.id);
     mount.send(agent.id, { inserted: { message: describe(message, nextTurn), idle: agent.status === 'idle' } });
   });

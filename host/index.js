@@ -3,8 +3,9 @@
 import { loadAddon } from './addon.js';
 import { registerCommand } from './command.js';
 import { listenToInboxes } from './inbox.js';
-import { Mount, toJson } from './mount.js';
+import { Mount } from './mount.js';
 import { registerSection } from './prompt.js';
+import { loadSettings } from './settings.js';
 import { ToolHooks } from './tools.js';
 
 /** @import { Context } from './types.js' */
@@ -19,14 +20,6 @@ export const inject = ['tools'];
 const standingBy = new Map();
 
 /**
- * JSON would turn an infinite `maxConsecutiveWakes` into null, and its error must name the value.
- * @param {string} _key
- * @param {unknown} value
- */
-const nameOddNumbers = (_key, value) =>
-  typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
-
-/**
  * @param {Context} ctx
  * @param {unknown} [config]
  */
@@ -38,7 +31,8 @@ export function apply(ctx, config) {
     console.error(/** @type {Error} */ (error).message);
     return;
   }
-  const mount = new Mount(ctx, new addon.Guard(toJson(config, nameOddNumbers)));
+  const { guard, rejectedEdit } = loadSettings(addon, config);
+  const mount = Object.assign(new Mount(ctx, guard), { rejectedEdit });
   for (const problem of mount.setup.problems) console.error(problem);
   ctx.effect(() => () => unload(mount));
 

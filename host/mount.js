@@ -10,12 +10,14 @@ import { pauseGoal } from './goals.js';
 import { Holds } from './holds.js';
 import { wake } from './inbox.js';
 import { noticeMessage } from './messages.js';
+import { reportAtExit } from './report.js';
+import { Requests } from './requests.js';
 import { Waits } from './waits.js';
 
 /** @import { Action, Context, NativeGuard, Setup } from './types.js' */
 
 /** The actions that this adapter carries out beyond the basic ones. */
-const ABILITIES = ['alarm', 'followUp', 'inject', 'pauseGoal', 'endChild', 'keep'];
+const ABILITIES = ['alarm', 'followUp', 'inject', 'pauseGoal', 'endChild', 'keep', 'intercept', 'report'];
 const MAX_REPORTS = 64;
 /** @type {readonly Action[]} */
 const NO_ACTIONS = Object.freeze([]);
@@ -38,9 +40,12 @@ export class Mount {
   holds = new Holds(this);
   waits = new Waits(this);
   alarms = new Alarms(this);
+  requests = new Requests(this);
   context = new ModelContext(this);
   /** @type {string | undefined} The last job that the host would not show us. */
   unseenJob;
+  /** @type {string | undefined} Why the host went back to this mount's config from a later one. */
+  rejectedEdit;
   /** @type {Set<string>} */
   #printed = new Set();
 
@@ -178,6 +183,10 @@ export class Mount {
         return this.agents.byId(action.agent)?.cancel({ kind: 'hook', reason: 'wait-guard' }, {});
       case 'keep':
         return this.agents.keep(id, action.state);
+      case 'intercept':
+        return this.requests.intercept(action.agent, action.withoutTools);
+      case 'report':
+        return reportAtExit(action);
       case 'warn':
         return this.#warn(action.text);
       default:

@@ -1,8 +1,8 @@
 // The three tool hooks. Each passes control on, and keeps what other plugins decide.
 
 import { boundedArguments } from './arguments.js';
-import { blankValue } from './blank-value.js';
-import { noticeMessage, textBlock, textOf } from './messages.js';
+import { withHints } from './hints.js';
+import { textOf } from './messages.js';
 import { ModelCalls } from './model-calls.js';
 
 /** @import { Action, Agent, Exec, ToolDecision, ToolResult } from './types.js' */
@@ -20,8 +20,6 @@ import { ModelCalls } from './model-calls.js';
  * @property {Wait} [wait]
  * @property {AbortController} [cut] stops a program
  * @property {boolean} [isUnseen] its job was hidden from us
- * @property {boolean} [concludes]
- * @property {boolean} [isMadeUp] its result is ours, not the tool's
  * @property {boolean} [cancels]
  */
 
@@ -97,8 +95,8 @@ export class ToolHooks {
       if (action.do === 'watch') [call.maxChars, call.ifError] = [action.maxChars, action.ifError];
       else if (action.do === 'wait') call.wait = mount.waits.admit(agent, action.ms);
       else if (action.do === 'cutProgram') program?.cut?.abort('stopped by wait-guard');
-      else if (action.do === 'refuse' || (action.do === 'endTurn' && !exec.concludeTurn)) denial = action.text;
-      else this.#note(exec, call, action);
+      else if (action.do === 'refuse') denial = action.text;
+      else note(call, action);
     }
     if (tool === 'run_code' && call.maxChars !== undefined) {
       call.cut = new AbortController();
@@ -109,74 +107,31 @@ export class ToolHooks {
 
   /**
    * @param {Exec} exec
-   * @param {Call} call
-   * @param {Action} action
-   */
-  #note(exec, call, action) {
-    if (action.do === 'hint' || action.do === 'refuse' || action.do === 'endTurn') call.texts.push(action.text);
-    if (action.do === 'cancelTurn') call.cancels = true;
-    if (action.do === 'endTurn' && exec.concludeTurn) {
-      call.concludes = true;
-      this.#mount.attempt('a clean end of the turn', () => exec.concludeTurn?.());
-    }
-  }
-
-  /**
-   * @param {Exec} exec
    * @param {() => Promise<ToolResult>} next
    * @returns {Promise<ToolResult>}
    */
   #around(exec, next) {
     const call = this.#calls.get(exec);
     if (call?.wait) return this.#mount.waits.run(exec, call.agent, call.wait, next);
-    if (call?.cut) return this.#runProgram(exec, call, call.cut.signal, next);
-    const madeUp = call?.concludes ? this.#success(exec, call.texts.join('\n')) : undefined;
-    if (!call || !madeUp) return next();
-    call.isMadeUp = true;
-    return Promise.resolve(madeUp);
+    return call?.cut ? this.#runProgram(exec, call.cut.signal, next) : next();
   }
 
   /**
-   * A program's verdict is needed here already, since only a success can conclude the turn.
    * @param {Exec} exec
-   * @param {Call} call
    * @param {AbortSignal} cut
    * @param {() => Promise<ToolResult>} next
    */
-  async #runProgram(exec, call, cut, next) {
+  async #runProgram(exec, cut, next) {
     const original = exec.signal;
     const swapped = this.#mount.attempt(
       'stopping programs',
       () => (exec.signal = AbortSignal.any(original ? [original, cut] : [cut])),
     );
-    let result;
     try {
-      result = await next();
+      return await next();
     } finally {
       if (swapped) exec.signal = original;
     }
-    this.#report(exec, call, result);
-    if (!call.concludes) return result;
-    call.isMadeUp = true;
-    const output = textOf(result.content);
-    // The refusal is usually in the output already, as the program's error.
-    const said = call.texts.flatMap((text) => text.split('\n')).filter((line) => !output.includes(line));
-    call.texts = [[output, ...said].join('\n')];
-    return { ...(this.#success(exec, call.texts[0]) ?? result), additionalContexts: result.additionalContexts };
-  }
-
-  /**
-   * @param {Exec} exec
-   * @param {string} text
-   * @returns {ToolResult | undefined}
-   */
-  #success({ name, agent }, text) {
-    const value = this.#mount.attempt('a clean end of the turn', () => {
-      const schema = this.#mount.ctx.get('tools')?.get?.(name, agent)?.output?.schema;
-      const blank = schema && blankValue(schema);
-      return name === 'run_code' ? { ...blank, logs: [text] } : blank;
-    });
-    return value === undefined ? undefined : { isError: false, value, content: [textBlock(text)] };
   }
 
   /**
@@ -202,7 +157,7 @@ export class ToolHooks {
         isError,
         waitedMs: call.wait?.waitedMs,
       };
-      for (const action of this.#mount.send(agent.id, { result: outcome })) this.#note(exec, call, action);
+      for (const action of this.#mount.send(agent.id, { result: outcome })) note(call, action);
     });
   }
 
@@ -220,26 +175,16 @@ export class ToolHooks {
     return Promise.resolve(next()).then((theirs) => {
       const cause = { kind: 'hook', reason: 'wait-guard' };
       if (call.cancels) this.#mount.attempt('ending the turn', () => call.agent.cancel(cause, { keepInbox: true }));
-      return this.#mount.attempt('adding hints', () => withTexts(theirs, result, call)) ?? theirs;
+      return this.#mount.attempt('adding hints', () => withHints(theirs, result, call.agent, call.texts)) ?? theirs;
     });
   }
 }
 
 /**
- * @param {ToolDecision} decision
- * @param {ToolResult} result
  * @param {Call} call
- * @returns {ToolDecision}
+ * @param {Action} action
  */
-function withTexts(decision, result, { agent, texts, isMadeUp }) {
-  if (texts.length === 0) return decision;
-  const text = texts.join('\n');
-  // Providers join blocks with nothing between them.
-  const added = textBlock(`\n${text}`);
-  if (decision.kind === 'block') return { ...decision, feedback: [...(decision.feedback ?? []), added] };
-  if ('value' in decision) {
-    const context = noticeMessage(agent, { text, summary: 'wait-guard' });
-    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), context] };
-  }
-  return { ...decision, content: isMadeUp ? [textBlock(text)] : [...(decision.content ?? result.content), added] };
+function note(call, action) {
+  if (action.do === 'hint' || action.do === 'refuse') call.texts.push(action.text);
+  if (action.do === 'cancelTurn') call.cancels = true;
 }

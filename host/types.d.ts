@@ -39,6 +39,7 @@ export interface Session {
   };
   events?: readonly SessionEvent[];
   ownEvents?(): readonly SessionEvent[];
+  snapshotEvents?(): readonly SessionEvent[];
 }
 
 export interface Agent {
@@ -66,7 +67,6 @@ export interface Exec {
   agent?: Agent;
   signal: AbortSignal;
   toolStep?: unknown;
-  concludeTurn?(): void;
 }
 
 export interface ToolResult {
@@ -94,8 +94,9 @@ export interface Fiber {
 }
 
 export interface Context {
+  baseUrl?: string;
   fiber?: Fiber;
-  on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): unknown;
+  on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): () => void;
   get(service: string): any;
   inject(services: string[], callback: (ctx: any) => void): unknown;
   effect(setup: () => () => void): unknown;
@@ -112,7 +113,7 @@ export interface Notice {
 
 export type Action =
   | { do: 'watch'; maxChars: number; ifError?: boolean }
-  | { do: 'refuse' | 'endTurn' | 'hint' | 'section' | 'warn'; text: string }
+  | { do: 'refuse' | 'hint' | 'answer' | 'fallback' | 'section' | 'warn'; text: string }
   | { do: 'show'; agent: string; text: string }
   | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
   | { do: 'wait'; ms: number }
@@ -123,6 +124,8 @@ export type Action =
   | { do: 'keep'; state: string }
   | { do: 'release'; agent: string; message: Notice | null }
   | { do: 'wake'; message: string }
+  | { do: 'intercept'; agent: string; withoutTools: boolean }
+  | { do: 'report'; text: string; exitCode: number }
   | { do: 'reply'; ok: boolean; text: string };
 
 export interface Setup {

@@ -61,16 +61,21 @@ pub(crate) struct Decision {
     pub tool: String,
     pub target: String,
     pub promise: Option<Promise>,
+    /// It ends a turn that nothing will hold, so one more request follows, for a closing answer.
+    pub closing_answer: bool,
     /// False in observe mode, where it is only recorded.
     pub enforced: bool,
 }
 
 impl Decision {
-    /// The tool and its target, on one line.
     pub(crate) fn subject(&self) -> String {
-        let repeats_tool = self.target.starts_with(&self.tool);
-        one_line(&format!("{} {}", if repeats_tool { "" } else { &self.tool }, self.target), 100)
+        subject(&self.tool, &self.target)
     }
+}
+
+/// A tool and its target, on one line.
+pub(crate) fn subject(tool: &str, target: &str) -> String {
+    one_line(&format!("{} {target}", if target.starts_with(tool) { "" } else { tool }), 100)
 }
 
 /// Everything that one event led to.

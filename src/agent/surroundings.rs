@@ -42,6 +42,11 @@ impl<'a> Surroundings<'a> {
         self.abilities.contains(&ability)
     }
 
+    /// What a person knows this subagent by.
+    pub(crate) fn own_name(&self) -> String {
+        crate::text::one_line(self.facts.label(self.agent).as_deref().unwrap_or(self.agent), 60)
+    }
+
     pub(crate) fn session(&self) -> Option<&Session> {
         self.session.get_or_init(|| self.facts.session(self.agent)).as_ref()
     }

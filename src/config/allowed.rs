@@ -15,6 +15,7 @@ const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 pub(crate) enum Allowed {
     Millis(u64),
     Whole(u32),
+    ExitCode,
     Switch,
     Words(&'static [&'static str]),
     Text,
@@ -35,6 +36,7 @@ impl Allowed {
                 let whole = |n: &f64| n.fract() == 0.0 && (f64::from(least)..=MAX_SAFE_INTEGER).contains(n);
                 return value.as_f64().filter(whole).map(|n| (n as u32).into());
             }
+            Self::ExitCode => return Self::Whole(0).admit(value).filter(|code| code.as_u64() <= Some(255)),
             Self::Text if value.as_str().is_some_and(|text| text.trim().is_empty()) => {
                 return Some(Value::Null);
             }
@@ -53,6 +55,7 @@ impl Allowed {
             Self::Millis(least) => ("millis", least),
             Self::Whole(least) => ("whole", least.into()),
             Self::Words(words) => return PHRASES.say(locale, "allowed.words", &[("words", &words.join(", "))]),
+            Self::ExitCode => ("exitCode", 0),
             Self::Switch => ("switch", 0),
             Self::Text => ("text", 0),
             Self::Names => ("names", 0),

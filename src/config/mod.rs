@@ -40,6 +40,15 @@ pub(crate) enum OnProbeError {
     Closed,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ReportForm {
+    Auto,
+    Text,
+    Json,
+    Off,
+}
+
 struct Setting {
     key: &'static str,
     allowed: Allowed,
@@ -95,6 +104,15 @@ settings! {
         "serviceCommands" service_commands: Patterns = Patterns::default(), Allowed::Patterns;
         /// Traces every event and decision to stderr.
         "debug" debug: bool = false, Allowed::Switch;
+    }
+    "Stopped turns" {
+        /// Gives a model whose turn is stopped one more request, without tools, for a closing answer.
+        "closingAnswer" closing_answer: bool = true, Allowed::Switch;
+        /// How a headless run reports stopped turns and abandoned jobs on stderr. `auto` is text, if
+        /// there are any.
+        "runReport" run_report: ReportForm = ReportForm::Auto, Allowed::Words(&["auto", "text", "json", "off"]);
+        /// The exit code of a headless run whose turn was stopped, unless the host has failed.
+        "headlessExitCode" headless_exit_code: u8 = 0, Allowed::ExitCode;
     }
     "Wait budget" {
         /// Switches the rule on or off.

@@ -31,7 +31,7 @@ impl Wire {
         let to_stderr = || tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
         let tracer = config.debug.then(|| to_stderr().finish().into());
         let lines = problems.iter().map(|problem| format!("[wait-guard] {problem}")).collect();
-        Ok((Self { guard: Guard::new(config), tracer }, lines))
+        Ok((Self { guard: Guard::new(config).with_problems(problems), tracer }, lines))
     }
 
     pub(super) fn config(&self) -> &Config {

@@ -1,10 +1,12 @@
 //! Takes one event of one agent to its state, then to each rule in order, then to escalation.
 //! It holds no policy.
 
-use super::escalate::{Effects, Escalation, Said};
+use std::collections::VecDeque;
+
+use super::escalate::{Effects, Escalation, Said, StoppedTurn};
 use super::faults::at_work;
 use super::journal::Journal;
-use super::status;
+use super::status::{self, Background};
 use crate::agent::{AgentState, OpenCall, Surroundings, View};
 use crate::config::Mode;
 use crate::decision::{Measure, Outcome, Promise};
@@ -19,7 +21,7 @@ pub(super) struct Agent {
     /// In the order of `RULES`.
     rules: Vec<Box<dyn Rule>>,
     escalation: Escalation,
-    journal: Journal,
+    pub journal: Journal,
     /// When the host will send `Alarm`.
     alarm_at: Option<u64>,
 }
@@ -33,6 +35,10 @@ impl Agent {
             journal: Journal::default(),
             alarm_at: None,
         })
+    }
+
+    pub(super) fn take_stopped_turns(&mut self) -> VecDeque<StoppedTurn> {
+        std::mem::take(&mut self.escalation.stops.unreported)
     }
 
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
@@ -66,18 +72,17 @@ impl Dispatch<'_> {
     pub(super) fn run(mut self, work: impl FnOnce(&mut Self)) {
         self.agent.state.refresh(self.around);
         work(&mut self);
+        self.escalate(Escalation::close_if_let_go);
         let made = self.out.decisions.iter().filter(|decision| decision.enforced);
         for promise in made.filter_map(|decision| decision.promise.clone()).collect::<Vec<_>>() {
             self.agent.state.activity.turn_to_waiting();
             self.tell(&RuleEvent::Promised(&promise));
         }
-        for decision in &self.out.decisions {
-            self.agent.journal.record(self.around.now, decision);
-        }
         self.set_alarm();
     }
 
     pub(super) fn handle(&mut self, event: Event) {
+        self.agent.journal.follow(&event, self.agent.state.mode);
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
@@ -92,7 +97,7 @@ impl Dispatch<'_> {
             Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
             Event::Delivered { source } => {
                 self.agent.state.message_delivered(Origin::of(&source));
-                self.agent.escalation.turn_goes_on();
+                self.escalate(|escalation, fx| escalation.message_delivered(Origin::of(&source), fx));
                 if Origin::of(&source).is_news() {
                     self.start_afresh();
                 }
@@ -113,7 +118,11 @@ impl Dispatch<'_> {
                 self.review();
             }
             Event::Listed { rows } => self.tell(&RuleEvent::Listed(rows.as_deref())),
-            Event::Stopped {} => self.end_hold(),
+            Event::Stopped {} => {
+                self.agent.escalation.turn_aborted();
+                self.end_hold();
+            }
+            Event::Request {} => self.escalate(Escalation::request),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
@@ -156,15 +165,24 @@ impl Dispatch<'_> {
         self.set_mode(Mode::Off);
     }
 
-    pub(super) fn reply_with_status(&mut self) {
-        let Agent { state, rules, journal, .. } = &*self.agent;
+    pub(super) fn reply_with_status(&mut self, background: Background) {
+        let Agent { state, rules, journal, escalation, .. } = &*self.agent;
         let fx = Effects { view: View::new(self.around, state), out: self.out };
         let view = fx.true_view();
-        let text = status::text(&view, RULES.iter().zip(rules).map(|(kind, rule)| (kind, rule.status(&view))), journal);
+        let parts = RULES.iter().zip(rules).map(|(kind, rule)| (kind, rule.status(&view)));
+        let text = status::text(&view, parts, journal, escalation.stops.paused_goal(), background);
         self.out.actions.push(Action::Reply { ok: true, text });
     }
 
+    pub(super) fn status_as_subagent(&self) -> Vec<String> {
+        let view = View::new(self.around, &self.agent.state);
+        status::subagent_lines(&view, self.agent.rules.iter().map(|rule| rule.status(&view)))
+    }
+
     fn call(&mut self, call: Call) {
+        if self.escalate(Escalation::denies_any_call) {
+            return;
+        }
         self.note_task();
         let mut open = self.agent.state.call_made(call, self.around);
         self.agent.escalation.call_made(&open);
@@ -205,14 +223,11 @@ impl Dispatch<'_> {
 
     fn stopping(&mut self, turn: u64) {
         self.note_task();
-        let Some((attempt, ending)) = self.escalate(Escalation::stopping) else { return };
+        let Some(attempt) = self.escalate(Escalation::stopping) else { return };
         self.agent.state.held_since = None;
         self.tell(&RuleEvent::Stopping { turn, attempt });
         if self.agent.state.held_since.is_none() {
             self.tell(&RuleEvent::HoldEnded);
-        }
-        if let Some(ending) = ending {
-            self.escalate(|escalation, fx| escalation.ended(&ending, fx));
         }
     }
 

@@ -1,29 +1,30 @@
 //! Keeps each agent's state and routes each event to the agents that it concerns. It has no clock
 //! and does no I/O.
 
+mod command;
 mod dispatch;
 mod escalate;
 mod faults;
 mod journal;
+mod run_report;
 mod status;
 mod status_texts;
-mod stopped_rounds;
-mod strikes;
 #[cfg(test)]
 mod tests;
 mod texts;
 
 use std::collections::HashMap;
 
+use command::mode_named;
 use dispatch::{Agent, Dispatch};
 use faults::Faults;
+use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
 use crate::agent::{Surroundings, Tree};
-use crate::config::{Config, Mode};
+use crate::config::{Config, Problem};
 use crate::decision::Outcome;
 use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
-use crate::text::one_line;
 
 /// The time and the host of one event.
 #[derive(Clone, Copy)]
@@ -35,15 +36,30 @@ struct Moment<'a> {
 #[derive(Debug)]
 pub(crate) struct Guard {
     config: Config,
+    /// Those of the config, for the status.
+    problems: Vec<Problem>,
     abilities: Vec<Ability>,
     agents: HashMap<String, Box<Agent>>,
     tree: Tree,
     faults: Faults,
+    run: RunReport,
 }
 
 impl Guard {
     pub(crate) fn new(config: Config) -> Self {
-        Self { config, abilities: Vec::new(), agents: HashMap::new(), tree: Tree::default(), faults: Faults::default() }
+        Self {
+            config,
+            problems: Vec::new(),
+            run: RunReport::default(),
+            abilities: Vec::new(),
+            agents: HashMap::new(),
+            tree: Tree::default(),
+            faults: Faults::default(),
+        }
+    }
+
+    pub(crate) fn with_problems(self, problems: Vec<Problem>) -> Self {
+        Self { problems, ..self }
     }
 
     pub(crate) fn config(&self) -> &Config {
@@ -82,7 +98,10 @@ impl Guard {
                 self.meet_if_new(id, at);
                 self.dispatch(id, at, out, |agent| agent.handle(event));
             }
-            Event::Idle { .. } => self.rest(id, event, at, out),
+            Event::Idle { .. } => {
+                self.rest(id, event, at, out);
+                self.report_at_idle(id, at, out);
+            }
             Event::ChildStarted { parent: Some(parent) } => self.tree.add(id, &parent, true, at.now),
             Event::ChildStarted { parent: None } => self.tree.add_unplaced(id),
             Event::ChildEnded {} => {
@@ -93,6 +112,7 @@ impl Guard {
             Event::Gone {} => {
                 self.dispatch(id, at, out, |agent| agent.leave());
                 self.agents.remove(id);
+                self.run.agent_gone(id);
                 crate::memory::release_slack(&mut self.agents);
                 self.tree.note_disposed(id, at.now);
                 self.review(self.tree.ancestors(id), at, out);
@@ -151,6 +171,13 @@ impl Guard {
         let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities);
         let mut own = Outcome::default();
         faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
+        let entries = agent.journal.record(at.now, &own.decisions);
+        if !entries.is_empty() && agent.state.parent.is_some() {
+            let name = around.own_name();
+            for ancestor in self.tree.ancestors(id) {
+                self.agents.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
+            }
+        }
         if out.actions.is_empty() && out.decisions.is_empty() {
             *out = own;
         } else {
@@ -181,32 +208,4 @@ impl Guard {
             self.dispatch(&id, at, out, |agent| agent.review());
         }
     }
-
-    fn command(&mut self, id: &str, input: &str, at: Moment, out: &mut Outcome) {
-        let locale = self.config.locale;
-        self.meet_if_new(id, at);
-        if input.is_empty() {
-            return self.dispatch(id, at, out, |agent| agent.reply_with_status());
-        }
-        let Some(mode) = mode_named(input) else {
-            let text = status_texts::UNKNOWN.say(locale, &[("word", &one_line(input, 40))]);
-            return out.actions.push(Action::Reply { ok: false, text });
-        };
-        let family: Vec<String> =
-            self.agents.keys().filter(|other| *other == id || self.descends_from(other, id)).cloned().collect();
-        for member in family {
-            self.dispatch(&member, at, out, |agent| agent.set_mode(mode));
-        }
-        out.actions.push(Action::Reply { ok: true, text: status_texts::mode_set(mode).say(locale, &[]) });
-    }
-
-    fn descends_from(&self, id: &str, ancestor: &str) -> bool {
-        let parent = |id: &&str| self.agents.get(*id)?.state.parent.as_deref();
-        let mut line = std::iter::successors(parent(&id), parent).take(self.agents.len());
-        line.any(|other| other == ancestor) || self.tree.ancestors(id).iter().any(|other| other == ancestor)
-    }
-}
-
-fn mode_named(word: &str) -> Option<Mode> {
-    serde_json::from_value(word.trim().to_lowercase().into()).ok()
 }

@@ -5,20 +5,60 @@ use crate::config::Mode;
 use crate::decision::Measure;
 use crate::sentence::{Sentence, sentence};
 
+/// A sentence inside a function, checked when it is compiled.
+macro_rules! said {
+    ($en:literal, $zh:literal) => {
+        const { sentence($en, $zh) }
+    };
+}
+
 pub(crate) const DESCRIPTION: Sentence = sentence(
-    "Show what the wait guard is doing, or set its mode for this session",
-    "查看等待守卫的状态，或设置本会话的模式",
+    "Show the wait guard's status or set its mode (in a new session, the answer appears after your first message)",
+    "查看等待守卫的状态或设置模式（在新会话中，发出第一条消息后才会显示答复）",
+);
+pub(super) const HELP: Sentence = sentence(
+    "The wait guard stops an agent from waiting in vain or repeating a call, and keeps its turn open for work that still runs.\n\
+     /wait-guard status: what is running, and what the guard has done. /wait-guard alone does the same.\n\
+     /wait-guard on: let the guard act, in this session and its subagents.\n\
+     /wait-guard observe: change nothing, and list in the status what the guard would have done.\n\
+     /wait-guard off: do nothing.\n\
+     /wait-guard help: show this.",
+    "等待守卫会阻止代理空等或重复同一调用，并在仍有工作运行时让本轮保持开启。\n\
+     /wait-guard status：查看正在运行的工作和守卫采取过的措施。只输入 /wait-guard 效果相同。\n\
+     /wait-guard on：让守卫在本会话及其子代理中生效。\n\
+     /wait-guard observe：不做任何干预，只在状态中列出守卫本会采取的措施。\n\
+     /wait-guard off：完全停用。\n\
+     /wait-guard help：显示本说明。",
 );
 pub(super) const UNKNOWN: Sentence = sentence(
-    "\"{word}\" is not a mode. Use /wait-guard on, observe or off, or /wait-guard alone for the status.",
-    "“{word}”不是有效的模式。请使用 /wait-guard on、observe 或 off；不带参数则显示状态。",
+    "\"{word}\" is not a mode. Use /wait-guard on, observe or off to set one, or /wait-guard status or help.",
+    "“{word}”不是有效的模式。请用 /wait-guard on、observe 或 off 设置模式，或使用 /wait-guard status 或 help。",
 );
 pub(super) const MODE: Sentence = sentence("Mode: {mode}.", "模式：{mode}。");
+pub(super) const PROBLEM: Sentence = sentence("Problem in the settings: {problem}", "设置有问题：{problem}");
+pub(super) const REJECTED: Sentence = sentence(
+    "An edit of the settings was rejected, so the earlier ones still apply: {problem}",
+    "对设置的一次修改未被接受，仍沿用之前的设置：{problem}",
+);
+pub(super) const GOAL_PAUSED: Sentence = sentence(
+    "The guard paused the goal, as the agent only repeated {call}. Type /goal resume to go on.",
+    "守卫已暂停目标，因为代理只是在重复 {call}。输入 /goal resume 可继续。",
+);
+pub(super) const VERSION: Sentence = sentence("Version: {version}", "版本：{version}");
+pub(super) const SETTINGS_FILE: Sentence = sentence("Settings file: {path}", "设置文件：{path}");
+pub(super) const SUBAGENTS: Sentence = sentence("What subagents are waiting for:", "子代理正在等待的工作：");
+pub(super) const OF_SUBAGENT: Sentence = sentence("Subagent \"{subagent}\": {line}", "子代理“{subagent}”：{line}");
+pub(super) const SUBAGENT_JOB: Sentence =
+    sentence("job {id} ({label}), running for {age} s", "任务 {id}（{label}），已运行 {age} 秒");
+pub(super) const MORE: Sentence = sentence("and {count} more", "另有 {count} 项");
 pub(super) const TOTALS: Sentence = sentence("Totals: {totals}", "合计：{totals}");
 pub(super) const OBSERVED_TOTALS: Sentence = sentence("Totals, observed only: {totals}", "合计（仅观察）：{totals}");
+pub(super) const SUBAGENT_TOTALS: Sentence = sentence("Totals in subagents: {totals}", "子代理合计：{totals}");
+pub(super) const OBSERVED_SUBAGENT_TOTALS: Sentence =
+    sentence("Totals in subagents, observed only: {totals}", "子代理合计（仅观察）：{totals}");
 pub(super) const TOTAL: Sentence = sentence("{count} {measure}", "{measure} {count} 次");
-pub(super) const NO_DECISIONS: Sentence = sentence("Decisions: none yet", "决定：暂无");
-pub(super) const DECISIONS: Sentence = sentence("Last decisions:", "最近的决定：");
+pub(super) const NO_DECISIONS: Sentence = sentence("Decisions: none yet", "守卫采取的措施：暂无");
+pub(super) const DECISIONS: Sentence = sentence("Last decisions:", "最近的措施：");
 pub(super) const DECISION_ON_CALL: Sentence =
     sentence("{age} s ago, {measure} {subject}: {reason}", "{age} 秒前，已{measure} {subject}：{reason}");
 pub(super) const DECISION: Sentence =
@@ -29,118 +69,102 @@ pub(super) const OBSERVED_DECISION: Sentence = sentence(
     "{age} s ago, would have {measure}: {reason} ({subject})",
     "{age} 秒前，本会{measure}：{reason}（{subject}）",
 );
-pub(super) const INACTIVE: Sentence = sentence("Inactive: {rule} ({why})", "未生效：{rule}（{why}）");
+pub(super) const UNUSED: Sentence = sentence("Not in use here: {rule} ({why})", "此处不起作用：{rule}（{why}）");
 pub(super) const SEPARATOR: Sentence = sentence(", ", "，");
-pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "已在配置中关闭");
+pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "已在设置中关闭");
+
+/// Follows the observed totals.
+pub(super) fn calls_after_end(count: u64) -> Sentence {
+    match count {
+        1 => {
+            said!(". {count} call came after the turn would have ended.", "。在本该结束本轮之后，又有 {count} 次调用。")
+        }
+        _ => said!(
+            ". {count} calls came after the turn would have ended.",
+            "。在本该结束本轮之后，又有 {count} 次调用。"
+        ),
+    }
+}
 
 pub(super) fn mode_set(of: Mode) -> Sentence {
     match of {
-        Mode::On => {
-            const {
-                sentence("Wait guard is on for this session and its subagents.", "已为本会话及其子代理开启等待守卫。")
-            }
-        }
-        Mode::Observe => {
-            const {
-                sentence(
-                    "Wait guard only observes this session and its subagents. /wait-guard lists what it would have done.",
-                    "等待守卫只观察本会话及其子代理。输入 /wait-guard 可查看它本会采取的措施。",
-                )
-            }
-        }
+        Mode::On => said!("Wait guard is on for this session and its subagents.", "已为本会话及其子代理开启等待守卫。"),
+        Mode::Observe => said!(
+            "Wait guard only observes this session and its subagents. /wait-guard lists what it would have done.",
+            "等待守卫只观察本会话及其子代理。输入 /wait-guard 可查看它本会采取的措施。"
+        ),
         Mode::Off => {
-            const {
-                sentence("Wait guard is off for this session and its subagents.", "已为本会话及其子代理关闭等待守卫。")
-            }
+            said!("Wait guard is off for this session and its subagents.", "已为本会话及其子代理关闭等待守卫。")
         }
     }
 }
 
 pub(super) fn mode(of: Mode) -> Sentence {
     match of {
-        Mode::On => const { sentence("on", "on（开启）") },
-        Mode::Observe => const { sentence("observe (records only)", "observe（只记录）") },
-        Mode::Off => const { sentence("off", "off（关闭）") },
+        Mode::On => said!("on", "on（开启）"),
+        Mode::Observe => said!("observe (records only)", "observe（只记录）"),
+        Mode::Off => said!("off", "off（关闭）"),
     }
 }
 
 pub(super) fn wake(of: Wake) -> Sentence {
     match of {
-        Wake::Comes => {
-            const { sentence("A job's notice will wake this agent.", "任务的完成通知会唤醒此代理。") }
-        }
-        Wake::Headless => {
-            const {
-                sentence(
-                    "No notice will wake this agent: the run is headless.",
-                    "通知不会唤醒此代理：当前为 headless 运行。",
-                )
-            }
-        }
-        Wake::Subagent => {
-            const {
-                sentence("No notice will wake this agent: it is a subagent.", "通知不会唤醒此代理：它是子代理。")
-            }
-        }
-        Wake::Client => {
-            const {
-                sentence(
-                    "No notice will wake this agent in time: an ACP or SDK client drives it.",
-                    "通知不会及时唤醒此代理：它由 ACP 或 SDK 客户端驱动。",
-                )
-            }
-        }
-        Wake::Quiet => {
-            const {
-                sentence(
-                    "No notice will wake this agent: the host's delivery is quiet.",
-                    "通知不会唤醒此代理：宿主的投递方式为 quiet。",
-                )
-            }
-        }
-        Wake::CapSpent => {
-            const {
-                sentence(
-                    "No notice will wake this agent: the wake cap is spent.",
-                    "通知不会唤醒此代理：唤醒上限已用完。",
-                )
-            }
-        }
-        Wake::Goal => {
-            const {
-                sentence(
-                    "This agent waits for its jobs itself: a goal is active and the exit gate is off.",
-                    "此代理自行等待任务：目标正在进行，且退出闸门已关闭。",
-                )
-            }
-        }
-        Wake::Configured => {
-            const {
-                sentence(
-                    "No notice will wake this agent: noticeWakes is never.",
-                    "通知不会唤醒此代理：noticeWakes 设为 never。",
-                )
-            }
-        }
-        Wake::Unknown => {
-            const {
-                sentence(
-                    "The host does not tell whether a notice will wake this agent.",
-                    "无法从宿主得知通知是否会唤醒此代理。",
-                )
-            }
-        }
+        Wake::Comes => said!(
+            "A job's notice will wake this agent: it goes on by itself when a background job ends.",
+            "后台任务结束时，其完成通知会唤醒此代理，让它自行继续。"
+        ),
+        Wake::Headless => said!(
+            "This agent must wait for its jobs within its turn: a headless run exits when the turn ends.",
+            "此代理必须在本轮内等待任务：headless 运行会在本轮结束时退出。"
+        ),
+        Wake::Subagent => said!(
+            "This agent must wait for its jobs within its turn: it is a subagent, and they end with it.",
+            "此代理必须在本轮内等待任务：它是子代理，任务会随它一同结束。"
+        ),
+        Wake::Client => said!(
+            "This agent must wait for its jobs within its turn: its ACP or SDK client stops listening when the turn ends.",
+            "此代理必须在本轮内等待任务：本轮结束后，ACP 或 SDK 客户端就不再接收结果。"
+        ),
+        Wake::Quiet => said!(
+            "When a job ends, this agent hears of it only with your next message: the host has completionDelivery: quiet.",
+            "任务结束后，此代理要等到你的下一条消息才会得知：宿主设置了 completionDelivery: quiet。"
+        ),
+        Wake::CapSpent => said!(
+            "When a job ends, this agent hears of it only with your next message: it has gone on by itself as often as maxConsecutiveWakes allows.",
+            "任务结束后，此代理要等到你的下一条消息才会得知：它自行继续的次数已达到 maxConsecutiveWakes 的上限。"
+        ),
+        Wake::Goal => said!(
+            "This agent must wait for its jobs within its turn: a goal is active, and the settings have exitGate: false.",
+            "此代理必须在本轮内等待任务：目标正在进行，且设置中为 exitGate: false。"
+        ),
+        Wake::Configured => said!(
+            "This agent is told to wait for its jobs within its turn: the settings have noticeWakes: never.",
+            "此代理会被告知在本轮内等待任务：设置中为 noticeWakes: never。"
+        ),
+        Wake::Unknown => said!(
+            "The host does not tell whether this agent goes on by itself when a job ends.",
+            "无法从宿主得知任务结束时此代理是否会自行继续。"
+        ),
     }
 }
 
 pub(super) fn measure(of: Measure) -> Sentence {
     match of {
-        Measure::Refuse => const { sentence("refused", "拒绝") },
-        Measure::Shorten => const { sentence("shortened", "缩短") },
-        Measure::Hint => const { sentence("hinted", "提示") },
-        Measure::EndTurn => const { sentence("ended the turn", "结束本轮") },
-        Measure::Hold => const { sentence("held", "保持本轮") },
-        Measure::Wake => const { sentence("woken", "唤醒") },
-        Measure::Park => const { sentence("parked", "暂存") },
+        Measure::Refuse => said!("refused", "拒绝"),
+        Measure::Shorten => said!("shortened", "缩短"),
+        Measure::Hint => said!("hinted", "提示"),
+        Measure::EndTurn => said!("ended the turn", "结束本轮"),
+        Measure::Hold => said!("held", "保持本轮开启"),
+        Measure::Wake => said!("resumed the agent", "让代理继续"),
+        Measure::Park => said!("kept for your next message", "留到你的下一条消息"),
+    }
+}
+
+/// The same, in front of the call that it concerns.
+pub(super) fn measure_on_call(of: Measure) -> Sentence {
+    match of {
+        Measure::Hint => said!("added a hint to", "附加提示于"),
+        Measure::EndTurn => said!("ended the turn at", "结束本轮，起因是"),
+        other => measure(other),
     }
 }

@@ -4,23 +4,51 @@ use crate::protocol::Notice;
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, one_line};
 
+// A client shows only the first line until it is opened.
 pub(super) const ENDED: Sentence = sentence(
-    "Turn ended by the wait guard: the agent kept repeating a refused call.\nCall: {target} ({reason}). Send a message to go on.",
-    "等待守卫结束了本轮：代理反复发起已被拒绝的调用。\n调用：{target}（{reason}）。发送消息即可继续。",
+    "Turn ended by the wait guard: the agent tried {call} {times} times.\nThe last {refused} were refused: {reason}.\nSend a message to go on, and say what to try instead. If the repeats are meant, type /wait-guard off first.",
+    "等待守卫结束了本轮：代理尝试了 {times} 次 {call}。\n最后 {refused} 次被拒绝：{reason}。\n发送消息即可继续，并可告诉它改试什么。如果确实需要这样重复，请先输入 /wait-guard off。",
 );
 pub(super) const ENDED_SUBAGENT: Sentence = sentence(
-    "Subagent stopped by the wait guard: \"{subagent}\" kept repeating a refused call.\nCall: {target} ({reason}). It may end without an answer.",
-    "等待守卫中止了子代理：“{subagent}”反复发起已被拒绝的调用。\n调用：{target}（{reason}）。它可能不会给出答复。",
+    "Subagent stopped by the wait guard: \"{subagent}\" tried {call} {times} times.\nThe last {refused} were refused: {reason}.\nIts task may be unfinished. You can ask the agent to delegate it again in another way.",
+    "等待守卫中止了子代理：“{subagent}”尝试了 {times} 次 {call}。\n最后 {refused} 次被拒绝：{reason}。\n它的任务可能尚未完成。你可以让代理换一种方式重新委派。",
 );
 pub(super) const HELD: Sentence = sentence(
-    "Loop stopped by the wait guard: the agent kept repeating a refused call.\nCall: {target} ({reason}). The turn stays open for what is still running.",
-    "等待守卫中止了循环：代理反复发起已被拒绝的调用。\n调用：{target}（{reason}）。本轮将继续等待仍在运行的工作。",
+    "Loop stopped by the wait guard: the agent tried {call} {times} times.\nThe last {refused} were refused: {reason}.\nThe turn stays open for what is still running, and goes on when that ends. You can write meanwhile.",
+    "等待守卫中止了循环：代理尝试了 {times} 次 {call}。\n最后 {refused} 次被拒绝：{reason}。\n本轮保持开启，等仍在运行的工作结束后继续。在此期间你可以照常发消息。",
+);
+pub(super) const HELD_SUBAGENT: Sentence = sentence(
+    "Loop stopped by the wait guard: subagent \"{subagent}\" tried {call} {times} times.\nThe last {refused} were refused: {reason}.\nIt goes on by itself when the work that it started ends.",
+    "等待守卫中止了循环：子代理“{subagent}”尝试了 {times} 次 {call}。\n最后 {refused} 次被拒绝：{reason}。\n它启动的工作结束后，它会自行继续。",
+);
+pub(super) const PAUSED_GOAL: Sentence = sentence(
+    "Goal paused by the wait guard: two rounds in a row only repeated a refused call, with nothing to wait for.\nThe agent tried {call} {times} times.\nTell it what to try instead, and type /goal resume.",
+    "等待守卫已暂停目标：连续两轮都只是重复已被拒绝的调用，且没有可等待的工作。\n代理尝试了 {times} 次 {call}。\n请告诉它改试什么，再输入 /goal resume 继续。",
 );
 
-pub(super) const PAUSED_GOAL: Sentence = sentence(
-    "Goal paused by the wait guard: two rounds in a row only repeated a refused call, with nothing to wait for.\nCall: {target}. Tell the agent what to try instead, and type /goal resume.",
-    "等待守卫已暂停目标：连续两轮都只是重复已被拒绝的调用，且没有可等待的工作。\n调用：{target}。请告诉代理改试什么，再输入 /goal resume 继续。",
+/// Stands where the model's answer would, so it is read as Markdown: the indent keeps the call as text.
+pub(super) const SUMMARY: Sentence = sentence(
+    "[wait-guard] This turn was stopped, and the task may be unfinished. The agent tried this {times} times, and the last {refused} were refused ({reason}):\n\n    {call}\n\nIt gave no closing answer of its own.",
+    "[wait-guard] 本轮已被中止，任务可能尚未完成。代理尝试了 {times} 次以下调用，最后 {refused} 次被拒绝（{reason}）：\n\n    {call}\n\n代理没有给出自己的收尾答复。",
 );
+pub(super) const SUMMARY_JOBS: Sentence = sentence(" Still running: {jobs}.", "仍在运行：{jobs}。");
+
+pub(super) const REPORTED_TURN: Sentence = sentence(
+    "Turn ended by the wait guard: the agent tried {call} {times} times, and the last {refused} were refused ({reason}). The task may be unfinished: run it again with other instructions.",
+    "等待守卫结束了本轮：代理尝试了 {times} 次 {call}，最后 {refused} 次被拒绝（{reason}）。任务可能尚未完成，请调整指令后重新运行。",
+);
+pub(super) const REPORTED_SUBAGENT: Sentence = sentence(
+    "Subagent stopped by the wait guard: \"{subagent}\" tried {call} {times} times, and the last {refused} were refused ({reason}).",
+    "等待守卫中止了子代理：“{subagent}”尝试了 {times} 次 {call}，最后 {refused} 次被拒绝（{reason}）。",
+);
+pub(super) const REPORTED_JOB: Sentence = sentence(
+    "Job abandoned: {id} ({label}) had run for {age} s, and was still running when its agent finished.",
+    "任务被遗弃：{id}（{label}）已运行 {age} 秒，在其代理结束时仍未完成。",
+);
+pub(super) const NOTHING_TO_REPORT: Sentence =
+    sentence("No turn was stopped, and no job was abandoned.", "没有被中止的轮次，也没有被遗弃的任务。");
+
+pub(super) const TURN_STOPS: &str = "The refusals were ignored, so this turn stops here.";
 
 pub(super) fn child_stopped(name: &str, call: &str) -> Notice {
     Notice::new(format!(
@@ -34,7 +62,18 @@ pub(super) fn refused_again(refusal: &str, what: &str) -> String {
 }
 
 pub(super) fn turn_ended(refusal: &str) -> String {
-    format!("{refusal}\nThe refusals were ignored, so this turn stops here.")
+    format!("{refusal}\n{TURN_STOPS}")
+}
+
+pub(super) fn closing_request() -> Notice {
+    Notice::new(format!(
+        "{TAG} This turn is over, and you have no tools for this last reply. \
+         Say what you did, what you were waiting for and what is left. Include any results, as this may be all that is read."
+    ))
+}
+
+pub(super) fn no_more_calls() -> String {
+    format!("{TAG} Not run: only an answer was asked for, and this turn stops here.")
 }
 
 pub(super) fn carry_on() -> Notice {
@@ -46,6 +85,8 @@ fn the_texts_are_current() {
     let texts = [
         ("Added to the second refusal", refused_again("", "look")),
         ("Added when the turn ends", turn_ended("")),
+        ("The request for a closing answer", closing_request().text),
+        ("To a call in that answer", no_more_calls()),
         ("To the parent of a stopped subagent", child_stopped("audit (a1)", "tail build.log").text),
         ("If that step also did work", carry_on().text),
     ];

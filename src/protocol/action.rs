@@ -82,6 +82,20 @@ pub enum Action {
     /// Keep this with the agent, and send it as `Kept` after the next load.
     #[non_exhaustive]
     Keep { state: String },
+    /// Send `Request` just before the agent's next model request, and offer no tools in it if told so.
+    /// A host that can is sent this and `Refuse` in place of `EndTurn`.
+    #[non_exhaustive]
+    Intercept { agent: String, without_tools: bool },
+    /// Do not make the request, and take this text, which may be empty, as the model's reply.
+    #[non_exhaustive]
+    Answer { text: String },
+    /// Make the request once, and take this text as the reply if it fails or gives nothing.
+    #[non_exhaustive]
+    Fallback { text: String },
+    /// At the exit of the process, in place of any earlier report: print this on stderr unless it is
+    /// empty, and exit with this code unless the run has failed.
+    #[non_exhaustive]
+    Report { text: String, exit_code: u8 },
     /// An action of a later release than these types.
     #[serde(other)]
     Unknown,
@@ -99,6 +113,9 @@ pub enum Ability {
     PauseGoal,
     EndChild,
     Keep,
+    /// With `Answer` and `Fallback`.
+    Intercept,
+    Report,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -113,6 +130,8 @@ impl Action {
             Wait { .. } | EndWaits | Hold { .. } | List { .. } | Release { .. } | Wake { .. } | Park => None,
             Show { .. } | Reply { .. } | Section { .. } | Warn { .. } | Unknown => None,
             Alarm { .. } => Some(Ability::Alarm),
+            Intercept { .. } | Answer { .. } | Fallback { .. } => Some(Ability::Intercept),
+            Report { .. } => Some(Ability::Report),
             FollowUp { .. } => Some(Ability::FollowUp),
             Inject { .. } => Some(Ability::Inject),
             PauseGoal { .. } => Some(Ability::PauseGoal),

@@ -34,6 +34,8 @@ pub enum Event {
     Claimed { source: String },
     /// A turn is about to make its first request with these messages; the last one opened it.
     TurnOpening { messages: Vec<Message> },
+    /// The request that `Intercept` asked about is about to be made.
+    Request {},
     /// The turn of this number would close now.
     Stopping { turn: u64 },
     /// The time that a `Hold` named has come.

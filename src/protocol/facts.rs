@@ -68,6 +68,11 @@ pub trait Facts {
         None
     }
 
+    /// Where the config block comes from.
+    fn settings(&self) -> Option<Settings> {
+        None
+    }
+
     /// The features that this host lacks.
     fn missing(&self) -> Option<Vec<Feature>> {
         None
@@ -177,6 +182,17 @@ pub enum Child {
     Parked,
     /// Idle with a pending message. It settles once that is read, or dropped by `EndChild`.
     Stuck,
+}
+
+/// Where the config block comes from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The path of the file that a person edits.
+    pub file: Option<String>,
+    /// Why a later block failed to load, if the host went back to this one.
+    pub rejected: Option<String>,
 }
 
 /// How long a program may run.

@@ -10,7 +10,7 @@ mod question;
 
 pub use action::{Ability, Action, Notice};
 pub use event::{Call, CallResult, Event, Listed, Seen, TurnEnd};
-pub use facts::{Child, CompileError, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
+pub use facts::{Child, CompileError, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind, Settings};
 pub use message::Message;
 pub(crate) use message::Origin;
 pub(crate) use question::JsonFacts;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::facts::{Child, Compiled, Facts, Feature, Job, ProgramLimits, Session};
+use super::facts::{Child, Compiled, Facts, Feature, Job, ProgramLimits, Session, Settings};
 use super::message::Message;
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +65,7 @@ questions! {
     "unread" unread(agent) -> Vec<String>;
     "programLimits" program_limits() -> ProgramLimits;
     "compile" compile(code) -> Compiled;
+    "settings" settings() -> Settings;
     "missing" missing() -> Vec<Feature>;
 }
 

@@ -161,4 +161,6 @@ pub(crate) struct Objection {
     pub patience: u32,
     /// The agent is going in circles, so nothing should prompt it to look again soon.
     pub is_loop: bool,
+    /// How often the call has run, to no avail, for the person who is told of it.
+    pub ran: u32,
 }

@@ -76,13 +76,15 @@ for (const generation of GENERATIONS) {
       assert.equal((await read()).text.startsWith('news'), !isModern);
     });
 
-    it('concludes a looping turn without running the call', async (t) => {
+    it('ends a looping turn without running the call, or making the next request', async (t) => {
       const { host, agent } = withJob(t);
       const body = t.mock.fn(() => 'same \ud83d');
       const results = [];
       for (let n = 0; n < 6; n++)
         results.push(await host.call(agent, 'pwsh', { command: 'Get-Content a.log' }, { body }));
-      assert.deepEqual([body.mock.callCount(), results.at(-1).concludes, host.stderr], [3, true, []]);
+      assert.deepEqual([body.mock.callCount(), results.at(-1).isError, host.stderr], [3, true, []]);
+      assert.deepEqual([await host.request(agent), await host.request(agent)], ['', undefined]);
+      assert.deepEqual(host.listeners.get('llm/stream'), []);
     });
 
     it("uses this host's program deadline", async (t) => {

@@ -60,7 +60,7 @@ it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async
   const host = await borrowHost(t, { config: { locale: 'zh', probeBreaker: false } });
   const session = await host.play(times(5, look));
   assert.deepEqual(session.refusals, []);
-  assert.match((await session.command('/wait-guard')).text, /^模式：on[^]*未生效：轮询断路器/);
+  assert.match((await session.command('/wait-guard')).text, /^模式：on[^]*此处不起作用：轮询断路器/);
   await session.command('/wait-guard off');
   await host.reload({ mode: 'observe' });
   assert.match((await session.command('/wait-guard')).text, /^Mode: off/);

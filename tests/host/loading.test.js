@@ -27,7 +27,7 @@ describe('config', () => {
   it('traces to stderr under debug', async (t) => {
     const host = await borrowHost(t, { config: { debug: true } });
     await host.play(times(4, look));
-    assert.match(host.stderr, /measure=Refuse reason=Unchanged/);
+    assert.match(host.stderr, /measure=Refuse reason="unchanged"/);
   });
 
   it('ends a wait at once on unload, with a normal result', async (t) => {
@@ -103,7 +103,7 @@ describe('company', () => {
     const session = await host.create([interject, ...times(7, look), say('heard')]);
     await session.followup(session.script.prompt);
     await session.ended(2);
-    assert.deepEqual(session.turnEnds, ['aborted', 'completed']);
+    assert.deepEqual(session.turnEnds, ['completed', 'completed']);
     assert.equal(session.messagesFrom('user').at(-1).text, 'queued');
     assert.match(session.shown[0], /Turn ended by the wait guard/);
   });

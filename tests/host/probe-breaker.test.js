@@ -123,6 +123,7 @@ describe('a model that loops', { concurrency: true }, () => {
       background(job.command),
       interject,
       ...times(5, readJob()),
+      say('stopped'),
       say('heard'),
       readJob(),
     ]);
@@ -183,7 +184,7 @@ it('ends a headless loop with exit code 0, and first lets a short job finish', a
   const script = host.script((self, n) => {
     if (n === 0) return background(`${job.command}; touch finished`);
     if (self.texts.some((text) => text.includes('finished [status'))) return say('it is done');
-    if (n === 7) setTimeout(job.open, 1000);
+    if (n === 6) setTimeout(job.open, 1000);
     return readJob()(self);
   });
   assert.equal(await host.runHeadless(script), 0);

@@ -7,6 +7,7 @@ mod fake_host;
 
 mod abi;
 mod cases;
+mod closing;
 mod driver;
 mod escalation;
 mod exit_gate;

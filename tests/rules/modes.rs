@@ -71,3 +71,61 @@ fn the_status_names_what_the_host_lacks() {
     host.world.missing = vec!["jobs", "programs", "subagents"];
     assert_eq!(host.command("").text("reply").matches("this host has no").count(), 4);
 }
+
+#[test]
+fn observed_totals_stop_where_the_turn_would_have_ended() {
+    let totals = |mode, calls| {
+        let mut host = Fake::new(json!({"mode": mode}));
+        host.play_all(vec![bash("tail a.log", ""); calls]);
+        host.stop();
+        host.command("status").text("reply").lines().find(|line| line.starts_with("Totals")).unwrap().to_owned()
+    };
+    assert_eq!(totals("on", 6), "Totals: 2 refused, 1 hinted, 1 ended the turn");
+    assert_eq!(
+        totals("observe", 47),
+        "Totals, observed only: 2 refused, 1 hinted, 1 ended the turn. 41 calls came after the turn would have ended."
+    );
+}
+
+#[test]
+fn observed_totals_count_again_in_the_next_turn() {
+    let mut host = Fake::new(json!({"mode": "observe"}));
+    for _ in 0..2 {
+        host.tell(ROOT, json!({"delivered": {"source": "user"}}));
+        host.play_all(vec![bash("tail a.log", ""); 10]);
+        host.stop();
+    }
+    assert!(host.command("").text("reply").contains("2 ended the turn. 8 calls came after"));
+}
+
+#[test]
+fn the_status_has_what_subagents_wait_for_and_keeps_their_decisions() {
+    let mut host = Fake::new(json!({}));
+    host.tell(ROOT, json!({"seen": {}}));
+    host.start_child("child", ROOT);
+    host.start_child("grandchild", "child");
+    host.tell("child", json!({"stopping": {"turn": 1}}));
+    for id in ["1", "2", "3"] {
+        host.tell("grandchild", json!({"call": {"id": id, "tool": "bash", "arguments": {"command": "true"}}}));
+    }
+    assert!(host.command("").text("reply").contains("Subagent \"child\": Turn held"));
+    host.tell("grandchild", json!({"gone": {}}));
+    let status = host.command("").text("reply").to_owned();
+    assert!(status.contains("Totals in subagents: 1 refused, 1 held"), "{status}");
+    assert!(status.contains("Subagent \"grandchild\": 0 s ago, refused bash"), "{status}");
+}
+
+#[test]
+fn the_status_gives_the_version_and_config_problems_in_either_language() {
+    for (locale, problem, version) in [("en", "unknown config key", "Version: "), ("zh", "未知的配置项", "版本：")]
+    {
+        let host = Fake::new(json!({"locale": locale, "probeLimt": 2}));
+        let status = host.command("Status").text("reply").to_owned();
+        assert!(status.lines().nth(1).unwrap().contains(problem), "{status}");
+        assert!(status.ends_with(&format!("{version}{}", env!("WAIT_GUARD_VERSION"))), "{status}");
+        let help = host.command("help").text("reply").to_owned();
+        assert!(
+            ["status", "on", "observe", "off", "help"].iter().all(|word| help.contains(&format!("/wait-guard {word}")))
+        );
+    }
+}

@@ -110,7 +110,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Block<'a> {
 pub(super) fn text_of(blocks: Vec<Block<'_>>) -> Cow<'_, str> {
     let is_hint = |text: &str| text.strip_prefix('\n').is_some_and(|text| text.starts_with(TAG));
     let texts = blocks.into_iter().map(|block| match block.text {
-        Some(Text(text)) => text,
+        Some(Text(text)) => without_inner_hint(text),
         None => block.rest.iter().map(|value| value.get()).collect(),
     });
     let joined = texts.filter(|text| !is_hint(text)).reduce(|mut all, text| {
@@ -118,6 +118,14 @@ pub(super) fn text_of(blocks: Vec<Block<'_>>) -> Cow<'_, str> {
         all
     });
     joined.unwrap_or_default()
+}
+
+/// A failed command's hint stands before its last line, which gives the exit status.
+fn without_inner_hint(text: Cow<'_, str>) -> Cow<'_, str> {
+    let is_status = |line: &str| line.starts_with("[exit code: ") || line.starts_with("[killed by signal: ");
+    let parts = text.ends_with(']').then(|| text.rsplit_once('\n')).flatten().filter(|(_, last)| is_status(last));
+    let unhinted = parts.and_then(|(body, status)| Some([body.split_once(&format!("\n{TAG}"))?.0, status].join("\n")));
+    unhinted.map_or(text, Cow::Owned)
 }
 
 /// Whether the live plugin answered this call in the tool's place.

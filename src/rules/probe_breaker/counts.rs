@@ -52,6 +52,11 @@ impl Breaker {
         self.count_no_op(tool, view)
     }
 
+    /// How often this look, or any no-op, has run since the last progress.
+    pub(super) fn runs_of(&mut self, open: &OpenCall) -> u32 {
+        open.call.look().map_or(self.no_ops, |probe| self.targets.get(probe.target).map_or(0, |target| target.looks))
+    }
+
     pub(super) fn before_look(&mut self, look: &Look, mut trace: Option<&mut Trace>, view: &View) -> Option<Note> {
         let limit = view.config.probe_limit;
         let target = self.targets.get(look.probe.target)?;

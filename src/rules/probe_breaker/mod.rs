@@ -106,7 +106,7 @@ impl ProbeBreaker {
         };
         if let Some(note) = sooner {
             let what = if note.reason == texts::NO_OP { "call" } else { "look" };
-            return Some(Objection { note, what, patience: PATIENCE, is_loop: true });
+            return Some(Objection { note, what, patience: PATIENCE, is_loop: true, ran: self.breaker.runs_of(open) });
         }
         let (found, label) = verdict.looping?;
         if trace.is_some_and(|trace| trace.may_be_doubted() && self.familiar.may_go_further(trace)) {
@@ -114,7 +114,11 @@ impl ProbeBreaker {
         }
         let patience = if matches!(found, Loop::Repeat { .. }) { REPEAT_PATIENCE } else { PATIENCE };
         let note = loop_note(&found, &label, view, |remedy| texts::loop_refused(&found, &label, remedy));
-        Some(Objection { note, what: "call", patience, is_loop: true })
+        let (Loop::Failure { times }
+        | Loop::Lockout { times }
+        | Loop::Repeat { times }
+        | Loop::Cycle { rounds: times, .. }) = found;
+        Some(Objection { note, what: "call", patience, is_loop: true, ran: times })
     }
 
     fn running(&mut self, open: &OpenCall, view: &View, proposals: &mut Vec<Proposal>) {

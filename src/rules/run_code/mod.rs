@@ -70,7 +70,7 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
     (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
         let text = texts::command_outlasts(*asked_ms, left_ms, limits, long_work(view));
         let note = about_long_work(OUTLASTS_PROGRAM, one_line(line, 80), text, view);
-        Objection { note, what: "command", patience: PATIENCE, is_loop: false }
+        Objection { note, what: "command", patience: PATIENCE, is_loop: false, ran: 0 }
     })
 }
 

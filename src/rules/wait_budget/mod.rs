@@ -186,7 +186,7 @@ fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objec
     let text = texts::wait_refused(reason, job, view.config, view.means());
     let note =
         Note { promise: Some(Promise { wait_ms, ..Promise::about(&job.id) }), ..Note::new(reason, &job.id, text) };
-    Objection { note, what: "wait", patience: PATIENCE, is_loop: false }
+    Objection { note, what: "wait", patience: PATIENCE, is_loop: false, ran: 0 }
 }
 
 fn person_messages<'a>(view: &'a View) -> impl Iterator<Item = &'a String> {

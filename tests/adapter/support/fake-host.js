@@ -52,12 +52,13 @@ export class FakeHost {
       on: (event, listener, { prepend } = {}) => {
         const others = this.listeners.get(event) ?? [];
         this.listeners.set(event, prepend ? [listener, ...others] : [...others, listener]);
-        this.#disposers.push(() =>
+        const withdraw = () =>
           this.listeners.set(
             event,
             this.listeners.get(event).filter((one) => one !== listener),
-          ),
-        );
+          );
+        this.#disposers.push(withdraw);
+        return withdraw;
       },
       get: (name) => this.services[name],
       inject: ([name], callback) => this.services[name] && callback(this.services),
@@ -129,12 +130,17 @@ export class FakeHost {
     return this.commands.get('wait-guard').handler({ agent, rawInput, signal });
   }
 
+  /** The start of a model request. Gives the text with which a plugin answered it, if one did. */
+  async request(agent) {
+    const reply = this.waterfall('llm/stream', [{ sessionId: agent.id, signal: agent.signal }], () => undefined);
+    return reply && (await Array.fromAsync(reply)).map((chunk) => chunk.text ?? '').join('');
+  }
+
   /** One call through every hook. `body` gives the tool's text, or throws its error. */
   async call(agent, name, args, { body = () => '', parent, byPlugin } = {}) {
     const callId = this.id('call');
-    let concludes = false;
     const exec = { name, arguments: Object.freeze(args), callId, token: Symbol(callId), agent, parent: parent?.token };
-    Object.assign(exec, { signal: parent?.signal ?? agent.signal, concludeTurn: () => (concludes = true) });
+    exec.signal = parent?.signal ?? agent.signal;
     if (!parent && !byPlugin) {
       if (this.isLate) exec.toolStep = {};
       agent.log('tool/call', { turn: 1, step: this.#ids, callId });
@@ -150,7 +156,7 @@ export class FakeHost {
     const result = gate.kind === 'deny' ? failure(gate.reason) : await this.waterfall('tools/execute', [exec], run);
     const decision = await this.waterfall('tools/post-execute', [exec, result], async () => ({ kind: 'accept' }));
     const words = (decision.content ?? result.content).map((block) => block.text).join('');
-    return { text: words, isError: result.isError, concludes: concludes && !result.isError };
+    return { text: words, isError: result.isError };
   }
 }
 

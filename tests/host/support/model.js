@@ -10,6 +10,8 @@ export const call = (name, args = {}) => ({ calls: [{ name, args }] });
 export const together = (...steps) => ({ calls: steps.flatMap((step) => step.calls) });
 /** A step that answers in text, which ends the turn. */
 export const say = (text) => ({ text });
+/** A step that the provider answers with an HTTP error. */
+export const rejection = (status) => ({ status });
 
 export const bash = (command, more) => call('bash', { command, description: 'run', ...more });
 export const background = (command) => bash(command, { run_in_background: true });
@@ -44,17 +46,17 @@ class Script {
     return [...this.texts.join('\n').matchAll(/started background (?:subagent )?job (\S+)/g)].at(-1)?.[1];
   }
 
-  async next(texts) {
+  async next(texts, hasTools) {
     const index = this.requests.length;
-    this.requests.push({ texts, at: performance.now() });
+    this.requests.push({ texts, hasTools, at: performance.now() });
     const step = typeof this.steps === 'function' ? this.steps : this.steps[index];
-    const { calls, text } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
+    const { calls, text, status } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
     const numbered = ({ name, args }, position) => ({
       id: `call-${index + 1}${position > 0 ? `-${position}` : ''}`,
       name,
       json: typeof args === 'string' ? args : JSON.stringify(args),
     });
-    return { calls: calls?.map(numbered), text };
+    return { calls: calls?.map(numbered), text, status };
   }
 }
 
@@ -69,10 +71,16 @@ export async function startModel() {
       return; // The turn was stopped.
     }
     const protocol = protocolAt(request.url);
-    const messages = protocol.read(JSON.parse(Buffer.concat(chunks)));
+    const body = JSON.parse(Buffer.concat(chunks));
+    const messages = protocol.read(body);
     const named = messages.map(({ role, text }) => role === 'user' && /^\[script (\d+)\]/.exec(text));
     const script = scripts[named.findLast(Boolean)?.[1] ?? 0];
-    const reply = (await script?.next(messages.map(({ text }) => text))) ?? say('no script');
+    const reply =
+      (await script?.next(
+        messages.map(({ text }) => text),
+        body.tools?.length > 0,
+      )) ?? say('no script');
+    if (reply.status) return void response.writeHead(reply.status).end('{"error":{"message":"rejected"}}');
     for (const { name } of reply.calls ?? []) calledTools.add(name);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     response.end(protocol.write(reply));

@@ -13,7 +13,7 @@ const chatCompletions = {
       type: 'function',
       function: { name, arguments: json },
     });
-    const delta = calls ? { tool_calls: calls.map(toolCall) } : { content: text };
+    const delta = { content: text, tool_calls: calls?.map(toolCall) };
     const events = [
       { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
       {
@@ -35,15 +35,15 @@ const messages = {
   },
 
   write({ calls, text }) {
-    const blocks = calls?.map(({ id, name, json }) => [
+    const said = [
+      { type: 'text', text: '' },
+      { type: 'text_delta', text },
+    ];
+    const called = ({ id, name, json }) => [
       { type: 'tool_use', id, name, input: {} },
       { type: 'input_json_delta', partial_json: json },
-    ]) ?? [
-      [
-        { type: 'text', text: '' },
-        { type: 'text_delta', text },
-      ],
     ];
+    const blocks = [...(text === undefined ? [] : [said]), ...(calls ?? []).map(called)];
     const usage = { input_tokens: 1000, output_tokens: 0 };
     const events = [
       { type: 'message_start', message: { id: 'reply', type: 'message', role: 'assistant', content: [], usage } },

@@ -52,6 +52,12 @@ export class Session {
     return this.messages.filter((message) => (message.source.plugin ?? message.source.kind) === source);
   }
 
+  /** What the model said, or the guard in its place. */
+  get answers() {
+    const said = ({ message }) => textOf(message.content.filter(({ type }) => type === 'text'));
+    return this.#data('assistant/message').map(said).filter(Boolean);
+  }
+
   /** How each turn ended. */
   get turnEnds() {
     return this.#data('turn/end').map(({ reason }) => reason.kind);

@@ -3,89 +3,37 @@
 //! This is the only way from an objection to a refusal or an ended turn, and the only place that
 //! applies `observe`.
 
-use super::stopped_rounds::StoppedRounds;
-use super::strikes::{Strike, Strikes};
+mod effects;
+mod ending;
+mod stopped_rounds;
+mod stopped_turn;
+mod stops;
+mod strikes;
+
+pub(super) use effects::{Effects, Said};
+use ending::{Ending, Stage};
+pub(super) use stopped_turn::StoppedTurn;
+use stops::Stops;
+use strikes::{Strike, Strikes};
+
 use super::texts;
 use crate::agent::{OpenCall, View};
-use crate::config::Mode;
-use crate::decision::{Decision, Measure, Outcome, Reason};
+use crate::decision::Measure;
 use crate::memory::ByCall;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
-use crate::rules::contract::{Attempt, Note, Objection, Rest};
-use crate::text::one_line;
+use crate::rules::contract::{Attempt, Objection, Rest};
 
 /// Refusals that a program may catch and ignore before it is stopped.
 const MAX_CAUGHT_REFUSALS: u32 = 8;
-
-/// Where the effects of one event go.
-pub(super) struct Effects<'a> {
-    pub view: View<'a>,
-    pub out: &'a mut Outcome,
-}
-
-impl Effects<'_> {
-    fn is_enforcing(&self) -> bool {
-        self.view.state.mode == Mode::On
-    }
-
-    /// Adds an action, unless the guard only observes or the host cannot carry it out.
-    pub(super) fn act(&mut self, action: Action) {
-        if self.is_enforcing() && action.needs().is_none_or(|ability| self.view.can(ability)) {
-            self.out.actions.push(action);
-        }
-    }
-
-    pub(super) fn record(
-        &mut self,
-        rule: &'static str,
-        measure: Measure,
-        reason: Reason,
-        tool: &str,
-        target: &str,
-    ) -> &mut Decision {
-        let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
-        tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
-        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, enforced })
-    }
-
-    /// Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
-    pub(super) fn true_view(&self) -> View<'_> {
-        if self.is_enforcing() { self.view } else { self.view.under_hosts_cap() }
-    }
-
-    /// The time of the alarm that the host is to have set.
-    pub(super) fn alarm(&self, wanted: Option<u64>) -> Option<u64> {
-        wanted.filter(|_| self.is_enforcing())
-    }
-
-    fn note(&mut self, said: &Said, measure: Measure, tool: &str) {
-        self.record(said.rule, measure, said.note.reason, tool, &said.note.target)
-            .promise
-            .clone_from(&said.note.promise);
-    }
-}
-
-/// A note, and the rule that it comes from.
-#[derive(Clone, Debug)]
-pub(super) struct Said {
-    pub rule: &'static str,
-    pub note: Note,
-}
 
 /// What waits for a call's result. A program is given values, not texts, so this is also where
 /// the hints and refusals of its calls wait.
 #[derive(Debug, Default)]
 struct Pending {
     hints: Vec<Said>,
-    refusal: Option<(Said, Strike)>,
+    /// With the tool that was refused.
+    refusal: Option<(Said, Strike, String)>,
     caught_refusals: u32,
-}
-
-/// A turn that the host has been asked to conclude.
-#[derive(Debug)]
-pub(super) struct Ending {
-    step: u64,
-    cause: Said,
 }
 
 /// How the guard stopped a turn. After either, the host leaves waiting messages where they are.
@@ -102,7 +50,7 @@ pub(super) struct Escalation {
     pending: ByCall<Pending>,
     ending: Option<Ending>,
     cut_short: Option<CutShort>,
-    stopped_rounds: StoppedRounds,
+    pub stops: Stops,
 }
 
 impl Escalation {
@@ -112,17 +60,34 @@ impl Escalation {
 
     pub(super) fn start_afresh(&mut self) {
         self.strikes.clear();
-        self.stopped_rounds = StoppedRounds::default();
+        self.stops.start_afresh();
+        self.ending.take_if(|ending| !ending.outlasts_news());
+    }
+
+    /// A message has reached the model, so another step has begun.
+    pub(super) fn message_delivered(&mut self, origin: Origin, fx: &mut Effects) {
+        if origin == Origin::Goal {
+            self.stops.round_began();
+        }
+        self.ending.take_if(|ending| !ending.outlasts_message(&fx.view));
+    }
+
+    /// The person has stopped the turn, and wants no more of it.
+    pub(super) fn turn_aborted(&mut self) {
         self.ending = None;
     }
 
-    /// Another step has begun, so an ending did not take.
-    pub(super) fn turn_goes_on(&mut self) {
-        self.ending = None;
+    /// Whether the call is denied unjudged, because only a closing answer was asked for.
+    pub(super) fn denies_any_call(&mut self, fx: &mut Effects) -> bool {
+        self.ending.as_mut().is_some_and(|ending| ending.denies_call(fx))
     }
 
     pub(super) fn call_made(&mut self, open: &OpenCall) {
-        self.ending.take_if(|ending| ending.step != open.step);
+        self.ending.take_if(|ending| !ending.outlasts_call(open));
+    }
+
+    pub(super) fn request(&mut self, fx: &mut Effects) {
+        self.ending.take_if(|ending| !ending.request(fx));
     }
 
     pub(super) fn work_runs(&mut self, open: &OpenCall) {
@@ -158,13 +123,16 @@ impl Escalation {
                 if pending.caught_refusals >= MAX_CAUGHT_REFUSALS {
                     fx.act(Action::CutProgram);
                 }
-                pending.refusal = Some((said, strike));
+                pending.refusal = Some((said, strike, open.call.tool.clone()));
             }
             (None, Strike::First | Strike::Again) => {
                 fx.note(&said, Measure::Refuse, &open.call.tool);
                 fx.act(Action::Refuse { text: said.note.text });
             }
-            (None, _) => self.end_turn(open, said, strike, fx),
+            (None, _) => {
+                let text = texts::turn_ended(&said.note.text);
+                self.end_turn(open, &open.call.tool, &said, strike, Action::Refuse { text }, fx);
+            }
         }
         fx.is_enforcing()
     }
@@ -179,12 +147,16 @@ impl Escalation {
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, mut hints: Vec<Said>, fx: &mut Effects) {
         let mut pending = self.pending.take(&open.id).unwrap_or_default();
         match pending.refusal {
-            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn))) if self.has_strikes(said.rule) => {
-                return self.end_turn(open, said, strike, fx);
+            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), tool)) if self.has_strikes(said.rule) => {
+                let is_shown = result.text.contains(&said.note.text);
+                let text = if is_shown { texts::TURN_STOPS.to_owned() } else { texts::turn_ended(&said.note.text) };
+                return self.end_turn(open, &tool, &said, strike, Action::Hint { text }, fx);
             }
             // The program caught the error, so the model has not seen it.
-            Some((said, _)) if !result.text.contains(&said.note.text) => fx.act(Action::Hint { text: said.note.text }),
+            Some((said, ..)) if !result.text.contains(&said.note.text) => fx.act(Action::Hint { text: said.note.text }),
             Some(_) => {}
+            // Had it been refused, it would have earned no hint.
+            None if open.was_objected_to => return,
             None => {
                 pending.hints.retain(|early| hints.iter().all(|late| late.rule != early.rule));
                 hints.splice(..0, pending.hints);
@@ -200,26 +172,47 @@ impl Escalation {
         }
     }
 
-    /// Says why the turn is closing, with the ending that forced it. `None` if it is to go on.
-    pub(super) fn stopping(&mut self, fx: &mut Effects) -> Option<(Attempt, Option<Ending>)> {
-        let ending = self.ending.take();
-        let attempt = match &ending {
-            Some(ending) if !self.has_strikes(ending.cause.rule) => {
-                fx.act(Action::Release { agent: fx.view.agent.to_owned(), message: Some(texts::carry_on()) });
-                return None;
+    /// Says why the turn is closing. `None` if the rules are not to hear of it.
+    pub(super) fn stopping(&mut self, fx: &mut Effects) -> Option<Attempt> {
+        if let Some(ending) = self.ending.take_if(|ending| ending.is_answered()) {
+            self.stops.turn_stopped(ending.turn, fx);
+            return None;
+        }
+        self.ending.take_if(|ending| !ending.is_unheard());
+        if self.ending.take_if(|ending| self.strikes.iter().all(|strikes| strikes.rule != ending.turn.rule)).is_some() {
+            fx.release_with(texts::carry_on());
+            return None;
+        }
+        self.strikes.iter_mut().for_each(Strikes::note_clean_ending);
+        Some(match &mut self.ending {
+            Some(ending) => {
+                ending.stage = Stage::Closing { is_held: false };
+                Attempt::Forced
             }
-            Some(_) => Attempt::Forced,
             None if self.strikes.iter().any(|strikes| strikes.is_loop) => Attempt::ToldToStop,
             None => Attempt::Free,
-        };
-        self.strikes.iter_mut().for_each(Strikes::note_clean_ending);
-        Some((attempt, ending))
+        })
     }
 
-    /// The rules have had their say on a forced ending.
-    pub(super) fn ended(&mut self, ending: &Ending, fx: &mut Effects) {
-        if !fx.out.actions.iter().any(|action| matches!(action, Action::Release { message: Some(_), .. })) {
-            self.stopped(&ending.cause, fx);
+    /// Once the rules have had their say on an event: sees a stopped turn out, if they have let it go.
+    pub(super) fn close_if_let_go(&mut self, fx: &mut Effects) {
+        let Some(ending) = &mut self.ending else { return };
+        let Stage::Closing { is_held: was_held } = ending.stage else { return };
+        if fx.view.state.held_since.is_some() {
+            if !was_held {
+                ending.stage = Stage::Closing { is_held: true };
+                stops::tell_of_hold(&ending.turn, fx);
+            }
+        } else if fx.sends_on() || was_held && !fx.view.inbox().is_empty() || !fx.is_enforcing() {
+            self.ending = None;
+        } else {
+            // Before the answer, which a client lets people branch from only if it is the turn's last entry.
+            stops::tell_of_stop(&ending.turn, fx);
+            if ending::gives_closing_answer(&fx.view) {
+                ending.ask_for_answer(fx);
+            } else if let Some(ending) = self.ending.take() {
+                self.stops.turn_stopped(ending.turn, fx);
+            }
         }
     }
 
@@ -231,7 +224,7 @@ impl Escalation {
     pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> Rest {
         self.pending.clear();
         self.ending = None;
-        self.stopped_rounds.round_ended();
+        self.stops.round_ended();
         let Some(cut_short) = self.cut_short.take() else {
             return match turn_end {
                 TurnEnd::Completed => Rest::Completed,
@@ -248,26 +241,6 @@ impl Escalation {
         rest
     }
 
-    /// Tells those whom a stopped turn concerns, and pauses a goal that only goes round in circles.
-    fn stopped(&mut self, cause: &Said, fx: &mut Effects) {
-        let view = fx.view;
-        let is_held = view.state.held_since.is_some();
-        if let Some(parent) = view.tree.ancestors(view.agent).into_iter().next().filter(|_| !is_held) {
-            fx.act(Action::Inject {
-                agent: parent,
-                message: texts::child_stopped(&view.name_of(view.agent), &cause.note.target),
-            });
-        }
-        let goes_in_circles =
-            !is_held && view.has_goal() && view.awaited_jobs().next().is_none() && !view.has_children();
-        if goes_in_circles && view.can(Ability::PauseGoal) && self.stopped_rounds.add() {
-            fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
-            let text = view.say(texts::PAUSED_GOAL, &[("target", &one_line(&cause.note.target, 100))]);
-            return fx.act(Action::Show { agent: view.agent.to_owned(), text });
-        }
-        explain(cause, fx);
-    }
-
     fn has_strikes(&self, rule: &str) -> bool {
         self.strikes.iter().any(|strikes| strikes.rule == rule)
     }
@@ -275,43 +248,53 @@ impl Escalation {
     fn strikes_of(&mut self, rule: &'static str, objection: &Objection) -> &mut Strikes {
         match self.strikes.iter().position(|strikes| strikes.rule == rule) {
             Some(index) => &mut self.strikes[index],
-            None => self.strikes.push_mut(Strikes::new(rule, objection.patience, objection.is_loop)),
+            None => self.strikes.push_mut(Strikes::new(rule, objection)),
         }
     }
 
-    fn end_turn(&mut self, open: &OpenCall, cause: Said, strike: Strike, fx: &mut Effects) {
-        fx.note(&cause, Measure::EndTurn, &open.call.tool);
+    /// `last_word` tells the model, in the result of `open`: a refusal, or a hint for a program that has run.
+    fn end_turn(
+        &mut self,
+        open: &OpenCall,
+        tool: &str,
+        cause: &Said,
+        strike: Strike,
+        last_word: Action,
+        fx: &mut Effects,
+    ) {
+        let view = fx.view;
+        let is_held = view.config.exit_gate && has_work_to_hold_for(&view);
+        fx.note(cause, Measure::EndTurn, &open.call.tool).closing_answer =
+            ending::gives_closing_answer(&view) && !is_held;
         if !fx.is_enforcing() {
             return;
         }
+        let repeats = self.strikes.iter().find(|strikes| strikes.rule == cause.rule).map(|strikes| strikes.repeats);
+        let turn = StoppedTurn::new(cause, tool, repeats.unwrap_or_default(), &view);
         let text = texts::turn_ended(&cause.note.text);
-        if strike == Strike::CancelTurn && is_safe_to_cancel(&fx.view) {
+        if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
             self.cut_short = Some(CutShort::Cancelled);
             fx.out.actions.extend([Action::Refuse { text }, Action::CancelTurn]);
-            self.stopped(&cause, fx);
+            stops::tell_of_stop(&turn, fx);
+            return self.stops.turn_stopped(turn, fx);
+        }
+        self.ending = Some(Ending::new(turn, open.step));
+        if view.can(Ability::Intercept) {
+            fx.act(last_word);
+            fx.intercept(false);
         } else {
-            self.ending = Some(Ending { step: open.step, cause });
-            fx.out.actions.push(Action::EndTurn { text });
+            fx.act(Action::EndTurn { text });
         }
     }
+}
+
+/// Whether a gate is likely to keep the turn open, as far as can be told before it is asked.
+fn has_work_to_hold_for(view: &View) -> bool {
+    view.has_children() || !view.doomed_jobs().is_empty() || view.awaited_jobs().next().is_some() && view.has_goal()
 }
 
 /// A cancelled turn skips the gate, and leaves its next step's messages unread.
 fn is_safe_to_cancel(view: &View) -> bool {
     let has_news = |inbox: &[Message]| inbox.iter().any(|message| !message.next_turn && message.origin().is_news());
     !view.has_children() && view.doomed_jobs().is_empty() && !view.known_inbox().is_none_or(has_news)
-}
-
-/// Tells the person, who reads the root's session and not a subagent's.
-fn explain(cause: &Said, fx: &mut Effects) {
-    let view = fx.view;
-    let root = view.tree.ancestors(view.agent).pop();
-    let (sentence, subagent) = match root {
-        Some(_) => (texts::ENDED_SUBAGENT, view.facts.label(view.agent).unwrap_or_else(|| view.agent.to_owned())),
-        None if view.state.held_since.is_some() => (texts::HELD, String::new()),
-        None => (texts::ENDED, String::new()),
-    };
-    let (reason, subagent) = (view.say(cause.note.reason.words, &[]), one_line(&subagent, 60));
-    let text = view.say(sentence, &[("target", &cause.note.target), ("reason", &reason), ("subagent", &subagent)]);
-    fx.act(Action::Show { agent: root.unwrap_or_else(|| view.agent.to_owned()), text });
 }

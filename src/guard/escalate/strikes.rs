@@ -1,5 +1,7 @@
 //! How far a model has gone on after one rule refused it.
 
+use crate::rules::contract::Objection;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strike {
     First,
@@ -11,10 +13,18 @@ pub(super) enum Strike {
 
 const CLEAN_ENDINGS: u32 = 2;
 
+/// How often the call ran before it was first refused, and how often it has been refused.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Repeats {
+    pub ran: u32,
+    pub refused: u32,
+}
+
 #[derive(Debug)]
 pub(super) struct Strikes {
     pub rule: &'static str,
     pub is_loop: bool,
+    pub repeats: Repeats,
     /// The model gets this many refusals before its turn is ended.
     patience: u32,
     count: u32,
@@ -22,12 +32,13 @@ pub(super) struct Strikes {
 }
 
 impl Strikes {
-    pub(super) fn new(rule: &'static str, patience: u32, is_loop: bool) -> Self {
-        Self { rule, is_loop, patience, count: 0, step: None }
+    pub(super) fn new(rule: &'static str, &Objection { patience, is_loop, ran, .. }: &Objection) -> Self {
+        Self { rule, is_loop, repeats: Repeats { ran, refused: 0 }, patience, count: 0, step: None }
     }
 
     /// The calls of one step count once: the model has read none of their refusals yet.
     pub(super) fn add(&mut self, step: u64) -> Strike {
+        self.repeats.refused = self.repeats.refused.saturating_add(1);
         if self.step.replace(step) != Some(step) {
             self.count = self.count.saturating_add(1);
         }

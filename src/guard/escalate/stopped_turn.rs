@@ -1,0 +1,56 @@
+//! A turn that the guard stopped, as the person, the model and a script are told of it.
+
+use serde::Serialize;
+
+use super::effects::Said;
+use super::strikes::Repeats;
+use crate::agent::View;
+use crate::decision::Reason;
+use crate::locale::Locale;
+use crate::sentence::Sentence;
+use crate::text::one_line;
+
+const TARGET_CHARS: usize = 100;
+
+/// Its JSON form is an entry of the run report.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::guard) struct StoppedTurn {
+    agent: String,
+    /// The agent's name, if it is a subagent.
+    pub subagent: Option<String>,
+    pub rule: &'static str,
+    reason: Reason,
+    tool: String,
+    pub target: String,
+    /// How often the call was made, and how many of those times it was refused.
+    times: u32,
+    refused: u32,
+}
+
+impl StoppedTurn {
+    pub(super) fn new(cause: &Said, tool: &str, repeats: Repeats, view: &View) -> Self {
+        Self {
+            agent: view.agent.to_owned(),
+            subagent: view.state.parent.is_some().then(|| view.own_name()),
+            rule: cause.rule,
+            reason: cause.note.reason,
+            tool: tool.to_owned(),
+            target: one_line(&cause.note.target, TARGET_CHARS),
+            times: repeats.ran.saturating_add(repeats.refused),
+            refused: repeats.refused,
+        }
+    }
+
+    pub(in crate::guard) fn say(&self, sentence: Sentence, locale: Locale) -> String {
+        let (times, refused) = (self.times.to_string(), self.refused.to_string());
+        let values = [
+            ("subagent", self.subagent.as_deref().unwrap_or_default()),
+            ("call", &crate::decision::subject(&self.tool, &self.target)),
+            ("times", &times),
+            ("refused", &refused),
+            ("reason", self.reason.words.text(locale)),
+        ];
+        sentence.say(locale, &values)
+    }
+}

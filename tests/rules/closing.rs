@@ -1,0 +1,130 @@
+//! Closing answers and run reports, for a host that can intercept a request and report at its exit.
+
+use serde_json::{Value, json};
+
+use crate::fake_host::{Actions, Fake, ROOT, bash};
+
+fn able(config: Value, kind: &str) -> Fake {
+    let mut host = Fake::new(config);
+    host.world.session = json!({"kind": kind});
+    host.tell(ROOT, json!({"host": {"can": ["intercept", "report"]}}));
+    host
+}
+
+fn request(host: &Fake) -> Actions {
+    host.tell(ROOT, json!({"request": {}}))
+}
+
+/// Loops until the turn is cut, and gives what its first attempt to stop leads to.
+fn loop_and_stop(host: &mut Fake) -> Actions {
+    assert_eq!(host.play_all(vec![bash("tail a.log", ""); 5]), "..hRR");
+    let last = host.play(&bash("tail a.log", ""));
+    assert!(last.has("refuse") && last.has("intercept") && !last.has("endTurn"), "{last:?}");
+    assert_eq!(request(host).0, [json!({"do": "answer", "text": ""})]);
+    host.stop()
+}
+
+fn asks_for_answer(actions: &Actions) -> bool {
+    let withholds_tools = actions.get("intercept").is_some_and(|action| action["withoutTools"] == true);
+    assert_eq!(withholds_tools, actions.text("release").contains("what is left"), "{actions:?}");
+    withholds_tools
+}
+
+fn stop_turn_unseen(host: &mut Fake) {
+    let first = loop_and_stop(host);
+    assert!(asks_for_answer(&first) && !first.has("show"));
+    host.tell(ROOT, json!({"delivered": {"source": "wait-guard"}}));
+    assert!(request(host).text("fallback").contains("tail a.log"));
+    assert!(!host.stop().has("show"));
+}
+
+fn report(host: &Fake) -> (String, Value) {
+    let actions = host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
+    (actions.text("report").to_owned(), actions.get("report").map(|report| report["exitCode"].clone()).into())
+}
+
+#[test]
+fn the_person_is_told_and_the_answer_asked_for_once() {
+    let mut host = able(json!({}), "interactive");
+    let first = loop_and_stop(&mut host);
+    assert!(first.text("show").contains("tail a.log 6 times") && asks_for_answer(&first), "{first:?}");
+    request(&host);
+    assert_eq!(host.stop().0, [] as [Value; 0]);
+    assert_eq!(report(&host), (String::new(), Value::Null));
+}
+
+#[test]
+fn any_call_in_the_answer_is_denied_and_no_request_follows() {
+    let mut host = able(json!({"exemptTools": ["deploy"]}), "interactive");
+    loop_and_stop(&mut host);
+    request(&host);
+    assert!(host.begin("deploy", &json!({}), None).1.has("refuse"));
+    host.tell(ROOT, json!({"delivered": {"source": "repeat-tool-reminder"}}));
+    assert!(request(&host).text("answer").contains("This turn was stopped"));
+    assert!(!asks_for_answer(&host.stop()));
+    assert_eq!(host.play_all([bash("touch a", "")]), ".");
+}
+
+#[test]
+fn news_calls_the_ending_off() {
+    let mut host = able(json!({}), "interactive");
+    host.play_all(vec![bash("tail a.log", ""); 6]);
+    host.insert(json!({"source": "user"}), false);
+    assert!(!request(&host).has("answer"));
+}
+
+#[test]
+fn a_held_turn_is_asked_for_an_answer_only_if_nothing_else_resumes_it() {
+    for is_resumed in [true, false] {
+        let mut host = able(json!({}), "interactive");
+        host.start_child("child", ROOT);
+        let stop = loop_and_stop(&mut host);
+        assert!(stop.has("hold") && !asks_for_answer(&stop));
+        let notice = is_resumed.then(|| host.insert(json!({"source": "subagent-settled"}), false));
+        assert!(!notice.as_ref().is_some_and(asks_for_answer));
+        assert_eq!(asks_for_answer(&host.end_child("child")), !is_resumed);
+    }
+}
+
+#[test]
+fn a_held_turn_that_the_person_stops_is_not_asked() {
+    let mut host = able(json!({}), "interactive");
+    host.start_child("child", ROOT);
+    loop_and_stop(&mut host);
+    assert!(!asks_for_answer(&host.tell(ROOT, json!({"stopped": {}}))));
+}
+
+#[test]
+fn each_form_of_the_report_with_and_without_anything_to_say() {
+    for (form, calm, stopped) in [
+        ("auto", "", "[wait-guard] Turn ended by"),
+        ("text", "[wait-guard] No turn was stopped, and no job was abandoned.", "[wait-guard] Turn ended by"),
+        ("json", r#"{"waitGuard":{"stoppedTurns":[],"abandonedJobs":[]}}"#, r#"{"waitGuard":{"stoppedTurns":[{"#),
+        ("off", "", ""),
+    ] {
+        let mut host = able(json!({"runReport": form, "headlessExitCode": 7}), "headless");
+        host.stop();
+        assert_eq!(report(&host), (calm.to_owned(), json!(0)));
+        stop_turn_unseen(&mut host);
+        let (text, code) = report(&host);
+        assert!(text.starts_with(stopped) && text.is_empty() == stopped.is_empty() && !text.contains('\n'), "{text}");
+        assert_eq!(code, 7);
+    }
+}
+
+#[test]
+fn a_job_is_abandoned_only_if_it_runs_at_the_last_idle_whichever_rules_are_on() {
+    let off = json!({"waitBudget": false, "probeBreaker": false, "exitGate": false, "wakeLedger": false});
+    let mut host = able(off, "headless");
+    host.start_job("bash-1")["label"] = "make\n\u{1b}[2Jall".into();
+    host.stop();
+    assert!(report(&host).0.starts_with("[wait-guard] Job abandoned: bash-1 (make [2Jall)"));
+    host.world.jobs[0]["status"] = "completed".into();
+    assert_eq!(report(&host).0, "");
+}
+
+#[test]
+fn an_exit_code_that_a_shell_would_wrap_is_named_as_a_problem() {
+    let host = Fake::new(json!({"headlessExitCode": 256}));
+    assert!(host.hooks.warnings[0].contains("from 0 to 255"));
+}
