@@ -32,7 +32,10 @@ const code = Array.from({ length: 30 }, (_, n) => statement(n))
   .slice(0, 2048)
   .replace(/[^\n]*$/, '')
   .padEnd(2048);
-report('a call that no rule parses', await hookPair('edit', () => ({ file_path: 'a.rs' }), 'updated'), 'µs', 10);
+const edit = (n) => ({ file_path: 'src/a.rs', old_string: `limit = ${n};`, new_string: `limit = ${n + 1};` });
+report('a first-time call that no rule parses', await hookPair('edit', edit, 'updated'), 'µs', 10);
+const huge = { file_path: 'a.bin', content: 'x'.repeat(1e8) };
+report('the same with 100 MB of arguments', await hookPair('write', () => huge, 'written'), 'µs', 10);
 report('a file read, whose result is compared', await hookPair('read', (n) => ({ file_path: `${n}.rs` }), log), 'µs');
 report(
   'a shell line that is work',
@@ -44,7 +47,7 @@ const probe = (n) => ({ command: `sleep 2 && tail -n 20 logs/${n}.log | grep -i 
 report('a bash probe', await hookPair('bash', probe, log), 'µs', 100);
 const cmdlets = (n) => ({ command: `Start-Sleep 2; Get-Content .\\logs\\${n}.log -Tail 20 | Select-String error` });
 report('a PowerShell probe', await hookPair('pwsh', cmdlets, log), 'µs', 100);
-report('a 2 KB program', await hookPair('run_code', () => ({ code }), log), 'µs', 80);
+report('a 2 KB program', await hookPair('run_code', (n) => ({ code: code.replace('total0', `total_${n}`) }), log), 'µs', 80);
 for (const [name, command] of Object.entries({
   'a 1 MB command line': 'cat a '.repeat(175_000),
   '10,000 nested $(': `echo ${'$('.repeat(10_000)}`,

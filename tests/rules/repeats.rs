@@ -54,11 +54,11 @@ fn each_limit_is_a_setting_with_a_hint_one_step_earlier() {
     let cycle = [edit("a", "b"), edit("b", "a")];
     check(vec![bad_edit(); 8], "....hRRE");
     check(vec![status(); 9], "......hRE");
-    check(rounds(6, &cycle), ".......hR.R.");
+    check(rounds(6, &cycle), ".......hRREE");
     let host = || Fake::new(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
     assert_eq!(host().play_all(vec![bad_edit(); 3]), ".hR");
     assert_eq!(host().play_all(vec![status(); 4]), "..hR");
-    assert_eq!(host().play_all(rounds(3, &cycle)), "...hRh");
+    assert_eq!(host().play_all(rounds(3, &cycle)), "...hRR");
 }
 
 #[test]

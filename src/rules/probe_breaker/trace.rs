@@ -76,9 +76,10 @@ impl Trace {
         line[..line.floor_char_boundary(RELAYED_LINE_BYTES)].clone_into(&mut calls.last_line);
     }
 
+    /// After something new in this program, the repeats are its own.
     pub(super) fn may_be_doubted(&mut self) -> bool {
         self.doubts += 1;
-        self.doubts <= MAX_DOUBTS
+        self.doubts <= MAX_DOUBTS && !self.calls.as_ref().is_some_and(|calls| calls.has_new)
     }
 
     pub(super) fn note_work(&mut self) {

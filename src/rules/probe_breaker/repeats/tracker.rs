@@ -70,6 +70,9 @@ pub(in crate::rules::probe_breaker) struct Repeats {
     pauses: Pauses,
     lockout: Lockout,
     reruns: ByCall<Rerun>,
+    /// The cycle that was last refused, with its calls. Going on with half of one would only break it
+    /// in a new way, which passes for progress.
+    refused_cycle: Option<(Loop, Vec<u64>)>,
     /// Set by progress, until the guard has been told.
     pub has_progressed: bool,
 }
@@ -100,6 +103,7 @@ impl Repeats {
     pub fn compacted(&mut self, calls: &[String], view: &View) -> bool {
         let is_honoured = self.ledger.calls_since_progress() <= COMPACTION_FACTOR * u64::from(view.config.repeat_limit);
         if is_honoured {
+            self.refused_cycle = None;
             let calls: std::collections::HashSet<u64> = calls.iter().map(hash).collect();
             self.ledger.forget_runs(|shown_in| calls.contains(&shown_in));
         }
@@ -113,7 +117,10 @@ impl Repeats {
         let is_rejected = |pair: &mut Pair| pair.standing.is_failure() && open.job.is_none();
         let is_judged =
             excuse.is_none() && (!attempt.reads_job() || self.ledger.latest(attempt.key).is_some_and(is_rejected));
-        let looping = is_judged.then(|| self.locked_out(&attempt, view).or_else(|| self.looping(&attempt, view)));
+        let looping = is_judged.then(|| {
+            let found = self.locked_out(&attempt, view).or_else(|| self.repeating(&attempt, view));
+            found.or_else(|| self.cycling(&attempt, view))
+        });
         Verdict { looping: looping.flatten().map(|found| (found, attempt.label())), is_excused, ..Verdict::default() }
     }
 
@@ -235,6 +242,7 @@ impl Repeats {
     }
 
     fn restart_counts(&mut self) {
+        self.refused_cycle = None;
         self.ledger.note_progress();
         self.pauses.note_progress();
         self.has_progressed = true;
@@ -309,19 +317,25 @@ impl Repeats {
         is_barred.then_some(Loop::Lockout { times })
     }
 
-    fn looping(&self, attempt: &Attempt, view: &View) -> Option<Loop> {
-        let mut places = self.ledger.places(attempt.key).peekable();
-        let latest = *places.peek()?;
+    fn repeating(&self, attempt: &Attempt, view: &View) -> Option<Loop> {
         let has_own_limit = attempt.role == Role::Call || attempt.identity.plan.is_some();
-        (has_own_limit.then(|| verdict::repeat(&self.ledger, latest, view.config)).flatten())
-            .or_else(|| places.find_map(|place| verdict::cycle(&self.ledger, place, &self.pauses, view.config)))
+        verdict::repeat(&self.ledger, self.ledger.places(attempt.key).next().filter(|_| has_own_limit)?, view.config)
+    }
+
+    fn cycling(&mut self, attempt: &Attempt, view: &View) -> Option<Loop> {
+        let found = self.ledger.places(attempt.key).find_map(|place| {
+            let found = verdict::cycle(&self.ledger, place, &self.pauses, view.config)?;
+            Some((found, self.ledger.lap_from(place).map(|pair| pair.call).collect()))
+        });
+        self.refused_cycle = found.or(self.refused_cycle.take());
+        self.refused_cycle.as_ref().filter(|(_, calls)| calls.contains(&attempt.key)).map(|(found, _)| found.clone())
     }
 
     /// After a run: the loop for which the next call in it will be refused.
     fn about_to_loop(&self, attempt: &Attempt, excuse: Option<Excuse>, view: &View) -> Option<(Loop, String)> {
-        let last = self.ledger.last().filter(|_| excuse.is_none())?;
-        let is_last_run = self.ledger.runs(last).saturating_add(1) >= verdict::limit(last, view.config);
-        let found = (is_last_run.then(|| self.looping(attempt, view)).flatten())
+        excuse.is_none().then_some(())?;
+        let found = self
+            .repeating(attempt, view)
             .or_else(|| verdict::cycle(&self.ledger, self.ledger.last_lap()?, &self.pauses, view.config))?;
         Some((found, attempt.label()))
     }

@@ -9,7 +9,7 @@ const LIMIT_TEST_FACTOR: u32 = 4;
 const NAMED_CALLS: usize = 4;
 
 /// What has gone on for too long.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(in crate::rules::probe_breaker) enum Loop {
     Failure {
         times: u32,
@@ -29,7 +29,7 @@ pub(in crate::rules::probe_breaker) enum Loop {
 }
 
 /// The run of this pair that is refused.
-pub(super) fn limit(pair: &Pair, config: &Config) -> u32 {
+fn limit(pair: &Pair, config: &Config) -> u32 {
     match pair.standing {
         Standing::Failed | Standing::Dropped => config.failure_limit,
         Standing::Succeeded | Standing::Sampled => config.repeat_limit,

@@ -1,0 +1,105 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, it } from 'node:test';
+
+import { bash, call, delegate, program, say, times } from './support/model.js';
+import { sharedHost } from './support/pool.js';
+
+const TRIES = 14;
+const read = (file_path) => call('read', { file_path });
+const edit = (file_path, old_string, new_string) => call('edit', { file_path, old_string, new_string });
+const firstRefusal = ({ results, refusals }) => results.findIndex(({ id }) => id === refusals[0]?.id) + 1;
+
+/** A model that makes these calls, and answers as soon as the guard says anything. */
+const heeding = (steps) => (script, n) =>
+  script.texts.join().includes('[wait-guard] This call') || n === steps.length ? say('I am stuck.') : steps[n];
+
+/** Each gives its steps, with the results of a tool that is not the host's, and the call that is refused. */
+const LOOPS = {
+  'a failing edit': (file) => ({ steps: [read(file), ...times(TRIES, edit(file, 'absent', 'two'))], refused: 7 }),
+  'an edit and its undoing': (file) => ({
+    steps: [read(file), ...times(TRIES / 2, [edit(file, 'one', 'two'), edit(file, 'two', 'one')]).flat()],
+    refused: 10,
+  }),
+  'a command that no table knows': () => ({ steps: times(TRIES, bash('mkdir -p out && echo ready')), refused: 8 }),
+  'an unknown tool': () => ({
+    steps: times(TRIES, call('mcp__ci__state', { run: 7 })),
+    canned: times(TRIES, { tool: 'mcp__ci__state', result: '{"state":"queued"}' }),
+    refused: 8,
+  }),
+  'one authorisation failure in new words': () => ({
+    steps: Array.from({ length: TRIES }, (_, n) => call('mcp__wiki__search', { query: `wording ${n}` })),
+    canned: times(TRIES, { tool: 'mcp__wiki__search', result: '{"error":"401 Unauthorized"}' }),
+    refused: 6,
+  }),
+  'a failure inside programs that differ in their names': () => ({
+    steps: Array.from({ length: TRIES }, (_, n) =>
+      program(`const r${n} = await tools.bash({ command: 'mkdir .', description: 'd' }); return r${n}.stderr.text`),
+    ),
+    refused: 6,
+  }),
+};
+
+describe('loops of any call', { concurrency: true }, () => {
+  const [guarded, bare] = [sharedHost(), sharedHost({ plugin: false })];
+  let files = 0;
+  function fileWith(host, text) {
+    const name = `file-${++files}.txt`;
+    writeFileSync(join(host.cwd, name), text);
+    return name;
+  }
+
+  for (const [name, loop] of Object.entries(LOOPS)) {
+    it(`${name} runs on in the bare host, and is hinted, refused and ended`, async () => {
+      const play = (host, model = (steps) => steps) => {
+        const { steps, canned } = loop(fileWith(host, 'one\n'));
+        return host.play(model(steps), canned);
+      };
+      const [alone, stubborn, willing] = await Promise.all([play(bare()), play(guarded()), play(guarded(), heeding)]);
+      const { steps, refused } = loop('');
+      assert.equal(alone.results.length, steps.length);
+
+      assert.equal(firstRefusal(stubborn), refused);
+      assert.match(stubborn.results.at(-1).text, /this turn stops here/);
+      assert.ok(stubborn.results.length <= refused + 3, `${stubborn.results.length} calls`);
+
+      assert.deepEqual([willing.results.length, willing.refusals], [refused - 1, []]);
+      assert.deepEqual(willing.turnEnds, ['completed']);
+    });
+  }
+
+  it('a failing call that one program repeats is cut, even when it catches every refusal', async () => {
+    const spin = `for (let i = 0; i < 200; i++) await tools.write({ file_path: 'a.txt' }).catch(() => {})`;
+    const session = await guarded().play([program(spin)]);
+    assert.ok(session.nestedCalls.length <= 40, `${session.nestedCalls.length} calls`);
+    assert.match(session.results[0].text, /`write a.txt` has failed 5 times/);
+  });
+
+  it('the same test may fail after each of many different edits', async () => {
+    const file = fileWith(guarded(), 'v0\n');
+    const tries = Array.from({ length: 8 }, (_, n) => [edit(file, `v${n}`, `v${n + 1}`), bash('mkdir .')]);
+    const session = await guarded().play([read(file), ...tries.flat()]);
+    assert.doesNotMatch(session.results.map(({ text }) => text).join(), /\[wait-guard\]/);
+  });
+
+  it('a parent and its subagents share no counts', async () => {
+    const tries = times(4, bash('mkdir .'));
+    const children = [1, 2].map(() => guarded().script([...tries, say('no luck')]));
+    const session = await guarded().play([...children.map((child) => delegate(child)), ...tries]);
+    for (const { requests, texts } of [session.script, ...children]) {
+      assert.ok(requests.length > tries.length);
+      assert.doesNotMatch(texts.join(), /has failed \d times/);
+    }
+  });
+
+  it('a result that the host has pruned may be read again, and a loop through pruning is still cut', async () => {
+    const look = bash(`cat ${fileWith(guarded(), 'A line of a long file.\n'.repeat(500))}`);
+    const prune = (ctx, id) => void ctx.get('toolResultPruner').pruneSession(ctx.agents.get(id).session);
+    const session = await guarded().create(times(30, async () => (await guarded().evaluate(prune, session.id), look)));
+    await session.followup(session.script.prompt);
+    await session.ended();
+    const refused = Number(session.refusals[0].id.slice('call-'.length));
+    assert.ok(refused > 16 && refused <= 24, `refused at ${refused}`);
+  });
+});
