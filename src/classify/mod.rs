@@ -19,7 +19,8 @@ pub(crate) mod text;
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
 pub(crate) use outline::{
-    NumberedName, authority, command_fingerprint, gist, host_of, may_start_server, measures_time, request,
+    NumberedName, authority, gist, host_of, is_local, may_start_server, measures_time, names_start, request,
+    work_fingerprint,
 };
 pub(crate) use outline::{detaches, is_service, written_files};
-pub(crate) use setback::{Setback, is_unfinished, setback, shows_fault};
+pub(crate) use setback::{Setback, curl_setback, is_unfinished, setback, shows_fault};

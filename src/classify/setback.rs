@@ -87,6 +87,15 @@ pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
     }
 }
 
+/// `curl -s` says why it failed only by its exit code.
+pub(crate) fn curl_setback(exit_code: u32) -> Option<Setback> {
+    match exit_code {
+        7 => Some(Setback::NotListening),
+        6 | 18 | 28 | 35 | 52 | 55 | 56 | 92 => Some(Setback::Dropped),
+        _ => None,
+    }
+}
+
 /// Whether a server's answer shows an HTTP fault.
 pub(crate) fn shows_fault(result: &str) -> bool {
     words(&result[..result.floor_char_boundary(64)]).any(|word| listed(FAULT_CODES, word))

@@ -21,6 +21,10 @@ pub(crate) fn has_failed(result: &str) -> bool {
     result.starts_with("Error") || last_line != "[exit code: 0]" && endings.iter().any(|end| last_line.starts_with(end))
 }
 
+pub(crate) fn exit_code(result: &str) -> Option<u32> {
+    result.trim_end().strip_suffix(']')?.rsplit_once("[exit code: ")?.1.parse().ok()
+}
+
 /// The first line that a tool printed itself, which a program that passes the result on would show.
 pub(crate) fn first_printed_line(result: &str) -> &str {
     let lines = result.lines().map(|line| line.trim().trim_start_matches("Error: "));

@@ -121,6 +121,8 @@ fn what_does_not_matter_is_no_part_of_a_call() {
         tool("bash", json!({"command": command, "description": format!("try {n}"), "timeoutMs": n * 1000}), result)
     });
     assert_eq!(refused_at(worded), Some(8));
+    assert_eq!(refused_at((0..9).map(|n| failing("rspec", &format!("1 failure\nRandomized with seed {n}")))), Some(6));
+    assert_eq!(refused_at((0..9).map(|n| bash("rspec", &format!("0 failures\nRandomized with seed {n}")))), None);
     let update = |n| tool("mcp__tracker__update", json!({"id": 1, "description": format!("draft {n}")}), "ok");
     assert_eq!(refused_at((0..12).map(update)), None);
     assert_eq!(refused_at((0..12).map(|n| bash(&format!("cd pkg{n} && make"), "ok"))), None);
@@ -180,6 +182,7 @@ fn a_counter_in_the_name_of_a_file_with_the_same_content_is_noise() {
 fn retries_after_a_dropped_connection_and_doubling_pauses_pass() {
     let reset = || failing("curl -fsS https://a.example.test/a", "curl: (56) Connection reset by peer");
     check(vec![reset(); 6], "....hR");
+    check(vec![bash("curl -s https://a.example.test/a", "(no output)\n[exit code: 56]"); 6], "....hR");
     assert_eq!(refused_at(rounds(6, &[reset(), sleep(15)])), Some(11));
     let push = |before: &str| failing(&format!("{before}git push"), "remote is busy");
     let pauses = [1, 2, 4, 8, 16, 30, 60, 60];
@@ -209,6 +212,8 @@ fn a_request_may_be_repeated_to_test_a_limit_or_to_time_it() {
     let request = |result| bash("curl -s -o /dev/null -w '%{http_code}' https://a.example.test/", result);
     assert_eq!(refused_at(vec![request("200"); 8]), Some(8));
     assert_eq!(refused_at(vec![request("503"); 8]), Some(4));
+    assert_eq!(refused_at(vec![bash("curl -s https://a.example.test/search?q=a", "[]"); 8]), Some(8));
+    assert_eq!(refused_at(vec![bash("curl -s localhost/jobs/7", r#"{"state":"copying"}"#); 8]), Some(4));
     let mut stated = request("200");
     stated["args"]["description"] = "Trigger the rate limit".into();
     assert_eq!(refused_at(vec![stated; 20]), None);

@@ -1,5 +1,6 @@
 //! Values that their key marks as a time or as the id of one request.
 
+use super::noise::Noise;
 use super::times;
 use crate::classify::text::is_among;
 
@@ -53,12 +54,14 @@ const TIME_WORDS: [&str; 26] = [
 const EPOCH_WORDS: [&str; 9] = ["at", "checked", "date", "epoch", "heartbeat", "seen", "since", "unix", "updated"];
 /// Words that introduce a time with no colon or equals sign.
 const PROSE_WORDS: [&str; 4] = ["elapsed", "uptime", "age", "took"];
+/// Numbers that differ for each run of a program.
+const RUN_WORDS: [&str; 4] = ["pid", "seed", "goroutine", "tid"];
 
 const MAX_KEY_BYTES: usize = 48;
 const MIN_EPOCH_DIGITS: usize = 10;
 
 /// Where the value after `key` lies in `rest`, if it moves by itself.
-pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(usize, usize)> {
+pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(usize, usize)> {
     let start = rest.iter().position(|byte| !b" \t\"'\\:=".contains(byte))?;
     let assigned = rest[..start].iter().any(|byte| b":=".contains(byte));
     let value = &rest[start..];
@@ -80,11 +83,11 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], processes: bool) -> Option<(
         is_among(word, &TIME_WORDS)
             || is_among(key, &TIME_WORDS)
             || length >= MIN_EPOCH_DIGITS && is_among(word, &EPOCH_WORDS)
-            || processes && key.eq_ignore_ascii_case(b"cpu")
+            || noise.processes && key.eq_ignore_ascii_case(b"cpu")
     } else {
         is_among(key, &PROSE_WORDS)
     };
-    is_time.then_some((start, start + length))
+    (is_time || noise.failure && is_among(word, &RUN_WORDS)).then_some((start, start + length))
 }
 
 fn is_id_key(key: &[u8]) -> bool {

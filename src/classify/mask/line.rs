@@ -111,7 +111,7 @@ fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
     let follows_request = masked.last_chunk::<8>().is_some_and(|last| last.eq_ignore_ascii_case(b"request "));
     let name = if follows_request && key.eq_ignore_ascii_case(b"id") { b"requestid" } else { key };
     masked.extend_from_slice(key);
-    let Some((start, end)) = keys::moving_value(name, rest, noise.processes) else {
+    let Some((start, end)) = keys::moving_value(name, rest, noise) else {
         return key.len();
     };
     masked.extend(rest[..start].iter().filter(|byte| **byte != b' '));

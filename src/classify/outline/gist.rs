@@ -68,13 +68,14 @@ pub(crate) fn gist(line: &str, counter: Option<&NumberedName>) -> Gist {
     }
 }
 
-/// Hashes the result of a command that is no probe, leaving out what moves by itself.
-pub(crate) fn command_fingerprint(line: &str, result: &str) -> u64 {
+/// Hashes the result of a call that is no probe, leaving out what moves by itself. `line` is its command, if any.
+pub(crate) fn work_fingerprint(line: &str, result: &str, has_failed: bool) -> u64 {
     let commands = lexer::commands(line);
     let announcement = |command: &Command| Echo { pattern: command.words[1..].join(" "), branch: None, looped: false };
     let noise = Noise {
         processes: commands.iter().any(|command| is_named(command, PROCESS_LISTERS)),
         echoes: parts(&commands).0.iter().filter(|c| is_announcement(c)).take(4).map(announcement).collect(),
+        failure: has_failed,
         ..Noise::default()
     };
     mask::fingerprint(result, &noise)

@@ -23,7 +23,7 @@ const STOPWATCHES: [&str; 12] = [
 const HTTP_CLIENTS: &str = "curl wget http https xh invoke-webrequest iwr invoke-restmethod irm";
 const LOCAL_HOSTS: [&str; 4] = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 
-const STARTING: &str = "start restart up reload start-service restart-service";
+const STARTING: &str = "start restart up reload apply deploy launch boot start-service restart-service";
 /// Programs that do a job and end, beyond those whose words say so.
 const FINITE: &str = "make cmake ninja pytest jest vitest msbuild gcc sleep train rsync wget curl tar terraform pip";
 
@@ -44,20 +44,35 @@ pub(crate) fn measures_time(line: &str) -> bool {
 pub(crate) struct Request {
     /// It goes to this machine, or asks for the status and not the content, as a test of a server does.
     pub tests_server: bool,
+    /// Its answer is piped into a filter, which a test of a limit has no use for.
+    pub is_filtered: bool,
+    pub is_curl: bool,
 }
 
 pub(crate) fn request(line: &str) -> Option<Request> {
     let client = runs(line).into_iter().find(|run| listed(HTTP_CLIENTS, &run.name))?;
     let asks_status =
         line.contains("%{http_code}") || line.contains("StatusCode") || client.has("-I -i -sI -si --head");
-    Some(Request { tests_server: asks_status || LOCAL_HOSTS.iter().any(|host| line.contains(host)) })
+    Some(Request {
+        tests_server: asks_status || is_local(line),
+        is_filtered: client.joint == lexer::Joint::Pipe,
+        is_curl: client.name == "curl",
+    })
+}
+
+pub(crate) fn is_local(address: &str) -> bool {
+    LOCAL_HOSTS.iter().any(|host| address.contains(host))
+}
+
+/// Whether a tool's name says that it starts something.
+pub(crate) fn names_start(tool: &str) -> bool {
+    tool.split('_').any(|word| listed(STARTING, word))
 }
 
 /// Whether a command may have started a server, which then needs a moment before it answers.
 pub(crate) fn may_start_server(line: &str, in_background: bool) -> bool {
-    if !in_background
-        && !["start", "Start", " up", "reload", " -d", "&", "setsid"].iter().any(|sign| line.contains(sign))
-    {
+    let has_sign = || STARTING.split(' ').chain(["Start", " -d", "&", "setsid"]).any(|sign| line.contains(sign));
+    if !in_background && !has_sign() {
         return false;
     }
     let runs = runs(line);

@@ -34,7 +34,8 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
     let sleep_ms = program.run(tree.root_node(), 0)?;
     // Where programs share a scope, a name that is declared and never used is meant for a later one.
     let is_used = |name: &str| {
-        let names = syntax::descendants(tree.root_node()).filter(|node| node.kind().ends_with("identifier"));
+        let names = syntax::descendants(tree.root_node())
+            .filter(|node| matches!(node.kind(), "identifier" | "shorthand_property_identifier"));
         names.filter(|node| text(*node, code) == name).count() > 1
     };
     program.names.iter().all(|(name, _)| is_used(name)).then_some(sleep_ms)

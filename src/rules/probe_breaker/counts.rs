@@ -23,7 +23,7 @@ pub(super) struct Breaker {
     pub targets: Targets,
     /// Fruitless looks since the last progress, at whatever target.
     fruitless: u32,
-    /// The last step in which a file was read again.
+    /// The last step in which something was read again. The rereads of one step count once.
     reread_step: Option<u64>,
     no_ops: u32,
     /// The last no-op was too long, or too empty, for a start-up pause.
@@ -173,7 +173,8 @@ impl Breaker {
         if subject.is_excused {
             return None;
         }
-        let is_reread = is_fruitless && subject.kind == ProbeKind::Content;
+        let is_second_look = self.targets.get(target).is_some_and(|target| target.looks == 2);
+        let is_reread = is_fruitless && (subject.kind == ProbeKind::Content || is_second_look);
         let is_same_step = is_reread && self.reread_step.replace(subject.step) == Some(subject.step);
         self.fruitless = self.fruitless.saturating_add(u32::from(is_fruitless && !is_same_step));
         self.status_run = if subject.kind == ProbeKind::Content { 0 } else { self.status_run.wrapping_add(1) };

@@ -100,8 +100,11 @@ impl Attempt<'_> {
     }
 
     pub(super) fn may_start_server(&self) -> bool {
-        matches!(&self.open.call.kind, Kind::Command(command)
-            if self.open.call.is_work() && classify::may_start_server(&command.line, command.in_background))
+        self.open.call.is_work()
+            && match &self.open.call.kind {
+                Kind::Command(command) => classify::may_start_server(&command.line, command.in_background),
+                _ => classify::names_start(&self.open.call.tool),
+            }
     }
 
     /// Whether the durations in this result are its data.
@@ -115,8 +118,7 @@ impl Attempt<'_> {
         match (self.open.call.look(), self.command()) {
             _ if self.is_timing(result) => hash(result),
             (Some(probe), _) => probe.fingerprint(result),
-            (_, Some(line)) => classify::command_fingerprint(line, result),
-            _ => classify::fingerprint(result),
+            (_, line) => classify::work_fingerprint(line.unwrap_or_default(), result, results::has_failed(result)),
         }
     }
 
@@ -127,18 +129,23 @@ impl Attempt<'_> {
             None => result.text.starts_with('{'),
         };
         let is_read = has_failed || result.text.len() <= MAX_COMPLAINT_BYTES && is_reply();
-        let setback = is_read.then(|| classify::setback(&result.text, has_failed))??;
+        let request = || self.command().and_then(classify::request);
+        let by_exit_code = || {
+            classify::curl_setback(results::exit_code(&result.text)?).filter(|_| request().is_some_and(|r| r.is_curl))
+        };
+        let setback = is_read.then(|| classify::setback(&result.text, has_failed).or_else(by_exit_code))??;
         // Checking that each route of one's own server is closed is work.
-        let is_test = || self.command().and_then(classify::request).is_some_and(|request| request.tests_server);
+        let is_test = || request().is_some_and(|request| request.tests_server);
         (setback != Setback::Unauthorised || !is_test()).then_some(setback)
     }
 
     /// For a call that has come again at once: whether it tests a server, rather than waits for one.
     pub(super) fn sampling(&self, result: &str) -> Option<Standing> {
-        let request = classify::request(self.command()?).filter(|_| !classify::is_unfinished(result))?;
-        if self.identity.tests_rate_limit {
-            return Some(Standing::LimitTested);
-        }
-        request.tests_server.then_some(Standing::Sampled)
+        let may_be_test = match self.command() {
+            Some(line) => classify::request(line).is_some_and(|request| request.tests_server || !request.is_filtered),
+            None => classify::is_local(&self.identity.subject),
+        };
+        let standing = if self.identity.tests_rate_limit { Standing::LimitTested } else { Standing::Sampled };
+        (may_be_test && !classify::is_unfinished(result)).then_some(standing)
     }
 }

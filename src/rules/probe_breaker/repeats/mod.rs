@@ -10,6 +10,7 @@ mod attempt;
 mod ledger;
 mod lockout;
 mod pauses;
+mod rerun;
 mod tracker;
 mod verdict;
 

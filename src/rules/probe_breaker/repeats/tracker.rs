@@ -1,9 +1,12 @@
 //! Takes each call through the ledger: before it runs, as it runs, and with its result.
 
+use std::collections::HashSet;
+
 use super::attempt::{Attempt, Names};
 use super::ledger::{Ledger, Outcome, Pair, Role, Standing};
 use super::lockout::Lockout;
-use super::pauses::{Pause, Pauses};
+use super::pauses::Pauses;
+use super::rerun::{Excuse, Rerun};
 use super::verdict::{self, Loop};
 use crate::agent::{COMPARED_CHARS, OpenCall, View};
 use crate::classify::text::hash;
@@ -14,40 +17,12 @@ use crate::rules::contract::Proposal;
 
 /// A longer first result is not kept, and is taken to have been what the second one is.
 const KEPT_BYTES: usize = 4096;
-/// In one program, a call this long after its last run has paused.
-const PACED_MS: u64 = 100;
+/// A request that follows the last after no longer a sleep may be one of a burst.
+const AT_ONCE_MS: u64 = 1000;
 /// A tool that is named for waiting, and takes this long, has waited.
 const WAITED_MS: u64 = 5000;
 /// In multiples of `repeatLimit`: the calls without progress after which compaction excuses nothing.
 const COMPACTION_FACTOR: u64 = 2;
-
-/// Why a call that repeats is not refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Excuse {
-    /// It has made a pause that grows, or that a server asked for. It does not count.
-    BackOff,
-    /// It is a later round of a loop in one program that pauses or only looks. It does not count.
-    SameProgram,
-    /// Its pause has doubled once, which may be chance. It counts.
-    Growing,
-    /// A server is starting. It counts, for when that has taken too long.
-    StartUp,
-}
-
-/// A call that has run before, between its start and its result.
-#[derive(Debug)]
-struct Rerun {
-    key: u64,
-    role: Role,
-    pause: Pause,
-    excuse: Option<Excuse>,
-}
-
-impl Rerun {
-    fn first(attempt: &Attempt) -> Self {
-        Self { key: attempt.key, role: attempt.role, pause: Pause::default().then(attempt.sleep_ms), excuse: None }
-    }
-}
 
 /// What is made of a call, before it runs or after.
 #[derive(Debug, Default)]
@@ -104,7 +79,7 @@ impl Repeats {
         let is_honoured = self.ledger.calls_since_progress() <= COMPACTION_FACTOR * u64::from(view.config.repeat_limit);
         if is_honoured {
             self.refused_cycle = None;
-            let calls: std::collections::HashSet<u64> = calls.iter().map(hash).collect();
+            let calls: HashSet<u64> = calls.iter().map(hash).collect();
             self.ledger.forget_runs(|shown_in| calls.contains(&shown_in));
         }
         is_honoured
@@ -112,7 +87,7 @@ impl Repeats {
 
     pub fn before(&mut self, open: &OpenCall, view: &View) -> Verdict {
         let Some(attempt) = self.names.attempt(open) else { return Verdict::default() };
-        let excuse = self.rerun(&attempt, view).and_then(|rerun| rerun.excuse);
+        let excuse = Rerun::of(&attempt, &mut self.ledger, &self.pauses, view).and_then(|rerun| rerun.excuse);
         let is_excused = self.is_excused(&attempt, excuse);
         let is_rejected = |pair: &mut Pair| pair.standing.is_failure() && open.job.is_none();
         let is_judged =
@@ -132,7 +107,7 @@ impl Repeats {
             }
             return Default::default();
         };
-        let rerun = self.rerun(&attempt, view);
+        let rerun = Rerun::of(&attempt, &mut self.ledger, &self.pauses, view);
         let is_excused = self.is_excused(&attempt, rerun.as_ref().and_then(|rerun| rerun.excuse));
         self.note_sleep(attempt.sleep_ms);
         self.names.note(&attempt);
@@ -185,7 +160,7 @@ impl Repeats {
         let mut verdict = Verdict::default();
         let rerun = self.reruns.take(&open.id).or_else(|| {
             let alone = Rerun::first(&attempt);
-            open.call.is_program().then(|| self.rerun(&attempt, view).unwrap_or(alone))
+            open.call.is_program().then(|| Rerun::of(&attempt, &mut self.ledger, &self.pauses, view).unwrap_or(alone))
         });
         let is_new = match &rerun {
             None => {
@@ -206,7 +181,7 @@ impl Repeats {
                 let seen =
                     self.ledger.take(rerun.key, fingerprint, standing.is_failure(), |text| attempt.fingerprint(text));
                 let is_new = seen.is_none();
-                let is_at_once = !is_new && rerun.pause.ms == 0 && standing == Standing::Succeeded;
+                let is_at_once = !is_new && rerun.pause.ms <= AT_ONCE_MS && standing == Standing::Succeeded;
                 let has_waited =
                     attempt.identity.is_wait && !standing.is_failure() && view.since(open.started_at) >= WAITED_MS;
                 let excuse = rerun.excuse.or(has_waited.then_some(Excuse::BackOff));
@@ -246,39 +221,6 @@ impl Repeats {
         self.ledger.note_progress();
         self.pauses.note_progress();
         self.has_progressed = true;
-    }
-
-    /// `None` for a call that has not been made before.
-    fn rerun(&mut self, attempt: &Attempt, view: &View) -> Option<Rerun> {
-        let open = attempt.open;
-        let follows = self.ledger.last().map(|last| (last.role, last.standing));
-        let slept_ms = self.pauses.slept_ms.saturating_add(attempt.sleep_ms);
-        let pair = self.ledger.latest(attempt.key);
-        let (pause, is_paced) = match (pair, attempt.role) {
-            (pair, Role::Sleep) => (pair.map(|pair| pair.pause).unwrap_or_default().then(attempt.sleep_ms), false),
-            (pair, _) => {
-                let pair = pair?;
-                let pause_ms = slept_ms.saturating_sub(pair.slept_ms);
-                let has_paused = pause_ms > 0 || view.since(pair.ended_at) >= PACED_MS || open.call.look().is_some();
-                (pair.pause.then(pause_ms), open.program.is_some() && pair.shown_in == attempt.shown_in() && has_paused)
-            }
-        };
-        let is_asked = match attempt.role {
-            Role::Call => view.state.pause.is_honoured(attempt.sleep_ms, view.now),
-            _ => open.is_asked_pause,
-        };
-        let excuse = match (attempt.role, follows) {
-            _ if is_asked => Some(Excuse::BackOff),
-            _ if is_paced => Some(Excuse::SameProgram),
-            // A sleep is a pause only before another try.
-            (Role::Filler, _) | (Role::Sleep, Some((Role::Sleep, _))) => None,
-            (Role::Sleep, Some((_, Standing::Dropped))) => Some(Excuse::BackOff),
-            _ if pause.doublings > 1 => Some(Excuse::BackOff),
-            _ if pause.doublings == 1 => Some(Excuse::Growing),
-            _ if self.pauses.awaits_start(pause.ms, view.now) && !attempt.may_start_server() => Some(Excuse::StartUp),
-            _ => None,
-        };
-        Some(Rerun { key: attempt.key, role: attempt.role, pause, excuse })
     }
 
     fn is_excused(&mut self, attempt: &Attempt, excuse: Option<Excuse>) -> bool {
