@@ -12,6 +12,6 @@ it('leaves out arguments that are huge in any way', () => {
   const cyclic = {};
   cyclic.self = cyclic;
   const huge = 'x'.repeat(1e8);
-  for (const given of [{ content: huge }, { a: [{ b: huge }] }, { rows: new Array(1e8) }, huge, cyclic])
+  for (const given of [{ content: huge }, { a: [{ b: huge }] }, { rows: Array.from({ length: 1e5 }) }, huge, cyclic])
     assert.equal(boundedArguments(given), undefined);
 });
