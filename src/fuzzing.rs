@@ -1,6 +1,6 @@
 //! What the targets in `fuzz/` run. Each function panics when its input shows a fault.
 
-use std::io::{self, Cursor};
+use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use crate::config::{self, Config};
 use crate::guard::Guard;
 use crate::protocol::Action;
 use crate::protocol::JsonFacts;
-use crate::replay::{self, Finding, Observer, Turn};
+use crate::replay::{self, Source};
 
 const SHELLS: [&str; 2] = ["bash", "pwsh"];
 
@@ -72,8 +72,7 @@ pub fn config(text: &str) {
         assert!(problems.iter().all(|problem| !problem.to_string().contains('\n')), "{problems:?}");
         meet_every_rule(config);
     }
-    if let Ok(file) = config::file::read_file(text) {
-        assert!(file.problems.iter().all(|problem| !problem.to_string().contains('\n')), "{file:?}");
+    if let Ok(file) = config::file::read_file(text.as_bytes()) {
         meet_every_rule(file.config);
     }
 }
@@ -107,20 +106,14 @@ fn meet_every_rule(config: Config) {
 
 /// Replays the bytes as a session log.
 pub fn log(bytes: &[u8]) {
-    struct Unseen;
-    impl Observer for Unseen {
-        fn begin(&mut self, _: &str) -> io::Result<()> {
-            Ok(())
+    struct Bytes<'a>(&'a [u8]);
+    impl Source for Bytes<'_> {
+        fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>> {
+            Ok(Box::new(self.0))
         }
-
-        fn finding(&mut self, _: &Finding) -> io::Result<()> {
-            Ok(())
-        }
-
-        fn turn(&mut self, _: Turn) {}
     }
     // Refusing a log is no fault.
-    let _ = replay::replay(&mut Cursor::new(bytes), &Config::default(), &mut Unseen);
+    let _ = replay::replay(&mut Bytes(bytes), &Config::default(), None, &mut |_| Ok(()));
 }
 
 /// One agent with one running job, under a guard of its own.

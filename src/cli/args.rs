@@ -9,6 +9,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::exit::{SUCCESS, USAGE, complain};
+use super::since;
 use super::words::Words;
 use crate::locale::Locale;
 
@@ -25,6 +26,10 @@ pub(super) struct ReplayOptions {
     pub paths: Vec<PathBuf>,
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    #[arg(long, value_name = "WHEN", value_parser = since::parse)]
+    pub since: Option<u64>,
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[arg(long)]
     pub json: bool,
     #[arg(long, value_name = "N")]

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::escape::json_text;
 use super::exit::{FAILURE, SUCCESS, complain};
 use super::words::{self, Words, printable};
-use super::{home, json, settings};
+use super::{home, settings};
 use crate::config::file::{ConfigFile, Note, PACKAGE};
 
 const PATCH_FILE: &str = "cordis.patch.yml";
@@ -92,7 +93,7 @@ fn lacks_the_plugin(manifest: &Path) -> bool {
 }
 
 fn setting_line((key, value, default): (&str, Value, Option<Value>), words: Words) -> String {
-    let shown = |value: &Value| if value.is_null() { words.text("check.unset").to_owned() } else { json::text(value) };
+    let shown = |value: &Value| if value.is_null() { words.text("check.unset").to_owned() } else { json_text(value) };
     let change = default.map(|default| words.say("check.default", &[("value", &shown(&default))]));
     format!("  {key}: {}{}", shown(&value), change.unwrap_or_default())
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::logs::Skipped;
+use super::suggestions::Suggestions;
 use crate::replay::{Figures, Found, Summary, Turn, Warning};
 use crate::text::one_line;
 
@@ -26,21 +27,26 @@ pub(super) struct Digest {
     pub searched: Vec<PathBuf>,
     pub sessions: u64,
     pub untimed_sessions: u64,
+    pub guarded_sessions: u64,
+    /// Those that `--since` left out.
+    pub old_sessions: u64,
     pub totals: Figures,
+    pub suggestions: Suggestions,
     pub worst: Vec<BadTurn>,
     pub warnings: Vec<(PathBuf, Warning)>,
     pub skipped: Vec<Skipped>,
 }
 
 impl Digest {
-    pub(super) fn new(searched: Vec<PathBuf>) -> Self {
-        Self { searched, ..Self::default() }
+    pub(super) fn new(searched: Vec<PathBuf>, suggestions: Suggestions) -> Self {
+        Self { searched, suggestions, ..Self::default() }
     }
 
     pub(super) fn take(&mut self, path: &Path, found: Found) {
         match found {
             Found::Session(id) => self.session = one_line(&id, ID_CHARS),
             Found::Finding(_) => {}
+            Found::Clue(clue) => self.suggestions.take(clue),
             Found::Turn(turn) => {
                 self.worst.push(BadTurn { session: self.session.clone(), path: path.to_owned(), turn });
                 self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
@@ -52,12 +58,13 @@ impl Digest {
     pub(super) fn end_log(&mut self, path: &Path, summary: Summary) {
         self.sessions += 1;
         self.untimed_sessions += u64::from(!summary.timed && summary.figures.tool_calls > 0);
-        self.totals.add(&summary.figures);
+        self.guarded_sessions += u64::from(summary.guarded);
+        self.totals.add(summary.figures);
         self.warnings.extend(summary.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
     }
 }
 
 fn cost(turn: &Figures) -> u64 {
     let stalls = turn.turns_with_children_running + turn.notices_that_woke_no_one;
-    turn.blocked_wait_ms.saturating_add(turn.loop_calls * REQUEST_COST + stalls * STALL_COST)
+    turn.blocked_wait_ms.max(turn.freed_ms).saturating_add(turn.loop_calls * REQUEST_COST + stalls * STALL_COST)
 }

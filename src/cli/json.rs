@@ -3,23 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use serde::Serialize;
 use serde_json::json;
 
 use super::digest::Digest;
+use super::escape::json_text as text;
 use super::logs::{self, Skipped};
 use super::words::Words;
 use crate::replay::{Found, Summary};
-use crate::text::is_unprintable;
-
-/// JSON that a terminal can be shown: `serde_json` leaves C1 controls and direction marks as they are.
-pub(super) fn text(value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).expect("the output is plain data");
-    if !json.contains(is_unprintable) {
-        return json;
-    }
-    json.chars().map(|c| if is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
-}
 
 #[derive(Default)]
 pub(super) struct JsonOutput {
@@ -45,16 +35,20 @@ impl JsonOutput {
     }
 
     pub(super) fn end_log(&self, summary: &Summary, out: &mut impl Write) -> io::Result<()> {
-        let warnings: Vec<_> = summary.warnings.iter().map(|warning| logs::warning(warning, Words::OF_JSON)).collect();
+        let warnings: Vec<_> = summary.warnings.iter().map(|warning| logs::warning(warning, Words::ENGLISH)).collect();
         // Without its braces, the summary continues the session's object.
         let fields = text(summary);
         write!(out, "],{},\"warnings\":{}}}", &fields[1..fields.len() - 1], text(&warnings))
     }
 
     pub(super) fn finish(&self, digest: &Digest, out: &mut impl Write) -> io::Result<()> {
-        let entry = |Skipped { path, cause }: &Skipped| json!({ "path": path.to_string_lossy(), "reason": cause.say(Words::OF_JSON) });
+        let entry = |Skipped { path, cause }: &Skipped| json!({ "path": path.to_string_lossy(), "reason": cause.say(Words::ENGLISH) });
         let skipped: Vec<_> = digest.skipped.iter().map(entry).collect();
-        writeln!(out, "],\n\"skipped\":{},\n\"totals\":{}}}", text(&skipped), text(&digest.totals))
+        let suggestions = digest.suggestions.list(&digest.totals, Words::ENGLISH);
+        let mut totals = json!(digest.totals);
+        totals["guardedSessions"] = digest.guarded_sessions.into();
+        write!(out, "],\n\"skipped\":{},\n\"suggestions\":{},", text(&skipped), text(&suggestions))?;
+        writeln!(out, "\n\"totals\":{}}}", text(&totals))
     }
 }
 

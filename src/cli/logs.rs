@@ -98,13 +98,17 @@ fn newest_formats<T>(mut files: Vec<T>, path_of: fn(&T) -> &PathBuf) -> impl Ite
 }
 
 /// `session.v4.jsonl.zstd` is `session` in format 4.
-pub(super) fn stem_and_format(name: &str) -> Option<(&str, u64)> {
+fn stem_and_format(name: &str) -> Option<(&str, u64)> {
     let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension))?;
     let versioned = stem.rsplit_once(".v").and_then(|(stem, format)| Some((stem, format.parse().ok()?)));
     Some(versioned.unwrap_or((stem, 0)))
 }
 
-pub(super) fn is_named_zip(path: &Path) -> bool {
+pub(super) fn has_a_logs_name(path: &Path) -> bool {
+    is_named_zip(path) || stem_and_format(&path.to_string_lossy()).is_some()
+}
+
+fn is_named_zip(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
 }
 

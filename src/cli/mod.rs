@@ -4,14 +4,18 @@ mod archive;
 mod args;
 mod check;
 mod digest;
+mod escape;
 mod exit;
 mod home;
 mod json;
 mod logs;
+mod page;
 mod replay;
 mod report;
 mod settings;
+mod since;
 mod story;
+mod suggestions;
 mod words;
 mod workers;
 

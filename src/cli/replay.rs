@@ -8,12 +8,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::ReplayOptions;
 use super::digest::Digest;
-use super::exit::{FAILURE, SUCCESS, complain};
+use super::exit::{FAILURE, SUCCESS, USAGE, complain};
 use super::json::JsonOutput;
 use super::logs::{self, Cause, LogFile, Skipped};
+use super::suggestions::Suggestions;
 use super::words::Words;
 use super::workers::{Step, Workers};
-use super::{home, report, settings};
+use super::{home, page, report, settings};
 use crate::config::file::{ConfigFile, Note};
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
@@ -23,12 +24,16 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     let file = options.config.as_deref().map_or_else(|| Some(ConfigFile::default()), |path| load_config(path, words));
     let Some(file) = file else { return Ok(FAILURE) };
     let words = words.unless_chosen(file.locale);
-    let mut digest = Digest::new(options.paths.clone());
+    let mut digest = Digest::new(options.paths.clone(), Suggestions::new(&file));
     if options.paths.is_empty() {
         let Some(home) = home::find(words) else { return Ok(FAILURE) };
         digest.searched.push(home.join("sessions"));
     }
     let logs = logs::find(&digest.searched, &mut digest.skipped);
+    if let Some(page) = options.html.as_deref().filter(|page| is_an_input(page, options)) {
+        complain(&words.say("error.pageOverInput", &[("file", &page.display())]));
+        return Ok(USAGE);
+    }
 
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let jobs = options.jobs.map_or(cores.min(MOST_DEFAULT_JOBS), NonZeroUsize::get);
@@ -36,7 +41,7 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar(words) };
     bar.set_length(logs.iter().map(LogFile::stored_bytes).sum());
     let mut json = options.json.then(|| JsonOutput::begin(out)).transpose()?;
-    Workers { jobs, config: &file.config, bar: &bar }.replay(&logs, |path, step| {
+    Workers { jobs, config: &file.config, since: options.since, bar: &bar }.replay(&logs, |path, step| {
         match step {
             Step::Found(found) => {
                 json.iter_mut().try_for_each(|json| json.take(path, &found, out))?;
@@ -46,17 +51,32 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
                 json.iter().try_for_each(|json| json.end_log(&summary, out))?;
                 digest.end_log(path, *summary);
             }
+            Step::TooOld => digest.old_sessions += 1,
             Step::Skipped(cause) => digest.skipped.push(Skipped { path: path.to_owned(), cause: Cause::Log(cause) }),
         }
         Ok(())
     })?;
     bar.finish_and_clear();
 
+    let has_page = options.html.as_deref().is_none_or(|path| write_page(path, &digest, words));
     match json {
         Some(json) => json.finish(&digest, out)?,
         None => report::print(&digest, words, out)?,
     }
-    Ok(if digest.sessions > 0 || digest.skipped.is_empty() { SUCCESS } else { FAILURE })
+    let has_read = digest.sessions + digest.old_sessions > 0 || digest.skipped.is_empty();
+    Ok(if has_read && has_page { SUCCESS } else { FAILURE })
+}
+
+/// `--html *.jsonl`, with the page's own name forgotten, must not write over a log.
+fn is_an_input(page: &Path, options: &ReplayOptions) -> bool {
+    let Ok(page) = page.canonicalize() else { return false };
+    let mut inputs = options.paths.iter().chain(&options.config).flat_map(|input| input.canonicalize());
+    logs::has_a_logs_name(&page) || inputs.any(|input| input == page)
+}
+
+fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
+    let warn = |cause: &io::Error| complain(&words.say("error.page", &[("file", &path.display()), ("cause", cause)]));
+    std::fs::write(path, page::render(digest, words)).inspect_err(warn).is_ok()
 }
 
 /// Goes on where the plugin would, and stops where it would not load.

@@ -6,23 +6,24 @@ use unicode_width::UnicodeWidthStr;
 
 use super::digest::{BadTurn, Digest};
 use super::story;
-use super::words::{self, Words, number};
-use crate::replay::Stretch;
-use crate::text::one_line;
+use super::words::{self, Words};
 
-const LABEL_CHARS: usize = 40;
 const FIGURES_COLUMN: usize = 40;
 
 pub(super) fn print(digest: &Digest, words: Words, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "{}", story::scope(digest, words))?;
-    if digest.sessions > 0 {
-        writeln!(out)?;
+    if digest.sessions == 0 {
+        writeln!(out, "{}", story::scope(digest, words))?;
+    } else {
+        writeln!(out, "{}\n\n{}\n", story::forecast(digest, words).join("\n"), story::scope(digest, words))?;
         for (what, figure) in story::figures(digest, words) {
             writeln!(out, "  {what}{}{figure}", " ".repeat(FIGURES_COLUMN.saturating_sub(what.width())))?;
         }
         story::caveats(digest, words).iter().try_for_each(|caveat| writeln!(out, "\n{caveat}"))?;
         writeln!(out, "\n{}", words.text(if digest.worst.is_empty() { "report.noTurns" } else { "report.worst" }))?;
         (1..).zip(&digest.worst).try_for_each(|(rank, turn)| print_turn(rank, turn, words, out))?;
+        if let Some(block) = digest.suggestions.block(&digest.totals, words) {
+            writeln!(out, "\n{}\n{}\n\n{block}", words.text("suggest.title"), words.text("suggest.paste"))?;
+        }
     }
     for (title, lines) in story::unread(digest, words) {
         writeln!(out, "\n{title}")?;
@@ -33,18 +34,7 @@ pub(super) fn print(digest: &Digest, words: Words, out: &mut impl Write) -> io::
 
 fn print_turn(rank: u64, bad: &BadTurn, words: Words, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "\n{rank}. {}\n   {}", story::turn_title(bad, words), words::path(&bad.path))?;
-    let calls: Vec<_> = bad.turn.timeline.stretches.iter().map(|calls| stretch(calls, words)).collect();
+    let calls: Vec<_> = bad.turn.timeline.stretches.iter().map(|calls| story::stretch(calls, words)).collect();
     writeln!(out, "   {}", if calls.is_empty() { words.text("turn.noCalls").to_owned() } else { calls.join(" → ") })?;
     story::turn(&bad.turn, words).iter().try_for_each(|line| writeln!(out, "   {line}"))
-}
-
-fn stretch(stretch: &Stretch, words: Words) -> String {
-    let calls = match (one_line(&stretch.label, LABEL_CHARS), stretch.calls) {
-        (label, calls) if label.is_empty() => words.say("turn.moreCalls", &[("n", &number(calls))]),
-        (label, 1) => label,
-        (label, calls) => format!("{label} ×{}", number(calls)),
-    };
-    let waited = (stretch.waited_ms > 0).then(|| words.duration(stretch.waited_ms));
-    let remarks = words.list(waited.into_iter().chain(stretch.refused.then(|| words.text("turn.refused").to_owned())));
-    if remarks.is_empty() { calls } else { format!("{calls} ({remarks})") }
 }

@@ -17,8 +17,8 @@ pub(super) struct Words {
 }
 
 impl Words {
-    /// JSON is for programs, and is the same in every language.
-    pub(super) const OF_JSON: Self = Self { locale: Locale::En };
+    /// For JSON, which is for programs and is the same in every language.
+    pub(super) const ENGLISH: Self = Self { locale: Locale::En };
 
     /// The first variable that is set decides, as in POSIX.
     pub(super) fn of_environment() -> Self {

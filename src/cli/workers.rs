@@ -21,12 +21,15 @@ const STEPS_AHEAD: usize = 1024;
 pub(super) enum Step {
     Found(Found),
     Read(Box<Summary>),
+    /// All of it is from before `--since`.
+    TooOld,
     Skipped(Unreadable),
 }
 
 pub(super) struct Workers<'a> {
     pub jobs: usize,
     pub config: &'a Config,
+    pub since: Option<u64>,
     /// Counts the bytes that are read.
     pub bar: &'a ProgressBar,
 }
@@ -57,10 +60,10 @@ impl Workers<'_> {
     fn replay_one(&self, log: &LogFile, steps: &SyncSender<Step>) -> Result<(), Stopped> {
         let send = |step| steps.send(step).map_err(|_| Stopped);
         let mut source = Stored { path: &log.path, entry: log.entry.clone(), file: None, bar: self.bar };
-        let replayed = replay(&mut source, self.config, &mut |found| send(Step::Found(found)));
+        let replayed = replay(&mut source, self.config, self.since, &mut |found| send(Step::Found(found)));
         self.bar.inc(log.entry.as_ref().map_or(0, |entry| entry.packed_bytes));
         match replayed {
-            Ok(summary) => send(Step::Read(Box::new(summary))),
+            Ok(summary) => send(summary.map(Box::new).map_or(Step::TooOld, Step::Read)),
             Err(Failure::Log(cause)) => send(Step::Skipped(cause)),
             Err(Failure::Stopped) => Err(Stopped),
         }

@@ -1,27 +1,46 @@
 //! Follows each tool call from its record to its result's.
 
+use std::collections::VecDeque;
+
 use serde_json::Value;
 
-use super::log::{self, Ended, is_refusal, name};
-use super::player::Player;
-use super::timeline::Stretch;
+use super::figures::{Deeds, Figures};
+use super::forecast::PlayedCall;
+use super::found::{Found, cuts_a_loop};
+use super::log::{self, Ended, name};
+use super::observer::{AGENT, Observer};
+use super::timeline::{Activity, Stretch};
 use super::world::Moment;
-use crate::decision::Outcome;
+use crate::decision::Measure;
 use crate::dialect::Kind;
+use crate::memory::push_bounded;
 use crate::protocol::{Action, Call, CallResult, Event};
+use crate::text::excerpt;
 
 /// Far more than a host runs at once. The oldest nested call gives way first.
 const MAX_OPEN_CALLS: usize = 256;
+/// More than the guard remembers, so any older call need not be named when it leaves the context.
+const MAX_PAST_CALLS: usize = 1024;
 const STEPS_PER_TURN: u64 = 1 << 24;
+const INPUT_BYTES: usize = 400;
 
 #[derive(Default)]
-pub(super) struct OpenCall {
+pub(super) struct Calls {
+    open: Vec<OpenCall>,
+    /// The sequence number of each recent result, with the record of its call.
+    past: VecDeque<(u64, u64)>,
+}
+
+#[derive(Default)]
+struct OpenCall {
     id: String,
     /// For a nested call, the id of its program.
     root: Option<String>,
-    pub tool: String,
-    pub began: Moment,
-    pub kind: Kind,
+    tool: String,
+    began: Moment,
+    kind: Kind,
+    /// The start of its command, program or arguments.
+    input: String,
     /// The guard hears of the call only with its result, which tells what the host knew beforehand.
     postponed: Option<Call>,
     /// How much of the result the guard asked for.
@@ -29,7 +48,11 @@ pub(super) struct OpenCall {
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
     was_cut_short: bool,
     would_be_refused: bool,
+    /// The first measure that the guard would have taken.
+    met: Option<Measure>,
     waited_ms: u64,
+    /// For a program, the job that it read last.
+    read_job: Option<String>,
 }
 
 impl OpenCall {
@@ -38,30 +61,50 @@ impl OpenCall {
         self.began.record.to_string()
     }
 
+    fn activity(&self) -> Activity {
+        match &self.kind {
+            Kind::JobWait { .. } | Kind::MalformedWait => Activity::Wait,
+            Kind::Command(command) if !command.in_background => Activity::Command,
+            _ if self.waited_ms > 0 => Activity::Wait,
+            _ => Activity::Other,
+        }
+    }
+
     fn is_wait(&self) -> bool {
         matches!(self.kind, Kind::JobWait { .. } | Kind::MalformedWait)
     }
 
-    fn into_stretch(self) -> Stretch {
-        let label = match self.kind.job().map(name) {
+    fn read_job(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::JobWait { job, .. } | Kind::JobRead { job } => Some(job),
+            _ => self.read_job.as_deref(),
+        }
+    }
+
+    fn label(&self) -> String {
+        match self.kind.job().map(name) {
             Some(job) if self.is_wait() => format!("wait {job}"),
             Some(job) => format!("{} {job}", self.tool),
-            None => self.tool,
-        };
-        Stretch { label, calls: 1, waited_ms: self.waited_ms, refused: self.would_be_refused }
+            None => self.tool.clone(),
+        }
     }
 }
 
-impl Player {
-    pub(super) fn call_began(&mut self, logged: &log::Call) {
+impl Calls {
+    pub(super) fn began(&mut self, logged: &log::Call, observer: &mut Observer) {
         let root = logged.root_call_id.as_ref().map(|id| id.to_name());
         let (id, tool) = (logged.call_id.to_name(), logged.name.to_name());
-        let mut call = OpenCall { id, root, tool, began: self.world.now, ..OpenCall::default() };
-        let names_its_kind = Kind::depends_on_arguments(&call.tool);
+        let mut call = OpenCall { id, root, tool, began: observer.world.now, ..OpenCall::default() };
         let arguments = logged.arguments();
-        let parsed =
-            arguments.as_ref().filter(|_| names_its_kind).and_then(|json| serde_json::from_str(json.get()).ok());
+        let json = arguments.as_ref().map_or("", |json| json.get());
+        let parsed = Kind::depends_on_arguments(&call.tool).then(|| serde_json::from_str(json).ok()).flatten();
         call.kind = Kind::read(&call.tool, &parsed.unwrap_or(Value::Null));
+        let input = match &call.kind {
+            Kind::Command(command) => &command.line,
+            Kind::Program { code, .. } => &**code,
+            _ => json,
+        };
+        call.input = input[..input.floor_char_boundary(INPUT_BYTES)].to_owned();
 
         let program = self.program_of(&call).filter(|program| program.max_chars.is_some()).map(|program| program.key());
         // As in the adapter, a nested call is judged only where its program is.
@@ -70,33 +113,43 @@ impl Player {
             call.postponed = Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step });
         }
         if call.root.is_none() {
-            self.tally.call();
+            observer.tally.add(Figures { tool_calls: 1, ..Figures::default() });
         }
-        if !self.needs_result_first(&call) {
-            self.judge(&mut call);
+        // The live guard can ask whether a job exists, and on some hosts whether it has printed more.
+        let world = &observer.world;
+        if !call.read_job().is_some_and(|job| !world.jobs.knows(job) || (world.counts_output() && !call.is_wait())) {
+            self.judge(&mut call, observer);
         }
         if self.open.len() == MAX_OPEN_CALLS {
             let oldest = self.open.remove(self.open.iter().position(|call| call.root.is_some()).unwrap_or(0));
-            self.close(oldest);
+            self.close(oldest, String::new(), observer);
         }
         self.open.push(call);
     }
 
-    pub(super) fn nested_call_ended(&mut self, logged: &log::Call, result: Ended) {
+    pub(super) fn nested_ended(&mut self, logged: &log::Call, result: Ended, observer: &mut Observer) {
         if !self.open.iter().any(|call| call.id == result.call_id) && logged.root_call_id.is_some() {
-            self.call_began(logged);
+            self.began(logged, observer);
         }
-        self.call_ended(result);
+        self.ended(result, observer);
     }
 
-    pub(super) fn call_ended(&mut self, result: Ended) {
+    pub(super) fn ended(&mut self, result: Ended, observer: &mut Observer) {
         let Some(index) = self.open.iter().position(|call| call.id == result.call_id) else { return };
         let mut call = self.open.remove(index);
-        let was_refused = is_refusal(&result.text);
+        let was_refused = result.is_refusal();
         if !result.is_error && !was_refused {
-            self.world.call_ended(&call, &result.text);
+            observer.world.call_ended(&call.tool, &call.kind, call.began, &result.text);
         }
-        self.judge(&mut call);
+        self.judge(&mut call, observer);
+        if call.root.is_none() {
+            self.note_own_result(&call, &result, observer);
+        }
+        let is_foreign = matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool);
+        // The guard takes the text, and only then says whether the call earns a hint.
+        let foreign_result =
+            (is_foreign && call.max_chars.is_some() && !result.is_error && !was_refused).then(|| result.text.clone());
+        let output = if call.would_be_refused { excerpt(&result.text) } else { String::new() };
         // A refused look showed nothing, but a refused wait must give back its share of the budget.
         if (was_refused && !call.is_wait()) || call.was_cut_short {
             if let Some(program) = self.program_of(&call) {
@@ -105,69 +158,97 @@ impl Player {
         } else if let Some(max_chars) = call.max_chars {
             let end = end_of_units(&result.text, max_chars);
             let (clipped, is_error) = (end < result.text.len(), result.is_error || was_refused);
-            let mut text = result.text;
-            if clipped {
-                text = text[..end].to_owned().into();
-            }
-            let result = CallResult { id: call.key(), text: text.into_owned(), is_error, clipped, waited_ms: None };
-            let outcome = self.ask(Event::Result(result));
-            self.note(outcome, &mut call);
+            let text = if clipped { result.text[..end].to_owned() } else { result.text.into_owned() };
+            let result = CallResult { id: call.key(), text, is_error, clipped, ..CallResult::default() };
+            self.tell(Event::Result(result), &mut call, observer);
         }
-        self.close(call);
+        let clue =
+            foreign_result.and_then(|text| observer.clues.foreign_call(&call.tool, &call.input, &text, call.met));
+        observer.tally.found.extend(clue.map(Found::Clue));
+        self.close(call, output, observer);
     }
 
-    pub(super) fn abandon_calls(&mut self) {
+    pub(super) fn abandon(&mut self, observer: &mut Observer) {
         while !self.open.is_empty() {
             let mut call = self.open.remove(0);
-            self.judge(&mut call);
-            self.close(call);
+            self.judge(&mut call, observer);
+            self.close(call, String::new(), observer);
         }
     }
 
-    /// Time in which several waits overlap counts once.
-    pub(super) fn charge_waits(&mut self, elapsed_ms: u64) {
-        let Some(wait) = self.open.iter().position(OpenCall::is_wait) else { return };
+    /// The results with these sequence numbers have left the model's context.
+    pub(super) fn compacted(&mut self, mut gone: Vec<u64>, observer: &mut Observer) {
+        gone.sort_unstable();
+        let left = self.past.iter().filter(|(seq, _)| gone.binary_search(seq).is_ok());
+        observer.send(Event::Compacted { calls: left.map(|(_, record)| record.to_string()).collect() });
+    }
+
+    /// Where this much time has gone. Time in which several calls overlap counts once.
+    pub(super) fn charge(&mut self, elapsed_ms: u64) -> Figures {
+        let Some(wait) = self.open.iter().position(OpenCall::is_wait) else {
+            let runs_a_command = self.open.iter().any(|call| call.activity() == Activity::Command);
+            return Figures { foreground_ms: if runs_a_command { elapsed_ms } else { 0 }, ..Figures::default() };
+        };
         let root = &self.open[wait].root;
         let top = self.open.iter().position(|call| Some(&call.id) == root.as_ref()).unwrap_or(wait);
         self.open[top].waited_ms = self.open[top].waited_ms.saturating_add(elapsed_ms);
-        self.tally.blocked(elapsed_ms);
+        Figures { blocked_wait_ms: elapsed_ms, ..Figures::default() }
     }
 
-    /// The live guard can ask whether a job exists, and on some hosts whether it has printed more.
-    fn needs_result_first(&self, call: &OpenCall) -> bool {
-        let job = call.kind.job().filter(|_| !matches!(call.kind, Kind::JobKill { .. }));
-        job.is_some_and(|job| !self.world.jobs.knows(job) || (self.world.counts_output() && !call.is_wait()))
+    fn note_own_result(&mut self, call: &OpenCall, result: &Ended, observer: &mut Observer) {
+        if let Some(seq) = result.seq {
+            push_bounded(&mut self.past, (seq, call.began.record), MAX_PAST_CALLS);
+        }
+        let was_refused = result.is_refusal() || call.was_cut_short;
+        let (hints, stopped_turns) = ((result.had_hint && !was_refused).into(), result.stopped_the_turn().into());
+        observer.tally.guard_did(Deeds { refusals: was_refused.into(), stopped_turns, hints, messages: 0 });
     }
 
-    fn judge(&mut self, call: &mut OpenCall) {
+    fn judge(&mut self, call: &mut OpenCall, observer: &mut Observer) {
         let Some(event) = call.postponed.take() else { return };
-        let now = std::mem::replace(&mut self.world.now, call.began);
-        let outcome = self.ask(Event::Call(event));
-        self.world.now = now;
-        self.note(outcome, call);
+        let now = std::mem::replace(&mut observer.world.now, call.began);
+        self.tell(Event::Call(event), call, observer);
+        observer.world.now = now;
     }
 
-    fn note(&mut self, outcome: Outcome, call: &mut OpenCall) {
+    fn tell(&mut self, event: Event, call: &mut OpenCall, observer: &mut Observer) {
+        let outcome = observer.ask(AGENT, event);
         for action in outcome.actions {
             if let Action::Watch { max_chars, .. } = action {
                 call.max_chars = Some(max_chars);
             }
         }
         for decision in outcome.decisions {
-            let top_id = call.root.as_ref().unwrap_or(&call.id).clone();
-            if self.tally.decided(decision, Some(top_id), self.last_time) {
-                match self.program_of(call) {
-                    Some(program) => program.would_be_refused = true,
-                    None => call.would_be_refused = true,
-                }
+            call.met.get_or_insert(decision.measure);
+            match self.program_of(call) {
+                Some(program) => program.would_be_refused |= cuts_a_loop(&decision),
+                None => call.would_be_refused |= cuts_a_loop(&decision),
             }
+            observer.decided(decision, Some(call.root.as_ref().unwrap_or(&call.id).clone()));
         }
     }
 
-    fn close(&mut self, call: OpenCall) {
-        if call.root.is_none() {
-            self.tally.call_ended(call.into_stretch());
+    fn close(&mut self, call: OpenCall, output: String, observer: &mut Observer) {
+        if call.root.is_some() {
+            if let Some((program, job)) = self.program_of(&call).zip(call.read_job()) {
+                program.read_job = Some(name(job).to_owned());
+            }
+            return;
         }
+        let (time, is_refused) = (call.began.ms..observer.world.now.ms, call.would_be_refused);
+        let is_about_jobs = call.read_job().is_some() || matches!(call.kind, Kind::JobList);
+        let (read_job, wording) = (call.read_job(), (&*call.tool, &*call.input));
+        observer.forecast.call_ended(PlayedCall { time: time.clone(), is_refused, is_about_jobs, read_job, wording });
+        observer.tally.call_ended(Stretch {
+            label: call.label(),
+            activity: call.activity(),
+            calls: 1,
+            waited_ms: call.waited_ms,
+            refused: is_refused,
+            spans: vec![time],
+            input: call.input,
+            output,
+        });
     }
 
     fn program_of(&mut self, call: &OpenCall) -> Option<&mut OpenCall> {

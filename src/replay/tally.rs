@@ -1,64 +1,23 @@
 //! Adds up what a session spent, turn by turn.
 
-use serde::Serialize;
-
-use super::timeline::{Stretch, Timeline};
-use super::{Finding, Found};
-use crate::decision::{Decision, Measure};
-use crate::rules::{exit_gate, run_code, wake_ledger};
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Figures {
-    pub turns: u64,
-    pub tool_calls: u64,
-    pub tokens: u64,
-    pub blocked_wait_ms: u64,
-    /// The part of that time which lies in calls that the guard would have refused.
-    pub refused_wait_ms: u64,
-    /// Looks, no-ops and waits that the guard would have refused.
-    pub loop_calls: u64,
-    /// The tokens of the model requests that made them.
-    pub loop_tokens: u64,
-    pub turns_with_children_running: u64,
-    pub notices_that_woke_no_one: u64,
-}
-
-impl Figures {
-    pub(crate) fn add(&mut self, other: &Self) {
-        for (sum, part) in [
-            (&mut self.turns, other.turns),
-            (&mut self.tool_calls, other.tool_calls),
-            (&mut self.tokens, other.tokens),
-            (&mut self.blocked_wait_ms, other.blocked_wait_ms),
-            (&mut self.refused_wait_ms, other.refused_wait_ms),
-            (&mut self.loop_calls, other.loop_calls),
-            (&mut self.loop_tokens, other.loop_tokens),
-            (&mut self.turns_with_children_running, other.turns_with_children_running),
-            (&mut self.notices_that_woke_no_one, other.notices_that_woke_no_one),
-        ] {
-            *sum = sum.saturating_add(part);
-        }
-    }
-}
-
-/// A turn, with the idle time that follows it.
-#[derive(Debug, Default)]
-pub(crate) struct Turn {
-    pub number: u64,
-    pub figures: Figures,
-    pub timeline: Timeline,
-    /// The first decision of each measure, with how many of that measure there were.
-    pub decisions: Vec<(Decision, u64)>,
-}
+use super::figures::{Deeds, Figures};
+use super::found::{Finding, Found, Turn};
+use super::timeline::Stretch;
+use crate::decision::Decision;
+use crate::rules::{exit_gate, wake_ledger};
 
 #[derive(Default)]
 pub(super) struct Tally {
     /// Of the turns that are closed.
     pub figures: Figures,
     turn: Turn,
-    /// Those of the latest request, until a loop is charged with them.
-    request_tokens: u64,
+    /// On the session's clock.
+    turn_began_ms: u64,
+    /// The tokens of the latest request, until a loop is charged with it.
+    request_tokens: Option<u64>,
+    /// The live plugin has shown itself since the session was last loaded.
+    is_guarded: bool,
+    pub was_guarded: bool,
     /// What the last record led to.
     pub found: Vec<Found>,
 }
@@ -68,62 +27,84 @@ impl Tally {
         self.turn.number
     }
 
-    pub(super) fn open_turn(&mut self, number: Option<u64>) {
+    pub(super) fn open_turn(&mut self, number: Option<u64>, now_ms: u64) {
         let next = self.turn.number.saturating_add(1);
         self.close_turn();
-        self.turn.number = number.unwrap_or(next);
+        (self.turn.number, self.turn_began_ms) = (number.unwrap_or(next), now_ms);
         self.turn.figures.turns = 1;
+        self.set_guarded(self.is_guarded);
     }
 
     pub(super) fn close_turn(&mut self) {
-        self.figures.add(&self.turn.figures);
-        let turn = std::mem::take(&mut self.turn);
+        let mut turn = std::mem::take(&mut self.turn);
+        if turn.was_guarded {
+            // What the guard changed is in the log already.
+            turn.figures = Figures { net_requests: 0, net_requests_of_waits: 0, freed_ms: 0, ..turn.figures };
+        }
+        self.figures.add(turn.figures);
         if !turn.decisions.is_empty() {
             self.found.push(Found::Turn(Box::new(turn)));
         }
     }
 
+    /// Drops all that has been counted. A turn that is open goes on.
+    pub(super) fn start_over(&mut self, is_turn_open: bool, now_ms: u64) {
+        let figures = Figures { turns: is_turn_open.into(), ..Figures::default() };
+        self.turn = Turn { number: self.turn.number, figures, ..Turn::default() };
+        (self.figures, self.was_guarded, self.turn_began_ms) = (Figures::default(), false, now_ms);
+        self.request_tokens = None;
+        self.set_guarded(self.is_guarded && is_turn_open);
+    }
+
+    pub(super) fn set_guarded(&mut self, is_guarded: bool) {
+        self.is_guarded = is_guarded;
+        self.turn.was_guarded |= is_guarded;
+        self.was_guarded |= is_guarded;
+    }
+
+    pub(super) fn add(&mut self, figures: Figures) {
+        self.turn.figures.add(figures);
+    }
+
+    pub(super) fn guard_did(&mut self, guard_did: Deeds) {
+        if guard_did != Deeds::default() {
+            self.set_guarded(true);
+            // One turn may be stopped at several calls of a step.
+            let stopped_turns = guard_did.stopped_turns.saturating_sub(self.turn.figures.guard_did.stopped_turns);
+            self.add(Figures { guard_did: Deeds { stopped_turns, ..guard_did }, ..Figures::default() });
+        }
+    }
+
     pub(super) fn request(&mut self, tokens: u64) {
-        self.request_tokens = tokens;
-        self.turn.figures.add(&Figures { tokens, ..Figures::default() });
+        self.request_tokens = Some(tokens);
+        self.add(Figures { requests: 1, tokens, ..Figures::default() });
     }
 
-    pub(super) fn call(&mut self) {
-        self.turn.figures.tool_calls += 1;
-    }
-
-    pub(super) fn blocked(&mut self, ms: u64) {
-        self.turn.figures.add(&Figures { blocked_wait_ms: ms, ..Figures::default() });
-    }
-
-    pub(super) fn call_ended(&mut self, call: Stretch) {
+    /// Its span is on the session's clock.
+    pub(super) fn call_ended(&mut self, mut call: Stretch) {
         if call.refused {
-            let (refused_wait_ms, loop_tokens) = (call.waited_ms, std::mem::take(&mut self.request_tokens));
-            self.turn.figures.add(&Figures { loop_calls: 1, loop_tokens, refused_wait_ms, ..Figures::default() });
+            let tokens = self.request_tokens.take();
+            let (loop_requests, loop_tokens) = (tokens.is_some().into(), tokens.unwrap_or_default());
+            let refused_wait_ms = call.waited_ms;
+            self.add(Figures { loop_calls: 1, loop_requests, loop_tokens, refused_wait_ms, ..Figures::default() });
+        }
+        for span in &mut call.spans {
+            *span = span.start.saturating_sub(self.turn_began_ms)..span.end.saturating_sub(self.turn_began_ms);
         }
         self.turn.timeline.push(call);
     }
 
-    /// Says whether the decision refuses a look, a no-op or a wait.
-    pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>, time: Option<u64>) -> bool {
+    pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>, time: Option<u64>) {
         let turn = &mut self.turn;
-        let after_refusal = turn.decisions.iter().any(|(earlier, _)| refuses(earlier));
-        let finding = Finding { after_refusal, ..Finding::new(&decision, call_id, turn.number, time) };
-        self.found.push(Found::Finding(finding));
+        self.found.push(Found::Finding(Finding::new(&decision, call_id, turn, time)));
         match decision.reason {
             exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running += 1,
             wake_ledger::NOTICE_STRANDED => turn.figures.notices_that_woke_no_one += 1,
             _ => {}
         }
-        let cuts_a_loop = refuses(&decision) && decision.reason != run_code::OUTLASTS_PROGRAM;
         match turn.decisions.iter_mut().find(|(first, _)| first.measure == decision.measure) {
             Some((_, count)) => *count += 1,
             None => turn.decisions.push((decision, 1)),
         }
-        cuts_a_loop
     }
-}
-
-fn refuses(decision: &Decision) -> bool {
-    matches!(decision.measure, Measure::Refuse | Measure::EndTurn)
 }

@@ -1,21 +1,52 @@
 //! A turn's calls in a few words, however many there were.
 
+use std::ops::Range;
+
 /// Of a long turn, this many stretches are kept from its start, its first refusal and its end.
 const KEPT_AT_EACH_PLACE: usize = 3;
+/// More could not be told apart in a picture. Later calls lengthen the last.
+const MAX_SPANS: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Activity {
+    Wait,
+    /// A command in the foreground.
+    Command,
+    Other,
+}
 
 /// Calls in a row that were alike. Without a label, calls that are left out.
 #[derive(Debug)]
 pub(crate) struct Stretch {
     pub label: String,
+    pub activity: Activity,
     pub calls: u64,
     pub waited_ms: u64,
     pub refused: bool,
+    /// When its calls ran, in milliseconds from the start of the turn.
+    pub spans: Vec<Range<u64>>,
+    /// The start of its longest call's command or arguments and, if that is refused, the end of its result.
+    pub input: String,
+    pub output: String,
 }
 
 impl Stretch {
-    fn absorb(&mut self, other: &Self) {
+    fn absorb(&mut self, other: Self) {
         self.calls += other.calls;
         self.waited_ms = self.waited_ms.saturating_add(other.waited_ms);
+        if other.longest_ms() > self.longest_ms() {
+            (self.input, self.output, self.activity) = (other.input, other.output, other.activity);
+        }
+        for span in other.spans {
+            match self.spans.get_mut(MAX_SPANS - 1) {
+                Some(last) => last.end = last.end.max(span.end),
+                None => self.spans.push(span),
+            }
+        }
+    }
+
+    fn longest_ms(&self) -> Option<u64> {
+        self.spans.iter().map(|span| span.end - span.start).max()
     }
 }
 
@@ -30,7 +61,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub(super) fn push(&mut self, call: Stretch) {
         if let Some(last) = self.stretches.last_mut().filter(|s| s.label == call.label && s.refused == call.refused) {
-            return last.absorb(&call);
+            return last.absorb(call);
         }
         let is_first_refusal = call.refused && !self.has_refusal;
         self.has_refusal |= call.refused;
@@ -40,9 +71,9 @@ impl Timeline {
         } else if self.stretches.len() > self.fixed + KEPT_AT_EACH_PLACE {
             let oldest = self.stretches.remove(self.fixed + 1);
             let gap = &mut self.stretches[self.fixed];
-            gap.absorb(&oldest);
+            gap.absorb(oldest);
             gap.label.clear();
-            gap.refused = false;
+            (gap.refused, gap.activity) = (false, Activity::Other);
         }
     }
 }

@@ -101,6 +101,15 @@ impl Log {
         self.event("assistant/message", data)
     }
 
+    /// A step that only answers.
+    pub fn say(&mut self) -> &mut Self {
+        self.step().pass(1000).reply(json!({}))
+    }
+
+    pub fn repeat(&mut self, times: usize, play: impl Fn(&mut Self) -> &mut Self) -> &mut Self {
+        (0..times).fold(self, |log, _| play(log))
+    }
+
     /// Calls are numbered `call-1`, `call-2` and so on.
     pub fn announce(&mut self, tool: &str, arguments: &Value) -> &mut Self {
         self.calls += 1;

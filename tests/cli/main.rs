@@ -3,10 +3,14 @@
 mod archive;
 mod check;
 mod files;
+mod forecast;
 mod language;
 mod log;
 mod output;
+mod page;
 mod rules;
+mod since;
+mod suggestions;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -8,22 +8,26 @@ use crate::log::Log;
 use crate::{Scratch, long_waits};
 
 #[test]
-fn the_report_gives_totals_then_the_worst_turns() {
+fn the_report_gives_the_forecast_then_totals_then_the_worst_turns() {
     let mut log = Log::new(0);
     log.prompt().call("subagent", json!({"description": "audit"}), "started subagent kid").end();
     log.wake(&log.settlement("kid")).background("bash-1").wait("bash-1", 115_000).wait("bash-1", 115_000).end();
     log.insert("next-step", &log.job_notice("bash-1"));
     let ran = Scratch::new().write("log", log.text()).run(&["replay", "log"]);
     let expected = "\
+The guard would cost more, by about 2 model requests: 6 instead of 4.
+You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
+
 Replayed 1 session: 2 turns, 4 tool calls, 4,080 tokens.
 
   Time blocked in waits                   3 min 50 s
+  Time in foreground commands             0 s
   Spent in loops                          2 calls, 2,040 tokens
   Turns that ended with children running  1
   Notices that woke no one                1
 
-The guard's refusals would have saved at most 2 calls, 2,040 tokens and 3 min 50 s of waiting.
-That is an upper bound: it is what was spent, and a refused model does something else.
+The forecast counts each refusal, the turn's end, the wake, check-ins and closing answers.
+It takes the model to follow a refusal's advice, and to do the same work in the end.
 
 Worst turns
 
@@ -32,12 +36,20 @@ Worst turns
    bash → wait bash-1 ×2 (3 min 50 s, refused)
    Would have refused `job_output bash-1`: longer than one wait may last (and 1 more).
    Would have woken the agent for `bash-1 finished`: a job's notice had woken no one.
-   Saving: at most 2 calls, 2,040 tokens and 3 min 50 s of waiting.
+   Expected: 2 model requests more, 3 min 51 s back.
 
 2. Turn 1 of one
    log
    subagent
    Would have held the turn for `audit`: subagents were still running.
+
+Suggested settings
+Put this in the profile's cordis.patch.yml, in place of a lone [] or an earlier wait-guard row.
+
+- id: wait-guard
+  config:
+    # If you pay by the request: refusing waits would cost about 1 model request here.
+    longWaits: \"hold\"
 ";
     assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));
 }

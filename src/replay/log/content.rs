@@ -7,8 +7,6 @@ use std::ops::Deref;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::text::TAG;
-
 /// Far longer than any id that a host or a provider makes.
 const MAX_NAME_BYTES: usize = 1024;
 
@@ -106,29 +104,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Block<'a> {
     }
 }
 
-/// The text that the adapter would give the core, so without the hints that it adds afterwards.
-pub(super) fn text_of(blocks: Vec<Block<'_>>) -> Cow<'_, str> {
-    let is_hint = |text: &str| text.strip_prefix('\n').is_some_and(|text| text.starts_with(TAG));
-    let texts = blocks.into_iter().map(|block| match block.text {
-        Some(Text(text)) => without_inner_hint(text),
-        None => block.rest.iter().map(|value| value.get()).collect(),
-    });
-    let joined = texts.filter(|text| !is_hint(text)).reduce(|mut all, text| {
-        all.to_mut().extend(["\n", &text]);
-        all
-    });
-    joined.unwrap_or_default()
-}
-
-/// A failed command's hint stands before its last line, which gives the exit status.
-fn without_inner_hint(text: Cow<'_, str>) -> Cow<'_, str> {
-    let is_status = |line: &str| line.starts_with("[exit code: ") || line.starts_with("[killed by signal: ");
-    let parts = text.ends_with(']').then(|| text.rsplit_once('\n')).flatten().filter(|(_, last)| is_status(last));
-    let unhinted = parts.and_then(|(body, status)| Some([body.split_once(&format!("\n{TAG}"))?.0, status].join("\n")));
-    unhinted.map_or(text, Cow::Owned)
-}
-
-/// Whether the live plugin answered this call in the tool's place.
-pub(in crate::replay) fn is_refusal(result: &str) -> bool {
-    result.strip_prefix("Error: ").unwrap_or(result).starts_with(TAG)
+impl<'a> Block<'a> {
+    /// An image counts by its reference, as in the adapter.
+    pub(super) fn into_text(self) -> Cow<'a, str> {
+        self.text.map_or_else(|| self.rest.iter().map(|value| value.get()).collect(), |Text(text)| text)
+    }
 }

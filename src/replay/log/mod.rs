@@ -4,6 +4,7 @@ mod content;
 mod fork;
 mod lines;
 mod record;
+mod result;
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -11,11 +12,12 @@ use std::io::{self, Read};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub(super) use content::{is_refusal, name};
+pub(super) use content::name;
 use fork::Seed;
 pub(crate) use lines::MAX_LINE_MIB;
 use lines::{Line, Lines};
-pub(super) use record::{Call, Catalogued, Ended, JobEvent, Message, Record, Splice};
+pub(super) use record::{Call, Catalogued, JobEvent, Message, Record, Splice};
+pub(super) use result::Ended;
 
 use crate::text::one_line;
 
@@ -67,6 +69,7 @@ pub(super) struct Header {
     r#type: String,
     pub version: u64,
     pub id: String,
+    pub created_at: Option<f64>,
     pub origin: Option<String>,
     pub parent_session: Option<IgnoredAny>,
     pub agent_preset: Option<IgnoredAny>,

@@ -6,10 +6,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::content::{Block, Text, decode, text_of};
+use super::content::{Block, Text, decode};
+use super::result::Ended;
 
 /// How the persona of the host's own profiles begins.
 const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
+/// How the section begins that the plugin adds to it, unless it only observes.
+const GUARDS_POLICY: &[u8] = b"Give your final answer only after every subagent you started has settled.";
 
 pub(in crate::replay) enum Record<'a> {
     TurnStart(Option<u64>),
@@ -19,6 +22,7 @@ pub(in crate::replay) enum Record<'a> {
     StepStart,
     SystemPrompt {
         has_stock_persona: bool,
+        has_policy: bool,
     },
     Usage {
         tokens: u64,
@@ -32,6 +36,15 @@ pub(in crate::replay) enum Record<'a> {
     JobStarted(JobEvent<'a>),
     JobSettled(JobEvent<'a>),
     ChildCreated(Catalogued<'a>),
+    Goal {
+        is_active: bool,
+    },
+    /// The events with these sequence numbers have left the model's context.
+    Compacted(Vec<u64>),
+    /// The person was asked for approval, or has decided.
+    Approval {
+        is_pending: bool,
+    },
     /// The session was loaded from disk, so whatever it had running is gone.
     Resumed,
 }
@@ -59,12 +72,6 @@ impl Call<'_> {
         let parsed = inner.and_then(|text| serde_json::from_str(if text.is_empty() { "{}" } else { &text }).ok());
         Some(parsed.unwrap_or_else(|| logged.to_owned()))
     }
-}
-
-pub(in crate::replay) struct Ended<'a> {
-    pub call_id: String,
-    pub text: Cow<'a, str>,
-    pub is_error: bool,
 }
 
 #[derive(Deserialize)]
@@ -122,6 +129,23 @@ struct Boundary<'a> {
 }
 
 #[derive(Deserialize)]
+struct GoalChange {
+    goal: Option<Goal>,
+}
+
+#[derive(Deserialize)]
+struct Goal {
+    phase: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Compaction {
+    #[serde(default)]
+    shadowed_seqs: Vec<u64>,
+}
+
+#[derive(Deserialize)]
 struct Reply {
     usage: Option<Usage>,
 }
@@ -156,13 +180,13 @@ impl<'a> ToolResult<'a> {
             result = result.content.swap_remove(0);
         }
         let call_id = result.tool_call_id.unwrap_or_default().to_name();
-        Ended { call_id, is_error: result.is_error, text: text_of(result.content) }
+        Ended::new(call_id, result.is_error, result.content)
     }
 }
 
 fn nested_result(mut call: Call<'_>) -> Record<'_> {
-    let text = text_of(std::mem::take(&mut call.content));
-    let ended = Ended { call_id: call.call_id.to_name(), is_error: call.is_error.unwrap_or_default(), text };
+    let ended =
+        Ended::new(call.call_id.to_name(), call.is_error.unwrap_or_default(), std::mem::take(&mut call.content));
     Record::NestedResult(call, ended)
 }
 
@@ -201,10 +225,21 @@ pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> P
         b"job/registered" => |text| row(text, Record::JobStarted),
         b"job/settled" => |text| row(text, Record::JobSettled),
         b"subagent/catalog" => |text| row(text, Record::ChildCreated),
+        b"goal/change" => |text| {
+            row(text, |data: GoalChange| Record::Goal {
+                is_active: data.goal.is_some_and(|goal| goal.phase == "active"),
+            })
+        },
+        b"compaction/prune" | b"compaction/summary" => {
+            |text| row(text, |data: Compaction| Record::Compacted(data.shadowed_seqs))
+        }
+        b"approval/asked" => |text| row(text, |_: IgnoredAny| Record::Approval { is_pending: true }),
+        b"approval/decided" => |text| row(text, |_: IgnoredAny| Record::Approval { is_pending: false }),
         b"session/end-seed" => |text| row(text, |_: IgnoredAny| Record::Resumed),
         b"request/header" | b"system/message" => {
-            let has_stock_persona = memchr::memmem::find(line, STOCK_PERSONA).is_some();
-            return Ok(Some((None, Record::SystemPrompt { has_stock_persona })));
+            let [has_stock_persona, has_policy] =
+                [STOCK_PERSONA, GUARDS_POLICY].map(|words| memchr::memmem::find(line, words).is_some());
+            return Ok(Some((None, Record::SystemPrompt { has_stock_persona, has_policy })));
         }
         _ => return Ok(None),
     };
@@ -216,6 +251,7 @@ fn row<'a, T: Deserialize<'a>>(text: &'a str, record: impl FnOnce(T) -> Record<'
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Row<'a, T> {
+        seq: Option<f64>,
         time: Option<f64>,
         #[serde(borrow)]
         surface_op: Option<&'a RawValue>,
@@ -225,5 +261,9 @@ fn row<'a, T: Deserialize<'a>>(text: &'a str, record: impl FnOnce(T) -> Record<'
     let row: Row<T> = serde_json::from_str(text)?;
     // Compaction logs an old result or message again, to replace it.
     let is_rewrite = row.surface_op.is_some_and(|op| op.get() != r#""append""#);
-    Ok((!is_rewrite).then(|| (row.time.map(|ms| ms as u64), record(row.data))))
+    let mut record = record(row.data);
+    if let Record::Result(result) = &mut record {
+        result.seq = row.seq.map(|seq| seq as u64);
+    }
+    Ok((!is_rewrite).then(|| (row.time.map(|ms| ms as u64), record)))
 }

@@ -1,6 +1,6 @@
 //! The session's subagents: each runs from the result that starts it to its settlement notice.
 
-use super::Moment;
+use super::moment::Moment;
 use crate::replay::log::{Catalogued, name};
 
 /// Those that have settled give way first.
@@ -32,6 +32,10 @@ pub(in crate::replay) struct Children {
 impl Children {
     pub(super) fn is_running(&self, id: &str) -> bool {
         self.known.iter().any(|child| child.id == id && child.is_running)
+    }
+
+    pub(super) fn any_running(&self) -> bool {
+        self.known.iter().any(|child| child.is_running)
     }
 
     pub(super) fn label(&self, id: &str) -> Option<String> {

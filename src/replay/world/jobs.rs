@@ -1,6 +1,6 @@
 //! The session's jobs, as far as results, notices and job events tell.
 
-use super::Moment;
+use super::moment::Moment;
 use crate::dialect::results;
 use crate::protocol::Job;
 use crate::replay::log::name;
@@ -13,6 +13,8 @@ struct Known {
     started_at: u64,
     /// The record that last told of it.
     heard_at: u64,
+    /// When the model killed it.
+    killed_at: Option<u64>,
 }
 
 #[derive(Default)]
@@ -22,11 +24,29 @@ pub(in crate::replay) struct Jobs {
 
 impl Jobs {
     pub(in crate::replay) fn knows(&self, id: &str) -> bool {
-        self.known.iter().any(|known| known.job.id == id)
+        self.find(id).is_some()
+    }
+
+    pub(super) fn is_running(&self, id: &str) -> bool {
+        self.find(id).is_some_and(|known| known.job.is_running())
+    }
+
+    /// The command of a job that has not ended by itself, and how long it has been given.
+    pub(in crate::replay) fn unfinished(&self, id: &str, now: u64) -> Option<(&str, u64)> {
+        let known = self.find(id).filter(|known| !known.job.is_fork() && !known.job.label.is_empty())?;
+        let until = known.killed_at.or(known.job.is_running().then_some(now))?;
+        Some((&known.job.label, until.saturating_sub(known.started_at)))
+    }
+
+    pub(super) fn kill(&mut self, id: &str, at: Moment) {
+        let known = self.entry(id, at);
+        if !known.job.is_settled() {
+            (known.job.status, known.killed_at) = ("killed".to_owned(), Some(at.ms));
+        }
     }
 
     pub(super) fn get(&self, id: &str, now: u64) -> Option<Job> {
-        self.known.iter().rfind(|known| known.job.id == id).map(|known| known.at(now))
+        self.find(id).map(|known| known.at(now))
     }
 
     pub(super) fn all(&self, now: u64) -> Vec<Job> {
@@ -73,6 +93,10 @@ impl Jobs {
         }
     }
 
+    fn find(&self, id: &str) -> Option<&Known> {
+        self.known.iter().rfind(|known| known.job.id == id)
+    }
+
     fn entry(&mut self, id: &str, at: Moment) -> &mut Known {
         let id = name(id);
         let index = self.known.iter().rposition(|known| known.job.id == id).unwrap_or_else(|| {
@@ -81,7 +105,7 @@ impl Jobs {
             }
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
             let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), ..Job::default() };
-            self.known.push(Known { job, started_at: at.ms, heard_at: at.record });
+            self.known.push(Known { job, started_at: at.ms, heard_at: at.record, killed_at: None });
             self.known.len() - 1
         });
         let known = &mut self.known[index];

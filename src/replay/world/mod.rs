@@ -4,6 +4,7 @@ mod children;
 mod inbox;
 mod jobs;
 mod kind;
+mod moment;
 
 pub(super) use children::Change;
 use children::Children;
@@ -11,8 +12,8 @@ use inbox::Inbox;
 pub(super) use inbox::{MAX_QUEUED, describe};
 use jobs::Jobs;
 use kind::Marks;
+pub(super) use moment::Moment;
 
-use super::calls::OpenCall;
 use super::log::{self, Header, JobEvent};
 use crate::config::Config;
 use crate::dialect::Kind;
@@ -21,15 +22,10 @@ use crate::protocol::{Child, Facts, Feature, Job, ProgramLimits, Session, Sessio
 use crate::protocol::{Message, Origin};
 
 /// A log does not hold the host's settings, so these are the defaults of the host that writes each format.
-const FORMAT_0_WAKE_CAP: u32 = 3;
+const EARLY_WAKE_CAP: u32 = 3;
 const LONGEST_PROGRAM_MS: u64 = 600_000;
-
-/// A place in the log. Records are counted because times may be equal, or missing.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Moment {
-    pub ms: u64,
-    pub record: u64,
-}
+/// Hosts 0.1.x write the formats before this.
+const FIRST_LATE_FORMAT: u64 = 4;
 
 pub(super) struct World {
     pub format: u64,
@@ -38,14 +34,15 @@ pub(super) struct World {
     pub children: Children,
     pub inbox: Inbox,
     pub marks: Marks,
+    pub has_goal: bool,
     program_limits: ProgramLimits,
 }
 
 impl World {
     pub(super) fn new(header: &Header, config: &Config) -> Self {
         let is_chosen = config.program_deadline_ms != Config::default().program_deadline_ms;
-        let deadline_ms =
-            if header.version == 0 && !is_chosen { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
+        let is_late = header.version >= FIRST_LATE_FORMAT;
+        let deadline_ms = if !is_late && !is_chosen { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
         Self {
             format: header.version,
             now: Moment::default(),
@@ -53,8 +50,18 @@ impl World {
             children: Children::default(),
             inbox: Inbox::default(),
             marks: Marks::new(header),
-            program_limits: ProgramLimits { deadline_ms, max_ms: (header.version > 0).then_some(LONGEST_PROGRAM_MS) },
+            has_goal: false,
+            program_limits: ProgramLimits { deadline_ms, max_ms: is_late.then_some(LONGEST_PROGRAM_MS) },
         }
+    }
+
+    pub(super) fn kind(&self) -> SessionKind {
+        self.marks.kind()
+    }
+
+    /// Whether this job is running or, without one, any subagent.
+    pub(super) fn is_running(&self, job: Option<&str>) -> bool {
+        job.map_or_else(|| self.children.any_running(), |job| self.jobs.is_running(job))
     }
 
     pub(super) fn kind_name(&self) -> &'static str {
@@ -67,7 +74,7 @@ impl World {
 
     /// Whether this host can tell that a job has printed something, before it is read.
     pub(super) fn counts_output(&self) -> bool {
-        self.format > 0
+        self.format >= FIRST_LATE_FORMAT
     }
 
     pub(super) fn job_started(&mut self, event: &JobEvent) {
@@ -94,36 +101,37 @@ impl World {
     }
 
     /// Learns what it can from the result of a call that succeeded.
-    pub(super) fn call_ended(&mut self, call: &OpenCall, result: &str) {
-        match &call.kind {
+    pub(super) fn call_ended(&mut self, tool: &str, kind: &Kind, began: Moment, result: &str) {
+        match kind {
             Kind::JobRead { job } | Kind::JobWait { job, .. } => {
-                self.jobs.read(job, result, self.counts_output(), call.began)
+                self.jobs.read(job, result, self.counts_output(), began)
             }
-            Kind::JobList => self.jobs.list(result, call.began),
-            Kind::JobKill { job } => self.jobs.set_status(job, "killed", self.now),
+            Kind::JobList => self.jobs.list(result, began),
+            Kind::JobKill { job } => self.jobs.kill(job, self.now),
             Kind::Command(command) => match results::moved_to_job(result) {
-                Some(id) => self.jobs.start(id, None, &command.line, call.began, call.began),
-                None if command.in_background => self.note_start(call, Some(&command.line), result),
+                Some(id) => self.jobs.start(id, None, &command.line, began, began),
+                None if command.in_background => self.note_start(began, Some(&command.line), result),
                 None => {}
             },
-            Kind::Delegation { description } => self.note_start(call, description.as_deref().map(log::name), result),
-            _ if Kind::relays_text(&call.tool) => {}
-            _ => self.note_start(call, None, result),
+            Kind::Delegation { description } => self.note_start(began, description.as_deref().map(log::name), result),
+            _ if Kind::relays_text(tool) => {}
+            _ => self.note_start(began, None, result),
         }
     }
 
     pub(super) fn restart(&mut self) {
-        self.jobs = Jobs::default();
+        // A goal stays at rest until someone resumes it.
+        (self.jobs, self.has_goal) = (Jobs::default(), false);
         self.children.end_all();
     }
 
-    fn note_start(&mut self, call: &OpenCall, label: Option<&str>, result: &str) {
+    fn note_start(&mut self, began: Moment, label: Option<&str>, result: &str) {
         let job_label = label.unwrap_or_default();
         match results::started(result) {
-            Some(Started::Job(id)) => self.jobs.start(id, None, job_label, call.began, self.now),
-            Some(Started::Fork(id)) => self.jobs.start(id, Some("subagent"), job_label, call.began, self.now),
-            Some(Started::Subagent(handle)) => self.children.start(handle, label, call.began),
-            Some(Started::Messaged(handle)) => self.children.message(handle, call.began),
+            Some(Started::Job(id)) => self.jobs.start(id, None, job_label, began, self.now),
+            Some(Started::Fork(id)) => self.jobs.start(id, Some("subagent"), job_label, began, self.now),
+            Some(Started::Subagent(handle)) => self.children.start(handle, label, began),
+            Some(Started::Messaged(handle)) => self.children.message(handle, began),
             None => {}
         }
     }
@@ -139,7 +147,7 @@ impl Facts for World {
     }
 
     fn session(&self, _agent: &str) -> Option<Session> {
-        let host_wake_cap = (self.format == 0).then_some(FORMAT_0_WAKE_CAP);
+        let host_wake_cap = (self.format < FIRST_LATE_FORMAT).then_some(EARLY_WAKE_CAP);
         Some(Session { kind: self.marks.kind(), host_wake_cap, ..Session::default() })
     }
 
@@ -153,6 +161,10 @@ impl Facts for World {
 
     fn label(&self, agent: &str) -> Option<String> {
         self.children.label(agent)
+    }
+
+    fn goal(&self, _agent: &str) -> Option<bool> {
+        Some(self.has_goal)
     }
 
     fn program_limits(&self) -> Option<ProgramLimits> {

@@ -17,7 +17,7 @@ mod texts;
 
 use dying_jobs::{DyingJobs, Next};
 use listing::Listing;
-pub(crate) use texts::DESCENDANTS_RUNNING;
+pub(crate) use texts::{DESCENDANTS_RUNNING, JOB_WOULD_DIE};
 
 use super::contract::{Attempt, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Unsettled, View};

@@ -12,6 +12,6 @@ pub(crate) fn gap_ms(fruitless_nudges: u32, config: &Config) -> u64 {
 }
 
 /// For an agent that was told to stop looking.
-pub(super) fn longest_gap_ms(config: &Config) -> u64 {
+pub(crate) fn longest_gap_ms(config: &Config) -> u64 {
     config.first_wait_ms.saturating_mul(MAX_FACTOR)
 }

@@ -1,0 +1,120 @@
+//! The report as one page that fetches nothing. `maud` escapes all text, and the page's policy forbids scripts.
+
+mod charts;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::digest::{BadTurn, Digest};
+use super::story;
+use super::words::{self, Words, number, printable};
+use charts::Share;
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+
+pub(super) fn render(digest: &Digest, words: Words) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang=(words.text("page.language")) {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (words.text("page.title")) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (words.text("page.title")) }
+                p.faint { (story::scope(digest, words)) }
+                @if digest.sessions > 0 {
+                    (totals(digest, words))
+                    (suggestions(digest, words))
+                    (worst_turns(digest, words))
+                }
+                @for (title, lines) in story::unread(digest, words) {
+                    h2 { (title) }
+                    ul { @for line in lines { li { (line) } } }
+                }
+            }
+        }
+    };
+    page.into_string() + "\n"
+}
+
+fn totals(digest: &Digest, words: Words) -> Markup {
+    let totals = &digest.totals;
+    let other_ms = totals.turn_ms.saturating_sub(totals.blocked_wait_ms).saturating_sub(totals.foreground_ms);
+    let time = [
+        ("wait", "page.waits", totals.blocked_wait_ms),
+        ("command", "page.commands", totals.foreground_ms),
+        ("other", "page.otherTime", other_ms),
+    ];
+    let other_requests = totals.requests.saturating_sub(totals.loop_requests + totals.wait_requests);
+    let requests = [
+        ("refused", "page.loopRequests", totals.loop_requests),
+        ("wait", "page.waitRequests", totals.wait_requests),
+        ("other", "page.otherRequests", other_requests),
+    ];
+    let share = |(tone, label, amount), shown| Share { tone, label: words.text(label), amount, shown };
+    html! {
+        div.lead { @for line in story::forecast(digest, words) { p { (line) } } }
+        h2 { (words.text("page.time")) }
+        (charts::shares(&time.map(|part| share(part, words.duration(part.2)))))
+        h2 { (words.text("page.requests")) }
+        (charts::shares(&requests.map(|part| share(part, number(part.2)))))
+        h2 { (words.text("page.figures")) }
+        table { @for (what, figure) in story::figures(digest, words) { tr { th { (what) } td { (figure) } } } }
+        @for caveat in story::caveats(digest, words) { p.faint { (caveat) } }
+    }
+}
+
+fn suggestions(digest: &Digest, words: Words) -> Markup {
+    html! {
+        @if let Some(block) = digest.suggestions.block(&digest.totals, words) {
+            h2 { (words.text("suggest.title")) }
+            p { (words.text("suggest.paste")) }
+            pre { (block) }
+        }
+    }
+}
+
+fn worst_turns(digest: &Digest, words: Words) -> Markup {
+    let tones = [
+        ("wait", "page.waits"),
+        ("command", "page.commands"),
+        ("other", "page.otherTools"),
+        ("refused", "page.refused"),
+    ];
+    html! {
+        @if !digest.worst.is_empty() {
+            h2 { (words.text("report.worst")) }
+            ul.legend { @for (tone, label) in tones { li class=(tone) { (words.text(label)) } } }
+            @for turn in &digest.worst { (worst_turn(turn, words)) }
+        }
+    }
+}
+
+fn worst_turn(bad: &BadTurn, words: Words) -> Markup {
+    let stretches = &bad.turn.timeline.stretches;
+    let quoted: Vec<_> =
+        stretches.iter().filter(|stretch| !stretch.label.is_empty() && !stretch.input.is_empty()).collect();
+    html! {
+        article {
+            h3 { (story::turn_title(bad, words)) }
+            p.faint { (words::path(&bad.path)) }
+            @if !stretches.is_empty() { (charts::timeline(&bad.turn, words)) }
+            @for line in story::turn(&bad.turn, words) { p { (line) } }
+            @if !quoted.is_empty() {
+                details {
+                    summary { (words.text("page.quoted")) }
+                    @for stretch in quoted {
+                        p.faint { (story::stretch(stretch, words)) }
+                        pre {
+                            (printable(&stretch.input))
+                            @if !stretch.output.is_empty() { "\n→ " (printable(&stretch.output)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

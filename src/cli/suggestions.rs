@@ -1,0 +1,95 @@
+//! Settings that the logs speak for, as a block to paste.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::escape::json_text;
+use super::words::{Words, printable};
+use crate::config::file::{ConfigFile, ID};
+use crate::replay::{Clue, Figures};
+
+/// More would not be read before they were pasted.
+const MAX_CLUES: usize = 10;
+/// A longer command is named by its start.
+const PATTERN_BYTES: usize = 120;
+
+#[derive(Default)]
+pub(super) struct Suggestions {
+    clues: BTreeSet<Clue>,
+    /// What differs from the defaults already. A row's config replaces all others, so the block repeats it.
+    chosen: Vec<(&'static str, Value)>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Suggestion {
+    key: &'static str,
+    /// The setting's whole new value.
+    value: Value,
+    reason: String,
+}
+
+impl Suggestions {
+    pub(super) fn new(file: &ConfigFile) -> Self {
+        let chosen = file.settings().filter_map(|(key, value, default)| default.map(|_| (key, value)));
+        Self { clues: BTreeSet::new(), chosen: chosen.collect() }
+    }
+
+    pub(super) fn take(&mut self, clue: Clue) {
+        if self.clues.len() < MAX_CLUES {
+            self.clues.insert(clue);
+        }
+    }
+
+    pub(super) fn list(&self, totals: &Figures, words: Words) -> Vec<Suggestion> {
+        let (mut services, mut tools) = (Vec::new(), Vec::new());
+        for clue in &self.clues {
+            match clue {
+                Clue::Endless(command) => services.push(pattern(command)),
+                Clue::RewardsRepeats(tool) => tools.push(tool.clone()),
+            }
+        }
+        let extended = |key, added: Vec<String>| {
+            let earlier = self.chosen(key).and_then(Value::as_array).into_iter().flatten().cloned();
+            let reason = words.say(&format!("suggest.{key}"), &[]);
+            (!added.is_empty()).then(|| Suggestion {
+                key,
+                value: earlier.chain(added.into_iter().map(Value::from)).collect(),
+                reason,
+            })
+        };
+        let hold = (totals.net_requests_of_waits > 0 && self.chosen("longWaits").is_none()).then(|| {
+            let requests = words.count(totals.net_requests_of_waits.unsigned_abs(), "request");
+            Suggestion {
+                key: "longWaits",
+                value: json!("hold"),
+                reason: words.say("suggest.longWaits", &[("requests", &requests)]),
+            }
+        });
+        [extended("serviceCommands", services), extended("exemptTools", tools), hold].into_iter().flatten().collect()
+    }
+
+    /// Values are written as JSON, which YAML reads, so that no text from a log can become a key.
+    pub(super) fn block(&self, totals: &Figures, words: Words) -> Option<String> {
+        let suggestions = Some(self.list(totals, words)).filter(|list| !list.is_empty())?;
+        let mut block = format!("- id: {ID}\n  config:");
+        for (key, value) in self.chosen.iter().filter(|(key, _)| suggestions.iter().all(|new| new.key != *key)) {
+            block += &format!("\n    {key}: {}", json_text(value));
+        }
+        for Suggestion { key, value, reason } in suggestions {
+            block += &format!("\n    # {}\n    {key}: {}", printable(&reason), json_text(&value));
+        }
+        Some(block)
+    }
+
+    fn chosen(&self, key: &str) -> Option<&Value> {
+        self.chosen.iter().find(|(other, _)| *other == key).map(|(_, value)| value)
+    }
+}
+
+/// A regular expression for just this command.
+fn pattern(command: &str) -> String {
+    let start = &command[..command.floor_char_boundary(PATTERN_BYTES)];
+    format!("^{}{}", regex::escape(start), if start.len() == command.len() { "$" } else { "" })
+}

@@ -1,0 +1,224 @@
+//! The expected change in requests and in the person's time.
+//!
+//! Each case gives the requests of the guarded run that it stands for.
+
+use serde_json::{Value, json};
+
+use crate::log::{Log, QUIET, blocks, wait_arguments};
+use crate::{Scratch, findings, session, session_in};
+
+const DONE: &str = "built\n[status: completed, exit code: 0]";
+
+/// Plays a session on both generations, and checks its recorded and its expected requests.
+#[track_caller]
+fn check(config: &str, play: impl Fn(&mut Log) -> &mut Log, recorded: i64, guarded: i64) -> Value {
+    let [_, last] = [0, 4].map(|format| session_in(play(Log::new(format).prompt()).text(), config)).map(|session| {
+        let found = [&session["requests"], &session["netRequests"]];
+        assert_eq!(found, [recorded, guarded - recorded], "format {}: {:?}", session["format"], findings(&session));
+        session
+    });
+    last
+}
+
+fn wait_to_the_end(log: &mut Log, timeout_ms: u64, takes_ms: u64) -> &mut Log {
+    log.begin("job_output", &wait_arguments("bash-1", timeout_ms)).pass(takes_ms).result(DONE)
+}
+
+fn poll(log: &mut Log, times: usize) -> &mut Log {
+    log.repeat(times, |log| log.bash("tail -n 3 build.log", "Compiling"))
+}
+
+fn read_and_answer(log: &mut Log) -> &mut Log {
+    log.call("job_output", json!({"job_id": "bash-1"}), DONE).say().end()
+}
+
+#[test]
+fn work_that_trips_nothing_changes_nothing() {
+    let session =
+        check("", |log| log.begin("bash", &json!({"command": "make"})).pass(9000).result("").say().end(), 2, 2);
+    assert_eq!(["freedMs", "foregroundMs", "turnMs"].map(|key| &session[key]), [0, 9000, 11_000]);
+    assert_eq!(session["guarded"], false);
+}
+
+#[test]
+fn refusing_one_wait_costs_two_requests_and_frees_its_time() {
+    // Start, the refusal, the turn's end, the read, the answer.
+    let session = check("", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 5);
+    assert_eq!(["freedMs", "loopRequests", "waitRequests"].map(|key| &session[key]), [50_000, 1, 0]);
+}
+
+#[test]
+fn check_ins_come_for_as_long_as_the_job_runs() {
+    fn waits(log: &mut Log, times: usize) -> &mut Log {
+        wait_to_the_end(log.background("bash-1").repeat(times, |log| log.wait("bash-1", 60_000)), 60_000, 1000)
+            .say()
+            .end()
+    }
+    // They are due after 60 s, 300 s and 1,260 s.
+    check("", |log| waits(log, 1), 4, 6);
+    check("", |log| waits(log, 6), 9, 7);
+    check("", |log| waits(log, 100), 103, 8);
+    check("checkIn: false", |log| waits(log, 100), 103, 5);
+}
+
+#[test]
+fn a_model_that_ends_its_turn_anyway_pays_only_for_check_ins() {
+    fn play(log: &mut Log, idle_ms: u64) -> &mut Log {
+        log.background("bash-1").wait("bash-1", 30_000).say().end().pass(idle_ms);
+        read_and_answer(log.wake(&log.job_notice("bash-1")))
+    }
+    check("", |log| play(log, 5000), 5, 6);
+    check("", |log| play(log, 200_000), 5, 7);
+    check("checkIn: false", |log| play(log, 200_000), 5, 5);
+}
+
+#[test]
+fn work_between_waits_is_put_off_and_not_saved() {
+    check(
+        "checkIn: false",
+        |log| {
+            log.background("bash-1").wait("bash-1", 30_000).call("edit", json!({"file_path": "a"}), "ok");
+            wait_to_the_end(log, 30_000, 1000).say().end()
+        },
+        5,
+        6,
+    );
+}
+
+#[test]
+fn a_cut_loop_saves_what_follows_its_first_refusal() {
+    check("", |log| poll(log, 4).say().end(), 5, 5);
+    check("", |log| poll(log, 5).say().end(), 6, 5);
+    // Five requests if it stops at once, and seven with the closing answer if it must be stopped.
+    let session = check("", |log| poll(log, 47).say().end(), 48, 6);
+    assert_eq!(["freedMs", "loopRequests"].map(|key| &session[key]), [43_000, 44]);
+    check("", |log| poll(poll(log, 20).say().end().prompt(), 20).say().end(), 42, 12);
+}
+
+#[test]
+fn a_shortened_wait_costs_a_request_if_it_misses_the_end() {
+    fn play(log: &mut Log, takes_ms: u64) -> &mut Log {
+        log.background("bash-1").begin("job_output", &json!({"job_id": "bash-1", "wait": true}));
+        log.pass(takes_ms).result(DONE).say().end()
+    }
+    assert_eq!(check("", |log| play(log, 15_000), 3, 3)["waitRequests"], 1);
+    check("", |log| play(log, 25_000), 3, 4);
+}
+
+#[test]
+fn a_goals_idle_rounds_are_saved_by_the_hold() {
+    let session = check(
+        "",
+        |log| {
+            log.event("goal/change", json!({"goal": {"phase": "active"}})).background("bash-1").say().end();
+            log.repeat(20, |log| log.wake(&log.message(json!({"kind": "goal"}), "Go on.")).say().end());
+            log.wake(&log.job_notice("bash-1")).event("goal/change", json!({"goal": {"phase": "complete"}}));
+            read_and_answer(log)
+        },
+        24,
+        4,
+    );
+    assert_eq!(session["findings"][0]["action"], "hold");
+}
+
+#[test]
+fn a_held_turn_costs_its_nudges() {
+    fn play(log: &mut Log, child_ms: u64) -> &mut Log {
+        log.call("subagent", json!({"description": "audit"}), "started subagent kid").say().end().pass(child_ms);
+        log.wake(&log.settlement("kid")).say().end()
+    }
+    check("", |log| play(log, 50_000), 3, 3);
+    // After 1, 3 and 7 minutes.
+    check("", |log| play(log, 500_000), 3, 6);
+    check("nudgeBackoff: false", |log| play(log, 500_000), 3, 11);
+    check("nudge: false", |log| play(log, 500_000), 3, 3);
+}
+
+#[test]
+fn a_subagent_that_is_held_for_its_job_goes_on_to_read_it() {
+    let mut log = Log::with_header(4, json!({"origin": "subagent", "parentSession": "p"}));
+    let session = session(log.prompt().background("bash-1").say().end());
+    assert_eq!(findings(&session), ["- hold job-would-die"]);
+    assert_eq!([&session["netRequests"], &session["freedMs"]], [2, 0]);
+}
+
+#[test]
+fn a_wake_costs_what_the_last_one_did_and_a_parked_notice_saves_it() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.background("bash-1").background("bash-2").say().end();
+        log.wake(&log.job_notice("bash-1")).bash("make check", "ok");
+        let notice = log.job_notice("bash-2");
+        read_and_answer(log).insert("next-step", &notice)
+    }
+    check("", play, 6, 9);
+    check("maxConsecutiveWakes: 0", play, 6, 3);
+}
+
+#[test]
+fn foreground_time_is_that_of_commands_alone() {
+    let mut log = Log::new(4);
+    log.prompt().begin("bash", &json!({"command": "make"})).pass(100).event("approval/asked", json!({}));
+    log.pass(60_000).event("approval/decided", json!({})).pass(2000).result("");
+    log.begin("bash", &json!({"command": "make", "run_in_background": true}))
+        .pass(70)
+        .result("started background job j");
+    log.begin("run_code", &json!({"code": "await build()"})).nested("bash", json!({"command": "make"}), 3000, "");
+    log.pass(500).result("").begin("web_fetch", &json!({"url": "u"})).pass(800).result("page");
+    assert_eq!(session(&log)["foregroundMs"], 5100);
+}
+
+#[test]
+fn a_guarded_log_tells_what_the_guard_did_and_has_no_forecast() {
+    let (command, refusal) = ("tail -n 3 build.log", "Error: [wait-guard] Refused: nothing new.");
+    let mut log = Log::new(4);
+    let failed = "No such file\n[exit code: 1]";
+    log.prompt().bash(command, failed).bash(command, failed);
+    log.bash(command, "No such file\n[wait-guard] Nothing has changed.\n[exit code: 1]");
+    log.bash(command, refusal).bash(command, refusal);
+    log.bash(command, &format!("{refusal}\nThe refusals were ignored, so this turn stops here.")).end();
+    log.wake(&log.message(json!({"kind": "wait-guard"}), "[wait-guard] Check-in")).say().end();
+    let session = session(&log);
+    assert_eq!(session["guardDid"], json!({"refusals": 3, "stoppedTurns": 1, "hints": 1, "messages": 1}));
+    assert_eq!(
+        [&session["guarded"], &session["netRequests"], &session["freedMs"]],
+        [&json!(true), &json!(0), &json!(0)]
+    );
+    let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
+    assert!(report.starts_with("The guard was already on in 1 session") && !report.contains("ould have"), "{report}");
+    assert!(
+        report.contains("3 refusals, 1 stopped turn, 1 hint, 1 message") && report.contains("The guard has refused")
+    );
+}
+
+#[test]
+fn only_the_plugin_itself_marks_a_log_as_guarded_and_only_until_a_restart() {
+    let mut log = Log::new(0);
+    log.prompt().begin("bash", &json!({"command": "cat err"})).answer(1, blocks("[wait-guard] unknown key"), false);
+    assert_eq!(session(&log)["guarded"], false);
+
+    log.call("job_output", wait_arguments("bash-1", 60_000), "Error: [wait-guard] Wait refused").say().end();
+    log.event("session/end-seed", json!({}));
+    poll(log.prompt(), 5).call("job_output", json!({"job_id": "gone"}), QUIET).say().end();
+    let session = session(&log);
+    assert_eq!((&session["guarded"], &session["netRequests"]), (&json!(true), &json!(-1)));
+}
+
+#[test]
+fn the_report_leads_with_the_forecast() {
+    let first_line = |log: &Log| {
+        let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
+        report.lines().next().unwrap().to_owned()
+    };
+    assert_eq!(
+        first_line(wait_to_the_end(Log::new(0).prompt().background("bash-1"), 115_000, 50_000).say().end()),
+        "The guard would cost more, by about 2 model requests: 5 instead of 3."
+    );
+    assert_eq!(
+        first_line(poll(Log::new(0).prompt(), 47).say().end()),
+        "The guard would save about 42 model requests: 6 instead of 48."
+    );
+    assert_eq!(
+        first_line(Log::new(0).prompt().say().end()),
+        "The guard would neither save nor cost model requests: 1 either way."
+    );
+}
