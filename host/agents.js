@@ -1,6 +1,7 @@
 // Follows agents and subagents from their creation to their disposal.
 
 import { ownEvents, sourceName } from './messages.js';
+import { past } from './past.js';
 
 /** @import { Agent, SessionEvent } from './types.js' */
 /** @import { Mount } from './mount.js' */
@@ -25,30 +26,6 @@ function parentOf(agent) {
   const header = agent?.session?.header;
   // A forked session has the field too, and is no one's subagent.
   return header?.origin === 'subagent' ? header.parentSession : undefined;
-}
-
-/**
- * What a reload or a resume must not forget: the mode that was set, and the wakes that were used.
- * @param {Agent} agent
- */
-function past(agent) {
-  const events = ownEvents(agent.session) ?? [];
-  // A branch has the mode of the session that it was cut from. A subagent has its parent's of today.
-  const isBranch = agent.session.header.parentSession !== undefined && parentOf(agent) === undefined;
-  const pastCommands = (isBranch ? (agent.session.snapshotEvents?.() ?? agent.session.events ?? events) : events)
-    .filter(({ type, data }) => type === 'command/run' && data.name === 'wait-guard' && data.args)
-    .map(({ data }) => String(data.args));
-  /** @type {string[][]} */
-  let pastOpenings = [];
-  /** @type {string[] | undefined} */
-  let opening;
-  for (const { type, data } of events) {
-    if (type === 'turn/start') pastOpenings.push((opening = []));
-    else if (type === 'step/end') opening = undefined;
-    else if (type === 'user/message' && data.source?.kind === 'user') pastOpenings = [];
-    else if (type === 'user/message') opening?.push(sourceName(data.source));
-  }
-  return { pastCommands, pastOpenings };
 }
 
 export class Agents {
@@ -209,7 +186,7 @@ export class Agents {
     this.#met.set(agent, true);
     this.#live.set(agent.id, agent);
     this.#seed();
-    const history = this.#mount.attempt('the session log', () => past(agent));
+    const history = this.#mount.attempt('the session log', () => past(agent, (id) => this.#find(id)));
     this.#mount.send(agent.id, { seen: { parent: parentOf(agent), ...history } });
     for (const state of kept.get(agent) ?? []) this.#mount.send(agent.id, { kept: { state } });
     kept.delete(agent);

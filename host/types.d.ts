@@ -24,6 +24,7 @@ export interface SessionEvent {
   type: string;
   data: any;
   seq?: number;
+  time?: number;
   surfaceOp?: any;
 }
 
@@ -36,6 +37,7 @@ export interface Session {
     parentSession?: string;
     delegationDepth?: number;
     seedLength?: number;
+    createdAt?: number;
   };
   events?: readonly SessionEvent[];
   ownEvents?(): readonly SessionEvent[];

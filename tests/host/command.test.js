@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
+import { isHost02 } from '../../scripts/workbench.js';
 import { background, bash, delegate, say, times, waitOnJob } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
 
@@ -17,6 +20,30 @@ describe('/wait-guard', { concurrency: true }, () => {
     assert.match(text, /bash-\w+ .* (39|40) s of wait budget left/);
     assert.match(text, /Totals: 1 refused\n.*\n.*refused job_output bash-\w+: longer than one wait may last/);
     assert.equal(session.requests.length, 4);
+  });
+
+  it("covers a subagent's jobs and refusals, and names the settings file", async () => {
+    const child = host().script([background(host().latch().command), ...times(4, look), say('waiting')]);
+    const session = await host().begin([delegate(child)]);
+    let text;
+    await session.until(async () =>
+      /"helper": Turn held/.test(({ text } = await session.command('/wait-guard status')).text),
+    );
+    assert.match(text, /Subagent "helper": job bash-\w+ \(until/);
+    assert.match(text, /Totals in subagents: 1 refused[^]*Subagent "helper": .* refused bash tail/);
+    assert.ok(text.endsWith(`Settings file: ${join(host().profileFolder, 'cordis.patch.yml')}`), text);
+  });
+
+  it('gives a branch the mode that its session had', async () => {
+    const session = await host().play([say('done')]);
+    await session.command('/wait-guard observe');
+    await host().rpc('branch', session.id, 'from-before', 'turn/end');
+    await host().rpc('branch', session.id, 'from-after', 'command/done');
+    await sleep(5);
+    await session.command('/wait-guard off');
+    assert.match((await host().session('from-before').command('/wait-guard')).text, /^Mode: observe/);
+    await host().rpc('dispose', session.id);
+    assert.match((await host().session('from-after').command('/wait-guard')).text, /^Mode: observe/);
   });
 
   it('lists the modes for any other word', async () => {
@@ -65,4 +92,33 @@ it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async
   await host.reload({ mode: 'observe' });
   assert.match((await session.command('/wait-guard')).text, /^Mode: off/);
   assert.match((await (await host.create([])).command('/wait-guard')).text, /^Mode: observe/);
+});
+
+it('tells of an edit that the host took back', { skip: isHost02 && 'it unloads the plugin instead' }, async (t) => {
+  const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });
+  const session = await host.create([]);
+  await host.reload({ maxConsecutiveWakes: 3 });
+  host.configure({ maxConsecutiveWakes: -1 });
+  await session.until(async () =>
+    /was rejected.*maxConsecutiveWakes/.test((await session.command('/wait-guard'))?.text),
+  );
+});
+
+it('delivers a parked notice with the first message after a restart, once', async (t) => {
+  const host = await borrowHost(t, { config: { maxConsecutiveWakes: 0 } });
+  host.configure({ maxConsecutiveWakes: 0 });
+  const job = host.latch();
+  const session = await host.play([background(job.command)]);
+  job.open();
+  await session.until(({ shown, status }) => shown.length === 1 && status === 'idle');
+  await host.shutDown();
+  await host.boot();
+  for (const requests of [3, 4]) {
+    await host.rpc('resume', session.id);
+    await session.followup('Well?');
+    await session.until(({ status }) => session.requests.length === requests && status === 'idle');
+    assert.equal(session.script.texts.filter((text) => /^background job .* finished/.test(text)).length, 1);
+    await host.rpc('dispose', session.id);
+  }
+  assert.equal(session.shown.length, 1);
 });

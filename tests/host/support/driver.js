@@ -47,6 +47,16 @@ export function apply(ctx) {
       };
       handles.set(id, await ctx.agents.create({ sessionId: id, meta: { cwd }, agentOptions: agentOptions(), setup }));
     },
+    /** As the web client's "Branch" does, from the last event of this type. */
+    async branch(id, sessionId, type) {
+      const { session } = agent(id);
+      const events = session.snapshotEvents?.() ?? session.events;
+      const seed = events.slice(0, events.findLastIndex((event) => event.type === type) + 1);
+      const inherits = session.snapshotEvents ? { isSeeded: true } : { seedLength: seed.length };
+      const meta = { cwd: session.header.cwd, parentSession: id, ...inherits };
+      const options = { sessionId, seed, inheritedEventCount: seed.length, meta, agentOptions: agentOptions() };
+      handles.set(sessionId, await ctx.agents.create(options));
+    },
     async resume(id) {
       handles.set(id, await ctx.agents.resume({ resumeSessionId: id, agentOptions: agentOptions() }));
     },
