@@ -69,7 +69,7 @@ describe('waking', () => {
     await stopped.stop();
     // rc.8 logs no end for a turn that is stopped while it waits for the model's first byte.
     await stopped.until(({ status }) => status === 'idle');
-    assert.match((await stopped.command('/wait-guard')).text, /Notices parked: 1/);
+    assert.match((await stopped.command('/wait-guard')).text, /hear of with your next message: 1/);
     assert.equal(stopped.requests.length, 2);
   });
 
@@ -78,7 +78,7 @@ describe('waking', () => {
       await borrowHost(t, { rows: [{ id: 'tool-jobs', config: { completionDelivery: 'quiet' } }] }),
     );
     await expectParked(session);
-    assert.match((await session.command('/wait-guard')).text, /delivery is quiet/);
+    assert.match((await session.command('/wait-guard')).text, /completionDelivery: quiet/);
   });
 
   it('follows a switch to quiet delivery while the host runs', async (t) => {
@@ -96,7 +96,10 @@ describe('waking', () => {
   it("leaves the host's cap alone when switched off, and knows when that is spent", async (t) => {
     const session = await chain(await borrowHost(t, { config: { wakeLedger: false }, rows: CAP_OF_THREE }));
     await expectWakes(session, 3);
-    assert.match((await session.command('/wait-guard')).text, /No notice will wake this agent: the wake cap is spent/);
+    assert.match(
+      (await session.command('/wait-guard')).text,
+      /only with your next message: it has gone on by itself as often/,
+    );
     await expectParked(session);
   });
 
@@ -106,10 +109,10 @@ describe('waking', () => {
       await expectWakes(session, cap);
       await expectParked(session);
       assert.equal(session.shown.length, 1);
-      assert.match(session.shown[0], new RegExp(`Notice parked.*maxConsecutiveWakes: ${cap}`));
+      assert.match(session.shown[0], new RegExp(`with your next message[^]*maxConsecutiveWakes: ${cap}`));
       assert.match(
         (await session.command('/wait-guard')).text,
-        new RegExp(`Wakes used: ${cap} of ${cap}. Notices parked: 1`),
+        new RegExp(`since you last wrote: ${cap} of ${cap} allowed\n.*your next message: 1`),
       );
 
       const turns = session.turnEnds.length;

@@ -42,6 +42,6 @@ it('tells a quiet preset from a waking one in the same host, and ends a loop cle
   await budgeted.ended(2);
 
   const looping = await host.play(times(47, bash('tail missing.log')));
-  assert.deepEqual([looping.requests.length, looping.turnEnds], [6, ['completed']]);
+  assert.deepEqual([looping.requests.length, looping.turnEnds], [7, ['completed']]);
   assert.equal(host.stderr, '');
 });

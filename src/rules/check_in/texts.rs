@@ -6,10 +6,11 @@ use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, one_line, seconds};
 
-pub(super) const TITLE: Sentence = sentence("check-ins", "定时回访");
+pub(super) const TITLE: Sentence =
+    sentence("check-ins, which tell an agent of a job that does not end", "定时回访，用于在任务迟迟不结束时告知代理");
 pub(super) const DUE: Sentence = sentence(
-    "Check-in: the agent is woken in {seconds} s if {id} is still running.",
-    "定时回访：若 {seconds} 秒后 {id} 仍在运行，将唤醒代理。",
+    "Check-in: in {seconds} s the agent will be asked to look at {id}, if that is still running.",
+    "定时回访：若 {seconds} 秒后 {id} 仍在运行，会请代理查看它。",
 );
 
 pub(super) const STILL_RUNNING: Reason =

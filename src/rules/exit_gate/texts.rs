@@ -7,11 +7,12 @@ use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, fill, is_unprintable, name_list, one_line};
 
-pub(super) const TITLE: Sentence = sentence("exit gate", "退出闸门");
+pub(super) const TITLE: Sentence =
+    sentence("exit gate, which keeps a turn open for running work", "退出闸门，用于在仍有工作运行时让本轮保持开启");
 pub(super) const HELD: Sentence =
-    sentence("Turn held for {seconds} s by: {names}", "本轮已保持 {seconds} 秒，正在等待：{names}");
-pub(super) const DESCENDANTS: Sentence = sentence("Unsettled subagents: {names}", "未结束的子代理：{names}");
-pub(super) const NO_DESCENDANTS: Sentence = sentence("Unsettled subagents: none", "未结束的子代理：无");
+    sentence("Turn held open for {seconds} s, waiting for: {names}", "本轮已保持开启 {seconds} 秒，正在等待：{names}");
+pub(super) const DESCENDANTS: Sentence = sentence("Subagents still at work: {names}", "仍在工作的子代理：{names}");
+pub(super) const NO_DESCENDANTS: Sentence = sentence("Subagents still at work: none", "仍在工作的子代理：无");
 pub(super) const UNREADABLE: Sentence = sentence("subagents that cannot be listed", "无法列出的子代理");
 pub(super) const WAITING_FOR: Sentence = sentence(
     "Waiting for {names}.\nThe agent goes on by itself when there is news. You can write to it meanwhile.",
@@ -21,8 +22,7 @@ pub(super) const EARLIER_ANSWER: Sentence = sentence(
     "[wait-guard] Before its last message, the agent had answered:\n{answer}",
     "[wait-guard] 在最后一条消息之前，代理曾答复：\n{answer}",
 );
-pub(super) const INACTIVE_NO_SUBAGENTS: Sentence =
-    sentence("this host has no subagent service", "此宿主没有子代理服务");
+pub(super) const INACTIVE_NO_SUBAGENTS: Sentence = sentence("this host has no subagents", "此宿主不支持子代理");
 
 pub(crate) const DESCENDANTS_RUNNING: Reason =
     reason("descendants-running", "subagents were still running", "子代理仍在运行");
@@ -34,7 +34,7 @@ pub(crate) const CHILD_STUCK: Reason =
 pub(crate) const GOAL_WAITS: Reason =
     reason("goal-waits", "the goal's next round had only a job to wait for", "目标的下一轮只能等待任务");
 pub(crate) const JOB_WOULD_DIE: Reason =
-    reason("job-would-die", "the job would die with the agent", "任务会随代理一同终止");
+    reason("job-would-die", "the job would be killed when the agent finished", "代理结束时该任务会被终止");
 
 /// The system-prompt section, where there is one.
 pub(super) fn policy(config: &Config) -> Option<String> {

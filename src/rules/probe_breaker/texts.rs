@@ -6,11 +6,12 @@ use crate::decision::{Reason, reason};
 use crate::sentence::{Sentence, sentence};
 use crate::text::TAG;
 
-pub(super) const TITLE: Sentence = sentence("probe-loop breaker", "轮询断路器");
+pub(super) const TITLE: Sentence =
+    sentence("probe-loop breaker, which stops repeated calls", "轮询断路器，用于阻止重复调用");
 
-pub(crate) const UNCHANGED: Reason = reason("unchanged", "nothing new", "没有新信息");
+pub(crate) const UNCHANGED: Reason = reason("unchanged", "earlier results showed nothing new", "之前的结果没有新信息");
 pub(crate) const NO_OP: Reason = reason("no-op", "the call does nothing", "该调用什么也不做");
-pub(crate) const POLLING: Reason = reason("polling", "polling", "正在轮询");
+pub(crate) const POLLING: Reason = reason("polling", "checking again and again", "反复查看进度");
 pub(crate) const BUSY_LOOP: Reason = reason("busy-loop", "a loop inside one program", "同一程序内的循环");
 pub(crate) const STATUS_RUN: Reason = reason("status-run", "a long run of status checks", "连续多次只查看状态");
 pub(crate) const SHORT_WAITS: Reason = reason("short-waits", "short waits that show nothing", "多次短暂等待且没有结果");

@@ -11,11 +11,13 @@ use crate::text::{TAG, is_unprintable, seconds};
 
 const CARET_CONTEXT_CHARS: usize = 60;
 
-pub(super) const TITLE: Sentence = sentence("run_code hints", "run_code 提示");
-pub(super) const INACTIVE_NO_PROGRAMS: Sentence = sentence("this host has no program runtime", "此宿主没有程序运行时");
+pub(super) const TITLE: Sentence =
+    sentence("run_code hints, which explain slow and failed programs", "run_code 提示，用于解释过慢或失败的程序");
+pub(super) const INACTIVE_NO_PROGRAMS: Sentence =
+    sentence("this host has no run_code tool", "此宿主没有 run_code 工具");
 
 pub(crate) const OUTLASTS_PROGRAM: Reason =
-    reason("outlasts-program", "its timeout outlasts the program", "其超时长于程序的剩余时间");
+    reason("outlasts-program", "its timeout is longer than its program has left", "其超时长于程序的剩余时间");
 pub(crate) const SLOW_PROGRAM: Reason = reason("slow-program", "a slow program", "程序运行过慢");
 pub(crate) const PROGRAM_DEADLINE: Reason =
     reason("program-deadline", "the program hit its deadline", "程序到达截止时间");

@@ -63,14 +63,13 @@ impl Rule for WakeLedger {
             (Cap::Ours, Some(cap)) => (wakes.spent, Some(cap)),
             (Cap::Ours, None) => (wakes.in_a_row, None),
         };
-        let values = [used.to_string(), cap.unwrap_or_default().to_string(), parked.to_string()];
-        let line = view.say(
-            cap.map_or(texts::UNCAPPED_WAKES, |_| texts::WAKES),
-            &[("used", &values[0]), ("cap", &values[1]), ("parked", &values[2])],
-        );
+        let (used, limit) = (used.to_string(), cap.unwrap_or_default().to_string());
+        let mut lines =
+            vec![view.say(cap.map_or(texts::UNCAPPED_WAKES, |_| texts::WAKES), &[("used", &used), ("cap", &limit)])];
+        lines.extend((parked > 0).then(|| view.say(texts::UNHEARD_JOBS, &[("count", &parked.to_string())])));
         let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
         let inactive = view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(quiet);
-        Status { headline: None, lines: vec![line], inactive }
+        Status { headline: None, lines, inactive }
     }
 }
 
