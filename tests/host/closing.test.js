@@ -104,7 +104,12 @@ describe('a headless run', () => {
     const host = await hostFor(t, { profile: 'headless', config });
     const script = host.model.script([]);
     script.steps = steps(host);
-    return { code: await host.runHeadless(script), stdout: host.stdout, stderr: host.stderr };
+    return {
+      code: await host.runHeadless(script),
+      stdout: host.stdout,
+      stderr: host.stderr,
+      requests: script.requests,
+    };
   }
 
   it('prints the closing answer, reports the stop on stderr, and exits 0', async (t) => {
@@ -135,6 +140,15 @@ describe('a headless run', () => {
       abandonedJobs.map(({ label }) => label),
       ['sleep 59'],
     );
+  });
+
+  it('is held for a job that hangs, and still ends with an answer within 10 requests', async (t) => {
+    const impatient = { id: 'tool-jobs', config: { waitTimeoutMs: 200, maxWaitTimeoutMs: 200 } };
+    const steps = (host) => (host.rows.push(impatient), looping(say('The job hangs.'), [background('sleep 59')]));
+    const { code, stdout, stderr, requests } = await run(t, { firstWaitMs: 200 }, steps);
+    assert.deepEqual([code, stdout], [0, 'The job hangs.\n']);
+    assert.ok(requests.length <= 10, `${requests.length} requests`);
+    assert.match(stderr, /Turn ended by.*\n.*Job abandoned.*\n$/);
   });
 
   it("keeps the host's own failure code, and reports the job that it took along", async (t) => {

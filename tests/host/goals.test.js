@@ -62,9 +62,11 @@ describe('under a goal', { concurrency: true }, () => {
         shown.some((text) => /Goal paused[^]*tail -n 3 missing.log[^]*\/goal resume/.test(text)),
       );
       assert.ok(session.requests.length <= 18, `${session.requests.length} requests`);
+      assert.match(await status(session), /The guard paused the goal.*tail -n 3 missing.log/);
       const before = session.requests.length;
       assert.equal((await session.command('/goal resume')).kind, 'success');
       await session.until(({ requests }) => requests.length > before);
+      assert.doesNotMatch(await status(session), /paused the goal/);
       await session.stop();
     });
   }
