@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { compile } from './compile.js';
 import { hasActiveGoal } from './goals.js';
 import { describe, namesProducers, ownEvents, textOf } from './messages.js';
+import { canPeek } from './output.js';
 import { configsFor, runtimes } from './registry.js';
 
 /** @import { Agent, Block } from './types.js' */
@@ -42,6 +43,7 @@ function describeJob(mount, job) {
     ageMs: mount.clock.age(job.startedAt),
     silent: job.reported === true || (job.owner ?? job.ownerSession) === undefined,
     printed: whole(job.output?.total),
+    ranMs: whole(job.finishedAt - job.startedAt),
   };
 }
 
@@ -112,6 +114,8 @@ const ABOUT_AN_AGENT = {
 
   goal: hasActiveGoal,
 
+  canMove: (mount, agent, id) => mount.foreground.canMove(agent, id),
+
   shown: (mount, agent, id) => mount.context.shown(agent, id),
 
   label: (_mount, agent) =>
@@ -141,6 +145,7 @@ const ABOUT_THE_HOST = {
       programs: ctx.get('codeRuntime') ?? ctx.get('ptcRuntime'),
       subagents: ctx.get('subagents'),
       liveAgents: agents.knowsLiveAgents(),
+      outputPeek: canPeek(ctx.get('jobs')),
     };
     return Object.entries(present).flatMap(([feature, service]) => (service ? [] : [feature]));
   },

@@ -4,6 +4,7 @@ import { loadAddon } from './addon.js';
 import { registerCommand } from './command.js';
 import { listenToInboxes } from './inbox.js';
 import { Mount } from './mount.js';
+import { watchOutput } from './output.js';
 import { registerSection } from './prompt.js';
 import { loadSettings } from './settings.js';
 import { ToolHooks } from './tools.js';
@@ -44,11 +45,13 @@ export function apply(ctx, config) {
   listenToInboxes(mount);
   mount.observe('session/event', (session, event) => {
     tools.modelCalls.sessionEvent(session, event);
+    mount.waits.sessionEvent(session, event);
     mount.context.sessionEvent(session, event);
     mount.agents.sessionEvent(session.id ?? session.header.id, event);
   });
 
   const { policy } = mount.setup;
+  if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));
   whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));
   if (policy !== null) whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));
 }

@@ -6,6 +6,7 @@ import { Clock } from './clock.js';
 import { show } from './command.js';
 import { ModelContext } from './context.js';
 import { answer } from './facts.js';
+import { Foreground } from './foreground.js';
 import { pauseGoal } from './goals.js';
 import { Holds } from './holds.js';
 import { wake } from './inbox.js';
@@ -17,7 +18,20 @@ import { Waits } from './waits.js';
 /** @import { Action, Context, NativeGuard, Setup } from './types.js' */
 
 /** The actions that this adapter carries out beyond the basic ones. */
-const ABILITIES = ['alarm', 'followUp', 'inject', 'pauseGoal', 'endChild', 'keep', 'intercept', 'report'];
+const ABILITIES = [
+  'alarm',
+  'move',
+  'sleep',
+  'abortableWait',
+  'terminalWait',
+  'followUp',
+  'inject',
+  'pauseGoal',
+  'endChild',
+  'keep',
+  'intercept',
+  'report',
+];
 const MAX_REPORTS = 64;
 /** @type {readonly Action[]} */
 const NO_ACTIONS = Object.freeze([]);
@@ -39,6 +53,7 @@ export class Mount {
   agents = new Agents(this);
   holds = new Holds(this);
   waits = new Waits(this);
+  foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
   context = new ModelContext(this);
@@ -137,6 +152,7 @@ export class Mount {
     else this.holds.releaseAll();
     this.alarms.clear();
     this.waits.endAll();
+    this.foreground.close();
   }
 
   /** @param {string} line */
@@ -166,6 +182,8 @@ export class Mount {
         return this.holds.release(action.agent, action.message);
       case 'endWaits':
         return this.waits.end(this.agents.get(id));
+      case 'move':
+        return this.foreground.move(action);
       case 'wake':
         return wake(this, this.agents.get(id), action.message);
       case 'show':

@@ -4,8 +4,10 @@ import { boundedArguments } from './arguments.js';
 import { withHints } from './hints.js';
 import { textOf } from './messages.js';
 import { ModelCalls } from './model-calls.js';
+import { isWait } from './waits.js';
 
 /** @import { Action, Agent, Exec, ToolDecision, ToolResult } from './types.js' */
+/** @import { Movable } from './foreground.js' */
 /** @import { Mount } from './mount.js' */
 /** @import { Wait } from './waits.js' */
 
@@ -18,6 +20,7 @@ import { ModelCalls } from './model-calls.js';
  * @property {number} [maxChars] set while the core waits for its result
  * @property {boolean} [ifError] and needs it only if it looks like an error
  * @property {Wait} [wait]
+ * @property {Movable} [movable]
  * @property {AbortController} [cut] stops a program
  * @property {boolean} [isUnseen] its job was hidden from us
  * @property {boolean} [cancels]
@@ -93,7 +96,8 @@ export class ToolHooks {
     let denial;
     for (const action of actions) {
       if (action.do === 'watch') [call.maxChars, call.ifError] = [action.maxChars, action.ifError];
-      else if (action.do === 'wait') call.wait = mount.waits.admit(agent, action.ms);
+      else if (isWait(action)) call.wait = mount.waits.admit(agent, action);
+      else if (action.do === 'movable') call.movable = { id, agent, asksAtTimeout: action.asksAtTimeout };
       else if (action.do === 'cutProgram') program?.cut?.abort('stopped by wait-guard');
       else if (action.do === 'refuse') denial = action.text;
       else note(call, action);
@@ -112,7 +116,10 @@ export class ToolHooks {
    */
   #around(exec, next) {
     const call = this.#calls.get(exec);
-    if (call?.wait) return this.#mount.waits.run(exec, call.agent, call.wait, next);
+    const movable = call?.movable;
+    const body = movable ? () => this.#mount.foreground.run(exec, movable, next) : next;
+    if (call?.wait) return this.#mount.waits.run(exec, call.agent, call.wait, body);
+    if (movable) return body();
     return call?.cut ? this.#runProgram(exec, call.cut.signal, next) : next();
   }
 

@@ -113,12 +113,20 @@ export interface Notice {
   leads?: boolean;
 }
 
+export type WaitAction =
+  | { do: 'wait'; ms: number }
+  | { do: 'sleep'; ms: number; command: string }
+  | { do: 'abortableWait'; value: unknown; atOnce: boolean }
+  | { do: 'terminalWait'; terminal: string; atOnce: boolean };
+
 export type Action =
   | { do: 'watch'; maxChars: number; ifError?: boolean }
   | { do: 'refuse' | 'hint' | 'answer' | 'fallback' | 'section' | 'warn'; text: string }
   | { do: 'show'; agent: string; text: string }
   | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
-  | { do: 'wait'; ms: number }
+  | WaitAction
+  | { do: 'movable'; asksAtTimeout: boolean }
+  | { do: 'move'; call: string; marker: string; ranMs: number }
   | { do: 'hold'; agent: string; timerMs: number | null }
   | { do: 'list' | 'pauseGoal' | 'endChild'; agent: string }
   | { do: 'alarm'; agent: string; ms: number | null }
@@ -133,6 +141,7 @@ export type Action =
 export interface Setup {
   problems: string[];
   capsWakes: boolean;
+  watchesOutput: boolean;
   policy: string | null;
   commandDescription: string;
 }

@@ -16,6 +16,8 @@ pub(crate) enum Measure {
     Hold,
     Wake,
     Park,
+    Lengthen,
+    Move,
 }
 
 /// Why a rule acted. Each rule has its own, as constants.
@@ -61,6 +63,8 @@ pub(crate) struct Decision {
     pub tool: String,
     pub target: String,
     pub promise: Option<Promise>,
+    /// How long a call that was shortened, lengthened or moved lasts.
+    pub ms: Option<u64>,
     /// It ends a turn that nothing will hold, so one more request follows, for a closing answer.
     pub closing_answer: bool,
     /// False in observe mode, where it is only recorded.

@@ -2,6 +2,7 @@
 
 mod activity;
 mod advice;
+mod approvals;
 mod asked_pause;
 mod descendants;
 mod jobs;

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::activity::Activity;
+use super::approvals::Approvals;
 use super::asked_pause::AskedPause;
 use super::open_calls::{OpenCall, OpenCalls};
 use super::progress::RecentLooks;
@@ -26,6 +27,7 @@ pub(crate) struct AgentState {
     pub mode: Mode,
     pub parent: Option<String>,
     pub calls: OpenCalls,
+    pub approvals: Approvals,
     pub pause: AskedPause,
     pub wakes: Wakes,
     /// Set while the host is keeping its turn open.
@@ -45,6 +47,7 @@ impl AgentState {
             mode,
             parent: seen.parent.clone(),
             calls: OpenCalls::default(),
+            approvals: Approvals::default(),
             pause: AskedPause::default(),
             wakes: Wakes::resumed(&seen.past_openings),
             held_since: None,
@@ -79,6 +82,7 @@ impl AgentState {
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
             started_at: around.now,
+            approval_ms_before: self.approvals.spent_ms(around.now),
             is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
             call,
             job,
@@ -166,6 +170,7 @@ impl AgentState {
 
     pub(crate) fn went_idle(&mut self) {
         self.calls.clear();
+        self.approvals.clear();
         self.activity.turn_to_waiting();
         self.is_between_tasks = true;
     }

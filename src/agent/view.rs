@@ -62,6 +62,12 @@ impl<'a> View<'a> {
             && self.is(SessionKind::Interactive)
     }
 
+    /// The time since the call was made, less any that a person took to approve something.
+    pub(crate) fn ran_ms(&self, open: &OpenCall) -> u64 {
+        let approval_ms = self.state.approvals.spent_ms(self.now).saturating_sub(open.approval_ms_before);
+        self.since(open.started_at).saturating_sub(approval_ms)
+    }
+
     pub(crate) fn program_of(&self, open: &OpenCall) -> Option<&'a OpenCall> {
         self.state.calls.program(open.program.as_deref())
     }

@@ -34,6 +34,12 @@ impl Wakes {
         config.max_consecutive_wakes.is_some_and(|cap| self.spent >= cap)
     }
 
+    /// For a wake that no job's notice made.
+    pub(crate) fn spend(&mut self) {
+        self.spent = self.spent.saturating_add(1);
+        self.in_a_row = self.in_a_row.saturating_add(1);
+    }
+
     /// A turn opens. `jobs` is given if job notices woke the agent for it.
     pub(super) fn turn_opened(&mut self, jobs: Option<&[Job]>, config: &Config) {
         self.jobs_at_wake = None;

@@ -49,6 +49,14 @@ pub(crate) enum ReportForm {
     Off,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LongWaits {
+    Refuse,
+    Shorten,
+    Hold,
+}
+
 struct Setting {
     key: &'static str,
     allowed: Allowed,
@@ -125,6 +133,12 @@ settings! {
         "totalBudgetMs" total_budget_ms: u64 = 40_000, Allowed::Millis(0);
         /// What a wait without `timeout_ms` counts as. It matches the host's default.
         "defaultWaitMs" default_wait_ms: u64 = 30_000, Allowed::Millis(1);
+        /// What a wait over the budget gets. `shorten` waits for what is left, then advises. `hold`
+        /// lets it run until a message ends it, and costs the fewest requests.
+        "longWaits" long_waits: LongWaits = LongWaits::Refuse, Allowed::Words(&["refuse", "shorten", "hold"]);
+        /// Makes a foreground command a job when the person writes, or at the host's default timeout.
+        /// It does not depend on `waitBudget`.
+        "foregroundToJob" foreground_to_job: bool = true, Allowed::Switch;
     }
     "Probe-loop breaker" {
         /// Switches the rule on or off.
@@ -206,5 +220,7 @@ settings! {
         /// Counts only wakes whose turn started another job, so that independent completions do not
         /// use up the cap.
         "onlySelfExcitedWakes" only_self_excited_wakes: bool = false, Allowed::Switch;
+        /// Regular expressions. A job's line that matches one wakes its idle owner. Needs host 0.2.
+        "wakeOnOutput" wake_on_output: Patterns = Patterns::default(), Allowed::Patterns;
     }
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
+use crate::classify::text::hash;
 use crate::classify::{Effect, Probe, program};
 use crate::config::Config;
 
@@ -50,6 +51,14 @@ pub(crate) enum Kind {
     Bookkeeping,
     Delegation {
         description: Option<String>,
+        /// On some hosts it waits for the answer.
+        may_block: bool,
+    },
+    /// A wait for any teammate.
+    AgentWait,
+    /// It sends a terminal nothing, and waits for what comes.
+    TerminalWait {
+        terminal: String,
     },
     #[default]
     Other,
@@ -61,6 +70,8 @@ pub(crate) struct Command {
     pub line: String,
     pub timeout_ms: Option<u64>,
     pub in_background: bool,
+    /// Equal for the same command in the same folder.
+    pub identity: u64,
 }
 
 /// False when a tool's arguments only tell one of its calls from another.
@@ -94,6 +105,11 @@ impl ToolCall {
 
     pub(crate) fn is_wait(&self) -> bool {
         matches!(self.kind, Kind::JobWait { .. } | Kind::MalformedWait)
+    }
+
+    /// Whether it only waits, so that ending it early loses nothing.
+    pub(crate) fn can_be_ended(&self) -> bool {
+        self.is_wait() || matches!(self.kind, Kind::AgentWait | Kind::TerminalWait { .. })
     }
 
     /// Whether it is known to be work before it has run.
@@ -144,17 +160,23 @@ impl Kind {
             "job_output" => job().map(|job| Self::JobRead { job }),
             "job_kill" => job().map(|job| Self::JobKill { job }),
             "job_list" => Some(Self::JobList),
+            "wait_agent" => Some(Self::AgentWait),
+            "terminal_send" if text("text") == Some("") && arguments["run_in_background"] != true => {
+                text("sessionId").map(|terminal| Self::TerminalWait { terminal: terminal.to_owned() })
+            }
             "todo_write" | "create_goal" | "update_goal" | "get_goal" => Some(Self::Bookkeeping),
             _ if is_shell(tool) => text("command").map(|line| {
                 Self::Command(Command {
                     line: line[..line.floor_char_boundary(KEPT_COMMAND_BYTES)].to_owned(),
                     timeout_ms: millis(&arguments["timeoutMs"]),
                     in_background: arguments["run_in_background"] == true,
+                    identity: hash((line.trim(), text("workdir").unwrap_or("."))),
                 })
             }),
-            _ if tool.starts_with("subagent") => {
-                Some(Self::Delegation { description: text("description").map(str::to_owned) })
-            }
+            _ if tool.starts_with("subagent") => Some(Self::Delegation {
+                description: text("description").map(str::to_owned),
+                may_block: arguments["run_in_background"] != true,
+            }),
             _ => None,
         };
         kind.unwrap_or(Self::Other)

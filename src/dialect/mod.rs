@@ -6,6 +6,7 @@ mod calls;
 mod identity;
 mod readers;
 pub(crate) mod results;
+mod sleeps;
 
 pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
 pub(crate) use identity::{Identity, Plan};
@@ -14,3 +15,4 @@ pub(crate) use readers::call as effect;
 pub(crate) use readers::program_traits;
 #[cfg(test)]
 pub(crate) use readers::{is_reader, named_probe};
+pub(crate) use sleeps::without_leading_sleep;

@@ -30,6 +30,12 @@ const READERS: &[Reader] = &[
     reader("list_agents", Roster, None),
     Reader { counts: &["count"], ..reader("terminal_read", Status, Some("sessionId")) },
     reader("terminal_list", Status, None),
+    Reader { waits: &["submit"], ..reader("terminal_send", Status, Some("sessionId")) },
+    reader("get_goal", Status, None),
+    reader("schedule_list", Status, None),
+    reader("team_task_list", Status, None),
+    reader("team_task_get", Status, None),
+    reader("read_mcp_resource", Status, Some("uri")),
     reader("web_fetch", Status, Some("url")),
     Reader { counts: &["limit"], ..reader("read", Content, Some("file_path")) },
     reader("read_image", Content, Some("file_path")),
@@ -62,7 +68,7 @@ pub(crate) fn is_reader(tool: &str) -> bool {
 pub(crate) fn program_traits(code: &str) -> program::Traits {
     program::traits(code, |tool, arguments| {
         // Only these tools have arguments that can turn a read into a change.
-        let may_change = is_shell(tool) || tool == "str_replace_editor";
+        let may_change = is_shell(tool) || matches!(tool, "str_replace_editor" | "terminal_send");
         is_reader(tool) && (!may_change || arguments().is_some_and(|given| !matches!(call(tool, &given), Effect::Work)))
     })
 }
@@ -113,8 +119,12 @@ fn shell_call(dialect: Dialect, arguments: &Value) -> Option<Effect> {
 
 fn reader_call(tool: &str, arguments: &Value) -> Option<Probe> {
     let reader = READERS.iter().find(|reader| reader.name == tool)?;
-    if !(arguments.is_object() || arguments.is_null()) || tool == "str_replace_editor" && arguments["command"] != "view"
-    {
+    let only_reads = match tool {
+        "str_replace_editor" => arguments["command"] == "view",
+        "terminal_send" => arguments["text"] == "",
+        _ => arguments.is_object() || arguments.is_null(),
+    };
+    if !only_reads {
         return None;
     }
     let subject = match reader.subject {

@@ -63,6 +63,27 @@ pub(crate) fn moved_to_job(result: &str) -> Option<&str> {
     word_after("moved to background job ", note.split_once("; ")?.1)
 }
 
+/// What [`moved_to_job`] reads, for a host that does not write it itself.
+pub(crate) fn moved_marker(ran_ms: u64, job: &str) -> String {
+    format!("[still running after {ran_ms}ms; moved to background job {job}]")
+}
+
+/// The timeout at which the host killed a command.
+pub(crate) fn timed_out_after_ms(result: &str) -> Option<u64> {
+    let mut markers = result.lines().rev().take(2);
+    markers.find_map(|line| line.strip_prefix("[timed out after ")?.strip_suffix("ms]")?.parse().ok())
+}
+
+/// Whether a command's call ended before the command had.
+pub(crate) fn was_cut_short(result: &str) -> bool {
+    timed_out_after_ms(result).is_some() || moved_to_job(result).is_some()
+}
+
+/// The value of a `wait_agent` in which nothing happened.
+pub(crate) fn agent_wait_timed_out() -> serde_json::Value {
+    serde_json::json!({"timedOut": true})
+}
+
 /// The job that a completion notice is about.
 pub(crate) fn noticed_job(notice: &str) -> Option<&str> {
     word_after("background job ", notice)

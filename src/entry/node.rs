@@ -31,6 +31,7 @@ impl Guard {
         let setup = serde_json::json!({
             "problems": self.problems,
             "capsWakes": config.wake_ledger && config.max_consecutive_wakes.is_some(),
+            "watchesOutput": !config.wake_on_output.is_empty(),
             "policy": exit_gate::policy(config),
             "commandDescription": guard::DESCRIPTION.text(config.locale),
         });

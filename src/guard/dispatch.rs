@@ -113,6 +113,14 @@ impl Dispatch<'_> {
                 self.agent.alarm_at = None;
                 self.tell(&RuleEvent::Alarm);
             }
+            Event::Approval { pending } => {
+                self.agent.state.approvals.note(pending, self.around.now);
+                self.tell(&RuleEvent::Approval);
+            }
+            Event::TimedOut { call } => self.tell(&RuleEvent::TimedOut(&call)),
+            Event::Output { job, stream, text } => {
+                self.tell(&RuleEvent::Output { job: &job, stream: &stream, text: &text });
+            }
             Event::JobSettled {} => {
                 self.tell(&RuleEvent::JobSettled);
                 self.review();
@@ -258,6 +266,7 @@ impl Dispatch<'_> {
             return about;
         }
         let (earlier, mut is_afresh, mut endless) = (self.out.actions.len(), false, Vec::new());
+        let mut spends_wake = false;
         let Agent { state, rules, escalation, .. } = &mut *self.agent;
         let mut fx = Effects { view: View::new(self.around, state), out: self.out };
         for place in 0..RULES.len() {
@@ -277,6 +286,11 @@ impl Dispatch<'_> {
                     Proposal::Record(measure, reason, target) => {
                         fx.record(rule, measure, reason, open.map_or("", |open| &open.call.tool), &target);
                     }
+                    Proposal::Retime(measure, reason, target, ms) => {
+                        let tool = open.map_or("", |open| &open.call.tool);
+                        fx.record(rule, measure, reason, tool, &target).ms = Some(ms);
+                    }
+                    Proposal::SpendWake => spends_wake = true,
                     Proposal::RecordHold(reason, job) => {
                         fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
                     }
@@ -286,6 +300,9 @@ impl Dispatch<'_> {
             }
         }
         endless.into_iter().for_each(|job| state.note_endless(job));
+        if spends_wake {
+            state.wakes.spend();
+        }
         self.follow_hold(earlier);
         if is_afresh {
             self.start_afresh();

@@ -96,6 +96,23 @@ pub enum Action {
     /// empty, and exit with this code unless the run has failed.
     #[non_exhaustive]
     Report { text: String, exit_code: u8 },
+    /// Run the call so that `Move` can end it. With `asks_at_timeout`, send `TimedOut` before the
+    /// host's timeout kills it.
+    #[non_exhaustive]
+    Movable { asks_at_timeout: bool },
+    /// End this call now, after `ran_ms`, and keep its work as a job. Its text is its output so far
+    /// and `marker`, with the job's id in place of `{job}`.
+    #[non_exhaustive]
+    Move { call: String, marker: String, ran_ms: u64 },
+    /// Sleep this long, in a way that `EndWaits` can interrupt, and run the call with this command.
+    #[non_exhaustive]
+    Sleep { ms: u64, command: String },
+    /// Abort the call at `EndWaits`, or `at_once`, and give it this value.
+    #[non_exhaustive]
+    AbortableWait { value: serde_json::Value, at_once: bool },
+    /// End the call's wait on this terminal at `EndWaits`, or `at_once`, and leave its program running.
+    #[non_exhaustive]
+    TerminalWait { terminal: String, at_once: bool },
     /// An action of a later release than these types.
     #[serde(other)]
     Unknown,
@@ -116,6 +133,11 @@ pub enum Ability {
     /// With `Answer` and `Fallback`.
     Intercept,
     Report,
+    /// `Movable` too.
+    Move,
+    Sleep,
+    AbortableWait,
+    TerminalWait,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -130,6 +152,10 @@ impl Action {
             Wait { .. } | EndWaits | Hold { .. } | List { .. } | Release { .. } | Wake { .. } | Park => None,
             Show { .. } | Reply { .. } | Section { .. } | Warn { .. } | Unknown => None,
             Alarm { .. } => Some(Ability::Alarm),
+            Movable { .. } | Move { .. } => Some(Ability::Move),
+            Sleep { .. } => Some(Ability::Sleep),
+            AbortableWait { .. } => Some(Ability::AbortableWait),
+            TerminalWait { .. } => Some(Ability::TerminalWait),
             Intercept { .. } | Answer { .. } | Fallback { .. } => Some(Ability::Intercept),
             Report { .. } => Some(Ability::Report),
             FollowUp { .. } => Some(Ability::FollowUp),

@@ -46,6 +46,17 @@ pub enum Event {
     Listed { rows: Option<Vec<Listed>> },
     /// The person stopped a held turn.
     Stopped {},
+    /// The person has been asked to approve one of the agent's calls, or, without `pending`, has decided.
+    Approval { pending: bool },
+    /// The host's timeout is about to kill this `Movable` call, unless the answer is `Move`.
+    TimedOut { call: String },
+    /// One of the agent's jobs has printed this text. Only needed for `wakeOnOutput`.
+    Output {
+        job: String,
+        #[serde(default)]
+        stream: String,
+        text: String,
+    },
     /// One of the agent's jobs has settled.
     JobSettled {},
     /// The agent has no turn open, and this is how its last one ended.

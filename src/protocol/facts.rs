@@ -58,6 +58,11 @@ pub trait Facts {
         None
     }
 
+    /// Whether `Move` would work for this call now: the agent has job tools, and room for a job.
+    fn can_move(&self, agent: &str, call: &str) -> Option<bool> {
+        None
+    }
+
     /// How long a program may run.
     fn program_limits(&self) -> Option<ProgramLimits> {
         None
@@ -104,6 +109,8 @@ pub struct Job {
     pub silent: bool,
     /// How much it has printed in all.
     pub printed: Option<u64>,
+    /// How long it ran, once it has settled.
+    pub ran_ms: Option<u64>,
 }
 
 impl Job {
@@ -118,6 +125,10 @@ impl Job {
 
     pub(crate) fn is_settled(&self) -> bool {
         !self.is_running() && self.status != "stopping"
+    }
+
+    pub(crate) fn has_completed(&self) -> bool {
+        self.status == "completed"
     }
 
     pub(crate) fn will_notify(&self) -> bool {
@@ -243,4 +254,6 @@ pub enum Feature {
     Subagents,
     /// A registry of live agents, without which children from before the load are unknown.
     LiveAgents,
+    /// A way to see a job's output without consuming it.
+    OutputPeek,
 }

@@ -63,6 +63,7 @@ questions! {
     "goal" goal(agent) -> bool;
     "answer" answer(agent) -> String;
     "unread" unread(agent) -> Vec<String>;
+    "canMove" can_move(agent, call) -> bool;
     "programLimits" program_limits() -> ProgramLimits;
     "compile" compile(code) -> Compiled;
     "settings" settings() -> Settings;

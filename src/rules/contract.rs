@@ -75,6 +75,15 @@ pub(crate) enum RuleEvent<'a> {
     Alarm,
     /// A promise has really been made to the model.
     Promised(&'a Promise),
+    /// The person has been asked to approve a call, or has decided.
+    Approval,
+    /// The host's timeout has come for the movable call with this id.
+    TimedOut(&'a str),
+    Output {
+        job: &'a str,
+        stream: &'a str,
+        text: &'a str,
+    },
     JobSettled,
     Idle(Rest),
     FoundIdle,
@@ -122,6 +131,10 @@ pub(crate) enum Proposal {
     Act(Action),
     /// Enter this in the journal.
     Record(Measure, Reason, String),
+    /// The same, for a call that lasts this many milliseconds and not as long as it would have.
+    Retime(Measure, Reason, String, u64),
+    /// The wake that goes with this counts toward the cap.
+    SpendWake,
     /// Enter in the journal that the turn is held for this job, which is a promise too.
     RecordHold(Reason, String),
     /// This job is to count as a service from now on.

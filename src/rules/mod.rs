@@ -3,6 +3,8 @@
 pub(crate) mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
+mod foreground;
+mod output_wake;
 mod probe_breaker;
 pub(crate) mod run_code;
 mod wait_budget;
@@ -12,6 +14,8 @@ use contract::RuleKind;
 
 /// In the order in which they hear of an event. A result goes back through them in reverse.
 pub(crate) const RULES: &[RuleKind] = &[
+    // A call that would overtake a moved command does not run, so no other rule should count it.
+    foreground::RULE,
     // A command that cannot finish is told so, whatever else is wrong with it.
     run_code::RULE,
     // A long sleep is refused as the wait that it is, before it can count as a loop.
@@ -20,4 +24,5 @@ pub(crate) const RULES: &[RuleKind] = &[
     exit_gate::RULE,
     wake_ledger::RULE,
     check_in::RULE,
+    output_wake::RULE,
 ];

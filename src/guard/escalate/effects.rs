@@ -41,6 +41,7 @@ impl Effects<'_> {
             tool,
             target,
             promise: None,
+            ms: None,
             closing_answer: false,
             enforced,
         })

@@ -113,7 +113,9 @@ impl World {
                 None if command.in_background => self.note_start(began, Some(&command.line), result),
                 None => {}
             },
-            Kind::Delegation { description } => self.note_start(began, description.as_deref().map(log::name), result),
+            Kind::Delegation { description, .. } => {
+                self.note_start(began, description.as_deref().map(log::name), result)
+            }
             _ if Kind::relays_text(tool) => {}
             _ => self.note_start(began, None, result),
         }

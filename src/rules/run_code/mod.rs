@@ -59,12 +59,12 @@ impl Rule for RunCodeHints {
 
 /// Objects to a nested foreground command that would be aborted with its program.
 fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
-    let Kind::Command(Command { line, timeout_ms: Some(asked_ms), in_background: false }) = &open.call.kind else {
+    let Kind::Command(Command { line, timeout_ms: Some(asked_ms), in_background: false, .. }) = &open.call.kind else {
         return None;
     };
     let program = view.program_of(open)?;
     let limits = view.program_limits(program);
-    let left_ms = limits.deadline_ms.saturating_sub(view.since(program.started_at));
+    let left_ms = limits.deadline_ms.saturating_sub(view.ran_ms(program));
     // Asking for exactly the deadline is fair, although the program took a moment to start.
     let start_up_ms = limits.deadline_ms / 100;
     (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
@@ -96,7 +96,7 @@ fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note>
         }
         _ => {}
     }
-    let ran_ms = view.since(program.started_at);
+    let ran_ms = view.ran_ms(program);
     if ran_ms <= view.config.slow_program_ms {
         return None;
     }

@@ -10,11 +10,15 @@ use crate::protocol::Job;
 const MAX_ACCOUNTS: usize = 128;
 
 #[derive(Debug, Default)]
-pub(super) struct Accounts(VecDeque<(String, u64)>);
+pub(super) struct Accounts {
+    spent_ms: VecDeque<(String, u64)>,
+    /// The jobs that the agent has been advised to end its turn for, with a result and not a refusal.
+    advised: VecDeque<String>,
+}
 
 impl Accounts {
     pub(super) fn left_ms(&self, job: &Job, config: &Config) -> u64 {
-        let spent = self.0.iter().find(|(id, _)| *id == job.id).map_or(0, |(_, spent)| *spent);
+        let spent = self.spent_ms.iter().find(|(id, _)| *id == job.id).map_or(0, |(_, spent)| *spent);
         let left = config.total_budget_ms.saturating_sub(spent);
         // A wait this short would cost a model request and show nothing.
         let sliver = (config.total_budget_ms / 10).min(1000);
@@ -23,10 +27,22 @@ impl Accounts {
 
     /// Charges `ms`, in place of what was charged in advance for the same wait.
     pub(super) fn charge(&mut self, job: &str, in_advance_ms: u64, ms: u64) {
-        let spent = match self.0.iter().position(|(id, _)| id == job) {
-            Some(index) => &mut self.0[index].1,
-            None => &mut push_bounded(&mut self.0, (job.to_owned(), 0), MAX_ACCOUNTS).1,
+        let spent = match self.spent_ms.iter().position(|(id, _)| id == job) {
+            Some(index) => &mut self.spent_ms[index].1,
+            None => &mut push_bounded(&mut self.spent_ms, (job.to_owned(), 0), MAX_ACCOUNTS).1,
         };
         *spent = spent.saturating_sub(in_advance_ms).saturating_add(ms);
+    }
+
+    pub(super) fn was_advised(&self, job: &str) -> bool {
+        self.advised.iter().any(|id| id == job)
+    }
+
+    pub(super) fn note_advice(&mut self, job: &str) {
+        push_bounded(&mut self.advised, job.to_owned(), MAX_ACCOUNTS);
+    }
+
+    pub(super) fn forget_advice(&mut self) {
+        self.advised.clear();
     }
 }

@@ -6,22 +6,27 @@
 //!
 //! A cap on one call is not enough, because a model chains waits just under it. So each job has a
 //! total budget too, and an old job has none. Where no notice will come, waiting is the only way
-//! to get the result, and nothing is budgeted.
+//! to get the result, so waits are not budgeted, and repeated ones grow.
 
 mod accounts;
+mod durations;
+mod growth;
+mod interruptions;
+mod sleeps;
 mod texts;
 
-use std::collections::VecDeque;
-
 use accounts::Accounts;
+use durations::Durations;
+use growth::Growth;
+use interruptions::Interruptions;
+use sleeps::Sleeps;
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Concern, OpenCall, View};
-use crate::classify::{Effect, program};
-use crate::config::Mode;
+use crate::agent::{COMPARED_CHARS, OpenCall, View};
+use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
-use crate::dialect::{Kind, program_traits, results};
-use crate::memory::{ByCall, push_bounded};
+use crate::dialect::{Command, Kind, results};
+use crate::memory::ByCall;
 use crate::protocol::{Action, CallResult, Feature, Job, Origin};
 use crate::text::{bulleted, one_line, seconds};
 
@@ -34,38 +39,56 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 /// A refused wait costs no time, and the model may fairly try a shorter one or another job.
 const PATIENCE: u32 = 7;
-const MAX_REMEMBERED_MESSAGES: usize = 16;
 
 #[derive(Debug, Default)]
 struct WaitBudget {
     accounts: Accounts,
-    /// What each budgeted wait was charged in advance, so that parallel waits share the budget.
-    in_advance: ByCall<u64>,
-    /// Messages that have ended a wait. Each ends one only, or a queued one would end them all.
-    used_messages: VecDeque<String>,
+    budgeted: ByCall<BudgetedWait>,
+    durations: Durations,
+    growth: Growth,
+    interruptions: Interruptions,
+    sleeps: Sleeps,
+}
+
+#[derive(Debug)]
+struct BudgetedWait {
+    /// Charged at its start, so that parallel waits share the budget.
+    in_advance_ms: u64,
+    /// It was shortened in place of a refusal, whose advice is still due if the job outlasts it.
+    owes_advice: bool,
 }
 
 impl Rule for WaitBudget {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
             RuleEvent::Call(open) => self.objection(open, view).map(Proposal::Object).into_iter().collect(),
-            RuleEvent::Running(open) => self.grant(open, view).unwrap_or_default(),
-            RuleEvent::Result(open, result) => {
-                self.settle(open, result, view).map(Proposal::Hint).into_iter().collect()
-            }
+            RuleEvent::Running(open) => self.running(open, view),
+            RuleEvent::Result(open, result) => self.ended(open, result, view),
             RuleEvent::Progress(_) => vec![Proposal::Forgive],
-            RuleEvent::Inserted { message, .. }
-                if message.origin() == Origin::Person && view.state.calls.iter().any(|open| open.call.is_wait()) =>
-            {
-                push_bounded(&mut self.used_messages, message.id.clone(), MAX_REMEMBERED_MESSAGES);
-                vec![Proposal::Act(Action::EndWaits)]
+            RuleEvent::Inserted { message, .. } => {
+                if message.origin() == Origin::Person {
+                    self.growth.clear();
+                }
+                let ends_sleep = self.sleeps.hear(message, view);
+                end_waits_if(self.interruptions.hear(message, view) || ends_sleep)
+            }
+            RuleEvent::Alarm => end_waits_if(self.interruptions.are_due(view.now)),
+            RuleEvent::News => {
+                self.accounts.forget_advice();
+                Vec::new()
             }
             RuleEvent::Idle(_) => {
-                self.in_advance.clear();
+                self.budgeted.clear();
+                self.interruptions.clear();
+                self.sleeps = Sleeps::default();
                 Vec::new()
             }
             _ => Vec::new(),
         }
+    }
+
+    fn next_alarm(&self) -> Option<u64> {
+        self.interruptions.due_at()
     }
 
     fn status(&self, view: &View) -> Status {
@@ -74,7 +97,7 @@ impl Rule for WaitBudget {
             let (age, left) = (seconds(job.age_ms), seconds(self.accounts.left_ms(job, view.config)));
             let line = match view.is_service(job) {
                 true => texts::SERVICE_JOB,
-                false if is_on && view.resumes_after(job) => texts::JOB,
+                false if is_on && is_budgeted(job, view) => texts::JOB,
                 false => texts::UNBUDGETED_JOB,
             };
             view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40)), ("age", &age), ("left", &left)])
@@ -90,96 +113,157 @@ impl Rule for WaitBudget {
 
 impl WaitBudget {
     fn objection(&self, open: &OpenCall, view: &View) -> Option<Objection> {
-        let Kind::JobWait { timeout_ms, .. } = open.call.kind else { return disguised_wait(open, view) };
-        let (job, config) = (open.job.as_ref().filter(|job| view.resumes_after(job))?, view.config);
-        let reason = if job.age_ms > config.young_ms {
-            texts::JOB_TOO_OLD
-        } else if self.accounts.left_ms(job, config) == 0 {
-            texts::BUDGET_SPENT
-        } else if timeout_ms.is_some_and(|ms| ms > config.per_call_max_ms) || config.per_call_max_ms == 0 {
-            texts::WAIT_TOO_LONG
-        } else if person_messages(view).any(|id| self.used_messages.contains(id)) {
-            texts::PERSON_WAITING
-        } else {
-            return None;
+        let Kind::JobWait { timeout_ms, .. } = open.call.kind else {
+            let (job, sleep_ms) = sleeps::disguised_wait(open, view).filter(|(job, _)| is_budgeted(job, view))?;
+            return Some(refuse(texts::DISGUISED_WAIT, job, Some(sleep_ms), view));
         };
+        let job = open.job.as_ref().filter(|job| is_budgeted(job, view))?;
+        let over_budget = self.over_budget(job, timeout_ms, view).filter(|_| !self.is_shortened_instead(job, view));
+        let reason = over_budget.or_else(|| self.interruptions.is_ignored(view).then_some(texts::PERSON_WAITING))?;
         Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
     }
 
-    fn grant(&mut self, open: &OpenCall, view: &View) -> Option<Vec<Proposal>> {
-        let Kind::JobWait { timeout_ms, .. } = open.call.kind else { return None };
-        let (job, config) = (open.job.as_ref().filter(|job| !job.is_settled())?, view.config);
-        if open.was_objected_to {
-            self.in_advance.put(&open.id, 0);
-            return None;
-        }
-        let mut proposals = Vec::new();
-        let ms = if view.resumes_after(job) {
-            let asked = timeout_ms.unwrap_or(config.default_wait_ms);
-            let ms = asked.min(config.per_call_max_ms).min(self.accounts.left_ms(job, config));
-            self.accounts.charge(&job.id, 0, *self.in_advance.put(&open.id, ms));
-            proposals
-                .extend((ms < asked).then(|| Proposal::Record(Measure::Shorten, texts::OVER_BUDGET, job.id.clone())));
-            ms.min(view.longest_wait_ms())
-        } else if view.is_service(job) {
-            // It will not end, but the wait shows what it prints as it starts.
-            let asked = view.unguarded_wait_ms(timeout_ms);
-            let is_shortened = asked > config.per_call_max_ms;
-            proposals.extend(is_shortened.then(|| Proposal::Record(Measure::Shorten, texts::SERVICE, job.id.clone())));
-            asked.min(config.per_call_max_ms)
+    fn over_budget(&self, job: &Job, timeout_ms: Option<u64>, view: &View) -> Option<Reason> {
+        let config = view.config;
+        if job.age_ms > config.young_ms {
+            Some(texts::JOB_TOO_OLD)
+        } else if self.accounts.left_ms(job, config) == 0 {
+            Some(texts::BUDGET_SPENT)
+        } else if timeout_ms.is_some_and(|ms| ms > config.per_call_max_ms) || config.per_call_max_ms == 0 {
+            Some(texts::WAIT_TOO_LONG)
         } else {
-            view.unguarded_wait_ms(timeout_ms)
-        };
-        proposals.push(Proposal::Act(Action::Wait { ms: if self.use_pending_messages(view) { 0 } else { ms } }));
-        Some(proposals)
+            None
+        }
     }
 
-    fn settle(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
-        let Kind::JobWait { job, .. } = &open.call.kind else { return None };
-        if let Some(in_advance_ms) = self.in_advance.take(&open.id) {
-            self.accounts.charge(job, in_advance_ms, result.waited_ms.unwrap_or(view.since(open.started_at)));
-            return None;
+    fn allowance_ms(&self, job: &Job, view: &View) -> u64 {
+        self.accounts.left_ms(job, view.config).min(view.config.per_call_max_ms)
+    }
+
+    /// With nothing left, `shorten` reads the job once: more waits of no length would be a busy loop.
+    fn is_shortened_instead(&self, job: &Job, view: &View) -> bool {
+        let allowance_ms = self.allowance_ms(job, view);
+        match view.config.long_waits {
+            LongWaits::Shorten => allowance_ms > 0 || !self.accounts.was_advised(&job.id),
+            _ => allowance_ms > 0 && self.durations.ends_within(job, allowance_ms, view),
+        }
+    }
+
+    fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
+        if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
+            self.growth.clear();
+            self.sleeps = Sleeps::default();
+        }
+        let action = match (&open.call.kind, &open.job) {
+            (Kind::JobWait { .. }, Some(job)) if open.was_objected_to && !job.is_settled() => {
+                self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: 0, owes_advice: false });
+                return Vec::new();
+            }
+            (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
+                return self.grant(open, job, *timeout_ms, view);
+            }
+            (Kind::AgentWait, _) => Action::AbortableWait {
+                value: results::agent_wait_timed_out(),
+                at_once: self.interruptions.use_pending(view),
+            },
+            (Kind::TerminalWait { terminal }, _) => {
+                Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
+            }
+            _ => match self.sleeps.take_over(open, view) {
+                Some(sleep) => sleep,
+                None => return Vec::new(),
+            },
+        };
+        vec![Proposal::Act(action), Proposal::Watch(COMPARED_CHARS)]
+    }
+
+    fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
+        let is_interrupted = self.interruptions.use_pending(view);
+        let (asked_ms, ms, reason) = if is_budgeted(job, view) {
+            let asked_ms = timeout_ms.unwrap_or(view.config.default_wait_ms);
+            let ms = asked_ms.min(self.allowance_ms(job, view));
+            let is_over = self.over_budget(job, timeout_ms, view).is_some();
+            let always_shortens = view.config.long_waits == LongWaits::Shorten;
+            let owes_advice = !is_interrupted && (is_over || always_shortens && ms < asked_ms);
+            self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: ms, owes_advice });
+            self.accounts.charge(&job.id, 0, ms);
+            (asked_ms, ms, if is_over && !always_shortens { texts::KNOWN_TO_BE_SHORT } else { texts::OVER_BUDGET })
+        } else {
+            let asked_ms = view.unguarded_wait_ms(timeout_ms);
+            // A service will not end, but the wait shows what it prints as it starts.
+            if view.is_service(job) {
+                (asked_ms, asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
+            } else if is_interrupted || interruptions::has_unread_news(view) {
+                (asked_ms, asked_ms, texts::REPEATED_WAIT)
+            } else {
+                (asked_ms, self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
+            }
+        };
+        self.interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms.min(ms)), ms > asked_ms);
+        let measure = if ms > asked_ms { Measure::Lengthen } else { Measure::Shorten };
+        let change = (ms != asked_ms).then(|| Proposal::Retime(measure, reason, job.id.clone(), ms));
+        let ms = if is_interrupted { 0 } else { ms.min(view.longest_wait_ms()) };
+        change.into_iter().chain([Proposal::Act(Action::Wait { ms })]).collect()
+    }
+
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+        match &open.call.kind {
+            Kind::JobWait { job, timeout_ms } => {
+                self.sleeps.job_read(job, result);
+                self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint).into_iter().collect()
+            }
+            Kind::JobRead { job } => {
+                self.sleeps.job_read(job, result);
+                Vec::new()
+            }
+            Kind::Command(Command { line, in_background: false, .. }) => {
+                if !result.is_error {
+                    self.durations.note(line, view.ran_ms(open), results::was_cut_short(&result.text));
+                }
+                self.sleeps.ended(open, result, view)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn settle(
+        &mut self,
+        open: &OpenCall,
+        job: &str,
+        timeout_ms: Option<u64>,
+        result: &CallResult,
+        view: &View,
+    ) -> Option<Note> {
+        self.interruptions.wait_ends(&open.id);
+        let still_runs = !result.is_error && !results::is_settled(&result.text);
+        if let Some(BudgetedWait { in_advance_ms, owes_advice }) = self.budgeted.take(&open.id) {
+            let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
+            self.accounts.charge(job, in_advance_ms, waited_ms);
+            if !(owes_advice && still_runs) {
+                return None;
+            }
+            self.accounts.note_advice(job);
+            let wait_ms = timeout_ms.map(|ms| ms.min(view.longest_wait_ms()).saturating_sub(waited_ms));
+            let note = Note::new(texts::OVER_BUDGET, job, texts::wait_shortened(job, waited_ms, view.means()));
+            return Some(Note { promise: Some(Promise { wait_ms, ..Promise::about(job) }), ..note });
+        }
+        if still_runs {
+            self.growth.ran_out(job);
         }
         // The model cannot see a queued message, and would follow the advice to wait once more.
-        (!result.is_error && !results::is_settled(&result.text) && view.is_person_queued()).then(|| Note {
+        (still_runs && view.is_person_queued()).then(|| Note {
             promise: view.will_wake().then(|| Promise::about(job)),
             ..Note::new(texts::PERSON_WAITING, job, texts::message_queued(job))
         })
     }
-
-    /// Whether the person wrote before this wait began, and no wait has ended for it yet.
-    fn use_pending_messages(&mut self, view: &View) -> bool {
-        let unused: Vec<_> = person_messages(view).filter(|id| !self.used_messages.contains(id)).collect();
-        for id in &unused {
-            push_bounded(&mut self.used_messages, (*id).clone(), MAX_REMEMBERED_MESSAGES);
-        }
-        !unused.is_empty()
-    }
 }
 
-/// A long foreground sleep while the agent's own job runs is a wait under another name.
-fn disguised_wait(open: &OpenCall, view: &View) -> Option<Objection> {
-    let (sleep_ms, program) = match (&open.call.kind, &open.call.effect) {
-        (Kind::Program { code, .. }, Effect::Work) if !open.call.is_exempt => {
-            (program::opening_sleep(code)?, Some(code))
-        }
-        _ => (open.call.sleep_ms(), None),
-    };
-    if sleep_ms <= view.config.per_call_max_ms || view.state.pause.covers(sleep_ms, view.now) {
-        return None;
-    }
-    let job = match view.concern(open.call.source()) {
-        Concern::Job(job) => job,
-        Concern::Unknown => view.awaited_jobs().last()?,
-        Concern::Service | Concern::Detached => return None,
-    };
-    if !view.resumes_after(job) {
-        return None;
-    }
-    // A program's own form of `sleep 115; tail build.log`.
-    let only_looks =
-        program.map(|code| program_traits(code)).is_none_or(|traits| !traits.opaque && traits.actions.is_empty());
-    only_looks.then(|| refuse(texts::DISGUISED_WAIT, job, Some(sleep_ms), view))
+fn is_budgeted(job: &Job, view: &View) -> bool {
+    view.config.long_waits != LongWaits::Hold && view.resumes_after(job)
+}
+
+fn end_waits_if(is_time: bool) -> Vec<Proposal> {
+    is_time.then_some(Proposal::Act(Action::EndWaits)).into_iter().collect()
 }
 
 fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objection {
@@ -187,9 +271,4 @@ fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objec
     let note =
         Note { promise: Some(Promise { wait_ms, ..Promise::about(&job.id) }), ..Note::new(reason, &job.id, text) };
     Objection { note, what: "wait", patience: PATIENCE, is_loop: false, ran: 0 }
-}
-
-fn person_messages<'a>(view: &'a View) -> impl Iterator<Item = &'a String> {
-    let messages = view.inbox().iter().filter(|message| message.origin() == Origin::Person);
-    messages.map(|message| &message.id).take(MAX_REMEMBERED_MESSAGES)
 }

@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::decision::{Reason, reason};
 use crate::protocol::Job;
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, seconds};
+use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence = sentence("wait budget", "等待预算");
 pub(super) const JOBS: Sentence = sentence("Running jobs:", "运行中的任务：");
@@ -36,6 +36,13 @@ pub(crate) const DISGUISED_WAIT: Reason =
 pub(crate) const SERVICE: Reason =
     reason("service", "the job is a service, and will not end", "该任务是常驻服务，不会结束");
 pub(crate) const OVER_BUDGET: Reason = reason("over-budget", "longer than the budget allows", "超出预算允许的时长");
+pub(crate) const KNOWN_TO_BE_SHORT: Reason =
+    reason("known-to-be-short", "the same command finished quickly before", "同一命令此前很快就结束了");
+pub(crate) const REPEATED_WAIT: Reason =
+    reason("repeated-wait", "the last wait on this job ran out", "对该任务的上一次等待已超时");
+pub(crate) const WORK_FINISHED: Reason =
+    reason("work-finished", "the work that it slept for had finished", "它所等待的工作已经结束");
+pub(crate) const PERSON_WROTE: Reason = reason("person-wrote", "you wrote while it slept", "它休眠时你发来了消息");
 
 pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config, means: Means) -> String {
     let (id, age, per_call) = (&job.id, seconds(job.age_ms), seconds(config.per_call_max_ms));
@@ -57,6 +64,28 @@ pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config, means: Me
     text
 }
 
+pub(super) fn wait_shortened(job: &str, waited_ms: u64, means: Means) -> String {
+    format!(
+        "{TAG} This wait was shortened to {} s, and job {job} has not finished.\n\
+         Say that it is still running and end the turn{}",
+        seconds(waited_ms),
+        means.wake()
+    )
+}
+
+pub(super) fn slept_for_finished_work(slept_ms: u64, names: &[String]) -> String {
+    format!(
+        "{TAG} The sleep was ended after {} s, as this has finished: {}. If it was for something else, sleep again.",
+        seconds(slept_ms),
+        name_list(names)
+    )
+}
+
+pub(super) fn slept_until_message(slept_ms: u64, is_queued: bool) -> String {
+    let next = if is_queued { " Their message is queued behind this turn: end the turn to read it." } else { "" };
+    format!("{TAG} The sleep was ended after {} s, as the user has written.{next}", seconds(slept_ms))
+}
+
 pub(super) fn message_queued(job: &str) -> String {
     format!("{TAG} A message from the user is queued behind this turn. End the turn to read it: job {job} goes on.")
 }
@@ -72,6 +101,9 @@ fn the_texts_are_current() {
         ("The person is waiting", refused(PERSON_WAITING, 8000)),
         ("Added to an unbudgeted wait while the person is waiting", message_queued("bash-1")),
         ("A wait in disguise", refused(DISGUISED_WAIT, 8000)),
+        ("Added to a wait that was shortened in place of a refusal", wait_shortened("bash-1", 20_000, Means::USUAL)),
+        ("Added to a sleep whose work has finished", slept_for_finished_work(8000, &["job bash-1 (make)".into()])),
+        ("Added to a sleep that a queued message ended", slept_until_message(8000, true)),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

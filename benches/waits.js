@@ -1,0 +1,75 @@
+// What the plugin adds to a foreground command, and what each `longWaits` choice costs, beside the bare host.
+
+import { Host } from '../tests/host/support/host.js';
+import { background, bash, readJob, say, times, together, waitOnJob } from '../tests/host/support/model.js';
+import { median, report } from './report.js';
+
+const JOB_SECONDS = 50;
+
+/** Runs inside the host: times each call from before its first hook to its result. */
+function timeCalls(ctx) {
+  const began = new WeakMap();
+  globalThis.callTimes = [];
+  ctx.on('tools/pre-execute', (exec, next) => (began.set(exec, performance.now()), next()), { prepend: true });
+  ctx.on('tools/result', (exec) => void globalThis.callTimes.push(performance.now() - began.get(exec)));
+}
+
+/** The hosts take turns, so that drift hits both alike. Two processes differ anyway, so there are several pairs. */
+async function foregroundCommand() {
+  const samples = { bare: [], guarded: [] };
+  const step = together(...times(10).map((_, n) => bash(`touch file-${n}`)));
+  for (let pair = 0; pair < 3; pair++) {
+    const hosts = { bare: await Host.start({ plugin: false }), guarded: await Host.start() };
+    for (const host of Object.values(hosts)) await host.evaluate(timeCalls);
+    for (let round = 0; round < 22; round++) {
+      for (const side of round % 2 ? ['bare', 'guarded'] : ['guarded', 'bare']) {
+        await hosts[side].rpc('dispose', (await hosts[side].play([step])).id);
+        const taken = await hosts[side].evaluate(() => globalThis.callTimes.splice(0));
+        if (round >= 2) samples[side].push(...taken);
+      }
+    }
+    for (const host of Object.values(hosts)) await host.close();
+  }
+  report(`a foreground command, bare (median of ${samples.bare.length})`, median(samples.bare), 'ms');
+  report('  added by the plugin', median(samples.guarded) - median(samples.bare), 'ms', 1);
+}
+
+/** Waits this long at a time, and ends its turn when it is told to. */
+const waiter = (timeoutMs) => (script, n) => {
+  const latest = script.texts.slice(script.requests.at(-2)?.texts.length).join('\n');
+  if (n === 0) return background(`sleep ${JOB_SECONDS}; echo built`);
+  if (script.texts.some((text) => text.startsWith('built'))) return say('Built.');
+  if (latest.includes('[status: completed')) return readJob()(script);
+  return /end the turn/i.test(latest) ? say('It is still running.') : waitOnJob(timeoutMs)(script);
+};
+
+async function costOf(options, timeoutsMs) {
+  const host = await Host.start(options);
+  host.patienceMs = JOB_SECONDS * 3000;
+  const play = async (timeoutMs) => {
+    const session = await host.begin(waiter(timeoutMs));
+    await session.until(
+      ({ results, status }) => status === 'idle' && results.some(({ text }) => text.startsWith('built')),
+    );
+    const blockedMs = session.results.reduce((sum, { ms }) => sum + ms, 0);
+    return `${session.requests.length} requests, ${(blockedMs / 1000).toFixed(0)} s blocked`;
+  };
+  const cells = await Promise.all(timeoutsMs.map(play));
+  await host.close();
+  return cells;
+}
+
+async function longWaits() {
+  const timeoutsMs = [600_000, 30_000, 5000];
+  const choices = ['refuse', 'shorten', 'hold'].map((choice) => [choice, { config: { longWaits: choice } }]);
+  const row = async ([name, options]) => [name, ...(await costOf(options, timeoutsMs))];
+  const rows = await Promise.all([['bare host', { plugin: false }], ...choices].map(row));
+  console.log(`A ${JOB_SECONDS} s job, and a model that takes advice`);
+  for (const [name, ...cells] of [['longWaits', ...timeoutsMs.map((ms) => `waits of ${ms / 1000} s`)], ...rows]) {
+    console.log(`  ${name.padEnd(11)}${cells.map((cell) => cell.padStart(28)).join('')}`);
+  }
+}
+
+console.log('Waiting, in the real host');
+await foregroundCommand();
+await longWaits();

@@ -1,0 +1,252 @@
+//! Ends a call that blocks while the person is waiting to be heard, and keeps its work as a job.
+//!
+//! ```text
+//! bash "npm test"     the person writes after 5 s, and is heard after 60 s, when the host kills it
+//! ```
+//!
+//! Starting every command as a job would change what quick ones give. So a call runs as the host
+//! runs it, and only one that is in the way is moved.
+
+mod repeats;
+mod texts;
+
+use std::collections::VecDeque;
+
+use repeats::RunningCommands;
+
+use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{OpenCall, View, is_service_command};
+use crate::decision::{Measure, Promise, Reason};
+use crate::dialect::{Command, Kind, results};
+use crate::memory::push_bounded;
+use crate::protocol::{Ability, Action, CallResult, Feature, Origin};
+use crate::text::{bulleted, one_line};
+
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "foreground",
+    title: texts::TITLE,
+    is_on: |config| config.foreground_to_job,
+    new: || Box::<Foreground>::default(),
+};
+
+/// Most commands end sooner, and a move costs the model a request.
+const STEERED_AFTER_MS: u64 = 2000;
+/// A call that cannot be moved may be able to later, when another job has ended.
+const RETRY_MS: u64 = 1000;
+/// Only the rest of one step is ever refused, and a step counts once.
+const PATIENCE: u32 = 2;
+/// Enough for a result that is nothing but the marker.
+const MARKER_CHARS: usize = 1024;
+/// A job's age comes from another clock than a call's.
+const CLOCK_SLACK_MS: u64 = 50;
+const MAX_LISTED_MOVES: usize = 8;
+const MAX_UNDERWAY: usize = 64;
+
+#[derive(Debug, Default)]
+struct Foreground {
+    underway: VecDeque<Underway>,
+    /// The inbox is known to hold nothing from the person, which spares most commands the question.
+    is_inbox_clear: bool,
+    alarm_at: Option<u64>,
+    /// The step whose call has just been moved, and its job.
+    interrupted: Option<(u64, String)>,
+    moved_jobs: VecDeque<String>,
+    running: RunningCommands,
+}
+
+#[derive(Debug)]
+struct Underway {
+    call: String,
+    /// Why it is to be moved, and how long it will have run by then.
+    due: Option<(Reason, u64)>,
+    was_moved: bool,
+}
+
+impl Rule for Foreground {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+        match *event {
+            RuleEvent::Call(open) => self.hold_back(open).into_iter().collect(),
+            RuleEvent::Running(open) => self.started(open, view),
+            RuleEvent::Result(open, result) => self.ended(open, result, view),
+            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => {
+                self.is_inbox_clear = false;
+                self.review(None, view)
+            }
+            RuleEvent::Alarm | RuleEvent::Approval => self.review(None, view),
+            RuleEvent::TimedOut(call) => {
+                let open = view.state.calls.iter().find(|open| open.id == call);
+                let underway = self.underway.iter_mut().find(|underway| underway.call == call);
+                let moved = open.zip(underway).and_then(|(open, it)| it.try_move(open, texts::DEFAULT_TIMEOUT, view));
+                moved.into_iter().flatten().collect()
+            }
+            RuleEvent::Idle(_) => {
+                self.underway.clear();
+                (self.alarm_at, self.interrupted) = (None, None);
+                Vec::new()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn next_alarm(&self) -> Option<u64> {
+        self.alarm_at
+    }
+
+    fn status(&self, view: &View) -> Status {
+        let jobs: Vec<_> = view.jobs().iter().filter(|job| self.moved_jobs.contains(&job.id)).collect();
+        let lines = jobs.iter().map(|job| {
+            let line = if job.is_settled() { texts::MOVED_AND_ENDED } else { texts::MOVED_AND_RUNNING };
+            view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40))])
+        });
+        let cannot = view.facts.lacks(Feature::Jobs) || !view.can(Ability::Move);
+        Status {
+            lines: if jobs.is_empty() {
+                Vec::new()
+            } else {
+                bulleted(view.say(texts::MOVED, &[]), String::new(), lines)
+            },
+            inactive: cannot.then_some(texts::INACTIVE_CANNOT_MOVE),
+            ..Status::default()
+        }
+    }
+}
+
+impl Foreground {
+    /// The model wrote the rest of the step for a command that would have finished.
+    fn hold_back(&mut self, open: &OpenCall) -> Option<Proposal> {
+        let (step, job) = self.interrupted.as_ref()?;
+        if *step != open.step {
+            self.interrupted = None;
+            return Some(Proposal::Forgive);
+        }
+        let note = Note::new(texts::WOULD_OVERTAKE, job, texts::not_run(job));
+        Some(Proposal::Object(Objection { note, what: "call", patience: PATIENCE, is_loop: false, ran: 0 }))
+    }
+
+    fn started(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
+        if !view.can(Ability::Move) {
+            return Vec::new();
+        }
+        let mut proposals: Vec<_> = self.running.repeated_by(open, view).map(Proposal::Hint).into_iter().collect();
+        // A program expects a finished command's value.
+        let asks_at_timeout = match &open.call.kind {
+            _ if open.program.is_some() => return proposals,
+            Kind::Command(Command { in_background: false, timeout_ms, .. }) => timeout_ms.is_none(),
+            Kind::Delegation { may_block: true, .. } => false,
+            _ => return proposals,
+        };
+        push_bounded(&mut self.underway, Underway { call: open.id.clone(), due: None, was_moved: false }, MAX_UNDERWAY);
+        proposals.extend([Proposal::Act(Action::Movable { asks_at_timeout }), Proposal::Watch(MARKER_CHARS)]);
+        proposals.extend(self.review(Some(open), view));
+        proposals
+    }
+
+    /// Moves the calls that have kept the person waiting, and sets the alarm for the others.
+    fn review(&mut self, starting: Option<&OpenCall>, view: &View) -> Vec<Proposal> {
+        self.alarm_at = None;
+        if self.underway.is_empty() || self.is_inbox_clear {
+            return Vec::new();
+        }
+        let waiting = person_waiting(view);
+        self.is_inbox_clear = waiting.is_none();
+        let mut proposals = Vec::new();
+        for underway in self.underway.iter_mut().filter(|underway| !underway.was_moved) {
+            underway.due = None;
+            let open = view.state.calls.iter().chain(starting).find(|open| open.id == underway.call);
+            let Some((open, (reason, after_ms))) = open.zip(waiting) else { continue };
+            let ran_ms = view.ran_ms(open);
+            underway.due = Some((reason, after_ms.max(ran_ms)));
+            if let Some(moving) = (ran_ms >= after_ms).then(|| underway.try_move(open, reason, view)).flatten() {
+                proposals.extend(moving);
+            } else if !view.state.approvals.are_pending() {
+                let at = view.now.saturating_add(if ran_ms < after_ms { after_ms - ran_ms } else { RETRY_MS });
+                self.alarm_at = Some(self.alarm_at.map_or(at, |earlier| earlier.min(at)));
+            }
+        }
+        proposals
+    }
+
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+        if !view.can(Ability::Move) {
+            return Vec::new();
+        }
+        let job = moved_to(open, result, view);
+        self.running.note(open, result, job);
+        let place = self.underway.iter().position(|underway| underway.call == open.id);
+        let Some(underway) = place.and_then(|place| self.underway.remove(place)) else { return Vec::new() };
+        if self.underway.is_empty() {
+            self.alarm_at = None;
+        }
+        let Some(job) = job else { return underway.missed_move(open, result, view).into_iter().collect() };
+        push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_LISTED_MOVES);
+        let reason = underway.due.filter(|_| underway.was_moved).map(|(reason, _)| reason);
+        let for_the_person = reason.filter(|reason| *reason != texts::DEFAULT_TIMEOUT);
+        // What follows a server's start was waiting for it to be up, not for it to end.
+        let is_up = matches!(&open.call.kind, Kind::Command(command) if is_service_command(&command.line, view.config));
+        if for_the_person.is_some() || !is_up {
+            self.interrupted = Some((open.step, job.to_owned()));
+        }
+        let note = |reason| Note {
+            promise: (reason == texts::PERSON_QUEUED && view.will_wake()).then(|| Promise::about(job)),
+            ..Note::new(reason, job, texts::why_moved(reason, job))
+        };
+        for_the_person.map(note).map(Proposal::Hint).into_iter().collect()
+    }
+}
+
+impl Underway {
+    fn try_move(&mut self, open: &OpenCall, reason: Reason, view: &View) -> Option<[Proposal; 2]> {
+        if self.was_moved || !can_move(open, view) {
+            return None;
+        }
+        let ran_ms = view.ran_ms(open);
+        (self.was_moved, self.due) = (true, Some((reason, ran_ms)));
+        let kills_at_ms = if let Kind::Command(command) = &open.call.kind { command.timeout_ms } else { None };
+        let marker = format!("{}\n{}", results::moved_marker(ran_ms, "{job}"), texts::goes_on(kills_at_ms));
+        Some([
+            Proposal::Retime(Measure::Move, reason, subject(open), ran_ms),
+            Proposal::Act(Action::Move { call: self.call.clone(), marker, ran_ms }),
+        ])
+    }
+
+    /// Where no alarm or timeout reached this rule, the move that was due is only entered in the journal.
+    fn missed_move(&self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Proposal> {
+        let by_person = self.due.filter(|(_, at_ms)| view.ran_ms(open) > at_ms.saturating_add(RETRY_MS));
+        let by_timeout = || match &open.call.kind {
+            Kind::Command(Command { timeout_ms: None, .. }) => {
+                Some((texts::DEFAULT_TIMEOUT, results::timed_out_after_ms(&result.text)?))
+                    .filter(|(_, ms)| view.ran_ms(open) >= *ms)
+            }
+            _ => None,
+        };
+        let (reason, at_ms) = by_person.or_else(by_timeout).filter(|_| !self.was_moved && can_move(open, view))?;
+        Some(Proposal::Retime(Measure::Move, reason, subject(open), at_ms))
+    }
+}
+
+fn can_move(open: &OpenCall, view: &View) -> bool {
+    view.facts.can_move(view.agent, &open.id) != Some(false)
+}
+
+/// Why the person is waiting, and how long a call may run before that moves it.
+fn person_waiting(view: &View) -> Option<(Reason, u64)> {
+    if view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn) {
+        return Some((texts::PERSON_STEERED, STEERED_AFTER_MS));
+    }
+    view.is_person_queued().then(|| (texts::PERSON_QUEUED, view.config.per_call_max_ms.max(STEERED_AFTER_MS)))
+}
+
+/// The job that this call has become. A command may also print the host's words, from a log.
+fn moved_to<'a>(open: &OpenCall, result: &'a CallResult, view: &View) -> Option<&'a str> {
+    let id = results::moved_to_job(&result.text)?;
+    let job = view.facts.job(view.agent, id)?;
+    (job.age_ms <= view.since(open.started_at).saturating_add(CLOCK_SLACK_MS)).then_some(id)
+}
+
+fn subject(open: &OpenCall) -> String {
+    match &open.call.kind {
+        Kind::Command(command) => one_line(&command.line, 80),
+        Kind::Delegation { description, .. } => one_line(description.as_deref().unwrap_or_default(), 80),
+        _ => String::new(),
+    }
+}

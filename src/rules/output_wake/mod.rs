@@ -1,0 +1,179 @@
+//! Wakes an idle agent when one of its jobs prints a line that the person asked to hear of.
+//!
+//! ```text
+//! bash "npm run dev", in the background    "I will test it once it is up."
+//! ready on port 3000                       and a server sends no notice
+//! ```
+//!
+//! Each wake is a model request, so a burst of lines makes one, and a job makes only a few.
+
+mod texts;
+
+use std::collections::{HashMap, VecDeque};
+
+use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::View;
+use crate::decision::Measure;
+use crate::dialect::results;
+use crate::memory::push_bounded;
+use crate::protocol::{Ability, Action, Child, Feature};
+use crate::text::one_line;
+
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "output-wake",
+    title: texts::TITLE,
+    // Without patterns it hears of no output, and has no switch of its own to report.
+    is_on: |_| true,
+    new: || Box::<OutputWake>::default(),
+};
+
+const MAX_WAKES_PER_JOB: u32 = 3;
+/// Matching lines that follow each other this closely are one event.
+const BURST_GAP_MS: u64 = 2000;
+/// Only the start of a longer line is searched.
+const MAX_LINE_BYTES: usize = 4096;
+const QUOTED_CHARS: usize = 300;
+/// More than a host lets one agent run at once.
+const MAX_JOBS: usize = 32;
+const MAX_STREAMS: usize = 4;
+
+#[derive(Debug, Default)]
+struct OutputWake {
+    jobs: VecDeque<Watched>,
+    /// After Stop, only the person starts the agent again.
+    is_stopped: bool,
+    /// A turn that has just been held is as good as idle, which is known only after that event.
+    alarm_at: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+struct Watched {
+    id: String,
+    /// For each stream, the line that has not ended yet.
+    partial: HashMap<String, String>,
+    matched_at: Option<u64>,
+    /// The first line of a burst that the agent has not seen.
+    unseen: Option<String>,
+    wakes: u32,
+}
+
+impl Rule for OutputWake {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+        if view.config.wake_on_output.is_empty() {
+            return Vec::new();
+        }
+        match *event {
+            RuleEvent::Output { job, stream, text } => {
+                let begins_burst = self.watched(job, view).scan(stream, text, view);
+                return if begins_burst { self.wake(view) } else { Vec::new() };
+            }
+            RuleEvent::Result(open, result) if !result.is_error => {
+                let shown = open.call.kind.job().or_else(|| results::moved_to_job(&result.text));
+                self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.unseen = None);
+            }
+            RuleEvent::Stopping { .. } if self.has_unseen() => self.alarm_at = Some(view.now),
+            RuleEvent::Alarm if self.alarm_at.take().is_some() => return self.wake(view),
+            RuleEvent::Idle(rest) => {
+                self.is_stopped = rest == Rest::Stopped;
+                // Later listeners must see the agent go idle before it is woken.
+                self.alarm_at = self.has_unseen().then_some(view.now);
+            }
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn next_alarm(&self) -> Option<u64> {
+        self.alarm_at
+    }
+
+    fn status(&self, view: &View) -> Status {
+        if view.config.wake_on_output.is_empty() {
+            return Status::default();
+        }
+        if view.facts.lacks(Feature::OutputPeek) || !view.can(Ability::FollowUp) {
+            return Status { inactive: Some(texts::INACTIVE_NO_PEEK), ..Status::default() };
+        }
+        let most = MAX_WAKES_PER_JOB.to_string();
+        let woken = self.jobs.iter().filter(|job| job.wakes > 0);
+        let counts = woken
+            .map(|job| view.say(texts::WOKEN, &[("id", &job.id), ("count", &job.wakes.to_string()), ("most", &most)]));
+        Status { lines: [view.say(texts::WATCHING, &[])].into_iter().chain(counts).collect(), ..Status::default() }
+    }
+}
+
+impl OutputWake {
+    fn has_unseen(&self) -> bool {
+        self.jobs.iter().any(|job| job.unseen.is_some())
+    }
+
+    fn watched(&mut self, id: &str, view: &View) -> &mut Watched {
+        if let Some(place) = self.jobs.iter().position(|job| job.id == id) {
+            return &mut self.jobs[place];
+        }
+        if self.jobs.len() == MAX_JOBS {
+            self.forget_ended(view);
+        }
+        push_bounded(&mut self.jobs, Watched { id: id.to_owned(), ..Watched::default() }, MAX_JOBS)
+    }
+
+    /// A job's end has its own notice.
+    fn forget_ended(&mut self, view: &View) {
+        self.jobs.retain(|watched| view.jobs().iter().any(|job| job.id == watched.id && job.is_running()));
+    }
+
+    fn wake(&mut self, view: &View) -> Vec<Proposal> {
+        let is_held = view.state.held_since.is_some();
+        let is_asleep = || !self.is_stopped && view.facts.child(view.agent) != Some(Child::Running) && view.will_wake();
+        if view.state.wakes.is_spent(view.config) || !(is_held || is_asleep()) {
+            return Vec::new();
+        }
+        self.forget_ended(view);
+        let (mut proposals, mut lines) = (Vec::new(), Vec::new());
+        for job in &mut self.jobs {
+            let Some(line) = job.unseen.take() else { continue };
+            job.wakes += 1;
+            proposals.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, job.id.clone()));
+            lines.push((job.id.as_str(), line, job.wakes == MAX_WAKES_PER_JOB));
+        }
+        if !lines.is_empty() {
+            let (agent, message) = (view.agent.to_owned(), texts::printed(&lines, view.passes_on_last_message()));
+            let wake = if is_held {
+                Action::Release { agent, message: Some(message) }
+            } else {
+                Action::FollowUp { agent, message }
+            };
+            proposals.extend([Proposal::Act(wake), Proposal::SpendWake, Proposal::StartAfresh]);
+        }
+        proposals
+    }
+}
+
+impl Watched {
+    /// Says whether a new burst has begun.
+    fn scan(&mut self, stream: &str, text: &str, view: &View) -> bool {
+        if self.wakes >= MAX_WAKES_PER_JOB {
+            return false;
+        }
+        let (mut line, mut first_match) = (self.partial.remove(stream).unwrap_or_default(), None);
+        for piece in text.split_inclusive(['\n', '\r']) {
+            let words = piece.trim_end_matches(['\n', '\r']);
+            line.push_str(&words[..words.floor_char_boundary(MAX_LINE_BYTES - line.len())]);
+            if words.len() < piece.len() {
+                if first_match.is_none() && !line.is_empty() && view.config.wake_on_output.matches(&line) {
+                    first_match = Some(one_line(&line, QUOTED_CHARS));
+                }
+                line.clear();
+            }
+        }
+        if !line.is_empty() && self.partial.len() < MAX_STREAMS {
+            self.partial.insert(stream.to_owned(), line);
+        }
+        let Some(line) = first_match else { return false };
+        let begins_burst = self.matched_at.replace(view.now).is_none_or(|at| view.since(at) > BURST_GAP_MS);
+        if begins_burst {
+            self.unseen.get_or_insert(line);
+        }
+        begins_burst
+    }
+}

@@ -1,0 +1,223 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { isHost02 } from '../../scripts/workbench.js';
+import { background, bash, call, program, say, times, together } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
+
+const MOVED = /\[still running after (\d+)ms; moved to background job ([\w-]+)\]/;
+const shellTimeout = (timeoutMs) => [{ id: 'bash-sandbox', config: { timeoutMs } }];
+const onMovedJob = (tool) => (script) => call(tool, { job_id: MOVED.exec(script.texts.join('\n'))[2] });
+const notices = (session) => session.messagesFrom('tool-jobs');
+const calling = (session, count = 1) => session.until(({ calls }) => calls.length === count);
+const heard = (session, words) => session.until(({ script }) => script.texts.some((text) => text.includes(words)));
+
+describe('when the person writes', { concurrency: true }, () => {
+  const host = sharedHost({ config: { perCallMaxMs: 3000 } });
+
+  it('moves the command, holds back the rest of its step, and loses no output', async () => {
+    const job = host().latch();
+    const step = together(bash(`echo early; echo warning >&2; ${job.command}; exit 3`), bash('touch overtook'));
+    const session = await calling(await host().begin([step, say('Yes.'), onMovedJob('job_output')]));
+    await session.steer('are you there?');
+    await session.ended();
+    const [moved, second] = session.results;
+    assert.match(moved.text, /^early\n\[stderr\]\nwarning\n\[still running after/);
+    assert.ok(Number(MOVED.exec(moved.text)[1]) >= 2000 && Number(MOVED.exec(moved.text)[1]) < 50_000);
+    assert.match(second.text, /Not run: an earlier call of this step is still running, as background job bash-/);
+    assert.equal(host().has('overtook'), false);
+    assert.match(session.requests[1].texts.join('\n'), /are you there\?/);
+    assert.match((await session.command('/wait-guard')).text, /moved to the background:\n.*bash-.*still running/);
+
+    job.open();
+    await session.ended(2);
+    assert.match(notices(session)[0].text, /finished \[status: completed, exit code: 3\]/);
+    assert.equal(session.results[2].text, 'opened\n[status: completed, exit code: 3]');
+    assert.equal(host().stderr, '');
+  });
+
+  it('moves it later for a queued message, which the model is told to read', async () => {
+    const session = await calling(await host().begin([bash(host().latch().command), say('Running.')]));
+    await session.followup('next question');
+    await heard(session, 'next question');
+    assert.ok(Number(MOVED.exec(session.results[0].text)[1]) >= 3000);
+    assert.match(session.requests[1].texts.join('\n'), /queued behind this turn. End the turn to read it/);
+  });
+
+  it('names the job once to a model that starts the command again', async () => {
+    const { command } = host().latch();
+    const session = await calling(await host().begin([bash(command), background(command), background(command)]));
+    await session.steer('status?');
+    await session.ended();
+    const named = session.script.texts.join('\n').match(/already running as your background job [\w-]+/g);
+    assert.deepEqual(named, [`already running as your background job ${MOVED.exec(session.results[0].text)[2]}`]);
+  });
+
+  it('lets a moved command outlive Stop, and job_kill end it', async () => {
+    const never = () => new Promise(() => {});
+    const session = await calling(await host().begin([bash(host().latch().command), never, onMovedJob('job_kill')]));
+    await session.steer('status?');
+    await session.until(({ requests }) => requests.length === 2);
+    await session.stop();
+    await session.until(({ status }) => status === 'idle');
+    await sleep(300);
+    assert.equal((await session.state()).jobs[0].status, 'running');
+    await session.followup('kill it');
+    await session.until(async () => (await session.state()).jobs[0].status === 'killed');
+  });
+
+  it('leaves a command alone in a program, at the job limit, and in observe mode', async () => {
+    const job = host().latch();
+    const full = together(...times(10).map(() => background(host().latch().command)));
+    const observed = await host().create([bash(job.command)]);
+    await observed.command('/wait-guard observe');
+    await observed.followup(observed.script.prompt);
+    const nested = program(`return (await tools.bash(${JSON.stringify(bash(job.command).calls[0].args)})).stdout.text`);
+    const sessions = [
+      await calling(observed),
+      await calling(await host().begin([nested])),
+      await calling(await host().begin([full, bash(job.command)]), 11),
+    ];
+    for (const session of sessions) await session.steer('status?');
+    await sleep(3500);
+    job.open();
+    for (const session of sessions) assert.match((await session.ended()).results.at(-1).text, /^opened\s*$/);
+    assert.match((await observed.command('/wait-guard')).text, /would have moved .*you wrote while it ran/);
+  });
+
+  for (const tool of ['subagent', 'subagent_fork']) {
+    it(`moves a blocking ${tool} call, and keeps its answer`, { skip: isHost02 && 'none blocks' }, async () => {
+      const [quick, work] = [host().script([say('At once.')]), host().latch()];
+      const slow = host().script([bash(work.command), say('No findings.')]);
+      const ask = ({ prompt }) => call(tool, { description: 'audit', prompt, run_in_background: false });
+      const session = await host().begin([together(ask(quick), ask(slow)), say('Yes.'), onMovedJob('job_output')]);
+      await session.until(({ results }) => results.length === 1);
+      await session.steer('are you there?');
+      await heard(session, 'are you there?');
+      work.open();
+      await session.until(({ results }) => results.length === 3);
+      assert.equal(session.results[0].text, 'At once.');
+      assert.equal(session.results[2].text, 'No findings.\n[status: completed]');
+    });
+  }
+});
+
+describe("at the host's timeout", { concurrency: true }, () => {
+  const host = sharedHost({ rows: shellTimeout(700) });
+
+  it('moves the command, and nothing overtakes it', async () => {
+    const job = host().latch();
+    const step = together(bash(`echo early; ${job.command}`), bash('touch overtook'));
+    const session = await host().play([step, say('Running.'), onMovedJob('job_output')]);
+    assert.match(session.results[0].text, /^early\n\[still running after/);
+    assert.equal(host().has('overtook'), false);
+    job.open();
+    assert.match((await session.ended(2)).results[2].text, /^opened\n\[status: completed/);
+  });
+
+  it('kills at a timeout that the model chose', { skip: isHost02 && 'the host moves it' }, async () => {
+    const session = await host().play([bash(host().latch().command, { timeoutMs: 700 })]);
+    assert.equal(session.results[0].text, '(no output)\n[timed out after 700ms]\n[killed by signal: SIGTERM]');
+  });
+
+  it('kills at the job limit, as the host would', async () => {
+    const full = together(...times(10).map(() => background(host().latch().command)));
+    const session = await host().play([full, bash(host().latch().command)]);
+    assert.equal(session.results[10].text, '(no output)\n[timed out after 700ms]\n[killed by signal: SIGTERM]');
+  });
+});
+
+it("shows other plugins a moved command's output, and unloads without killing it", async (t) => {
+  const host = await borrowHost(t);
+  await host.evaluate((ctx) => {
+    const redact = (_exec, { content }) => ({
+      kind: 'accept',
+      content: content.map((block) => ({ ...block, text: block.text.replace('hunter2', '***') })),
+    });
+    ctx.on('tools/post-execute', async (...args) => redact(...args));
+    ctx.on('tools/result', (_exec, { value }) => void (globalThis.lastValue = value));
+  });
+  const wrappedMethods = () =>
+    host.evaluate((ctx) =>
+      Object.entries({ jobs: 'wait', shell: 'run', subprocess: 'spawn' }).filter(([name, method]) =>
+        Object.hasOwn(ctx.get(name)[Symbol.for('cordis.original')], method),
+      ),
+    );
+  const job = host.latch();
+  const session = await calling(await host.begin([bash(`echo hunter2; ${job.command}`)]));
+  await session.steer('status?');
+  assert.match((await session.ended()).results[0].text, /^\*\*\*\n\[still running/);
+  assert.equal(await host.evaluate(() => globalThis.lastValue.kind), isHost02 ? 'promoted' : 'background');
+  assert.notDeepEqual(await wrappedMethods(), []);
+
+  const running = await calling(await host.begin([bash(job.command)]));
+  await host.reload(undefined, { disabled: true });
+  assert.deepEqual(await wrappedMethods(), []);
+  job.open();
+  await session.until(() => notices(session).length === 1);
+  assert.match(notices(session)[0].text, /status: completed, exit code: 0/);
+  assert.equal((await running.ended()).results[0].text, 'opened\n');
+});
+
+/** Runs inside the host: keeps each result as the host gave it, and decides approvals by the description. */
+function keepResults(ctx) {
+  globalThis.kept = {};
+  ctx.on('tools/result', ({ agent, name }, { value, content, isError, error }) => {
+    (globalThis.kept[agent.id] ??= []).push({ name, value, content, isError, error });
+  });
+  ctx.on('tools/pre-execute', async (exec, next) =>
+    exec.arguments.description.startsWith('ask') ? { kind: 'ask', reason: exec.arguments.description } : next(),
+  );
+  ctx.on('approval/request', async ({ reason }) => (reason.includes('reject') ? 'rejected' : 'allowed-once'));
+}
+
+/** Runs inside the host. */
+function confine(ctx, id, mode) {
+  const { session } = ctx.agents.get(id);
+  session.append('approval/policy', { policy: 'ask' });
+  if (mode) session.append('sandbox/mode', { mode });
+}
+
+it('gives a command that is not moved exactly what the bare host gives it', async (t) => {
+  const escalated = (justification) => ({ sandbox_permissions: 'danger-full-access', justification });
+  const cases = {
+    streams: [bash('touch a; echo out; echo err >&2; printf "[stderr]\\nno newline"'), bash('printf "\\xff中"')],
+    'exit code and signal': [bash('touch b; echo failing; exit 7'), bash('kill -KILL $$')],
+    truncation: [bash('seq 1 40000; seq 1 40000 >&2')],
+    'spawn failure': [bash('ls', { workdir: 'no/such/folder' }), bash(' ')],
+    approval: [bash('touch yes', { description: 'ask' }), bash('touch no', { description: 'ask, reject' })],
+    sandbox: [
+      bash('touch denied'),
+      bash('touch wider; echo wider', escalated('allow')),
+      bash('touch no', escalated('reject')),
+    ],
+    program: [
+      program('return await tools.bash({ command: "touch c; echo a; echo b >&2; exit 2", description: "run" })'),
+    ],
+    Stop: [bash('touch begun; sleep 100')],
+  };
+  const playAll = async (plugin) => {
+    const host = await borrowHost(t, { plugin });
+    await host.evaluate(keepResults);
+    const play = async ([name, steps]) => {
+      const session = await host.create(steps);
+      await host.evaluate(confine, session.id, name === 'sandbox' && 'read-only');
+      await session.followup(session.script.prompt);
+      if (name === 'Stop') await session.until(() => host.has('begun')).then(() => session.stop());
+      await session.ended();
+      const { jobs, inbox } = await session.state();
+      const results = await host.evaluate((_ctx, id) => globalThis.kept[id], session.id);
+      assert.ok(results.length >= steps.length, name);
+      return [name, { results, jobs, inbox, notices: notices(session), requests: session.requests.length }];
+    };
+    const json = JSON.stringify(Object.fromEntries(await Promise.all(Object.entries(cases).map(play))));
+    // Folders and spill files have random names.
+    return JSON.parse(json.replaceAll(host.folder, '').replace(/\/[\w/.-]*dsh-(subprocess|spill)[\w/.-]*/g, 'SPILL'));
+  };
+  const [bare, guarded] = await Promise.all([playAll(false), playAll(true)]);
+  assert.deepEqual(guarded, bare);
+  assert.equal(bare.truncation.results[0].value.stdout.truncated, true);
+  assert.equal(bare.sandbox.results[1].value.stdout.text, 'wider\n');
+  assert.match(bare.approval.results[1].error.message, /rejected/);
+});

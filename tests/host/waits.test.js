@@ -1,0 +1,156 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { isHost02 } from '../../scripts/workbench.js';
+import { hostFor } from './support/host.js';
+import { background, bash, call, program, readJob, say, waitOnJob } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
+
+const calling = (session, count) => session.until(({ calls }) => calls.length === count);
+const latest = (script) => script.texts.slice(script.requests.at(-2)?.texts.length).join('\n');
+
+/** Waits this long at a time until the job has ended. With `takesAdvice` it ends its turn when told to. */
+const waiter = (command, timeoutMs, takesAdvice) => (script, n) => {
+  if (n === 0) return background(command);
+  if (script.texts.some((text) => text.startsWith('built'))) return say('It is built.');
+  return takesAdvice && /end the turn/.test(latest(script)) ? say('Running.') : waitOnJob(timeoutMs)(script);
+};
+const built = (session) =>
+  session.until(({ results, status }) => status === 'idle' && results.at(-1)?.text.startsWith('built'));
+
+it('takes a headless model that waits a twentieth of the job at a time through 8 requests at most', async (t) => {
+  const host = await hostFor(t, { profile: 'headless' });
+  const script = host.script(waiter('sleep 4; echo built', 200));
+  assert.equal(await host.runHeadless(script), 0);
+  assert.equal(host.stdout.trim(), 'It is built.');
+  assert.ok(script.requests.length <= 8, `${script.requests.length} requests`);
+});
+
+describe('with longWaits: hold', { concurrency: true }, () => {
+  const host = sharedHost({ config: { longWaits: 'hold', perCallMaxMs: 500, totalBudgetMs: 500 } });
+  const bare = sharedHost({ plugin: false });
+
+  for (const timeoutMs of [300, 115_000]) {
+    it(`costs no more requests than the bare host, for waits of ${timeoutMs} ms`, async () => {
+      const play = async (one) => built(await one.begin(waiter('sleep 3; echo built', timeoutMs, true)));
+      const [guarded, without] = await Promise.all([host(), bare()].map(play));
+      assert.deepEqual(guarded.refusals, []);
+      assert.ok(guarded.requests.length <= without.requests.length);
+    });
+  }
+
+  it('ends a long wait when the person writes', async () => {
+    const session = await calling(await host().begin([background(host().latch().command), waitOnJob(600_000)]), 2);
+    await session.steer('status?');
+    assert.equal((await session.ended()).results[1].text, '(no new output)\n[status: running]');
+  });
+
+  it('ends a sleep when its job finishes, and still makes the look after it', async () => {
+    const job = host().latch();
+    const steps = [background(`${job.command} > built.log`), bash('sleep 55; cat built.log')];
+    const session = await calling(await host().begin(steps), 2);
+    job.open();
+    await session.ended();
+    assert.match(session.results[1].text, /^opened\n/);
+    assert.ok(session.results[1].ms < 50_000);
+    assert.match(session.script.texts.join('\n'), /The sleep was ended after .* has finished: job bash-/);
+  });
+
+  it('skips a sleep for a job that has finished already, inside a program too', async () => {
+    const afterTheNotice = async () => {
+      await host().until(async () => (await session.state()).jobs[0].status === 'completed');
+      return program('return (await tools.bash({ command: "sleep 55; echo awake", description: "run" })).stdout.text');
+    };
+    const session = await host().create([background('sleep 0.2'), afterTheNotice]);
+    await session.followup(session.script.prompt);
+    assert.match((await session.ended()).results[1].text, /^awake/);
+    assert.match(session.script.texts.join('\n'), /The sleep was ended after 0 s, as this has finished: job bash-/);
+  });
+});
+
+describe('over the budget', () => {
+  it('shortens and advises, and bounds a model that ignores the advice', async (t) => {
+    const host = await borrowHost(t, { config: { longWaits: 'shorten', perCallMaxMs: 300, totalBudgetMs: 600 } });
+    const job = host.latch();
+    const play = (takesAdvice) => host.play(waiter(`${job.command} >&2; echo built`, 115_000, takesAdvice));
+    const [advised, stubborn] = await Promise.all([true, false].map(play));
+    assert.deepEqual([advised.requests.length, advised.refusals], [3, []]);
+    assert.ok(stubborn.requests.length <= 14, `${stubborn.requests.length} requests`);
+    job.open();
+    await Promise.all([advised, stubborn].map(built));
+  });
+
+  it('admits a long wait on a command that was short before', async (t) => {
+    const host = await borrowHost(t, { config: { perCallMaxMs: 15_000 } });
+    const run = [background('sleep 2; echo built'), waitOnJob(115_000)];
+    const session = await host.play([...run, say('Running.'), readJob(), ...run]);
+    await session.ended(2);
+    assert.deepEqual(session.refusals, [session.results[1]]);
+    assert.match(session.results[4].text, /^built\n\[status: completed/);
+  });
+});
+
+it('wakes once on a burst of matching lines and consumes none, or says that it cannot', async (t) => {
+  const host = await borrowHost(t, { config: { wakeOnOutput: ['^ready'] } });
+  const [up, down] = [host.latch(), host.latch()];
+  const server = background(`${up.command}; echo ready 1; sleep 0.2; echo ready 2; ${down.command}`);
+  const slowly = (script) => sleep(800, readJob()(script));
+  const session = await host.play([bash('echo ready 0'), server, say('Starting.'), slowly]);
+  if (!isHost02) return assert.match((await session.command('/wait-guard')).text, /wakeOnOutput.*cannot show/);
+  up.open();
+  await session.ended(2);
+  await sleep(300);
+  const wakes = session.messagesFrom('wait-guard').map(({ text }) => /printed: (.*)/.exec(text)[1]);
+  assert.deepEqual(wakes, ['ready 1']);
+  assert.equal(session.results[2].text, 'opened\nready 1\nready 2\n[status: running]');
+  assert.equal(host.stderr, '');
+});
+
+describe("in host 0.2's experimental bundles", { concurrency: true, skip: !isHost02 }, () => {
+  const row = (name) => ({ id: `extra-${name}`, name: `@deepseek-ai/dsh-${name}` });
+  const replaced = ['', '-control', '-list-agents', '-fork'].map((end) => ({
+    id: `tool-subagent${end}`,
+    disabled: true,
+  }));
+  const terminals = {
+    id: 'terminals',
+    name: 'cordis:group',
+    group: true,
+    isolate: { terminals: true },
+    config: ['terminal', 'terminal-bash', 'tool-terminal'].map(row),
+  };
+  const team = ['experimental-agent-team', 'experimental-tool-agent-team'].map(row);
+  const host = sharedHost({ rows: [...replaced, { insert: [terminals, ...team] }] });
+
+  it('ends wait_agent when the person writes, and the teammate goes on', async () => {
+    const work = host().latch();
+    const mate = host().script([bash(work.command), say('Done.')]);
+    const spawn = call('spawn_teammate', { name: 'auditor', description: 'audit', prompt: mate.prompt });
+    const once = () => host().until(() => mate.requests.length > 0);
+    const session = await host().begin([spawn, () => once().then(() => call('wait_agent', { timeout_ms: 600_000 }))]);
+    await calling(session, 2);
+    await sleep(200);
+    await session.steer('status?');
+    await session.until(({ results }) => results.length === 2);
+    assert.deepEqual([session.results[1].text, session.results[1].isError], ['{"timedOut":true}', false]);
+    work.open();
+    await host().until(() => mate.requests.length === 2);
+  });
+
+  it("ends an empty terminal_send when the person writes, and leaves the terminal's program running", async () => {
+    const send = (text) => (script) =>
+      call('terminal_send', { sessionId: /pty-[\w-]+/.exec(script.texts.join('\n'))[0], text });
+    const chatty =
+      'until [ -e talk ]; do sleep 0.1; done; until [ -e hush ]; do echo tick; sleep 0.1; done; touch survived';
+    const session = await host().begin([call('terminal_open', { type: 'shell' }), send(chatty), send('')]);
+    await calling(session, 3);
+    await host().play([bash('touch talk; sleep 0.5')]);
+    await session.steer('status?');
+    await session.ended();
+    assert.match(session.results[2].text, /tick\s+\[wait: timeout\]\n\[session: running\]/);
+    assert.ok(session.results[2].ms < 25_000);
+    await host().play([bash('touch hush')]);
+    await session.until(() => host().has('survived'));
+  });
+});

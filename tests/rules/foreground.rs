@@ -1,0 +1,155 @@
+use serde_json::{Value, json};
+
+use crate::fake_host::{Actions, Fake, ROOT, tool};
+
+fn able(config: Value) -> Fake {
+    let host = Fake::new(config);
+    host.tell("", json!({"host": {"can": ["alarm", "move", "followUp"]}}));
+    host
+}
+
+fn begin(host: &Fake, id: &str, step: u64, arguments: Value) -> Actions {
+    host.tell(ROOT, json!({"call": {"id": id, "tool": "bash", "arguments": arguments, "step": step}}))
+}
+
+fn make(host: &Fake) -> Actions {
+    begin(host, "make", 1, json!({"command": "make"}))
+}
+
+fn alarm_ms(actions: &Actions) -> Option<u64> {
+    actions.get("alarm")?["ms"].as_u64()
+}
+
+fn ring(host: &mut Fake, after_ms: u64) -> Actions {
+    host.pass(after_ms);
+    host.tell(ROOT, json!({"alarm": {}}))
+}
+
+/// Ends the call as the host does one that has moved.
+fn moved(host: &mut Fake, call: &str) -> Actions {
+    host.start_job("bash-1");
+    host.end(call, "compiling\n[still running after 2000ms; moved to background job bash-1]")
+}
+
+#[test]
+fn a_steer_moves_a_command_once_it_has_run_for_two_seconds() {
+    let mut host = able(json!({}));
+    assert_eq!(make(&host).get("movable").unwrap()["asksAtTimeout"], true);
+    host.pass(500);
+    assert!(host.insert(json!({"source": "tool-jobs"}), false).0.is_empty());
+    assert_eq!(alarm_ms(&host.insert(json!({"source": "user"}), false)), Some(1500));
+    let marker = ring(&mut host, 1500).get("move").unwrap()["marker"].clone();
+    assert!(marker.as_str().unwrap().starts_with("[still running after 2000ms; moved to background job {job}]\n"));
+    assert!(moved(&mut host, "make").text("hint").contains("The user has written"));
+}
+
+#[test]
+fn a_message_that_came_before_the_command_counts_and_one_that_was_taken_back_does_not() {
+    let mut host = able(json!({}));
+    host.insert(json!({"source": "user", "nextTurn": true}), false);
+    assert_eq!(alarm_ms(&make(&host)), Some(20_000));
+    host.world.inbox.clear();
+    assert!(ring(&mut host, 20_000).0.is_empty());
+}
+
+#[test]
+fn a_queued_message_earns_the_job_a_check_in() {
+    let mut host = able(json!({}));
+    make(&host);
+    host.pass(20_000);
+    assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("move"));
+    let ended = moved(&mut host, "make");
+    assert!(ended.text("hint").contains("End the turn to read it"));
+    assert_eq!(alarm_ms(&ended), Some(60_000));
+}
+
+#[test]
+fn the_time_of_an_approval_counts_toward_nothing() {
+    let mut host = able(json!({}));
+    let approve = |host: &mut Fake| {
+        host.tell(ROOT, json!({"approval": {"pending": true}}));
+        host.pass(100_000);
+        assert!(!host.insert(json!({"source": "user"}), false).has("move"));
+        host.tell(ROOT, json!({"approval": {"pending": false}}))
+    };
+    make(&host);
+    assert_eq!(alarm_ms(&approve(&mut host)), Some(2000));
+    host.end("make", "built");
+
+    let (program, _) = host.begin("run_code", &json!({"code": "await deploy(); await tools.bash(check)"}), None);
+    approve(&mut host);
+    let (_, nested) = host.begin("bash", &json!({"command": "make check", "timeoutMs": 60_000}), Some(&program));
+    assert!(!nested.has("refuse") && !nested.has("movable"));
+    assert!(!host.end(&program, "done").has("hint"), "it was not slow");
+}
+
+#[test]
+fn only_the_default_timeout_moves() {
+    let host = able(json!({}));
+    make(&host);
+    assert!(host.tell(ROOT, json!({"timedOut": {"call": "make"}})).has("move"));
+    let chosen = begin(&host, "test", 2, json!({"command": "make test", "timeoutMs": 5000}));
+    assert_eq!(chosen.get("movable").unwrap()["asksAtTimeout"], false);
+    assert!(!begin(&host, "job", 3, json!({"command": "make", "run_in_background": true})).has("movable"));
+}
+
+#[test]
+fn the_rest_of_the_step_waits_unless_a_server_has_started_or_a_log_only_quotes_the_marker() {
+    let second_call = |command: &str, job_is_older: bool| {
+        let mut host = able(json!({}));
+        host.start_job("bash-1");
+        host.pass(if job_is_older { 5000 } else { 0 });
+        begin(&host, "first", 1, json!({"command": command}));
+        host.end("first", "[still running after 60000ms; moved to background job bash-1]");
+        let second = begin(&host, "second", 1, json!({"command": "./run-tests"}));
+        assert!(!begin(&host, "next", 2, json!({"command": "./run-tests"})).has("refuse"));
+        second.text("refuse").to_owned()
+    };
+    assert!(second_call("make", false).contains("still running, as background job bash-1"));
+    assert_eq!(second_call("npm run dev", false), "");
+    assert_eq!(second_call("cat session.log", true), "");
+}
+
+#[test]
+fn a_second_copy_is_named_once_and_only_in_the_same_folder_while_the_first_runs() {
+    let mut host = able(json!({}));
+    make(&host);
+    moved(&mut host, "make");
+    let run = |host: &mut Fake, args: Value| host.play(&tool("bash", args, "built")).text("hint").to_owned();
+    host.tell(ROOT, json!({"idle": {}}));
+    assert_eq!(run(&mut host, json!({"command": "make", "workdir": "docs"})), "");
+    assert!(run(&mut host, json!({"command": "make", "timeoutMs": 90_000})).contains("background job bash-1"));
+    assert_eq!(run(&mut host, json!({"command": "make"})), "");
+
+    let mut host = able(json!({}));
+    make(&host);
+    moved(&mut host, "make");
+    host.world.jobs[0]["status"] = "completed".into();
+    host.tell(ROOT, json!({"idle": {}}));
+    assert_eq!(run(&mut host, json!({"command": "make"})), "");
+}
+
+#[test]
+fn nothing_moves_when_it_is_off_or_observing_or_on_a_host_that_cannot() {
+    for mut host in [able(json!({"foregroundToJob": false})), able(json!({"mode": "observe"})), Fake::new(json!({}))] {
+        assert!(!make(&host).has("movable"));
+        host.pass(5000);
+        assert!(host.insert(json!({"source": "user"}), false).0.is_empty());
+    }
+}
+
+#[test]
+fn observing_records_the_moves_that_no_alarm_or_timeout_brought() {
+    let mut host = able(json!({"mode": "observe"}));
+    make(&host);
+    host.pass(60_000);
+    host.end("make", "[timed out after 60000ms]\n[killed by signal: SIGTERM]");
+    begin(&host, "test", 2, json!({"command": "make test"}));
+    host.insert(json!({"source": "user"}), false);
+    host.pass(9000);
+    host.end("test", "passed");
+    let status = host.command("");
+    for words in ["timeout would have killed it", "you wrote while it ran"] {
+        assert!(status.text("reply").contains(words), "{status:?}");
+    }
+}
