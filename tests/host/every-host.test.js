@@ -1,4 +1,4 @@
-// The short set, which hosts 0.1.2 and 0.1.5 run too: loading, one behaviour of each rule, and replay.
+// The short set, for every host: loading, one behaviour of each rule, a moved command and replay.
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
@@ -7,7 +7,7 @@ import { describe, it } from 'node:test';
 
 import { environment, hostName, node } from '../../scripts/workbench.js';
 import { CAP_OF_THREE } from './support/host.js';
-import { background, bash, delegate, program, say, times, waitOnJob } from './support/model.js';
+import { background, bash, call, delegate, program, say, times, waitOnJob } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
 const LOG_FORMAT = { 'rc.8': 0, '0.1.2': 0, '0.1.5': 3, 0.2: 4 }[hostName];
@@ -55,6 +55,20 @@ describe(`host ${hostName}`, () => {
       work.open();
       await session.ended();
       assert.deepEqual([session.turnEnds, session.messagesFrom('subagent-settled').length], [['completed'], 1]);
+    });
+
+    it('moves a foreground command when the person writes, and loses none of its output', async () => {
+      const work = host().latch();
+      const readMoved = ({ texts }) =>
+        call('job_output', { job_id: /moved to background job ([\w-]+)/.exec(texts.join())[1] });
+      const session = await host().begin([bash(`echo early; ${work.command}`), say('running'), readMoved]);
+      await session.until(({ calls }) => calls.length === 1);
+      await session.steer('are you there?');
+      await session.ended();
+      assert.match(session.results[0].text, /^early\n.*moved to background job/);
+      work.open();
+      await session.ended(2);
+      assert.match(session.results[1].text, /^opened\n\[status: completed/);
     });
 
     it("wakes an agent past the host's cap of three", async () => {
