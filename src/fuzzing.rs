@@ -1,5 +1,6 @@
 //! What the targets in `fuzz/` run. Each function panics when its input shows a fault.
 
+use std::hint::black_box;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,11 @@ pub fn classifier(text: &str) {
         if let Effect::Probe(probe) = effect {
             assert!(probe.label.chars().count() <= 80 && !probe.label.contains('\n'), "{:?}", probe.label);
         }
+    }
+    black_box((classify::is_service(text), classify::detaches(text), classify::written_files(text)));
+    let mut agent = Agent::new(Config::default());
+    for _ in 0..3 {
+        agent.call("bash", &arguments, json!({ "text": text }));
     }
     classify::program::no_op(text);
     crate::dialect::program_traits(text);

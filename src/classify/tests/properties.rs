@@ -3,12 +3,12 @@
 use fastrand::Rng;
 
 use super::{assert_all, probe, shell};
-use crate::classify::{Effect, back_off, fingerprint, program};
+use crate::classify::{self, Effect, back_off, fingerprint, program};
 
 const FRAGMENTS: &str = r#"tail cat echo printf sleep date ps curl sed awk psql ssh timeout xargs test gc select
     Get-Date irm for in do done if then fi const return await tools.bash setTimeout retry_after 429 Mar ago
     elapsed -n -c -f -é - -- = : ; , . .. | && > < $ $a $( ${ $(( ( ) [ ] { } " ' ` \ # % é µ ⠋ 日 0 1 12:30
-    2026-03-09 5s 18446744073709551615 1e308 "é" 'é' "$a" {0} %s"#;
+    2026-03-09 5s 18446744073709551615 1e308 "é" 'é' "$a" {0} %s << >& 0x /tmp/ A@ cpu npm sh -m"#;
 
 fn jumble(rng: &mut Rng) -> String {
     let fragments: Vec<&str> = FRAGMENTS.split_whitespace().collect();
@@ -30,6 +30,12 @@ fn no_input_panics() {
         }
         fingerprint(&text);
         back_off(&text);
+        classify::is_service(&text);
+        classify::written_files(&text);
+        classify::authority(&text);
+        classify::may_start_server(&text, true);
+        classify::gist(&text, None);
+        classify::work_fingerprint(&text, &jumble(&mut rng), true);
         program::no_op(&text);
         crate::dialect::program_traits(&text);
     }

@@ -96,6 +96,8 @@ impl Pair {
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
     pairs: VecDeque<Pair>,
+    /// The call of each pair again, packed, so that ruling out a first-time call is one quick scan.
+    calls: VecDeque<u64>,
     position: u64,
     /// The position from which runs count.
     progress_at: u64,
@@ -104,11 +106,13 @@ pub(super) struct Ledger {
 impl Ledger {
     /// The places of a call's pairs, latest first.
     pub(super) fn places(&self, call: u64) -> impl Iterator<Item = usize> {
-        self.pairs.iter().enumerate().rev().filter(move |(_, pair)| pair.call == call).map(|(place, _)| place)
+        let calls = self.calls.range(..if self.calls.contains(&call) { self.calls.len() } else { 0 });
+        calls.enumerate().rev().filter(move |(_, other)| **other == call).map(|(place, _)| place)
     }
 
     pub(super) fn latest(&mut self, call: u64) -> Option<&mut Pair> {
-        self.pairs.iter_mut().rfind(|pair| pair.call == call)
+        let place = self.places(call).next()?;
+        self.pairs.get_mut(place)
     }
 
     /// The pair at `place`, then those that have come since.
@@ -168,6 +172,7 @@ impl Ledger {
                     }
                 }
         })?;
+        self.calls.remove(place);
         self.pairs.remove(place)
     }
 
@@ -187,6 +192,7 @@ impl Ledger {
         {
             *old = Outcome::Unknown;
         }
+        push_bounded(&mut self.calls, pair.call, MAX_PAIRS);
         push_bounded(&mut self.pairs, pair, MAX_PAIRS)
     }
 
