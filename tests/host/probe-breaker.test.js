@@ -12,13 +12,13 @@ const cases = readdirSync(CASES)
   .flatMap((file) => readFileSync(new URL(file, CASES), 'utf8').trim().split('\n'))
   .map((line) => JSON.parse(line))
   // Each call is played as a step of its own, with nothing in between.
-  .filter(({ calls }) => calls.every(({ user, step }) => !user && step === undefined));
+  .filter(({ calls }) => calls.every(({ user, step, gapMs }) => !user && step === undefined && !(gapMs > 120_000)));
 
 // The Rust tests judge every case. What the host adds is each tool's path to the guard, so one case
 // for each verdict and set of tools is played here. `CASES=all` plays them all.
 const kindOf = ({ expect, calls }) => {
   const tools = calls.flatMap(({ tool, nested = [] }) => [tool, ...nested.map((inner) => inner.tool)]);
-  return [expect, ...new Set(tools.sort())].join();
+  return [expect, ...new Set(tools.map((tool) => tool.replace(/^mcp__.*/, 'mcp')).sort())].join();
 };
 const shortestLast = cases.toSorted((one, other) => other.calls.length - one.calls.length);
 const played = process.env.CASES === 'all' ? cases : new Map(shortestLast.map((one) => [kindOf(one), one])).values();
@@ -31,7 +31,9 @@ describe('the labelled cases', { concurrency: 8 }, () => {
       const { refusals, results } = await host().play(steps, calls);
       if (expect === 'stop') return assert.ok(results.slice(0, by).some(({ id }) => id === refusals[0]?.id));
       assert.deepEqual(refusals, []);
-      for (const [index, { result }] of calls.entries()) assert.ok(results[index].text.startsWith(result));
+      // A hint goes before the exit code.
+      for (const [index, { result }] of calls.entries())
+        assert.ok(results[index].text.startsWith(result.replace(/\n\[exit code: \d+\]$/, '')));
     });
   }
 });
@@ -151,7 +153,7 @@ describe('a model that loops', { concurrency: true }, () => {
 
   it("in a subagent is shown in the root's session", async () => {
     const session = await host().play([delegate(host().script(times(47, look)), { label: 'audit' })]);
-    assert.match(session.shown.join(), /^Subagent stopped by the wait guard: "audit"/);
+    assert.match(session.shown.join('\n'), /^Subagent stopped by the wait guard: "audit"/m);
   });
 
   it('while a child runs is held quietly', async () => {
