@@ -37,7 +37,10 @@ export function cannedTools(ctx) {
 
   return (id, agentCtx, calls) => {
     cases.set(id, calls);
-    for (const name of new Set([...TOOLS, ...calls.map((call) => call.tool)])) {
+    for (const name of new Set([
+      ...TOOLS,
+      ...calls.flatMap((call) => [call, ...(call.nested ?? [])]).map((call) => call.tool),
+    ])) {
       if (name === 'run_code') continue;
       agentCtx.tools.register({
         name,
