@@ -4,7 +4,7 @@ import { noticeMessage, textBlock } from './messages.js';
 
 /** @import { Agent, Block, ToolDecision, ToolResult } from './types.js' */
 
-/** Clients draw a command as failed only if its result is one block that ends like this. */
+/** A client draws a command as failed only if its result ends like this. */
 const EXIT_STATUS = /\n\[(?:exit code: \d+|killed by signal: [^\]\n]+)\]$/;
 
 /**
@@ -13,11 +13,12 @@ const EXIT_STATUS = /\n\[(?:exit code: \d+|killed by signal: [^\]\n]+)\]$/;
  * @returns {Block[]}
  */
 function withText(content, text) {
-  const only = content.length === 1 ? (content[0].text ?? '') : '';
-  const status = EXIT_STATUS.exec(only);
+  const only = content.length === 1 ? content[0].text : undefined;
   // Providers join blocks with nothing between them.
-  if (!status) return [...content, textBlock(`\n${text}`)];
-  return [textBlock(`${only.slice(0, status.index)}\n${text}${status[0]}`)];
+  if (only === undefined) return [...content, textBlock(`\n${text}`)];
+  // A client shows a command's output only if it is one block.
+  const end = EXIT_STATUS.exec(only)?.index ?? only.length;
+  return [textBlock(`${only.slice(0, end)}\n${text}${only.slice(end)}`)];
 }
 
 /**

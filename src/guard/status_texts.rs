@@ -165,6 +165,7 @@ pub(super) fn measure(of: Measure) -> Sentence {
 /// The same, in front of the call that it concerns.
 pub(super) fn measure_on_call(of: Measure) -> Sentence {
     match of {
+        Measure::Move => said!("made a background job of", "转入后台"),
         Measure::Hint => said!("added a hint to", "附加提示于"),
         Measure::EndTurn => said!("ended the turn at", "结束本轮，起因是"),
         other => measure(other),

@@ -228,6 +228,15 @@ fn the_config_switches_rules_but_not_the_mode() {
 }
 
 #[test]
+fn a_hint_inside_a_result_is_not_new_output() {
+    for status in ["", "\n[exit code: 2]"] {
+        let results =
+            ["", "", "\n[wait-guard] Nothing new.\nEnd the turn.", ""].map(|hint| format!("Compiling{hint}{status}"));
+        check(|log| results.iter().fold(log, |log, result| log.bash("tail -n 3 build.log", result)), &POLLING[..2]);
+    }
+}
+
+#[test]
 fn what_the_live_plugin_wrote_is_not_new_output() {
     let hinted =
         json!([{"type": "text", "text": "Compiling"}, {"type": "text", "text": "\n[wait-guard] Nothing new."}]);

@@ -51,6 +51,20 @@ describe('the web client', IN_BROWSER, () => {
     assert.equal(await page.getByText(/Waiting for audit/).count(), 1);
   });
 
+  it('hears the person during a command, which goes on as a job', async () => {
+    const job = client().host.latch();
+    const session = await client().begin([bash(`echo compiling; ${job.command}`), say('Not yet.'), say('Built.')]);
+    await session.until(({ calls }) => calls.length === 1);
+    await client().type('Is it done?', 'Control+Enter');
+    await client().sees('Not yet.');
+    await client().page.locator('[data-variant=bash]').click();
+    await client().sees(/moved to background job bash-\d+/);
+    await client().type('/wait-guard');
+    await client().sees(/Commands moved to the background:\s+• bash-\d+ \(echo compiling.*still running/);
+    job.open();
+    await client().sees('Built.');
+  });
+
   it("says in the command's description that a new session shows its answer only later", async () => {
     const { page, host } = client();
     await client().newSession();

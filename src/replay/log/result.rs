@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use super::content::Block;
 use crate::text::TAG;
 
+/// More than all the hints that one result can get, so that no more of a long one is searched.
+const MAX_HINT_BYTES: usize = 4096;
+
 /// In the refusal with which any release of the plugin ends a turn.
 const STOP_MARK: &str = "turn stops here";
 
@@ -26,7 +29,7 @@ impl<'a> Ended<'a> {
                 had_hint = true;
                 continue;
             }
-            if let Some(hint) = hint_before_exit_status(&text) {
+            if let Some(hint) = hint_within(&text) {
                 had_hint = true;
                 text.to_mut().replace_range(hint, "");
             }
@@ -49,10 +52,12 @@ impl<'a> Ended<'a> {
     }
 }
 
-/// A client reads a command's failure from the last line, so a hint goes in front of that.
-fn hint_before_exit_status(text: &str) -> Option<std::ops::Range<usize>> {
-    let (body, status) = text.strip_suffix(']')?.rsplit_once('\n')?;
-    let has_failed = status.starts_with("[exit code: ") || status.starts_with("[killed by signal: ");
-    let start = has_failed.then(|| body.find(&format!("\n{TAG} "))).flatten()?;
-    Some(start..body.len())
+/// A hint ends its block, but for a last line from which a client reads that a command has failed.
+fn hint_within(text: &str) -> Option<std::ops::Range<usize>> {
+    let from = text.floor_char_boundary(text.len().saturating_sub(MAX_HINT_BYTES));
+    let tail = Some(&text[from..]).filter(|tail| tail.contains(TAG))?;
+    let start = from + tail.find(&format!("\n{TAG} "))?;
+    let (body, last) = text.rsplit_once('\n')?;
+    let has_failed = last.starts_with("[exit code: ") || last.starts_with("[killed by signal: ");
+    Some(start..if has_failed { body.len() } else { text.len() })
 }

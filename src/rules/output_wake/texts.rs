@@ -6,7 +6,10 @@ use crate::protocol::Notice;
 use crate::sentence::{Sentence, sentence};
 use crate::text::TAG;
 
-pub(super) const TITLE: Sentence = sentence("wakeOnOutput", "wakeOnOutput");
+pub(super) const TITLE: Sentence = sentence(
+    "wakeOnOutput, which resumes an agent when a job prints a given line",
+    "wakeOnOutput，用于在任务输出指定的行时让代理继续",
+);
 pub(super) const WATCHING: Sentence = sentence(
     "A line of a job's output that matches wakeOnOutput will wake this agent.",
     "任务输出中与 wakeOnOutput 匹配的行会唤醒此代理。",

@@ -7,7 +7,8 @@ use crate::protocol::Job;
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, name_list, seconds};
 
-pub(super) const TITLE: Sentence = sentence("wait budget", "等待预算");
+pub(super) const TITLE: Sentence =
+    sentence("wait budget, which limits how long an agent waits on a job", "等待预算，用于限制代理等待任务的时长");
 pub(super) const JOBS: Sentence = sentence("Running jobs:", "运行中的任务：");
 pub(super) const NO_JOBS: Sentence = sentence("Running jobs: none", "运行中的任务：无");
 pub(super) const JOB: Sentence = sentence(
@@ -15,15 +16,16 @@ pub(super) const JOB: Sentence = sentence(
     "{id}（{label}）：已运行 {age} 秒，等待预算剩余 {left} 秒",
 );
 pub(super) const UNBUDGETED_JOB: Sentence = sentence(
-    "{id} ({label}): running for {age} s, waits not budgeted",
-    "{id}（{label}）：已运行 {age} 秒，等待不设预算",
+    "{id} ({label}): running for {age} s, and the agent may wait on it without limit",
+    "{id}（{label}）：已运行 {age} 秒，代理可以不限时地等待它",
 );
 pub(super) const SERVICE_JOB: Sentence = sentence(
-    "{id} ({label}): running for {age} s, taken for a service, so nothing waits for it to end",
+    "{id} ({label}): running for {age} s, taken for a service such as a server, so nothing waits for it to end",
     "{id}（{label}）：已运行 {age} 秒，视为常驻服务，不等待其结束",
 );
-pub(super) const INACTIVE_NO_JOBS: Sentence = sentence("this host has no job service", "此宿主没有任务服务");
-pub(super) const INACTIVE_NO_WAKE: Sentence = sentence("no notice will wake this agent", "通知不会唤醒此代理");
+pub(super) const INACTIVE_NO_JOBS: Sentence = sentence("this host has no background jobs", "此宿主不支持后台任务");
+pub(super) const INACTIVE_NO_WAKE: Sentence =
+    sentence("this agent would not go on by itself when the job ended", "任务结束时此代理不会自行继续");
 
 pub(crate) const WAIT_TOO_LONG: Reason = reason("wait-too-long", "longer than one wait may last", "超过单次等待的上限");
 pub(crate) const JOB_TOO_OLD: Reason =
