@@ -35,7 +35,7 @@ Worst turns
    log
    bash → wait bash-1 ×2 (3 min 50 s, refused)
    Would have refused `job_output bash-1`: longer than one wait may last (and 1 more).
-   Would have woken the agent for `bash-1 finished`: a job's notice had woken no one.
+   Would have woken the agent for `bash-1 finished`: a job had finished, and the host had left the agent idle.
    Expected: 2 model requests more, 3 min 51 s back.
 
 2. Turn 1 of one

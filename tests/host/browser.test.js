@@ -42,7 +42,7 @@ describe('the web client', IN_BROWSER, () => {
     const child = host.script([bash(work.command), say('No findings.')]);
     const steps = [delegate(child, { label: 'audit' }), say('Started.'), say('Still auditing.'), say('All clear.')];
     const session = await client().begin(steps);
-    await client().sees(/Waiting for audit[^]*You can write/);
+    await client().sees(/You can write at any time. Waiting for audit/);
     assert.equal(session.requests.length, 2);
     await client().type('How is it going?');
     await client().sees('Still auditing.');

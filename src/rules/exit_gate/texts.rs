@@ -15,8 +15,8 @@ pub(super) const DESCENDANTS: Sentence = sentence("Subagents still at work: {nam
 pub(super) const NO_DESCENDANTS: Sentence = sentence("Subagents still at work: none", "仍在工作的子代理：无");
 pub(super) const UNREADABLE: Sentence = sentence("subagents that cannot be listed", "无法列出的子代理");
 pub(super) const WAITING_FOR: Sentence = sentence(
-    "Waiting for {names}.\nThe agent goes on by itself when there is news. You can write to it meanwhile.",
-    "正在等待 {names}。\n有消息时代理会自动继续。在此期间你可以照常给它发消息。",
+    "You can write at any time. Waiting for {names}.\nThe agent goes on by itself when there is news.",
+    "你可以随时发消息。正在等待 {names}。\n有进展时代理会自行继续。",
 );
 pub(super) const EARLIER_ANSWER: Sentence = sentence(
     "[wait-guard] Before its last message, the agent had answered:\n{answer}",
