@@ -130,7 +130,10 @@ impl Dispatch<'_> {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
             }
-            Event::Request {} => self.escalate(Escalation::request),
+            Event::Request {} => {
+                self.escalate(Escalation::request);
+                self.tell(&RuleEvent::Request);
+            }
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));

@@ -84,6 +84,8 @@ pub(crate) enum RuleEvent<'a> {
         stream: &'a str,
         text: &'a str,
     },
+    /// A model request that someone asked to intercept is about to be made.
+    Request,
     JobSettled,
     Idle(Rest),
     FoundIdle,

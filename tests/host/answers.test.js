@@ -92,10 +92,10 @@ describe('a headless run', { concurrency: true }, () => {
   const headless = (t, more) => hostFor(t, { profile: 'headless', config, ...more });
 
   for (const takesAdvice of [true, false]) {
-    it(`prints its report ${takesAdvice ? 'again' : 'on stderr, if the model will not repeat it'}`, async (t) => {
+    it(`prints its report ${takesAdvice ? 'again' : 'though the model will not repeat it'}`, async (t) => {
       const host = await headless(t);
       assert.equal(await host.runHeadless(reporter(host, takesAdvice)), 0);
-      assert.deepEqual([host.stdout.includes(REPORT), host.stderr.includes(REPORT)], [takesAdvice, !takesAdvice]);
+      assert.equal(host.stdout, takesAdvice ? `${REPORT}\n` : `${REPORT}\n\nIt can be killed.\n`);
     });
   }
 

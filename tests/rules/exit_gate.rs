@@ -190,6 +190,8 @@ fn a_forced_ending_makes_one_long_wait_for_a_job_that_it_would_kill() {
     assert!(host.stop().has("hold") && timer(&mut host, 60_000).text("release").contains("will be killed"));
     host.play(&job_read(""));
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
+    host.world.jobs[0]["printed"] = 10.into();
+    assert_eq!(timer(&mut host, 600_000).get("hold").unwrap()["timerMs"], 600_000, "it is still printing");
     assert!(timer(&mut host, 600_000).has("release"));
 }
 

@@ -139,3 +139,16 @@ fn advice_about_a_service_does_not_wait_for_its_end() {
     let refusal = texts.iter().find(|text| !text.is_empty()).unwrap();
     assert!(refusal.contains("That is a service") && !refusal.contains("bash-"), "{refusal}");
 }
+
+#[test]
+fn a_refused_wait_that_comes_again_unchanged_ends_the_turn_and_is_then_let_be() {
+    let mut host = able(json!({}));
+    assert_eq!(host.play_all([115_000, 90_000, 60_000, 60_000].map(|ms| wait(Some(ms), 0))), "RRRE");
+    host.stop();
+    idle(&host, "completed");
+    assert_eq!(host.play(&wait(Some(60_000), 0)).get("wait").unwrap()["ms"], 60_000);
+
+    let mut host = able(json!({}));
+    let takes = [20_000, 20_000, 0, 30_000, 60_000, 0];
+    assert_eq!(host.play_all(takes.map(|ms| wait(None, ms))).replace('h', "."), "..R..E");
+}

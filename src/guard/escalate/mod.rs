@@ -104,7 +104,7 @@ impl Escalation {
         open: &OpenCall,
         fx: &mut Effects,
     ) -> bool {
-        let strike = match self.strikes_of(rule, &objection).add(open.step) {
+        let strike = match self.strikes_of(rule, &objection).add(open.step, objection.patience) {
             Strike::EndTurn | Strike::CancelTurn if fx.view.ending_loses_work() => Strike::Again,
             strike => strike,
         };

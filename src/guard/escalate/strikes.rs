@@ -37,7 +37,10 @@ impl Strikes {
     }
 
     /// The calls of one step count once: the model has read none of their refusals yet.
-    pub(super) fn add(&mut self, step: u64) -> Strike {
+    pub(super) fn add(&mut self, step: u64, patience: u32) -> Strike {
+        if std::mem::replace(&mut self.patience, patience) > patience {
+            self.count = self.count.min(patience);
+        }
         self.repeats.refused = self.repeats.refused.saturating_add(1);
         if self.step.replace(step) != Some(step) {
             self.count = self.count.saturating_add(1);

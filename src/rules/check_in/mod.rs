@@ -121,7 +121,7 @@ impl CheckIns {
                 MAX_JOBS,
             ),
         };
-        let is_sooner = owed.due.is_none_or(|due| view.now.saturating_add(first_ms) < due);
+        let is_sooner = owed.due.is_none_or(|due| promise.wait_ms.is_some() && view.now.saturating_add(first_ms) < due);
         if owed.sent == 0 && is_sooner {
             (owed.gap_ms, owed.due) = (first_ms, None);
         }

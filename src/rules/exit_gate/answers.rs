@@ -20,8 +20,8 @@ const DISMISSING: [&str; 10] = [
     "可以杀",
     "不需要",
 ];
-/// A shorter answer is a remark, unless a reminder was all that came after it.
-const SHORTEST_REPORT: usize = 40;
+/// Below the first, an answer is a remark. From the second, it is a report whatever its words.
+const REPORT_CHARS: [usize; 2] = [20, 160];
 
 fn has_any(text: &str, words: &[&str]) -> bool {
     let text = text.to_lowercase();
@@ -35,10 +35,25 @@ pub(super) fn gives_up_jobs(reply: &str, earlier: &str) -> bool {
 }
 
 /// Whether the `last` message has taken the place of an `earlier` one that said more.
-pub(super) fn is_displaced(earlier: &str, last: &str, was_reminded: bool) -> bool {
+pub(super) fn is_displaced(earlier: &str, last: &str) -> bool {
     let (before, after) = (earlier.chars().count(), last.chars().count());
-    let is_report = before >= SHORTEST_REPORT * 4 || !has_any(earlier, &WAITING);
-    is_report && if was_reminded { after < before } else { before >= SHORTEST_REPORT && after * 2 < before }
+    let is_interim = before < REPORT_CHARS[1] && (has_any(earlier, &WAITING) || has_any(earlier, &EXPECTING));
+    let is_only_a_dismissal = after < REPORT_CHARS[1] && has_any(last, &DISMISSING) && !has_any(earlier, &WAITING);
+    !last.contains(earlier) && (is_only_a_dismissal || !is_interim && before >= REPORT_CHARS[0] && after * 2 < before)
+}
+
+#[test]
+fn a_report_is_displaced_by_a_remark_but_a_remark_by_nothing() {
+    let report = "Three findings: a stale lock, a leaked handle and a typo.";
+    for (earlier, last, expected) in [
+        (report, "Noted.", true),
+        ("Two findings.", "The job is not needed, so it can be killed.", true),
+        (report, "There are three findings, and the build passed too.", false),
+        ("I have started the audit, and will report once it ends.", "No findings.", false),
+        ("Waiting for the build.", "It can be killed.", false),
+    ] {
+        assert_eq!(is_displaced(earlier, last), expected, "{earlier} {last}");
+    }
 }
 
 #[test]

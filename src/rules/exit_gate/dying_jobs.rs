@@ -5,7 +5,10 @@
 
 use super::{answers, texts};
 use crate::agent::View;
-use crate::protocol::{Action, Job, Notice};
+use crate::protocol::{Job, Notice};
+
+/// How many of the host's longest waits a stopped turn is held for, while its jobs keep printing.
+const MAX_WAITS: u64 = 12;
 
 pub(super) enum Next {
     HoldUntil(u64),
@@ -17,23 +20,27 @@ pub(super) enum Next {
 #[derive(Debug, Default)]
 pub(super) struct DyingJobs {
     reminded_of: Vec<String>,
-    /// The longest answer that would have ended the turn, but for the gate.
-    answer: String,
+    /// The further waits that the jobs have earned, and how much they had printed at the start of the latest.
+    further_waits: u64,
+    printed: u64,
 }
 
 impl DyingJobs {
-    /// The turn is about to be held for jobs.
-    pub(super) fn note_answer(&mut self, view: &View) {
-        let answer = view.facts.answer(view.agent).unwrap_or_default();
-        if answer.trim().len() > self.answer.len() {
-            answer.trim().clone_into(&mut self.answer);
-        }
-    }
-
-    /// `since` is when the hold for these jobs began.
-    pub(super) fn next(&mut self, doomed: &[&Job], since: u64, view: &View) -> Next {
+    /// `since` is when the hold for these jobs began. An agent that `was_stopped` meant to go on waiting.
+    pub(super) fn next(&mut self, doomed: &[&Job], since: u64, was_stopped: bool, view: &View) -> Next {
         let is_reminded = doomed.iter().all(|job| self.reminded_of.contains(&job.id));
-        let until = since.saturating_add(if is_reminded { view.longest_wait_ms() } else { view.config.first_wait_ms });
+        let printed = doomed.iter().filter_map(|job| job.printed).fold(0, u64::saturating_add);
+        let end_of_waits = |further: u64| since.saturating_add(view.longest_wait_ms().saturating_mul(further + 1));
+        if view.now == since {
+            (self.further_waits, self.printed) = (0, printed);
+        } else if was_stopped && view.now >= end_of_waits(self.further_waits) && printed > self.printed {
+            (self.further_waits, self.printed) = ((self.further_waits + 1).min(MAX_WAITS - 1), printed);
+        }
+        let until = if is_reminded {
+            end_of_waits(self.further_waits)
+        } else {
+            since.saturating_add(view.config.first_wait_ms)
+        };
         if view.now < until {
             Next::HoldUntil(until)
         } else if is_reminded {
@@ -45,22 +52,8 @@ impl DyingJobs {
     }
 
     /// Whether the agent was reminded of these jobs, and has said that it is done with them.
-    pub(super) fn are_given_up(&self, doomed: &[&Job], view: &View) -> bool {
+    pub(super) fn are_given_up(&self, doomed: &[&Job], earlier_answer: &str, view: &View) -> bool {
         doomed.iter().all(|job| self.reminded_of.contains(&job.id))
-            && view.facts.answer(view.agent).is_some_and(|reply| answers::gives_up_jobs(&reply, &self.answer))
-    }
-
-    /// The turn closes. Passes the earlier answer on if the model did not give it again.
-    pub(super) fn rescue_answer(&mut self, view: &View) -> Option<Action> {
-        let earlier = Some(std::mem::take(&mut self.answer)).filter(|answer| !answer.is_empty())?;
-        if !answers::is_displaced(&earlier, view.facts.answer(view.agent)?.trim(), !self.reminded_of.is_empty()) {
-            return None;
-        }
-        Some(match view.tree.ancestors(view.agent).into_iter().next() {
-            Some(agent) => {
-                Action::Inject { agent, message: texts::earlier_answer(&view.name_of(view.agent), &earlier) }
-            }
-            None => Action::Warn { text: view.say(texts::EARLIER_ANSWER, &[("answer", &texts::printable(&earlier))]) },
-        })
+            && view.facts.answer(view.agent).is_some_and(|reply| answers::gives_up_jobs(&reply, earlier_answer))
     }
 }

@@ -11,11 +11,13 @@
 
 mod answers;
 mod dying_jobs;
+mod earlier_answer;
 mod listing;
 pub(crate) mod nudges;
 mod texts;
 
 use dying_jobs::{DyingJobs, Next};
+use earlier_answer::EarlierAnswer;
 use listing::Listing;
 pub(crate) use texts::{DESCENDANTS_RUNNING, JOB_WOULD_DIE};
 
@@ -60,6 +62,7 @@ struct Turn {
     fruitless_nudges: u32,
     is_explained: bool,
     dying_jobs: DyingJobs,
+    earlier_answer: EarlierAnswer,
     ended_children: Vec<String>,
 }
 
@@ -79,6 +82,7 @@ impl Rule for ExitGate {
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
+            RuleEvent::Request => out.extend(self.turn.earlier_answer.answer().map(Proposal::Act)),
             RuleEvent::HoldEnded => self.hold = None,
             RuleEvent::Prompt => out.extend(policy(view.config).map(|text| Proposal::Act(Action::Section { text }))),
             _ => {}
@@ -117,8 +121,9 @@ impl ExitGate {
         let blind = view.tree.is_blind(view.facts);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
-        if !must_list && !has_children && view.doomed_jobs().is_empty() && goal_job(view).is_none() {
-            return out.extend(self.turn.dying_jobs.rescue_answer(view).map(Proposal::Act));
+        let has_cause = must_list || has_children || !view.doomed_jobs().is_empty() || goal_job(view).is_some();
+        if !has_cause || self.turn.earlier_answer.is_restored {
+            return self.let_go(attempt, view, out);
         }
         if view.inbox().iter().any(|message| releases(message, view)) {
             return;
@@ -126,6 +131,7 @@ impl ExitGate {
         let listing = must_list.then(|| Listing::new(blind, view.now));
         self.hold = Some(Hold { since: view.now, attempt, listing, for_jobs_since: None });
         if has_children {
+            self.turn.earlier_answer.keep(view);
             out.push(self.record_hold(view));
         }
         self.review(view, out);
@@ -134,6 +140,7 @@ impl ExitGate {
     fn message_arrived(&mut self, message: &Message, view: &View, out: &mut Vec<Proposal>) {
         if message.origin().is_news() {
             self.turn.fruitless_nudges = 0;
+            self.turn.earlier_answer.news_came();
         }
         let Some(since) = self.hold.as_ref().map(|hold| hold.since).filter(|_| releases(message, view)) else { return };
         // Anything injected beside a queued turn would put another step in front of it.
@@ -209,15 +216,16 @@ impl ExitGate {
         }
         let is_new = hold.for_jobs_since.is_none();
         let since = *hold.for_jobs_since.get_or_insert(view.now);
-        let (doomed, dying) = (view.doomed_jobs(), &mut self.turn.dying_jobs);
+        let (doomed, attempt) = (view.doomed_jobs(), hold.attempt);
+        let Turn { dying_jobs: dying, earlier_answer, .. } = &mut self.turn;
         let next = match (doomed.first(), goal_job(view)) {
-            (Some(_), _) if is_new && dying.are_given_up(&doomed, view) => Next::LetGo,
+            (Some(_), _) if is_new && dying.are_given_up(&doomed, earlier_answer.text(), view) => Next::LetGo,
             (Some(job), _) => {
                 if is_new {
-                    dying.note_answer(view);
+                    earlier_answer.keep(view);
                     out.push(Proposal::Record(Measure::Hold, texts::JOB_WOULD_DIE, job.id.clone()));
                 }
-                dying.next(&doomed, since, view)
+                dying.next(&doomed, since, attempt == Attempt::Forced, view)
             }
             (None, Some(job)) => {
                 out.extend(is_new.then(|| Proposal::RecordHold(texts::GOAL_WAITS, job.id.clone())));
@@ -237,10 +245,18 @@ impl ExitGate {
                 Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()),
                 self.release(Some(reminder), view),
             ]),
-            Next::LetGo => {
-                out.extend(dying.rescue_answer(view).map(Proposal::Act));
-                out.push(self.release(None, view));
-            }
+            Next::LetGo => self.let_go(attempt, view, out),
+        }
+    }
+
+    fn let_go(&mut self, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
+        // A stopped turn has a last step of its own.
+        let (action, message) = self.turn.earlier_answer.rescue(attempt != Attempt::Forced, view).unzip();
+        out.extend(action.map(Proposal::Act));
+        if let message @ Some(_) = message.flatten() {
+            out.push(self.release(message, view));
+        } else if self.hold.is_some() {
+            out.push(self.release(None, view));
         }
     }
 

@@ -85,6 +85,10 @@ pub(super) fn whole_answer(notice: Option<Notice>) -> Notice {
     }
 }
 
+pub(super) fn answer_restored() -> Notice {
+    Notice::new(format!("{TAG} The next message is your earlier answer and your last one, put together by the guard."))
+}
+
 pub(super) fn earlier_answer(subagent: &str, answer: &str) -> Notice {
     Notice::new(format!("{TAG} Before its closing message, subagent {subagent} had answered:\n{}", printable(answer)))
 }
@@ -114,7 +118,8 @@ fn the_texts_are_current() {
         ("The companion line", companion(config, names, 0).text),
         ("A job that will die", jobs_would_die(&[job], Means::USUAL).text),
         ("With what ends the hold of a headless run or a subagent", whole_answer(None).text),
-        ("To a parent whose subagent did not repeat its answer", earlier_answer("audit (a1)", "Three findings.").text),
+        ("If it does not give the answer again", answer_restored().text),
+        ("The same to its parent, if the turn was stopped", earlier_answer("audit (a1)", "Three findings.").text),
         ("To the parent of a stuck subagent", child_stuck("audit (a1)", &["Check the tests too.".into()]).text),
     ];
     crate::generated::assert_texts(file!(), &texts);

@@ -11,6 +11,7 @@
 mod accounts;
 mod durations;
 mod growth;
+mod insistence;
 mod interruptions;
 mod sleeps;
 mod texts;
@@ -18,10 +19,11 @@ mod texts;
 use accounts::Accounts;
 use durations::Durations;
 use growth::Growth;
+use insistence::Insistence;
 use interruptions::Interruptions;
 use sleeps::Sleeps;
 
-use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Attempt, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{COMPARED_CHARS, OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
@@ -46,6 +48,7 @@ struct WaitBudget {
     budgeted: ByCall<BudgetedWait>,
     durations: Durations,
     growth: Growth,
+    insistence: Insistence,
     interruptions: Interruptions,
     sleeps: Sleeps,
 }
@@ -61,10 +64,21 @@ struct BudgetedWait {
 impl Rule for WaitBudget {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
-            RuleEvent::Call(open) => self.objection(open, view).map(Proposal::Object).into_iter().collect(),
+            RuleEvent::Call(open) => {
+                let objection =
+                    self.objection(open, view).and_then(|objection| self.insistence.weigh(objection, open, view));
+                objection.map(Proposal::Object).into_iter().collect()
+            }
             RuleEvent::Running(open) => self.running(open, view),
             RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::Progress(_) => vec![Proposal::Forgive],
+            RuleEvent::Progress(_) => {
+                self.insistence.moved_on();
+                vec![Proposal::Forgive]
+            }
+            RuleEvent::Stopping { attempt: Attempt::Forced, .. } => {
+                self.insistence.turn_was_ended(view);
+                Vec::new()
+            }
             RuleEvent::Inserted { message, .. } => {
                 if message.origin() == Origin::Person {
                     self.growth.clear();
@@ -74,6 +88,7 @@ impl Rule for WaitBudget {
             }
             RuleEvent::Alarm => end_waits_if(self.interruptions.are_due(view.now)),
             RuleEvent::News => {
+                self.insistence.moved_on();
                 self.accounts.forget_advice();
                 Vec::new()
             }
@@ -97,7 +112,7 @@ impl Rule for WaitBudget {
             let (age, left) = (seconds(job.age_ms), seconds(self.accounts.left_ms(job, view.config)));
             let line = match view.is_service(job) {
                 true => texts::SERVICE_JOB,
-                false if is_on && is_budgeted(job, view) => texts::JOB,
+                false if is_on && self.is_budgeted(job, view) => texts::JOB,
                 false => texts::UNBUDGETED_JOB,
             };
             view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40)), ("age", &age), ("left", &left)])
@@ -114,13 +129,17 @@ impl Rule for WaitBudget {
 impl WaitBudget {
     fn objection(&self, open: &OpenCall, view: &View) -> Option<Objection> {
         let Kind::JobWait { timeout_ms, .. } = open.call.kind else {
-            let (job, sleep_ms) = sleeps::disguised_wait(open, view).filter(|(job, _)| is_budgeted(job, view))?;
+            let (job, sleep_ms) = sleeps::disguised_wait(open, view).filter(|(job, _)| self.is_budgeted(job, view))?;
             return Some(refuse(texts::DISGUISED_WAIT, job, Some(sleep_ms), view));
         };
-        let job = open.job.as_ref().filter(|job| is_budgeted(job, view))?;
+        let job = open.job.as_ref().filter(|job| self.is_budgeted(job, view))?;
         let over_budget = self.over_budget(job, timeout_ms, view).filter(|_| !self.is_shortened_instead(job, view));
         let reason = over_budget.or_else(|| self.interruptions.is_ignored(view).then_some(texts::PERSON_WAITING))?;
         Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
+    }
+
+    fn is_budgeted(&self, job: &Job, view: &View) -> bool {
+        view.config.long_waits != LongWaits::Hold && view.resumes_after(job) && !self.insistence.insists_on(job)
     }
 
     fn over_budget(&self, job: &Job, timeout_ms: Option<u64>, view: &View) -> Option<Reason> {
@@ -154,6 +173,10 @@ impl WaitBudget {
             self.growth.clear();
             self.sleeps = Sleeps::default();
         }
+        // It runs, so the model has been given no refusal that it could ignore.
+        if open.was_objected_to {
+            self.insistence.moved_on();
+        }
         let action = match (&open.call.kind, &open.job) {
             (Kind::JobWait { .. }, Some(job)) if open.was_objected_to && !job.is_settled() => {
                 self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: 0, owes_advice: false });
@@ -169,7 +192,7 @@ impl WaitBudget {
             (Kind::TerminalWait { terminal }, _) => {
                 Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
             }
-            _ => match self.sleeps.take_over(open, view) {
+            _ => match self.sleeps.take_over(open, &self.insistence, view) {
                 Some(sleep) => sleep,
                 None => return Vec::new(),
             },
@@ -179,7 +202,7 @@ impl WaitBudget {
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
         let is_interrupted = self.interruptions.use_pending(view);
-        let (asked_ms, ms, reason) = if is_budgeted(job, view) {
+        let (asked_ms, ms, reason) = if self.is_budgeted(job, view) {
             let asked_ms = timeout_ms.unwrap_or(view.config.default_wait_ms);
             let ms = asked_ms.min(self.allowance_ms(job, view));
             let is_over = self.over_budget(job, timeout_ms, view).is_some();
@@ -256,10 +279,6 @@ impl WaitBudget {
             ..Note::new(texts::PERSON_WAITING, job, texts::message_queued(job))
         })
     }
-}
-
-fn is_budgeted(job: &Job, view: &View) -> bool {
-    view.config.long_waits != LongWaits::Hold && view.resumes_after(job)
 }
 
 fn end_waits_if(is_time: bool) -> Vec<Proposal> {

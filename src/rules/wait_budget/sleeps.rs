@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::growth::room_in_program_ms;
+use super::insistence::Insistence;
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
@@ -58,7 +59,7 @@ struct Sleep {
 }
 
 impl Sleeps {
-    pub(super) fn take_over(&mut self, open: &OpenCall, view: &View) -> Option<Action> {
+    pub(super) fn take_over(&mut self, open: &OpenCall, insistence: &Insistence, view: &View) -> Option<Action> {
         let (Kind::Command(command), asked_ms) = (&open.call.kind, open.call.sleep_ms()) else { return None };
         let is_long = asked_ms >= LONG_SLEEP_MS || asked_ms > view.config.per_call_max_ms;
         if !is_long || open.is_asked_pause || open.was_objected_to || !view.can(Ability::Sleep) {
@@ -83,8 +84,11 @@ impl Sleeps {
         }
         let has_steered = view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn);
         let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_steered.then_some(texts::PERSON_WROTE));
+        // It would only sleep again, and the job's end or a message still cuts this short.
+        let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
+        let ms = if insists { limit_ms.min(view.longest_wait_ms()) } else { asked_ms };
         self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, job, cut: reason.map(|reason| (reason, view.now)) });
-        Some(Action::Sleep { ms: if reason.is_some() { 0 } else { asked_ms }, command: without_sleep })
+        Some(Action::Sleep { ms: if reason.is_some() { 0 } else { ms }, command: without_sleep })
     }
 
     /// Says whether the sleep is to end now.

@@ -1,10 +1,13 @@
-// An agent with the host's inbox and turn loop. Each model request is one call of `think`.
+// An agent with the host's inbox and turn loop. Each model request is one call of `think`, which gives
+// true if it called a tool.
 
 export class FakeAgent {
   status = 'idle';
   turns = 0;
   requests = 0;
   delivered = [];
+  /** Filled only on a host that keeps logs. */
+  events = [];
   think = async () => {};
   onTurnEnd = () => {};
   #abort = new AbortController();
@@ -12,7 +15,7 @@ export class FakeAgent {
   constructor(host, header) {
     this.host = host;
     this.id = host.id('agent');
-    const log = host.isModern ? { ownEvents: () => [] } : { events: [] };
+    const log = host.isModern ? { ownEvents: () => this.events } : { events: this.events };
     this.session = { id: this.id, header: { version: host.isModern ? 4 : 0, ...header }, ...log };
     this.inbox = {
       nextStep: [],
@@ -33,8 +36,10 @@ export class FakeAgent {
     return this.#abort.signal;
   }
 
-  log(type, data) {
-    this.host.emit('session/event', this.session, { type, data });
+  log(type, data, more) {
+    const event = { type, data, seq: this.events.length, ...more };
+    if (this.host.keepsLogs) this.events.push(event);
+    this.host.emit('session/event', this.session, event);
   }
 
   inject(message) {
@@ -80,17 +85,18 @@ export class FakeAgent {
   async #turn() {
     const { host, inbox, signal } = this;
     const turn = ++this.turns;
-    for (let step = 1; step === 1 || (inbox.nextStep.length > 0 && !signal.aborted); step++) {
+    let hasCalled = false;
+    for (let step = 1; step === 1 || ((hasCalled || inbox.nextStep.length > 0) && !signal.aborted); step++) {
       const claimed = [...inbox.nextStep.splice(0), ...inbox.nextTurn.splice(0, step === 1 ? 1 : 0)];
       for (const message of claimed) host.emit('agent/inbox/claimed', { agent: this, message, turn });
       const payload = { agent: this, messages: claimed, turn, step, signal };
       const { messages } = await host.waterfall('agent/pre-step', [payload], async () => ({ messages: claimed }));
-      if (messages.length === 0) return this.log('turn/end', { reason: { kind: 'completed' } });
+      if (messages.length === 0 && !hasCalled) return this.log('turn/end', { reason: { kind: 'completed' } });
       for (const message of messages) this.log('user/message', message);
       this.delivered.push(...messages);
       this.requests++;
-      await this.think(messages);
-      if (inbox.nextStep.length === 0 && !signal.aborted)
+      hasCalled = (await this.think(messages)) === true;
+      if (!hasCalled && inbox.nextStep.length === 0 && !signal.aborted)
         await host.serial('agent/turn-stopping', { agent: this, turn, signal });
     }
     this.log('turn/end', { reason: { kind: signal.aborted ? 'aborted' : 'completed' } });

@@ -113,17 +113,17 @@ export class FakeHost {
   }
 
   /** In the host's order: disposed, then the notice, then the end event. `pause` runs in between. */
-  async settle(child, pause) {
+  async settle(child, pause, words) {
     this.dispose(child);
     await pause?.();
     const parent = this.agents.get(child.session.header.parentSession);
-    const notice = this.message({ kind: 'subagent-settled', senderSessionId: child.id });
+    const notice = this.message({ kind: 'subagent-settled', senderSessionId: child.id }, words);
     parent?.[parent.status === 'idle' ? 'followup' : 'steer'](notice);
     this.emit('subagent/end', { id: child.id, local: true });
   }
 
-  message(source = { kind: 'user' }) {
-    return { id: this.id('message'), role: 'user', content: text('words'), source };
+  message(source = { kind: 'user' }, words = 'words') {
+    return { id: this.id('message'), role: 'user', content: text(words), source };
   }
 
   command(agent, rawInput, signal = new AbortController().signal) {

@@ -13,11 +13,11 @@ export function fakeJobs(host) {
     return jobs.get(id);
   }
 
-  function view({ id, kind, status, startedAt, owner, printed }) {
+  function view({ id, kind, label = 'make', status, startedAt, owner, printed }) {
     const rest = host.isModern
       ? { owner: owner.id, output: { total: printed.length } }
       : { ownerSession: owner.id, reported: false };
-    return { id, kind, label: 'make', status, startedAt, ...rest };
+    return { id, kind, label, status, startedAt, ...rest };
   }
 
   function wait(id, ms, caller, signal) {
@@ -32,8 +32,9 @@ export function fakeJobs(host) {
     });
   }
 
-  function notify(owner) {
-    const notice = host.message(host.isModern ? { kind: 'tool-jobs' } : { kind: 'plugin', plugin: 'tool-jobs' });
+  function notify({ id, owner }) {
+    const source = host.isModern ? { kind: 'tool-jobs' } : { kind: 'plugin', plugin: 'tool-jobs' };
+    const notice = host.message(source, `background job ${id} finished`);
     const wakes = hostWakes.get(owner) ?? 0;
     const isQuiet = host.runtimes[0].fibers[0].config.completionDelivery === 'quiet';
     if (isQuiet || owner.status !== 'idle' || (!host.isModern && wakes >= 3)) return owner.inject(notice);
@@ -62,7 +63,7 @@ export function fakeJobs(host) {
       job.status = 'completed';
       for (const end of job.waiters) end();
       for (const listener of subscribers) listener(host.isModern ? { type: 'settled', job: view(job) } : view(job));
-      if (!silently) notify(job.owner);
+      if (!silently) notify(job);
     },
 
     /** The `job_output` tool. */
