@@ -98,10 +98,12 @@ it('tells of an edit that the host took back', { skip: isHost02 && 'it unloads t
   const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });
   const session = await host.create([]);
   await host.reload({ maxConsecutiveWakes: 3 });
-  host.configure({ maxConsecutiveWakes: -1 });
-  await session.until(async () =>
-    /was rejected.*maxConsecutiveWakes/.test((await session.command('/wait-guard'))?.text),
-  );
+  await session.until(async () => {
+    // The host's watcher drops a write that comes just after another.
+    host.configure({ maxConsecutiveWakes: -1 });
+    await sleep(300);
+    return /was rejected.*maxConsecutiveWakes/.test((await session.command('/wait-guard'))?.text);
+  });
 });
 
 it('delivers a parked notice with the first message after a restart, once', async (t) => {
