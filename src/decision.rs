@@ -67,6 +67,8 @@ pub(crate) struct Decision {
     pub ms: Option<u64>,
     /// It ends a turn that nothing will hold, so one more request follows, for a closing answer.
     pub closing_answer: bool,
+    /// It would end one round of a goal too many. Only in observe mode, where no pause shows it.
+    pub pauses_goal: bool,
     /// False in observe mode, where it is only recorded.
     pub enforced: bool,
 }

@@ -63,7 +63,7 @@ impl OpenCall {
 
     fn activity(&self) -> Activity {
         match &self.kind {
-            Kind::JobWait { .. } | Kind::MalformedWait => Activity::Wait,
+            Kind::JobWait { .. } | Kind::MalformedWait | Kind::AgentWait | Kind::TerminalWait { .. } => Activity::Wait,
             Kind::Command(command) if !command.in_background => Activity::Command,
             _ if self.waited_ms > 0 => Activity::Wait,
             _ => Activity::Other,
@@ -236,7 +236,7 @@ impl Calls {
             return;
         }
         let (time, is_refused) = (call.began.ms..observer.world.now.ms, call.would_be_refused);
-        let is_about_jobs = call.read_job().is_some() || matches!(call.kind, Kind::JobList);
+        let is_about_jobs = call.read_job().is_some() || matches!(call.kind, Kind::JobList | Kind::AgentWait);
         let (read_job, wording) = (call.read_job(), (&*call.tool, &*call.input));
         observer.forecast.call_ended(PlayedCall { time: time.clone(), is_refused, is_about_jobs, read_job, wording });
         observer.tally.call_ended(Stretch {

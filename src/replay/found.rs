@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::figures::Figures;
 use super::timeline::Timeline;
 use crate::decision::{Decision, Measure, Reason};
-use crate::rules::run_code;
+use crate::rules::{foreground, run_code};
 
 pub(crate) enum Found {
     /// The id in a header that can be read. Nothing is found before this.
@@ -48,7 +48,7 @@ fn refuses(decision: &Decision) -> bool {
 
 /// The other refusals are of a call that cannot work as it stands.
 pub(super) fn cuts_a_loop(decision: &Decision) -> bool {
-    refuses(decision) && decision.reason != run_code::OUTLASTS_PROGRAM
+    refuses(decision) && ![run_code::OUTLASTS_PROGRAM, foreground::WOULD_OVERTAKE].contains(&decision.reason)
 }
 
 /// A turn, with the idle time that follows it.

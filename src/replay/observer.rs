@@ -14,7 +14,8 @@ use crate::protocol::{Ability, Event, Seen};
 /// The guard's name for the session. No id in a log is empty, so no child can share it.
 pub(super) const AGENT: &str = "";
 /// What the adapter can do, of the things that some decision depends on.
-const ABILITIES: &[Ability] = &[Ability::Alarm, Ability::FollowUp, Ability::PauseGoal];
+const ABILITIES: &[Ability] =
+    &[Ability::Alarm, Ability::FollowUp, Ability::PauseGoal, Ability::Intercept, Ability::Move, Ability::Sleep];
 
 pub(super) struct Observer {
     guard: Guard,

@@ -58,7 +58,8 @@ impl Player {
                     observer.tally.set_guarded(true);
                 }
             }
-            Record::Usage { tokens } => {
+            Record::GuardsReply => {}
+            Record::Request { tokens } => {
                 observer.tally.request(tokens);
                 observer.forecast.request_made(self.step_began_ms, &observer.world);
             }
@@ -75,6 +76,7 @@ impl Player {
             Record::Approval { is_pending } => {
                 self.approvals =
                     if is_pending { self.approvals.saturating_add(1) } else { self.approvals.saturating_sub(1) };
+                observer.send(Event::Approval { pending: is_pending });
             }
             Record::Resumed => observer.send(Event::Seen(Seen::default())),
         }

@@ -3,7 +3,7 @@
 pub(crate) mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
-mod foreground;
+pub(crate) mod foreground;
 mod output_wake;
 mod probe_breaker;
 pub(crate) mod run_code;

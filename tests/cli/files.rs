@@ -133,6 +133,19 @@ fn a_compaction_rewrite_is_not_news() {
 }
 
 #[test]
+fn a_result_that_has_left_the_context_may_be_read_again() {
+    for (kind, names_them, refusals) in [("prune", true, 0), ("summary", true, 0), ("summary", false, 1)] {
+        let (mut log, mut results) = (Log::new(4), Vec::new());
+        log.prompt();
+        for _ in 0..3 {
+            results.push(log.call("read", json!({"file_path": "a.rs"}), "same").lines.len() - 2);
+        }
+        log.event(&format!("compaction/{kind}"), json!({"shadowedSeqs": if names_them { results } else { vec![0] }}));
+        assert_eq!(session(log.call("read", json!({"file_path": "a.rs"}), "same"))["loopCalls"], refusals, "{kind}");
+    }
+}
+
+#[test]
 fn a_folder_gives_the_newest_format_of_each_session_once() {
     let scratch = Scratch::new();
     scratch.write("s/a/session.jsonl.zstd", named("stale", 0)).write("s/a/session.v4.jsonl.zstd", named("a", 4));

@@ -103,6 +103,37 @@ fn a_shortened_wait_costs_a_request_if_it_misses_the_end() {
     }
     assert_eq!(check("", |log| play(log, 15_000), 3, 3)["waitRequests"], 1);
     check("", |log| play(log, 25_000), 3, 4);
+    assert_eq!(check("longWaits: shorten", |log| play(log, 25_000), 3, 5)["freedMs"], 5000);
+    check("longWaits: hold", |log| play(log, 25_000), 3, 3);
+}
+
+#[test]
+fn a_wait_is_not_refused_once_its_command_is_known_to_be_short() {
+    fn build<'a>(log: &'a mut Log, job: &str) -> &'a mut Log {
+        log.background(job).begin("job_output", &wait_arguments(job, 115_000)).pass(3000).result(DONE).say().end()
+    }
+    check("", |log| build(build(log, "bash-1").prompt(), "bash-2"), 6, 8);
+}
+
+#[test]
+fn a_wait_on_a_service_is_only_shortened() {
+    let session =
+        check("serviceCommands: [make]", |log| log.background("bash-1").wait("bash-1", 600_000).say().end(), 3, 3);
+    assert_eq!((findings(&session), &session["freedMs"]), (vec!["call-2 shorten service".to_owned()], &json!(580_000)));
+}
+
+#[test]
+fn growing_waits_save_most_of_a_run_of_short_ones() {
+    // Waits of 1, 2, 4, 8 and 16 s outlast the job.
+    let session = check(
+        "noticeWakes: never",
+        |log| {
+            wait_to_the_end(log.background("bash-1").repeat(14, |log| log.wait("bash-1", 1000)), 1000, 500).say().end()
+        },
+        17,
+        7,
+    );
+    assert!(findings(&session).iter().any(|finding| finding.contains("lengthen")));
 }
 
 #[test]
@@ -155,6 +186,22 @@ fn a_wake_costs_what_the_last_one_did_and_a_parked_notice_saves_it() {
 }
 
 #[test]
+fn a_moved_command_costs_a_wake_and_frees_the_rest_of_its_time() {
+    let session = check(
+        "",
+        |log| {
+            let steer = log.message(json!({"kind": "user"}), "Are you there?");
+            log.begin("bash", &json!({"command": "make"})).pass(5000).insert("next-step", &steer);
+            log.pass(25_000).result("built").claim("next-step", &steer).say().end()
+        },
+        2,
+        4,
+    );
+    assert_eq!(findings(&session), ["- move person-steered"]);
+    assert_eq!([&session["freedMs"], &session["foregroundMs"]], [25_000, 30_000]);
+}
+
+#[test]
 fn foreground_time_is_that_of_commands_alone() {
     let mut log = Log::new(4);
     log.prompt().begin("bash", &json!({"command": "make"})).pass(100).event("approval/asked", json!({}));
@@ -175,9 +222,11 @@ fn a_guarded_log_tells_what_the_guard_did_and_has_no_forecast() {
     log.prompt().bash(command, failed).bash(command, failed);
     log.bash(command, "No such file\n[wait-guard] Nothing has changed.\n[exit code: 1]");
     log.bash(command, refusal).bash(command, refusal);
-    log.bash(command, &format!("{refusal}\nThe refusals were ignored, so this turn stops here.")).end();
+    log.bash(command, &format!("{refusal}\nThe refusals were ignored, so this turn stops here."));
+    log.step().event("assistant/message", json!({"message": {"content": []}})).end();
     log.wake(&log.message(json!({"kind": "wait-guard"}), "[wait-guard] Check-in")).say().end();
     let session = session(&log);
+    assert_eq!(session["requests"], 7);
     assert_eq!(session["guardDid"], json!({"refusals": 3, "stoppedTurns": 1, "hints": 1, "messages": 1}));
     assert_eq!(
         [&session["guarded"], &session["netRequests"], &session["freedMs"]],

@@ -44,11 +44,11 @@ Worst turns
    Would have held the turn for `audit`: subagents were still running.
 
 Suggested settings
-Put this in the profile's cordis.patch.yml, in place of a lone [] or an earlier wait-guard row.
+Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait-guard row, add the keys to that.
 
 - id: wait-guard
   config:
-    # If you pay by the request: refusing waits would cost about 1 model request here.
+    # If you pay by the request: refusing waits would cost about 2 model requests here.
     longWaits: \"hold\"
 ";
     assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));

@@ -17,10 +17,6 @@ fn check(play: impl Fn(&mut Log) -> &mut Log, expected: &[&str]) -> Value {
     last
 }
 
-fn repeat(log: &mut Log, times: usize, play: impl Fn(&mut Log) -> &mut Log) -> &mut Log {
-    (0..times).fold(log, |log, _| play(log))
-}
-
 fn delegate<'a>(log: &'a mut Log, child: &str) -> &'a mut Log {
     log.call("subagent", json!({"description": "audit"}), &format!("started subagent {child}"))
 }
@@ -55,8 +51,7 @@ fn a_wait_without_a_timeout_is_shortened() {
 #[test]
 fn a_polling_loop_is_hinted_then_refused_then_ended() {
     let expected = ["call-5 refuse unchanged", "call-6 end-turn unchanged"];
-    let log =
-        |format| session(repeat(Log::new(format).prompt(), 6, |log| log.bash("tail -n 3 build.log", "Compiling")));
+    let log = |format| session(Log::new(format).prompt().repeat(6, |log| log.bash("tail -n 3 build.log", "Compiling")));
     for format in [0, 4] {
         let mut found = findings(&log(format));
         found.retain(|finding| finding == POLLING[0] || !finding.contains("hint"));
@@ -69,7 +64,7 @@ fn nested_calls_are_charged_to_their_program_once() {
     let session = check(
         |log| {
             log.background("bash-1").begin("run_code", &json!({"code": "await tools.job_output(wait)"}));
-            repeat(log, 2, |log| log.nested("job_output", wait_arguments("bash-1", 21_000), 21_000, QUIET).pass(500))
+            log.repeat(2, |log| log.nested("job_output", wait_arguments("bash-1", 21_000), 21_000, QUIET).pass(500))
                 .result("")
         },
         &["call-2 refuse wait-too-long"],
@@ -132,7 +127,7 @@ fn a_notice_may_come_before_the_result_that_starts_its_job_or_child() {
             log.begin("subagent", &json!({})).insert("next-step", &settlement);
             log.result("started subagent kid").claim("next-step", &settlement)
         },
-        &[],
+        &["call-2 shorten work-finished", "call-2 hint work-finished"],
     );
 }
 
@@ -180,7 +175,8 @@ fn a_child_with_a_short_name_settles_under_its_id() {
 #[test]
 fn a_notice_that_woke_no_one_is_found_and_one_that_did_is_not() {
     let mut log = Log::new(0);
-    log.prompt().background("bash-1").background("bash-2").end();
+    let docs = json!({"command": "make docs", "run_in_background": true});
+    log.prompt().background("bash-1").call("bash", docs, "started background job bash-2").end();
     log.wake(&log.job_notice("bash-1")).end();
     log.insert("next-step", &log.job_notice("bash-2"));
     let uncapped = session(&log);
@@ -244,7 +240,7 @@ fn what_the_live_plugin_wrote_is_not_new_output() {
     check(
         |log| {
             let command = "tail -n 3 build.log";
-            repeat(log, 2, |log| log.bash(command, "Compiling"));
+            log.repeat(2, |log| log.bash(command, "Compiling"));
             log.begin("bash", &json!({"command": command})).answer(3, hinted.clone(), false).bash(command, refusal);
             log.begin("run_code", &json!({"code": "return tools.bash({ command: 'tail -n 3 build.log' })"}));
             log.nested("bash", json!({"command": command}), 0, refusal)
@@ -258,7 +254,7 @@ fn what_the_live_plugin_wrote_is_not_new_output() {
 #[test]
 fn a_result_too_long_to_compare_or_a_new_image_counts_as_new() {
     let long = "word ".repeat(60_000);
-    check(|log| repeat(log, 4, |log| log.call("read", json!({"file_path": "a.txt"}), &long)), &[]);
+    check(|log| log.repeat(4, |log| log.call("read", json!({"file_path": "a.txt"}), &long)), &[]);
     let look = |log: &mut Log, n: u64, picture: &str| {
         let image = json!([{"type": "image", "attachment": {"name": picture}}]);
         log.begin("read_image", &json!({"file_path": "a.png"})).answer(n, image, false);
@@ -274,7 +270,7 @@ fn a_result_too_long_to_compare_or_a_new_image_counts_as_new() {
 fn a_late_host_lets_a_job_be_read_once_it_has_printed_more() {
     for (format, refusals) in [(0, 1), (4, 0)] {
         let mut log = Log::new(format);
-        repeat(log.prompt().background("bash-1"), 3, |log| log.call("job_output", json!({"job_id": "bash-1"}), QUIET));
+        log.prompt().background("bash-1").repeat(3, |log| log.call("job_output", json!({"job_id": "bash-1"}), QUIET));
         log.call("job_output", json!({"job_id": "bash-1"}), "Linking\n[status: running]");
         assert_eq!(session(&log)["loopCalls"], refusals);
     }

@@ -60,7 +60,9 @@ fn the_block_keeps_the_config_and_has_the_effect_that_it_promises() {
     let report = scratch.run(&["replay", "--config", "mine", "log"]).stdout;
     let block = &report[report.find("- id: wait-guard").expect(&report)..];
     let checked = scratch.write("pasted", block).run(&["check", "pasted"]);
-    for setting in ["noopLimit: 9 ", "mode: \"on\"\n", r#"exemptTools: ["other","mcp__lab__measure"]"#] {
+    for setting in
+        ["noopLimit: 9 ", "mode: \"on\"\n", r#"exemptTools: ["other","mcp__lab__measure"]"#, "longWaits: \"hold\""]
+    {
         assert!(checked.code == 0 && checked.stdout.contains(setting), "{block}{}", checked.stdout);
     }
     let after = findings(&session_in(log.text(), block));

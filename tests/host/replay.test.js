@@ -1,32 +1,14 @@
 // Sessions recorded without the plugin are replayed, and compared with the same scripts run live.
 
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 
-import { environment, installedHome, node } from '../../scripts/workbench.js';
+import { replay, waitGuard } from './support/command-line.js';
 import { CAP_OF_THREE, Host, hostFor } from './support/host.js';
 import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
 
-const PACKAGE = join(installedHome, 'profiles', 'sessions', 'node_modules', 'dsh-wait-guard');
 const LONG_WAIT_MS = 115_000;
-
-/** Runs the installed package's command on the host's own sessions folder. */
-function waitGuard(host, ...args) {
-  const { bin } = JSON.parse(readFileSync(join(PACKAGE, 'package.json'), 'utf8'));
-  const env = environment({ DSH_HOME: host.home });
-  return spawnSync(node, [join(PACKAGE, bin['wait-guard']), ...args], { env, encoding: 'utf8' });
-}
-
-function replay(host) {
-  const { status, stdout, stderr } = waitGuard(host, 'replay', '--json');
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
-  const { sessions, skipped } = JSON.parse(stdout);
-  assert.deepEqual([...skipped, ...sessions.flatMap(({ warnings }) => warnings)], []);
-  return sessions;
-}
 
 const refusedCalls = ({ findings }) =>
   findings.filter(({ action }) => action === 'refuse' || action === 'end-turn').map(({ callId }) => callId);

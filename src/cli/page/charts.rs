@@ -5,7 +5,9 @@ use maud::{Markup, html};
 use crate::cli::story;
 use crate::cli::words::Words;
 use crate::replay::{Activity, Stretch, Turn};
+use crate::text::one_line;
 
+const COMMAND_CHARS: usize = 80;
 /// In pixels.
 const ROW_HEIGHT: usize = 34;
 const LABEL_HEIGHT: usize = 18;
@@ -46,7 +48,10 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
             title { (words.text("page.timeline")) }
             @for (row, stretch) in stretches.iter().enumerate() {
                 @let bar = row * ROW_HEIGHT + LABEL_HEIGHT;
-                text y=(bar - 5) { (story::stretch(stretch, words)) }
+                text y=(bar - 6) {
+                    (story::stretch(stretch, words))
+                    @if stretch.activity == Activity::Command { tspan.axis dx="8" { (one_line(&stretch.input, COMMAND_CHARS)) } }
+                }
                 rect.track y=(bar + BAR_HEIGHT / 2) width="100%" height="1" {}
                 svg x="0.5%" width="99%" {
                     @for span in &stretch.spans {

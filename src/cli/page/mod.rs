@@ -72,7 +72,7 @@ fn suggestions(digest: &Digest, words: Words) -> Markup {
         @if let Some(block) = digest.suggestions.block(&digest.totals, words) {
             h2 { (words.text("suggest.title")) }
             p { (words.text("suggest.paste")) }
-            pre { (block) }
+            pre.settings { (block) }
         }
     }
 }
@@ -102,7 +102,7 @@ fn worst_turn(bad: &BadTurn, words: Words) -> Markup {
             h3 { (story::turn_title(bad, words)) }
             p.faint { (words::path(&bad.path)) }
             @if !stretches.is_empty() { (charts::timeline(&bad.turn, words)) }
-            @for line in story::turn(&bad.turn, words) { p { (line) } }
+            @for line in story::turn(&bad.turn, words) { p { (with_code(&line)) } }
             @if !quoted.is_empty() {
                 details {
                     summary { (words.text("page.quoted")) }
@@ -116,5 +116,13 @@ fn worst_turn(bad: &BadTurn, words: Words) -> Markup {
                 }
             }
         }
+    }
+}
+
+/// A sentence quotes its subject in backticks, which the subject may hold too.
+fn with_code(sentence: &str) -> Markup {
+    match sentence.split_once('`').and_then(|(before, rest)| Some((before, rest.rsplit_once('`')?))) {
+        Some((before, (subject, after))) => html! { (before) code { (subject) } (after) },
+        None => html! { (sentence) },
     }
 }

@@ -43,6 +43,7 @@ impl Effects<'_> {
             promise: None,
             ms: None,
             closing_answer: false,
+            pauses_goal: false,
             enforced,
         })
     }

@@ -40,6 +40,12 @@ impl Stops {
         self.paused_goal.as_ref()
     }
 
+    /// Says whether the goal is to be paused.
+    pub(super) fn round_stopped(&mut self, view: &View) -> bool {
+        let goes_in_circles = view.has_goal() && view.awaited_jobs().next().is_none() && !view.has_children();
+        goes_in_circles && view.can(Ability::PauseGoal) && self.rounds.add()
+    }
+
     pub(super) fn turn_stopped(&mut self, turn: StoppedTurn, fx: &mut Effects) {
         let view = fx.view;
         if let Some(parent) = view.tree.ancestors(view.agent).into_iter().next() {
@@ -48,8 +54,7 @@ impl Stops {
                 message: texts::child_stopped(&view.name_of(view.agent), &turn.target),
             });
         }
-        let goes_in_circles = view.has_goal() && view.awaited_jobs().next().is_none() && !view.has_children();
-        let pauses = goes_in_circles && view.can(Ability::PauseGoal) && self.rounds.add();
+        let pauses = self.round_stopped(&view);
         if pauses {
             fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
             self.paused_goal = Some(turn.clone());

@@ -10,12 +10,14 @@
 //! loop going on until its turn would be ended, one request is added. That lies midway between a
 //! model that stops at once and one that must be stopped, and then gives its closing answer.
 
+mod long_waits;
 mod request;
 mod wakes;
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use long_waits::LongWaits;
 pub(super) use request::PlayedCall;
 use request::{Awaits, Refusal, Request, length};
 use wakes::Wakes;
@@ -23,12 +25,12 @@ use wakes::Wakes;
 use super::figures::Figures;
 use super::found::cuts_a_loop;
 use super::world::World;
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::decision::{Decision, Measure};
 use crate::memory::push_bounded;
 use crate::protocol::{Origin, SessionKind};
 use crate::rules::exit_gate::nudges;
-use crate::rules::{check_in, exit_gate, wake_ledger};
+use crate::rules::{check_in, exit_gate, foreground, wake_ledger};
 
 /// A woken agent reads the job's output, and answers.
 const REQUESTS_OF_A_WAKE: i64 = 2;
@@ -44,6 +46,7 @@ pub(super) struct Forecast {
     recent_calls: VecDeque<u64>,
     stop: Option<Stop>,
     wakes: Wakes,
+    long_waits: LongWaits,
     /// The guard would have made no request until the person wrote.
     is_parked: bool,
     /// A job ended during a look that was never made. Unless the log has another call, one is needed.
@@ -61,6 +64,8 @@ struct Stop {
     is_of_a_wait: bool,
     /// The log has a reply that stands for the one with which the guarded agent ends its turn.
     has_replied: bool,
+    /// The recorded requests that it has saved so far.
+    saved: u64,
     was_forced: bool,
 }
 
@@ -90,29 +95,37 @@ impl Forecast {
     }
 
     pub(super) fn decided(&mut self, decision: &Decision, world: &World, config: &Config) {
-        let promised = decision.promise.as_ref().filter(|_| decision.measure != Measure::Hint);
+        // Of all hints, only the advice after a wait stands in for a refusal.
+        let is_advice = decision.measure == Measure::Hint && decision.rule == WAIT_BUDGET && decision.promise.is_some();
+        let promised = decision.promise.as_ref().filter(|_| is_advice || decision.measure != Measure::Hint);
         let job = promised.and_then(|promise| promise.job.clone());
         if let Some(promise) = promised.filter(|_| job.is_some() && config.check_in) {
             self.wakes.expect(job.as_deref(), check_in::gaps(promise, config), world.now.ms);
         }
         match (decision.measure, decision.reason) {
-            _ if cuts_a_loop(decision) => self.refused(decision, job, world),
+            _ if is_advice || cuts_a_loop(decision) => self.refused(decision, job, world),
             // The model makes the call again, another way.
             (Measure::Refuse, _) => self.add(1),
             (Measure::Hold, exit_gate::DESCENDANTS_RUNNING) => self.held_for_subagents(world, config),
             (Measure::Hold, exit_gate::JOB_WOULD_DIE) => self.after_hold = REQUESTS_OF_A_WAKE,
             (Measure::Hold, _) => {
-                let held =
-                    |job| Stop { awaits: Awaits::Job(job), is_of_a_wait: false, has_replied: true, was_forced: false };
+                let held = |job| Stop {
+                    awaits: Awaits::Job(job),
+                    is_of_a_wait: false,
+                    has_replied: true,
+                    saved: 0,
+                    was_forced: false,
+                };
                 self.stop = self.stop.take().filter(|stop| stop.awaits != Awaits::Nothing).or(job.map(held));
             }
             (Measure::Wake, wake_ledger::NOTICE_STRANDED) => self.add(self.latest_wake.unwrap_or(REQUESTS_OF_A_WAKE)),
             (Measure::Park, _) => self.is_parked = true,
+            // The recorded model had to start the command again, which took one of these requests.
+            (Measure::Move, foreground::DEFAULT_TIMEOUT) => self.add(REQUESTS_OF_A_WAKE - 1),
             (measure, _) => {
-                if let Some((request, ms)) =
-                    self.request.as_mut().zip((measure == Measure::Shorten).then_some(config.per_call_max_ms))
-                {
+                if let Some((request, ms)) = self.request.as_mut().zip(decision.ms) {
                     request.retimed = Some((measure, ms));
+                    request.is_advised = config.long_waits == config::LongWaits::Shorten;
                 }
             }
         }
@@ -127,6 +140,11 @@ impl Forecast {
         }
         if self.is_parked {
             return self.add(-1);
+        }
+        if request.pauses_goal {
+            // The round's last reply is all that is left.
+            self.is_parked = true;
+            self.add(1);
         }
         if self.stop.as_ref().is_some_and(|stop| stop.is_over_at(&request)) {
             self.stop = None;
@@ -179,7 +197,8 @@ impl Forecast {
 
     fn refused(&mut self, decision: &Decision, job: Option<String>, world: &World) {
         let Some(request) = &mut self.request else { return };
-        request.ends_turn |= decision.measure == Measure::EndTurn && decision.rule != WAIT_BUDGET;
+        request.pauses_goal |= decision.pauses_goal;
+        request.ends_turn |= decision.closing_answer && decision.rule != WAIT_BUDGET;
         let without_job = if world.is_running(None) { Awaits::Subagents } else { Awaits::Nothing };
         let (awaits, is_of_a_wait) = (job.map_or(without_job, Awaits::Job), decision.rule == WAIT_BUDGET);
         request.refusal.get_or_insert(Refusal { at_ms: world.now.ms, is_of_a_wait, awaits });
@@ -201,7 +220,7 @@ impl Forecast {
             (None, None) => return false,
             (None, Some(Refusal { at_ms, is_of_a_wait, awaits })) => {
                 let (awaits, is_of_a_wait) = (awaits.clone(), *is_of_a_wait);
-                self.stop = Some(Stop { awaits, is_of_a_wait, has_replied: false, was_forced: false });
+                self.stop = Some(Stop { awaits, is_of_a_wait, has_replied: false, saved: 0, was_forced: false });
                 Some(*at_ms)
             }
             (Some(stop), _) if request.calls == 0 && !stop.has_replied => {
@@ -210,12 +229,14 @@ impl Forecast {
             }
             // Work is put off, not saved.
             (Some(_), _) if request.has_work => None,
-            (Some(_), _) => {
+            (Some(stop), _) => {
+                stop.saved += 1;
                 self.add(-1);
                 Some(request.time.start)
             }
         };
-        if self.stop.as_mut().is_some_and(|stop| request.ends_turn && !std::mem::replace(&mut stop.was_forced, true)) {
+        if let Some(stop) = self.stop.as_mut().filter(|stop| request.ends_turn && !stop.was_forced && stop.saved > 0) {
+            stop.was_forced = true;
             self.add(1);
         }
         let Some(since) = idle_since else { return false };
@@ -224,13 +245,23 @@ impl Forecast {
     }
 
     fn follow_retiming(&mut self, request: &Request, world: &World) {
-        let Some((_, new_ms)) = request.retimed else { return };
+        if request.has_work {
+            self.long_waits = LongWaits::default();
+        }
+        let Some((measure, new_ms)) = request.retimed else { return };
         let (job, cut_ms) = (request.read_job.as_ref(), length(&request.longest_call).saturating_sub(new_ms));
-        if job.is_some_and(|job| !world.is_running(Some(job))) {
-            // The shorter wait misses the end that the recorded one saw, so another is needed.
-            self.add((cut_ms > 0).into());
-        } else {
-            self.free(cut_ms, world);
+        let misses_the_end = cut_ms > 0 && job.is_some_and(|job| !world.is_running(Some(job)));
+        match measure {
+            Measure::Lengthen => {
+                let is_covered = self.long_waits.cover(job, &request.longest_call, new_ms);
+                self.add(-i64::from(is_covered && request.calls == 1));
+            }
+            // The model waits again, so no one is any the freer.
+            Measure::Shorten if misses_the_end && !request.is_advised => self.add(1),
+            _ => {
+                self.add(if measure == Measure::Move || misses_the_end { REQUESTS_OF_A_WAKE } else { 0 });
+                self.free(cut_ms, world);
+            }
         }
     }
 
@@ -242,7 +273,8 @@ impl Forecast {
 
     fn add(&mut self, requests: i64) {
         self.change.net_requests += requests;
-        if self.stop.as_ref().is_some_and(|stop| stop.is_of_a_wait) {
+        let refusal = self.request.as_ref().and_then(|request| request.refusal.as_ref());
+        if self.stop.as_ref().map_or(refusal.is_some_and(|refusal| refusal.is_of_a_wait), |stop| stop.is_of_a_wait) {
             self.change.net_requests_of_waits += requests;
         }
     }

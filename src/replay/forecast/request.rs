@@ -18,10 +18,13 @@ pub(super) struct Request {
     /// When its longest call ran.
     pub longest_call: Range<u64>,
     pub refusal: Option<Refusal>,
-    /// The guard would have ended the turn here.
+    /// The guard would have ended a loop's turn here, and asked for a closing answer.
     pub ends_turn: bool,
+    pub pauses_goal: bool,
     /// The guard would have changed how long its call lasts, to this.
     pub retimed: Option<(Measure, u64)>,
+    /// If its shortened wait runs out, the model is told to end its turn.
+    pub is_advised: bool,
 }
 
 /// The first that a request would have met.

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::content::{Block, Text, decode};
 use super::result::Ended;
+use crate::text::TAG;
 
 /// How the persona of the host's own profiles begins.
 const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
@@ -24,9 +25,12 @@ pub(in crate::replay) enum Record<'a> {
         has_stock_persona: bool,
         has_policy: bool,
     },
-    Usage {
+    /// The model has replied.
+    Request {
         tokens: u64,
     },
+    /// The live plugin has replied in the model's place, to end a turn.
+    GuardsReply,
     Splice(Splice<'a>),
     Delivered(Message<'a>),
     Call(Call<'a>),
@@ -146,8 +150,21 @@ struct Compaction {
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct Reply<'a> {
     usage: Option<Usage>,
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+}
+
+impl<'a> Reply<'a> {
+    fn into_record(self) -> Record<'a> {
+        let is_the_guards = |block: &Block| block.text.as_ref().is_some_and(|text| text.starts_with(TAG));
+        let unmetered = self.message.filter(|_| self.usage.is_none());
+        match unmetered.and_then(|message| serde_json::from_str::<Block>(message.get()).ok()) {
+            Some(message) if message.content.iter().all(is_the_guards) => Record::GuardsReply,
+            _ => Record::Request { tokens: self.usage.unwrap_or_default().total() },
+        }
+    }
 }
 
 /// The counts are disjoint. Reasoning is part of the output.
@@ -214,9 +231,7 @@ pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> P
         b"turn/start" => |text| row(text, |data: Boundary| Record::TurnStart(data.turn)),
         b"turn/end" => |text| row(text, |data: Boundary| Record::TurnEnd { reason: data.reason.kind }),
         b"step/start" => |text| row(text, |_: IgnoredAny| Record::StepStart),
-        b"assistant/message" => {
-            |text| row(text, |data: Reply| Record::Usage { tokens: data.usage.unwrap_or_default().total() })
-        }
+        b"assistant/message" => |text| row(text, Reply::into_record),
         b"agent/inbox/spliced" => |text| row(text, Record::Splice),
         b"user/message" => |text| row(text, Record::Delivered),
         b"tool/call" | b"tool/code-dispatch-start" | b"tool/ptc-dispatch-start" => |text| row(text, Record::Call),

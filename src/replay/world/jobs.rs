@@ -13,8 +13,7 @@ struct Known {
     started_at: u64,
     /// The record that last told of it.
     heard_at: u64,
-    /// When the model killed it.
-    killed_at: Option<u64>,
+    was_killed: bool,
 }
 
 #[derive(Default)]
@@ -34,15 +33,14 @@ impl Jobs {
     /// The command of a job that has not ended by itself, and how long it has been given.
     pub(in crate::replay) fn unfinished(&self, id: &str, now: u64) -> Option<(&str, u64)> {
         let known = self.find(id).filter(|known| !known.job.is_fork() && !known.job.label.is_empty())?;
-        let until = known.killed_at.or(known.job.is_running().then_some(now))?;
-        Some((&known.job.label, until.saturating_sub(known.started_at)))
+        let ran_ms = known.job.ran_ms.unwrap_or(now.saturating_sub(known.started_at));
+        (known.was_killed || known.job.is_running()).then_some((&known.job.label, ran_ms))
     }
 
     pub(super) fn kill(&mut self, id: &str, at: Moment) {
         let known = self.entry(id, at);
-        if !known.job.is_settled() {
-            (known.job.status, known.killed_at) = ("killed".to_owned(), Some(at.ms));
-        }
+        known.was_killed |= !known.job.is_settled();
+        known.set_status("killed", at);
     }
 
     pub(super) fn get(&self, id: &str, now: u64) -> Option<Job> {
@@ -68,16 +66,16 @@ impl Jobs {
 
     /// A job that is new here counts as started `at` this moment.
     pub(super) fn set_status(&mut self, id: &str, status: &str, at: Moment) {
-        name(status).clone_into(&mut self.entry(id, at).job.status);
+        self.entry(id, at).set_status(status, at);
     }
 
     /// Takes the result of `job_output`. `counts_output` is for hosts that tell how much a job printed.
-    pub(super) fn read(&mut self, id: &str, result: &str, counts_output: bool, called: Moment) {
+    pub(super) fn read(&mut self, id: &str, result: &str, counts_output: bool, called: Moment, now: Moment) {
         let Some(status) = results::job_status(result) else { return };
         let known = self.entry(id, called);
         // Results are logged in the order of their calls, so a notice can overtake one.
         if !known.job.is_settled() || known.heard_at <= called.record {
-            name(status).clone_into(&mut known.job.status);
+            known.set_status(status, now);
         }
         if counts_output {
             *known.job.printed.get_or_insert(0) += u64::from(!results::is_quiet_and_running(result));
@@ -105,7 +103,7 @@ impl Jobs {
             }
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
             let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), ..Job::default() };
-            self.known.push(Known { job, started_at: at.ms, heard_at: at.record, killed_at: None });
+            self.known.push(Known { job, started_at: at.ms, heard_at: at.record, was_killed: false });
             self.known.len() - 1
         });
         let known = &mut self.known[index];
@@ -115,6 +113,12 @@ impl Jobs {
 }
 
 impl Known {
+    fn set_status(&mut self, status: &str, at: Moment) {
+        name(status).clone_into(&mut self.job.status);
+        let ran_ms = self.job.ran_ms.unwrap_or(at.ms.saturating_sub(self.started_at));
+        self.job.ran_ms = self.job.is_settled().then_some(ran_ms);
+    }
+
     fn at(&self, now: u64) -> Job {
         Job { age_ms: now.saturating_sub(self.started_at), ..self.job.clone() }
     }

@@ -104,7 +104,7 @@ impl World {
     pub(super) fn call_ended(&mut self, tool: &str, kind: &Kind, began: Moment, result: &str) {
         match kind {
             Kind::JobRead { job } | Kind::JobWait { job, .. } => {
-                self.jobs.read(job, result, self.counts_output(), began)
+                self.jobs.read(job, result, self.counts_output(), began, self.now)
             }
             Kind::JobList => self.jobs.list(result, began),
             Kind::JobKill { job } => self.jobs.kill(job, self.now),

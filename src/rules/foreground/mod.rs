@@ -13,6 +13,7 @@ mod texts;
 use std::collections::VecDeque;
 
 use repeats::RunningCommands;
+pub(crate) use texts::{DEFAULT_TIMEOUT, WOULD_OVERTAKE};
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View, is_service_command};

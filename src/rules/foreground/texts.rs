@@ -14,9 +14,9 @@ pub(super) const INACTIVE_CANNOT_MOVE: Sentence =
 pub(super) const PERSON_STEERED: Reason = reason("person-steered", "you wrote while it ran", "它运行时你发来了消息");
 pub(super) const PERSON_QUEUED: Reason =
     reason("person-queued", "your message was queued behind it", "你的消息排在它之后");
-pub(super) const DEFAULT_TIMEOUT: Reason =
+pub(crate) const DEFAULT_TIMEOUT: Reason =
     reason("default-timeout", "the host's timeout would have killed it", "宿主的超时本会终止它");
-pub(super) const WOULD_OVERTAKE: Reason =
+pub(crate) const WOULD_OVERTAKE: Reason =
     reason("would-overtake", "the command before it has not finished", "它前面的命令尚未结束");
 pub(super) const ALREADY_RUNNING: Reason =
     reason("already-running", "the same command is already running", "同一命令已在运行");
