@@ -123,6 +123,20 @@ fn a_wait_on_a_service_is_only_shortened() {
 }
 
 #[test]
+fn a_goal_that_only_loops_is_paused() {
+    fn round(log: &mut Log) -> &mut Log {
+        poll(log.wake(&log.message(json!({"kind": "goal"}), "Go on.")), 1).say().end()
+    }
+    // The sixth and the seventh round are stopped.
+    check(
+        "",
+        |log| log.event("goal/change", json!({"goal": {"phase": "active"}})).say().end().repeat(30, round),
+        61,
+        15,
+    );
+}
+
+#[test]
 fn growing_waits_save_most_of_a_run_of_short_ones() {
     // Waits of 1, 2, 4, 8 and 16 s outlast the job.
     let session = check(

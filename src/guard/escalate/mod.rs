@@ -264,9 +264,11 @@ impl Escalation {
     ) {
         let view = fx.view;
         let is_held = view.config.exit_gate && has_work_to_hold_for(&view);
-        fx.note(cause, Measure::EndTurn, &open.call.tool).closing_answer =
-            ending::gives_closing_answer(&view) && !is_held;
-        if !fx.is_enforcing() {
+        let is_observed = !fx.is_enforcing();
+        let decision = fx.note(cause, Measure::EndTurn, &open.call.tool);
+        decision.closing_answer = ending::gives_closing_answer(&view) && !is_held;
+        if is_observed {
+            decision.pauses_goal = self.stops.round_stopped(&view);
             return;
         }
         let repeats = self.strikes.iter().find(|strikes| strikes.rule == cause.rule).map(|strikes| strikes.repeats);
