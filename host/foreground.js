@@ -17,6 +17,7 @@ import { textBlock } from './messages.js';
  * @typedef {object} Underway
  * @property {Movable} call
  * @property {Exec} exec
+ * @property {boolean} [isPreparing] its process has not started yet
  * @property {(marker: string, ranMs: number) => void} [move] set while a wrapper has its work
  * @property {(result: ToolResult) => ToolResult} [amend] set once it has moved
  */
@@ -29,6 +30,8 @@ export class Foreground {
   #underway = new Map();
   /** @type {Map<object, () => void>} For each wrapped service, how to undo it. */
   #wrapped = new Map();
+  /** @type {WeakMap<Agent, string>} Each agent's last movable call, which can no longer be moved once it has ended. */
+  #latest;
   /** @type {((process: any) => void) | undefined} Set while the shell starts a movable command. */
   #onSpawn;
   #mount;
@@ -36,6 +39,7 @@ export class Foreground {
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
+    this.#latest = mount.agents.table();
   }
 
   /**
@@ -48,6 +52,7 @@ export class Foreground {
     const underway = { call, exec };
     this.#mount.attempt('moving commands', () => this.#wrapFor(exec));
     this.#underway.set(call.id, underway);
+    this.#latest.set(call.agent, call.id);
     try {
       const result = await next();
       const { amend } = underway;
@@ -64,7 +69,8 @@ export class Foreground {
   canMove(agent, id) {
     const { ctx } = this.#mount;
     const [jobs, underway] = [ctx.get('jobs'), this.#underway.get(id)];
-    if (!jobs || !ctx.get('tools').get('job_output', agent) || (underway && !underway.move)) return false;
+    const isOutOfReach = underway ? !underway.move || underway.isPreparing : this.#latest.get(agent) === id;
+    if (!jobs || isOutOfReach || !ctx.get('tools').get('job_output', agent)) return false;
     if (commandsAreJobs(jobs)) return true;
     /** @type {{status: string, ownerSession?: string}[]} */
     const listed = jobs.list(jobCaller(jobs, agent));
@@ -92,7 +98,9 @@ export class Foreground {
     if (!jobs || this.#mount.closed) return;
     const isCommand = exec.arguments.command !== undefined;
     if (commandsAreJobs(jobs)) {
-      if (isCommand) this.#wrap('jobs', 'wait', this.#waitOnJob);
+      if (!isCommand) return;
+      this.#wrap('jobs', 'wait', this.#waitOnJob);
+      this.#wrap('shell', 'execute', this.#prepareCommand);
     } else if (isCommand) {
       this.#wrap('shell', 'run', this.#runCommand);
       this.#wrap('subprocess', 'spawn', this.#spawn);
@@ -160,6 +168,21 @@ export class Foreground {
         return this.#mount.ctx.get('jobs').get(id, caller);
       })
       .finally(() => letGo(underway, own));
+  };
+
+  /**
+   * It kills one whose wait returns before its sandbox is ready.
+   * @type {Wrapper}
+   */
+  #prepareCommand = (execute, spec, ...rest) => {
+    const started = execute(spec, ...rest);
+    for (const underway of this.#underway.values()) {
+      if (underway.move || underway.exec.arguments.command !== spec?.command) continue;
+      const done = () => (underway.isPreparing = false);
+      underway.isPreparing = true;
+      Promise.resolve(started).then(done, done);
+    }
+    return started;
   };
 
   /**

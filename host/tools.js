@@ -116,11 +116,11 @@ export class ToolHooks {
    */
   #around(exec, next) {
     const call = this.#calls.get(exec);
-    const movable = call?.movable;
-    const body = movable ? () => this.#mount.foreground.run(exec, movable, next) : next;
-    if (call?.wait) return this.#mount.waits.run(exec, call.agent, call.wait, body);
-    if (movable) return body();
-    return call?.cut ? this.#runProgram(exec, call.cut.signal, next) : next();
+    if (!call) return next();
+    const { agent, wait, movable, cut } = call;
+    const body = wait ? () => this.#mount.waits.run(exec, agent, wait, next) : next;
+    if (movable) return this.#mount.foreground.run(exec, movable, body);
+    return cut ? this.#runProgram(exec, cut.signal, body) : body();
   }
 
   /**

@@ -115,7 +115,7 @@ export interface Notice {
 
 export type WaitAction =
   | { do: 'wait'; ms: number }
-  | { do: 'sleep'; ms: number; command: string }
+  | { do: 'sleep'; ms: number; arguments: object }
   | { do: 'abortableWait'; value: unknown; atOnce: boolean }
   | { do: 'terminalWait'; terminal: string; atOnce: boolean };
 

@@ -120,12 +120,13 @@ export class Waits {
 
   /**
    * @param {Exec} exec
-   * @param {{ms: number, command: string}} action
+   * @param {{ms: number, arguments: object}} action
    * @param {AbortSignal} signal
    * @param {Next} next
    */
-  async #inPlaceOfSleep(exec, { ms, command }, signal, next) {
-    if (!this.#mount.attempt('ending sleeps', () => (exec.arguments = { ...exec.arguments, command }))) return next();
+  async #inPlaceOfSleep(exec, { ms, arguments: changed }, signal, next) {
+    if (!this.#mount.attempt('ending sleeps', () => (exec.arguments = { ...exec.arguments, ...changed })))
+      return next();
     await sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
     return next();
   }

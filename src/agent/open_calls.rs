@@ -16,8 +16,6 @@ pub(crate) struct OpenCall {
     /// Equal for the calls of one model request, nested ones included.
     pub step: u64,
     pub started_at: u64,
-    /// The time that the agent had spent waiting for approvals by then.
-    pub approval_ms_before: u64,
     pub call: ToolCall,
     /// The job that it waits on or reads, as the host saw it before the call.
     pub job: Option<Job>,

@@ -82,7 +82,6 @@ impl AgentState {
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
             started_at: around.now,
-            approval_ms_before: self.approvals.spent_ms(around.now),
             is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
             call,
             job,

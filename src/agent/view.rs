@@ -64,8 +64,12 @@ impl<'a> View<'a> {
 
     /// The time since the call was made, less any that a person took to approve something.
     pub(crate) fn ran_ms(&self, open: &OpenCall) -> u64 {
-        let approval_ms = self.state.approvals.spent_ms(self.now).saturating_sub(open.approval_ms_before);
-        self.since(open.started_at).saturating_sub(approval_ms)
+        self.less_approvals(self.since(open.started_at))
+    }
+
+    /// The last `ms`, less the time that a person took to approve something.
+    pub(crate) fn less_approvals(&self, ms: u64) -> u64 {
+        ms.saturating_sub(self.state.approvals.share_of(ms, self.now))
     }
 
     pub(crate) fn program_of(&self, open: &OpenCall) -> Option<&'a OpenCall> {

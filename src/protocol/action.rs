@@ -104,9 +104,9 @@ pub enum Action {
     /// and `marker`, with the job's id in place of `{job}`.
     #[non_exhaustive]
     Move { call: String, marker: String, ran_ms: u64 },
-    /// Sleep this long, in a way that `EndWaits` can interrupt, and run the call with this command.
+    /// Sleep this long, in a way that `EndWaits` can interrupt, and run the call with these arguments changed.
     #[non_exhaustive]
-    Sleep { ms: u64, command: String },
+    Sleep { ms: u64, arguments: serde_json::Value },
     /// Abort the call at `EndWaits`, or `at_once`, and give it this value.
     #[non_exhaustive]
     AbortableWait { value: serde_json::Value, at_once: bool },

@@ -140,9 +140,9 @@ it("shows other plugins a moved command's output, and unloads without killing it
   });
   const wrappedMethods = () =>
     host.evaluate((ctx) =>
-      Object.entries({ jobs: 'wait', shell: 'run', subprocess: 'spawn' }).filter(([name, method]) =>
-        Object.hasOwn(ctx.get(name)[Symbol.for('cordis.original')], method),
-      ),
+      ['jobs.wait', 'shell.run', 'shell.execute', 'subprocess.spawn']
+        .map((path) => path.split('.'))
+        .filter(([name, method]) => Object.hasOwn(ctx.get(name)[Symbol.for('cordis.original')], method)),
     );
   const job = host.latch();
   const session = await calling(await host.begin([bash(`echo hunter2; ${job.command}`)]));
@@ -158,6 +158,21 @@ it("shows other plugins a moved command's output, and unloads without killing it
   await session.until(() => notices(session).length === 1);
   assert.match(notices(session)[0].text, /status: completed, exit code: 0/);
   assert.equal((await running.ended()).results[0].text, 'opened\n');
+});
+
+it('does not move a command that is still being prepared', { skip: !isHost02 && 'it starts at once' }, async (t) => {
+  const host = await borrowHost(t);
+  await host.evaluate((ctx) => {
+    const shell = ctx.get('shell')[Symbol.for('cordis.original')];
+    const { execute } = shell;
+    shell.execute = async function (spec) {
+      await new Promise((done) => setTimeout(done, 2500));
+      return execute.call(this, spec);
+    };
+  });
+  const session = await calling(await host.begin([bash(host.latch().command)]));
+  await session.steer('status?');
+  assert.ok(Number(MOVED.exec((await session.ended()).results[0].text)[1]) >= 2500);
 });
 
 /** Runs inside the host: keeps each result as the host gave it, and decides approvals by the description. */

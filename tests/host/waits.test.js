@@ -57,16 +57,23 @@ describe('with longWaits: hold', { concurrency: true }, () => {
     assert.match(session.script.texts.join('\n'), /The sleep was ended after .* has finished: job bash-/);
   });
 
-  it('skips a sleep for a job that has finished already, inside a program too', async () => {
-    const afterTheNotice = async () => {
-      await host().until(async () => (await session.state()).jobs[0].status === 'completed');
-      return program('return (await tools.bash({ command: "sleep 55; echo awake", description: "run" })).stdout.text');
-    };
-    const session = await host().create([background('sleep 0.2'), afterTheNotice]);
-    await session.followup(session.script.prompt);
-    assert.match((await session.ended()).results[1].text, /^awake/);
-    assert.match(session.script.texts.join('\n'), /The sleep was ended after 0 s, as this has finished: job bash-/);
-  });
+  const look = 'return (await tools.bash({ command: "SLEEPecho awake", description: "run" })).stdout.text';
+  const sleepers = {
+    "a program's command": look.replace('SLEEP', 'sleep 55; '),
+    'a program': `await new Promise((done) => setTimeout(done, 55_000)); ${look.replace('SLEEP', '')}`,
+  };
+  for (const [sleeper, code] of Object.entries(sleepers)) {
+    it(`skips the sleep of ${sleeper} for a job that has finished already`, async () => {
+      const afterTheNotice = async () => {
+        await host().until(async () => (await session.state()).jobs[0].status === 'completed');
+        return program(code);
+      };
+      const session = await host().create([background('sleep 0.2'), afterTheNotice]);
+      await session.followup(session.script.prompt);
+      assert.match((await session.ended()).results[1].text, /^awake/);
+      assert.match(session.script.texts.join('\n'), /The sleep was ended after 0 s, as this has finished: job bash-/);
+    });
+  }
 });
 
 describe('over the budget', () => {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::fake_host::{Fake, ROOT, bash, job_read, program, tool, wait};
 
 /// Each rule's switch, and the words by which its actions are known.
-const RULES: [(&str, &[&str]); 5] = [
+const RULES: [(&str, &[&str]); 6] = [
+    ("foregroundToJob", &["movable"]),
     ("waitBudget", &["Wait refused", "\"wait\"", "endWaits", "is queued behind"]),
     ("probeBreaker", &[]),
     ("runCodeHints", &["This program", "outlasts this program"]),
@@ -45,6 +46,7 @@ fn actions(off: Option<&str>, calls: &[Value]) -> Vec<(usize, Value)> {
     let mut config = json!({"youngMs": 9_000_000});
     off.inspect(|key| config[key] = false.into());
     let mut host = Fake::new(config);
+    host.tell("", json!({"host": {"can": ["move"]}}));
     host.start_job("bash-1");
     host.start_child("child", ROOT);
     let mut all = Vec::new();
@@ -53,7 +55,7 @@ fn actions(off: Option<&str>, calls: &[Value]) -> Vec<(usize, Value)> {
         all.extend(host.play(call).0.into_iter().map(|action| (index, action)));
     }
     all.extend(host.stop().0.into_iter().chain(host.insert(json!({"source": "tool-jobs"}), true).0).map(|a| (0, a)));
-    all.retain(|(_, action)| action["do"] != "watch");
+    all.retain(|(_, action)| action["do"] != "watch" && action["do"] != "movable");
     all
 }
 

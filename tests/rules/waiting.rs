@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, tool, wait};
+use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, program, tool, wait};
 
 fn with_job(config: Value, kind: &str) -> Fake {
     let mut host = Fake::new(config);
@@ -139,9 +139,35 @@ fn a_sleep_for_finished_work_is_skipped_once() {
     let mut host = with_job(json!({}), "interactive");
     finish(&mut host, 0);
     let skipped = host.play(&bash("sleep 60; tail build.log", "built"));
-    assert_eq!(skipped.get("sleep"), Some(&json!({"do": "sleep", "ms": 0, "command": "sleep 0; tail build.log"})));
+    assert_eq!(
+        skipped.get("sleep"),
+        Some(&json!({"do": "sleep", "ms": 0, "arguments": {"command": "sleep 0; tail build.log"}}))
+    );
     assert!(skipped.text("hint").contains("has finished: job bash-1 (make)"));
     assert!(!host.play(&bash("sleep 60; curl -s localhost:3000", "up")).has("sleep"));
+}
+
+#[test]
+fn so_is_a_programs_own_sleep_though_the_program_then_reads_the_job() {
+    let mut host = with_job(json!({}), "interactive");
+    finish(&mut host, 0);
+    let code = "await new Promise((r) => setTimeout(r, 60000)); return tools.job_output({ job_id: 'bash-1' })";
+    let read = tool("job_output", json!({"job_id": "bash-1"}), "built\n[status: completed]");
+    let skipped = host.play(&program(code, &[read], "built"));
+    assert_eq!(skipped.get("sleep").unwrap()["arguments"]["code"], code.replace("60000", "0"));
+    assert!(skipped.text("hint").contains("has finished: job bash-1 (make)"));
+}
+
+#[test]
+fn the_time_of_an_approval_neither_spends_the_budget_nor_ages_the_job() {
+    let mut host = with_job(json!({}), "interactive");
+    let (id, _) = host.begin("job_output", &wait(Some(20_000), 0)["args"], None);
+    host.tell(ROOT, json!({"approval": {"pending": true}}));
+    host.pass(300_000);
+    host.tell(ROOT, json!({"approval": {"pending": false}}));
+    host.pass(20_000);
+    host.end(&id, "(no new output)\n[status: running]");
+    assert_eq!(lengths(&mut host, 20_000), [20_000, 0]);
 }
 
 #[test]
@@ -185,8 +211,10 @@ fn the_person_ends_a_wait_on_a_teammate_or_a_terminal() {
         ("terminal_send", json!({"sessionId": "pty-1", "text": ""}), "terminalWait"),
     ] {
         let mut host = with_job(json!({}), "interactive");
-        assert_eq!(host.begin(name, &args, None).1.get(action).unwrap()["atOnce"], false);
-        assert!(host.insert(json!({"source": "user"}), false).has("endWaits"));
+        let (id, begun) = host.begin(name, &args, None);
+        assert_eq!(begun.get(action).unwrap()["atOnce"], false);
+        assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("endWaits"));
+        assert!(host.end(&id, "nothing").text("hint").contains("End the turn to read it"));
 
         let mut host = with_job(json!({}), "interactive");
         host.insert(json!({"source": "user"}), false);

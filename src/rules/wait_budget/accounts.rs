@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::config::Config;
+use crate::agent::View;
 use crate::memory::push_bounded;
 use crate::protocol::Job;
 
@@ -17,12 +17,13 @@ pub(super) struct Accounts {
 }
 
 impl Accounts {
-    pub(super) fn left_ms(&self, job: &Job, config: &Config) -> u64 {
+    pub(super) fn left_ms(&self, job: &Job, view: &View) -> u64 {
+        let config = view.config;
         let spent = self.spent_ms.iter().find(|(id, _)| *id == job.id).map_or(0, |(_, spent)| *spent);
         let left = config.total_budget_ms.saturating_sub(spent);
         // A wait this short would cost a model request and show nothing.
         let sliver = (config.total_budget_ms / 10).min(1000);
-        if left < sliver || job.age_ms > config.young_ms { 0 } else { left }
+        if left < sliver || is_too_old(job, view) { 0 } else { left }
     }
 
     /// Charges `ms`, in place of what was charged in advance for the same wait.
@@ -45,4 +46,8 @@ impl Accounts {
     pub(super) fn forget_advice(&mut self) {
         self.advised.clear();
     }
+}
+
+pub(super) fn is_too_old(job: &Job, view: &View) -> bool {
+    view.less_approvals(job.age_ms) > view.config.young_ms
 }

@@ -109,7 +109,7 @@ impl Rule for WaitBudget {
     fn status(&self, view: &View) -> Status {
         let is_on = view.config.wait_budget && view.state.mode != Mode::Off;
         let jobs = view.jobs().iter().filter(|job| !job.is_settled()).map(|job| {
-            let (age, left) = (seconds(job.age_ms), seconds(self.accounts.left_ms(job, view.config)));
+            let (age, left) = (seconds(job.age_ms), seconds(self.accounts.left_ms(job, view)));
             let line = match view.is_service(job) {
                 true => texts::SERVICE_JOB,
                 false if is_on && self.is_budgeted(job, view) => texts::JOB,
@@ -144,9 +144,9 @@ impl WaitBudget {
 
     fn over_budget(&self, job: &Job, timeout_ms: Option<u64>, view: &View) -> Option<Reason> {
         let config = view.config;
-        if job.age_ms > config.young_ms {
+        if accounts::is_too_old(job, view) {
             Some(texts::JOB_TOO_OLD)
-        } else if self.accounts.left_ms(job, config) == 0 {
+        } else if self.accounts.left_ms(job, view) == 0 {
             Some(texts::BUDGET_SPENT)
         } else if timeout_ms.is_some_and(|ms| ms > config.per_call_max_ms) || config.per_call_max_ms == 0 {
             Some(texts::WAIT_TOO_LONG)
@@ -156,7 +156,7 @@ impl WaitBudget {
     }
 
     fn allowance_ms(&self, job: &Job, view: &View) -> u64 {
-        self.accounts.left_ms(job, view.config).min(view.config.per_call_max_ms)
+        self.accounts.left_ms(job, view).min(view.config.per_call_max_ms)
     }
 
     /// With nothing left, `shorten` reads the job once: more waits of no length would be a busy loop.
@@ -245,6 +245,10 @@ impl WaitBudget {
                 }
                 self.sleeps.ended(open, result, view)
             }
+            Kind::Program { .. } => self.sleeps.ended(open, result, view),
+            Kind::AgentWait | Kind::TerminalWait { .. } if !result.is_error && view.is_person_queued() => {
+                vec![Proposal::Hint(message_queued(None, view))]
+            }
             _ => Vec::new(),
         }
     }
@@ -273,12 +277,14 @@ impl WaitBudget {
         if still_runs {
             self.growth.ran_out(job);
         }
-        // The model cannot see a queued message, and would follow the advice to wait once more.
-        (still_runs && view.is_person_queued()).then(|| Note {
-            promise: view.will_wake().then(|| Promise::about(job)),
-            ..Note::new(texts::PERSON_WAITING, job, texts::message_queued(job))
-        })
+        (still_runs && view.is_person_queued()).then(|| message_queued(Some(job), view))
     }
+}
+
+/// The model cannot see a queued message, and would wait once more.
+fn message_queued(job: Option<&str>, view: &View) -> Note {
+    let note = Note::new(texts::PERSON_WAITING, job.unwrap_or_default(), texts::message_queued(job));
+    Note { promise: job.filter(|_| view.will_wake()).map(Promise::about), ..note }
 }
 
 fn end_waits_if(is_time: bool) -> Vec<Proposal> {

@@ -8,7 +8,7 @@ use super::texts;
 use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
 use crate::decision::{Measure, Promise, Reason};
-use crate::dialect::{Kind, program_traits, results, without_leading_sleep};
+use crate::dialect::{Kind, program_traits, results, without_sleep};
 use crate::memory::push_bounded;
 use crate::protocol::{Ability, Action, CallResult, Job, Message, Origin};
 use crate::rules::contract::{Note, Proposal};
@@ -18,26 +18,31 @@ use crate::text::one_line;
 const LONG_SLEEP_MS: u64 = 10_000;
 const MAX_FINISHED: usize = 8;
 
-/// The job that a long sleep is for, and how long the sleep is.
-pub(super) fn disguised_wait<'a>(open: &OpenCall, view: &'a View) -> Option<(&'a Job, u64)> {
+/// How long a call sleeps, if that is over `least_ms`, it only looks besides, and no server asked for the pause.
+fn idle_ms(open: &OpenCall, least_ms: u64, view: &View) -> Option<u64> {
     let (sleep_ms, program) = match (&open.call.kind, &open.call.effect) {
         (Kind::Program { code, .. }, Effect::Work) if !open.call.is_exempt => {
             (program::opening_sleep(code)?, Some(code))
         }
         _ => (open.call.sleep_ms(), None),
     };
-    if sleep_ms <= view.config.per_call_max_ms || view.state.pause.covers(sleep_ms, view.now) {
+    if sleep_ms <= least_ms || open.is_asked_pause || view.state.pause.covers(sleep_ms, view.now) {
         return None;
     }
-    let job = match view.concern(open.call.source()) {
-        Concern::Job(job) => job,
-        Concern::Unknown => view.awaited_jobs().last()?,
-        Concern::Service | Concern::Detached => return None,
-    };
     // A program's own form of `sleep 115; tail build.log`.
     let only_looks =
         program.map(|code| program_traits(code)).is_none_or(|traits| !traits.opaque && traits.actions.is_empty());
-    only_looks.then_some((job, sleep_ms))
+    only_looks.then_some(sleep_ms)
+}
+
+/// The job that a long sleep is for, and how long the sleep is.
+pub(super) fn disguised_wait<'a>(open: &OpenCall, view: &'a View) -> Option<(&'a Job, u64)> {
+    let sleep_ms = idle_ms(open, view.config.per_call_max_ms, view)?;
+    match view.concern(open.call.source()) {
+        Concern::Job(job) => Some((job, sleep_ms)),
+        Concern::Unknown => Some((view.awaited_jobs().last()?, sleep_ms)),
+        Concern::Service | Concern::Detached => None,
+    }
 }
 
 #[derive(Debug, Default)]
@@ -47,48 +52,49 @@ pub(super) struct Sleeps {
     sleep: Option<Sleep>,
 }
 
-/// One that the guard makes in the command's place.
+/// One that the guard makes in the call's place.
 #[derive(Debug)]
 struct Sleep {
     call: String,
     asked_ms: u64,
-    /// The job that its command is about.
+    /// The job that its call is about.
     job: Option<String>,
-    /// Why and when it was ended.
-    cut: Option<(Reason, u64)>,
+    cut: Option<Cut>,
+}
+
+#[derive(Debug)]
+struct Cut {
+    reason: Reason,
+    at: u64,
+    finished: Vec<String>,
 }
 
 impl Sleeps {
     pub(super) fn take_over(&mut self, open: &OpenCall, insistence: &Insistence, view: &View) -> Option<Action> {
-        let (Kind::Command(command), asked_ms) = (&open.call.kind, open.call.sleep_ms()) else { return None };
-        let is_long = asked_ms >= LONG_SLEEP_MS || asked_ms > view.config.per_call_max_ms;
-        if !is_long || open.is_asked_pause || open.was_objected_to || !view.can(Ability::Sleep) {
+        if open.was_objected_to || self.sleep.is_some() || !view.can(Ability::Sleep) {
             return None;
         }
-        let (_, without_sleep) =
-            without_leading_sleep(open.call.kind.whole_command()?).filter(|(ms, _)| *ms == asked_ms)?;
-        let job = match view.concern(&command.line) {
+        let asked_ms = idle_ms(open, view.config.per_call_max_ms.min(LONG_SLEEP_MS - 1), view)?;
+        let job = match view.concern(open.call.source()) {
             Concern::Job(job) => Some(job.id.clone()),
             Concern::Unknown => None,
             Concern::Service | Concern::Detached => return None,
         };
         let is_pointless = !still_runs(job.as_deref(), None, view);
-        let limit_ms = command.timeout_ms.unwrap_or(u64::MAX).min(room_in_program_ms(open, view));
-        // The guard's sleep has no timeout, so it must be one that the host would have let run.
-        let is_left_alone = match is_pointless {
-            true => self.finished.is_empty(),
-            false => asked_ms > limit_ms.min(view.longest_wait_ms()),
-        };
+        let is_left_alone =
+            if is_pointless { self.finished.is_empty() } else { asked_ms > longest_sleep_ms(open, view) };
         if is_left_alone {
             return None;
         }
-        let has_steered = view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn);
-        let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_steered.then_some(texts::PERSON_WROTE));
+        let arguments = without_sleep(&open.call.kind, asked_ms)?;
         // It would only sleep again, and the job's end or a message still cuts this short.
         let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
-        let ms = if insists { limit_ms.min(view.longest_wait_ms()) } else { asked_ms };
-        self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, job, cut: reason.map(|reason| (reason, view.now)) });
-        Some(Action::Sleep { ms: if reason.is_some() { 0 } else { ms }, command: without_sleep })
+        let ms = if insists { longest_sleep_ms(open, view) } else { asked_ms };
+        self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, job, cut: None });
+        let has_steered = view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn);
+        let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_steered.then_some(texts::PERSON_WROTE));
+        let is_skipped = reason.is_some_and(|reason| self.cut(reason, view));
+        Some(Action::Sleep { ms: if is_skipped { 0 } else { ms }, arguments })
     }
 
     /// Says whether the sleep is to end now.
@@ -110,8 +116,12 @@ impl Sleeps {
         self.sleep.as_ref().is_some_and(is_pointless) && self.cut(texts::WORK_FINISHED, view)
     }
 
+    /// Each piece of finished work cuts one sleep, so a model that wants its pause gets it by asking again.
     fn cut(&mut self, reason: Reason, view: &View) -> bool {
-        self.sleep.as_mut().map(|sleep| sleep.cut.get_or_insert((reason, view.now))).is_some()
+        let Some(sleep) = self.sleep.as_mut().filter(|sleep| sleep.cut.is_none()) else { return false };
+        let finished = self.finished.drain(..).map(|(_, name)| name).collect();
+        sleep.cut = Some(Cut { reason, at: view.now, finished });
+        true
     }
 
     pub(super) fn job_read(&mut self, job: &str, result: &CallResult) {
@@ -120,17 +130,15 @@ impl Sleeps {
         }
     }
 
-    /// Each piece of finished work cuts one sleep, so a model that wants its pause gets it by asking again.
     pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
         let sleep = self.sleep.take_if(|sleep| sleep.call == open.id).filter(|_| !result.is_error);
-        let Some(Sleep { asked_ms, cut: Some((reason, at)), .. }) = sleep else { return Vec::new() };
+        let Some(Sleep { asked_ms, cut: Some(Cut { reason, at, finished }), .. }) = sleep else { return Vec::new() };
         let slept_ms = view.ran_ms(open).saturating_sub(view.since(at));
         if slept_ms >= asked_ms {
             return Vec::new();
         }
         let (text, promise) = if reason == texts::WORK_FINISHED {
-            let names: Vec<_> = self.finished.drain(..).map(|(_, name)| name).collect();
-            (texts::slept_for_finished_work(slept_ms, &names), None)
+            (texts::slept_for_finished_work(slept_ms, &finished), None)
         } else {
             let is_queued = view.is_person_queued();
             let job = view.awaited_jobs().last().filter(|job| is_queued && view.resumes_after(job));
@@ -142,6 +150,15 @@ impl Sleeps {
             Proposal::Hint(Note { promise, ..Note::new(reason, subject, text) }),
         ]
     }
+}
+
+/// The guard's sleep has no timeout, so it must be one that the call's own limits would have let run.
+fn longest_sleep_ms(open: &OpenCall, view: &View) -> u64 {
+    let own_ms = match &open.call.kind {
+        Kind::Command(command) => command.timeout_ms.unwrap_or(u64::MAX),
+        _ => view.program_limits(open).deadline_ms,
+    };
+    own_ms.min(room_in_program_ms(open, view)).min(view.longest_wait_ms())
 }
 
 /// Whether that job runs, or without one, any work that will end. A child's notice comes before its end.

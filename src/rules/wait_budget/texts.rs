@@ -88,8 +88,9 @@ pub(super) fn slept_until_message(slept_ms: u64, is_queued: bool) -> String {
     format!("{TAG} The sleep was ended after {} s, as the user has written.{next}", seconds(slept_ms))
 }
 
-pub(super) fn message_queued(job: &str) -> String {
-    format!("{TAG} A message from the user is queued behind this turn. End the turn to read it: job {job} goes on.")
+pub(super) fn message_queued(job: Option<&str>) -> String {
+    let work = job.map_or("the work".to_owned(), |job| format!("job {job}"));
+    format!("{TAG} A message from the user is queued behind this turn. End the turn to read it: {work} goes on.")
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn the_texts_are_current() {
         ("Too old", refused(JOB_TOO_OLD, 150_000)),
         ("Budget spent", refused(BUDGET_SPENT, 48_000)),
         ("The person is waiting", refused(PERSON_WAITING, 8000)),
-        ("Added to an unbudgeted wait while the person is waiting", message_queued("bash-1")),
+        ("Added to an unbudgeted wait while the person is waiting", message_queued(Some("bash-1"))),
         ("A wait in disguise", refused(DISGUISED_WAIT, 8000)),
         ("Added to a wait that was shortened in place of a refusal", wait_shortened("bash-1", 20_000, Means::USUAL)),
         ("Added to a sleep whose work has finished", slept_for_finished_work(8000, &["job bash-1 (make)".into()])),
