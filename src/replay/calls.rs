@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::figures::{Deeds, Figures};
+use super::figures::Figures;
 use super::forecast::PlayedCall;
 use super::found::{Found, cuts_a_loop};
 use super::log::{self, Ended, name};
@@ -142,8 +142,9 @@ impl Calls {
             observer.world.call_ended(&call.tool, &call.kind, call.began, &result.text);
         }
         self.judge(&mut call, observer);
-        if call.root.is_none() {
-            self.note_own_result(&call, &result, observer);
+        let mut deeds = result.deeds(call.was_cut_short);
+        if let Some(seq) = result.seq {
+            push_bounded(&mut self.past, (seq, call.began.record), MAX_PAST_CALLS);
         }
         let is_foreign = matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool);
         // The guard takes the text, and only then says whether the call earns a hint.
@@ -165,6 +166,11 @@ impl Calls {
         let clue =
             foreign_result.and_then(|text| observer.clues.foreign_call(&call.tool, &call.input, &text, call.met));
         observer.tally.found.extend(clue.map(Found::Clue));
+        if call.root.is_none() {
+            // A command may print a line like a hint, where the guard has no cause for one.
+            deeds.hints *= u64::from(call.met.is_some() || observer.tally.is_guarded);
+            observer.tally.guard_did(deeds);
+        }
         self.close(call, output, observer);
     }
 
@@ -193,15 +199,6 @@ impl Calls {
         let top = self.open.iter().position(|call| Some(&call.id) == root.as_ref()).unwrap_or(wait);
         self.open[top].waited_ms = self.open[top].waited_ms.saturating_add(elapsed_ms);
         Figures { blocked_wait_ms: elapsed_ms, ..Figures::default() }
-    }
-
-    fn note_own_result(&mut self, call: &OpenCall, result: &Ended, observer: &mut Observer) {
-        if let Some(seq) = result.seq {
-            push_bounded(&mut self.past, (seq, call.began.record), MAX_PAST_CALLS);
-        }
-        let was_refused = result.is_refusal() || call.was_cut_short;
-        let (hints, stopped_turns) = ((result.had_hint && !was_refused).into(), result.stopped_the_turn().into());
-        observer.tally.guard_did(Deeds { refusals: was_refused.into(), stopped_turns, hints, messages: 0 });
     }
 
     fn judge(&mut self, call: &mut OpenCall, observer: &mut Observer) {

@@ -16,7 +16,7 @@ pub(super) struct Tally {
     /// The tokens of the latest request, until a loop is charged with it.
     request_tokens: Option<u64>,
     /// The live plugin has shown itself since the session was last loaded.
-    is_guarded: bool,
+    pub is_guarded: bool,
     pub was_guarded: bool,
     /// What the last record led to.
     pub found: Vec<Found>,

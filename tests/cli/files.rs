@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::log::{Log, QUIET, wait_arguments};
+use crate::log::{Log, QUIET, TOKENS_PER_REQUEST, wait_arguments};
 use crate::{Ran, Scratch, findings, long_waits, session, session_in};
 
 fn named(id: &str, format: u64) -> String {
@@ -48,6 +48,18 @@ fn every_format_reads_the_same() {
     });
     assert_eq!([&first["toolCalls"], &first["blockedWaitMs"], &first["loopCalls"]], [4, 290_000, 3]);
     later.iter().for_each(|session| assert_eq!(*session, first));
+}
+
+#[test]
+fn only_a_replys_own_usage_counts() {
+    let (quoted, early) = (r#"{"usage":{"inputTokens":7}}"#, json!({"type": "usage", "usage": {"inputTokens": 5}}));
+    let mut log = Log::new(4);
+    log.prompt().reply(json!({"message": {"content": [{"type": "text", "text": quoted}]}}));
+    log.reply(json!({"stream": [early]}))
+        .event("assistant/message", json!({"message": {"content": [{"text": quoted}]}}));
+    let rewrite = log.reply(json!({})).lines.pop().unwrap().replace(r#""append""#, r#"{"op":"replace"}"#);
+    log.lines.push(rewrite);
+    assert_eq!(["requests", "tokens"].map(|key| session(&log)[key].take()), [3, 2 * TOKENS_PER_REQUEST]);
 }
 
 #[test]

@@ -148,6 +148,13 @@ fn growing_waits_save_most_of_a_run_of_short_ones() {
         7,
     );
     assert!(findings(&session).iter().any(|finding| finding.contains("lengthen")));
+
+    fn end_between_two_waits(log: &mut Log) -> &mut Log {
+        log.background("bash-1").repeat(14, |log| log.wait("bash-1", 1000));
+        log.step().pass(1000).event("job/settled", json!({"jobId": "bash-1"})).reply(json!({}));
+        log.announce("job_output", &wait_arguments("bash-1", 1000)).result(DONE).say().end()
+    }
+    check("noticeWakes: never", end_between_two_waits, 17, 7);
 }
 
 #[test]
@@ -257,7 +264,7 @@ fn a_guarded_log_tells_what_the_guard_did_and_has_no_forecast() {
 fn only_the_plugin_itself_marks_a_log_as_guarded_and_only_until_a_restart() {
     let mut log = Log::new(0);
     log.prompt().begin("bash", &json!({"command": "cat err"})).answer(1, blocks("[wait-guard] unknown key"), false);
-    assert_eq!(session(&log)["guarded"], false);
+    assert_eq!(session(log.bash("cat out", "Listening\n[wait-guard] unknown key"))["guarded"], false);
 
     log.call("job_output", wait_arguments("bash-1", 60_000), "Error: [wait-guard] Wait refused").say().end();
     log.event("session/end-seed", json!({}));

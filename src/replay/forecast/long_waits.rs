@@ -16,6 +16,12 @@ pub(super) struct LongWaits {
 }
 
 impl LongWaits {
+    /// Whether this read found the end of the job, which a lengthened wait would have seen first.
+    pub(super) fn take_end(&mut self, job: &str, time: &Range<u64>) -> bool {
+        let run = std::mem::take(self);
+        run.job.as_deref() == Some(job) && time.start <= run.returns_at_ms
+    }
+
     /// Whether an earlier, lengthened wait lasts through this one, so that it is never made.
     pub(super) fn cover(&mut self, job: Option<&String>, time: &Range<u64>, new_length_ms: u64) -> bool {
         if self.job.as_ref() != job {

@@ -12,6 +12,7 @@
 
 mod long_waits;
 mod request;
+mod stop;
 mod wakes;
 
 use std::collections::VecDeque;
@@ -20,6 +21,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use long_waits::LongWaits;
 pub(super) use request::PlayedCall;
 use request::{Awaits, Refusal, Request, length};
+use stop::Stop;
 use wakes::Wakes;
 
 use super::figures::Figures;
@@ -56,17 +58,6 @@ pub(super) struct Forecast {
     /// The requests of the latest turn that a job's notice opened, which the next is taken to be like.
     latest_wake: Option<i64>,
     is_woken_turn: bool,
-}
-
-/// The guarded agent has stopped, where the recorded one went on.
-struct Stop {
-    awaits: Awaits,
-    is_of_a_wait: bool,
-    /// The log has a reply that stands for the one with which the guarded agent ends its turn.
-    has_replied: bool,
-    /// The recorded requests that it has saved so far.
-    saved: u64,
-    was_forced: bool,
 }
 
 impl Forecast {
@@ -109,14 +100,7 @@ impl Forecast {
             (Measure::Hold, exit_gate::DESCENDANTS_RUNNING) => self.held_for_subagents(world, config),
             (Measure::Hold, exit_gate::JOB_WOULD_DIE) => self.after_hold = REQUESTS_OF_A_WAKE,
             (Measure::Hold, _) => {
-                let held = |job| Stop {
-                    awaits: Awaits::Job(job),
-                    is_of_a_wait: false,
-                    has_replied: true,
-                    saved: 0,
-                    was_forced: false,
-                };
-                self.stop = self.stop.take().filter(|stop| stop.awaits != Awaits::Nothing).or(job.map(held));
+                self.stop = self.stop.take().filter(|stop| stop.awaits != Awaits::Nothing).or(job.map(Stop::held_for));
             }
             (Measure::Wake, wake_ledger::NOTICE_STRANDED) => self.add(self.latest_wake.unwrap_or(REQUESTS_OF_A_WAKE)),
             (Measure::Park, _) => self.is_parked = true,
@@ -216,29 +200,15 @@ impl Forecast {
 
     /// Says whether the guarded agent would have run none of the request's calls.
     fn follow_stop(&mut self, request: &Request, world: &World) -> bool {
-        let idle_since = match (&mut self.stop, &request.refusal) {
+        let (requests, idle_since) = match (&mut self.stop, &request.refusal) {
+            (Some(stop), _) => stop.pass(request),
+            (None, Some(refusal)) => {
+                self.stop = Some(Stop::at(refusal));
+                (0, Some(refusal.at_ms))
+            }
             (None, None) => return false,
-            (None, Some(Refusal { at_ms, is_of_a_wait, awaits })) => {
-                let (awaits, is_of_a_wait) = (awaits.clone(), *is_of_a_wait);
-                self.stop = Some(Stop { awaits, is_of_a_wait, has_replied: false, saved: 0, was_forced: false });
-                Some(*at_ms)
-            }
-            (Some(stop), _) if request.calls == 0 && !stop.has_replied => {
-                stop.has_replied = true;
-                None
-            }
-            // Work is put off, not saved.
-            (Some(_), _) if request.has_work => None,
-            (Some(stop), _) => {
-                stop.saved += 1;
-                self.add(-1);
-                Some(request.time.start)
-            }
         };
-        if let Some(stop) = self.stop.as_mut().filter(|stop| request.ends_turn && !stop.was_forced && stop.saved > 0) {
-            stop.was_forced = true;
-            self.add(1);
-        }
+        self.add(requests);
         let Some(since) = idle_since else { return false };
         self.free(length(&(since..request.time.end)), world);
         true
@@ -248,13 +218,22 @@ impl Forecast {
         if request.has_work {
             self.long_waits = LongWaits::default();
         }
-        let Some((measure, new_ms)) = request.retimed else { return };
-        let (job, cut_ms) = (request.read_job.as_ref(), length(&request.longest_call).saturating_sub(new_ms));
-        let misses_the_end = cut_ms > 0 && job.is_some_and(|job| !world.is_running(Some(job)));
+        let job = request.read_job.as_ref();
+        let ended_job = job.filter(|job| !world.is_running(Some(job)));
+        let was_seen = |job: &String| self.long_waits.take_end(job, &request.longest_call);
+        let Some((measure, new_ms)) = request.retimed else {
+            let is_spared = ended_job.is_some_and(was_seen) && request.calls == 1;
+            return self.add(-i64::from(is_spared));
+        };
+        let cut_ms = length(&request.longest_call).saturating_sub(new_ms);
+        let misses_the_end = cut_ms > 0 && ended_job.is_some();
         match measure {
             Measure::Lengthen => {
                 let is_covered = self.long_waits.cover(job, &request.longest_call, new_ms);
                 self.add(-i64::from(is_covered && request.calls == 1));
+                if ended_job.is_some() {
+                    self.long_waits = LongWaits::default();
+                }
             }
             // The model waits again, so no one is any the freer.
             Measure::Shorten if misses_the_end && !request.is_advised => self.add(1),
@@ -267,7 +246,7 @@ impl Forecast {
 
     /// The guarded agent is at work again. To have been asleep, it must have ended its turn.
     fn resume(&mut self) {
-        self.add(self.stop.as_ref().is_some_and(|stop| stop.awaits != Awaits::Nothing && !stop.has_replied).into());
+        self.add(self.stop.as_ref().is_some_and(Stop::lacks_a_reply).into());
         self.stop = None;
     }
 
@@ -284,12 +263,5 @@ impl Forecast {
         if world.kind() == SessionKind::Interactive {
             self.change.freed_ms = self.change.freed_ms.saturating_add(ms);
         }
-    }
-}
-
-impl Stop {
-    /// A loop lasts for as long as it is refused. A refusal that awaits something takes its place.
-    fn is_over_at(&self, request: &Request) -> bool {
-        self.awaits == Awaits::Nothing && request.refusal.as_ref().is_none_or(|next| next.awaits != Awaits::Nothing)
     }
 }

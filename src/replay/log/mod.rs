@@ -4,6 +4,7 @@ mod content;
 mod fork;
 mod lines;
 mod record;
+mod reply;
 mod result;
 
 use std::borrow::Cow;

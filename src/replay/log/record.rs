@@ -7,8 +7,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::content::{Block, Text, decode};
+use super::reply::{self, Reply};
 use super::result::Ended;
-use crate::text::TAG;
 
 /// How the persona of the host's own profiles begins.
 const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
@@ -150,41 +150,6 @@ struct Compaction {
 }
 
 #[derive(Deserialize)]
-struct Reply<'a> {
-    usage: Option<Usage>,
-    #[serde(borrow)]
-    message: Option<&'a RawValue>,
-}
-
-impl<'a> Reply<'a> {
-    fn into_record(self) -> Record<'a> {
-        let is_the_guards = |block: &Block| block.text.as_ref().is_some_and(|text| text.starts_with(TAG));
-        let unmetered = self.message.filter(|_| self.usage.is_none());
-        match unmetered.and_then(|message| serde_json::from_str::<Block>(message.get()).ok()) {
-            Some(message) if message.content.iter().all(is_the_guards) => Record::GuardsReply,
-            _ => Record::Request { tokens: self.usage.unwrap_or_default().total() },
-        }
-    }
-}
-
-/// The counts are disjoint. Reasoning is part of the output.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Usage {
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_read_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
-}
-
-impl Usage {
-    fn total(self) -> u64 {
-        let counts = [self.input_tokens, self.output_tokens, self.cache_read_tokens, self.cache_write_tokens];
-        counts.into_iter().flatten().fold(0, u64::saturating_add)
-    }
-}
-
-#[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
 struct ToolResult<'a> {
     message: Block<'a>,
@@ -231,7 +196,12 @@ pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> P
         b"turn/start" => |text| row(text, |data: Boundary| Record::TurnStart(data.turn)),
         b"turn/end" => |text| row(text, |data: Boundary| Record::TurnEnd { reason: data.reason.kind }),
         b"step/start" => |text| row(text, |_: IgnoredAny| Record::StepStart),
-        b"assistant/message" => |text| row(text, Reply::into_record),
+        b"assistant/message" => match reply::skim(line) {
+            Some((time, tokens)) => return Ok(Some((Some(time), Record::Request { tokens }))),
+            None => |text| {
+                row(text, |data: Reply| data.tokens().map_or(Record::GuardsReply, |tokens| Record::Request { tokens }))
+            },
+        },
         b"agent/inbox/spliced" => |text| row(text, Record::Splice),
         b"user/message" => |text| row(text, Record::Delivered),
         b"tool/call" | b"tool/code-dispatch-start" | b"tool/ptc-dispatch-start" => |text| row(text, Record::Call),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::content::Block;
+use crate::replay::figures::Deeds;
 use crate::text::TAG;
 
 /// More than all the hints that one result can get, so that no more of a long one is searched.
@@ -18,19 +19,21 @@ pub(in crate::replay) struct Ended<'a> {
     /// What the adapter would give the core, so without the hints that it adds afterwards.
     pub text: Cow<'a, str>,
     pub is_error: bool,
-    pub had_hint: bool,
+    had_hint: bool,
+    has_stop_mark: bool,
 }
 
 impl<'a> Ended<'a> {
     pub(super) fn new(call_id: String, is_error: bool, content: Vec<Block<'a>>) -> Self {
-        let (mut whole, mut had_hint) = (None::<Cow<str>>, false);
+        let (mut whole, mut had_hint, mut has_stop_mark) = (None::<Cow<str>>, false, false);
         for mut text in content.into_iter().map(Block::into_text) {
-            if text.strip_prefix('\n').is_some_and(|text| text.starts_with(TAG)) {
+            let hint = hint_within(&text);
+            has_stop_mark |= (hint.is_some() || has_tag_first(&text)) && text.contains(STOP_MARK);
+            if let Some(hint) = hint {
                 had_hint = true;
-                continue;
-            }
-            if let Some(hint) = hint_within(&text) {
-                had_hint = true;
+                if hint == (0..text.len()) {
+                    continue;
+                }
                 text.to_mut().replace_range(hint, "");
             }
             match &mut whole {
@@ -38,18 +41,24 @@ impl<'a> Ended<'a> {
                 None => whole = Some(text),
             }
         }
-        Self { call_id, seq: None, text: whole.unwrap_or_default(), is_error, had_hint }
+        Self { call_id, seq: None, text: whole.unwrap_or_default(), is_error, had_hint, has_stop_mark }
     }
 
     /// Whether the live plugin answered this call in the tool's place. A command may print its tag too.
     pub(in crate::replay) fn is_refusal(&self) -> bool {
-        self.text.strip_prefix("Error: ").unwrap_or(&self.text).starts_with(TAG)
-            && (self.is_error || self.text.contains(STOP_MARK))
+        has_tag_first(&self.text) && (self.is_error || self.has_stop_mark)
     }
 
-    pub(in crate::replay) fn stopped_the_turn(&self) -> bool {
-        self.is_refusal() && self.text.contains(STOP_MARK)
+    /// What the live plugin did to this call. A program may have caught a refusal of its own.
+    pub(in crate::replay) fn deeds(&self, has_nested_refusal: bool) -> Deeds {
+        let is_refused = self.is_refusal() || has_nested_refusal;
+        let (hints, stopped_turns) = (self.had_hint && !is_refused, self.has_stop_mark && is_refused);
+        Deeds { refusals: is_refused.into(), stopped_turns: stopped_turns.into(), hints: hints.into(), messages: 0 }
     }
+}
+
+fn has_tag_first(text: &str) -> bool {
+    text.strip_prefix("Error: ").unwrap_or(text).starts_with(TAG)
 }
 
 /// A hint ends its block, but for a last line from which a client reads that a command has failed.
