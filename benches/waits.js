@@ -1,7 +1,8 @@
 // What the plugin adds to a foreground command, and what each `longWaits` choice costs, beside the bare host.
 
+import { builder, BUILT } from '../tests/host/support/builders.js';
 import { Host } from '../tests/host/support/host.js';
-import { background, bash, readJob, say, times, together, waitOnJob } from '../tests/host/support/model.js';
+import { bash, times, together } from '../tests/host/support/model.js';
 import { median, report } from './report.js';
 
 const JOB_SECONDS = 50;
@@ -34,23 +35,12 @@ async function foregroundCommand() {
   report('  added by the plugin', median(samples.guarded) - median(samples.bare), 'ms', 1);
 }
 
-/** Waits this long at a time, and ends its turn when it is told to. */
-const waiter = (timeoutMs) => (script, n) => {
-  const latest = script.texts.slice(script.requests.at(-2)?.texts.length).join('\n');
-  if (n === 0) return background(`sleep ${JOB_SECONDS}; echo built`);
-  if (script.texts.some((text) => text.startsWith('built'))) return say('Built.');
-  if (latest.includes('[status: completed')) return readJob()(script);
-  return /end the turn/i.test(latest) ? say('It is still running.') : waitOnJob(timeoutMs)(script);
-};
-
 async function costOf(options, timeoutsMs) {
   const host = await Host.start(options);
   host.patienceMs = JOB_SECONDS * 3000;
   const play = async (timeoutMs) => {
-    const session = await host.begin(waiter(timeoutMs));
-    await session.until(
-      ({ results, status }) => status === 'idle' && results.some(({ text }) => text.startsWith('built')),
-    );
+    const session = await host.begin(builder('waits', `sleep ${JOB_SECONDS}; echo opened`, { timeoutMs }));
+    await session.until(({ answers, status }) => status === 'idle' && answers.includes(BUILT));
     const blockedMs = session.results.reduce((sum, { ms }) => sum + ms, 0);
     return `${session.requests.length} requests, ${(blockedMs / 1000).toFixed(0)} s blocked`;
   };

@@ -158,7 +158,7 @@ export class Foreground {
     underway.move = (_marker, timeoutMs) => {
       underway.amend = (result) => {
         const value = /** @type {{kind?: string}} */ (result.value);
-        return value.kind === 'promoted' ? { ...result, value: { ...value, timeoutMs } } : result;
+        return value?.kind === 'promoted' ? { ...result, value: { ...value, timeoutMs } } : result;
       };
       own.abort();
     };

@@ -7,3 +7,4 @@ import { installPlugin, node, run } from './workbench.js';
 installPlugin();
 run('cargo', ['bench', '--locked', '--quiet', '--bench', '*']);
 run(node, [join('benches', 'real-host.js')]);
+run(node, [join('benches', 'waits.js')]);

@@ -3,13 +3,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { installPlugin } from '../../scripts/workbench.js';
+import { builder, BUILT } from './support/builders.js';
 import { Host } from './support/host.js';
 import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
 
 const JOB_SECONDS = 20;
 const CHAINED_JOBS = 6;
+const COMMAND_SECONDS = 30;
+const BUILD_SECONDS = 12;
+const HUNG_WAIT_SECONDS = 25;
 
-const seconds = (results) => `${(results.reduce((sum, { ms }) => sum + ms, 0) / 1000).toFixed(1)} s`;
+const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+const timeIn = (results) => seconds(results.reduce((sum, { ms }) => sum + ms, 0));
 
 /** Each gives its rows of the table. */
 const SCENARIOS = {
@@ -26,7 +31,39 @@ const SCENARIOS = {
       ({ results, status }) => status === 'idle' && results.some(({ text }) => text.includes('built')),
     );
     const waits = session.results.filter(({ tool }) => tool === 'job_output');
-    return { 'time blocked': seconds(waits), 'model requests': session.requests.length };
+    return { 'time blocked': timeIn(waits), 'model requests': session.requests.length };
+  },
+
+  async [`Runs a ${COMMAND_SECONDS} s command`](host) {
+    const session = await host.begin([bash(`touch begun; sleep ${COMMAND_SECONDS}`), say('It is running.')]);
+    await session.until(() => host.has('begun'));
+    await sleep(3000);
+    const wroteAt = performance.now();
+    await session.steer('How is it going?');
+    await session.until(({ requests }) => requests.length > 1);
+    return { 'you are heard in': seconds(session.requests[1].at - wroteAt) };
+  },
+
+  async 'Waits 1 s at a time, headless'(_host, plugin) {
+    const host = await Host.prepare({ profile: 'headless', plugin });
+    const script = host.script(builder('waits', `sleep ${JOB_SECONDS}; echo opened`, { timeoutMs: 1000 }));
+    await host.runHeadless(script);
+    await host.close();
+    return { 'model requests': script.requests.length };
+  },
+
+  async 'Ends its turn under a goal'(host) {
+    const session = await host.begin(builder('ends its turn', `sleep ${BUILD_SECONDS}; echo opened`, { rounds: 30 }));
+    await session.until(({ answers, status }) => status === 'idle' && answers.includes(BUILT));
+    return { 'model requests': session.requests.length };
+  },
+
+  async 'Waits on a job that hangs'(host) {
+    const session = await host.begin([background(host.latch().command), waitOnJob(HUNG_WAIT_SECONDS * 1000)]);
+    const looksAgain = ({ texts }) => /\[status: running\]|Check-in/.test(texts.join('\n'));
+    await session.until(({ requests }) => requests.some(looksAgain));
+    const noticedMs = session.requests.find(looksAgain).at - session.requests[1].at;
+    return { 'time blocked': timeIn(session.results.slice(1)), 'notices it after': seconds(noticedMs) };
   },
 
   async 'Polls a log 47 times'(host) {
@@ -65,15 +102,14 @@ const SCENARIOS = {
   },
 };
 
+/** The scenarios mostly wait, so they run side by side. */
 async function playAll(plugin) {
   const host = await Host.start({ plugin });
-  const rows = [];
-  for (const [name, play] of Object.entries(SCENARIOS)) {
-    const figures = Object.entries(await play(host, plugin));
-    rows.push(...figures.map(([measure, value], index) => [index === 0 ? name : '', measure, String(value)]));
-  }
+  const rowsOf = async ([name, play]) =>
+    Object.entries(await play(host, plugin)).map(([measure, value], index) => [index ? '' : name, measure, `${value}`]);
+  const rows = await Promise.all(Object.entries(SCENARIOS).map(rowsOf));
   await host.close();
-  return rows;
+  return rows.flat();
 }
 
 installPlugin();
@@ -84,5 +120,5 @@ const table = [
   ...without.map((row, index) => [...row, guarded[index][2]]),
 ];
 for (const [name, measure, before, after] of table) {
-  console.log(`${name.padEnd(26)}${measure.padEnd(17)}${before.padStart(8)}${after.padStart(8)}`);
+  console.log(`${name.padEnd(31)}${measure.padEnd(18)}${before.padStart(8)}${after.padStart(8)}`);
 }

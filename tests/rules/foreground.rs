@@ -61,6 +61,10 @@ fn a_queued_message_earns_the_job_a_check_in() {
     let ended = moved(&mut host, "make");
     assert!(ended.text("hint").contains("End the turn to read it"));
     assert_eq!(alarm_ms(&ended), Some(60_000));
+
+    begin(&host, "test", 2, json!({"command": "make test"}));
+    assert!(!ring(&mut host, 30_000).has("move"), "one message moves one command");
+    assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("move"));
 }
 
 #[test]

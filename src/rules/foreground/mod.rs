@@ -48,6 +48,9 @@ struct Foreground {
     underway: VecDeque<Underway>,
     /// The inbox is known to hold nothing from the person, which spares most commands the question.
     is_inbox_clear: bool,
+    /// The newest queued message for which a call has been moved. A model that will not end its turn
+    /// for it would have every later command moved too, and read it no sooner.
+    used_message: Option<String>,
     alarm_at: Option<u64>,
     /// The step whose call has just been moved, and its job.
     interrupted: Option<(u64, String)>,
@@ -148,7 +151,7 @@ impl Foreground {
         if self.underway.is_empty() || self.is_inbox_clear {
             return Vec::new();
         }
-        let waiting = person_waiting(view);
+        let waiting = person_waiting(self.used_message.as_deref(), view);
         self.is_inbox_clear = waiting.is_none();
         let mut proposals = Vec::new();
         for underway in self.underway.iter_mut().filter(|underway| !underway.was_moved) {
@@ -160,7 +163,10 @@ impl Foreground {
             if let Some(moving) = (ran_ms >= after_ms).then(|| underway.try_move(open, reason, view)).flatten() {
                 proposals.extend(moving);
             } else if !view.state.approvals.are_pending() {
-                let at = view.now.saturating_add(if ran_ms < after_ms { after_ms - ran_ms } else { RETRY_MS });
+                // The look that follows a sleep is given its own time to end.
+                let retry_ms =
+                    open.call.sleep_ms().saturating_add(STEERED_AFTER_MS).saturating_sub(ran_ms).max(RETRY_MS);
+                let at = view.now.saturating_add(if ran_ms < after_ms { after_ms - ran_ms } else { retry_ms });
                 self.alarm_at = Some(self.alarm_at.map_or(at, |earlier| earlier.min(at)));
             }
         }
@@ -181,6 +187,9 @@ impl Foreground {
         let Some(job) = job else { return underway.missed_move(open, result, view).into_iter().collect() };
         push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_LISTED_MOVES);
         let reason = underway.due.filter(|_| underway.was_moved).map(|(reason, _)| reason);
+        if reason == Some(texts::PERSON_QUEUED) && self.underway.is_empty() {
+            self.used_message = last_queued(view).map(str::to_owned);
+        }
         let for_the_person = reason.filter(|reason| *reason != texts::DEFAULT_TIMEOUT);
         // What follows a server's start was waiting for it to be up, not for it to end.
         let is_up = matches!(&open.call.kind, Kind::Command(command) if is_service_command(&command.line, view.config));
@@ -230,11 +239,17 @@ fn can_move(open: &OpenCall, view: &View) -> bool {
 }
 
 /// Why the person is waiting, and how long a call may run before that moves it.
-fn person_waiting(view: &View) -> Option<(Reason, u64)> {
+fn person_waiting(used_message: Option<&str>, view: &View) -> Option<(Reason, u64)> {
     if view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn) {
         return Some((texts::PERSON_STEERED, STEERED_AFTER_MS));
     }
-    view.is_person_queued().then(|| (texts::PERSON_QUEUED, view.config.per_call_max_ms.max(STEERED_AFTER_MS)))
+    let is_queued = view.is_person_queued() && last_queued(view) != used_message;
+    is_queued.then(|| (texts::PERSON_QUEUED, view.config.per_call_max_ms.max(STEERED_AFTER_MS)))
+}
+
+fn last_queued<'a>(view: &'a View) -> Option<&'a str> {
+    let message = view.inbox().iter().rfind(|message| message.origin() == Origin::Person && message.next_turn);
+    message.map(|message| message.id.as_str())
 }
 
 /// The job that this call has become. A command may also print the host's words, from a log.

@@ -80,10 +80,13 @@ impl Rule for WaitBudget {
                 Vec::new()
             }
             RuleEvent::Inserted { message, .. } => {
+                let ends_sleep = self.sleeps.hear(message, view);
                 if message.origin() == Origin::Person {
                     self.growth.clear();
+                    if ends_sleep {
+                        self.interruptions.use_pending(view);
+                    }
                 }
-                let ends_sleep = self.sleeps.hear(message, view);
                 end_waits_if(self.interruptions.hear(message, view) || ends_sleep)
             }
             RuleEvent::Alarm => end_waits_if(self.interruptions.are_due(view.now)),
@@ -192,7 +195,7 @@ impl WaitBudget {
             (Kind::TerminalWait { terminal }, _) => {
                 Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
             }
-            _ => match self.sleeps.take_over(open, &self.insistence, view) {
+            _ => match self.sleeps.take_over(open, &self.insistence, &mut self.interruptions, view) {
                 Some(sleep) => sleep,
                 None => return Vec::new(),
             },

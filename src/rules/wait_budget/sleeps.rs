@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::growth::room_in_program_ms;
 use super::insistence::Insistence;
+use super::interruptions::Interruptions;
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
@@ -70,7 +71,13 @@ struct Cut {
 }
 
 impl Sleeps {
-    pub(super) fn take_over(&mut self, open: &OpenCall, insistence: &Insistence, view: &View) -> Option<Action> {
+    pub(super) fn take_over(
+        &mut self,
+        open: &OpenCall,
+        insistence: &Insistence,
+        interruptions: &mut Interruptions,
+        view: &View,
+    ) -> Option<Action> {
         if open.was_objected_to || self.sleep.is_some() || !view.can(Ability::Sleep) {
             return None;
         }
@@ -91,8 +98,8 @@ impl Sleeps {
         let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
         let ms = if insists { longest_sleep_ms(open, view) } else { asked_ms };
         self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, job, cut: None });
-        let has_steered = view.inbox().iter().any(|message| message.origin() == Origin::Person && !message.next_turn);
-        let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_steered.then_some(texts::PERSON_WROTE));
+        let has_written = interruptions.use_pending(view);
+        let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_written.then_some(texts::PERSON_WROTE));
         let is_skipped = reason.is_some_and(|reason| self.cut(reason, view));
         Some(Action::Sleep { ms: if is_skipped { 0 } else { ms }, arguments })
     }

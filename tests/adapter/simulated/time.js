@@ -36,8 +36,9 @@ export function virtualTime(test) {
   /** Runs until `isOver`, or until nothing is left to happen. Drops the timers that remain. */
   return async (isOver, limitMs) => {
     const until = now + limitMs;
-    for (await tick(); !isOver() && timers.size > 0 && now < until; await tick()) {
+    for (await tick(); !isOver() && timers.size > 0; await tick()) {
       const next = [...timers].reduce((soonest, timer) => (timer.at < soonest.at ? timer : soonest));
+      if (next.at > until) break;
       timers.delete(next);
       now = next.at;
       next.ring();

@@ -1,21 +1,30 @@
 // A fake host that plays whole sessions: its tools take time, and it has goals, subagents and compaction.
 
 import { FakeHost } from '../support/fake-host.js';
+import { addBlockingServices, askSubagent, runInForeground, waitForTeammate } from './blocking.js';
 import { sleep } from './time.js';
 
 const THINKING_MS = 2000;
 const MAX_ROUNDS = 256;
+const QUESTION = 'How is it going?';
+/** When a server prints a line, after its start. */
+const SERVER_LINES_MS = [9000, 9500, 40_000, 80_000, 120_000, 160_000];
 const blocks = (text) => [{ type: 'text', text }];
 const textOf = (content) => content.map((block) => block.text).join('');
 
 export class World {
   requests = 0;
-  /** The jobs and subagents that ran to their end. */
-  finished = 0;
   /** What the person or the script is left with. */
   answers = [];
   /** A headless run has exited. */
   hasExited = false;
+  /** How long the person's message took to reach the model. */
+  heardAfterMs;
+  /** The commands that ran before the one that they depend on had ended. */
+  overtakes = 0;
+  #wroteAt;
+  #settled = 0;
+  #done = new Set();
   #jobs = [];
   #goals = new Map();
 
@@ -24,6 +33,7 @@ export class World {
     this.host = Object.assign(new FakeHost(generation), { keepsLogs: true });
     Object.assign(this, { kind, commands, compactsEvery });
     if (kind === 'headless') this.host.services.headlessStartup = {};
+    addBlockingServices(this);
     this.host.services.goals = {
       get: (agent) => this.#goals.get(agent),
       pause: (agent) => (this.#goals.get(agent).phase = 'paused'),
@@ -41,6 +51,17 @@ export class World {
     this.root.followup(this.host.message());
   }
 
+  /** `how` is `steer`, or `followup` for a message that is only queued. */
+  personWrites({ how, atMs }) {
+    const write = () => ((this.#wroteAt = Date.now()), this.root[how](this.host.message(undefined, QUESTION)));
+    setTimeout(write, atMs);
+  }
+
+  /** The commands and subagents that ran to their end. */
+  get finished() {
+    return this.#done.size + this.#settled;
+  }
+
   get isAtRest() {
     return this.hasExited || [...this.host.agents.values()].every(({ status }) => status === 'idle');
   }
@@ -51,16 +72,18 @@ export class World {
     agent.think = async (messages) => {
       if (this.hasExited) return false;
       agent.news.push(...messages.map(({ content }) => textOf(content)));
+      if (agent.news.includes(QUESTION)) this.heardAfterMs ??= Date.now() - this.#wroteAt;
       const { tools } = await this.host.waterfall('system-prompt/assemble', [{}, { agent }], async () => ({
         tools: ['all'],
       }));
-      const { text, tool, args } = await this.#request(agent, () =>
+      const { text, tool, args, second } = await this.#request(agent, () =>
         model.next(agent.news.splice(0).join('\n'), tools.length > 0),
       );
       agent.log('assistant/message', { message: { content: text ? blocks(text) : [] } });
       if (text) agent.lastText = text;
       if (text && agent === this.root && this.kind !== 'headless') this.answers.push(text);
-      if (tool) await this.#call(agent, tool, args);
+      const step = this.requests;
+      for (const call of tool ? [{ tool, args }, ...(second ? [second] : [])] : []) await this.#call(agent, call, step);
       return tool !== undefined;
     };
     return agent;
@@ -82,9 +105,9 @@ export class World {
     return reply ?? { text: chunks.map(({ block }) => block?.text ?? '').join('') };
   }
 
-  async #call(agent, tool, args) {
+  async #call(agent, { tool, args }, step) {
     const body = (exec) => this.tools[tool].call(this, exec.arguments, agent, exec);
-    const { text } = await this.host.call(agent, tool, args, { body });
+    const { text } = await this.host.call(agent, tool, args, { body, step });
     const { callId } = agent.events.findLast(({ type }) => type === 'tool/call').data;
     agent.news.push(text);
     agent.results.push(agent.events.length);
@@ -95,25 +118,23 @@ export class World {
   }
 
   tools = {
-    async bash({ command, run_in_background }, agent) {
-      if (run_in_background) return `started background job ${this.#startJob(agent, command).id}`;
-      const [, seconds = 0, log] = /^(?:sleep (\d+);)?.*tail (\S+)/.exec(command) ?? [];
-      await sleep(log ? seconds * 1000 : 100);
-      return this.#jobs.find(({ label }) => label.endsWith(`> ${log}`))?.log ?? 'ok';
+    bash(args, agent, exec) {
+      if (args.run_in_background) return `started background job ${this.startJob(agent, args.command).id}`;
+      return runInForeground(this, args, exec);
     },
     job_kill({ job_id }) {
       Object.assign(
         this.#jobs.find(({ id }) => id === job_id),
         { status: 'killed' },
-      );
+      ).cancel?.();
       return `requested cancellation of job ${job_id}`;
     },
     read: ({ file_path }) => `contents of ${file_path}`,
-    subagent({ model }, parent) {
-      const child = this.#enliven(this.host.startChild(parent), this.models[model]);
-      child.followup(this.host.message());
-      return `started subagent ${child.id}`;
+    subagent(args, parent, exec) {
+      if (args.run_in_background === false && !this.host.isModern) return askSubagent(this, args, exec);
+      return `started subagent ${this.startChild(parent, args.prompt).id}`;
     },
+    wait_agent: (args, _agent, exec) => waitForTeammate(args, exec),
     list_agents: () => 'running',
     update_goal(_args, agent) {
       this.#goals.get(agent).phase = 'complete';
@@ -121,17 +142,49 @@ export class World {
     },
   };
 
-  #startJob(agent, label) {
-    const job = this.host.jobs.start(agent, { label, log: 'working' });
-    this.#jobs.push(job);
-    const finish = () => {
-      if (job.status !== 'running' || this.hasExited) return;
-      this.finished++;
-      job.printed = job.log = `RESULT of ${label}`;
-      this.host.jobs.finish(job);
+  startChild(parent, model) {
+    const child = this.#enliven(this.host.startChild(parent), this.models[model]);
+    child.followup(this.host.message());
+    return child;
+  }
+
+  /** Gives `end` the command's output when it has run, and returns its timer. */
+  execute(command, end) {
+    if (command in this.commands) {
+      const finish = () => {
+        if (this.hasExited) return;
+        this.#done.add(command);
+        end(`RESULT of ${command}`);
+      };
+      return this.commands[command] < Infinity ? setTimeout(finish, this.commands[command]) : undefined;
+    }
+    const [, seconds = 0, tool, log] = /^(?:sleep (\d+); )?(tail|\.\/check) (\S+)/.exec(command);
+    const look = () => {
+      const writer = [...this.#done].find((done) => done.endsWith(`> ${log}`));
+      this.overtakes += Number(tool !== 'tail' && !writer);
+      end(writer ? `RESULT of ${tool === 'tail' ? writer : command}` : 'working');
     };
-    if (this.commands[label] < Infinity) setTimeout(finish, this.commands[label]);
+    return setTimeout(look, seconds * 1000);
+  }
+
+  addJob(agent, traits) {
+    this.#jobs.push(this.host.jobs.start(agent, traits));
+    return this.#jobs.at(-1);
+  }
+
+  startJob(agent, label) {
+    const job = this.addJob(agent, { label });
+    const timer = this.execute(label, (text) => this.finishJob(job, text));
+    job.cancel = () => clearTimeout(timer);
+    const serve = () => job.status === 'running' && this.host.jobs.print(job, 'ready\n');
+    if (label === 'npm run dev') for (const ms of SERVER_LINES_MS) setTimeout(serve, ms);
     return job;
+  }
+
+  finishJob(job, text) {
+    if (job.status !== 'running' || this.hasExited) return;
+    job.printed = text;
+    this.host.jobs.finish(job);
   }
 
   #rested(agent) {
@@ -146,8 +199,16 @@ export class World {
 
   #settle(child) {
     if ([...this.host.agents.values()].some(({ session }) => session.header.parentSession === child.id)) return;
-    for (const job of this.#jobs) if (job.owner === child && job.status === 'running') job.status = 'killed';
-    this.finished++;
+    for (const job of this.#jobs) {
+      if (job.owner === child && job.status === 'running') Object.assign(job, { status: 'killed' }).cancel?.();
+    }
+    this.#settled++;
+    if (child.answerCall) {
+      this.host.dispose(child);
+      this.host.emit('subagent/end', { id: child.id, local: true });
+      return child.answerCall({ stopReason: 'completed', output: blocks(`answer: ${child.lastText ?? ''}`) });
+    }
     void this.host.settle(child, undefined, `subagent ${child.id} finished: ${child.lastText ?? ''}`);
+    this.host.agents.get(child.session.header.parentSession)?.onSettlement?.();
   }
 }

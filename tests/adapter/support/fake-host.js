@@ -137,13 +137,13 @@ export class FakeHost {
   }
 
   /** One call through every hook. `body` gives the tool's text, or throws its error. */
-  async call(agent, name, args, { body = () => '', parent, byPlugin } = {}) {
+  async call(agent, name, args, { body = () => '', parent, byPlugin, step } = {}) {
     const callId = this.id('call');
     const exec = { name, arguments: Object.freeze(args), callId, token: Symbol(callId), agent, parent: parent?.token };
     exec.signal = parent?.signal ?? agent.signal;
     if (!parent && !byPlugin) {
       if (this.isLate) exec.toolStep = {};
-      agent.log('tool/call', { turn: 1, step: this.#ids, callId });
+      agent.log('tool/call', { turn: 1, step: step ?? this.#ids, callId });
     }
     const run = async () => {
       try {

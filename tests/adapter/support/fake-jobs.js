@@ -6,6 +6,7 @@ export function fakeJobs(host) {
   const hostWakes = new WeakMap();
   const subscribe = (listener) => (subscribers.add(listener), () => subscribers.delete(listener));
   const owns = (job, caller) => (host.isModern ? caller : caller?.id) === job.owner.id;
+  const announce = (event) => host.isModern && subscribers.forEach((listener) => listener(event));
 
   function find(id, caller) {
     if (!jobs.has(id)) throw new Error(`unknown job ${id}`);
@@ -13,11 +14,11 @@ export function fakeJobs(host) {
     return jobs.get(id);
   }
 
-  function view({ id, kind, label = 'make', status, startedAt, owner, printed }) {
+  function view({ id, kind, label = 'make', status, startedAt, finishedAt, owner, printed }) {
     const rest = host.isModern
       ? { owner: owner.id, output: { total: printed.length } }
       : { ownerSession: owner.id, reported: false };
-    return { id, kind, label, status, startedAt, ...rest };
+    return { id, kind, label, status, startedAt, finishedAt, ...rest };
   }
 
   function wait(id, ms, caller, signal) {
@@ -56,11 +57,20 @@ export function fakeJobs(host) {
       const id = host.isLate ? `bash-${crypto.randomUUID().replaceAll('-', '').slice(0, 16)}` : host.id('bash');
       const state = { printed: '', read: 0, waiters: new Set(), waitsAsked: [] };
       jobs.set(id, { id, kind: 'bash', status: 'running', startedAt: Date.now(), owner, ...state, ...more });
+      announce({ type: 'registered', job: view(jobs.get(id)) });
       return jobs.get(id);
     },
 
+    print(job, text) {
+      job.printed += text;
+      announce({ type: 'output', id: job.id, owner: job.owner.id });
+    },
+
+    remove: (id) => jobs.delete(id),
+    readAt: (id, at) => ({ chunks: [{ text: jobs.get(id).printed.slice(at) }], next: jobs.get(id).printed.length }),
+
     finish(job, { silently = job.waiters.size > 0 } = {}) {
-      job.status = 'completed';
+      Object.assign(job, { status: 'completed', finishedAt: Date.now() });
       for (const end of job.waiters) end();
       for (const listener of subscribers) listener(host.isModern ? { type: 'settled', job: view(job) } : view(job));
       if (!silently) notify(job);
