@@ -8,7 +8,6 @@ mod counting_allocator;
 mod fake_host;
 
 use std::hint::black_box;
-use std::process::Command;
 use std::time::Instant;
 
 use counting_allocator::held_bytes;
@@ -87,8 +86,4 @@ fn main() {
     }
     drop(arrive);
     report("left by 100,000 agents, all alive at once", (held_bytes() - before) as f64 / 1024.0, "KB");
-
-    for args in [&["scripts/build.js"][..], &["--expose-gc", "benches/node-entry.js"]] {
-        assert!(Command::new("node").args(args).status().expect("Node is on the PATH").success());
-    }
 }

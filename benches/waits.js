@@ -3,7 +3,7 @@
 import { builder, BUILT } from '../tests/host/support/builders.js';
 import { Host } from '../tests/host/support/host.js';
 import { bash, times, together } from '../tests/host/support/model.js';
-import { median, report } from './report.js';
+import { median, report, sized } from './report.js';
 
 const JOB_SECONDS = 50;
 
@@ -19,7 +19,7 @@ function timeCalls(ctx) {
 async function foregroundCommand() {
   const samples = { bare: [], guarded: [] };
   const step = together(...times(10).map((_, n) => bash(`touch file-${n}`)));
-  for (let pair = 0; pair < 3; pair++) {
+  for (let pair = 0; pair < sized(3, 1); pair++) {
     const hosts = { bare: await Host.start({ plugin: false }), guarded: await Host.start() };
     for (const host of Object.values(hosts)) await host.evaluate(timeCalls);
     for (let round = 0; round < 22; round++) {
@@ -62,4 +62,4 @@ async function longWaits() {
 
 console.log('Waiting, in the real host');
 await foregroundCommand();
-await longWaits();
+if (sized(true, false)) await longWaits();

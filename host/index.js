@@ -9,7 +9,7 @@ import { registerSection } from './prompt.js';
 import { loadSettings } from './settings.js';
 import { ToolHooks } from './tools.js';
 
-/** @import { Context } from './types.js' */
+/** @import { Context, Session, SessionEvent } from './types.js' */
 
 export const name = 'wait-guard';
 export const inject = ['tools'];
@@ -43,12 +43,15 @@ export function apply(ctx, config) {
   mount.agents.listen();
   mount.holds.listen();
   listenToInboxes(mount);
-  mount.observe('session/event', (session, event) => {
+  /** @type {(session: Session, event: SessionEvent) => void} */
+  const onSessionEvent = (session, event) => {
     tools.modelCalls.sessionEvent(session, event);
     mount.waits.sessionEvent(session, event);
     mount.context.sessionEvent(session, event);
     mount.agents.sessionEvent(session.id ?? session.header.id, event);
-  });
+  };
+  // Each of those looks its agent up, so the host need not filter the events by scope.
+  mount.observe('session/event', onSessionEvent, { global: true });
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));

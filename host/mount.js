@@ -63,6 +63,8 @@ export class Mount {
   rejectedEdit;
   /** @type {Set<string>} */
   #printed = new Set();
+  /** Call after call gets the same reply, which needs no parsing again. */
+  #lastWatch = { reply: '', actions: NO_ACTIONS };
 
   /**
    * @param {Context} ctx
@@ -90,9 +92,11 @@ export class Mount {
     if (this.closed) return NO_ACTIONS;
     const reply = this.guard.handle(now, agent, toJson(event), this.#ask);
     if (reply === '[]') return NO_ACTIONS;
+    if (reply === this.#lastWatch.reply) return this.#lastWatch.actions;
     /** @type {Action[]} */
     const actions = JSON.parse(reply);
     for (const action of actions) this.attempt(action.do, () => this.#carryOut(agent, action));
+    if (actions.length === 1 && actions[0].do === 'watch') this.#lastWatch = { reply, actions };
     return actions;
   }
 
@@ -115,8 +119,9 @@ export class Mount {
    * Registers a listener that cannot throw into the host.
    * @param {string} event
    * @param {(this: any, ...args: any[]) => void} listener
+   * @param {{global: boolean}} [options]
    */
-  observe(event, listener) {
+  observe(event, listener, options) {
     const mount = this;
     /** @type {(this: unknown, first: unknown, second: unknown) => void} */
     const guarded = function (first, second) {
@@ -126,7 +131,7 @@ export class Mount {
         mount.report(event, error);
       }
     };
-    this.ctx.on(event, guarded);
+    this.ctx.on(event, guarded, options);
   }
 
   /**

@@ -28,6 +28,8 @@ import { isWait } from './waits.js';
 
 const ERROR_WORD = /^[^]{0,59}error/i;
 const FIRST = { prepend: true };
+/** These listeners pass on every call that was not judged here, so the host need not filter them by scope. */
+const FOR_KNOWN_CALLS = { prepend: true, global: true };
 
 export class ToolHooks {
   /** @type {WeakMap<Exec, Call>} */
@@ -35,6 +37,7 @@ export class ToolHooks {
   /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
   #programs;
   #count = 0;
+  #listensAround = false;
   #mount;
 
   /** @param {Mount} mount */
@@ -51,8 +54,14 @@ export class ToolHooks {
       (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs)),
       FIRST,
     );
-    ctx.on('tools/execute', (exec, next) => this.#around(exec, next), FIRST);
-    ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), FIRST);
+    ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), FOR_KNOWN_CALLS);
+  }
+
+  /** Most calls need no hand around them, so a host pays for this listener only once one has. */
+  #listenAround() {
+    if (this.#listensAround) return;
+    this.#listensAround = true;
+    this.#mount.ctx.on('tools/execute', (exec, next) => this.#around(exec, next), FOR_KNOWN_CALLS);
   }
 
   /**
@@ -88,7 +97,6 @@ export class ToolHooks {
     const judged = { id, tool, arguments: boundedArguments(exec.arguments), program: program?.id, step };
     const actions = mount.send(agent.id, { call: judged });
     if (actions.length === 0) return undefined;
-    if (!exec.parent) mount.context.follow(agent, exec.callId, id);
 
     /** @type {Call} */
     const call = { id, agent, texts: [], isUnseen: mount.unseenJob !== undefined };
@@ -106,6 +114,7 @@ export class ToolHooks {
       call.cut = new AbortController();
       this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
     }
+    if (call.wait || call.movable || call.cut) this.#listenAround();
     return denial;
   }
 
@@ -157,6 +166,7 @@ export class ToolHooks {
         this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
       const text = textOf(result.content);
       if (call.ifError && !isError && !ERROR_WORD.test(text)) return;
+      if (!exec.parent) this.#mount.context.follow(agent, exec.callId, id);
       const outcome = {
         id,
         text: text.slice(0, maxChars),

@@ -98,7 +98,11 @@ export interface Fiber {
 export interface Context {
   baseUrl?: string;
   fiber?: Fiber;
-  on(event: string, listener: (...args: any[]) => unknown, options?: { prepend: boolean }): () => void;
+  on(
+    event: string,
+    listener: (...args: any[]) => unknown,
+    options?: { prepend?: boolean; global?: boolean },
+  ): () => void;
   get(service: string): any;
   inject(services: string[], callback: (ctx: any) => void): unknown;
   effect(setup: () => () => void): unknown;

@@ -1,10 +1,28 @@
-// Prints every figure in docs/figures.md.
+// Prints the figures in docs/figures.md: `node scripts/bench.js [--short] [PART…]`.
 
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 
 import { installPlugin, node, run } from './workbench.js';
 
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { short: { type: 'boolean' } } });
+const env = { BENCH: values.short ? 'short' : 'full' };
+
+const inRust = (/** @type {string} */ name) => () =>
+  run('cargo', ['bench', '--locked', '--quiet', '--bench', name], { env });
+const inNode = (/** @type {string} */ name) => () => run(node, ['--expose-gc', join('benches', `${name}.js`)], { env });
+/** @type {Record<string, () => void>} */
+const PARTS = {
+  hooks: inRust('hooks'),
+  'node-entry': inNode('node-entry'),
+  replay: inRust('replay'),
+  ...Object.fromEntries(['boot', 'calls', 'turns', 'waits'].map((name) => [name, inNode(name)])),
+};
+
+const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown !== undefined) {
+  console.error(`No benchmark is called "${unknown}". There are: ${Object.keys(PARTS).join(', ')}.`);
+  process.exit(2);
+}
 installPlugin();
-run('cargo', ['bench', '--locked', '--quiet', '--bench', '*']);
-run(node, [join('benches', 'real-host.js')]);
-run(node, [join('benches', 'waits.js')]);
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) PARTS[name]();
