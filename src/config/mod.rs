@@ -176,7 +176,7 @@ settings! {
         "exitGate" exit_gate: bool = true, Allowed::Switch;
         /// The silence after which a held agent is nudged, or reminded of a job that it would kill.
         "firstWaitMs" first_wait_ms: u64 = 60_000, Allowed::Millis(1);
-        /// `false` makes a silent gate, which waits for a stuck child until someone stops it.
+        /// `false` makes a silent gate, which waits for a slow child until someone stops it.
         "nudge" nudge: bool = true, Allowed::Switch;
         /// Doubles the gap after each nudge that changed nothing, up to ten times `firstWaitMs`.
         "nudgeBackoff" nudge_backoff: bool = true, Allowed::Switch;

@@ -71,14 +71,22 @@ fn the_settings_page_is_current() {
     let mut tables = String::new();
     for group in SETTINGS.chunk_by(|a, b| a.section == b.section) {
         let heading = group[0].section;
-        write!(tables, "\n## {heading}\n\n| Key | Default | Allowed | Meaning |\n| --- | --- | --- | --- |\n").unwrap();
+        write!(tables, "\n## {heading}\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n").unwrap();
         for Setting { key, allowed, doc, .. } in group {
             let default = match &defaults[key] {
                 Value::Null => "none".to_owned(),
                 Value::String(word) => format!("`{word}`"),
                 other => format!("`{other}`"),
             };
-            writeln!(tables, "| `{key}` | {default} | {allowed} |{doc} |").unwrap();
+            // The default shows the type, so only a limit on it needs saying.
+            let limit = match allowed {
+                Allowed::Millis(least @ 2..) => format!(" At least {least}."),
+                Allowed::Whole(least @ 1..) => format!(" At least {least}."),
+                Allowed::Words(words) => format!(" One of `{}`.", words.join("`, `")),
+                Allowed::ExitCode => " At most 255.".to_owned(),
+                _ => String::new(),
+            };
+            writeln!(tables, "| `{key}` | {default} |{doc}{limit} |").unwrap();
         }
     }
     crate::generated::assert_page_part("settings.md", "src/config/mod.rs", &tables);
