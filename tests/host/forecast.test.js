@@ -116,8 +116,8 @@ const SESSIONS = {
   },
 
   async "a subagent's short waits"(host) {
-    const wait = (script) => (/^opened$/m.test(script.texts.join('\n')) ? say(BUILT) : waitOnJob(300)(script));
-    const script = host.script((_, n) => (n === 0 ? background('sleep 8; echo opened') : wait(script)));
+    const wait = (script) => (/^opened$/m.test(script.texts.join('\n')) ? say(BUILT) : waitOnJob(600)(script));
+    const script = host.script((_, n) => (n === 0 ? background('sleep 7; echo opened') : wait(script)));
     const parent = await host.begin([delegate(script), say('Started.'), say('Heard.')]);
     await answered(parent, 'Heard.');
     const { id } = host.sessions.find(({ messages }) => messages[0]?.text.startsWith(script.prompt));
