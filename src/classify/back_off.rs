@@ -1,6 +1,9 @@
 //! Recognises a server's request for a pause.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
+use regex::Regex;
 
 /// A server's request for a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,12 @@ const LIMIT_OUTCOMES: [&str; 6] = ["exceeded", "reached", "hit", "error", "has b
 /// What precedes 429 when it is an HTTP status.
 const STATUS_WORDS: [&str; 8] = ["http", "http/1.0", "http/1.1", "http/2", "http/3", "status", "code", "error"];
 const PUNCTUATION: [char; 9] = [' ', '\t', ':', '=', '"', '\'', '\\', '(', '_'];
+
+/// Every wording holds one of these, and most results hold none.
+static CUES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("retry|try again|please wait|back off|rate[ _-]?(limit|exceeded)|many ?requests|throttl|429")
+        .expect("valid")
+});
 
 /// The pause that a tool result asks for, if any.
 pub(crate) fn back_off(result: &str) -> Option<BackOff> {
@@ -87,6 +96,9 @@ fn in_closing_error(result: &str) -> Option<BackOff> {
 
 /// `text` is in lower case.
 fn in_any_wording(text: &str) -> Option<BackOff> {
+    if !CUES.is_match(text) {
+        return None;
+    }
     let field = FIELDS.iter().flat_map(|field| after(text, field)).find_map(field_pause);
     let ms = field.or_else(|| {
         let mut rests = PHRASES.iter().flat_map(|phrase| after(text, phrase));

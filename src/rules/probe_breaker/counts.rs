@@ -9,6 +9,7 @@ use crate::classify::{Effect, ProbeKind};
 use crate::dialect::{Kind, results};
 use crate::protocol::{CallResult, Job};
 use crate::rules::contract::Note;
+use crate::text::excerpt;
 
 /// In multiples of `probeLimit`: reads of a chatty job before they are refused, and differing
 /// status probes before a hint.
@@ -83,7 +84,7 @@ impl Breaker {
         {
             return None;
         }
-        let known = view.quote(&target.known_from, &target.known);
+        let known = view.quote(&target.known_from, &excerpt(&target.known));
         let advice = view.advice(&look.probe.label);
         let text = texts::look_refused(reason, &look.probe.label, &known, &advice);
         Some(Note::advising(reason, &look.probe.label, text, &advice))
@@ -102,9 +103,9 @@ impl Breaker {
             return None;
         }
         let sighting = Sighting {
-            wording: look.probe.wording,
-            fingerprint: (!result.clipped)
-                .then(|| look.fingerprint.unwrap_or_else(|| look.probe.fingerprint(&result.text))),
+            probe: look.probe,
+            result: (!result.clipped).then_some(&result.text),
+            fingerprint: look.fingerprint,
             is_empty_delta: is_job && results::is_quiet_and_running(&result.text),
             call: look.shown_in,
             // A program is given a nested result, and the model is not.
