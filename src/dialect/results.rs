@@ -59,7 +59,9 @@ pub(crate) fn started(result: &str) -> Option<Started<'_>> {
 
 /// The job that a foreground command has become.
 pub(crate) fn moved_to_job(result: &str) -> Option<&str> {
-    let (_, note) = result.rsplit_once("[still running after ")?;
+    const MARKER: &str = "[still running after ";
+    // Searching forwards is many times faster, and few results have one.
+    let (_, note) = Some(result).filter(|result| result.contains(MARKER))?.rsplit_once(MARKER)?;
     word_after("moved to background job ", note.split_once("; ")?.1)
 }
 

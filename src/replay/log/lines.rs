@@ -15,7 +15,10 @@ pub(super) enum Line<'a> {
 }
 
 pub(super) struct Lines<'a> {
-    source: Box<dyn BufRead + 'a>,
+    source: BufReader<Box<dyn Read + 'a>>,
+    /// The length of the last line, if it was lent from the buffer.
+    lent: usize,
+    /// The last line, if it did not lie within the buffer.
     line: Vec<u8>,
     /// Of the line that was read last, from 1.
     pub number: u64,
@@ -28,15 +31,20 @@ impl<'a> Lines<'a> {
         let is_compressed = start == ZSTD_MAGIC;
         let whole = Cursor::new(start).chain(source);
         let text: Box<dyn Read> = if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
-        Ok(Self { source: Box::new(BufReader::with_capacity(BUFFER_BYTES, text)), line: Vec::new(), number: 0 })
+        Ok(Self { source: BufReader::with_capacity(BUFFER_BYTES, text), lent: 0, line: Vec::new(), number: 0 })
     }
 
     /// The next line, trimmed. A torn last frame ends the file where it tears.
     pub(super) fn next(&mut self) -> io::Result<Option<Line<'_>>> {
-        self.line.clear();
+        self.source.consume(std::mem::take(&mut self.lent));
         self.number += 1;
+        if let Some(end) = memchr::memchr(b'\n', self.source.buffer()) {
+            self.lent = end + 1;
+            return Ok(Some(Line::Ended(trimmed(&self.source.buffer()[..end]))));
+        }
+        self.line.clear();
         up_to_a_tear(self.source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line))?;
-        let text = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line).trim_ascii();
+        let text = trimmed(&self.line);
         Ok(match self.line.last() {
             None => None,
             Some(b'\n') => Some(Line::Ended(text)),
@@ -47,6 +55,10 @@ impl<'a> Lines<'a> {
             }
         })
     }
+}
+
+fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 fn up_to_a_tear(read: io::Result<usize>) -> io::Result<()> {
