@@ -17,7 +17,6 @@ mod wakes;
 
 pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
 pub(crate) use jobs::Concern;
-#[allow(unused_imports)]
 pub(crate) use jobs::is_service_command;
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::allowed::{Allowed, PHRASES, names};
-use super::{Config, SETTINGS, Setting};
+use super::settings::{Config, SETTINGS, Setting};
 use crate::locale::Locale;
 use crate::text::one_line;
 

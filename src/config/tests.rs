@@ -2,6 +2,8 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
+use super::allowed::Allowed;
+use super::settings::{SETTINGS, Setting};
 use super::*;
 
 fn problems(block: Value) -> Vec<String> {
@@ -89,5 +91,5 @@ fn the_settings_page_is_current() {
             writeln!(tables, "| `{key}` | {default} |{doc}{limit} |").unwrap();
         }
     }
-    crate::generated::assert_page_part("settings.md", "src/config/mod.rs", &tables);
+    crate::generated::assert_page_part("settings.md", "src/config/settings.rs", &tables);
 }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::Serialize;
 
+use super::agents::{Agents, Moment};
 use super::escalate::StoppedTurn;
-use super::{Guard, Moment, texts};
+use super::texts;
 use crate::config::{Config, Mode, ReportForm};
 use crate::decision::Outcome;
 use crate::memory::push_bounded;
@@ -37,38 +38,36 @@ pub(super) struct RunReport {
     abandoned: VecDeque<AbandonedJob>,
 }
 
-impl Guard {
+impl RunReport {
     /// A run may end whenever its root is idle, and by the time it does the host has killed the jobs.
-    pub(super) fn report_at_idle(&mut self, id: &str, at: Moment, out: &mut Outcome) {
-        if !self.abilities.contains(&Ability::Report) || !self.is_headless(id, at.facts) {
+    pub(super) fn at_idle(&mut self, agents: &mut Agents, id: &str, at: Moment, out: &mut Outcome) {
+        if !agents.abilities.contains(&Ability::Report) || !self.is_headless(agents, id, at.facts) {
             return;
         }
-        let Some(agent) = self.agents.get(id) else { return };
+        let Some(agent) = agents.by_id.get(id) else { return };
         let (is_root, mode) = (agent.state.parent.is_none(), agent.state.mode);
-        let descendants = if is_root { self.live_descendants(id) } else { Vec::new() };
+        let descendants = if is_root { agents.live_descendants(id) } else { Vec::new() };
         for member in descendants.into_iter().chain([id.to_owned()]) {
-            let stopped = self.agents.get_mut(&member).map(|agent| agent.take_stopped_turns()).unwrap_or_default();
+            let stopped = agents.by_id.get_mut(&member).map(|agent| agent.take_stopped_turns()).unwrap_or_default();
             let jobs = at.facts.jobs(&member).unwrap_or_default();
-            self.run.update(member, stopped, jobs);
+            self.update(member, stopped, jobs);
         }
         if is_root {
-            let exit_code = if self.run.has_stopped_root { self.config.headless_exit_code } else { 0 };
-            out.actions.push(Action::Report { text: self.run.text(&self.config, mode), exit_code });
+            let exit_code = if self.has_stopped_root { agents.config.headless_exit_code } else { 0 };
+            out.actions.push(Action::Report { text: self.text(&agents.config, mode), exit_code });
         }
     }
 
-    fn is_headless(&mut self, id: &str, facts: &dyn Facts) -> bool {
-        if self.run.is_headless.is_none() {
-            let root = self.tree.ancestors(id).pop();
+    fn is_headless(&mut self, agents: &Agents, id: &str, facts: &dyn Facts) -> bool {
+        if self.is_headless.is_none() {
+            let root = agents.tree.ancestors(id).pop();
             let kind = facts.session(root.as_deref().unwrap_or(id)).map(|session| session.kind);
-            self.run.is_headless =
+            self.is_headless =
                 kind.filter(|kind| *kind != SessionKind::Subagent).map(|kind| kind == SessionKind::Headless);
         }
-        self.run.is_headless == Some(true)
+        self.is_headless == Some(true)
     }
-}
 
-impl RunReport {
     pub(super) fn agent_gone(&mut self, id: &str) {
         for job in self.left_running.remove(id).into_iter().flatten() {
             push_bounded(&mut self.abandoned, job, MAX_ENTRIES);

@@ -7,7 +7,8 @@ mod yaml;
 use serde_json::Value;
 
 use super::read::QUOTED_CHARS;
-use super::{Config, Problem, SETTINGS, read};
+use super::read::{Problem, read};
+use super::settings::{Config, SETTINGS};
 use crate::locale::Locale;
 use crate::text::one_line;
 pub(crate) use remarks::{FileProblem, Note, Remarks, Unusable};

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::remarks::{FileProblem, Note, Remarks};
 use super::yaml::{self, MERGE_KEY};
-use crate::config::SETTINGS;
+use crate::config::settings::SETTINGS;
 
 pub(crate) const ID: &str = "wait-guard";
 pub(crate) const PACKAGE: &str = "dsh-wait-guard";

@@ -1,0 +1,126 @@
+//! Every agent that the guard knows, and the way to do some work for one of them.
+
+use std::collections::HashMap;
+
+use super::dispatch::{Agent, Dispatch};
+use super::faults::{self, Faults};
+use crate::agent::{Surroundings, Tree};
+use crate::config::{Config, Mode};
+use crate::decision::Outcome;
+use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
+
+/// The time and the host of one event.
+#[derive(Clone, Copy)]
+pub(super) struct Moment<'a> {
+    pub now: u64,
+    pub facts: &'a dyn Facts,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Agents {
+    pub config: Config,
+    pub abilities: Vec<Ability>,
+    pub by_id: HashMap<String, Box<Agent>>,
+    pub tree: Tree,
+    pub faults: Faults,
+}
+
+impl Agents {
+    /// For an event of an idle agent, which those who wait for it must hear of.
+    pub(super) fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Outcome) {
+        self.tree.note_idle(id, at.now);
+        let is_insertion = matches!(event, Event::Inserted { .. });
+        self.dispatch(id, at, out, |agent| agent.handle(event));
+        // A child that is about to be woken only looks parked.
+        let is_waking = out.actions.iter().any(|action| matches!(action, Action::Wake { .. }));
+        let ancestors = self.tree.ancestors(id);
+        if !is_waking && !ancestors.is_empty() && (!is_insertion || at.facts.child(id) == Some(Child::Stuck)) {
+            self.review(ancestors, at, out);
+        }
+    }
+
+    pub(super) fn meet(&mut self, id: &str, seen: &Seen, at: Moment) {
+        let parent = seen.parent.as_ref().and_then(|parent| self.by_id.get(parent));
+        let inherited = parent.map_or(self.config.mode, |parent| parent.state.mode);
+        let mode = seen.past_commands.iter().rev().find_map(|word| Mode::named(word)).unwrap_or(inherited);
+        self.by_id.entry(id.to_owned()).or_insert_with(|| Agent::new(mode, seen));
+        if let Some(parent) = &seen.parent {
+            self.tree.add(id, parent, false, at.now);
+        }
+    }
+
+    pub(super) fn meet_if_new(&mut self, id: &str, at: Moment) {
+        if !self.by_id.contains_key(id) {
+            let parent = self.tree.ancestors(id).into_iter().next();
+            self.meet(id, &Seen { parent, ..Seen::default() }, at);
+        }
+    }
+
+    /// Does `work` for one agent, if it is known. A panic there touches no other.
+    pub(super) fn dispatch(&mut self, id: &str, at: Moment, out: &mut Outcome, work: impl FnOnce(&mut Dispatch)) {
+        if let Err(fault) = self.try_dispatch(id, at, out, work) {
+            self.recover(id, &fault, at, out);
+        }
+    }
+
+    fn try_dispatch(
+        &mut self,
+        id: &str,
+        at: Moment,
+        out: &mut Outcome,
+        work: impl FnOnce(&mut Dispatch),
+    ) -> Result<(), faults::Fault> {
+        let Some(agent) = self.by_id.get_mut(id) else { return Ok(()) };
+        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities);
+        let mut own = Outcome::default();
+        faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
+        let entries = agent.journal.record(at.now, &own.decisions);
+        if !entries.is_empty() && agent.state.parent.is_some() {
+            let name = around.own_name();
+            for ancestor in self.tree.ancestors(id) {
+                self.by_id.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
+            }
+        }
+        if out.actions.is_empty() && out.decisions.is_empty() {
+            *out = own;
+        } else {
+            out.actions.append(&mut own.actions);
+            out.decisions.append(&mut own.decisions);
+        }
+        Ok(())
+    }
+
+    /// The event may have been the one to end the agent's hold, which must not stay stuck.
+    pub(super) fn recover(&mut self, id: &str, fault: &faults::Fault, at: Moment, out: &mut Outcome) {
+        out.actions.extend(self.faults.report(fault.to_string()));
+        let Some(agent) = self.by_id.get_mut(id) else { return };
+        agent.reset(fault.rule);
+        agent.state.held_since = None;
+        out.actions.push(Action::Release { agent: id.to_owned(), message: None });
+        if self.try_dispatch(id, at, out, |agent| agent.end_hold()).is_err() {
+            self.by_id.entry(id.to_owned()).and_modify(|agent| agent.reset(None));
+        }
+    }
+
+    pub(super) fn held(&self) -> Vec<String> {
+        self.by_id.iter().filter(|(_, agent)| agent.state.held_since.is_some()).map(|(id, _)| id.clone()).collect()
+    }
+
+    pub(super) fn review(&mut self, ids: Vec<String>, at: Moment, out: &mut Outcome) {
+        for id in ids {
+            self.dispatch(&id, at, out, |agent| agent.review());
+        }
+    }
+
+    pub(super) fn live_descendants(&self, id: &str) -> Vec<String> {
+        let mut ids: Vec<_> = self.by_id.keys().filter(|other| self.descends_from(other, id)).cloned().collect();
+        ids.sort();
+        ids
+    }
+
+    fn descends_from(&self, id: &str, ancestor: &str) -> bool {
+        let parent = |id: &&str| self.by_id.get(*id)?.state.parent.as_deref();
+        let mut line = std::iter::successors(parent(&id), parent).take(self.by_id.len());
+        line.any(|other| other == ancestor) || self.tree.ancestors(id).iter().any(|other| other == ancestor)
+    }
+}
