@@ -55,6 +55,13 @@ describe('a subagent', { concurrency: true }, () => {
     });
   }
 
+  it('that kills the job, and says only that, still reports', async () => {
+    const kill = ({ lastJob }) => call('job_kill', { job_id: lastJob });
+    const remark = say('Understood. That job was only an experiment, so I have stopped it.');
+    const child = host().script([background(host().latch().command), say(REPORT), kill, remark]);
+    assert.ok(told(await host().play([delegate(child)])).includes(REPORT));
+  });
+
   it('that waits by ending its turn keeps its job, also after the reminder', async () => {
     const job = host().latch();
     const child = host().script(builder('ends its turn', job.command));

@@ -34,6 +34,7 @@ pub struct World {
     pub children: HashMap<String, &'static str>,
     pub program_limits: Value,
     pub has_goal: bool,
+    pub answer: Option<&'static str>,
     pub missing: Vec<&'static str>,
 }
 
@@ -62,6 +63,7 @@ impl Host for World {
             "child" => json!(self.children.get(about)),
             "programLimits" => self.program_limits.clone(),
             "goal" => self.has_goal.into(),
+            "answer" => json!(self.answer),
             "missing" => json!(self.missing),
             _ => Value::Null,
         };

@@ -2,18 +2,24 @@
 //!
 //! Whatever ends the hold brings another step, and the model may reply to it with a few words.
 
+use serde::{Deserialize, Serialize};
+
 use super::{answers, texts};
 use crate::agent::View;
 use crate::protocol::{Ability, Action, Notice};
 
 /// For one turn.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct EarlierAnswer {
-    /// The longest message that would have ended the turn.
+    /// Of the messages that would have ended the turn, the longest report, or else the longest remark.
     text: String,
+    /// News or a look has come since, which may have changed the answer.
+    pub has_learned: bool,
     /// What the guard is about to answer in the model's place.
+    #[serde(skip)]
     restored: Option<String>,
     /// The answer has been put back, so the turn is not to be held again.
+    #[serde(skip)]
     pub is_restored: bool,
 }
 
@@ -25,7 +31,9 @@ impl EarlierAnswer {
     /// The turn is about to be held.
     pub(super) fn keep(&mut self, view: &View) {
         let answer = view.passes_on_last_message().then(|| view.facts.answer(view.agent)).flatten().unwrap_or_default();
-        if answer.trim().len() > self.text.len() {
+        let worth = |text: &str| (answers::is_report(text), text.len());
+        if worth(answer.trim()) > worth(&self.text) {
+            self.has_learned = false;
             answer.trim().clone_into(&mut self.text);
         }
     }
@@ -34,7 +42,10 @@ impl EarlierAnswer {
     /// a message for one more step, whose request the guard answers itself.
     pub(super) fn rescue(&mut self, may_step: bool, view: &View) -> Option<(Action, Option<Notice>)> {
         let earlier = Some(std::mem::take(&mut self.text)).filter(|answer| !answer.is_empty())?;
-        let last = view.facts.answer(view.agent).filter(|last| answers::is_displaced(&earlier, last.trim()))?;
+        let last = view
+            .facts
+            .answer(view.agent)
+            .filter(|last| answers::is_displaced(&earlier, last.trim(), self.has_learned))?;
         if may_step && view.can(Ability::Intercept) {
             self.restored = Some(format!("{earlier}\n\n{last}").trim().to_owned());
             let intercept = Action::Intercept { agent: view.agent.to_owned(), without_tools: false };
@@ -58,7 +69,7 @@ impl EarlierAnswer {
 
     /// The model must read it after all.
     pub(super) fn news_came(&mut self) {
-        self.is_restored = false;
+        (self.is_restored, self.has_learned) = (false, true);
         if let Some(text) = self.restored.take() {
             self.text = text;
         }

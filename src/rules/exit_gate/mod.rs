@@ -52,6 +52,8 @@ struct Hold {
     listing: Option<Listing>,
     /// When jobs became all that it waits for.
     for_jobs_since: Option<u64>,
+    /// The job that a goal waits on, for which a check-in is owed.
+    goal_job: Option<String>,
 }
 
 /// What starts anew with each turn.
@@ -82,6 +84,18 @@ impl Rule for ExitGate {
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
+            RuleEvent::Running(open) if open.call.is_wait() || open.call.look().is_some() => {
+                self.turn.earlier_answer.has_learned = true;
+            }
+            RuleEvent::Unloading if !self.turn.earlier_answer.text().is_empty() => {
+                let state = serde_json::to_string(&(self.turn.number, &self.turn.earlier_answer));
+                out.extend(state.map(|state| Proposal::Act(Action::Keep { state })));
+            }
+            RuleEvent::Kept(state) => {
+                if let Ok((number, earlier_answer)) = serde_json::from_str(state) {
+                    self.turn = Turn { number, earlier_answer, ..Turn::default() };
+                }
+            }
             RuleEvent::Request => out.extend(self.turn.earlier_answer.answer().map(Proposal::Act)),
             RuleEvent::HoldEnded => self.hold = None,
             RuleEvent::Prompt => out.extend(policy(view.config).map(|text| Proposal::Act(Action::Section { text }))),
@@ -129,7 +143,7 @@ impl ExitGate {
             return;
         }
         let listing = must_list.then(|| Listing::new(blind, view.now));
-        self.hold = Some(Hold { since: view.now, attempt, listing, for_jobs_since: None });
+        self.hold = Some(Hold { since: view.now, attempt, listing, for_jobs_since: None, goal_job: None });
         if has_children {
             self.turn.earlier_answer.keep(view);
             out.push(self.record_hold(view));
@@ -228,7 +242,9 @@ impl ExitGate {
                 dying.next(&doomed, since, attempt == Attempt::Forced, view)
             }
             (None, Some(job)) => {
-                out.extend(is_new.then(|| Proposal::RecordHold(texts::GOAL_WAITS, job.id.clone())));
+                // A job may settle without a notice, and leave the turn held for another.
+                let is_another = hold.goal_job.replace(job.id.clone()).as_ref() != Some(&job.id);
+                out.extend(is_another.then(|| Proposal::RecordHold(texts::GOAL_WAITS, job.id.clone())));
                 if view.config.check_in && view.can(Ability::Alarm) && view.can(Ability::FollowUp) {
                     return out.push(keep_holding(None, view));
                 }
