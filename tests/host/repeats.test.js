@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
+import { sourceOf } from './support/host.js';
 import { bash, call, delegate, program, say, times } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
@@ -101,5 +102,30 @@ describe('loops of any call', { concurrency: true }, () => {
     await session.ended();
     const refused = Number(session.refusals[0].id.slice('call-'.length));
     assert.ok(refused > 16 && refused <= 24, `refused at ${refused}`);
+  });
+
+  it('a result that the host has summarised may be read again, and the count then starts anew', async () => {
+    const look = bash(`cat ${fileWith(guarded(), 'A line of a file.\n'.repeat(200))}`);
+    const summarise = async (ctx, id) =>
+      void (await ctx.get('compaction').compactIfNeeded(ctx.agents.get(id), 'context-overflow', AbortSignal.any([])));
+    const session = await guarded().create([
+      ...times(3, look),
+      bash('true'),
+      async ({ prompt }) => {
+        await guarded().evaluate(summarise, session.id);
+        // The summary has taken the place of the prompt that names this script.
+        await guarded().rpc('send', session.id, 'inject', prompt, sourceOf('test-driver'));
+        return look;
+      },
+      say('A file was read.'),
+      ...times(3, look),
+    ]);
+    await session.followup(session.script.prompt);
+    await session.ended();
+    assert.ok(session.events.some(({ type }) => type === 'compaction/summary'));
+    assert.deepEqual(
+      session.refusals.map(({ id }) => id),
+      ['call-9'],
+    );
   });
 });

@@ -164,6 +164,19 @@ fn one_authorisation_failure_is_a_repeat_however_it_is_asked_for() {
 }
 
 #[test]
+fn an_authorisation_failure_bars_no_other_use_of_the_same_program() {
+    for (remote, local) in [
+        ("git push origin", "git commit -am wip"),
+        ("docker pull", "docker build ."),
+        ("npm publish --tag", "npm test"),
+        ("python upload.py", "python report.py"),
+    ] {
+        let denied = |n| failing(&format!("{remote} v{n}"), "error: 403 Forbidden");
+        check((0..6).map(denied).chain([bash(local, "ok")]), "....hR.");
+    }
+}
+
+#[test]
 fn a_counter_in_the_name_of_a_file_with_the_same_content_is_noise() {
     let write = |path: String, content: &str| {
         tool("write", json!({"file_path": path, "content": content}), &format!("Created {path}"))
@@ -253,6 +266,8 @@ fn it_works_inside_programs() {
     let retries = |gap_ms| [program("await retry()", &vec![with(bad_edit(), "gapMs", gap_ms); 30], "gave up")];
     assert_eq!(refused_at(retries(0)), Some(1));
     assert_eq!(refused_at(retries(500)), None);
+    let slowly = |code| refused_at([program(code, &vec![with(bad_edit(), "gapMs", 150); 30], "gave up")]);
+    assert_eq!((slowly("await retry()"), slowly("await retry(setTimeout)")), (Some(1), None));
 }
 
 #[test]

@@ -65,12 +65,19 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(us
     let start = rest.iter().position(|byte| !b" \t\"'\\:=".contains(byte))?;
     let assigned = rest[..start].iter().any(|byte| b":=".contains(byte));
     let value = &rest[start..];
-    if start == 0 || key.len() > MAX_KEY_BYTES || !assigned && !value[0].is_ascii_digit() {
+    if start == 0 || key.len() > MAX_KEY_BYTES {
         return None;
     }
-    if assigned && is_id_key(key) {
+    // S3 gives a `HostID` with each error.
+    if assigned && (is_id_key(key) || noise.failure && key.eq_ignore_ascii_case(b"hostid"))
+        || key == b"requestid"
+            && value.iter().take(MAX_KEY_BYTES).take_while(|byte| **byte != b' ').any(u8::is_ascii_digit)
+    {
         let length = value.iter().take_while(|byte| !b" \t\"'\\,;})]&".contains(byte)).count();
         return Some((start, start + length));
+    }
+    if !assigned && !value[0].is_ascii_digit() {
+        return None;
     }
     let length = value.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
     // A unit or a clock is left to the caller, which knows their full shapes.

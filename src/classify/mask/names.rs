@@ -7,6 +7,11 @@ use crate::classify::text::is_among;
 const TEMPORARY_ROOTS: [&str; 3] = ["tmp", "temp", "folders"];
 /// What surrounds the process id in a warning of Node's, a sanitiser's report and a Rust panic.
 const PROCESS_IDS: [(&str, &str); 3] = [("(node:", ")"), ("==", "=="), ("' (", ") panicked")];
+/// What follows the process id when a shell reports a crash.
+const CRASHES: [&str; 6] =
+    [" Segmentation fault", " Aborted", " Killed", " Bus error", " Illegal instruction", " Floating point exception"];
+/// Those that a system picks for a client's end of a connection.
+const EPHEMERAL_PORTS: std::ops::RangeInclusive<&[u8]> = b"32768"..=b"65535";
 /// A timestamp as a file name spells it; `0` is any digit and `_` any separator.
 const FILE_STAMP: &[u8] = b"0000-00-00T00_00_00";
 const SHORTEST_RANDOM_PART: usize = 6;
@@ -32,7 +37,12 @@ pub(super) fn made_up_number(before: &[u8], rest: &[u8]) -> Option<usize> {
     let surrounds = |(open, close): &(&str, &str)| {
         before.ends_with(open.as_bytes()) && rest[length..].starts_with(close.as_bytes())
     };
-    PROCESS_IDS.iter().any(surrounds).then_some(length)
+    let (number, after) = rest.split_at(length);
+    let has_crashed =
+        || CRASHES.iter().any(|crash| after.starts_with(crash.as_bytes())) && before.trim_ascii_end().ends_with(b":");
+    let is_client_port =
+        || length == 5 && before.ends_with(b":") && after.starts_with(b"->") && EPHEMERAL_PORTS.contains(&number);
+    (PROCESS_IDS.iter().any(surrounds) || has_crashed() || is_client_port()).then_some(length)
 }
 
 /// The length of the `@1b6d3586` after a Java class's name.

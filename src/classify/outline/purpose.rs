@@ -29,6 +29,11 @@ const FINITE: &str = "make cmake ninja pytest jest vitest msbuild gcc sleep trai
 
 /// Words of a command that sees to credentials, and so is no further try with the old ones.
 const REMEDIES: &str = "auth login logout signin sso configure config credential token whoami ssh-add refresh";
+/// Their subcommand or script says what they do, and most of that needs no credentials.
+const MANY_PURPOSES: &str = "git docker podman npm npx pnpm yarn bun cargo go pip uv poetry gem bundle dotnet mvn \
+    gradle ./gradlew make just helm terraform python python3 node ruby bash sh";
+/// These are wordings of one request to a remote.
+const REMOTE_VERBS: &str = "push pull fetch clone ls-remote publish";
 const CREDENTIAL_FLAGS: &str = "-H -u -i -b --header --user --token --password --profile --context -Headers";
 
 /// Whether the durations that a command prints are what it is run for.
@@ -107,6 +112,11 @@ pub(crate) fn authority(line: &str) -> Option<u64> {
         }
         let settings = words.iter().take_while(|word| word.contains('=') || listed("export env sudo", word)).count();
         marks.extend(words.iter().take(settings + 1));
+        if words.get(settings).is_some_and(|program| listed(MANY_PURPOSES, program)) {
+            let is_name = |word: &&&str| !word.starts_with('-') && !word.contains([' ', '\n', '(']);
+            let purpose = words[settings + 1..].iter().find(is_name);
+            marks.extend(purpose.filter(|word| !listed(REMOTE_VERBS, word)));
+        }
         marks.extend(words.windows(2).filter(|pair| listed(CREDENTIAL_FLAGS, pair[0])).map(|pair| pair[1]));
         marks.extend(words.iter().filter_map(|word| host_of(word)));
     }

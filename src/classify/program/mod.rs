@@ -5,5 +5,5 @@ mod no_op;
 mod screen;
 mod traits;
 
-pub(crate) use no_op::{no_op, opening_sleep};
+pub(crate) use no_op::{no_op, opening_sleep, sets_timer};
 pub(crate) use traits::{Traits, traits};

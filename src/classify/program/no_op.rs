@@ -41,9 +41,13 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
     program.names.iter().all(|(name, _)| is_used(name)).then_some(sleep_ms)
 }
 
+pub(crate) fn sets_timer(code: &str) -> bool {
+    code.contains("setTimeout")
+}
+
 /// How long the program is certain to sleep before it does anything.
 pub(crate) fn opening_sleep(code: &str) -> Option<u64> {
-    if code.len() > MAX_SOURCE_BYTES || !code.contains("setTimeout") {
+    if code.len() > MAX_SOURCE_BYTES || !sets_timer(code) {
         return None;
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;

@@ -44,6 +44,9 @@ fn what_moves_by_itself_is_masked() {
         "RequestId": "a-1"  ==  "RequestId": "b-2"
         load average: 0.1, 0.2  ==  load average: 0.3, 0.2
         Request ID: a-1  ==  Request ID: b-2
+        failed (request id req_a1)  ==  failed (request id req_b2)
+        bash: line 1:  4013 Segmentation fault  ==  bash: line 1: 14026 Segmentation fault
+        read tcp 10.0.0.2:40037->10.0.0.9:5432  ==  read tcp 10.0.0.2:51874->10.0.0.9:5432
         <Job object at 0x7f3a1c02b8e0>  ==  <Job object at 0x7fe91d4c0a30>
         main.run(0xc000012345)  ==  main.run(0xc0000a8010)
         was com.a.Cart@1b6d3586  ==  was com.a.Cart@74a14482
@@ -98,6 +101,9 @@ fn progress_is_not_masked() {
         NAME  DONE  CPU %⏎a     10%   3.1%  =/=  NAME  DONE  CPU %⏎a     11%   3.1%
         api-7d  =/=  api-8d
         3d4f1a2  =/=  5d4f1a2
+        request id missing  =/=  request id invalid
+        mutants, 12 Killed  =/=  mutants, 13 Killed
+        0.0.0.0:8080->80/tcp  =/=  0.0.0.0:8081->80/tcp
         pull_request_id: 1  =/=  pull_request_id: 2
         14:07:03 a  =/=  14:07:03 a⏎14:07:09 a
     "#,

@@ -3,10 +3,14 @@
 use super::attempt::Attempt;
 use super::ledger::{Ledger, Role, Standing};
 use super::pauses::{Pause, Pauses};
-use crate::agent::View;
+use crate::agent::{OpenCall, View};
+use crate::classify::program;
+use crate::dialect::Kind;
 
 /// In one program, a call this long after its last run has paused.
-const PACED_MS: u64 = 100;
+const PACED_MS: u64 = 500;
+/// The same where the program sets a timer. Without one, this may be only a busy host's delay.
+const TIMED_PACE_MS: u64 = 100;
 
 /// Why a call that repeats is not refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +50,8 @@ impl Rerun {
             (pair, _) => {
                 let pair = pair?;
                 let pause_ms = slept_ms.saturating_sub(pair.slept_ms);
-                let has_paused = pause_ms > 0 || view.since(pair.ended_at) >= PACED_MS || open.call.look().is_some();
+                let has_paused =
+                    pause_ms > 0 || open.call.look().is_some() || is_a_pause(view.since(pair.ended_at), open, view);
                 (pair.pause.then(pause_ms), open.program.is_some() && pair.shown_in == attempt.shown_in() && has_paused)
             }
         };
@@ -67,4 +72,10 @@ impl Rerun {
         };
         Some(Self { key: attempt.key, role: attempt.role, pause, excuse })
     }
+}
+
+fn is_a_pause(gap_ms: u64, open: &OpenCall, view: &View) -> bool {
+    let sets_timer =
+        |outer: &OpenCall| matches!(&outer.call.kind, Kind::Program { code, .. } if program::sets_timer(code));
+    gap_ms >= PACED_MS || gap_ms >= TIMED_PACE_MS && view.program_of(open).is_some_and(sets_timer)
 }
