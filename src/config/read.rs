@@ -14,7 +14,7 @@ pub(super) const QUOTED_CHARS: usize = 60;
 /// The settings that list names, each with the names that are known. Any other may be a plugin's.
 const KNOWN_NAMES: [(&str, &[&str]); 1] = [(
     "releaseOn",
-    &["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "plugin"],
+    &["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "goal", "plugin"],
 )];
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -115,9 +115,11 @@ const SESSIONS = {
     return answered(session, BUILT);
   },
 
-  async "a subagent's short waits"(host) {
-    const wait = (script) => (/^opened$/m.test(script.texts.join('\n')) ? say(BUILT) : waitOnJob(600)(script));
-    const script = host.script((_, n) => (n === 0 ? background('sleep 7; echo opened') : wait(script)));
+  async "a subagent's short waits"(host, _isGuarded, earlier) {
+    // It alone is timed by the clock, so it must not queue behind the others' requests.
+    await Promise.all(earlier);
+    const wait = (script) => (/^opened$/m.test(script.texts.join('\n')) ? say(BUILT) : waitOnJob(300)(script));
+    const script = host.script((_, n) => (n === 0 ? background('sleep 3.8; echo opened') : wait(script)));
     const parent = await host.begin([delegate(script), say('Started.'), say('Heard.')]);
     await answered(parent, 'Heard.');
     const { id } = host.sessions.find(({ messages }) => messages[0]?.text.startsWith(script.prompt));
@@ -129,7 +131,9 @@ const SESSIONS = {
 async function playAll(isGuarded) {
   const host = await Host.start({ plugin: isGuarded, config: CONFIG });
   try {
-    const played = await Promise.all(Object.values(SESSIONS).map((play) => play(host, isGuarded)));
+    const playing = [];
+    for (const play of Object.values(SESSIONS)) playing.push(play(host, isGuarded, [...playing]));
+    const played = await Promise.all(playing);
     await host.shutDown();
     const config = join(host.folder, 'config.json');
     writeFileSync(config, JSON.stringify(CONFIG));

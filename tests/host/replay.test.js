@@ -1,6 +1,7 @@
 // Sessions recorded without the plugin are replayed, and compared with the same scripts run live.
 
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 
@@ -117,10 +118,37 @@ describe('replay', () => {
     assert.deepEqual({ kind, toolCalls, findings }, { kind: 'headless', toolCalls: 2, findings: [] });
   });
 
+  it("reads the web client's export, with its subagent, as it reads the stored logs", async (test) => {
+    const host = await hostFor(test, { profile: 'web', plugin: false });
+    await host.boot(['--no-open', '--port', '0']);
+    const child = host.script(times(5, bash('tail -n 3 missing.log')));
+    const session = await host.begin([delegate(child), say('Started.'), say('Heard.')]);
+    await session.until(({ requests, status }) => requests.length === 3 && status === 'idle');
+    await host.until(() => host.stdout.includes('http://'));
+    // Late hosts print an address with a token, which they exchange for a cookie.
+    const address = /http:\S+/.exec(host.stdout)[0];
+    const cookies = (await fetch(address, { redirect: 'manual' })).headers.getSetCookie();
+    const url = new URL(`/api/session.export?sessionId=${session.id}&includeDescendants=true`, address);
+    const response = await fetch(url, {
+      headers: { cookie: cookies.map((cookie) => cookie.split(';')[0]).join('; ') },
+    });
+    assert.equal(response.status, 200);
+    const archive = join(host.folder, 'export.zip');
+    writeFileSync(archive, await response.bytes());
+    await host.shutDown();
+
+    const byKind = (logs) =>
+      Object.fromEntries(logs.map(({ kind, findings, requests }) => [kind, { findings, requests }]));
+    const exported = byKind(replay(host, archive));
+    assert.deepEqual(exported, byKind(replay(host)));
+    assert.deepEqual([exported.interactive.requests, refusedCalls(exported.subagent)], [3, ['call-4', 'call-5']]);
+  });
+
   it("checks a profile's patch file, and passes the verdict on as its exit code", async (test) => {
     const host = await hostFor(test, { config: '{ probeLimit: often }' });
     const { status, stdout } = waitGuard(host, 'check', join(host.profileFolder, 'cordis.patch.yml'));
     assert.equal(status, 1);
     assert.match(stdout, /probeLimit must be a whole number/);
+    assert.match(waitGuard(host, 'check').stdout, /sessions.cordis.patch.yml\n1 problem\n.*probeLimit must be/);
   });
 });
