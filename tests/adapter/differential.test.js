@@ -163,7 +163,7 @@ it('nor does one whose calls block, where a person who steers is heard at once a
 });
 
 it('with longWaits: hold, waiting never costs a request more than on the bare host', async (t) => {
-  const waiting = [...singleJobs()].filter(({ models }) => /wait/.test(models.agent.way));
+  const waiting = [...singleJobs()].filter(({ models }) => /wait|sleeps/.test(models.agent.way));
   const gains = await sweep(
     t,
     waiting.map((plan) => ({ ...plan, config: { longWaits: 'hold' }, extraRequests: 0 })),

@@ -84,6 +84,9 @@ fn hold_refuses_nothing() {
     host.pass(999_000);
     assert_eq!(lengths(&mut host, 600_000), [600_000; 9]);
     assert_eq!(ms(&host.play(&bash("sleep 115; tail a.log", "x")), "sleep"), Some(115_000));
+    host.world.jobs[0]["label"] = "make > b.log".into();
+    let sleeps = [(); 2].map(|()| ms(&host.play(&bash("sleep 30; tail b.log", "x")), "sleep"));
+    assert_eq!(sleeps, [Some(30_000), Some(600_000)], "a repeated sleep lasts until its job ends");
 }
 
 #[test]

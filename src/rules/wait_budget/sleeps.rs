@@ -8,6 +8,7 @@ use super::interruptions::Interruptions;
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
+use crate::config::LongWaits;
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Kind, program_traits, results, without_sleep};
 use crate::memory::push_bounded;
@@ -51,6 +52,8 @@ pub(super) struct Sleeps {
     /// The ids and names of the work that has ended since the agent last worked, and that it has not read.
     finished: VecDeque<(String, String)>,
     sleep: Option<Sleep>,
+    /// The job that the last sleep was for, if it outlasted that sleep.
+    outlasting_job: Option<String>,
 }
 
 /// One that the guard makes in the call's place.
@@ -58,6 +61,7 @@ pub(super) struct Sleeps {
 struct Sleep {
     call: String,
     asked_ms: u64,
+    granted_ms: u64,
     /// The job that its call is about.
     job: Option<String>,
     cut: Option<Cut>,
@@ -96,8 +100,9 @@ impl Sleeps {
         let arguments = without_sleep(&open.call.kind, asked_ms)?;
         // It would only sleep again, and the job's end or a message still cuts this short.
         let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
-        let ms = if insists { longest_sleep_ms(open, view) } else { asked_ms };
-        self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, job, cut: None });
+        let is_held = view.config.long_waits == LongWaits::Hold && job.is_some() && job == self.outlasting_job;
+        let ms = if insists || is_held { longest_sleep_ms(open, view) } else { asked_ms };
+        self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, granted_ms: ms, job, cut: None });
         let has_written = interruptions.use_pending(view);
         let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_written.then_some(texts::PERSON_WROTE));
         let is_skipped = reason.is_some_and(|reason| self.cut(reason, view));
@@ -139,11 +144,15 @@ impl Sleeps {
 
     pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
         let sleep = self.sleep.take_if(|sleep| sleep.call == open.id).filter(|_| !result.is_error);
-        let Some(Sleep { asked_ms, cut: Some(Cut { reason, at, finished }), .. }) = sleep else { return Vec::new() };
-        let slept_ms = view.ran_ms(open).saturating_sub(view.since(at));
-        if slept_ms >= asked_ms {
-            return Vec::new();
-        }
+        let Some(Sleep { asked_ms, granted_ms, job, cut, .. }) = sleep else { return Vec::new() };
+        self.outlasting_job = job.filter(|_| cut.is_none());
+        let slept_ms = cut.as_ref().map_or(granted_ms, |cut| view.ran_ms(open).saturating_sub(view.since(cut.at)));
+        let subject = one_line(open.call.source(), 80);
+        let lengthened = (granted_ms.min(slept_ms) > asked_ms)
+            .then(|| Proposal::Retime(Measure::Lengthen, texts::REPEATED_WAIT, subject.clone(), slept_ms));
+        let Some(Cut { reason, finished, .. }) = cut.filter(|_| slept_ms < granted_ms) else {
+            return lengthened.into_iter().collect();
+        };
         let (text, promise) = if reason == texts::WORK_FINISHED {
             (texts::slept_for_finished_work(slept_ms, &finished), None)
         } else {
@@ -151,9 +160,8 @@ impl Sleeps {
             let job = view.awaited_jobs().last().filter(|job| is_queued && view.resumes_after(job));
             (texts::slept_until_message(slept_ms, is_queued), job.map(|job| Promise::about(&job.id)))
         };
-        let subject = one_line(open.call.source(), 80);
         vec![
-            Proposal::Retime(Measure::Shorten, reason, subject.clone(), slept_ms),
+            lengthened.unwrap_or_else(|| Proposal::Retime(Measure::Shorten, reason, subject.clone(), slept_ms)),
             Proposal::Hint(Note { promise, ..Note::new(reason, subject, text) }),
         ]
     }
