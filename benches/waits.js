@@ -1,5 +1,7 @@
 // What the plugin adds to a foreground command, and what each `longWaits` choice costs, beside the bare host.
 
+import { setTimeout as sleep } from 'node:timers/promises';
+
 import { builder, BUILT } from '../tests/host/support/builders.js';
 import { Host } from '../tests/host/support/host.js';
 import { bash, times, together } from '../tests/host/support/model.js';
@@ -35,6 +37,30 @@ async function foregroundCommand() {
   report('  added by the plugin', median(samples.guarded) - median(samples.bare), 'ms', 1);
 }
 
+/** Runs inside the host: times each call's end from the last message before it. */
+function timeMoves(ctx) {
+  let wroteAt;
+  globalThis.moveTimes = [];
+  ctx.on('agent/inbox/inserted', () => void (wroteAt = performance.now()), { prepend: true });
+  ctx.on('tools/result', () => void globalThis.moveTimes.push(performance.now() - wroteAt));
+}
+
+async function moves() {
+  const host = await Host.start();
+  await host.evaluate(timeMoves);
+  const sessions = await Promise.all(times(9).map(() => host.begin([bash(host.latch().command)])));
+  for (const session of sessions) await session.until(({ calls }) => calls.length === 1);
+  await sleep(2500);
+  for (const session of sessions) await session.steer('status?').then(() => session.ended());
+  report(
+    'from a steer to the result of a moved command',
+    median(await host.evaluate(() => globalThis.moveTimes)),
+    'ms',
+    100,
+  );
+  await host.close();
+}
+
 async function costOf(options, timeoutsMs) {
   const host = await Host.start(options);
   host.patienceMs = JOB_SECONDS * 3000;
@@ -62,4 +88,5 @@ async function longWaits() {
 
 console.log('Waiting, in the real host');
 await foregroundCommand();
+await moves();
 if (sized(true, false)) await longWaits();

@@ -16,8 +16,8 @@ const HUNG_WAIT_SECONDS = 25;
 const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
 const timeIn = (results) => seconds(results.reduce((sum, { ms }) => sum + ms, 0));
 
-/** Each gives its rows of the table. */
-const SCENARIOS = {
+/** Each gives its rows of the table. These mostly wait, so they run side by side. */
+const TIMED = {
   async [`Waits on a ${JOB_SECONDS} s job`](host) {
     const model = (script, n) => {
       const last = script.texts.at(-1);
@@ -37,7 +37,7 @@ const SCENARIOS = {
   async [`Runs a ${COMMAND_SECONDS} s command`](host) {
     const session = await host.begin([bash(`touch begun; sleep ${COMMAND_SECONDS}`), say('It is running.')]);
     await session.until(() => host.has('begun'));
-    await sleep(3000);
+    await sleep(5000);
     const wroteAt = performance.now();
     await session.steer('How is it going?');
     await session.until(({ requests }) => requests.length > 1);
@@ -52,20 +52,26 @@ const SCENARIOS = {
     return { 'model requests': script.requests.length };
   },
 
-  async 'Ends its turn under a goal'(host) {
-    const session = await host.begin(builder('ends its turn', `sleep ${BUILD_SECONDS}; echo opened`, { rounds: 30 }));
+  async 'Waits on a build under a goal'(host) {
+    const session = await host.begin(builder('waits', `sleep ${BUILD_SECONDS}; echo opened`, { rounds: 30 }));
     await session.until(({ answers, status }) => status === 'idle' && answers.includes(BUILT));
-    return { 'model requests': session.requests.length };
+    return {
+      'time blocked': timeIn(session.results.filter(({ tool }) => tool === 'job_output')),
+      'model requests': session.requests.length,
+    };
   },
 
   async 'Waits on a job that hangs'(host) {
     const session = await host.begin([background(host.latch().command), waitOnJob(HUNG_WAIT_SECONDS * 1000)]);
-    const looksAgain = ({ texts }) => /\[status: running\]|Check-in/.test(texts.join('\n'));
+    const looksAgain = ({ texts }) => /\[status: running\]|Check-in/.test(texts.slice(1).join('\n'));
     await session.until(({ requests }) => requests.some(looksAgain));
     const noticedMs = session.requests.find(looksAgain).at - session.requests[1].at;
     return { 'time blocked': timeIn(session.results.slice(1)), 'notices it after': seconds(noticedMs) };
   },
+};
 
+/** These keep the host busy, which would distort the times. */
+const COUNTED = {
   async 'Polls a log 47 times'(host) {
     const job = background(`echo compiling > build.log; ${host.latch().command}`);
     const session = await host.play([job, ...times(47, bash('tail -n 3 build.log'))]);
@@ -102,12 +108,12 @@ const SCENARIOS = {
   },
 };
 
-/** The scenarios mostly wait, so they run side by side. */
 async function playAll(plugin) {
   const host = await Host.start({ plugin });
   const rowsOf = async ([name, play]) =>
     Object.entries(await play(host, plugin)).map(([measure, value], index) => [index ? '' : name, measure, `${value}`]);
-  const rows = await Promise.all(Object.entries(SCENARIOS).map(rowsOf));
+  const rows = await Promise.all(Object.entries(TIMED).map(rowsOf));
+  for (const scenario of Object.entries(COUNTED)) rows.push(await rowsOf(scenario));
   await host.close();
   return rows.flat();
 }

@@ -83,7 +83,21 @@ describe('when the person writes', { concurrency: true }, () => {
     await sleep(3500);
     job.open();
     for (const session of sessions) assert.match((await session.ended()).results.at(-1).text, /^opened\s*$/);
-    assert.match((await observed.command('/wait-guard')).text, /would have moved .*you wrote while it ran/);
+    assert.match((await observed.command('/wait-guard')).text, /would have .*you wrote while it ran/);
+  });
+
+  it("counts the command's 2 s from its approval", async () => {
+    const session = await host().create([bash(host().latch().command, { description: 'ask' })]);
+    await host().evaluate(confine, session.id, false);
+    await host().evaluate((ctx) => {
+      const asks = ({ arguments: given }) => given.description === 'ask';
+      ctx.on('tools/pre-execute', async (exec, next) => (asks(exec) ? { kind: 'ask' } : next()));
+      ctx.on('approval/request', () => new Promise((decide) => setTimeout(decide, 2500, 'allowed-once')));
+    });
+    await session.followup(session.script.prompt);
+    await (await calling(session)).steer('status?');
+    const [{ text, ms }] = (await session.ended()).results;
+    assert.ok(ms >= 4400 && Number(MOVED.exec(text)[1]) <= ms - 2400, `${ms} ms: ${text}`);
   });
 
   for (const tool of ['subagent', 'subagent_fork']) {
