@@ -71,7 +71,7 @@ fn an_agent_that_is_awake_is_woken_only_once_it_sleeps() {
 }
 
 #[test]
-fn the_alarm_is_withdrawn_by_stop_another_mode_and_disposal() {
+fn the_alarm_is_withdrawn_by_stop_another_mode_disposal_and_the_end_of_its_job() {
     let events =
         [json!({"idle": {"turnEnd": "aborted"}}), json!({"command": {"input": "observe"}}), json!({"gone": {}})];
     for event in events {
@@ -80,6 +80,10 @@ fn the_alarm_is_withdrawn_by_stop_another_mode_and_disposal() {
         assert_eq!(host.tell(ROOT, event.clone()).get("alarm").unwrap()["ms"], Value::Null, "{event}");
         assert!(!ring(&mut host, 30_000).has("followUp"), "{event}");
     }
+    let mut host = able(json!({}));
+    host.play(&wait(Some(30_000), 0));
+    host.world.jobs[0]["status"] = "completed".into();
+    assert_eq!(host.insert(json!({"source": "tool-jobs"}), false).get("alarm").unwrap()["ms"], Value::Null);
     assert!(!able(json!({"mode": "observe"})).play(&wait(Some(30_000), 0)).has("alarm"));
 }
 

@@ -19,7 +19,7 @@ use crate::agent::View;
 use crate::config::Config;
 use crate::decision::{Measure, Promise};
 use crate::memory::push_bounded;
-use crate::protocol::{Ability, Action, Child, Job};
+use crate::protocol::{Ability, Action, Child, Job, Origin};
 use crate::text::seconds;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -72,7 +72,9 @@ impl Rule for CheckIns {
                 self.told_to_start_at = None;
                 self.check_ins.iter_mut().for_each(|owed| owed.due = None);
             }
+            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Job => self.drop_ended(view),
             RuleEvent::Idle(_) => {
+                self.drop_ended(view);
                 if let Some(then) = self.told_to_start_at.take() {
                     for job in view.awaited_jobs().filter(|job| job.age_ms <= view.since(then)) {
                         self.owe(&job.id, &Promise::about(&job.id), view);
@@ -130,11 +132,15 @@ impl CheckIns {
         }
     }
 
+    fn drop_ended(&mut self, view: &View) {
+        self.check_ins.retain(|owed| running(&owed.job, view).is_some());
+    }
+
     fn check_in(&mut self, view: &View) -> Vec<Proposal> {
         if self.next_alarm().is_none_or(|due| due > view.now) {
             return Vec::new();
         }
-        self.check_ins.retain(|owed| running(&owed.job, view).is_some());
+        self.drop_ended(view);
         let is_held = view.state.held_since.is_some();
         let is_busy = !is_held && view.facts.child(view.agent) == Some(Child::Running);
         let (mut proposals, mut jobs) = (Vec::new(), Vec::new());
