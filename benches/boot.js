@@ -24,6 +24,9 @@ async function load() {
     await ctx.get('loader').await();
     return entry.fiber?.uid ? performance.now() - began : Promise.reject(new Error('The plugin did not load.'));
   });
+  // A host that is asked to exit just after its boot may take 20 s over it.
+  host.child.kill('SIGKILL');
+  await host.exited;
   await host.close();
   return ms;
 }

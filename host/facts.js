@@ -6,7 +6,7 @@ import { compile } from './compile.js';
 import { hasActiveGoal } from './goals.js';
 import { describe, namesProducers, ownEvents, textOf } from './messages.js';
 import { canPeek } from './output.js';
-import { configsFor, runtimes } from './registry.js';
+import { configsFor, runtimes, unproxied } from './registry.js';
 
 /** @import { Agent, Block } from './types.js' */
 /** @import { Mount } from './mount.js' */
@@ -64,7 +64,8 @@ const ABOUT_AN_AGENT = {
   },
 
   jobs(mount, agent) {
-    const jobs = mount.ctx.get('jobs');
+    // Every turn's end asks this, and a listing needs nothing that the service's proxy adds.
+    const jobs = unproxied(mount.ctx.get('jobs'));
     return jobs?.list(jobCaller(jobs, agent)).map((/** @type {any} */ job) => describeJob(mount, job));
   },
 

@@ -7,6 +7,7 @@ import { adoptCommand, adoptSubagent, outputReader } from './adopted-jobs.js';
 import { MAX_TIMER_MS } from './clock.js';
 import { jobCaller } from './facts.js';
 import { textBlock } from './messages.js';
+import { unproxied } from './registry.js';
 
 /** @import { Agent, Exec, ToolResult } from './types.js' */
 /** @import { Mount } from './mount.js' */
@@ -22,8 +23,6 @@ import { textBlock } from './messages.js';
  * @property {(result: ToolResult) => ToolResult} [amend] set once it has moved
  */
 /** @typedef {(original: (...args: any[]) => any, ...args: any[]) => any} Wrapper */
-
-const ORIGINAL = Symbol.for('cordis.original');
 
 export class Foreground {
   /** @type {Map<string, Underway>} */
@@ -116,8 +115,7 @@ export class Foreground {
    */
   #wrap(name, method, wrapper) {
     const mount = this.#mount;
-    const proxy = mount.ctx.get(name);
-    const service = proxy?.[ORIGINAL] ?? proxy;
+    const service = unproxied(mount.ctx.get(name));
     if (this.#wrapped.has(service) || typeof service?.[method] !== 'function') return;
     const [original, wasOwn] = [service[method], Object.hasOwn(service, method)];
     /** @type {(this: unknown, ...args: unknown[]) => unknown} */

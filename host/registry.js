@@ -39,3 +39,8 @@ function liveConfig(fiber) {
   const handle = fiber.entry?.fiber;
   return handle && handle.uid === fiber.uid ? handle.config : fiber.config;
 }
+
+const ORIGINAL = Symbol.for('cordis.original');
+
+/** @param {any} service as `ctx.get` gives it */
+export const unproxied = (service) => service?.[ORIGINAL] ?? service;
