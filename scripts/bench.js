@@ -8,8 +8,11 @@ import { installPlugin, node, run } from './workbench.js';
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { short: { type: 'boolean' } } });
 const env = { BENCH: values.short ? 'short' : 'full' };
 
+// Benchmarks turn on more features of the dependencies, so in one folder the two builds would undo each other.
+const OWN_FOLDER = ['--target-dir', join(process.env.CARGO_TARGET_DIR ?? 'target', 'benches')];
+
 const inRust = (/** @type {string} */ name) => () =>
-  run('cargo', ['bench', '--locked', '--quiet', '--bench', name], { env });
+  run('cargo', ['bench', '--locked', '--quiet', ...OWN_FOLDER, '--bench', name], { env });
 const inNode = (/** @type {string} */ name) => () => run(node, ['--expose-gc', join('benches', `${name}.js`)], { env });
 /** @type {Record<string, () => void>} */
 const PARTS = {
