@@ -1,50 +1,61 @@
 // What the plugin adds to 1,000 calls of a tool that does nothing, in the real host.
+// `BENCH_CONTROL=1` compares two bare hosts instead, which shows the method's own error.
 
 import { Host } from '../tests/host/support/host.js';
 import { call, times, together } from '../tests/host/support/model.js';
 import { compare, sized } from './report.js';
 
-/** Plays the steps in both hosts, one step each in turn, so that a busy moment of the machine hits both alike. */
-async function inLockstep(hosts, steps) {
-  const spent = {};
+const STEPS = times(10).map((_, step) => together(...times(100).map((__, n) => call('ping', { n: step * 100 + n }))));
+
+/**
+ * Plays the steps in both hosts, one step each in turn, so that a busy moment of the machine hits both alike.
+ * Gives a pair of times for each step: in a sum, one pause of the collector or the disk would drown the rest.
+ */
+async function inLockstep(sides) {
+  const pairs = STEPS.map(() => ({}));
   let releaseOther;
   const play = async ([side, host]) => {
     let began;
     const session = await host.play(async (_script, n) => {
-      spent[side] = n === 0 ? 0 : spent[side] + performance.now() - began;
+      if (n > 0) pairs[n - 1][side] = performance.now() - began;
       await new Promise((resolve) => {
         releaseOther?.();
         releaseOther = resolve;
       });
-      if (n === steps.length) releaseOther();
+      if (n === STEPS.length) releaseOther();
       began = performance.now();
-      return steps[n];
+      return STEPS[n];
     });
     await host.rpc('dispose', session.id);
   };
-  await Promise.all(Object.entries(hosts).map(play));
-  return spent;
+  await Promise.all(sides.map(play));
+  return pairs;
 }
 
-/** Samples from one pair of processes, which differ by a few percent even with the same plugins. */
-async function trivialCalls() {
-  const hosts = { bare: await Host.start({ plugin: false }), guarded: await Host.start() };
-  const steps = times(10).map((_, step) => together(...times(100).map((__, n) => call('ping', { n: step * 100 + n }))));
-  for (const host of Object.values(hosts)) {
-    await host.rpc('reportTurnsOnly');
-    await host.evaluate((ctx) => {
-      const output = { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] };
-      const parameters = { type: 'object', properties: {} };
-      ctx.tools.register({ name: 'ping', description: 'ping', parameters, output, execute: async () => 'pong' });
-    });
-  }
-  await inLockstep(hosts, steps);
+async function hostWithPing(plugin) {
+  const host = await Host.start({ plugin });
+  await host.rpc('reportTurnsOnly');
+  await host.evaluate((ctx) => {
+    const output = { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] };
+    const parameters = { type: 'object', properties: {} };
+    ctx.tools.register({ name: 'ping', description: 'ping', parameters, output, execute: async () => 'pong' });
+  });
+  return host;
+}
+
+/** Samples from one pair of processes, after a round that warms them up. */
+async function trivialCalls(rounds) {
+  const hosts = { bare: await hostWithPing(false), guarded: await hostWithPing(!process.env.BENCH_CONTROL) };
+  const sides = Object.entries(hosts);
+  await inLockstep(sides);
   const samples = [];
-  for (let round = 0; round < 4; round++) samples.push(await inLockstep(hosts, steps));
+  for (let round = 0; round < rounds; round++) samples.push(...(await inLockstep(sides.reverse())));
   for (const host of Object.values(hosts)) await host.close();
   return samples;
 }
 
 const samples = [];
-for (let hosts = 0; hosts < sized(10, 1); hosts++) samples.push(...(await trivialCalls()));
-compare('1,000 trivial tool calls', samples, 1.03);
+for (let hosts = 0; hosts < sized(10, 1); hosts++) samples.push(...(await trivialCalls(6)));
+compare('1,000 trivial tool calls, in steps of 100', samples, 1.03);
+const total = (side) => samples.reduce((sum, pair) => sum + pair[side], 0);
+console.log(`    the ratio of the total times is ${(total('guarded') / total('bare')).toFixed(3)}`);

@@ -2,6 +2,7 @@
 
 import { Agents } from './agents.js';
 import { Alarms } from './alarms.js';
+import { Backlog } from './backlog.js';
 import { Clock } from './clock.js';
 import { show } from './command.js';
 import { ModelContext } from './context.js';
@@ -51,6 +52,7 @@ export class Mount {
   closed = false;
   clock = new Clock();
   agents = new Agents(this);
+  backlog = new Backlog(this);
   holds = new Holds(this);
   waits = new Waits(this);
   foreground = new Foreground(this);
@@ -90,6 +92,7 @@ export class Mount {
    */
   send(agent, event, now = this.clock.now()) {
     if (this.closed) return NO_ACTIONS;
+    this.backlog.flush();
     const reply = this.guard.handle(now, agent, toJson(event), this.#ask);
     if (reply === '[]') return NO_ACTIONS;
     if (reply === this.#lastWatch.reply) return this.#lastWatch.actions;

@@ -95,7 +95,7 @@ export class ToolHooks {
     const id = String(++this.#count);
     mount.unseenJob = undefined;
     const judged = { id, tool, arguments: boundedArguments(exec.arguments), program: program?.id, step };
-    const actions = mount.send(agent.id, { call: judged });
+    const actions = mount.backlog.judge(agent, judged);
     if (actions.length === 0) return undefined;
 
     /** @type {Call} */

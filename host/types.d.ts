@@ -111,6 +111,14 @@ export interface Context {
 
 // What the Rust core gives. `src/protocol` is the definition.
 
+export interface Call {
+  id: string;
+  tool: string;
+  arguments: unknown;
+  program?: string;
+  step: number | null;
+}
+
 export interface Notice {
   text: string;
   summary: string;
@@ -152,7 +160,7 @@ export interface Setup {
 
 export interface NativeGuard {
   setup(): string;
-  readsArguments(tool: string): boolean;
+  incidentalArguments(tool: string): string[] | null;
   handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
 }
 

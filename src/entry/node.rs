@@ -38,9 +38,15 @@ impl Guard {
         setup.to_string()
     }
 
+    /// Only programs that were written against 0.1.0 ask this.
     #[napi(catch_unwind)]
     pub fn reads_arguments(&self, tool: String) -> bool {
         dialect::reads_arguments(&tool, self.wire.borrow().config())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn incidental_arguments(&self, tool: String) -> Option<Vec<&'static str>> {
+        dialect::incidental_arguments(&tool, self.wire.borrow().config())
     }
 
     #[napi(catch_unwind)]
