@@ -1,7 +1,7 @@
 // Hands the core a run of first-time calls together. Each crossing alone finds its caches cold, at ten times the cost.
 //
 // Once the core has let a call of a plain tool through as a first-time one, it says the same of that tool's next
-// new call, unless another event comes between. So those calls need not wait for it, and it hears of them later.
+// new call in the step or program, unless another event comes between. So it can hear of those calls later.
 
 import { performance } from 'node:perf_hooks';
 
@@ -13,8 +13,8 @@ import { sketch } from './arguments.js';
 /**
  * @typedef {object} Run
  * @property {Agent} agent
- * @property {string} tool
- * @property {readonly Action[]} actions what the core said of its first call
+ * @property {Call} first
+ * @property {readonly Action[]} actions what the core said of that call
  * @property {{call: Call, now: number}[]} untold
  */
 
@@ -23,6 +23,9 @@ const MAX_UNTOLD = 64;
 const REMEMBERED_CALLS = 512;
 /** A model can make up names. */
 const MAX_TOOLS = 1024;
+
+/** @type {(one: Call, other: Call) => boolean} */
+const isSibling = (one, other) => one.tool === other.tool && one.step === other.step && one.program === other.program;
 
 export class Backlog {
   /** @type {Run | undefined} */
@@ -45,15 +48,15 @@ export class Backlog {
    * @param {Call} call
    */
   judge(agent, call) {
-    const [run, { tool }] = [this.#run, call];
+    const run = this.#run;
     const isNew = this.#isNewAndPlain(agent, call);
-    if (isNew && run?.agent === agent && run.tool === tool && run.untold.length < MAX_UNTOLD) {
+    if (isNew && run?.agent === agent && isSibling(run.first, call) && run.untold.length < MAX_UNTOLD) {
       run.untold.push({ call, now: performance.now() });
       return run.actions;
     }
     const actions = this.#mount.send(agent.id, { call });
     if (isNew && actions.length === 1 && actions[0].do === 'watch' && actions[0].ifError) {
-      this.#run = { agent, tool, actions, untold: [] };
+      this.#run = { agent, first: call, actions, untold: [] };
     }
     return actions;
   }
@@ -63,7 +66,9 @@ export class Backlog {
     const run = this.#run;
     if (!run) return;
     this.#run = undefined;
-    for (const { call, now } of run.untold) this.#mount.send(run.agent.id, { call }, now);
+    this.#mount.attempt('judging calls', () => {
+      for (const { call, now } of run.untold) this.#mount.send(run.agent.id, { call }, now);
+    });
   }
 
   /**

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
 import { sourceOf } from './support/host.js';
-import { bash, call, delegate, program, say, times } from './support/model.js';
+import { bash, call, delegate, program, say, times, together } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
 const TRIES = 14;
@@ -75,6 +75,20 @@ describe('loops of any call', { concurrency: true }, () => {
     const session = await guarded().play([program(spin)]);
     assert.ok(session.nestedCalls.length <= 40, `${session.nestedCalls.length} calls`);
     assert.match(session.results[0].text, /`write a.txt` has failed 5 times/);
+  });
+
+  it('a long run of new calls in one step all run, and a loop over one of them is then cut', async () => {
+    const row = (id) => call('mcp__db__row', { id });
+    const steps = [together(...Array.from({ length: 80 }, (_, id) => row(id))), ...times(TRIES, row(79))];
+    const play = (host, model) => host.play(model, times(80 + TRIES, { tool: 'mcp__db__row', result: 'empty' }));
+    const [alone, stubborn, willing] = await Promise.all([
+      play(bare(), steps),
+      play(guarded(), steps),
+      play(guarded(), heeding(steps)),
+    ]);
+    assert.equal(alone.results.length, 80 + TRIES);
+    assert.equal(firstRefusal(stubborn), 79 + 8);
+    assert.deepEqual([willing.results.length, willing.refusals], [79 + 7, []]);
   });
 
   it('the same test may fail after each of many different edits', async () => {
