@@ -37,7 +37,7 @@ fn run(script: &mut Script, dialect: Dialect, source: &str) -> Option<()> {
     }
 }
 
-/// Spares the parse for the commonest work, such as `cargo build` or `git commit`.
+/// Spares the parse for the commonest work, such as `cargo build`, `git commit` or a Python script.
 fn opens_with_work(dialect: Dialect, source: &str) -> bool {
     let is_plain = |word: &&str| {
         word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.' || c == '/')
@@ -51,5 +51,7 @@ fn opens_with_work(dialect: Dialect, source: &str) -> bool {
         Dialect::Bash => bash::is_keyword(name),
         Dialect::PowerShell => pwsh::knows(&name.to_ascii_lowercase()),
     };
-    !is_native && !programs::may_read(name, words.next().filter(is_plain))
+    let next = words.next();
+    let runs_python = programs::is_python(name) && next != Some("-m");
+    runs_python || !is_native && !programs::may_read(name, next.filter(is_plain))
 }

@@ -16,7 +16,7 @@ pub(in crate::classify::shell) fn is_keyword(word: &str) -> bool {
     listed(KEYWORDS, word)
 }
 
-pub(in crate::classify::shell) fn run(script: &mut Script, source: &str) -> Option<()> {
+pub(super) fn run(script: &mut Script, source: &str) -> Option<()> {
     // Without a final newline the grammar ends a pipeline by error recovery, which is slow.
     let source = &format!("{source}\n");
     let tree = syntax::parse(Grammar::Bash, source, &mut script.budget)?;

@@ -17,6 +17,8 @@ use crate::classify::text::listed;
 
 const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
 
+const PYTHON: &str = "python python3";
+
 type Judge = fn(&mut Script, Call) -> Option<()>;
 
 /// Commands whose arguments need more than a table to read.
@@ -39,7 +41,7 @@ const JUDGES: &[(&str, Judge)] = &[
     ("sed", languages::sed),
     ("awk gawk mawk", languages::awk),
     ("psql mysql mariadb sqlite3", languages::sql),
-    ("python python3", special::python),
+    (PYTHON, special::python),
     ("bash sh zsh dash pwsh powershell cmd", wrappers::shell),
 ];
 
@@ -60,6 +62,10 @@ pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -
 pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
     let name = program_name(name);
     judge(&name).is_some() || wrappers::may_wrap(&name, next) || readers::may_read(&name, next)
+}
+
+pub(super) fn is_python(name: &str) -> bool {
+    listed(PYTHON, name)
 }
 
 fn judge(name: &str) -> Option<Judge> {
