@@ -11,6 +11,7 @@ import { Foreground } from './foreground.js';
 import { pauseGoal } from './goals.js';
 import { Holds } from './holds.js';
 import { wake } from './inbox.js';
+import { toJson } from './json.js';
 import { noticeMessage } from './messages.js';
 import { reportAtExit } from './report.js';
 import { Requests } from './requests.js';
@@ -36,17 +37,6 @@ const ABILITIES = [
 const MAX_REPORTS = 64;
 /** @type {readonly Action[]} */
 const NO_ACTIONS = Object.freeze([]);
-
-/**
- * Rust's JSON reader rejects a lone surrogate, which `JSON.stringify` writes as an escape.
- * @param {unknown} value
- * @param {(key: string, value: unknown) => unknown} [replacer]
- */
-export function toJson(value, replacer) {
-  const json = JSON.stringify(value ?? null, replacer);
-  if (!json.includes('\\ud')) return json;
-  return json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\ufffd'));
-}
 
 export class Mount {
   closed = false;

@@ -1,6 +1,6 @@
 // Hands the config block to the core, and notices when the host takes an edit back without a word.
 
-import { toJson } from './mount.js';
+import { toJson } from './json.js';
 
 /** @import { Addon } from './types.js' */
 

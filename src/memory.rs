@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
+/// Far more than a host lets one agent run at once.
+pub(crate) const MAX_JOBS: usize = 64;
+
 /// The oldest item gives way.
 pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) -> &mut T {
     if queue.len() == max {

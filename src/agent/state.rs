@@ -14,13 +14,11 @@ use super::wakes::{Wakes, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
 use crate::dialect::{Kind, ToolCall, results};
-use crate::memory::push_bounded;
+use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
-/// More than a host lets one agent run at once.
-const MAX_ENDLESS_JOBS: usize = 32;
 
 #[derive(Debug)]
 pub(crate) struct AgentState {
@@ -180,6 +178,6 @@ impl AgentState {
     }
 
     pub(crate) fn note_endless(&mut self, job: String) {
-        push_bounded(&mut self.endless_jobs, job, MAX_ENDLESS_JOBS);
+        push_bounded(&mut self.endless_jobs, job, MAX_JOBS);
     }
 }

@@ -118,10 +118,13 @@ impl Tree {
         }
     }
 
+    pub(crate) fn parent(&self, id: &str) -> Option<String> {
+        self.nodes.get(id).map(|node| node.parent.clone())
+    }
+
     /// Nearest first.
     pub(crate) fn ancestors(&self, id: &str) -> Vec<String> {
-        let parent = |id: &String| self.nodes.get(id).map(|node| node.parent.clone());
-        std::iter::successors(parent(&id.to_owned()), parent).collect()
+        std::iter::successors(self.parent(id), |id| self.parent(id)).collect()
     }
 
     /// Lazy, so that finding one costs the same however many there are.

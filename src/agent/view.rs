@@ -8,7 +8,7 @@ use super::surroundings::Surroundings;
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
-use crate::protocol::{Origin, ProgramLimits, SessionKind};
+use crate::protocol::{Ability, Action, Job, Notice, Origin, ProgramLimits, SessionKind};
 use crate::sentence::Sentence;
 use crate::text::excerpt;
 
@@ -44,6 +44,24 @@ impl<'a> View<'a> {
     /// A sentence for the person, in their language.
     pub(crate) fn say(&self, sentence: Sentence, values: &[(&str, &str)]) -> String {
         sentence.say(self.config.locale, values)
+    }
+
+    /// Whether the host can wake it at a time that the guard chooses.
+    pub(crate) fn can_check_in(&self) -> bool {
+        self.can(Ability::Alarm) && self.can(Ability::FollowUp)
+    }
+
+    /// Gives it a message, whether its turn is held or over.
+    pub(crate) fn waking(&self, message: Notice) -> Action {
+        let agent = self.agent.to_owned();
+        match self.state.held_since {
+            Some(_) => Action::Release { agent, message: Some(message) },
+            None => Action::FollowUp { agent, message },
+        }
+    }
+
+    pub(crate) fn running_job(&self, id: &str) -> Option<&Job> {
+        self.jobs().iter().find(|job| job.id == id && job.is_running())
     }
 
     pub(crate) fn longest_wait_ms(&self) -> u64 {

@@ -44,15 +44,7 @@ pub(super) fn is_flag(word: &str) -> bool {
 
 /// Squeezes a text into one short line.
 pub(crate) fn label(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let spaced = words.filter(|word| !word.is_empty()).flat_map(|word| [" ", word]);
-    let mut chars = spaced.flat_map(str::chars).skip(1);
-    let mut line: String = chars.by_ref().take(MAX_LABEL_CHARS).collect();
-    if chars.next().is_some() {
-        line.pop();
-        line.push('…');
-    }
-    line
+    crate::text::one_line(text, MAX_LABEL_CHARS)
 }
 
 /// Spells `./x` as `x`.

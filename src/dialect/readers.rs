@@ -156,6 +156,7 @@ fn reader_call(tool: &str, arguments: &Value) -> Option<Probe> {
     Some(probe(target.finish(), wording.finish(), &name, kind))
 }
 
+/// An embedding host may have switched on `serde_json`'s `preserve_order`.
 fn sorted(arguments: &Value) -> Vec<(&str, &Value)> {
     let fields = arguments.as_object().into_iter().flatten();
     let mut fields: Vec<_> = fields.map(|(key, value)| (key.as_str(), value)).collect();

@@ -51,7 +51,7 @@ impl Agents {
 
     pub(super) fn meet_if_new(&mut self, id: &str, at: Moment) {
         if !self.by_id.contains_key(id) {
-            let parent = self.tree.ancestors(id).into_iter().next();
+            let parent = self.tree.parent(id);
             self.meet(id, &Seen { parent, ..Seen::default() }, at);
         }
     }

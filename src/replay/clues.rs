@@ -1,11 +1,11 @@
 //! Looks for signs that a setting would suit a session.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::found::{Clue, cuts_a_loop};
 use super::world::World;
 use crate::classify;
+use crate::classify::text::hash;
 use crate::config::Config;
 use crate::decision::{Decision, Measure};
 use crate::memory::push_bounded;
@@ -36,7 +36,7 @@ impl Clues {
 
     /// Takes a successful call of a tool that the guard knows nothing of, with the measure that it met.
     pub(super) fn foreign_call(&mut self, tool: &str, input: &str, result: &str, met: Option<Measure>) -> Option<Clue> {
-        let call = BuildHasherDefault::<DefaultHasher>::new().hash_one((tool, input));
+        let call = hash((tool, input));
         let earlier = self.repeats.iter().position(|repeat| repeat.call == call).and_then(|at| self.repeats.remove(at));
         if met.is_none() && earlier.is_none() {
             return None;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{assert_all, probe, rows, shell};
 use crate::classify::Effect;
-use crate::dialect::{effect as call, is_reader as reads_arguments, named_probe};
+use crate::dialect::{effect as call, is_reader, named_probe};
 
 fn name(effect: Effect) -> String {
     match effect {
@@ -370,7 +370,7 @@ fn host_tools() {
         ("bash", json!([]), "Work"),
     ];
     assert_all(table, |(tool, arguments, expected)| {
-        name(call(tool, arguments)) == *expected && (*expected == "Work" || reads_arguments(tool))
+        name(call(tool, arguments)) == *expected && (*expected == "Work" || is_reader(tool))
     });
 }
 

@@ -48,7 +48,7 @@ impl Stops {
 
     pub(super) fn turn_stopped(&mut self, turn: StoppedTurn, fx: &mut Effects) {
         let view = fx.view;
-        if let Some(parent) = view.tree.ancestors(view.agent).into_iter().next() {
+        if let Some(parent) = view.tree.parent(view.agent) {
             fx.act(Action::Inject {
                 agent: parent,
                 message: texts::child_stopped(&view.name_of(view.agent), &turn.target),

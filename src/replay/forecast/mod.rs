@@ -16,7 +16,6 @@ mod stop;
 mod wakes;
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use long_waits::LongWaits;
 pub(super) use request::PlayedCall;
@@ -27,6 +26,7 @@ use wakes::Wakes;
 use super::figures::Figures;
 use super::found::cuts_a_loop;
 use super::world::World;
+use crate::classify::text::hash;
 use crate::config::{self, Config};
 use crate::decision::{Decision, Measure};
 use crate::memory::push_bounded;
@@ -72,7 +72,7 @@ impl Forecast {
 
     pub(super) fn call_ended(&mut self, call: PlayedCall) {
         let Some(request) = &mut self.request else { return };
-        let wording = BuildHasherDefault::<DefaultHasher>::new().hash_one(call.wording);
+        let wording = hash(call.wording);
         let is_repeat = self.recent_calls.contains(&wording);
         push_bounded(&mut self.recent_calls, wording, RECENT_CALLS);
         request.calls += 1;

@@ -18,8 +18,8 @@ use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::View;
 use crate::config::Config;
 use crate::decision::{Measure, Promise};
-use crate::memory::push_bounded;
-use crate::protocol::{Ability, Action, Child, Job, Origin};
+use crate::memory::{MAX_JOBS, push_bounded};
+use crate::protocol::{Action, Child, Origin};
 use crate::text::seconds;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -33,8 +33,6 @@ const MAX_CHECK_INS: usize = 3;
 const GROWTH: u64 = 4;
 /// A refused wait of a few milliseconds must not use up all three at once.
 const SHORTEST_WAIT_MS: u64 = 1000;
-/// More than a host lets one agent run at once.
-const MAX_JOBS: usize = 32;
 
 /// The time from a promise to its first check-in, and from each to the next.
 pub(crate) fn gaps(promise: &Promise, config: &Config) -> impl Iterator<Item = u64> + use<> {
@@ -62,12 +60,10 @@ struct CheckIns {
 impl Rule for CheckIns {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
-            RuleEvent::Promised(promise) if view.can(Ability::Alarm) && view.can(Ability::FollowUp) => {
-                match &promise.job {
-                    Some(job) => self.owe(job, promise, view),
-                    None => _ = self.told_to_start_at.get_or_insert(view.now),
-                }
-            }
+            RuleEvent::Promised(promise) if view.can_check_in() => match &promise.job {
+                Some(job) => self.owe(job, promise, view),
+                None => _ = self.told_to_start_at.get_or_insert(view.now),
+            },
             RuleEvent::Idle(Rest::Stopped) => {
                 self.told_to_start_at = None;
                 self.check_ins.iter_mut().for_each(|owed| owed.due = None);
@@ -105,7 +101,7 @@ impl Rule for CheckIns {
 
     fn status(&self, view: &View) -> Status {
         let line = |owed: &Owed| {
-            let left = seconds(owed.due.filter(|_| running(&owed.job, view).is_some())?.saturating_sub(view.now));
+            let left = seconds(owed.due.filter(|_| view.running_job(&owed.job).is_some())?.saturating_sub(view.now));
             Some(view.say(texts::DUE, &[("id", &owed.job), ("seconds", &left)]))
         };
         Status { lines: self.check_ins.iter().filter_map(line).collect(), ..Status::default() }
@@ -133,7 +129,7 @@ impl CheckIns {
     }
 
     fn drop_ended(&mut self, view: &View) {
-        self.check_ins.retain(|owed| running(&owed.job, view).is_some());
+        self.check_ins.retain(|owed| view.running_job(&owed.job).is_some());
     }
 
     fn check_in(&mut self, view: &View) -> Vec<Proposal> {
@@ -141,8 +137,7 @@ impl CheckIns {
             return Vec::new();
         }
         self.drop_ended(view);
-        let is_held = view.state.held_since.is_some();
-        let is_busy = !is_held && view.facts.child(view.agent) == Some(Child::Running);
+        let is_busy = view.state.held_since.is_none() && view.facts.child(view.agent) == Some(Child::Running);
         let (mut proposals, mut jobs) = (Vec::new(), Vec::new());
         for owed in self.check_ins.iter_mut().filter(|owed| owed.due.is_some_and(|due| due <= view.now)) {
             // An agent that is awake needs no waking, and may yet go to sleep.
@@ -154,23 +149,14 @@ impl CheckIns {
             owed.gap_ms = owed.gap_ms.saturating_mul(GROWTH);
             let next_ms = (owed.sent < MAX_CHECK_INS).then_some(owed.gap_ms);
             owed.due = next_ms.map(|ms| view.now.saturating_add(ms));
-            jobs.extend(running(&owed.job, view).map(|job| (job, next_ms)));
+            jobs.extend(view.running_job(&owed.job).map(|job| (job, next_ms)));
             proposals.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, owed.job.clone()));
             proposals.extend(next_ms.is_none().then(|| Proposal::Endless(owed.job.clone())));
         }
         if !jobs.is_empty() {
-            let (agent, message) = (view.agent.to_owned(), texts::check_in(&jobs, view.passes_on_last_message()));
-            let wake = if is_held {
-                Action::Release { agent, message: Some(message) }
-            } else {
-                Action::FollowUp { agent, message }
-            };
+            let wake = view.waking(texts::check_in(&jobs, view.passes_on_last_message()));
             proposals.extend([Proposal::Act(wake), Proposal::StartAfresh]);
         }
         proposals
     }
-}
-
-fn running<'a>(id: &str, view: &'a View) -> Option<&'a Job> {
-    view.jobs().iter().find(|job| job.id == id && job.is_running())
 }

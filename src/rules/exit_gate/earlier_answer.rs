@@ -51,7 +51,7 @@ impl EarlierAnswer {
             let intercept = Action::Intercept { agent: view.agent.to_owned(), without_tools: false };
             return Some((intercept, Some(texts::answer_restored())));
         }
-        let pass_on = match view.tree.ancestors(view.agent).into_iter().next() {
+        let pass_on = match view.tree.parent(view.agent) {
             Some(agent) => {
                 Action::Inject { agent, message: texts::earlier_answer(&view.name_of(view.agent), &earlier) }
             }

@@ -6,12 +6,9 @@ use super::texts;
 use crate::agent::{OpenCall, View};
 use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
-use crate::memory::push_bounded;
+use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
-
-/// Far more than a host lets one agent run at once.
-const MAX_JOBS: usize = 64;
 
 #[derive(Debug)]
 struct CommandJob {

@@ -15,8 +15,8 @@ use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::View;
 use crate::decision::Measure;
 use crate::dialect::results;
-use crate::memory::push_bounded;
-use crate::protocol::{Ability, Action, Child, Feature};
+use crate::memory::{MAX_JOBS, push_bounded};
+use crate::protocol::{Ability, Child, Feature};
 use crate::text::one_line;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -33,8 +33,6 @@ const BURST_GAP_MS: u64 = 2000;
 /// Only the start of a longer line is searched.
 const MAX_LINE_BYTES: usize = 4096;
 const QUOTED_CHARS: usize = 300;
-/// More than a host lets one agent run at once.
-const MAX_JOBS: usize = 32;
 const MAX_STREAMS: usize = 4;
 
 #[derive(Debug, Default)]
@@ -119,7 +117,7 @@ impl OutputWake {
 
     /// A job's end has its own notice.
     fn forget_ended(&mut self, view: &View) {
-        self.jobs.retain(|watched| view.jobs().iter().any(|job| job.id == watched.id && job.is_running()));
+        self.jobs.retain(|watched| view.running_job(&watched.id).is_some());
     }
 
     fn wake(&mut self, view: &View) -> Vec<Proposal> {
@@ -137,12 +135,7 @@ impl OutputWake {
             lines.push((job.id.as_str(), line, job.wakes == MAX_WAKES_PER_JOB));
         }
         if !lines.is_empty() {
-            let (agent, message) = (view.agent.to_owned(), texts::printed(&lines, view.passes_on_last_message()));
-            let wake = if is_held {
-                Action::Release { agent, message: Some(message) }
-            } else {
-                Action::FollowUp { agent, message }
-            };
+            let wake = view.waking(texts::printed(&lines, view.passes_on_last_message()));
             proposals.extend([Proposal::Act(wake), Proposal::SpendWake, Proposal::StartAfresh]);
         }
         proposals

@@ -1,9 +1,9 @@
 //! How long each command took in this session. A wait on one that is about to end is cheaper than a refusal.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::agent::View;
+use crate::classify::text::hash;
 use crate::memory::push_bounded;
 use crate::protocol::Job;
 
@@ -38,7 +38,6 @@ impl Durations {
 }
 
 fn key(command: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    command.trim().chars().take(COMPARED_CHARS).for_each(|c| c.hash(&mut hasher));
-    hasher.finish()
+    let command = command.trim();
+    hash(command.char_indices().nth(COMPARED_CHARS).map_or(command, |(end, _)| &command[..end]))
 }

@@ -1,10 +1,7 @@
 //! Doubles a wait that keeps running out, so that a long job costs a few requests and not hundreds.
 
 use crate::agent::{OpenCall, View};
-use crate::memory::ByCall;
-
-/// Far more than a host lets one agent run.
-const MAX_JOBS: usize = 32;
+use crate::memory::{ByCall, MAX_JOBS};
 
 #[derive(Debug)]
 struct LastWait {

@@ -7,12 +7,9 @@ use std::collections::VecDeque;
 
 use super::texts;
 use crate::agent::{OpenCall, View};
-use crate::memory::push_bounded;
+use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Ability, Job};
 use crate::rules::contract::Objection;
-
-/// More than a host lets one agent run at once.
-const MAX_JOBS: usize = 32;
 
 #[derive(Debug, PartialEq)]
 struct RefusedWait {
