@@ -53,15 +53,16 @@ describe('/wait-guard', { concurrency: true }, () => {
   });
 
   it('observes without changing anything, in this session and its children only', async () => {
-    const child = host().script(times(6, look));
+    const [child, job] = [host().script(times(6, look)), host().latch()];
     const session = await host().create([
-      background('sleep 2'),
+      background(job.command),
       waitOnJob(115_000),
       ...times(6, look),
       delegate(child),
     ]);
     await session.command('/wait-guard observe');
     await session.followup(session.script.prompt);
+    await session.until(({ calls }) => calls.length === 2).then(job.open);
     await session.until(() => session.messagesFrom('subagent-settled').length === 1);
     assert.doesNotMatch([...session.script.texts, ...child.texts].join(), /\[wait-guard\]|it is held open/);
     assert.match(

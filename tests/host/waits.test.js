@@ -90,7 +90,7 @@ describe('over the budget', () => {
 
   it('admits a long wait on a command that was short before', async (t) => {
     const host = await borrowHost(t, { config: { perCallMaxMs: 15_000 } });
-    const run = [background('sleep 2; echo built'), waitOnJob(115_000)];
+    const run = [background('sleep 4; echo built'), waitOnJob(115_000)];
     const session = await host.play([...run, say('Running.'), readJob(), ...run]);
     await session.ended(2);
     assert.deepEqual(session.refusals, [session.results[1]]);
