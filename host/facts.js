@@ -113,6 +113,13 @@ const ABOUT_AN_AGENT = {
     return textOf(content?.filter(({ type }) => type === 'text')).slice(0, MAX_PASSED_ON_CHARS);
   },
 
+  answeredTurn(_mount, agent) {
+    const latest = ownEvents(agent.session)?.findLast(({ type }) => /^(assistant\/message|turn\/)/.test(type));
+    /** @type {Block[] | undefined} */
+    const content = latest?.data.message?.content;
+    return content?.every(({ type }) => type !== 'tool-call') ? whole(latest?.data.turn) : undefined;
+  },
+
   goal: hasActiveGoal,
 
   canMove: (mount, agent, id) => mount.foreground.canMove(agent, id),

@@ -100,6 +100,7 @@ impl Dispatch<'_> {
                 self.escalate(|escalation, fx| escalation.message_delivered(Origin::of(&source), fx));
                 if Origin::of(&source).is_news() {
                     self.start_afresh();
+                    self.tell(&RuleEvent::NewsDelivered);
                 }
             }
             Event::TurnOpening { messages } => {

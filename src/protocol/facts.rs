@@ -53,6 +53,11 @@ pub trait Facts {
         None
     }
 
+    /// The number of the open turn, if its latest message called no tool and so was meant to end it.
+    fn answered_turn(&self, agent: &str) -> Option<u64> {
+        None
+    }
+
     /// The texts of the agent's pending messages.
     fn unread(&self, agent: &str) -> Option<Vec<String>> {
         None

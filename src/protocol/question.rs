@@ -62,6 +62,7 @@ questions! {
     "shown" shown(agent, call) -> String;
     "goal" goal(agent) -> bool;
     "answer" answer(agent) -> String;
+    "answeredTurn" answered_turn(agent) -> u64;
     "unread" unread(agent) -> Vec<String>;
     "canMove" can_move(agent, call) -> bool;
     "programLimits" program_limits() -> ProgramLimits;

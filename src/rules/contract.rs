@@ -61,6 +61,8 @@ pub(crate) enum RuleEvent<'a> {
         message: &'a Message,
         is_idle: bool,
     },
+    /// A message that is news goes to the model with the next request.
+    NewsDelivered,
     TurnOpening(&'a [Message]),
     Stopping {
         turn: u64,

@@ -25,6 +25,18 @@ const reporter = (host, takesAdvice) =>
     (script) => say(takesAdvice && wasAsked(script) ? REPORT : 'It can be killed.'),
   ]);
 
+/** Gives `first` while its job's notice arrives, so that the host takes another step unasked. */
+function overtaken(host, first, ...rest) {
+  const job = host.latch();
+  const asTheJobEnds = async () => {
+    job.open();
+    await host.until(() => host.has(`${script.id}.ended`));
+    return sleep(1000, first);
+  };
+  const script = host.script([() => background(`${job.command}; touch ${script.id}.ended`), asTheJobEnds, ...rest]);
+  return script;
+}
+
 /** A parent that leaves its child idle with a queued message. */
 function strandingParent(host, how) {
   const queued = Promise.withResolvers();
@@ -60,6 +72,19 @@ describe('a subagent', { concurrency: true }, () => {
     const remark = say('Understood. That job was only an experiment, so I have stopped it.');
     const child = host().script([background(host().latch().command), say(REPORT), kill, remark]);
     assert.ok(told(await host().play([delegate(child)])).includes(REPORT));
+  });
+
+  it('whose report a notice overtakes still reports, once, at no request more', async () => {
+    for (const reply of ['Noted.', REPORT]) {
+      const child = overtaken(host(), say(REPORT), say(reply));
+      assert.equal(told(await host().play([delegate(child)])).split(REPORT).length - 1, 1);
+      assert.equal(child.requests.length, 3);
+    }
+  });
+
+  it('whose notice comes with words before a call has not answered yet', async () => {
+    const child = overtaken(host(), { ...bash('true'), text: REPORT }, say('None.'));
+    assert.ok(!told(await host().play([delegate(child)])).includes(REPORT));
   });
 
   it('that waits by ending its turn keeps its job, also after the reminder', async () => {
@@ -114,6 +139,14 @@ describe('a headless run', { concurrency: true }, () => {
       const script = host.script((self, n) => (n === 1 && plugin && setTimeout(job.open, 1000), model(self, n)));
       assert.equal(await host.runHeadless(script), 0);
       assert.deepEqual([host.stdout, reminders(script)], [plugin ? `${BUILT}\n` : 'Waiting for the build.\n', []]);
+    });
+  }
+
+  for (const plugin of [true, false]) {
+    it(`whose report a notice overtakes ${plugin ? 'prints it' : 'loses it on the bare host'}`, async (t) => {
+      const host = await headless(t, { plugin });
+      assert.equal(await host.runHeadless(overtaken(host, say(REPORT), say('Noted.'))), 0);
+      assert.equal(host.stdout, plugin ? `${REPORT}\n\nNoted.\n` : 'Noted.\n');
     });
   }
 

@@ -1,6 +1,6 @@
-//! Keeps the answer that a hold put off, where only the last message of a turn is passed on.
+//! Keeps the answer that a hold or a late message put off, where only the last message of a turn is passed on.
 //!
-//! Whatever ends the hold brings another step, and the model may reply to it with a few words.
+//! Either brings another step, and the model may reply to it with a few words.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ impl EarlierAnswer {
         &self.text
     }
 
-    /// The turn is about to be held.
+    /// The latest message will not end the turn after all.
     pub(super) fn keep(&mut self, view: &View) {
         let answer = view.passes_on_last_message().then(|| view.facts.answer(view.agent)).flatten().unwrap_or_default();
         let worth = |text: &str| (answers::is_report(text), text.len());

@@ -80,6 +80,7 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Stopping { turn, attempt } => self.stopping(turn, attempt, view, &mut out),
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
+            RuleEvent::NewsDelivered if view.passes_on_last_message() => self.keep_overtaken_answer(view),
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
@@ -128,10 +129,22 @@ impl Rule for ExitGate {
 }
 
 impl ExitGate {
-    fn stopping(&mut self, turn: u64, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
+    fn enter(&mut self, turn: u64) {
         if turn != self.turn.number {
             self.turn = Turn { number: turn, ..Turn::default() };
         }
+    }
+
+    /// A message that comes while the model writes its answer brings another step, with no attempt to stop.
+    fn keep_overtaken_answer(&mut self, view: &View) {
+        let Some(turn) = view.facts.answered_turn(view.agent) else { return };
+        self.enter(turn);
+        self.turn.earlier_answer.keep(view);
+        self.turn.earlier_answer.news_came();
+    }
+
+    fn stopping(&mut self, turn: u64, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
+        self.enter(turn);
         let blind = view.tree.is_blind(view.facts);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();

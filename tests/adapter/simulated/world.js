@@ -79,7 +79,8 @@ export class World {
       const { text, tool, args, second } = await this.#request(agent, () =>
         model.next(agent.news.splice(0).join('\n'), tools.length > 0),
       );
-      agent.log('assistant/message', { message: { content: text ? blocks(text) : [] } });
+      const content = tool ? [{ type: 'tool-call' }] : blocks(text);
+      agent.log('assistant/message', { turn: agent.turns, message: { content } });
       if (text) agent.lastText = text;
       if (text && agent === this.root && this.kind !== 'headless') this.answers.push(text);
       const step = this.requests;
