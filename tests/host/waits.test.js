@@ -57,6 +57,16 @@ describe('with longWaits: hold', { concurrency: true }, () => {
     assert.match(session.script.texts.join('\n'), /The sleep was ended after .* has finished: job bash-/);
   });
 
+  it("ends the time that it added to a sleep when another job's notice comes", async () => {
+    const [slow, other, nap] = [host().latch(), host().latch(), bash('sleep 1; cat slow.log')];
+    const steps = [background(`${slow.command} > slow.log`), background(other.command), nap, nap];
+    const session = await calling(await host().begin(steps), 4);
+    await sleep(2000);
+    assert.equal(session.results.length, 3);
+    other.open();
+    assert.equal((await session.ended()).messagesFrom('tool-jobs').length, 1);
+  });
+
   const look = 'return (await tools.bash({ command: "SLEEPecho awake", description: "run" })).stdout.text';
   const sleepers = {
     "a program's command": look.replace('SLEEP', 'sleep 55; '),

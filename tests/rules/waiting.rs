@@ -90,6 +90,33 @@ fn hold_refuses_nothing() {
 }
 
 #[test]
+fn a_lengthened_sleep_keeps_no_news_and_no_person_waiting() {
+    let look = bash("sleep 30; tail b.log", "x");
+    let after_one_look = || {
+        let mut host = with_job(json!({"longWaits": "hold"}), "interactive");
+        host.world.jobs[0]["label"] = "make > b.log".into();
+        host.start_job("bash-2");
+        host.play(&look);
+        host
+    };
+    let mut host = after_one_look();
+    let (id, begun) = host.begin("bash", &look["args"], None);
+    assert_eq!(ms(&begun, "sleep"), Some(600_000));
+    host.pass(10_000);
+    assert_eq!(ms(&finish(&mut host, 1), "alarm"), Some(20_000));
+    host.pass(20_000);
+    assert!(host.tell(ROOT, json!({"alarm": {}})).has("endWaits"));
+    host.end(&id, "y");
+    assert_eq!(ms(&host.play(&look), "sleep"), Some(30_000), "that news is still unread");
+    assert!(!host.command("").text("reply").contains("lengthened"), "it took no longer than was asked");
+
+    let mut host = after_one_look();
+    host.insert(json!({"source": "user", "nextTurn": true}), false);
+    let sleeps = ["a", "b", "c"].map(|line| ms(&host.play(&bash("sleep 30; tail b.log", line)), "sleep"));
+    assert_eq!(sleeps, [Some(0), Some(30_000), Some(30_000)]);
+}
+
+#[test]
 fn shorten_waits_for_what_is_left_then_advises_and_refuses_only_a_busy_loop() {
     let mut host = with_job(json!({"longWaits": "shorten", "totalBudgetMs": 30_000}), "interactive");
     let first = host.play(&wait(Some(115_000), 20_000));

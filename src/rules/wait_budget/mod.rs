@@ -87,9 +87,13 @@ impl Rule for WaitBudget {
                         self.interruptions.use_pending(view);
                     }
                 }
-                end_waits_if(self.interruptions.hear(message, view) || ends_sleep)
+                let is_time = self.interruptions.hear(message, view) || ends_sleep;
+                self.end_waits_if(is_time, view)
             }
-            RuleEvent::Alarm => end_waits_if(self.interruptions.are_due(view.now)),
+            RuleEvent::Alarm => {
+                let is_time = self.interruptions.are_due(view.now);
+                self.end_waits_if(is_time, view)
+            }
             RuleEvent::News => {
                 self.insistence.moved_on();
                 self.accounts.forget_advice();
@@ -232,7 +236,16 @@ impl WaitBudget {
         change.into_iter().chain([Proposal::Act(Action::Wait { ms })]).collect()
     }
 
+    fn end_waits_if(&mut self, is_time: bool, view: &View) -> Vec<Proposal> {
+        if !is_time {
+            return Vec::new();
+        }
+        self.sleeps.take_back_added_time(view);
+        vec![Proposal::Act(Action::EndWaits)]
+    }
+
     fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+        self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
                 self.sleeps.job_read(job, result);
@@ -264,7 +277,6 @@ impl WaitBudget {
         result: &CallResult,
         view: &View,
     ) -> Option<Note> {
-        self.interruptions.wait_ends(&open.id);
         let still_runs = !result.is_error && !results::is_settled(&result.text);
         if let Some(BudgetedWait { in_advance_ms, owes_advice }) = self.budgeted.take(&open.id) {
             let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
@@ -288,10 +300,6 @@ impl WaitBudget {
 fn message_queued(job: Option<&str>, view: &View) -> Note {
     let note = Note::new(texts::PERSON_WAITING, job.unwrap_or_default(), texts::message_queued(job));
     Note { promise: job.filter(|_| view.will_wake()).map(Promise::about), ..note }
-}
-
-fn end_waits_if(is_time: bool) -> Vec<Proposal> {
-    is_time.then_some(Proposal::Act(Action::EndWaits)).into_iter().collect()
 }
 
 fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objection {

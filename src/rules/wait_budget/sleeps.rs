@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::growth::room_in_program_ms;
 use super::insistence::Insistence;
-use super::interruptions::Interruptions;
+use super::interruptions::{Interruptions, has_unread_news};
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
 use crate::classify::{Effect, program};
@@ -60,6 +60,7 @@ pub(super) struct Sleeps {
 #[derive(Debug)]
 struct Sleep {
     call: String,
+    began: u64,
     asked_ms: u64,
     granted_ms: u64,
     /// The job that its call is about.
@@ -101,8 +102,10 @@ impl Sleeps {
         // It would only sleep again, and the job's end or a message still cuts this short.
         let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
         let is_held = view.config.long_waits == LongWaits::Hold && job.is_some() && job == self.outlasting_job;
-        let ms = if insists || is_held { longest_sleep_ms(open, view) } else { asked_ms };
-        self.sleep = Some(Sleep { call: open.id.clone(), asked_ms, granted_ms: ms, job, cut: None });
+        let is_lengthened = (insists || is_held) && !has_unread_news(view) && !view.is_person_queued();
+        let ms = if is_lengthened { longest_sleep_ms(open, view) } else { asked_ms };
+        interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms), ms > asked_ms);
+        self.sleep = Some(Sleep { call: open.id.clone(), began: view.now, asked_ms, granted_ms: ms, job, cut: None });
         let has_written = interruptions.use_pending(view);
         let reason = is_pointless.then_some(texts::WORK_FINISHED).or(has_written.then_some(texts::PERSON_WROTE));
         let is_skipped = reason.is_some_and(|reason| self.cut(reason, view));
@@ -126,6 +129,13 @@ impl Sleeps {
         push_bounded(&mut self.finished, finished, MAX_FINISHED);
         let is_pointless = |sleep: &Sleep| !still_runs(sleep.job.as_deref(), message.sender.as_deref(), view);
         self.sleep.as_ref().is_some_and(is_pointless) && self.cut(texts::WORK_FINISHED, view)
+    }
+
+    /// Other news has ended the time that was added.
+    pub(super) fn take_back_added_time(&mut self, view: &View) {
+        if let Some(sleep) = self.sleep.as_mut().filter(|sleep| sleep.cut.is_none()) {
+            sleep.granted_ms = sleep.granted_ms.min(view.since(sleep.began));
+        }
     }
 
     /// Each piece of finished work cuts one sleep, so a model that wants its pause gets it by asking again.
