@@ -16,7 +16,9 @@ use crate::replay::{Failure, Found, Source, Stopped, Summary, Unreadable, replay
 
 /// How far the workers may run ahead of the output. This is what bounds memory.
 const LOGS_AHEAD: usize = 64;
-const STEPS_AHEAD: usize = 1024;
+const BATCHES_AHEAD: usize = 16;
+/// Waking the output's thread for each step would cost more than the step.
+const STEPS_PER_BATCH: usize = 64;
 
 pub(super) enum Step {
     Found(Found),
@@ -48,25 +50,37 @@ impl Workers<'_> {
                 let next = move || {
                     // The lock is held until the log is announced, which keeps the order.
                     let mut waiting = waiting.lock().ok()?;
-                    let (log, (sender, steps)) = (waiting.next()?, sync_channel(STEPS_AHEAD));
-                    announce.send((&log.path, steps)).ok().map(|()| (log, sender))
+                    let (log, (sender, batches)) = (waiting.next()?, sync_channel(BATCHES_AHEAD));
+                    announce.send((&log.path, batches)).ok().map(|()| (log, sender))
                 };
-                scope.spawn(move || std::iter::from_fn(next).try_for_each(|(log, steps)| self.replay_one(log, &steps)));
+                scope.spawn(move || {
+                    std::iter::from_fn(next).try_for_each(|(log, sender)| self.replay_one(log, &sender))
+                });
             }
-            in_order.into_iter().try_for_each(|(path, steps)| steps.into_iter().try_for_each(|step| take(path, step)))
+            let mut steps = in_order
+                .into_iter()
+                .flat_map(|(path, batches)| batches.into_iter().flatten().map(move |step| (path, step)));
+            steps.try_for_each(|(path, step)| take(path, step))
         })
     }
 
-    fn replay_one(&self, log: &LogFile, steps: &SyncSender<Step>) -> Result<(), Stopped> {
-        let send = |step| steps.send(step).map_err(|_| Stopped);
+    fn replay_one(&self, log: &LogFile, sender: &SyncSender<Vec<Step>>) -> Result<(), Stopped> {
         let mut source = Stored { path: &log.path, entry: log.entry.clone(), file: None, bar: self.bar };
-        let replayed = replay(&mut source, self.config, self.since, &mut |found| send(Step::Found(found)));
+        let mut batch = Vec::new();
+        let replayed = replay(&mut source, self.config, self.since, &mut |found| {
+            if batch.len() == STEPS_PER_BATCH {
+                sender.send(std::mem::take(&mut batch)).map_err(|_| Stopped)?;
+            }
+            batch.push(Step::Found(found));
+            Ok(())
+        });
         self.bar.inc(log.entry.as_ref().map_or(0, |entry| entry.packed_bytes));
-        match replayed {
-            Ok(summary) => send(summary.map(Box::new).map_or(Step::TooOld, Step::Read)),
-            Err(Failure::Log(cause)) => send(Step::Skipped(cause)),
-            Err(Failure::Stopped) => Err(Stopped),
-        }
+        batch.push(match replayed {
+            Ok(summary) => summary.map(Box::new).map_or(Step::TooOld, Step::Read),
+            Err(Failure::Log(cause)) => Step::Skipped(cause),
+            Err(Failure::Stopped) => return Err(Stopped),
+        });
+        sender.send(batch).map_err(|_| Stopped)
     }
 }
 

@@ -45,6 +45,8 @@ struct OpenCall {
     postponed: Option<Call>,
     /// How much of the result the guard asked for.
     max_chars: Option<usize>,
+    /// It needs the result only if that looks like an error.
+    if_error: bool,
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
     was_cut_short: bool,
     would_be_refused: bool,
@@ -156,7 +158,7 @@ impl Calls {
             if let Some(program) = self.program_of(&call) {
                 program.was_cut_short = true;
             }
-        } else if let Some(max_chars) = call.max_chars {
+        } else if let Some(max_chars) = call.max_chars.filter(|_| !call.if_error || result.looks_like_an_error()) {
             let end = end_of_units(&result.text, max_chars);
             let (clipped, is_error) = (end < result.text.len(), result.is_error || was_refused);
             let text = if clipped { result.text[..end].to_owned() } else { result.text.into_owned() };
@@ -211,8 +213,8 @@ impl Calls {
     fn tell(&mut self, event: Event, call: &mut OpenCall, observer: &mut Observer) {
         let outcome = observer.ask(AGENT, event);
         for action in outcome.actions {
-            if let Action::Watch { max_chars, .. } = action {
-                call.max_chars = Some(max_chars);
+            if let Action::Watch { max_chars, if_error } = action {
+                (call.max_chars, call.if_error) = (Some(max_chars), if_error);
             }
         }
         for decision in outcome.decisions {
