@@ -19,6 +19,8 @@ import { Waits } from './waits.js';
 
 /** @import { Action, Context, NativeGuard, Setup } from './types.js' */
 
+/** @typedef {(this: any, first: any, second: any) => void} Listener */
+
 /** The actions that this adapter carries out beyond the basic ones. */
 const ABILITIES = [
   'alarm',
@@ -109,22 +111,28 @@ export class Mount {
   }
 
   /**
-   * Registers a listener that cannot throw into the host.
+   * Makes a listener that cannot throw into the host.
    * @param {string} event
-   * @param {(this: any, ...args: any[]) => void} listener
-   * @param {{global: boolean}} [options]
+   * @param {Listener} listener
+   * @returns {Listener}
    */
-  observe(event, listener, options) {
+  contain(event, listener) {
     const mount = this;
-    /** @type {(this: unknown, first: unknown, second: unknown) => void} */
-    const guarded = function (first, second) {
+    return function (first, second) {
       try {
         if (!mount.closed) listener.call(this, first, second);
       } catch (error) {
         mount.report(event, error);
       }
     };
-    this.ctx.on(event, guarded, options);
+  }
+
+  /**
+   * @param {string} event
+   * @param {Listener} listener
+   */
+  observe(event, listener) {
+    this.ctx.on(event, this.contain(event, listener));
   }
 
   /**

@@ -2,6 +2,7 @@
 
 import { boundedArguments } from './arguments.js';
 import { withHints } from './hints.js';
+import { direct } from './listeners.js';
 import { textOf } from './messages.js';
 import { ModelCalls } from './model-calls.js';
 import { isWait } from './waits.js';
@@ -49,12 +50,10 @@ export class ToolHooks {
 
   listen() {
     const { ctx } = this.#mount;
-    ctx.on(
-      'tools/pre-execute',
-      (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs)),
-      FIRST,
-    );
-    ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), FOR_KNOWN_CALLS);
+    /** @type {(exec: Exec, next: () => Promise<ToolDecision>) => Promise<ToolDecision>} */
+    const before = (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs));
+    ctx.on('tools/pre-execute', direct(before), FIRST);
+    ctx.on('tools/post-execute', direct(this.#after.bind(this)), FOR_KNOWN_CALLS);
   }
 
   /** Most calls need no hand around them, so a host pays for this listener only once one has. */
