@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { BUILT, builder, goalPhase } from './support/builders.js';
 import { replay } from './support/command-line.js';
-import { Host } from './support/host.js';
+import { Host, hostFor } from './support/host.js';
 import { background, bash, call, delegate, program, say, times, waitOnJob } from './support/model.js';
 
 /** A wait of two seconds is refused, so its check-in comes within the test. */
@@ -148,20 +148,21 @@ async function playAll(isGuarded) {
   }
 }
 
+function assertForetold(test, without, real) {
+  const expected = without.requests + without.log.netRequests;
+  const figures = `${without.requests} requests bare, ${expected} forecast, ${real.requests} guarded`;
+  test.diagnostic(figures);
+  assert.ok(Math.abs(expected - real.requests) <= 1, `${figures}\n${JSON.stringify(without.log.findings)}`);
+  assert.deepEqual([without.log.requests, without.log.guarded], [without.requests, false]);
+  assert.deepEqual([real.log.requests, real.log.guarded, real.log.netRequests], [real.requests, true, 0]);
+}
+
 describe('the forecast', () => {
   let bare, guarded;
   before(async () => ([bare, guarded] = await Promise.all([playAll(false), playAll(true)])));
 
   for (const [index, name] of Object.keys(SESSIONS).entries()) {
-    it(`is within one request: ${name}`, (test) => {
-      const [without, real] = [bare[index], guarded[index]];
-      const expected = without.requests + without.log.netRequests;
-      const figures = `${without.requests} requests bare, ${expected} forecast, ${real.requests} guarded`;
-      test.diagnostic(figures);
-      assert.ok(Math.abs(expected - real.requests) <= 1, `${figures}\n${JSON.stringify(without.log.findings)}`);
-      assert.deepEqual([without.log.requests, without.log.guarded], [without.requests, false]);
-      assert.deepEqual([real.log.requests, real.log.guarded, real.log.netRequests], [real.requests, true, 0]);
-    });
+    it(`is within one request: ${name}`, (test) => assertForetold(test, bare[index], guarded[index]));
   }
 
   it('gives way to what the guard did, in a log recorded with it', () => {
@@ -171,4 +172,26 @@ describe('the forecast', () => {
     assert.ok(refusals >= 3, `${refusals} refusals`);
     assert.notEqual(did('waits that outlast a check-in').messages, 0);
   });
+});
+
+describe('the forecast of a headless run', () => {
+  const RUNS = {
+    'polling a file, whatever it is told': () => times(20, bash('tail -n 3 missing.log')),
+    'ending its turn beside a job'(host, isGuarded) {
+      const job = host.latch();
+      const model = builder('ends its turn', job.command);
+      return (script, n) => (n === 1 && isGuarded && setTimeout(job.open, 1000), model(script, n));
+    },
+  };
+  for (const [name, steps] of Object.entries(RUNS)) {
+    it(`is within one request: ${name}`, async (test) => {
+      const run = async (plugin) => {
+        const host = await hostFor(test, { profile: 'headless', plugin });
+        const script = host.script(steps(host, plugin));
+        await host.runHeadless(script);
+        return { requests: script.requests.length, log: replay(host)[0] };
+      };
+      assertForetold(test, ...(await Promise.all([false, true].map(run))));
+    });
+  }
 });
