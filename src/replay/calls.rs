@@ -9,7 +9,7 @@ use super::forecast::PlayedCall;
 use super::found::{Found, cuts_a_loop};
 use super::log::{self, Ended, name};
 use super::observer::{AGENT, Observer};
-use super::timeline::{Activity, Stretch};
+use super::timeline::{Activity, Span, Stretch};
 use super::world::Moment;
 use crate::decision::Measure;
 use crate::dialect::Kind;
@@ -244,7 +244,7 @@ impl Calls {
             calls: 1,
             waited_ms: call.waited_ms,
             refused: is_refused,
-            spans: vec![time],
+            spans: vec![Span { time, activity: call.activity(), refused: is_refused }],
             input: call.input,
             output,
         });

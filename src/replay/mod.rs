@@ -21,4 +21,4 @@ pub(crate) use figures::Figures;
 pub(crate) use found::{Clue, Found, Turn};
 pub(crate) use log::{LATEST_FORMAT, MAX_LINE_MIB, Unreadable, Warning};
 pub(crate) use session::{Failure, Source, Stopped, Summary, replay};
-pub(crate) use timeline::{Activity, Stretch};
+pub(crate) use timeline::{Activity, Span, Stretch};

@@ -2,7 +2,7 @@
 
 use super::figures::{Deeds, Figures};
 use super::found::{Finding, Found, Turn};
-use super::timeline::Stretch;
+use super::timeline::{Span, Stretch};
 use crate::decision::Decision;
 use crate::rules::{exit_gate, wake_ledger};
 
@@ -88,8 +88,8 @@ impl Tally {
             let refused_wait_ms = call.waited_ms;
             self.add(Figures { loop_calls: 1, loop_requests, loop_tokens, refused_wait_ms, ..Figures::default() });
         }
-        for span in &mut call.spans {
-            *span = span.start.saturating_sub(self.turn_began_ms)..span.end.saturating_sub(self.turn_began_ms);
+        for Span { time, .. } in &mut call.spans {
+            *time = time.start.saturating_sub(self.turn_began_ms)..time.end.saturating_sub(self.turn_began_ms);
         }
         self.turn.timeline.push(call);
     }

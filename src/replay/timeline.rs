@@ -15,6 +15,29 @@ pub(crate) enum Activity {
     Other,
 }
 
+/// One call's mark. It keeps its own colour among calls that are left out.
+#[derive(Debug)]
+pub(crate) struct Span {
+    /// In milliseconds from the start of the turn.
+    pub time: Range<u64>,
+    pub activity: Activity,
+    pub refused: bool,
+}
+
+impl Span {
+    pub(crate) fn length_ms(&self) -> u64 {
+        self.time.end - self.time.start
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        self.time.end = self.time.end.max(other.time.end);
+        self.refused &= other.refused;
+        if self.activity != other.activity {
+            self.activity = Activity::Other;
+        }
+    }
+}
+
 /// Calls in a row that were alike. Without a label, calls that are left out.
 #[derive(Debug)]
 pub(crate) struct Stretch {
@@ -23,8 +46,7 @@ pub(crate) struct Stretch {
     pub calls: u64,
     pub waited_ms: u64,
     pub refused: bool,
-    /// When its calls ran, in milliseconds from the start of the turn.
-    pub spans: Vec<Range<u64>>,
+    pub spans: Vec<Span>,
     /// The start of its longest call's command or arguments and, if that is refused, the end of its result.
     pub input: String,
     pub output: String,
@@ -39,14 +61,14 @@ impl Stretch {
         }
         for span in other.spans {
             match self.spans.get_mut(MAX_SPANS - 1) {
-                Some(last) => last.end = last.end.max(span.end),
+                Some(last) => last.absorb(&span),
                 None => self.spans.push(span),
             }
         }
     }
 
     fn longest_ms(&self) -> Option<u64> {
-        self.spans.iter().map(|span| span.end - span.start).max()
+        self.spans.iter().map(Span::length_ms).max()
     }
 }
 

@@ -27,6 +27,19 @@ fn it_draws_each_wait_where_it_ran_and_fetches_nothing() {
 }
 
 #[test]
+fn a_refused_wait_keeps_its_colour_among_calls_that_are_left_out() {
+    let mut log = Log::new(0);
+    log.prompt().background("bash-1");
+    for round in 0..3 {
+        log.wait("bash-1", 60_000);
+        (0..6).for_each(|n| _ = log.call(["edit", "write"][n % 2], json!({ "n": [round, n] }), "ok"));
+    }
+    let page = page_of(log.end());
+    assert!(page.contains(" more (2 min 0 s)"), "{page}");
+    assert_eq!(page.matches(r#"class="span refused""#).count(), 3);
+}
+
+#[test]
 fn commands_and_output_stay_text() {
     let markup = "</pre></text></svg><img alt=\"\u{202e}\">&amp;";
     let mut log = Log::with_header(0, json!({ "id": markup }));

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use crate::cli::story;
 use crate::cli::words::Words;
-use crate::replay::{Activity, Stretch, Turn};
+use crate::replay::{Activity, Span, Turn};
 use crate::text::one_line;
 
 const COMMAND_CHARS: usize = 80;
@@ -40,7 +40,7 @@ pub(super) fn shares(parts: &[Share]) -> Markup {
 /// A row for each stretch of calls, with a mark wherever one of them ran.
 pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
     let stretches = &turn.timeline.stretches;
-    let ends = stretches.iter().flat_map(|stretch| &stretch.spans).map(|span| span.end);
+    let ends = stretches.iter().flat_map(|stretch| &stretch.spans).map(|span| span.time.end);
     let length_ms = ends.fold(turn.figures.turn_ms, u64::max);
     let axis = stretches.len() * ROW_HEIGHT + LABEL_HEIGHT / 2;
     html! {
@@ -55,8 +55,8 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
                 rect.track y=(bar + BAR_HEIGHT / 2) width="100%" height="1" {}
                 svg x="0.5%" width="99%" {
                     @for span in &stretch.spans {
-                        rect.span.(tone(stretch)) x=(percent(span.start, length_ms)) y=(bar)
-                            width=(percent(span.end - span.start, length_ms)) height=(BAR_HEIGHT) {}
+                        rect.span.(tone(span)) x=(percent(span.time.start, length_ms)) y=(bar)
+                            width=(percent(span.length_ms(), length_ms)) height=(BAR_HEIGHT) {}
                     }
                 }
             }
@@ -67,9 +67,9 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
     }
 }
 
-fn tone(stretch: &Stretch) -> &'static str {
-    match stretch.activity {
-        _ if stretch.refused => "refused",
+fn tone(span: &Span) -> &'static str {
+    match span.activity {
+        _ if span.refused => "refused",
         Activity::Wait => "wait",
         Activity::Command => "command",
         Activity::Other => "other",
