@@ -7,10 +7,11 @@ import { adoptCommand, adoptSubagent, outputReader } from './adopted-jobs.js';
 import { MAX_TIMER_MS } from './clock.js';
 import { jobCaller } from './facts.js';
 import { textBlock } from './messages.js';
-import { unproxied } from './registry.js';
+import { ServiceWrappers } from './wrappers.js';
 
 /** @import { Agent, Exec, ToolResult } from './types.js' */
 /** @import { Mount } from './mount.js' */
+/** @import { Wrapper } from './wrappers.js' */
 
 /** @typedef {{id: string, agent: Agent, asksAtTimeout: boolean}} Movable */
 /**
@@ -22,23 +23,22 @@ import { unproxied } from './registry.js';
  * @property {(marker: string, ranMs: number) => void} [move] set while a wrapper has its work
  * @property {(result: ToolResult) => ToolResult} [amend] set once it has moved
  */
-/** @typedef {(original: (...args: any[]) => any, ...args: any[]) => any} Wrapper */
 
 export class Foreground {
   /** @type {Map<string, Underway>} */
   #underway = new Map();
-  /** @type {Map<object, () => void>} For each wrapped service, how to undo it. */
-  #wrapped = new Map();
   /** @type {WeakMap<Agent, string>} Each agent's last movable call, which can no longer be moved once it has ended. */
   #latest;
   /** @type {((process: any) => void) | undefined} Set while the shell starts a movable command. */
   #onSpawn;
+  #wrappers;
   #mount;
 
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
     this.#latest = mount.agents.table();
+    this.#wrappers = new ServiceWrappers(mount);
   }
 
   /**
@@ -84,8 +84,7 @@ export class Foreground {
 
   /** A command that is running goes on as the host would have run it, and a moved one is the host's job. */
   close() {
-    for (const undo of this.#wrapped.values()) this.#mount.attempt('unloading', undo);
-    this.#wrapped.clear();
+    this.#wrappers.removeAll();
   }
 
   /**
@@ -98,37 +97,14 @@ export class Foreground {
     const isCommand = exec.arguments.command !== undefined;
     if (commandsAreJobs(jobs)) {
       if (!isCommand) return;
-      this.#wrap('jobs', 'wait', this.#waitOnJob);
-      this.#wrap('shell', 'execute', this.#prepareCommand);
+      this.#wrappers.add('jobs', 'wait', this.#waitOnJob);
+      this.#wrappers.add('shell', 'execute', this.#prepareCommand);
     } else if (isCommand) {
-      this.#wrap('shell', 'run', this.#runCommand);
-      this.#wrap('subprocess', 'spawn', this.#spawn);
+      this.#wrappers.add('shell', 'run', this.#runCommand);
+      this.#wrappers.add('subprocess', 'spawn', this.#spawn);
     } else {
-      this.#wrap('subagents', 'start', this.#startSubagent);
+      this.#wrappers.add('subagents', 'start', this.#startSubagent);
     }
-  }
-
-  /**
-   * @param {string} name
-   * @param {string} method
-   * @param {Wrapper} wrapper
-   */
-  #wrap(name, method, wrapper) {
-    const mount = this.#mount;
-    const service = unproxied(mount.ctx.get(name));
-    if (this.#wrapped.has(service) || typeof service?.[method] !== 'function') return;
-    const [original, wasOwn] = [service[method], Object.hasOwn(service, method)];
-    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
-    const wrapped = function (...args) {
-      return mount.closed ? original.apply(this, args) : wrapper(original.bind(this), ...args);
-    };
-    service[method] = wrapped;
-    this.#wrapped.set(service, () => {
-      // Under another plugin's wrapper, ours has to stay, and only passes calls on.
-      if (service[method] !== wrapped) return;
-      if (wasOwn) service[method] = original;
-      else delete service[method];
-    });
   }
 
   /**
