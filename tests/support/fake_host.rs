@@ -34,6 +34,7 @@ pub struct World {
     pub children: HashMap<String, &'static str>,
     pub program_limits: Value,
     pub has_goal: bool,
+    pub can_move: Option<bool>,
     pub answer: Option<&'static str>,
     pub missing: Vec<&'static str>,
 }
@@ -62,6 +63,7 @@ impl Host for World {
             "session" => self.session.clone(),
             "child" => json!(self.children.get(about)),
             "programLimits" => self.program_limits.clone(),
+            "canMove" => self.can_move.into(),
             "goal" => self.has_goal.into(),
             "answer" => json!(self.answer),
             "missing" => json!(self.missing),
