@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use log::{Log, QUIET};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const EVENTS_PER_FRAME: usize = 8;
 /// Makes this program the command, so that it can tell its own peak memory.
 const AS_COMMAND: &str = "--as-command";
