@@ -33,7 +33,7 @@ async function load() {
 
 const headless = await Host.prepare({ profile: 'headless', plugin: false });
 const pairs = [];
-for (let round = 0; round < sized(31, 7); round++) {
+for (let round = 0; round < sized(31, 5); round++) {
   const bare = await bareBoot(headless);
   pairs.push({ bare, guarded: bare + (await load()) });
 }

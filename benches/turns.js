@@ -6,6 +6,8 @@ import { Host } from '../tests/host/support/host.js';
 import { bash, delegate, say } from '../tests/host/support/model.js';
 import { median, report, sized } from './report.js';
 
+const STORED_SESSIONS = 200;
+
 /** Runs inside the host: times the gate's listener from its start, and from the last thing that could release it. */
 function timeTheGate(ctx) {
   const [began, cause] = [new Map(), new Map()];
@@ -30,9 +32,9 @@ async function childlessTurnEnd(plugin) {
   const host = await Host.start({ plugin });
   await host.evaluate(timeTheGate);
   const samples = [];
-  for (let n = 0; n < 250; n++) {
+  for (let n = 0; n < STORED_SESSIONS + sized(150, 30); n++) {
     const session = await host.play([]);
-    if (n >= 200) samples.push(await gateTime(host, session));
+    if (n >= STORED_SESSIONS) samples.push(await gateTime(host, session));
     await host.rpc('dispose', session.id);
   }
   await host.close();
@@ -80,7 +82,7 @@ async function cpuWhileAChildRuns(plugin) {
 }
 
 report('a childless turn end, with 200 stored sessions', await childlessTurnEnd(true), 'ms', 0.1);
-report('  the same in the bare host', await childlessTurnEnd(false), 'ms');
+if (sized(true, false)) report('  the same in the bare host', await childlessTurnEnd(false), 'ms');
 await releases();
 const [idle, held] = await Promise.all([false, true].map(cpuWhileAChildRuns));
 report('CPU in 10 s of an idle bare host', idle, 'ms');

@@ -27,6 +27,17 @@ const takesSessionIds = (jobs) => typeof jobs.events?.subscribe === 'function';
  */
 export const jobCaller = (jobs, agent) => (takesSessionIds(jobs) ? agent.id : agent);
 
+/**
+ * Every turn's end asks this, and a listing needs nothing that the service's proxy adds.
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @returns {any[] | undefined}
+ */
+export function listJobs({ ctx }, agent) {
+  const jobs = unproxied(ctx.get('jobs'));
+  return jobs?.list(jobCaller(jobs, agent));
+}
+
 /** @param {unknown} value */
 const whole = (value) => (typeof value === 'number' && value >= 0 && value < 2 ** 53 ? Math.floor(value) : undefined);
 
@@ -63,11 +74,7 @@ const ABOUT_AN_AGENT = {
     }
   },
 
-  jobs(mount, agent) {
-    // Every turn's end asks this, and a listing needs nothing that the service's proxy adds.
-    const jobs = unproxied(mount.ctx.get('jobs'));
-    return jobs?.list(jobCaller(jobs, agent)).map((/** @type {any} */ job) => describeJob(mount, job));
-  },
+  jobs: (mount, agent) => listJobs(mount, agent)?.map((job) => describeJob(mount, job)),
 
   session(mount, agent) {
     const found = runtimes(mount, ['tool-jobs', 'headless-runner', ...CLIENT_RUNNERS]);

@@ -1,11 +1,14 @@
 // Keeps turns open for as long as the core says. The promises and timers are all here.
 
 import { startTimer } from './clock.js';
+import { listJobs } from './facts.js';
+import { direct } from './listeners.js';
 import { noticeMessage } from './messages.js';
 
 /** @import { Agent, Notice } from './types.js' */
 /** @import { Mount } from './mount.js' */
 
+/** @typedef {{agent: Agent, turn: number, signal?: AbortSignal}} Stopping */
 /**
  * An attempt to stop. Most are over at once, so what a real hold needs is made only then.
  * @typedef {object} Hold
@@ -38,11 +41,12 @@ export class Holds {
 
   listen() {
     const mount = this.#mount;
-    mount.ctx.on('agent/turn-stopping', (payload) =>
+    /** @param {Stopping} payload */
+    const onStopping = (payload) =>
       mount.attempt('the exit gate', () =>
         this.#stopping(payload)?.catch((error) => mount.report('the exit gate', error)),
-      ),
-    );
+      );
+    mount.ctx.on('agent/turn-stopping', direct(onStopping));
     for (const hold of handedOver) {
       if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
     }
@@ -99,9 +103,21 @@ export class Holds {
     }
   }
 
-  /** @param {{agent: Agent, turn: number, signal?: AbortSignal}} payload */
+  /**
+   * Most turns end with nothing to wait for, which is far cheaper to ask than to send an event.
+   * @param {Agent} agent
+   */
+  isFreeToStop(agent) {
+    const mount = this.#mount;
+    mount.backlog.flush();
+    return (
+      mount.guard.ignoresStop(agent.id) && mount.attempt('the job service', () => listJobs(mount, agent))?.length === 0
+    );
+  }
+
+  /** @param {Stopping} payload */
   #stopping({ agent, turn, signal }) {
-    if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
+    if (signal?.aborted || !this.#mount.agents.guards(agent) || this.isFreeToStop(agent)) return undefined;
     /** @type {Hold} */
     const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
     this.release(agent.id, null);

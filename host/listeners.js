@@ -1,4 +1,4 @@
-// A cheaper way to listen, for the events that come with every tool call.
+// A cheaper way to listen, for the events that come with every tool call or turn.
 
 /**
  * The host calls a listener through a proxy that traces each argument, after binding it anew for each event.

@@ -161,6 +161,7 @@ export interface Setup {
 export interface NativeGuard {
   setup(): string;
   incidentalArguments(tool: string): string[] | null;
+  ignoresStop(agent: string): boolean;
   handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
 }
 

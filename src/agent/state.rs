@@ -34,7 +34,7 @@ pub(crate) struct AgentState {
     /// Jobs that have run for so long that they count as services.
     pub(super) endless_jobs: VecDeque<String>,
     /// It has gone idle, and no round of a goal has taken up the same task since.
-    is_between_tasks: bool,
+    pub is_between_tasks: bool,
     calls_made: u64,
     looks: RecentLooks,
 }

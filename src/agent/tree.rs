@@ -79,6 +79,11 @@ impl Tree {
         !knows
     }
 
+    /// Whether it is certain, without asking the host, that this agent has no subagent.
+    pub(crate) fn is_childless(&self, id: &str) -> bool {
+        self.knows_older_agents.get() && !self.has_unplaced() && !self.children.contains_key(id)
+    }
+
     /// Removes a settled child. Its own children pass to its parent.
     pub(crate) fn remove(&mut self, id: &str) {
         self.unplaced.remove(id);

@@ -50,6 +50,11 @@ impl Guard {
     }
 
     #[napi(catch_unwind)]
+    pub fn ignores_stop(&self, agent: String) -> bool {
+        self.wire.borrow().ignores_stop(&agent)
+    }
+
+    #[napi(catch_unwind)]
     pub fn handle(
         &self,
         now: f64,

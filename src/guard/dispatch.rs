@@ -41,6 +41,14 @@ impl Agent {
         std::mem::take(&mut self.escalation.stops.unreported)
     }
 
+    /// Whether an attempt to stop would change anything, even with no job and no subagent.
+    pub(super) fn heeds_any_stop(&self) -> bool {
+        self.state.mode != Mode::On
+            || self.state.is_between_tasks
+            || self.escalation.heeds_any_stop()
+            || self.rules.iter().any(|rule| rule.heeds_any_stop())
+    }
+
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
     pub(super) fn reset(&mut self, rule: Option<&str>) {
         for (kind, state) in RULES.iter().zip(&mut self.rules) {

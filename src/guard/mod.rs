@@ -52,6 +52,13 @@ impl Guard {
         out
     }
 
+    /// Whether `Stopping` can be left out for this agent, provided that it has no job.
+    #[cfg_attr(not(feature = "node"), allow(dead_code, reason = "only the Node entry asks"))]
+    pub(crate) fn ignores_stop(&self, agent: &str) -> bool {
+        self.agents.tree.is_childless(agent)
+            && self.agents.by_id.get(agent).is_some_and(|agent| !agent.heeds_any_stop())
+    }
+
     /// Reports a fault that an entry met, once.
     pub(crate) fn report(&mut self, fault: String) -> Option<Action> {
         self.agents.faults.report(fault)

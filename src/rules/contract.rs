@@ -29,6 +29,12 @@ pub(crate) trait Rule: Debug + Send {
         None
     }
 
+    /// Whether a free attempt to stop means anything to it, for an agent with no job and no subagent.
+    /// Unless it does to some rule, [`RuleEvent::Stopping`] may not come.
+    fn heeds_any_stop(&self) -> bool {
+        false
+    }
+
     /// Its part of `/wait-guard`, which is asked for even when it is switched off.
     fn status(&self, _view: &View) -> Status {
         Status::default()

@@ -54,6 +54,10 @@ pub(super) struct Escalation {
 }
 
 impl Escalation {
+    pub(super) fn heeds_any_stop(&self) -> bool {
+        self.ending.is_some() || !self.strikes.is_empty()
+    }
+
     pub(super) fn forgive(&mut self, rule: &str) {
         self.strikes.retain(|strikes| strikes.rule != rule);
     }

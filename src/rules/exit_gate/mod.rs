@@ -80,7 +80,7 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Stopping { turn, attempt } => self.stopping(turn, attempt, view, &mut out),
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
-            RuleEvent::NewsDelivered if view.passes_on_last_message() => self.keep_overtaken_answer(view),
+            RuleEvent::NewsDelivered => self.keep_overtaken_answer(view),
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
@@ -111,6 +111,10 @@ impl Rule for ExitGate {
         Some(hold.since.saturating_add(UNEXPLAINED_MS))
     }
 
+    fn heeds_any_stop(&self) -> bool {
+        self.hold.is_some() || !self.turn.earlier_answer.text().is_empty()
+    }
+
     fn status(&self, view: &View) -> Status {
         let inactive = view.facts.lacks(Feature::Subagents).then_some(texts::INACTIVE_NO_SUBAGENTS);
         let Some(hold) = &self.hold else {
@@ -137,7 +141,7 @@ impl ExitGate {
 
     /// A message that comes while the model writes its answer brings another step, with no attempt to stop.
     fn keep_overtaken_answer(&mut self, view: &View) {
-        let Some(turn) = view.facts.answered_turn(view.agent) else { return };
+        let Some(turn) = view.facts.answered_turn(view.agent).filter(|_| view.passes_on_last_message()) else { return };
         self.enter(turn);
         self.turn.earlier_answer.keep(view);
         self.turn.earlier_answer.news_came();

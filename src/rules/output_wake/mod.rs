@@ -81,6 +81,10 @@ impl Rule for OutputWake {
         Vec::new()
     }
 
+    fn heeds_any_stop(&self) -> bool {
+        self.has_unseen()
+    }
+
     fn next_alarm(&self) -> Option<u64> {
         self.alarm_at
     }
