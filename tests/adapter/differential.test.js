@@ -86,7 +86,7 @@ function* singleJobs() {
 async function play(run, plan, isGuarded) {
   const world = new World(plan);
   world.models = Object.fromEntries(Object.entries(plan.models).map(([name, traits]) => [name, new Model(traits)]));
-  if (isGuarded) world.host.load(plan.config);
+  if (isGuarded) world.host.load({ runReport: 'off', ...plan.config });
   world.start(world.models[plan.root], plan.models[plan.root]);
   if (plan.person) world.personWrites(plan.person);
   await run(() => world.hasExited, LIMIT_MS);
