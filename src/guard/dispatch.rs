@@ -284,7 +284,9 @@ impl Dispatch<'_> {
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
             let rule = RULES[index].name;
-            if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() {
+            let is_anothers_alarm =
+                matches!(event, RuleEvent::Alarm) && rules[index].next_alarm().is_none_or(|at| at > self.around.now);
+            if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() || is_anothers_alarm {
                 continue;
             }
             for proposal in at_work(rule, || rules[index].on(event, &fx.view)) {

@@ -79,7 +79,7 @@ pub(crate) enum RuleEvent<'a> {
     Listed(Option<&'a [Listed]>),
     /// The turn is not held, whatever was proposed.
     HoldEnded,
-    /// A time that some rule named in [`Rule::next_alarm`] has come.
+    /// The time that this rule named in [`Rule::next_alarm`] has come.
     Alarm,
     /// A promise has really been made to the model.
     Promised(&'a Promise),

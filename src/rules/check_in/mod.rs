@@ -133,9 +133,6 @@ impl CheckIns {
     }
 
     fn check_in(&mut self, view: &View) -> Vec<Proposal> {
-        if self.next_alarm().is_none_or(|due| due > view.now) {
-            return Vec::new();
-        }
         self.drop_ended(view);
         let is_busy = view.state.held_since.is_none() && view.facts.child(view.agent) == Some(Child::Running);
         let (mut proposals, mut jobs) = (Vec::new(), Vec::new());

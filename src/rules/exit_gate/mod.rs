@@ -83,7 +83,7 @@ impl Rule for ExitGate {
             RuleEvent::NewsDelivered => self.keep_overtaken_answer(view),
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
-            RuleEvent::Alarm if self.next_alarm().is_some_and(|at| at <= view.now) => out.extend(self.explain(view)),
+            RuleEvent::Alarm => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
             RuleEvent::Running(open) if open.call.is_wait() || open.call.look().is_some() => {
                 self.turn.earlier_answer.has_learned = true;

@@ -76,9 +76,7 @@ impl Rule for Foreground {
                 self.is_inbox_clear = false;
                 self.review(None, view)
             }
-            // Another rule's alarm must not catch the look that follows a sleep.
-            RuleEvent::Alarm if self.alarm_at.is_some_and(|at| at <= view.now) => self.review(None, view),
-            RuleEvent::Approval => self.review(None, view),
+            RuleEvent::Alarm | RuleEvent::Approval => self.review(None, view),
             RuleEvent::TimedOut(call) => {
                 let open = view.state.calls.iter().find(|open| open.id == call);
                 let underway = self.underway.iter_mut().find(|underway| underway.call == call);

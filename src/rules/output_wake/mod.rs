@@ -70,7 +70,10 @@ impl Rule for OutputWake {
                 self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.unseen = None);
             }
             RuleEvent::Stopping { .. } if self.has_unseen() => self.alarm_at = Some(view.now),
-            RuleEvent::Alarm if self.alarm_at.take().is_some() => return self.wake(view),
+            RuleEvent::Alarm => {
+                self.alarm_at = None;
+                return self.wake(view);
+            }
             RuleEvent::Idle(rest) => {
                 self.is_stopped = rest == Rest::Stopped;
                 // Later listeners must see the agent go idle before it is woken.
