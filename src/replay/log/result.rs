@@ -8,7 +8,6 @@ use crate::text::TAG;
 
 /// More than all the hints that one result can get, so that no more of a long one is searched.
 const MAX_HINT_BYTES: usize = 4096;
-const ERROR_WORD_BYTES: usize = 64;
 
 /// In the refusal with which any release of the plugin ends a turn.
 const STOP_MARK: &str = "turn stops here";
@@ -25,7 +24,7 @@ pub(in crate::replay) struct Ended<'a> {
 }
 
 impl<'a> Ended<'a> {
-    pub(super) fn new(call_id: String, is_error: bool, content: Vec<Block<'a>>) -> Self {
+    pub(in crate::replay) fn new(call_id: String, is_error: bool, content: Vec<Block<'a>>) -> Self {
         let (mut whole, mut had_hint, mut has_stop_mark) = (None::<Cow<str>>, false, false);
         for mut text in content.into_iter().map(Block::into_text) {
             let hint = hint_within(&text);
@@ -48,12 +47,6 @@ impl<'a> Ended<'a> {
     /// Whether the live plugin answered this call in the tool's place. A command may print its tag too.
     pub(in crate::replay) fn is_refusal(&self) -> bool {
         has_tag_first(&self.text) && (self.is_error || self.has_stop_mark)
-    }
-
-    /// The adapter's test, for a result that the guard needs only then.
-    pub(in crate::replay) fn looks_like_an_error(&self) -> bool {
-        let opening = &self.text.as_bytes()[..self.text.len().min(ERROR_WORD_BYTES)];
-        self.is_error || opening.windows("error".len()).any(|word| word.eq_ignore_ascii_case(b"error"))
     }
 
     /// What the live plugin did to this call. A program may have caught a refusal of its own.
