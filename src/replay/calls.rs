@@ -23,7 +23,6 @@ const MAX_OPEN_CALLS: usize = 256;
 const MAX_PAST_CALLS: usize = 1024;
 const STEPS_PER_TURN: u64 = 1 << 24;
 const INPUT_BYTES: usize = 400;
-const ERROR_WORD_UNITS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -46,8 +45,6 @@ struct OpenCall {
     postponed: Option<Call>,
     /// How much of the result the guard asked for.
     max_chars: Option<usize>,
-    /// It needs the result only if that looks like an error.
-    if_error: bool,
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
     was_cut_short: bool,
     would_be_refused: bool,
@@ -159,7 +156,7 @@ impl Calls {
             if let Some(program) = self.program_of(&call) {
                 program.was_cut_short = true;
             }
-        } else if let Some(max_chars) = call.max_chars.filter(|_| !call.if_error || looks_like_an_error(&result)) {
+        } else if let Some(max_chars) = call.max_chars {
             let end = end_of_units(&result.text, max_chars);
             let (clipped, is_error) = (end < result.text.len(), result.is_error || was_refused);
             let text = if clipped { result.text[..end].to_owned() } else { result.text.into_owned() };
@@ -212,13 +209,13 @@ impl Calls {
     }
 
     fn tell(&mut self, event: Event, call: &mut OpenCall, observer: &mut Observer) {
-        let outcome = observer.ask(AGENT, event);
-        for action in outcome.actions {
-            if let Action::Watch { max_chars, if_error } = action {
-                (call.max_chars, call.if_error) = (Some(max_chars), if_error);
+        let (actions, decisions) = observer.ask(AGENT, event);
+        for action in actions {
+            if let Action::Watch { max_chars, .. } = action {
+                call.max_chars = Some(max_chars);
             }
         }
-        for decision in outcome.decisions {
+        for decision in decisions {
             call.met.get_or_insert(decision.measure);
             match self.program_of(call) {
                 Some(program) => program.would_be_refused |= cuts_a_loop(&decision),
@@ -257,12 +254,6 @@ impl Calls {
     }
 }
 
-/// The adapter's test, for a result that the guard needs only then.
-fn looks_like_an_error(result: &Ended) -> bool {
-    let opening = &result.text.as_bytes()[..end_of_units(&result.text, ERROR_WORD_UNITS)];
-    result.is_error || opening.windows("error".len()).any(|word| word.eq_ignore_ascii_case(b"error"))
-}
-
 /// Where the adapter's `slice(0, units)` would cut.
 fn end_of_units(text: &str, units: usize) -> usize {
     if text.len() <= units {
@@ -274,13 +265,4 @@ fn end_of_units(text: &str, units: usize) -> usize {
         counted > units
     };
     text.char_indices().find(is_past).map_or(text.len(), |(at, _)| at)
-}
-
-#[test]
-fn the_error_word_counts_within_the_adapters_characters_not_bytes() {
-    let after = |lead: usize| {
-        let block = serde_json::json!([{ "text": format!("{}Error", "错".repeat(lead)) }]).to_string();
-        looks_like_an_error(&Ended::new(String::new(), false, serde_json::from_str(&block).unwrap()))
-    };
-    assert_eq!([after(59), after(60)], [true, false]);
 }

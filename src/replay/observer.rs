@@ -7,9 +7,9 @@ use super::log::Header;
 use super::tally::Tally;
 use super::world::World;
 use crate::config::{Config, Mode};
-use crate::decision::{Decision, Outcome};
+use crate::decision::Decision;
 use crate::guard::Guard;
-use crate::protocol::{Ability, Event, Seen};
+use crate::protocol::{Ability, Action, Event, Seen};
 
 /// The guard's name for the session. No id in a log is empty, so no child can share it.
 pub(super) const AGENT: &str = "";
@@ -43,13 +43,14 @@ impl Observer {
     }
 
     /// The caller passes the decisions on to [`Self::decided`].
-    pub(super) fn ask(&mut self, agent: &str, event: Event) -> Outcome {
-        self.guard.handle(self.world.now.ms, agent, event, &self.world)
+    pub(super) fn ask(&mut self, agent: &str, event: Event) -> (Vec<Action>, Vec<Decision>) {
+        let response = self.guard.handle(self.world.now.ms, agent, event, &self.world);
+        (response.actions, response.decisions)
     }
 
     /// For an event that concerns no call.
     pub(super) fn send(&mut self, event: Event) {
-        for decision in self.ask(AGENT, event).decisions {
+        for decision in self.ask(AGENT, event).1 {
             self.decided(decision, None);
         }
     }
