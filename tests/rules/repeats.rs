@@ -281,15 +281,6 @@ fn agents_share_no_counts() {
 }
 
 #[test]
-fn a_first_success_need_not_be_reported() {
-    let mut host = Fake::new(json!({}));
-    let call = tool("mcp__ci__state", json!({"run": 1}), "queued");
-    let (_, actions) = host.begin("mcp__ci__state", &call["args"], None);
-    assert_eq!(actions.get("watch").unwrap()["ifError"], true);
-    assert_eq!(host.play_all(vec![call; 7]), ".....hR");
-}
-
-#[test]
 fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
     for (call, limit) in [(bash("cat big.txt", "text"), 4), (bad_edit(), 6), (status(), 8)] {
         // The fake host numbers its calls from 1.

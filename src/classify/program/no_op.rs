@@ -15,7 +15,7 @@ const TOP_LEVEL_DEPTH: usize = 2;
 
 /// Calls that do nothing of note when their arguments are constant.
 const INERT_CALLS: &str = "console.log console.info console.warn console.error console.debug \
-    Promise.resolve";
+    inspect Promise.resolve";
 
 /// After `new`, or alone. A program that only tells the time is idling too.
 const CLOCK_READS: &str = "Date() Date.now() Date().toISOString() Date().toString() Date().toTimeString() \

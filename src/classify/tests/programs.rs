@@ -22,6 +22,7 @@ fn constants_are_no_ops() {
         const n = 3; console.log(`check ${n}`, "check " + n); return { n };
         return JSON.stringify({ status: "waiting" });
         await Promise.resolve(); void 0;
+        inspect("waiting"); inspect({ done: false });
         console.log(`at ${new Date().toISOString()}`); return Date.now();
     "#,
     );

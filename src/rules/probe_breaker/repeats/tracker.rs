@@ -137,8 +137,7 @@ impl Repeats {
             None => {
                 let first = Rerun::first(&attempt);
                 self.enter(&attempt, &first, None, view);
-                let is_locked_out = self.lockout.times > 0;
-                Some(if is_locked_out { Proposal::Watch(KEPT_BYTES) } else { Proposal::WatchFailure(KEPT_BYTES) })
+                Some(Proposal::Watch(KEPT_BYTES))
             }
         };
         (verdict, watch)
