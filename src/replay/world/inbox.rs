@@ -34,6 +34,7 @@ impl Inbox {
 }
 
 /// As the adapter describes a message.
+#[allow(clippy::needless_update, reason = "a message may gain fields that a log does not have")]
 pub(in crate::replay) fn describe(message: &log::Message, next_turn: bool) -> Message {
     let source = &message.source;
     Message {
@@ -42,5 +43,6 @@ pub(in crate::replay) fn describe(message: &log::Message, next_turn: bool) -> Me
         next_turn,
         sender: source.sender_session_id.as_ref().map(|id| id.to_name()),
         summary: source.summary.as_ref().map(|summary| summary.to_name()),
+        ..Message::default()
     }
 }
