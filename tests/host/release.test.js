@@ -1,4 +1,4 @@
-// Resumes a session that 0.1.0 wrote in this host. See tests/release/README.md.
+// Resumes the sessions that earlier releases wrote in this host. See tests/release/README.md.
 
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -6,18 +6,30 @@ import { join } from 'node:path';
 import { it } from 'node:test';
 import { zstdCompressSync } from 'node:zlib';
 
-import { isHost02, root } from '../../scripts/workbench.js';
-import { hostFor } from './support/host.js';
+import { isHost02 } from '../../scripts/workbench.js';
+import { pathIn, RELEASES } from '../release/releases.js';
 import { background, say, waitOnJob } from './support/model.js';
+import { borrowHost } from './support/pool.js';
 
-const SESSIONS = join(root, 'tests', 'release', 'sessions', isHost02 ? '0.2' : 'rc.8');
+/** The session to resume, which ends in observe mode, and what the guard told the model in it. */
+const WRITTEN = {
+  '0.1.0': {
+    id: 'session-1',
+    told: [/\[wait-guard\] Wait refused/, /still running: audit/, /this turn stops here/],
+  },
+  '0.2.0': {
+    id: 'session-2',
+    told: [/Check-in: job/, /moved to background job/, /This turn is over/, /\[wait-guard\] This turn was stopped/],
+  },
+};
 
 /** Stores the logs as the host does: under their folder's name, with the header in a frame of its own. */
-function restore(host) {
+function restore(host, release) {
+  const sessions = pathIn(release, 'sessions', isHost02 ? '0.2' : 'rc.8');
   const project = join(host.home, 'sessions', `--${host.cwd.replace(/^\//, '').replace(/[/\\:]+/g, '-')}--`);
-  for (const id of readdirSync(SESSIONS)) {
-    const [name] = readdirSync(join(SESSIONS, id));
-    const log = readFileSync(join(SESSIONS, id, name), 'utf8').replaceAll('"/project"', JSON.stringify(host.cwd));
+  for (const id of readdirSync(sessions)) {
+    const [name] = readdirSync(join(sessions, id));
+    const log = readFileSync(join(sessions, id, name), 'utf8').replaceAll('"/project"', JSON.stringify(host.cwd));
     const headerEnd = log.indexOf('\n') + 1;
     const frames = [log.slice(0, headerEnd), log.slice(headerEnd)].map((text) => zstdCompressSync(text));
     mkdirSync(join(project, id), { recursive: true });
@@ -25,22 +37,22 @@ function restore(host) {
   }
 }
 
-it('resumes a session of 0.1.0 in its mode, with its messages, and guards it', async (t) => {
-  const host = await hostFor(t);
-  restore(host);
-  await host.boot();
-  await host.rpc('resume', 'session-1');
-  const session = host.session('session-1');
-  const observed = host.script([background('sleep 0.5; echo built'), waitOnJob(115_000), say('built')]);
-  await session.followup(observed.prompt);
-  await session.ended();
-  assert.match(session.results[1].text, /built\n\[status: completed/, 'the log ends in observe mode');
-  for (const old of [/\[wait-guard\] Wait refused/, /still running: audit/, /this turn stops here/]) {
-    assert.match(observed.requests[0].texts.join('\n'), old);
-  }
+for (const release of RELEASES) {
+  it(`resumes a session of ${release} in its mode, with its messages, and guards it`, async (t) => {
+    const { id, told } = WRITTEN[release];
+    const host = await borrowHost(t);
+    restore(host, release);
+    await host.rpc('resume', id);
+    const session = host.session(id);
+    const observed = host.script([background('sleep 0.5; echo built'), waitOnJob(115_000), say('built')]);
+    await session.followup(observed.prompt);
+    await session.until(({ answers, status }) => answers.includes('built') && status === 'idle');
+    assert.match(session.results[1].text, /built\n\[status: completed/, 'the log ends in observe mode');
+    for (const old of told) assert.match(observed.requests[0].texts.join('\n'), old);
 
-  await session.command('/wait-guard on');
-  await session.followup(host.script([background(host.latch().command), waitOnJob(115_000)]).prompt);
-  await session.ended(2);
-  assert.deepEqual([session.refusals.length, host.stderr], [1, '']);
-});
+    await session.command('/wait-guard on');
+    await session.followup(host.script([background(host.latch().command), waitOnJob(115_000), say('later')]).prompt);
+    await session.until(({ answers, status }) => answers.includes('later') && status === 'idle');
+    assert.deepEqual([session.refusals.length, host.stderr], [1, '']);
+  });
+}

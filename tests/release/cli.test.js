@@ -1,16 +1,16 @@
-// The settings, flags, exit codes and JSON of the `wait-guard` command, as 0.1.0 had them. See README.md.
+// The settings, flags, exit codes and JSON of the `wait-guard` command, as the releases had them. See README.md.
 
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { after, describe, it } from 'node:test';
 
 import { root } from '../../scripts/workbench.js';
+import { pathIn, pinned, RELEASES } from './releases.js';
 
 const here = join(root, 'tests', 'release');
-const read = (...path) => JSON.parse(readFileSync(join(here, ...path), 'utf8'));
 const home = mkdtempSync(join(tmpdir(), 'wait-guard-'));
 after(() => rmSync(home, { recursive: true }));
 
@@ -27,7 +27,7 @@ function file(text) {
 }
 
 describe('settings', () => {
-  const settings = Object.entries(read('settings.json'));
+  const settings = RELEASES.flatMap((release) => Object.entries(pinned(release, 'settings.json')));
 
   function assertInEffect(text, values) {
     const { status, stdout } = waitGuard('check', file(text));
@@ -43,32 +43,41 @@ describe('settings', () => {
   });
 
   it('take what they took, as a bare block or in a patch file', () => {
-    const block = (index) => Object.fromEntries(settings.map(([key, { others }]) => [key, others.at(index)]));
-    assertInEffect(JSON.stringify(block(0)), block(0));
+    const block = (index) =>
+      Object.fromEntries(settings.map(([key, { others }]) => [key, others.at(index) ?? others[0]]));
+    for (const index of [0, 1]) assertInEffect(JSON.stringify(block(index)), block(index));
     assertInEffect(`- id: wait-guard\n  config: ${JSON.stringify(block(-1))}\n`, block(-1));
   });
 });
 
 it("gives the package's version", () => {
-  assert.equal(waitGuard('--version').stdout, `wait-guard ${read('..', '..', 'package.json').version}\n`);
+  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  assert.equal(waitGuard('--version').stdout, `wait-guard ${version}\n`);
 });
 
 describe('exit codes', () => {
+  const sessions = pathIn('0.1.0', 'sessions');
   const codes = {
     0: {
       help: ['--help'],
-      'a report': ['replay', 'sessions'],
-      'some files skipped': ['replay', 'sessions', 'README.md'],
-      'a config with a typo, in replay': ['replay', 'sessions', '--config', file('probeLimt: 2')],
+      'a report': ['replay', sessions],
+      'some files skipped': ['replay', sessions, 'README.md'],
+      'a config with a typo, in replay': ['replay', sessions, '--config', file('probeLimt: 2')],
     },
     1: {
       'a typo': ['check', file('probeLimt: 2')],
       'a bad value': ['check', file('probeLimit: often')],
       'an unreadable config': ['check', 'no-such.yml'],
       'every file skipped': ['replay', 'README.md'],
-      'a config that would not load': ['replay', 'sessions', '--config', file('maxConsecutiveWakes: 1.5')],
+      'a config that would not load': ['replay', sessions, '--config', file('maxConsecutiveWakes: 1.5')],
+      'a page that cannot be written': ['replay', sessions, '--html', join(file(''), 'replay.html')],
     },
-    2: { 'no command': [], 'an unknown flag': ['replay', '--no-such-flag'], 'no jobs': ['replay', '--jobs', '0'] },
+    2: {
+      'no command': [],
+      'an unknown flag': ['replay', '--no-such-flag'],
+      'no jobs': ['replay', '--jobs', '0'],
+      'no date': ['replay', '--since', 'lately'],
+    },
   };
   for (const [code, runs] of Object.entries(codes)) {
     for (const [name, args] of Object.entries(runs)) {
@@ -77,45 +86,104 @@ describe('exit codes', () => {
   }
 });
 
-describe('replay --json of the sessions that 0.1.0 wrote', () => {
-  const released = read('sessions', 'replay.json');
-  const replay = (...args) => JSON.parse(waitGuard('replay', '--json', ...args).stdout);
-  const pick = (object, keys) => Object.fromEntries(keys.map((key) => [key, object[key]]));
-  const typesOf = (object, like) => Object.keys(like).map((key) => `${key}: ${typeof object[key]}`);
-  // What happened in a session is fixed. What the rules make of it may get better.
-  const FACTS = ['id', 'format', 'kind', 'timed', 'turns', 'toolCalls', 'tokens', 'blockedWaitMs', 'warnings'];
-  const FINDING = ['callId', 'rule', 'action', 'reason', 'turn', 'time'];
+const replay = (...args) => JSON.parse(waitGuard('replay', '--json', ...args).stdout);
+const pick = (object, keys) => Object.fromEntries(keys.map((key) => [key, object[key]]));
+const typesOf = (object, like) => Object.keys(like).map((key) => `${key}: ${typeof object[key]}`);
+const sum = (sessions, figure) => sessions.reduce((total, session) => total + figure(session), 0);
 
-  it('has every field, and the same facts', () => {
-    const { sessions, totals, skipped } = replay('sessions', 'README.md', '--jobs', '2');
-    assert.deepEqual(
-      sessions.map((session) => [pick(session, FACTS), typesOf(session, released.sessions[0])]),
-      released.sessions.map((session) => [pick(session, FACTS), typesOf(session, session)]),
-    );
-    for (const key of Object.keys(released.totals)) {
-      assert.equal(
-        totals[key],
-        sessions.reduce((sum, session) => sum + session[key], 0),
-        key,
+// What happened in a session is fixed. What the rules make of it may get better.
+const FIRST_FACTS = ['id', 'format', 'kind', 'timed', 'turns', 'toolCalls', 'tokens', 'blockedWaitMs', 'warnings'];
+const FACTS = { '0.1.0': FIRST_FACTS, '0.2.0': [...FIRST_FACTS, 'turnMs', 'foregroundMs'] };
+const FINDING = ['callId', 'rule', 'action', 'reason', 'turn', 'time'];
+
+for (const release of RELEASES) {
+  describe(`replay --json of the sessions that ${release} wrote`, () => {
+    const [folder, released] = [pathIn(release, 'sessions'), pinned(release, 'sessions', 'replay.json')];
+
+    it('has every field, and the same facts', () => {
+      const { sessions, totals, skipped } = replay(folder, 'README.md', '--jobs', '2');
+      assert.deepEqual(
+        sessions.map((session) => [pick(session, FACTS[release]), typesOf(session, released.sessions[0])]),
+        released.sessions.map((session) => [pick(session, FACTS[release]), typesOf(session, session)]),
       );
-    }
-    assert.deepEqual([skipped.length, skipped[0].path, typeof skipped[0].reason], [1, 'README.md', 'string']);
-  });
-
-  it('finds the same refusals', () => {
-    const { sessions } = replay('sessions');
-    for (const [index, { findings }] of released.sessions.entries()) {
-      for (const finding of findings.filter(({ action }) => action === 'refuse')) {
-        const found = sessions[index].findings.find((it) => FINDING.every((key) => it[key] === finding[key]));
-        assert.deepEqual(typesOf(found ?? {}, finding), typesOf(finding, finding), JSON.stringify(finding));
+      assert.deepEqual(typesOf(totals, released.totals), typesOf(released.totals, released.totals));
+      const isFigure = (key) => typeof released.sessions[0][key] === 'number';
+      for (const key of Object.keys(released.totals).filter(isFigure)) {
+        assert.equal(
+          totals[key],
+          sum(sessions, (session) => session[key]),
+          key,
+        );
       }
+      assert.deepEqual(
+        [skipped.length, basename(skipped[0].path), typeof skipped[0].reason],
+        [1, 'README.md', 'string'],
+      );
+    });
+
+    it('finds the same refusals', () => {
+      const { sessions } = replay(folder);
+      for (const [index, { findings }] of released.sessions.entries()) {
+        for (const finding of findings.filter(({ action }) => action === 'refuse')) {
+          const found = sessions[index].findings.find((it) => FINDING.every((key) => it[key] === finding[key]));
+          assert.deepEqual(typesOf(found ?? {}, finding), typesOf(finding, finding), JSON.stringify(finding));
+        }
+      }
+    });
+  });
+}
+
+it('replay follows --config, and looks in DSH_HOME when given no path', () => {
+  cpSync(pathIn('0.1.0', 'sessions'), join(home, 'sessions'), { recursive: true });
+  const rulesOf = ({ sessions }) => sessions.flatMap(({ findings }) => findings.map(({ rule }) => rule));
+  assert.ok(rulesOf(replay()).includes('wait-budget'));
+  assert.ok(!rulesOf(replay('--config', file('waitBudget: false'))).includes('wait-budget'));
+});
+
+describe('what 0.2.0 added to the command', () => {
+  // In session-2 the guard stopped two turns. In session-3 it only observed a call that was made ten times.
+  const folder = pathIn('0.2.0', 'sessions', 'rc.8');
+
+  it('says what the guard did, in the sessions where it acted', () => {
+    const { sessions, totals } = replay(folder);
+    const [acted, observed] = ['session-2', 'session-3'].map((id) => sessions.find((session) => session.id === id));
+    assert.deepEqual([acted.guarded, acted.guardDid.stoppedTurns, acted.netRequests], [true, 2, 0]);
+    assert.deepEqual([observed.guarded, observed.requests], [false, 11]);
+    assert.equal(totals.guardedSessions, sessions.filter(({ guarded }) => guarded).length);
+    for (const key of ['refusals', 'stoppedTurns', 'hints', 'messages']) {
+      assert.ok(acted.guardDid[key] > 0, key);
+      assert.deepEqual([observed.guardDid[key], totals.guardDid[key]], [0, acted.guardDid[key]], key);
     }
   });
 
-  it('follows --config, and looks in DSH_HOME when given no path', () => {
-    cpSync(join(here, 'sessions'), join(home, 'sessions'), { recursive: true });
-    const rulesOf = ({ sessions }) => sessions.flatMap(({ findings }) => findings.map(({ rule }) => rule));
-    assert.ok(rulesOf(replay()).includes('wait-budget'));
-    assert.ok(!rulesOf(replay('--config', file('waitBudget: false'))).includes('wait-budget'));
+  it('suggests a setting, with its whole value and a reason', () => {
+    const { value, reason } = replay(folder).suggestions.find(({ key }) => key === 'exemptTools');
+    assert.deepEqual([value, typeof reason], [['mcp__queue__take'], 'string']);
+  });
+
+  it('takes a date, a time or a span after --since', () => {
+    const { findings } = pinned('0.2.0', 'sessions', 'replay.json').sessions.at(-1);
+    const callsSince = (when) => replay(folder, '--since', when).totals.toolCalls;
+    const all = replay(folder).totals.toolCalls;
+    assert.deepEqual(['2020-03-01', '2020-03-01T09:00', '5000w'].map(callsSince), [all, all, all]);
+    // That finding is about the eighth of the last session's ten calls.
+    assert.equal(callsSince(new Date(findings[1].time).toISOString()), 3);
+  });
+
+  it('writes a page with --html', () => {
+    const page = join(home, 'replay.html');
+    assert.equal(waitGuard('replay', folder, '--html', page).status, 0);
+    assert.match(readFileSync(page, 'utf8'), /^<!doctype html>[^]*mcp__queue__take/i);
+  });
+
+  it('checks every profile when it is given no file', (t) => {
+    const profiles = join(home, 'profiles');
+    t.after(() => rmSync(profiles, { recursive: true }));
+    const checkWith = (profile, config) => {
+      mkdirSync(join(profiles, profile), { recursive: true });
+      writeFileSync(join(profiles, profile, 'cordis.patch.yml'), `- id: wait-guard\n  config: ${config}\n`);
+      return waitGuard('check').status;
+    };
+    assert.deepEqual([checkWith('web', '{probeLimit: 2}'), checkWith('headless', '{probeLimt: 2}')], [0, 1]);
   });
 });

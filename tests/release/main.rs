@@ -1,14 +1,18 @@
-//! What a Rust host written against 0.1.0 relies on. See `README.md`.
+//! What a Rust host written against an earlier release relies on. See `README.md`.
 
 #![allow(clippy::duplicate_mod, reason = "one example is built against both interfaces")]
 
 #[path = "../support/built.rs"]
 mod built;
 
+mod actions;
 mod conversations;
 mod host;
 mod old_host;
-mod source;
+#[path = "0.1.0/source.rs"]
+mod source_0_1_0;
+#[path = "0.2.0/source.rs"]
+mod source_0_2_0;
 mod sweep;
 
 fn assert_example_ran(printed: &[String]) {

@@ -1,45 +1,13 @@
-//! A host that declares no actions gets only those of 0.1.0, whatever happens in it.
+//! A host gets only the actions that its release had and that it declared, whatever happens in it.
 
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::conversations::{items, recorded};
+use crate::actions::known_to;
+use crate::conversations::{items, releases};
 use crate::host::OldHost;
-
-type Shape = &'static [(&'static str, fn(&Value) -> bool)];
-
-const TEXT: (&str, fn(&Value) -> bool) = ("text", Value::is_string);
-const AGENT: (&str, fn(&Value) -> bool) = ("agent", Value::is_string);
-const ACTIONS: [(&str, Shape); 17] = [
-    ("watch", &[("maxChars", Value::is_u64)]),
-    ("refuse", &[TEXT]),
-    ("hint", &[TEXT]),
-    ("endTurn", &[TEXT]),
-    ("cutProgram", &[]),
-    ("cancelTurn", &[]),
-    ("wait", &[("ms", Value::is_u64)]),
-    ("endWaits", &[]),
-    ("hold", &[AGENT, ("timerMs", |ms| ms.is_null() || ms.is_u64())]),
-    ("list", &[AGENT]),
-    ("release", &[AGENT, ("message", |it| it.is_null() || it["text"].is_string() && it["summary"].is_string())]),
-    ("wake", &[("message", Value::is_string)]),
-    ("park", &[]),
-    ("show", &[AGENT, TEXT]),
-    ("reply", &[("ok", Value::is_boolean), TEXT]),
-    ("section", &[TEXT]),
-    ("warn", &[TEXT]),
-];
-
-fn assert_is_known(action: &Value, seed: u64) -> &'static str {
-    let known = ACTIONS.iter().find(|(name, _)| action["do"] == *name);
-    let (name, shape) = known.unwrap_or_else(|| panic!("seed {seed}: 0.1.0 cannot carry out {action}"));
-    assert!(shape.iter().all(|(key, is_right)| action.get(key).is_some_and(is_right)), "seed {seed}: {action}");
-    // The old driver takes any action that names an agent for an order about its hold.
-    assert_eq!(action["agent"].is_string(), shape.iter().any(|(key, _)| *key == "agent"), "seed {seed}: {action}");
-    name
-}
 
 fn any_facts(rng: &mut Rng) -> Value {
     let job = json!({
@@ -65,14 +33,16 @@ fn other_call(rng: &mut Rng) -> Value {
     json!({"call": {"id": "1", "tool": tool, "arguments": arguments}})
 }
 
-#[test]
-fn an_old_host_gets_only_the_actions_that_it_knows() {
-    let recorded = recorded();
+/// Mixes one release's conversations at random, and gives the names of the actions that came. The host
+/// checks each of them.
+fn sweep(recorded: &Value) -> BTreeSet<String> {
     let conversations: Vec<_> = items(&recorded["conversations"]).collect();
     let mut met = BTreeSet::new();
     for seed in 0..40 {
         let rng = &mut Rng::with_seed(seed);
-        let mut host = OldHost::new(&if rng.bool() { json!({"maxConsecutiveWakes": 1}) } else { json!({}) });
+        println!("seed {seed}");
+        let config = if rng.bool() { json!({"maxConsecutiveWakes": 1}) } else { json!({}) };
+        let mut host = OldHost::new(&config, items(&recorded["can"]).filter(|_| rng.u8(..4) > 0).cloned().collect());
         for _ in 0..12 {
             let conversation = rng.choice(&conversations).unwrap();
             host.learn(&recorded["facts"]);
@@ -95,9 +65,23 @@ fn an_old_host_gets_only_the_actions_that_it_knows() {
             events.extend([("root", rng.choice(endings).unwrap()), ("root", json!({"timer": {}}))]);
             for (agent, event) in events {
                 host.now += if rng.u8(..12) == 0 { rng.choice([3000, 70_000, 700_000]).unwrap() } else { 1 };
-                met.extend(host.send(agent, &event).iter().map(|action| assert_is_known(action, seed)));
+                met.extend(host.send(agent, &event).iter().map(|action| action["do"].as_str().unwrap().to_owned()));
             }
         }
     }
-    assert_eq!(met, ACTIONS.iter().map(|(name, _)| *name).collect(), "the sweep must reach every action");
+    met
+}
+
+#[test]
+fn a_host_of_0_1_0_gets_only_the_basic_actions() {
+    let basic = known_to(&[]).map(|known| known.name.to_owned()).collect();
+    assert_eq!(sweep(&releases()[0]), basic, "the sweep must reach every action");
+}
+
+#[test]
+fn a_host_of_0_2_0_gets_only_the_actions_that_it_declared() {
+    let met = sweep(&releases()[1]);
+    for name in ["alarm", "followUp", "intercept", "answer", "fallback", "report", "move", "sleep"] {
+        assert!(met.contains(name), "the sweep must reach {name}");
+    }
 }

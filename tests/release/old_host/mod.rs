@@ -1,8 +1,9 @@
 //! A binary built against 0.1.0: it uses nothing of today's crate but the built library.
+//! A binary built against 0.2.0 carries the same declarations.
 
 pub mod abi;
 mod driver;
-#[path = "../embed.rs"]
+#[path = "../0.1.0/embed.rs"]
 mod embed;
 
 use abi_stable::StableAbi;
