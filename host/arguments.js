@@ -4,8 +4,6 @@
 const MAX_CHARS = 2 ** 21;
 const VALUE_CHARS = 32;
 const MAX_DEPTH = 64;
-/** Of a longer text, a sketch takes in this many characters, evenly spaced. */
-const SKETCHED_CHARS = 64;
 
 /**
  * @param {unknown} value
@@ -34,33 +32,3 @@ function roomAfter(value, room, depth) {
  * @param {unknown} given
  */
 export const boundedArguments = (given) => (roomAfter(given, MAX_CHARS, 0) >= 0 ? given : undefined);
-
-/**
- * A small number that is equal for equal JSON, whatever the order of its keys, and seldom otherwise.
- * @param {unknown} value within the bounds above
- * @param {string[]} [leftOut] keys of the outermost object
- * @returns {number}
- */
-export function sketch(value, leftOut) {
-  let sum = 0;
-  if (typeof value === 'object' && value !== null) {
-    for (const key in value) {
-      if (leftOut?.includes(key)) continue;
-      sum += mix(sketch(key), sketch(/** @type {Record<string, unknown>} */ (value)[key]));
-    }
-    return mix(sum, 0);
-  }
-  const text = String(value);
-  const stride = Math.ceil(text.length / SKETCHED_CHARS);
-  for (let at = text.length - 1; at >= 0; at -= stride) sum = mix(sum, text.charCodeAt(at));
-  return mix(sum, text.length);
-}
-
-/**
- * @param {number} first
- * @param {number} second
- */
-function mix(first, second) {
-  const product = Math.imul(Math.imul(first, 31) + second, 0x9e3779b1);
-  return (product ^ (product >>> 15)) >> 1;
-}

@@ -1,8 +1,6 @@
 // Keeps turns open for as long as the core says. The promises and timers are all here.
 
 import { startTimer } from './clock.js';
-import { listJobs } from './facts.js';
-import { direct } from './listeners.js';
 import { noticeMessage } from './messages.js';
 
 /** @import { Agent, Notice } from './types.js' */
@@ -46,7 +44,7 @@ export class Holds {
       mount.attempt('the exit gate', () =>
         this.#stopping(payload)?.catch((error) => mount.report('the exit gate', error)),
       );
-    mount.ctx.on('agent/turn-stopping', direct(onStopping));
+    mount.ctx.on('agent/turn-stopping', onStopping);
     for (const hold of handedOver) {
       if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
     }
@@ -103,21 +101,9 @@ export class Holds {
     }
   }
 
-  /**
-   * Most turns end with nothing to wait for, which is far cheaper to ask than to send an event.
-   * @param {Agent} agent
-   */
-  isFreeToStop(agent) {
-    const mount = this.#mount;
-    mount.backlog.flush();
-    return (
-      mount.guard.ignoresStop(agent.id) && mount.attempt('the job service', () => listJobs(mount, agent))?.length === 0
-    );
-  }
-
   /** @param {Stopping} payload */
   #stopping({ agent, turn, signal }) {
-    if (signal?.aborted || !this.#mount.agents.guards(agent) || this.isFreeToStop(agent)) return undefined;
+    if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
     /** @type {Hold} */
     const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
     this.release(agent.id, null);

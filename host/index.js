@@ -3,7 +3,6 @@
 import { loadAddon } from './addon.js';
 import { registerCommand } from './command.js';
 import { listenToInboxes } from './inbox.js';
-import { direct } from './listeners.js';
 import { Mount } from './mount.js';
 import { watchOutput } from './output.js';
 import { registerSection } from './prompt.js';
@@ -52,7 +51,7 @@ export function apply(ctx, config) {
     mount.agents.sessionEvent(session.id ?? session.header.id, event);
   };
   // Each of those looks its agent up, so the host need not filter the events by scope.
-  ctx.on('session/event', direct(mount.contain('session/event', onSessionEvent)), { global: true });
+  ctx.on('session/event', mount.contain('session/event', onSessionEvent), { global: true });
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));

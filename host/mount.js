@@ -2,7 +2,6 @@
 
 import { Agents } from './agents.js';
 import { Alarms } from './alarms.js';
-import { Backlog } from './backlog.js';
 import { Clock } from './clock.js';
 import { show } from './command.js';
 import { ModelContext } from './context.js';
@@ -44,7 +43,6 @@ export class Mount {
   closed = false;
   clock = new Clock();
   agents = new Agents(this);
-  backlog = new Backlog(this);
   holds = new Holds(this);
   waits = new Waits(this);
   foreground = new Foreground(this);
@@ -57,8 +55,6 @@ export class Mount {
   rejectedEdit;
   /** @type {Set<string>} */
   #printed = new Set();
-  /** Call after call gets the same reply, which needs no parsing again. */
-  #lastWatch = { reply: '', actions: NO_ACTIONS };
 
   /**
    * @param {Context} ctx
@@ -84,14 +80,10 @@ export class Mount {
    */
   send(agent, event, now = this.clock.now()) {
     if (this.closed) return NO_ACTIONS;
-    this.backlog.flush();
     const reply = this.guard.handle(now, agent, toJson(event), this.#ask);
-    if (reply === '[]') return NO_ACTIONS;
-    if (reply === this.#lastWatch.reply) return this.#lastWatch.actions;
     /** @type {Action[]} */
     const actions = JSON.parse(reply);
     for (const action of actions) this.attempt(action.do, () => this.#carryOut(agent, action));
-    if (actions.length === 1 && actions[0].do === 'watch') this.#lastWatch = { reply, actions };
     return actions;
   }
 

@@ -2,7 +2,6 @@
 
 import { boundedArguments } from './arguments.js';
 import { withHints } from './hints.js';
-import { direct } from './listeners.js';
 import { textOf } from './messages.js';
 import { ModelCalls } from './model-calls.js';
 import { isWait } from './waits.js';
@@ -19,7 +18,6 @@ import { isWait } from './waits.js';
  * @property {Agent} agent
  * @property {string[]} texts to add to its result
  * @property {number} [maxChars] set while the core waits for its result
- * @property {boolean} [ifError] and needs it only if it looks like an error
  * @property {Wait} [wait]
  * @property {Movable} [movable]
  * @property {AbortController} [cut] stops a program
@@ -27,7 +25,6 @@ import { isWait } from './waits.js';
  * @property {boolean} [cancels]
  */
 
-const ERROR_WORD = /^[^]{0,59}error/i;
 const FIRST = { prepend: true };
 /** These listeners pass on every call that was not judged here, so the host need not filter them by scope. */
 const FOR_KNOWN_CALLS = { prepend: true, global: true };
@@ -52,8 +49,8 @@ export class ToolHooks {
     const { ctx } = this.#mount;
     /** @type {(exec: Exec, next: () => Promise<ToolDecision>) => Promise<ToolDecision>} */
     const before = (exec, next) => Promise.resolve(next()).then((theirs) => this.#before(exec, theirs));
-    ctx.on('tools/pre-execute', direct(before), FIRST);
-    ctx.on('tools/post-execute', direct(this.#after.bind(this)), FOR_KNOWN_CALLS);
+    ctx.on('tools/pre-execute', before, FIRST);
+    ctx.on('tools/post-execute', this.#after.bind(this), FOR_KNOWN_CALLS);
   }
 
   /** Most calls need no hand around them, so a host pays for this listener only once one has. */
@@ -94,7 +91,7 @@ export class ToolHooks {
     const id = String(++this.#count);
     mount.unseenJob = undefined;
     const judged = { id, tool, arguments: boundedArguments(exec.arguments), program: program?.id, step };
-    const actions = mount.backlog.judge(agent, judged);
+    const actions = mount.send(agent.id, { call: judged });
     if (actions.length === 0) return undefined;
 
     /** @type {Call} */
@@ -102,7 +99,7 @@ export class ToolHooks {
     this.#calls.set(exec, call);
     let denial;
     for (const action of actions) {
-      if (action.do === 'watch') [call.maxChars, call.ifError] = [action.maxChars, action.ifError];
+      if (action.do === 'watch') call.maxChars = action.maxChars;
       else if (isWait(action)) call.wait = mount.waits.admit(agent, action);
       else if (action.do === 'movable') call.movable = { id, agent, asksAtTimeout: action.asksAtTimeout };
       else if (action.do === 'cutProgram') program?.cut?.abort('stopped by wait-guard');
@@ -164,7 +161,6 @@ export class ToolHooks {
       if (call.isUnseen && !isError)
         this.#mount.report('the wait budget', 'the job service hides jobs from this plugin');
       const text = textOf(result.content);
-      if (call.ifError && !isError && !ERROR_WORD.test(text)) return;
       if (!exec.parent) this.#mount.context.follow(agent, exec.callId, id);
       const outcome = {
         id,

@@ -86,7 +86,7 @@ pub(crate) fn subject(tool: &str, target: &str) -> String {
 
 /// Everything that one event led to.
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
+pub(crate) struct Response {
     pub actions: Vec<Action>,
     pub decisions: Vec<Decision>,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::surroundings::Backing;
 use super::tree::Unsettled;
 use super::view::View;
 use crate::protocol::{Job, Listed};
@@ -21,7 +22,8 @@ impl View<'_> {
 
     pub(crate) fn has_children(&self) -> bool {
         // Only the gate gets a stuck child to settle.
-        self.children().any(|(_, unsettled)| self.config.exit_gate || !matches!(unsettled, Unsettled::Stuck(_)))
+        self.children()
+            .any(|(_, unsettled)| self.counts_on(Backing::Holds) || !matches!(unsettled, Unsettled::Stuck(_)))
     }
 
     /// The id of one that is unsettled, and why. A stuck child does not count once it is in `given_up`.

@@ -1,11 +1,11 @@
 //! The calls and programs whose results the guard is waiting for.
 
+use super::pace::Pace;
 use crate::dialect::ToolCall;
 use crate::memory::ByCall;
 use crate::protocol::Job;
 
 const MAX_OPEN_PROGRAMS: usize = 16;
-const MAX_UNLIKELY_RESULTS: usize = 16;
 
 /// A call from the moment it is judged to its result.
 #[derive(Debug)]
@@ -19,6 +19,7 @@ pub(crate) struct OpenCall {
     pub call: ToolCall,
     /// The job that it waits on or reads, as the host saw it before the call.
     pub job: Option<Job>,
+    pub pace: Pace,
     /// Its sleep is the pause that a server asked for.
     pub is_asked_pause: bool,
     /// A rule objected to it, and it runs all the same.
@@ -32,10 +33,8 @@ pub(crate) struct OpenCall {
 #[derive(Debug, Default)]
 pub(crate) struct OpenCalls {
     calls: ByCall<OpenCall>,
-    /// Apart, so that its own calls cannot push a program out.
+    /// Programs are kept apart, so that a program's own calls cannot push it out.
     programs: ByCall<OpenCall, MAX_OPEN_PROGRAMS>,
-    /// Those whose results come only if they fail. Apart, because most are never closed.
-    unless_successful: ByCall<OpenCall, MAX_UNLIKELY_RESULTS>,
 }
 
 impl OpenCalls {
@@ -60,17 +59,12 @@ impl OpenCalls {
         }
     }
 
-    pub(crate) fn open_for_failure(&mut self, open: OpenCall) {
-        self.unless_successful.put(&open.id.clone(), open);
-    }
-
     pub(crate) fn close(&mut self, id: &str) -> Option<OpenCall> {
-        self.programs.take(id).or_else(|| self.calls.take(id)).or_else(|| self.unless_successful.take(id))
+        self.programs.take(id).or_else(|| self.calls.take(id))
     }
 
     pub(super) fn clear(&mut self) {
         self.calls.clear();
         self.programs.clear();
-        self.unless_successful.clear();
     }
 }

@@ -2,6 +2,7 @@
 
 use super::advice::{Advice, Means};
 use super::jobs::Concern;
+use super::surroundings::Backing;
 use super::view::View;
 use super::wakes::Cap;
 use crate::config::NoticeWakes;
@@ -49,7 +50,7 @@ impl View<'_> {
         };
         match by_session {
             Wake::Comes if cap_spent => Wake::CapSpent,
-            Wake::Comes if !self.config.exit_gate && self.has_goal() => Wake::Goal,
+            Wake::Comes if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
             other => other,
         }
     }
@@ -88,7 +89,7 @@ impl View<'_> {
     pub(crate) fn means(&self) -> Means {
         let takes_timeout = self.session().is_none_or(|session| !session.fixed_command_timeout);
         let mut means = Means {
-            wake_is_certain: self.config.check_in,
+            wake_is_certain: self.counts_on(Backing::CheckIns),
             longest_wait_ms: self.longest_wait_ms(),
             program_timeout_ms: None,
             command_timeout_ms: takes_timeout.then_some(LONGEST_COMMAND_MS),
@@ -120,12 +121,12 @@ impl View<'_> {
 
     /// Whether ending the turn would lose a job or a subagent, because no gate would hold it.
     pub(crate) fn ending_loses_work(&self) -> bool {
-        !self.config.exit_gate
+        !self.counts_on(Backing::Holds)
             && (!self.doomed_jobs().is_empty() || self.has_children() && !self.hears_from_subagents())
     }
 
     /// Without the gate, a headless run or a client has gone by the time a subagent reports.
     fn hears_from_subagents(&self) -> bool {
-        self.config.exit_gate || self.is(SessionKind::Interactive)
+        self.counts_on(Backing::Holds) || self.is(SessionKind::Interactive)
     }
 }

@@ -8,6 +8,7 @@ use super::activity::Activity;
 use super::approvals::Approvals;
 use super::asked_pause::AskedPause;
 use super::open_calls::{OpenCall, OpenCalls};
+use super::pace::Paces;
 use super::progress::RecentLooks;
 use super::surroundings::Surroundings;
 use super::wakes::{Wakes, is_job_wake};
@@ -37,6 +38,7 @@ pub(crate) struct AgentState {
     pub is_between_tasks: bool,
     calls_made: u64,
     looks: RecentLooks,
+    paces: Paces,
 }
 
 impl AgentState {
@@ -54,6 +56,7 @@ impl AgentState {
             is_between_tasks: false,
             calls_made: 0,
             looks: RecentLooks::default(),
+            paces: Paces::default(),
         }
     }
 
@@ -80,6 +83,7 @@ impl AgentState {
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
             started_at: around.now,
+            pace: self.paces.of(&call),
             is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
             call,
             job,
@@ -100,25 +104,21 @@ impl AgentState {
         }
     }
 
-    /// Says how much of the call's result is needed here, if any.
-    pub(crate) fn call_runs(&mut self, open: &OpenCall) -> Option<usize> {
-        let is_needed = match (&open.call.kind, &open.call.effect) {
-            (kind, Effect::NoOp { sleep_ms }) => {
-                self.pause.note_sleep(if open.is_asked_pause { *sleep_ms } else { 0 });
-                matches!(kind, Kind::Program { .. })
-            }
-            (Kind::MalformedWait, _) => false,
-            (Kind::Program { .. } | Kind::Command(_) | Kind::JobWait { .. }, _) | (_, Effect::Probe(_)) => true,
-            (_, Effect::Work) => false,
-        };
-        is_needed.then_some(COMPARED_CHARS)
+    pub(crate) fn call_runs(&mut self, open: OpenCall) {
+        if open.is_asked_pause && matches!(open.call.effect, Effect::NoOp { .. }) {
+            self.pause.note_sleep(open.call.sleep_ms());
+        }
+        self.calls.open(open);
     }
 
     /// Says whether the result shows the agent getting somewhere.
     pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) -> bool {
         self.activity.call_ended(open, &result.text);
+        let elapsed_ms = now.saturating_sub(open.started_at);
+        self.paces.call_ended(open, elapsed_ms.saturating_sub(self.approvals.share_of(elapsed_ms, now)));
         match (&open.call.kind, &open.call.effect) {
             (_, Effect::NoOp { .. }) => false,
+            (Kind::MalformedWait, _) => false,
             (Kind::Program { .. }, _) => !open.made_calls && !open.was_objected_to,
             (Kind::JobWait { .. }, _) => !result.is_error && !results::is_quiet_and_running(&result.text),
             (Kind::JobRead { .. }, Effect::Probe(probe)) => {

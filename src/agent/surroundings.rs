@@ -6,6 +6,17 @@ use super::tree::Tree;
 use crate::config::Config;
 use crate::protocol::{Ability, Facts, Job, Message, Session, SessionKind};
 
+/// Something that a rule sees to while it is on. Advice may count on it without knowing which rule that is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Backing {
+    /// A turn is kept open for subagents, for jobs that would die with it, and for a goal's job.
+    Holds,
+    /// Every job's notice wakes its agent, whatever cap the host has.
+    Wakes,
+    /// An agent is woken for a job that does not end.
+    CheckIns,
+}
+
 pub(crate) struct Surroundings<'a> {
     pub now: u64,
     /// The agent's id.
@@ -14,6 +25,7 @@ pub(crate) struct Surroundings<'a> {
     pub facts: &'a dyn Facts,
     pub tree: &'a Tree,
     abilities: &'a [Ability],
+    backings: &'a [Backing],
     session: OnceCell<Option<Session>>,
     jobs: OnceCell<Vec<Job>>,
     inbox: OnceCell<Option<Vec<Message>>>,
@@ -28,9 +40,10 @@ impl<'a> Surroundings<'a> {
         facts: &'a dyn Facts,
         tree: &'a Tree,
         abilities: &'a [Ability],
+        backings: &'a [Backing],
     ) -> Self {
         let (session, jobs, inbox, goal) = Default::default();
-        Self { now, agent, config, facts, tree, abilities, session, jobs, inbox, goal }
+        Self { now, agent, config, facts, tree, abilities, backings, session, jobs, inbox, goal }
     }
 
     pub(crate) fn since(&self, then: u64) -> u64 {
@@ -40,6 +53,10 @@ impl<'a> Surroundings<'a> {
     /// Whether the host has said that it carries out this action.
     pub(crate) fn can(&self, ability: Ability) -> bool {
         self.abilities.contains(&ability)
+    }
+
+    pub(crate) fn counts_on(&self, backing: Backing) -> bool {
+        self.backings.contains(&backing)
     }
 
     /// What a person knows this subagent by.

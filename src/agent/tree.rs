@@ -3,10 +3,9 @@
 //! A child turns idle, and is disposed, before its parent is told. So a child counts from its
 //! start event to its end event, never by its status.
 
-use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
-use crate::protocol::{Child, Facts, Feature};
+use crate::protocol::{Child, Facts};
 
 /// How long a resting child is waited for when no end event is certain to come. Settling takes
 /// one flush of its log.
@@ -41,7 +40,6 @@ pub(crate) struct Tree {
     /// Runs whose parent the host did not give: only a listing can place them.
     unplaced: HashSet<String>,
     disposed: VecDeque<(u64, String)>,
-    knows_older_agents: Cell<bool>,
 }
 
 impl Tree {
@@ -69,19 +67,6 @@ impl Tree {
 
     pub(crate) fn has_unplaced(&self) -> bool {
         !self.unplaced.is_empty()
-    }
-
-    /// Whether children from before the load may be missing here. Once they are known they stay
-    /// known, which spares every later turn's end the question.
-    pub(crate) fn is_blind(&self, facts: &dyn Facts) -> bool {
-        let knows = self.knows_older_agents.get() || !facts.lacks(Feature::LiveAgents);
-        self.knows_older_agents.set(knows);
-        !knows
-    }
-
-    /// Whether it is certain, without asking the host, that this agent has no subagent.
-    pub(crate) fn is_childless(&self, id: &str) -> bool {
-        self.knows_older_agents.get() && !self.has_unplaced() && !self.children.contains_key(id)
     }
 
     /// Removes a settled child. Its own children pass to its parent.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::open_calls::OpenCall;
 use super::state::AgentState;
-use super::surroundings::Surroundings;
+use super::surroundings::{Backing, Surroundings};
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
@@ -32,7 +32,7 @@ impl<'a> Deref for View<'a> {
 
 impl<'a> View<'a> {
     pub(crate) fn new(around: &'a Surroundings<'a>, state: &'a AgentState) -> Self {
-        let cap = if around.config.wake_ledger && state.mode != Mode::Off { Cap::Ours } else { Cap::Hosts };
+        let cap = if around.counts_on(Backing::Wakes) && state.mode != Mode::Off { Cap::Ours } else { Cap::Hosts };
         Self { around, state, cap }
     }
 

@@ -152,6 +152,9 @@ settings! {
         "cycleLimit" cycle_limit: u32 = 4, Allowed::Whole(2);
         /// This much silence clears the counts. Time that a call runs or sleeps is no silence.
         "probeWindowMs" probe_window_ms: u64 = 120_000, Allowed::Millis(0);
+        /// A look that comes after at least this much sleeping or blocking is a wait for something outside, and not
+        /// a loop. It is refused only after it has given the same result for an hour.
+        "pacedPollMs" paced_poll_ms: u64 = 15_000, Allowed::Millis(1);
         /// Tools that always count as work. `*` matches any text.
         "exemptTools" exempt_tools: Wildcards = Wildcards::default(), Allowed::Names;
         /// Shell commands that always count as work: regular expressions, searched in the command.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::identity::{self, Identity};
+use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
 use crate::classify::text::hash;
 use crate::classify::{Effect, Probe, program};
@@ -77,12 +77,6 @@ pub(crate) struct Command {
 /// False when a tool's arguments only tell one of its calls from another.
 pub(crate) fn reads_arguments(tool: &str, config: &Config) -> bool {
     matches!(tool, "run_code" | "job_kill") || is_reader(tool) || config.probe_tools.matches(tool)
-}
-
-/// For a plain tool, whose calls are work whatever they say: the arguments that may not tell two of them apart.
-pub(crate) fn incidental_arguments(tool: &str, config: &Config) -> Option<Vec<&'static str>> {
-    let is_read = reads_arguments(tool, config) || Kind::depends_on_arguments(tool);
-    (!is_read && matches!(Kind::read(tool, &Value::Null), Kind::Other)).then(|| identity::INCIDENTAL.concat())
 }
 
 impl ToolCall {

@@ -14,8 +14,6 @@ const TIME_LIMITS: [&str; 3] = ["timeoutMs", "timeout_ms", "timeout"];
 /// Captions for the person on the host's own tools. On any other, a description may be the data.
 const CAPTIONS: [&str; 2] = ["description", "justification"];
 const PATHS: [&str; 3] = ["file_path", "path", "filename"];
-/// Two calls of a plain tool that differ in any other argument have different keys.
-pub(super) const INCIDENTAL: [&[&str]; 3] = [&TIME_LIMITS, &CAPTIONS, &PATHS];
 const CONTENTS: [&str; 3] = ["content", "file_text", "contents"];
 /// The arguments that may be quoted to name a call. Any other may be a secret.
 const SUBJECTS: [&str; 6] = ["url", "query", "pattern", "selector", "name", "id"];

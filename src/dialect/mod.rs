@@ -8,7 +8,7 @@ mod readers;
 pub(crate) mod results;
 mod sleeps;
 
-pub(crate) use calls::{Command, Kind, ToolCall, incidental_arguments, reads_arguments};
+pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
 pub(crate) use identity::{Identity, Plan};
 #[cfg(any(test, fuzzing))]
 pub(crate) use readers::call as effect;

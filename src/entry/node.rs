@@ -38,20 +38,22 @@ impl Guard {
         setup.to_string()
     }
 
-    /// Only programs that were written against 0.1.0 ask this.
+    /// Deprecated: only programs that were written against 0.1.0 ask this.
     #[napi(catch_unwind)]
     pub fn reads_arguments(&self, tool: String) -> bool {
         dialect::reads_arguments(&tool, self.wire.borrow().config())
     }
 
-    #[napi(catch_unwind)]
-    pub fn incidental_arguments(&self, tool: String) -> Option<Vec<&'static str>> {
-        dialect::incidental_arguments(&tool, self.wire.borrow().config())
+    /// Deprecated. Its answer, `null`, says that every call must be sent at once.
+    #[napi]
+    pub fn incidental_arguments(&self, _tool: String) -> Option<Vec<String>> {
+        None
     }
 
-    #[napi(catch_unwind)]
-    pub fn ignores_stop(&self, agent: String) -> bool {
-        self.wire.borrow().ignores_stop(&agent)
+    /// Deprecated. Its answer, `false`, says that every end of a turn must be sent.
+    #[napi]
+    pub fn ignores_stop(&self, _agent: String) -> bool {
+        false
     }
 
     #[napi(catch_unwind)]

@@ -38,11 +38,6 @@ impl Wire {
         self.guard.config()
     }
 
-    #[cfg(feature = "node")]
-    pub(super) fn ignores_stop(&self, agent: &str) -> bool {
-        self.guard.ignores_stop(agent)
-    }
-
     /// Answers an event with a list of actions.
     pub(super) fn handle(&mut self, now: u64, agent: &str, event: &str, ask: &dyn Fn(&str) -> String) -> String {
         let _tracing = self.tracer.as_ref().map(tracing::dispatcher::set_default);

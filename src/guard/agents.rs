@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::dispatch::{Agent, Dispatch};
 use super::faults::{self, Faults};
-use crate::agent::{Surroundings, Tree};
+use crate::agent::{Backing, Surroundings, Tree};
 use crate::config::{Config, Mode};
-use crate::decision::Outcome;
+use crate::decision::Response;
 use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
 
 /// The time and the host of one event.
@@ -20,6 +20,7 @@ pub(super) struct Moment<'a> {
 pub(super) struct Agents {
     pub config: Config,
     pub abilities: Vec<Ability>,
+    pub backings: Vec<Backing>,
     pub by_id: HashMap<String, Box<Agent>>,
     pub tree: Tree,
     pub faults: Faults,
@@ -27,7 +28,7 @@ pub(super) struct Agents {
 
 impl Agents {
     /// For an event of an idle agent, which those who wait for it must hear of.
-    pub(super) fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Outcome) {
+    pub(super) fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
         self.tree.note_idle(id, at.now);
         let is_insertion = matches!(event, Event::Inserted { .. });
         self.dispatch(id, at, out, |agent| agent.handle(event));
@@ -57,7 +58,7 @@ impl Agents {
     }
 
     /// Does `work` for one agent, if it is known. A panic there touches no other.
-    pub(super) fn dispatch(&mut self, id: &str, at: Moment, out: &mut Outcome, work: impl FnOnce(&mut Dispatch)) {
+    pub(super) fn dispatch(&mut self, id: &str, at: Moment, out: &mut Response, work: impl FnOnce(&mut Dispatch)) {
         if let Err(fault) = self.try_dispatch(id, at, out, work) {
             self.recover(id, &fault, at, out);
         }
@@ -67,12 +68,12 @@ impl Agents {
         &mut self,
         id: &str,
         at: Moment,
-        out: &mut Outcome,
+        out: &mut Response,
         work: impl FnOnce(&mut Dispatch),
     ) -> Result<(), faults::Fault> {
         let Some(agent) = self.by_id.get_mut(id) else { return Ok(()) };
-        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities);
-        let mut own = Outcome::default();
+        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities, &self.backings);
+        let mut own = Response::default();
         faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
         let entries = agent.journal.record(at.now, &own.decisions);
         if !entries.is_empty() && agent.state.parent.is_some() {
@@ -81,17 +82,13 @@ impl Agents {
                 self.by_id.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
             }
         }
-        if out.actions.is_empty() && out.decisions.is_empty() {
-            *out = own;
-        } else {
-            out.actions.append(&mut own.actions);
-            out.decisions.append(&mut own.decisions);
-        }
+        out.actions.append(&mut own.actions);
+        out.decisions.append(&mut own.decisions);
         Ok(())
     }
 
     /// The event may have been the one to end the agent's hold, which must not stay stuck.
-    pub(super) fn recover(&mut self, id: &str, fault: &faults::Fault, at: Moment, out: &mut Outcome) {
+    pub(super) fn recover(&mut self, id: &str, fault: &faults::Fault, at: Moment, out: &mut Response) {
         out.actions.extend(self.faults.report(fault.to_string()));
         let Some(agent) = self.by_id.get_mut(id) else { return };
         agent.reset(fault.rule);
@@ -106,7 +103,7 @@ impl Agents {
         self.by_id.iter().filter(|(_, agent)| agent.state.held_since.is_some()).map(|(id, _)| id.clone()).collect()
     }
 
-    pub(super) fn review(&mut self, ids: Vec<String>, at: Moment, out: &mut Outcome) {
+    pub(super) fn review(&mut self, ids: Vec<String>, at: Moment, out: &mut Response) {
         for id in ids {
             self.dispatch(&id, at, out, |agent| agent.review());
         }

@@ -4,11 +4,11 @@ use super::agents::{Agents, Moment};
 use super::status::Background;
 use super::status_texts as texts;
 use crate::config::{Mode, Problem};
-use crate::decision::Outcome;
+use crate::decision::Response;
 use crate::protocol::Action;
 use crate::text::one_line;
 
-pub(super) fn answer(agents: &mut Agents, problems: &[Problem], id: &str, input: &str, at: Moment, out: &mut Outcome) {
+pub(super) fn answer(agents: &mut Agents, problems: &[Problem], id: &str, input: &str, at: Moment, out: &mut Response) {
     agents.meet_if_new(id, at);
     let (ok, answer) = match (input.to_lowercase().as_str(), Mode::named(input)) {
         ("" | "status", _) => return reply_with_status(agents, problems, id, at, out),
@@ -24,7 +24,7 @@ pub(super) fn answer(agents: &mut Agents, problems: &[Problem], id: &str, input:
     out.actions.push(Action::Reply { ok, text: answer.say(agents.config.locale, &[("word", &one_line(input, 40))]) });
 }
 
-fn reply_with_status(agents: &mut Agents, problems: &[Problem], id: &str, at: Moment, out: &mut Outcome) {
+fn reply_with_status(agents: &mut Agents, problems: &[Problem], id: &str, at: Moment, out: &mut Response) {
     let mut subagents = Vec::new();
     for member in agents.live_descendants(id) {
         agents.dispatch(&member, at, out, |agent| subagents.extend(agent.status_as_subagent()));

@@ -3,13 +3,15 @@
 
 use std::collections::VecDeque;
 
+use serde_json::{Map, Value};
+
 use super::escalate::{Effects, Escalation, Said, StoppedTurn};
 use super::faults::at_work;
 use super::journal::Journal;
 use super::status::{self, Background};
-use crate::agent::{AgentState, OpenCall, Surroundings, View};
+use crate::agent::{AgentState, COMPARED_CHARS, OpenCall, Surroundings, View};
 use crate::config::Mode;
-use crate::decision::{Measure, Outcome, Promise};
+use crate::decision::{Measure, Promise, Response};
 use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
 use crate::rules::RULES;
 use crate::rules::contract::{Objection, Proposal, Rest, Rule, RuleEvent};
@@ -41,14 +43,6 @@ impl Agent {
         std::mem::take(&mut self.escalation.stops.unreported)
     }
 
-    /// Whether an attempt to stop would change anything, even with no job and no subagent.
-    pub(super) fn heeds_any_stop(&self) -> bool {
-        self.state.mode != Mode::On
-            || self.state.is_between_tasks
-            || self.escalation.heeds_any_stop()
-            || self.rules.iter().any(|rule| rule.heeds_any_stop())
-    }
-
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
     pub(super) fn reset(&mut self, rule: Option<&str>) {
         for (kind, state) in RULES.iter().zip(&mut self.rules) {
@@ -65,14 +59,12 @@ impl Agent {
 struct AboutTheCall {
     objection: Option<(&'static str, Objection)>,
     hints: Vec<Said>,
-    watch: Option<usize>,
-    watch_failure: Option<usize>,
 }
 
 pub(super) struct Dispatch<'a> {
     pub agent: &'a mut Agent,
     pub around: &'a Surroundings<'a>,
-    pub out: &'a mut Outcome,
+    pub out: &'a mut Response,
 }
 
 impl Dispatch<'_> {
@@ -116,7 +108,7 @@ impl Dispatch<'_> {
                 self.escalate(|escalation, fx| escalation.turn_opened(fx));
                 self.agent.state.turn_opened(&messages, self.around);
             }
-            Event::Stopping { turn } => self.stopping(turn),
+            Event::Stopping { turn } => self.closing(turn),
             Event::Timer {} => self.review(),
             Event::Alarm {} => {
                 self.agent.alarm_at = None;
@@ -146,15 +138,15 @@ impl Dispatch<'_> {
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
-                if rest == Rest::Stopped {
+                if rest == Rest::Cancelled {
                     self.start_afresh();
                 }
                 self.tell(&RuleEvent::Idle(rest));
             }
             Event::FoundIdle {} => self.tell(&RuleEvent::FoundIdle),
             Event::Prompt {} => self.tell(&RuleEvent::Prompt),
-            Event::Unloading {} => self.tell(&RuleEvent::Unloading),
-            Event::Kept { state } => self.tell(&RuleEvent::Kept(&state)),
+            Event::Unloading {} => self.keep(),
+            Event::Kept { state } => self.restore(&state),
             _ => {}
         }
     }
@@ -213,23 +205,16 @@ impl Dispatch<'_> {
                 return;
             }
         }
-        let needed = self.agent.state.call_runs(&open);
         if open.call.is_work() {
             self.agent.escalation.work_runs(&open);
             self.tell(&RuleEvent::Progress(&open));
         }
-        let AboutTheCall { hints, watch, watch_failure, .. } = self.consult(&RuleEvent::Running(&open), Some(&open));
-        let for_hints = (!hints.is_empty()).then_some(0);
-        for said in hints {
+        for said in self.consult(&RuleEvent::Running(&open), Some(&open)).hints {
             self.agent.escalation.defer_hint(&open.id, said);
         }
-        if let Some(max_chars) = needed.max(watch).max(for_hints) {
-            self.agent.state.calls.open(open);
-            self.out.actions.push(Action::Watch { max_chars, if_error: false });
-        } else if let Some(max_chars) = watch_failure {
-            self.agent.state.calls.open_for_failure(open);
-            self.out.actions.push(Action::Watch { max_chars, if_error: true });
-        }
+        let is_program = open.call.is_program();
+        self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS, if_error: false, is_program });
+        self.agent.state.call_runs(open);
     }
 
     fn result(&mut self, result: &CallResult) {
@@ -241,13 +226,31 @@ impl Dispatch<'_> {
         self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
     }
 
-    fn stopping(&mut self, turn: u64) {
+    fn closing(&mut self, turn: u64) {
         self.note_task();
-        let Some(attempt) = self.escalate(Escalation::stopping) else { return };
+        let Some(cause) = self.escalate(Escalation::closing) else { return };
         self.agent.state.held_since = None;
-        self.tell(&RuleEvent::Stopping { turn, attempt });
+        self.tell(&RuleEvent::Closing { turn, cause });
         if self.agent.state.held_since.is_none() {
             self.tell(&RuleEvent::HoldEnded);
+        }
+    }
+
+    /// Each rule's state is kept under its name, so that only its owner reads it again.
+    fn keep(&mut self) {
+        let rules = RULES.iter().zip(&self.agent.rules);
+        let kept: Map<_, _> = rules.filter_map(|(kind, rule)| Some((kind.name.to_owned(), rule.keep()?))).collect();
+        if !kept.is_empty() {
+            self.out.actions.push(Action::Keep { state: Value::Object(kept).to_string() });
+        }
+    }
+
+    fn restore(&mut self, state: &str) {
+        let mut kept: Map<_, _> = serde_json::from_str(state).unwrap_or_default();
+        for (kind, rule) in RULES.iter().zip(&mut self.agent.rules) {
+            if let Some(own) = kept.remove(kind.name).filter(|_| (kind.is_on)(self.around.config)) {
+                at_work(kind.name, || rule.restore(own));
+            }
         }
     }
 
@@ -293,8 +296,7 @@ impl Dispatch<'_> {
                 match proposal {
                     Proposal::Object(objection) => about.objection = Some((rule, objection)),
                     Proposal::Hint(note) => about.hints.push(Said { rule, note }),
-                    Proposal::Watch(max_chars) => about.watch = about.watch.max(Some(max_chars)),
-                    Proposal::WatchFailure(max_chars) => about.watch_failure = Some(max_chars),
+                    Proposal::Watch(_) => {}
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
                     Proposal::Record(measure, reason, target) => {

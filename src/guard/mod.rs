@@ -18,8 +18,9 @@ use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
 use crate::config::{Config, Problem};
-use crate::decision::Outcome;
+use crate::decision::Response;
 use crate::protocol::{Action, Event, Facts};
+use crate::rules::RULES;
 
 #[derive(Debug)]
 pub(crate) struct Guard {
@@ -31,7 +32,13 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub(crate) fn new(config: Config) -> Self {
-        Self { agents: Agents { config, ..Agents::default() }, problems: Vec::new(), run: RunReport::default() }
+        let rules = RULES.iter().filter(|kind| (kind.is_on)(&config));
+        let backings = rules.filter_map(|kind| (kind.new)().backs()).collect();
+        Self {
+            agents: Agents { config, backings, ..Agents::default() },
+            problems: Vec::new(),
+            run: RunReport::default(),
+        }
     }
 
     pub(crate) fn with_problems(self, problems: Vec<Problem>) -> Self {
@@ -43,8 +50,8 @@ impl Guard {
     }
 
     /// `now` is milliseconds on a clock that never goes back. A panic lets the agent concerned go on.
-    pub(crate) fn handle(&mut self, now: u64, agent: &str, event: Event, facts: &dyn Facts) -> Outcome {
-        let (at, mut out) = (Moment { now, facts }, Outcome::default());
+    pub(crate) fn handle(&mut self, now: u64, agent: &str, event: Event, facts: &dyn Facts) -> Response {
+        let (at, mut out) = (Moment { now, facts }, Response::default());
         if let Err(fault) = faults::contain(|| self.route(agent, event, at, &mut out)) {
             self.agents.recover(agent, &fault, at, &mut out);
         }
@@ -52,19 +59,12 @@ impl Guard {
         out
     }
 
-    /// Whether `Stopping` can be left out for this agent, provided that it has no job.
-    #[cfg_attr(not(feature = "node"), allow(dead_code, reason = "only the Node entry asks"))]
-    pub(crate) fn ignores_stop(&self, agent: &str) -> bool {
-        self.agents.tree.is_childless(agent)
-            && self.agents.by_id.get(agent).is_some_and(|agent| !agent.heeds_any_stop())
-    }
-
     /// Reports a fault that an entry met, once.
     pub(crate) fn report(&mut self, fault: String) -> Option<Action> {
         self.agents.faults.report(fault)
     }
 
-    fn route(&mut self, id: &str, event: Event, at: Moment, out: &mut Outcome) {
+    fn route(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
         let agents = &mut self.agents;
         match event {
             Event::Host { can } => agents.abilities = can,

@@ -9,7 +9,7 @@ use super::agents::{Agents, Moment};
 use super::escalate::StoppedTurn;
 use super::texts;
 use crate::config::{Config, Mode, ReportForm};
-use crate::decision::Outcome;
+use crate::decision::Response;
 use crate::memory::push_bounded;
 use crate::protocol::{Ability, Action, Facts, Job, SessionKind};
 use crate::text::{TAG, one_line, seconds};
@@ -40,7 +40,7 @@ pub(super) struct RunReport {
 
 impl RunReport {
     /// A run may end whenever its root is idle, and by the time it does the host has killed the jobs.
-    pub(super) fn at_idle(&mut self, agents: &mut Agents, id: &str, at: Moment, out: &mut Outcome) {
+    pub(super) fn at_idle(&mut self, agents: &mut Agents, id: &str, at: Moment, out: &mut Response) {
         if !agents.abilities.contains(&Ability::Report) || !self.is_headless(agents, id, at.facts) {
             return;
         }

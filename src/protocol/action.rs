@@ -12,13 +12,15 @@ const SUMMARY_CHARS: usize = 120;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Action {
-    /// Send the call's result, with at most this much of its text. With `if_error`, a host may leave out
-    /// a result that is no error and does not say "error" in its first 64 characters.
+    /// Send the call's result, with at most this much of its text. If it `is_program`, name it in the calls
+    /// that it makes. `if_error` is deprecated, and always false.
     #[non_exhaustive]
     Watch {
         max_chars: usize,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         if_error: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_program: bool,
     },
     /// Deny the call, with this text.
     #[non_exhaustive]

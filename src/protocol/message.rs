@@ -47,7 +47,7 @@ pub(crate) enum Origin {
 impl Origin {
     pub(crate) fn of(source: &str) -> Self {
         match source {
-            "user" => Self::Person,
+            "user" | "user-question-reply" | "im" => Self::Person,
             "agent-message" | "subagent-report" | "coordinator" => Self::Agent,
             "subagent-settled" => Self::Settlement,
             "tool-jobs" => Self::Job,

@@ -4,7 +4,9 @@
 
 use std::fmt::Debug;
 
-use crate::agent::{Advice, OpenCall, View};
+use serde_json::Value;
+
+use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise, Reason};
 use crate::protocol::{Action, CallResult, Listed, Message};
@@ -29,11 +31,18 @@ pub(crate) trait Rule: Debug + Send {
         None
     }
 
-    /// Whether a free attempt to stop means anything to it, for an agent with no job and no subagent.
-    /// Unless it does to some rule, [`RuleEvent::Stopping`] may not come.
-    fn heeds_any_stop(&self) -> bool {
-        false
+    /// What it sees to while it is on, so that any rule's advice may count on that.
+    fn backs(&self) -> Option<Backing> {
+        None
     }
+
+    /// The part of its state that must outlast a reload of the plugin.
+    fn keep(&self) -> Option<Value> {
+        None
+    }
+
+    /// Takes back what [`Rule::keep`] gave before the reload.
+    fn restore(&mut self, _kept: Value) {}
 
     /// Its part of `/wait-guard`, which is asked for even when it is switched off.
     fn status(&self, _view: &View) -> Status {
@@ -55,7 +64,7 @@ pub(crate) enum RuleEvent<'a> {
     Call(&'a OpenCall),
     /// The call goes ahead.
     Running(&'a OpenCall),
-    /// A call that someone asked to watch has ended.
+    /// A call has ended.
     Result(&'a OpenCall, &'a CallResult),
     /// This call is work, or has shown something that it did not show before.
     Progress(&'a OpenCall),
@@ -70,9 +79,10 @@ pub(crate) enum RuleEvent<'a> {
     /// A message that is news goes to the model with the next request.
     NewsDelivered,
     TurnOpening(&'a [Message]),
-    Stopping {
+    /// The turn would close now, unless a rule holds it or sends the model on.
+    Closing {
         turn: u64,
-        attempt: Attempt,
+        cause: CloseCause,
     },
     /// Something that a held turn may be waiting for has changed, or its timer has fired.
     Review,
@@ -98,19 +108,16 @@ pub(crate) enum RuleEvent<'a> {
     Idle(Rest),
     FoundIdle,
     Prompt,
-    /// The time to propose `Keep` for whatever must outlast a reload.
-    Unloading,
-    /// What some rule had kept.
-    Kept(&'a str),
 }
 
-/// Why an agent is trying to end its turn.
+/// Why a turn would close.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Attempt {
+pub(crate) enum CloseCause {
+    /// The model gave its answer unprompted.
     Free,
-    /// It was refused a loop, and took the advice.
-    ToldToStop,
-    /// It ignored refusals.
+    /// The model was refused a loop, and took the advice to end its turn.
+    Advised,
+    /// The model ignored refusals, so the guard is stopping the turn.
     Forced,
 }
 
@@ -120,8 +127,8 @@ pub(crate) enum Rest {
     /// Its turn ran to its end, or the guard ended it.
     Completed,
     Failed,
-    /// Someone stopped it.
-    Stopped,
+    /// The person pressed Stop, or something else cancelled the turn.
+    Cancelled,
     /// The guard put off its turn, or is about to start the next.
     Deferred,
 }
@@ -133,10 +140,8 @@ pub(crate) enum Proposal {
     Forgive,
     /// Add this to the call's result.
     Hint(Note),
-    /// Report this call's result, with at most this much text. Only in answer to [`RuleEvent::Running`].
+    /// It has no effect, since every result is reported.
     Watch(usize),
-    /// The same, for a result that matters only if the call fails.
-    WatchFailure(usize),
     /// Any action that neither refuses nor ends anything.
     Act(Action),
     /// Enter this in the journal.

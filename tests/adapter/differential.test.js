@@ -3,7 +3,6 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
-import { Holds } from '../../host/holds.js';
 import { seeded } from '../seeded.js';
 import { Model, WAYS } from './simulated/model.js';
 import { virtualTime } from './simulated/time.js';
@@ -170,24 +169,4 @@ it('with longWaits: hold, waiting never costs a request more than on the bare ho
     waiting.map((plan) => ({ ...plan, config: { longWaits: 'hold' }, extraRequests: 0 })),
   );
   assert.ok(gains > waiting.length / 3, `the guard gained in only ${gains} sessions`);
-});
-
-it('a turn that ends without the core hearing of it ends as it would have', async (t) => {
-  const run = virtualTime(t);
-  t.mock.method(console, 'error', () => {});
-  const { isFreeToStop } = Holds.prototype;
-  t.after(() => (Holds.prototype.isFreeToStop = isFreeToStop));
-  let spared = 0;
-  for (const seed of seeds.slice(0, SEEDS / 3)) {
-    const plan = withBlockingCalls(scenario(seed), seed);
-    Holds.prototype.isFreeToStop = function (agent) {
-      const isFree = isFreeToStop.call(this, agent);
-      spared += Number(isFree);
-      return isFree;
-    };
-    const asShipped = await play(run, plan, true);
-    Holds.prototype.isFreeToStop = () => false;
-    assert.deepEqual(asShipped, await play(run, plan, true), `seed ${seed}`);
-  }
-  assert.ok(spared > SEEDS / 50, `only ${spared} turns were spared the event`);
 });

@@ -2,14 +2,14 @@
 
 use crate::agent::View;
 use crate::config::Mode;
-use crate::decision::{Decision, Measure, Outcome, Reason};
+use crate::decision::{Decision, Measure, Reason, Response};
 use crate::protocol::{Action, Notice};
 use crate::rules::contract::Note;
 
 /// Where the effects of one event go.
 pub(in crate::guard) struct Effects<'a> {
     pub view: View<'a>,
-    pub out: &'a mut Outcome,
+    pub out: &'a mut Response,
 }
 
 impl Effects<'_> {

@@ -17,11 +17,11 @@ use stops::Stops;
 use strikes::{Strike, Strikes};
 
 use super::texts;
-use crate::agent::{OpenCall, View};
+use crate::agent::{Backing, OpenCall, View};
 use crate::decision::Measure;
 use crate::memory::ByCall;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
-use crate::rules::contract::{Attempt, Objection, Rest};
+use crate::rules::contract::{CloseCause, Objection, Rest};
 
 /// Refusals that a program may catch and ignore before it is stopped.
 const MAX_CAUGHT_REFUSALS: u32 = 8;
@@ -54,10 +54,6 @@ pub(super) struct Escalation {
 }
 
 impl Escalation {
-    pub(super) fn heeds_any_stop(&self) -> bool {
-        self.ending.is_some() || !self.strikes.is_empty()
-    }
-
     pub(super) fn forgive(&mut self, rule: &str) {
         self.strikes.retain(|strikes| strikes.rule != rule);
     }
@@ -177,7 +173,7 @@ impl Escalation {
     }
 
     /// Says why the turn is closing. `None` if the rules are not to hear of it.
-    pub(super) fn stopping(&mut self, fx: &mut Effects) -> Option<Attempt> {
+    pub(super) fn closing(&mut self, fx: &mut Effects) -> Option<CloseCause> {
         if let Some(ending) = self.ending.take_if(|ending| ending.is_answered()) {
             self.stops.turn_stopped(ending.turn, fx);
             return None;
@@ -191,10 +187,10 @@ impl Escalation {
         Some(match &mut self.ending {
             Some(ending) => {
                 ending.stage = Stage::Closing { is_held: false };
-                Attempt::Forced
+                CloseCause::Forced
             }
-            None if self.strikes.iter().any(|strikes| strikes.is_loop) => Attempt::ToldToStop,
-            None => Attempt::Free,
+            None if self.strikes.iter().any(|strikes| strikes.is_loop) => CloseCause::Advised,
+            None => CloseCause::Free,
         })
     }
 
@@ -233,7 +229,7 @@ impl Escalation {
             return match turn_end {
                 TurnEnd::Completed => Rest::Completed,
                 TurnEnd::Failed => Rest::Failed,
-                TurnEnd::Stopped => Rest::Stopped,
+                TurnEnd::Stopped => Rest::Cancelled,
             };
         };
         let wants_a_turn =
@@ -267,7 +263,7 @@ impl Escalation {
         fx: &mut Effects,
     ) {
         let view = fx.view;
-        let is_held = view.config.exit_gate && has_work_to_hold_for(&view);
+        let is_held = view.counts_on(Backing::Holds) && has_work_to_hold_for(&view);
         let is_observed = !fx.is_enforcing();
         let decision = fx.note(cause, Measure::EndTurn, &open.call.tool);
         decision.closing_answer = ending::gives_closing_answer(&view) && !is_held;

@@ -13,13 +13,14 @@ mod texts;
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::View;
+use crate::agent::{Backing, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise};
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Action, Child, Origin};
+use crate::protocol::{Child, Origin};
 use crate::text::seconds;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -64,7 +65,7 @@ impl Rule for CheckIns {
                 Some(job) => self.owe(job, promise, view),
                 None => _ = self.told_to_start_at.get_or_insert(view.now),
             },
-            RuleEvent::Idle(Rest::Stopped) => {
+            RuleEvent::Idle(Rest::Cancelled) => {
                 self.told_to_start_at = None;
                 self.check_ins.iter_mut().for_each(|owed| owed.due = None);
             }
@@ -78,18 +79,6 @@ impl Rule for CheckIns {
                 }
             }
             RuleEvent::Alarm => return self.check_in(view),
-            RuleEvent::Unloading if !self.check_ins.is_empty() => {
-                return serde_json::to_string(self)
-                    .map(|state| Proposal::Act(Action::Keep { state }))
-                    .into_iter()
-                    .collect();
-            }
-            RuleEvent::Kept(state) => {
-                let Ok(kept) = serde_json::from_str(state) else { return Vec::new() };
-                *self = kept;
-                let outlived = self.check_ins.iter().filter(|owed| owed.sent >= MAX_CHECK_INS);
-                return outlived.map(|owed| Proposal::Endless(owed.job.clone())).collect();
-            }
             _ => {}
         }
         Vec::new()
@@ -97,6 +86,18 @@ impl Rule for CheckIns {
 
     fn next_alarm(&self) -> Option<u64> {
         self.check_ins.iter().filter_map(|owed| owed.due).min()
+    }
+
+    fn backs(&self) -> Option<Backing> {
+        Some(Backing::CheckIns)
+    }
+
+    fn keep(&self) -> Option<Value> {
+        (!self.check_ins.is_empty()).then(|| json!(self))
+    }
+
+    fn restore(&mut self, kept: Value) {
+        *self = serde_json::from_value(kept).unwrap_or_default();
     }
 
     fn status(&self, view: &View) -> Status {

@@ -17,14 +17,16 @@ pub(crate) mod nudges;
 mod review;
 mod texts;
 
+use serde_json::{Value, json};
+
 use dying_jobs::DyingJobs;
 use earlier_answer::EarlierAnswer;
 use listing::Listing;
 use review::goal_job;
 pub(crate) use texts::{DESCENDANTS_RUNNING, JOB_WOULD_DIE};
 
-use super::contract::{Attempt, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::View;
+use super::contract::{CloseCause, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{Backing, View};
 use crate::config::Config;
 use crate::decision::Measure;
 use crate::protocol::{Action, Feature, Listed, Message, Notice, Origin, SessionKind};
@@ -48,7 +50,7 @@ pub(crate) fn policy(config: &Config) -> Option<String> {
 #[derive(Debug)]
 struct Hold {
     since: u64,
-    attempt: Attempt,
+    cause: CloseCause,
     listing: Option<Listing>,
     /// When jobs became all that it waits for.
     for_jobs_since: Option<u64>,
@@ -78,7 +80,7 @@ impl Rule for ExitGate {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         let mut out = Vec::new();
         match *event {
-            RuleEvent::Stopping { turn, attempt } => self.stopping(turn, attempt, view, &mut out),
+            RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, &mut out),
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
             RuleEvent::NewsDelivered => self.keep_overtaken_answer(view),
             RuleEvent::Review => self.review(view, &mut out),
@@ -87,15 +89,6 @@ impl Rule for ExitGate {
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
             RuleEvent::Running(open) if open.call.is_wait() || open.call.look().is_some() => {
                 self.turn.earlier_answer.has_learned = true;
-            }
-            RuleEvent::Unloading if !self.turn.earlier_answer.text().is_empty() => {
-                let state = serde_json::to_string(&(self.turn.number, &self.turn.earlier_answer));
-                out.extend(state.map(|state| Proposal::Act(Action::Keep { state })));
-            }
-            RuleEvent::Kept(state) => {
-                if let Ok((number, earlier_answer)) = serde_json::from_str(state) {
-                    self.turn = Turn { number, earlier_answer, ..Turn::default() };
-                }
             }
             RuleEvent::Request => out.extend(self.turn.earlier_answer.answer().map(Proposal::Act)),
             RuleEvent::HoldEnded => self.hold = None,
@@ -107,12 +100,22 @@ impl Rule for ExitGate {
 
     fn next_alarm(&self) -> Option<u64> {
         // A forced ending comes with its own explanation.
-        let hold = self.hold.as_ref().filter(|hold| !self.turn.is_explained && hold.attempt != Attempt::Forced)?;
+        let hold = self.hold.as_ref().filter(|hold| !self.turn.is_explained && hold.cause != CloseCause::Forced)?;
         Some(hold.since.saturating_add(UNEXPLAINED_MS))
     }
 
-    fn heeds_any_stop(&self) -> bool {
-        self.hold.is_some() || !self.turn.earlier_answer.text().is_empty()
+    fn backs(&self) -> Option<Backing> {
+        Some(Backing::Holds)
+    }
+
+    fn keep(&self) -> Option<Value> {
+        (!self.turn.earlier_answer.text().is_empty()).then(|| json!((self.turn.number, &self.turn.earlier_answer)))
+    }
+
+    fn restore(&mut self, kept: Value) {
+        if let Ok((number, earlier_answer)) = serde_json::from_value(kept) {
+            self.turn = Turn { number, earlier_answer, ..Turn::default() };
+        }
     }
 
     fn status(&self, view: &View) -> Status {
@@ -147,20 +150,20 @@ impl ExitGate {
         self.turn.earlier_answer.news_came();
     }
 
-    fn stopping(&mut self, turn: u64, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
+    fn closing(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
         self.enter(turn);
-        let blind = view.tree.is_blind(view.facts);
+        let blind = view.facts.lacks(Feature::LiveAgents);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
         let has_cause = must_list || has_children || !view.doomed_jobs().is_empty() || goal_job(view).is_some();
         if !has_cause || self.turn.earlier_answer.is_restored {
-            return self.let_go(attempt, view, out);
+            return self.let_go(cause, view, out);
         }
         if view.inbox().iter().any(|message| releases(message, view)) {
             return;
         }
         let listing = must_list.then(|| Listing::new(blind, view.now));
-        self.hold = Some(Hold { since: view.now, attempt, listing, for_jobs_since: None, goal_job: None });
+        self.hold = Some(Hold { since: view.now, cause, listing, for_jobs_since: None, goal_job: None });
         if has_children {
             self.turn.earlier_answer.keep(view);
             out.push(self.record_hold(view));
@@ -191,9 +194,9 @@ impl ExitGate {
         out.push(self.release(with_whole_answer(companion, view), view));
     }
 
-    fn let_go(&mut self, attempt: Attempt, view: &View, out: &mut Vec<Proposal>) {
+    fn let_go(&mut self, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
         // A stopped turn has a last step of its own.
-        let (action, message) = self.turn.earlier_answer.rescue(attempt != Attempt::Forced, view).unzip();
+        let (action, message) = self.turn.earlier_answer.rescue(cause != CloseCause::Forced, view).unzip();
         out.extend(action.map(Proposal::Act));
         if let message @ Some(_) = message.flatten() {
             out.push(self.release(message, view));

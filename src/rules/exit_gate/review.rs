@@ -3,10 +3,10 @@
 use super::dying_jobs::Next;
 use super::listing::Listing;
 use super::{ExitGate, Turn, nudges, texts, with_whole_answer};
-use crate::agent::{Unsettled, View};
+use crate::agent::{Backing, Unsettled, View};
 use crate::decision::Measure;
 use crate::protocol::{Ability, Action, Job, Listed};
-use crate::rules::contract::{Attempt, Proposal};
+use crate::rules::contract::{CloseCause, Proposal};
 use crate::text::name_list;
 
 /// How soon a stuck child that was ended is looked at again, in case that did not take.
@@ -41,9 +41,9 @@ impl ExitGate {
             Some((_, Unsettled::Until(at) | Unsettled::Stuck(at))) => Some(at),
             _ => None,
         };
-        let gap_ms = match hold.attempt {
-            Attempt::Free => nudges::gap_ms(self.turn.fruitless_nudges, config),
-            Attempt::ToldToStop | Attempt::Forced => nudges::longest_gap_ms(config),
+        let gap_ms = match hold.cause {
+            CloseCause::Free => nudges::gap_ms(self.turn.fruitless_nudges, config),
+            CloseCause::Advised | CloseCause::Forced => nudges::longest_gap_ms(config),
         };
         let since = hold.since;
         let nudge_at = config.nudge.then(|| since.saturating_add(gap_ms));
@@ -69,7 +69,7 @@ impl ExitGate {
         }
         let is_new = hold.for_jobs_since.is_none();
         let since = *hold.for_jobs_since.get_or_insert(view.now);
-        let (doomed, attempt) = (view.doomed_jobs(), hold.attempt);
+        let (doomed, cause) = (view.doomed_jobs(), hold.cause);
         let Turn { dying_jobs: dying, earlier_answer, .. } = &mut self.turn;
         let next = match (doomed.first(), goal_job(view)) {
             (Some(_), _) if is_new && dying.are_given_up(&doomed, earlier_answer.text(), view) => Next::LetGo,
@@ -78,13 +78,13 @@ impl ExitGate {
                     earlier_answer.keep(view);
                     out.push(Proposal::Record(Measure::Hold, texts::JOB_WOULD_DIE, job.id.clone()));
                 }
-                dying.next(&doomed, since, attempt == Attempt::Forced, view)
+                dying.next(&doomed, since, cause == CloseCause::Forced, view)
             }
             (None, Some(job)) => {
                 // A job may settle without a notice, and leave the turn held for another.
                 let is_another = hold.goal_job.replace(job.id.clone()).as_ref() != Some(&job.id);
                 out.extend(is_another.then(|| Proposal::RecordHold(texts::GOAL_WAITS, job.id.clone())));
-                if view.config.check_in && view.can_check_in() {
+                if view.counts_on(Backing::CheckIns) && view.can_check_in() {
                     return out.push(keep_holding(None, view));
                 }
                 // Nothing else would end the hold of a job that hangs.
@@ -100,7 +100,7 @@ impl ExitGate {
                 Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()),
                 self.release(Some(reminder), view),
             ]),
-            Next::LetGo => self.let_go(attempt, view, out),
+            Next::LetGo => self.let_go(cause, view, out),
         }
     }
 }

@@ -36,8 +36,6 @@ const STEERED_AFTER_MS: u64 = 2000;
 const RETRY_MS: u64 = 1000;
 /// Only the rest of one step is ever refused, and a step counts once.
 const PATIENCE: u32 = 2;
-/// Enough for a result that is nothing but the marker.
-const MARKER_CHARS: usize = 1024;
 /// A job's age comes from another clock than a call's.
 const CLOCK_SLACK_MS: u64 = 50;
 const MAX_LISTED_MOVES: usize = 8;
@@ -140,7 +138,7 @@ impl Foreground {
             _ => return proposals,
         };
         push_bounded(&mut self.underway, Underway { call: open.id.clone(), due: None, was_moved: false }, MAX_UNDERWAY);
-        proposals.extend([Proposal::Act(Action::Movable { asks_at_timeout }), Proposal::Watch(MARKER_CHARS)]);
+        proposals.push(Proposal::Act(Action::Movable { asks_at_timeout }));
         proposals.extend(self.review(Some(open), view));
         proposals
     }

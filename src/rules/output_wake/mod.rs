@@ -69,23 +69,19 @@ impl Rule for OutputWake {
                 let shown = open.call.kind.job().or_else(|| results::moved_to_job(&result.text));
                 self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.unseen = None);
             }
-            RuleEvent::Stopping { .. } if self.has_unseen() => self.alarm_at = Some(view.now),
+            RuleEvent::Closing { .. } if self.has_unseen() => self.alarm_at = Some(view.now),
             RuleEvent::Alarm => {
                 self.alarm_at = None;
                 return self.wake(view);
             }
             RuleEvent::Idle(rest) => {
-                self.is_stopped = rest == Rest::Stopped;
+                self.is_stopped = rest == Rest::Cancelled;
                 // Later listeners must see the agent go idle before it is woken.
                 self.alarm_at = self.has_unseen().then_some(view.now);
             }
             _ => {}
         }
         Vec::new()
-    }
-
-    fn heeds_any_stop(&self) -> bool {
-        self.has_unseen()
     }
 
     fn next_alarm(&self) -> Option<u64> {

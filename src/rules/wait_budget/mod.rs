@@ -23,8 +23,8 @@ use insistence::Insistence;
 use interruptions::Interruptions;
 use sleeps::Sleeps;
 
-use super::contract::{Attempt, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{COMPARED_CHARS, OpenCall, View};
+use super::contract::{CloseCause, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
@@ -75,7 +75,7 @@ impl Rule for WaitBudget {
                 self.insistence.moved_on();
                 vec![Proposal::Forgive]
             }
-            RuleEvent::Stopping { attempt: Attempt::Forced, .. } => {
+            RuleEvent::Closing { cause: CloseCause::Forced, .. } => {
                 self.insistence.turn_was_ended(view);
                 Vec::new()
             }
@@ -204,7 +204,7 @@ impl WaitBudget {
                 None => return Vec::new(),
             },
         };
-        vec![Proposal::Act(action), Proposal::Watch(COMPARED_CHARS)]
+        vec![Proposal::Act(action)]
     }
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 pub(crate) use texts::NOTICE_STRANDED;
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Cap, View, is_job_wake};
+use crate::agent::{Backing, Cap, View, is_job_wake};
 use crate::decision::Measure;
 use crate::memory::push_bounded;
 use crate::protocol::{Action, Child, Feature, Message, Origin, SessionKind};
@@ -50,6 +50,10 @@ impl Rule for WakeLedger {
             RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
             _ => Vec::new(),
         }
+    }
+
+    fn backs(&self) -> Option<Backing> {
+        Some(Backing::Wakes)
     }
 
     fn status(&self, view: &View) -> Status {

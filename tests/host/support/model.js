@@ -46,9 +46,9 @@ class Script {
     return [...this.texts.join('\n').matchAll(/started background (?:subagent )?job (\S+)/g)].at(-1)?.[1];
   }
 
-  async next(texts, hasTools) {
+  async next(texts, hasTools, bytes) {
     const index = this.requests.length;
-    this.requests.push({ texts, hasTools, at: performance.now() });
+    this.requests.push({ texts, hasTools, bytes, at: performance.now() });
     const step = typeof this.steps === 'function' ? this.steps : this.steps[index];
     const { calls, text, status } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
     const numbered = ({ name, args }, position) => ({
@@ -71,7 +71,8 @@ export async function startModel() {
       return; // The turn was stopped.
     }
     const protocol = protocolAt(request.url);
-    const body = JSON.parse(Buffer.concat(chunks));
+    const sent = Buffer.concat(chunks);
+    const body = JSON.parse(sent);
     const messages = protocol.read(body);
     const named = messages.map(({ role, text }) => role === 'user' && /^\[script (\d+)\]/.exec(text));
     const script = scripts[named.findLast(Boolean)?.[1] ?? 0];
@@ -79,6 +80,7 @@ export async function startModel() {
       (await script?.next(
         messages.map(({ text }) => text),
         body.tools?.length > 0,
+        sent.length,
       )) ?? say('no script');
     if (reply.status) return void response.writeHead(reply.status).end('{"error":{"message":"rejected"}}');
     for (const { name } of reply.calls ?? []) calledTools.add(name);
