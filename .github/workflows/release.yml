@@ -1,5 +1,6 @@
 # Builds and tests the addon on every platform, and packs them all into one tarball.
-# A tag attaches it to a draft release. Nothing goes to a registry, where the name is taken.
+# A tag attaches it to a draft release, and publishing that draft starts release-branch.yml.
+# Nothing goes to a registry, where the name is taken.
 name: Release
 
 on:
@@ -33,12 +34,12 @@ jobs:
           - { addon: linux-arm64-musl, runner: ubuntu-24.04-arm, image: 'node:22-alpine' }
     steps:
       - uses: actions/checkout@v5
-      # Not a container job: actions cannot run inside Alpine on Arm.
+      # This is not a container job, because actions cannot run inside Alpine on Arm.
       - name: Build and test
         run: |
           docker run --rm --env RUSTUP_TOOLCHAIN --volume "$PWD:/source" --workdir /source \
             '${{ matrix.image }}' sh .github/build-in-container.sh
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: addon-${{ matrix.addon }}
           path: native/${{ matrix.addon }}.node
@@ -67,7 +68,7 @@ jobs:
       - run: cargo test --locked
       - run: node scripts/build.js
       - run: node --test tests/adapter/*.test.js tests/release/*.test.js
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: addon-${{ matrix.addon }}
           path: native/${{ matrix.addon }}.node
@@ -87,15 +88,19 @@ jobs:
       - name: Check that the tag is the package's version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(node --print "require('./package.json').version")"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: addon-*
           merge-multiple: true
           path: addons
       - name: Run the tarball in the real host
         run: node scripts/test.js host wait-budget
+      - name: Name this repository in the package, for the plugin market
+        run: |
+          url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          npm pkg set repository.type=git "repository.url=git+$url.git" "homepage=$url#readme"
       - run: npm pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: tarball
           path: dsh-wait-guard-*.tgz
@@ -108,7 +113,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: tarball
       - run: gh release create "$GITHUB_REF_NAME" ./*.tgz --draft --verify-tag --generate-notes

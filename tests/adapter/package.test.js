@@ -68,6 +68,16 @@ describe('the package', () => {
     assert.equal(manifest.private, true);
   });
 
+  it('has the keywords that the plugin market looks for', () => {
+    for (const keyword of ['dsh-plugin', 'deepseek-harness']) assert.ok(manifest.keywords.includes(keyword), keyword);
+  });
+
+  it('is not newer than the version that the manual installs', () => {
+    const named = read('docs/install.md').match(/(?<=dsh-wait-guard-|#release-v)\d+\.\d+\.\d+/g);
+    const isOlder = (version) => version.localeCompare(manifest.version, 'en', { numeric: true }) < 0;
+    assert.deepEqual(named.filter(isOlder), []);
+  });
+
   it("has the crate's version", () => {
     assert.equal(/^version = "(.+)"$/m.exec(read('Cargo.toml'))[1], manifest.version);
   });

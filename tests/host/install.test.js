@@ -9,12 +9,12 @@ import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
 import { addonName } from '../../host/addon.js';
-import { RELEASE_TARGETS } from '../../scripts/platforms.js';
-import { dsh, environment, hostName, root, tarball } from '../../scripts/workbench.js';
+import { dsh, environment, hostName, node, root, tarball } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
 import { background, bash, waitOnJob } from './support/model.js';
 
 const PROFILE = 'sessions';
+const { version } = JSON.parse(fs.readFileSync(join(root, 'package.json'), 'utf8'));
 
 function scratch(test) {
   const folder = fs.mkdtempSync(join(tmpdir(), 'wait-guard-'));
@@ -57,39 +57,132 @@ function withoutRust(test) {
   return env;
 }
 
-/** Sharing compiled dependencies saves minutes, but cargo must not then take this build for the checkout's. */
+/**
+ * Builds in the checkout's target folder, whose compiled dependencies save minutes. A source file is touched
+ * afterwards, so that cargo does not mistake this build for the checkout's own.
+ */
 function sharingDependencies(test) {
   test.after(() => fs.utimesSync(join(root, 'src', 'lib.rs'), new Date(), new Date()));
   return environment({ CARGO_TARGET_DIR: resolve(root, process.env.CARGO_TARGET_DIR ?? 'target') });
 }
 
-function withPrebuiltAddon(test) {
+/** Git's settings for the tests. Compressing an addon would only cost time. */
+const GIT_SETTINGS = Object.entries({
+  'user.name': 'Test',
+  'user.email': 'test@example.invalid',
+  'commit.gpgsign': 'false',
+  'core.compression': '0',
+});
+
+function git(cwd, ...args) {
+  const { status, stdout, stderr } = spawnSync('git', args, { cwd, encoding: 'utf8' });
+  assert.equal(status, 0, stderr);
+  return stdout.trim();
+}
+
+/** A new repository, or a clone of `origin`. */
+function repository(test, origin) {
   const folder = scratch(test);
-  for (const name of Object.keys(RELEASE_TARGETS)) fs.writeFileSync(join(folder, `${name}.node`), '');
-  fs.cpSync(join(root, 'native'), folder, { recursive: true });
-  return environment({ WAIT_GUARD_PREBUILT: folder });
+  git(folder, ...(origin ? ['clone', origin, '.'] : ['init', '--initial-branch=main']));
+  for (const setting of GIT_SETTINGS) git(folder, 'config', ...setting);
+  return folder;
 }
 
 /** Commits the working tree to a new repository, so that a shallow clone or an unsaved change is tested too. */
-function repository(test) {
-  const folder = scratch(test);
-  const git = (cwd, ...args) => {
-    const { status, stdout, stderr } = spawnSync('git', args, { cwd, encoding: 'utf8' });
-    assert.equal(status, 0, stderr);
-    return stdout;
-  };
+function sourceRepository(test) {
+  const folder = repository(test);
   for (const file of git(root, 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0')) {
     if (file && fs.existsSync(join(root, file))) fs.cpSync(join(root, file), join(folder, file));
   }
-  const author = ['user.name=Test', 'user.email=test@example.invalid', 'commit.gpgsign=false'];
-  git(folder, 'init');
   git(folder, 'add', '--all');
-  git(folder, ...author.flatMap((setting) => ['-c', setting]), 'commit', '--message', 'Test');
-  return { url: pathToFileURL(folder).href, commit: git(folder, 'rev-parse', 'HEAD').trim() };
+  git(folder, 'commit', '--message', 'Test');
+  return folder;
 }
 
-/** Sees pnpm block the build, allows it with the manual's own lines, and adds the repository again. */
-function addFromGit(user, { url, commit }) {
+/** A stand-in for the tarball of an earlier version, which holds these empty files. */
+function oldTarball(test, files = ['native/old.node']) {
+  const folder = scratch(test);
+  fs.mkdirSync(join(folder, 'package', 'native'), { recursive: true });
+  const manifest = { name: 'dsh-wait-guard', version: '0.1.0', dsh: { bundle: { patch: './cordis.patch.yml' } } };
+  fs.writeFileSync(join(folder, 'package', 'package.json'), JSON.stringify(manifest));
+  fs.writeFileSync(join(folder, 'package', 'cordis.patch.yml'), '[]');
+  for (const file of files) fs.writeFileSync(join(folder, 'package', file), '');
+  spawnSync('tar', ['-czf', 'old.tgz', 'package'], { cwd: folder });
+  return join(folder, 'old.tgz');
+}
+
+function commitRelease(cwd, packed) {
+  const { status, stderr } = spawnSync(node, [join(root, 'scripts', 'release-branch.js'), packed], {
+    cwd,
+    encoding: 'utf8',
+  });
+  return { status, output: stderr };
+}
+
+/** The command prints its version from the addon, so this also shows that the addon loads. */
+const assertIsInstalled = (user) =>
+  assert.equal(user.plugin('exec', 'wait-guard', '--version').output, `wait-guard ${version}\n`);
+
+describe('the release branch', () => {
+  it('installs and upgrades with no Rust, and the plugin then refuses a long wait', async (t) => {
+    const [user, origin] = [newUser(t, withoutRust(t)), repository(t)];
+    assertSucceeded(commitRelease(origin, oldTarball(t)));
+    assertSucceeded(user.plugin('add', `git+${pathToFileURL(origin)}#release`));
+    assertSucceeded(commitRelease(origin, tarball));
+    const updated = user.plugin('update', 'dsh-wait-guard');
+    assertSucceeded(updated);
+    assert.doesNotMatch(updated.output, /build scripts|prepare/i);
+
+    const installed = join(user.profileFolder, 'node_modules', 'dsh-wait-guard');
+    const manifest = JSON.parse(fs.readFileSync(join(installed, 'package.json'), 'utf8'));
+    assert.deepEqual([manifest.version, manifest.private, manifest.scripts], [version, undefined, undefined]);
+    assert.ok(!fs.existsSync(join(installed, 'native', 'old.node')));
+
+    const host = await (await hostFor(t, { from: user.home })).boot();
+    const session = await host.play([background(host.latch().command), waitOnJob(115_000)]);
+    assert.match(session.results[1].text, /\[wait-guard\] Wait refused/);
+    assert.equal(host.stderr, '');
+  });
+
+  it("follows the remote's last release, is tagged once, and leaves the checkout alone", (t) => {
+    const origin = repository(t);
+    git(origin, 'commit', '--allow-empty', '--message', 'The last release');
+    git(origin, 'branch', 'release');
+    const clone = repository(t, origin);
+    assert.match(commitRelease(clone, oldTarball(t, [])).output, /holds no compiled addon/);
+    assertSucceeded(commitRelease(clone, oldTarball(t)));
+    assert.equal(git(clone, 'status', '--short', '--branch'), '## main...origin/main');
+
+    git(clone, 'push', '--atomic', 'origin', 'release', 'release-v0.1.0');
+    assert.equal(git(origin, 'log', '--format=%s', 'release-v0.1.0'), 'Release 0.1.0\nThe last release');
+    const again = commitRelease(clone, oldTarball(t));
+    assert.deepEqual([again.status, /released already/.test(again.output)], [1, true]);
+  });
+});
+
+it('the tarball replaces an old one that is gone, with no Rust, and its removal leaves only the settings', (t) => {
+  const [user, old] = [newUser(t, withoutRust(t)), oldTarball(t)];
+  assertSucceeded(user.plugin('add', old));
+  fs.rmSync(old);
+  const [patch, settings] = [join(user.profileFolder, 'cordis.patch.yml'), '- id: wait-guard\n  config: {}\n'];
+  fs.writeFileSync(patch, settings);
+
+  assertSucceeded(user.plugin('remove', 'dsh-wait-guard'));
+  const added = user.plugin('add', tarball);
+  assertSucceeded(added);
+  assert.doesNotMatch(added.output, /build scripts|prepare/i);
+  assertIsInstalled(user);
+
+  assertSucceeded(user.plugin('remove', 'dsh-wait-guard'));
+  assert.doesNotMatch(fs.readFileSync(join(user.profileFolder, 'package.json'), 'utf8'), /wait-guard/);
+  assert.ok(!fs.existsSync(join(user.profileFolder, 'node_modules', 'dsh-wait-guard')));
+  assert.equal(fs.readFileSync(patch, 'utf8'), settings);
+});
+
+// Only pnpm and the compiler take part in this, so one host is enough.
+it("the source builds once pnpm is given the manual's lines", { skip: hostName !== 'rc.8' }, (t) => {
+  const [user, source] = [newUser(t, sharingDependencies(t)), sourceRepository(t)];
+  const [url, commit] = [pathToFileURL(source).href, git(source, 'rev-parse', 'HEAD')];
   const blocked = user.plugin('add', `git+${url}`);
   assert.notEqual(blocked.status, 0);
   assert.match(blocked.output, /ERR_PNPM_GIT_DEP_PREPARE_NOT_ALLOWED/);
@@ -98,68 +191,10 @@ function addFromGit(user, { url, commit }) {
   const [, indent, lines] = /^( *)```yaml\n([^`]+)^ *```/m.exec(manual);
   const step = `\n${lines}`.replaceAll(`\n${indent}`, '\n').replace('GIT_URL', url).replace('COMMIT', commit);
   const workspace = join(user.profileFolder, 'pnpm-workspace.yaml');
-  for (const named of [/".+"/.exec(step)[0], workspace]) assert.ok(blocked.output.includes(named), blocked.output);
+  for (const named of [/"(.+)"/.exec(step)[1], workspace]) assert.ok(blocked.output.includes(named), blocked.output);
   fs.appendFileSync(workspace, step);
-  return user.plugin('add', `git+${url}`);
-}
-
-async function assertRefusesLongWait(test, user) {
-  const host = await (await hostFor(test, { from: user.home })).boot();
-  const session = await host.play([background(host.latch().command), waitOnJob(115_000)]);
-  assert.match(session.results[1].text, /\[wait-guard\] Wait refused/);
-  assert.equal(host.stderr, '');
-}
-
-describe('the tarball', () => {
-  it('installs with no Rust, and refuses a long wait', async (t) => {
-    const user = newUser(t, withoutRust(t));
-    const added = user.plugin('add', tarball);
-    assertSucceeded(added);
-    assert.doesNotMatch(added.output, /build scripts|prepare/i);
-    await assertRefusesLongWait(t, user);
-  });
-
-  it('replaces an old version whose tarball is gone, and keeps the settings', (t) => {
-    const [user, folder] = [newUser(t, environment()), scratch(t)];
-    const old = join(folder, 'old.tgz');
-    fs.mkdirSync(join(folder, 'package'));
-    fs.writeFileSync(join(folder, 'package', 'package.json'), '{"name": "dsh-wait-guard", "version": "0.1.0"}');
-    spawnSync('tar', ['-czf', old, 'package'], { cwd: folder });
-    assertSucceeded(user.plugin('add', old));
-    fs.rmSync(old);
-    const [patch, settings] = [join(user.profileFolder, 'cordis.patch.yml'), '- id: wait-guard\n  config: {}\n'];
-    fs.writeFileSync(patch, settings);
-
-    assertSucceeded(user.plugin('remove', 'dsh-wait-guard'));
-    assertSucceeded(user.plugin('add', tarball));
-    const { version } = JSON.parse(fs.readFileSync(join(root, 'package.json'), 'utf8'));
-    assert.equal(user.plugin('exec', 'wait-guard', '--version').output, `wait-guard ${version}\n`);
-    assert.ok(fs.readFileSync(join(root, 'docs', 'install.md'), 'utf8').includes(`dsh-wait-guard-${version}.tgz`));
-    assert.equal(fs.readFileSync(patch, 'utf8'), settings);
-  });
-
-  it('is removed without a trace in the profile', (t) => {
-    const user = newUser(t, environment());
-    assertSucceeded(user.plugin('add', tarball));
-    assertSucceeded(user.plugin('remove', 'dsh-wait-guard'));
-    assert.doesNotMatch(fs.readFileSync(join(user.profileFolder, 'package.json'), 'utf8'), /wait-guard/);
-    assert.ok(!fs.existsSync(join(user.profileFolder, 'node_modules', 'dsh-wait-guard')));
-  });
-});
-
-describe('a git URL', () => {
-  it('builds once pnpm is told to allow it, and refuses a long wait', async (t) => {
-    // The compiler's part is the same in every host.
-    const user = newUser(t, hostName === 'rc.8' ? sharingDependencies(t) : withPrebuiltAddon(t));
-    assertSucceeded(addFromGit(user, repository(t)));
-    await assertRefusesLongWait(t, user);
-  });
-
-  it('says what to install when there is no Rust', (t) => {
-    const { status, output } = addFromGit(newUser(t, withoutRust(t)), repository(t));
-    assert.notEqual(status, 0);
-    assert.match(output, /To build dsh-wait-guard, install Rust/);
-  });
+  assertSucceeded(user.plugin('add', `git+${url}`));
+  assertIsInstalled(user);
 });
 
 describe('without a usable addon', { concurrency: true }, () => {
