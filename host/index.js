@@ -1,13 +1,13 @@
 // The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
 
 import { loadAddon } from './addon.js';
-import { registerCommand } from './command.js';
-import { listenToInboxes } from './inbox.js';
+import { registerCommand } from './hooks/command.js';
 import { Mount } from './mount.js';
-import { watchOutput } from './output.js';
-import { registerSection } from './prompt.js';
+import { watchOutput } from './hooks/output.js';
+import { registerSection } from './hooks/prompt.js';
 import { loadSettings } from './settings.js';
-import { ToolHooks } from './tools.js';
+import { listenToSteps } from './hooks/steps.js';
+import { ToolHooks } from './hooks/tools.js';
 
 /** @import { Context, Session, SessionEvent } from './types.js' */
 
@@ -42,13 +42,16 @@ export function apply(ctx, config) {
   tools.listen();
   mount.agents.listen();
   mount.holds.listen();
-  listenToInboxes(mount);
+  mount.inboxes.listen();
+  listenToSteps(mount);
   /** @type {(session: Session, event: SessionEvent) => void} */
   const onSessionEvent = (session, event) => {
     tools.modelCalls.sessionEvent(session, event);
-    mount.waits.sessionEvent(session, event);
     mount.context.sessionEvent(session, event);
-    mount.agents.sessionEvent(session.id ?? session.header.id, event);
+    const agent = mount.agents.byId(session.id ?? session.header.id);
+    if (!mount.agents.guards(agent)) return;
+    mount.agents.sessionEvent(agent, event);
+    mount.inboxes.sessionEvent(agent, event);
   };
   // Each of those looks its agent up, so the host need not filter the events by scope.
   ctx.on('session/event', mount.contain('session/event', onSessionEvent), { global: true });
@@ -56,7 +59,8 @@ export function apply(ctx, config) {
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));
   whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));
-  if (policy !== null) whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));
+  if (typeof policy === 'string')
+    whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));
 }
 
 /**

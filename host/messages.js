@@ -1,37 +1,34 @@
 // Messages between the host's form and the core's.
 
-/** @import { Agent, Block, Message, Notice, Session, Source } from './types.js' */
+/** @import { Agent, Block, Message, Source } from './types.js' */
+/** @import { Mount } from './mount.js' */
+/** @import * as core from './protocol.js' */
 
 /** @param {Agent} agent */
 export const namesProducers = (agent) => (agent.session.header.version ?? 0) >= 4;
-
-/**
- * A session's log, less what a fork inherited. Undefined where the host does not show it.
- * @param {Session | undefined} session
- */
-export const ownEvents = (session) => session?.ownEvents?.() ?? session?.events?.slice(session.header.seedLength ?? 0);
 
 /** @param {Source | undefined} source */
 export const sourceName = (source) => String((source?.kind === 'plugin' ? source.plugin : source?.kind) ?? 'plugin');
 
 /**
+ * @param {Mount} mount
  * @param {Message} message
- * @param {boolean} nextTurn
+ * @param {boolean} [nextTurn]
+ * @returns {core.Message}
  */
-export function describe({ id, source }, nextTurn) {
-  return {
-    id: String(id),
-    source: sourceName(source),
-    nextTurn,
-    sender: source?.senderSessionId,
-    summary: source?.summary,
-  };
-}
+export const describe = ({ setup }, { id, source, content }, nextTurn = false) => ({
+  id: String(id),
+  source: sourceName(source),
+  nextTurn,
+  sender: source?.senderSessionId,
+  summary: source?.summary,
+  text: textOf(content).slice(0, setup.excerptChars),
+});
 
 /**
  * A message that the session's log format accepts, with or without this plugin.
  * @param {Agent} agent
- * @param {Notice} notice
+ * @param {core.Notice} notice
  * @returns {Message}
  */
 export function noticeMessage(agent, { text, summary }) {

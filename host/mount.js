@@ -1,60 +1,49 @@
 // One mounting of the plugin: sends events to its core, and carries out what comes back.
 
-import { Agents } from './agents.js';
-import { Alarms } from './alarms.js';
+import { Alarms } from './actions/alarms.js';
+import { Holds } from './actions/holds.js';
+import { ABILITIES, carryOut } from './actions/index.js';
+import { Requests } from './actions/requests.js';
+import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
-import { show } from './command.js';
-import { ModelContext } from './context.js';
-import { answer } from './facts.js';
-import { Foreground } from './foreground.js';
-import { pauseGoal } from './goals.js';
-import { Holds } from './holds.js';
-import { wake } from './inbox.js';
+import { Foreground } from './compat/foreground.js';
+import { isReloading } from './compat/registry.js';
+import { Wrappers } from './compat/wrappers.js';
+import { Agents } from './hooks/agents.js';
+import { ModelContext } from './hooks/context.js';
+import { factsOf } from './hooks/facts.js';
+import { Inboxes } from './hooks/inboxes.js';
 import { toJson } from './json.js';
-import { noticeMessage } from './messages.js';
-import { reportAtExit } from './report.js';
-import { Requests } from './requests.js';
-import { Waits } from './waits.js';
 
-/** @import { Action, Context, NativeGuard, Setup } from './types.js' */
+/** @import { Orders } from './actions/index.js' */
+/** @import { Action, Event, Facts, Setup } from './protocol.js' */
+/** @import { Context, NativeGuard } from './types.js' */
 
 /** @typedef {(this: any, first: any, second: any) => void} Listener */
 
-/** The actions that this adapter carries out beyond the basic ones. */
-const ABILITIES = [
-  'alarm',
-  'move',
-  'sleep',
-  'abortableWait',
-  'terminalWait',
-  'followUp',
-  'inject',
-  'pauseGoal',
-  'endChild',
-  'keep',
-  'intercept',
-  'report',
-];
-const MAX_REPORTS = 64;
-/** @type {readonly Action[]} */
-const NO_ACTIONS = Object.freeze([]);
+const MAX_PRINTED_LINES = 192;
 
 export class Mount {
   closed = false;
   clock = new Clock();
+  wrappers = new Wrappers(this);
   agents = new Agents(this);
+  inboxes = new Inboxes(this);
   holds = new Holds(this);
   waits = new Waits(this);
   foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
   context = new ModelContext(this);
+  /** @type {Set<string>} Internals of the host whose absence shows only when they are needed. */
+  foundMissing = new Set();
   /** @type {string | undefined} The last job that the host would not show us. */
   unseenJob;
   /** @type {string | undefined} Why the host went back to this mount's config from a later one. */
   rejectedEdit;
   /** @type {Set<string>} */
   #printed = new Set();
+  #facts = factsOf(this);
 
   /**
    * @param {Context} ctx
@@ -72,19 +61,19 @@ export class Mount {
   }
 
   /**
-   * Carries out the actions that concern agents, and gives all of them for the caller's own.
+   * Tells the core of an event, and carries out its actions. Those that only the caller can are given back.
    * @param {string} agent
-   * @param {object} event
+   * @param {Event} event
    * @param {number} [now]
-   * @returns {readonly Action[]}
    */
   send(agent, event, now = this.clock.now()) {
-    if (this.closed) return NO_ACTIONS;
-    const reply = this.guard.handle(now, agent, toJson(event), this.#ask);
+    /** @type {Orders} */
+    const orders = { hints: [] };
+    if (this.closed) return orders;
     /** @type {Action[]} */
-    const actions = JSON.parse(reply);
-    for (const action of actions) this.attempt(action.do, () => this.#carryOut(agent, action));
-    return actions;
+    const actions = JSON.parse(this.guard.handle(now, agent, toJson(event), this.#ask));
+    for (const action of actions) this.attempt(action.do, () => carryOut(this, agent, action, orders));
+    return orders;
   }
 
   /**
@@ -138,75 +127,32 @@ export class Mount {
       .replace(/\s+/g, ' ')
       .slice(0, 200);
     if (this.closed || this.#printed.has(cause) || this.#printed.has(place)) return;
-    this.#warn(`[wait-guard] going on without ${place}: ${cause}`);
+    this.warn(`[wait-guard] going on without ${place}: ${cause}`);
     this.#printed.add(place).add(cause);
   }
 
   close() {
     this.attempt('keeping state', () => this.agents.announceUnloading());
     this.closed = true;
-    // A fiber that is only restarting keeps its id.
-    if (this.ctx.fiber?.uid) this.holds.handOver();
+    if (isReloading(this)) this.holds.handOver();
     else this.holds.releaseAll();
     this.alarms.clear();
     this.waits.endAll();
-    this.foreground.close();
+    // A command that is running goes on as the host would have run it, and a moved one is the host's job.
+    this.wrappers.removeAll();
   }
 
   /** @param {string} line */
-  #warn(line) {
-    if (this.#printed.has(line) || this.#printed.size > 3 * MAX_REPORTS) return;
+  warn(line) {
+    if (this.#printed.has(line) || this.#printed.size > MAX_PRINTED_LINES) return;
     this.#printed.add(line);
     console.error(line);
   }
 
   /** @param {string} json */
   #ask = (json) => {
-    const question = JSON.parse(json);
-    return this.attempt(`the host's ${question.ask} facts`, () => toJson(answer(this, question))) ?? 'null';
+    /** @type {{ask: keyof Facts, about: string, id: string}} */
+    const { ask, about, id } = JSON.parse(json);
+    return this.attempt(`the host's ${ask} facts`, () => toJson(this.#facts[ask](about, id))) ?? 'null';
   };
-
-  /**
-   * @param {string} id
-   * @param {Action} action
-   */
-  #carryOut(id, action) {
-    switch (action.do) {
-      case 'hold':
-        return this.holds.renew(action.agent, action.timerMs);
-      case 'list':
-        return this.holds.list(action.agent);
-      case 'release':
-        return this.holds.release(action.agent, action.message);
-      case 'endWaits':
-        return this.waits.end(this.agents.get(id));
-      case 'move':
-        return this.foreground.move(action);
-      case 'wake':
-        return wake(this, this.agents.get(id), action.message);
-      case 'show':
-        return show(this, this.agents.byId(action.agent) ?? this.agents.get(id), action.text);
-      case 'alarm':
-        return this.alarms.set(action.agent, action.ms);
-      case 'followUp':
-      case 'inject': {
-        const agent = this.agents.byId(action.agent);
-        return agent?.[action.do === 'inject' ? 'inject' : 'followup'](noticeMessage(agent, action.message));
-      }
-      case 'pauseGoal':
-        return pauseGoal(this, this.agents.get(action.agent));
-      case 'endChild':
-        return this.agents.byId(action.agent)?.cancel({ kind: 'hook', reason: 'wait-guard' }, {});
-      case 'keep':
-        return this.agents.keep(id, action.state);
-      case 'intercept':
-        return this.requests.intercept(action.agent, action.withoutTools);
-      case 'report':
-        return reportAtExit(action);
-      case 'warn':
-        return this.#warn(action.text);
-      default:
-        return undefined;
-    }
-  }
 }

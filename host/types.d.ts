@@ -75,7 +75,7 @@ export interface ToolResult {
   isError: boolean;
   content: Block[];
   value?: unknown;
-  error?: { message: string };
+  error?: { message: string; info?: { code?: string } };
   additionalContexts?: Message[];
 }
 
@@ -106,62 +106,13 @@ export interface Context {
   get(service: string): any;
   inject(services: string[], callback: (ctx: any) => void): unknown;
   effect(setup: () => () => void): unknown;
-  registry: { values(): Iterable<{ name?: string; fibers?: Iterable<Fiber> }> };
+  registry?: { values(): Iterable<{ name?: string; fibers?: Iterable<Fiber> }> };
 }
 
-// What the Rust core gives. `src/protocol` is the definition.
-
-export interface Call {
-  id: string;
-  tool: string;
-  arguments: unknown;
-  program?: string;
-  step: number | null;
-}
-
-export interface Notice {
-  text: string;
-  summary: string;
-  leads?: boolean;
-}
-
-export type WaitAction =
-  | { do: 'wait'; ms: number }
-  | { do: 'sleep'; ms: number; arguments: object }
-  | { do: 'abortableWait'; value: unknown; atOnce: boolean }
-  | { do: 'terminalWait'; terminal: string; atOnce: boolean };
-
-export type Action =
-  | { do: 'watch'; maxChars: number; ifError?: boolean }
-  | { do: 'refuse' | 'hint' | 'answer' | 'fallback' | 'section' | 'warn'; text: string }
-  | { do: 'show'; agent: string; text: string }
-  | { do: 'cutProgram' | 'cancelTurn' | 'endWaits' | 'park' }
-  | WaitAction
-  | { do: 'movable'; asksAtTimeout: boolean }
-  | { do: 'move'; call: string; marker: string; ranMs: number }
-  | { do: 'hold'; agent: string; timerMs: number | null }
-  | { do: 'list' | 'pauseGoal' | 'endChild'; agent: string }
-  | { do: 'alarm'; agent: string; ms: number | null }
-  | { do: 'followUp' | 'inject'; agent: string; message: Notice }
-  | { do: 'keep'; state: string }
-  | { do: 'release'; agent: string; message: Notice | null }
-  | { do: 'wake'; message: string }
-  | { do: 'intercept'; agent: string; withoutTools: boolean }
-  | { do: 'report'; text: string; exitCode: number }
-  | { do: 'reply'; ok: boolean; text: string };
-
-export interface Setup {
-  problems: string[];
-  capsWakes: boolean;
-  watchesOutput: boolean;
-  policy: string | null;
-  commandDescription: string;
-}
+// The addon. What passes through it is in `protocol.d.ts`.
 
 export interface NativeGuard {
   setup(): string;
-  incidentalArguments(tool: string): string[] | null;
-  ignoresStop(agent: string): boolean;
   handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
 }
 

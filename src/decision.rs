@@ -84,9 +84,28 @@ pub(crate) fn subject(tool: &str, target: &str) -> String {
     one_line(&format!("{} {target}", if target.starts_with(tool) { "" } else { tool }), 100)
 }
 
+/// The lists of a headless run's report, in the order in which they are printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum ReportList {
+    StoppedTurns,
+    FailedRequests,
+    EarlierAnswers,
+    AbandonedJobs,
+}
+
+/// Something that the caller of a headless run is told at its end, as JSON or as a line for a person.
+#[derive(Clone, Debug)]
+pub(crate) struct Reported {
+    pub list: ReportList,
+    pub json: serde_json::Value,
+    pub line: String,
+}
+
 /// Everything that one event led to.
 #[derive(Debug, Default)]
 pub(crate) struct Response {
     pub actions: Vec<Action>,
     pub decisions: Vec<Decision>,
+    pub reports: Vec<Reported>,
 }

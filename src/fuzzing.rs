@@ -156,7 +156,7 @@ impl Agent {
         };
         self.now += 1000;
         let event = serde_json::from_str(&event.to_string()).expect("the event is well formed");
-        let actions = self.guard.handle(self.now, agent, event, &JsonFacts(&answer)).actions;
+        let actions = self.guard.handle(self.now, agent, event, &JsonFacts::new(&answer)).actions;
         // The guard only warns of a fault.
         assert!(!actions.iter().any(|action| matches!(action, Action::Warn { .. })), "{actions:?}");
     }

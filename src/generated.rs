@@ -16,6 +16,11 @@ fn assert_file(path: &Path, expected: &str) {
     assert_eq!(found, expected, "{} is stale: run `UPDATE_DOCS=1 cargo test --lib`", path.display());
 }
 
+/// Checks a file that is generated as a whole.
+pub(crate) fn assert_whole(path: &str, expected: &str) {
+    assert_file(&in_project(path), expected);
+}
+
 /// Checks the part of a page that `source` generates.
 pub(crate) fn assert_page_part(page: &str, source: &str, expected: &str) {
     let path = in_project("docs").join(page);

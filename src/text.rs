@@ -23,6 +23,11 @@ pub(crate) fn one_line(text: &str, max: usize) -> String {
     line
 }
 
+/// The text with its lines, and with nothing in it that a terminal would act on.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unprintable(*c)).collect()
+}
+
 /// The end of a result, where a log has its news.
 pub(crate) fn excerpt(text: &str) -> String {
     let text = text.trim_end();

@@ -5,18 +5,20 @@ use std::collections::VecDeque;
 use super::open_calls::OpenCall;
 use crate::classify::{self, Effect, ProbeKind};
 use crate::dialect::{Kind, results};
-use crate::memory::push_bounded;
+use crate::memory::{MAX_JOBS, push_bounded};
 
 const KEPT_LOOKS: usize = 4;
 const KEPT_FILES: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Activity {
-    /// Since it started a job, turned to one by its id, or began this turn.
+    /// It has worked since it began this turn, or last slept or listed its jobs.
     pub(super) has_worked: bool,
+    /// The jobs that it has started, waited on or read since that work.
+    pub(super) attended_jobs: VecDeque<String>,
     /// The latest looks since that work. Whether one is about a job is worked out only if it matters.
     pub(super) looks: VecDeque<String>,
-    /// What the processes write that it left running outside any job.
+    /// The files that are written by processes which it left running outside any job.
     pub(super) detached_files: VecDeque<String>,
     /// Its latest call of its own was a program, as are all of an agent that has only `run_code`.
     pub(super) uses_programs: bool,
@@ -29,9 +31,9 @@ impl Activity {
             self.uses_programs = open.call.is_program();
         }
         match (&open.call.kind, &open.call.effect) {
-            (Kind::JobWait { .. } | Kind::JobRead { .. } | Kind::JobList, _) => self.turn_to_waiting(),
-            (Kind::Command(command), _) if command.in_background => self.turn_to_waiting(),
-            (_, Effect::NoOp { sleep_ms: 1.. }) => self.turn_to_waiting(),
+            (Kind::JobWait { job, .. } | Kind::JobRead { job }, _) => self.attend(job),
+            (Kind::Command(command), _) if command.in_background => {}
+            (Kind::JobList, _) | (_, Effect::NoOp { sleep_ms: 1.. }) => self.turn_to_waiting(),
             (Kind::Bookkeeping | Kind::MalformedWait | Kind::Program { .. }, _) | (_, Effect::NoOp { .. }) => {}
             (_, Effect::Probe(probe)) => {
                 if probe.kind == ProbeKind::Content {
@@ -44,8 +46,10 @@ impl Activity {
     }
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &str) {
+        if let Some(job) = results::new_job(result) {
+            return self.attend(job);
+        }
         match (&open.call.kind, &open.call.effect) {
-            (Kind::Command(_), _) if results::moved_to_job(result).is_some() => self.turn_to_waiting(),
             (Kind::Command(command), Effect::Work)
                 if command.line.contains('>') && classify::detaches(&command.line) =>
             {
@@ -62,8 +66,14 @@ impl Activity {
         self.has_worked = false;
     }
 
+    fn attend(&mut self, job: &str) {
+        self.attended_jobs.retain(|other| other != job);
+        push_bounded(&mut self.attended_jobs, job.to_owned(), MAX_JOBS);
+    }
+
     fn work(&mut self) {
         self.has_worked = true;
+        self.attended_jobs.clear();
         self.looks.clear();
     }
 }

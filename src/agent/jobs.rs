@@ -49,9 +49,10 @@ impl View<'_> {
         }
     }
 
-    /// Whether the agent has done no work since it started a job, last looked at one, or began this turn.
-    pub(crate) fn is_only_waiting(&self) -> bool {
+    /// Whether the agent has done no work since it started this job, last looked at it, or began this turn.
+    pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
-        !activity.has_worked || activity.looks.iter().any(|look| matches!(self.concern(look), Concern::Job(_)))
+        let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);
+        !activity.has_worked || activity.attended_jobs.contains(&job.id) || activity.looks.iter().any(is_about_it)
     }
 }

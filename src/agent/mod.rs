@@ -2,6 +2,7 @@
 
 mod activity;
 mod advice;
+mod answers;
 mod approvals;
 mod asked_pause;
 mod descendants;
@@ -17,8 +18,8 @@ mod view;
 mod wakes;
 
 pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
-pub(crate) use jobs::Concern;
-pub(crate) use jobs::is_service_command;
+pub(crate) use answers::PassedOn;
+pub(crate) use jobs::{Concern, is_service_command};
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;
 pub(crate) use state::{AgentState, COMPARED_CHARS};

@@ -8,8 +8,6 @@ use super::wakes::Cap;
 use crate::config::NoticeWakes;
 use crate::protocol::{Job, SessionKind};
 
-/// What both host generations allow a command.
-const LONGEST_COMMAND_MS: u64 = 600_000;
 /// A program needs this share of its deadline for what it does around a wait.
 const PROGRAM_MARGIN_DIVISOR: u64 = 60;
 
@@ -92,7 +90,7 @@ impl View<'_> {
             wake_is_certain: self.counts_on(Backing::CheckIns),
             longest_wait_ms: self.longest_wait_ms(),
             program_timeout_ms: None,
-            command_timeout_ms: takes_timeout.then_some(LONGEST_COMMAND_MS),
+            command_timeout_ms: takes_timeout.then(|| self.longest_command_ms()),
         };
         if self.state.activity.uses_programs {
             let limits = self.host_program_limits();

@@ -72,6 +72,12 @@ impl<'a> Surroundings<'a> {
         self.session().is_some_and(|session| session.kind == kind)
     }
 
+    /// Whether the agent is part of a headless run, which has a report at its end and no one to show things to.
+    pub(crate) fn is_reported_at_exit(&self) -> bool {
+        let root = || self.facts.session(&self.tree.root(self.agent));
+        self.can(Ability::Report) && root().is_some_and(|root| root.kind == SessionKind::Headless)
+    }
+
     pub(crate) fn jobs(&self) -> &[Job] {
         self.jobs.get_or_init(|| self.facts.jobs(self.agent).unwrap_or_default())
     }

@@ -112,12 +112,17 @@ impl Tree {
         self.nodes.get(id).map(|node| node.parent.clone())
     }
 
-    /// Nearest first.
+    /// The parent comes first.
     pub(crate) fn ancestors(&self, id: &str) -> Vec<String> {
         std::iter::successors(self.parent(id), |id| self.parent(id)).collect()
     }
 
-    /// Lazy, so that finding one costs the same however many there are.
+    /// The agent whose session the person reads.
+    pub(crate) fn root(&self, id: &str) -> String {
+        self.ancestors(id).pop().unwrap_or_else(|| id.to_owned())
+    }
+
+    /// This is lazy, so that finding one costs the same however many there are.
     pub(crate) fn descendants(&self, id: &str) -> impl Iterator<Item = &str> {
         let mut levels: Vec<_> = self.children.get(id).map(BTreeSet::iter).into_iter().collect();
         std::iter::from_fn(move || {

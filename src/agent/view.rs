@@ -8,12 +8,12 @@ use super::surroundings::{Backing, Surroundings};
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
-use crate::protocol::{Ability, Action, Job, Notice, Origin, ProgramLimits, SessionKind};
+use crate::protocol::{Ability, Job, Origin, ProgramLimits, SessionKind};
 use crate::sentence::Sentence;
 use crate::text::excerpt;
 
-/// What both host generations allow one `job_output` wait, unless they say otherwise.
-const HOST_MAX_WAIT_MS: u64 = 600_000;
+/// What both host generations allow one wait or one command, unless they say otherwise.
+const HOST_MAX_MS: u64 = 600_000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
@@ -51,21 +51,16 @@ impl<'a> View<'a> {
         self.can(Ability::Alarm) && self.can(Ability::FollowUp)
     }
 
-    /// Gives it a message, whether its turn is held or over.
-    pub(crate) fn waking(&self, message: Notice) -> Action {
-        let agent = self.agent.to_owned();
-        match self.state.held_since {
-            Some(_) => Action::Release { agent, message: Some(message) },
-            None => Action::FollowUp { agent, message },
-        }
-    }
-
     pub(crate) fn running_job(&self, id: &str) -> Option<&Job> {
         self.jobs().iter().find(|job| job.id == id && job.is_running())
     }
 
     pub(crate) fn longest_wait_ms(&self) -> u64 {
-        self.session().and_then(|session| session.host_max_wait_ms).unwrap_or(HOST_MAX_WAIT_MS)
+        self.session().and_then(|session| session.host_max_wait_ms).unwrap_or(HOST_MAX_MS)
+    }
+
+    pub(crate) fn longest_command_ms(&self) -> u64 {
+        self.session().and_then(|session| session.host_max_command_ms).unwrap_or(HOST_MAX_MS)
     }
 
     /// How long the host would let a wait with this `timeout_ms` last.

@@ -107,11 +107,12 @@ settings! {
         /// Further servers, watchers and log followers: regular expressions, searched in a job's
         /// command. Nothing waits for such a job to end.
         "serviceCommands" service_commands: Patterns = Patterns::default(), Allowed::Patterns;
-        /// Traces every event and decision to stderr.
+        /// Traces every event and decision to stderr. The trace has tool results before any plugin has redacted
+        /// them, so it may show secrets.
         "debug" debug: bool = false, Allowed::Switch;
     }
     "Stopped turns" {
-        /// Gives a model whose turn is stopped one more request, without tools, for a closing answer.
+        /// Gives a model whose turn is stopped one more request, in which no call is run, for a closing answer.
         "closingAnswer" closing_answer: bool = true, Allowed::Switch;
         /// How a headless run reports stopped turns and abandoned jobs on stderr. `auto` is text, if
         /// there are any.

@@ -7,6 +7,7 @@ mod identity;
 mod readers;
 pub(crate) mod results;
 mod sleeps;
+pub(crate) mod tools;
 
 pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
 pub(crate) use identity::{Identity, Plan};

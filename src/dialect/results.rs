@@ -65,6 +65,14 @@ pub(crate) fn moved_to_job(result: &str) -> Option<&str> {
     word_after("moved to background job ", note.split_once("; ")?.1)
 }
 
+/// The job that a call has started, or has become.
+pub(crate) fn new_job(result: &str) -> Option<&str> {
+    match started(result) {
+        Some(Started::Job(id) | Started::Fork(id)) => Some(id),
+        _ => moved_to_job(result),
+    }
+}
+
 /// What [`moved_to_job`] reads, for a host that does not write it itself.
 pub(crate) fn moved_marker(ran_ms: u64, job: &str) -> String {
     format!("[still running after {ran_ms}ms; moved to background job {job}]")

@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
@@ -55,9 +56,9 @@ impl<H: Host> Driver<H> {
         &self,
         agent: &str,
         turn: u64,
-        mut list: impl AsyncFnMut() -> Option<Vec<Listed>>,
+        list: impl AsyncFnMut() -> Option<Vec<Listed>>,
     ) -> Vec<Action> {
-        typed(self.turn_stopping(agent, turn, async || json!(list().await)).await)
+        typed(self.hold(agent, turn, list).await)
     }
 
     /// Awaited where a turn would close. Returns once it may, with the host's actions: a `release`
@@ -65,7 +66,11 @@ impl<H: Host> Driver<H> {
     ///
     /// `list` gives the rows of the agent's descendants, or `null`. It is called only where
     /// lifecycle events are not enough.
-    pub async fn turn_stopping(&self, agent: &str, turn: u64, mut list: impl AsyncFnMut() -> Value) -> Vec<Value> {
+    pub async fn turn_stopping(&self, agent: &str, turn: u64, list: impl AsyncFnMut() -> Value) -> Vec<Value> {
+        self.hold(agent, turn, list).await
+    }
+
+    async fn hold<Rows: Serialize>(&self, agent: &str, turn: u64, mut list: impl AsyncFnMut() -> Rows) -> Vec<Value> {
         let (sender, mut orders) = unbounded_channel();
         self.holds().as_mut().map(|holds| holds.insert(agent.to_owned(), sender));
         let _cleanup = Cleanup { driver: self, agent };

@@ -1,7 +1,9 @@
-//! The ways into the core. Each converts, calls and converts back; none holds a threshold or a text.
+//! The ways into the core. Each converts, calls and converts back; none makes a decision.
 
 pub mod abi;
 pub mod driver;
 #[cfg(feature = "node")]
 mod node;
+#[cfg(any(test, feature = "node"))]
+pub(crate) mod setup;
 mod wire;

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 
+use super::setup::Setup;
 use super::wire::Wire;
-use crate::rules::exit_gate;
-use crate::{dialect, guard};
+use crate::dialect;
 
 #[napi]
 pub struct Guard {
@@ -26,16 +26,7 @@ impl Guard {
     /// What the adapter needs to set itself up, as JSON.
     #[napi(catch_unwind)]
     pub fn setup(&self) -> String {
-        let wire = self.wire.borrow();
-        let config = wire.config();
-        let setup = serde_json::json!({
-            "problems": self.problems,
-            "capsWakes": config.wake_ledger && config.max_consecutive_wakes.is_some(),
-            "watchesOutput": !config.wake_on_output.is_empty(),
-            "policy": exit_gate::policy(config),
-            "commandDescription": guard::DESCRIPTION.text(config.locale),
-        });
-        setup.to_string()
+        serde_json::json!(Setup::new(self.wire.borrow().config(), self.problems.clone())).to_string()
     }
 
     /// Deprecated: only programs that were written against 0.1.0 ask this.

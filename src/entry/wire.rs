@@ -42,14 +42,18 @@ impl Wire {
     pub(super) fn handle(&mut self, now: u64, agent: &str, event: &str, ask: &dyn Fn(&str) -> String) -> String {
         let _tracing = self.tracer.as_ref().map(tracing::dispatcher::set_default);
         tracing::debug!(agent, event = &event[..event.floor_char_boundary(300)], "[wait-guard]");
-        let actions = match serde_json::from_str::<Event>(event) {
-            Ok(event) => self.guard.handle(now, agent, event, &JsonFacts(ask)).actions,
+        let facts = JsonFacts::new(ask);
+        let mut actions = match serde_json::from_str::<Event>(event) {
+            Ok(event) => self.guard.handle(now, agent, event, &facts).actions,
             Err(_) => {
                 let name = event.split('"').nth(1).unwrap_or_default();
                 let name = &name[..name.floor_char_boundary(40)];
-                self.guard.report(format!("an unreadable \"{name}\" event")).into_iter().collect()
+                self.guard.warn_once(format!("going on without an unreadable \"{name}\" event")).into_iter().collect()
             }
         };
+        for question in facts.unreadable.take() {
+            actions.extend(self.guard.warn_once(format!("going on without part of the host's {question} facts")));
+        }
         serde_json::to_string(&actions).expect("actions are plain data")
     }
 }

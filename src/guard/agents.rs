@@ -84,6 +84,7 @@ impl Agents {
         }
         out.actions.append(&mut own.actions);
         out.decisions.append(&mut own.decisions);
+        out.reports.append(&mut own.reports);
         Ok(())
     }
 

@@ -1,11 +1,9 @@
 //! Takes one event of one agent to its state, then to each rule in order, then to escalation.
 //! It holds no policy.
 
-use std::collections::VecDeque;
-
 use serde_json::{Map, Value};
 
-use super::escalate::{Effects, Escalation, Said, StoppedTurn};
+use super::escalate::{Effects, Escalation, Said};
 use super::faults::at_work;
 use super::journal::Journal;
 use super::status::{self, Background};
@@ -37,10 +35,6 @@ impl Agent {
             journal: Journal::default(),
             alarm_at: None,
         })
-    }
-
-    pub(super) fn take_stopped_turns(&mut self) -> VecDeque<StoppedTurn> {
-        std::mem::take(&mut self.escalation.stops.unreported)
     }
 
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
@@ -132,9 +126,13 @@ impl Dispatch<'_> {
                 self.end_hold();
             }
             Event::Request {} => {
-                self.escalate(Escalation::request);
-                self.tell(&RuleEvent::Request);
+                if !self.escalate(Escalation::request) {
+                    self.tell(&RuleEvent::Request);
+                }
             }
+            Event::Dropped { failed } => self.tell(&RuleEvent::Dropped { failed }),
+            Event::Moved { job } => self.tell(&RuleEvent::Moved(&job)),
+            Event::Resumed {} => self.tell(&RuleEvent::Resumed),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
@@ -281,7 +279,7 @@ impl Dispatch<'_> {
             return about;
         }
         let (earlier, mut is_afresh, mut endless) = (self.out.actions.len(), false, Vec::new());
-        let mut spends_wake = false;
+        let (mut spends_wake, mut wakes) = (false, Vec::new());
         let Agent { state, rules, escalation, .. } = &mut *self.agent;
         let mut fx = Effects { view: View::new(self.around, state), out: self.out };
         for place in 0..RULES.len() {
@@ -306,6 +304,8 @@ impl Dispatch<'_> {
                         let tool = open.map_or("", |open| &open.call.tool);
                         fx.record(rule, measure, reason, tool, &target).ms = Some(ms);
                     }
+                    Proposal::Wake(text) => wakes.push(text),
+                    Proposal::Report(entry) => fx.report(entry),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::RecordHold(reason, job) => {
                         fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
@@ -315,12 +315,15 @@ impl Dispatch<'_> {
                 }
             }
         }
+        if !wakes.is_empty() {
+            fx.wake(&wakes);
+        }
         endless.into_iter().for_each(|job| state.note_endless(job));
         if spends_wake {
             state.wakes.spend();
         }
         self.follow_hold(earlier);
-        if is_afresh {
+        if is_afresh || !wakes.is_empty() {
             self.start_afresh();
         }
         about

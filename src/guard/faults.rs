@@ -27,7 +27,12 @@ pub(super) struct Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a panic in {} at {}", self.rule.unwrap_or("the guard"), self.place)
+        write!(
+            f,
+            "a panic in {} at {}; letting the agent go on unguarded",
+            self.rule.unwrap_or("the guard"),
+            self.place
+        )
     }
 }
 
@@ -68,7 +73,7 @@ pub(super) struct Faults(HashSet<String>);
 
 impl Faults {
     pub(super) fn report(&mut self, fault: String) -> Option<Action> {
-        let text = format!("[wait-guard] {}; letting the agent go on unguarded", one_line(&fault, 200));
+        let text = format!("[wait-guard] {}", one_line(&fault, 240));
         (self.0.len() < MAX_REPORTS && self.0.insert(fault)).then_some(Action::Warn { text })
     }
 }

@@ -55,12 +55,13 @@ impl Guard {
         if let Err(fault) = faults::contain(|| self.route(agent, event, at, &mut out)) {
             self.agents.recover(agent, &fault, at, &mut out);
         }
+        self.run.add(out.reports.drain(..));
         out.actions.retain(|action| action.needs().is_none_or(|ability| self.agents.abilities.contains(&ability)));
         out
     }
 
     /// Reports a fault that an entry met, once.
-    pub(crate) fn report(&mut self, fault: String) -> Option<Action> {
+    pub(crate) fn warn_once(&mut self, fault: String) -> Option<Action> {
         self.agents.faults.report(fault)
     }
 

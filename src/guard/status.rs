@@ -40,6 +40,8 @@ pub(super) fn text<'a>(
     let problems = background.problems.iter().map(|problem| problem.say(view.config.locale));
     headlines.extend(problems.map(|problem| view.say(texts::PROBLEM, &[("problem", &problem)])));
     headlines.extend(settings.rejected.map(|why| view.say(texts::REJECTED, &[("problem", &one_line(&why, 300))])));
+    let internals = view.facts.missing_internals().filter(|names| !names.is_empty());
+    unused.extend(internals.map(|names| view.say(texts::MISSING_INTERNALS, &[("names", &names.join(", "))])));
     let mut about = vec![view.say(texts::VERSION, &[("version", env!("WAIT_GUARD_VERSION"))])];
     about.extend(settings.file.map(|path| view.say(texts::SETTINGS_FILE, &[("path", &one_line(&path, PATH_CHARS))])));
     let subagents = subagents(view, background.subagents);

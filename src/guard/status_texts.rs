@@ -70,6 +70,10 @@ pub(super) const OBSERVED_DECISION: Sentence = sentence(
     "{age} 秒前，本会{measure}：{reason}（{subject}）",
 );
 pub(super) const UNUSED: Sentence = sentence("Not in use here: {rule} ({why})", "此处不起作用：{rule}（{why}）");
+pub(super) const MISSING_INTERNALS: Sentence = sentence(
+    "The guard does without these parts of the host, which it cannot find: {names}",
+    "守卫找不到宿主的以下部分，相关功能不会生效：{names}",
+);
 pub(super) const SEPARATOR: Sentence = sentence(", ", "，");
 pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "已在设置中关闭");
 

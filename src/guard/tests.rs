@@ -5,7 +5,9 @@ use crate::config::Config;
 use crate::protocol::{Action, JsonFacts};
 
 fn send(guard: &mut Guard, agent: &str, event: &Value) -> Vec<Action> {
-    guard.handle(0, agent, serde_json::from_str(&event.to_string()).unwrap(), &JsonFacts(&|_| String::new())).actions
+    guard
+        .handle(0, agent, serde_json::from_str(&event.to_string()).unwrap(), &JsonFacts::new(&|_| String::new()))
+        .actions
 }
 
 #[test]

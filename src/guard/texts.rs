@@ -67,7 +67,7 @@ pub(super) fn turn_ended(refusal: &str) -> String {
 
 pub(super) fn closing_request() -> Notice {
     Notice::new(format!(
-        "{TAG} This turn is over, and you have no tools for this last reply. \
+        "{TAG} This turn is over: reply in words only, as no call will be run. \
          Say what you did, what you were waiting for and what is left. Include any results, as this may be all that is read."
     ))
 }

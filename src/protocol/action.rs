@@ -8,6 +8,7 @@ const SUMMARY_CHARS: usize = 120;
 
 /// What the host is to do. Without an `agent`, it concerns the event's own call or agent.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "do", rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant describes its fields")]
@@ -32,9 +33,16 @@ pub enum Action {
     CutProgram,
     /// Cancel the turn and keep the inbox.
     CancelTurn,
-    /// Wait on the job for at most this long, in a way that `EndWaits` can interrupt.
+    /// Wait on this job for at most `ms`, in a way that `EndWaits` can interrupt. Then run the call with
+    /// the arguments `read`, which do not wait.
     #[non_exhaustive]
-    Wait { ms: u64 },
+    Wait {
+        ms: u64,
+        #[serde(default)]
+        job: String,
+        #[serde(default)]
+        read: serde_json::Value,
+    },
     /// End the agent's waits now, with their normal results.
     EndWaits,
     /// Add this text to the result.
@@ -84,8 +92,8 @@ pub enum Action {
     /// Keep this with the agent, and send it as `Kept` after the next load.
     #[non_exhaustive]
     Keep { state: String },
-    /// Send `Request` just before the agent's next model request, and offer no tools in it if told so.
-    /// A host that can is sent this and `Refuse` in place of `EndTurn`.
+    /// Send `Request` just before the agent's next model request. A host that can is sent this and `Refuse`
+    /// in place of `EndTurn`. `without_tools` is deprecated, and always false.
     #[non_exhaustive]
     Intercept { agent: String, without_tools: bool },
     /// Do not make the request, and take this text, which may be empty, as the model's reply.
@@ -94,14 +102,29 @@ pub enum Action {
     /// Make the request once, and take this text as the reply if it fails or gives nothing.
     #[non_exhaustive]
     Fallback { text: String },
+    /// Make the request, but drop it and send `Dropped` if it fails. With `needs_call`, make it only once,
+    /// and also drop a reply that calls no tool. A dropped request ends the turn and adds nothing to it.
+    #[non_exhaustive]
+    Screen { needs_call: bool },
+    /// Kill this job of the agent's, so that its notice wakes no one.
+    #[non_exhaustive]
+    Kill { job: String },
+    /// Put the message with this id, which [`Facts::dropped`](super::Facts::dropped) gave, back in the inbox.
+    /// Wake no one, and send no `Inserted` for it.
+    #[non_exhaustive]
+    Restore { message: String },
     /// At the exit of the process, in place of any earlier report: print this on stderr unless it is
     /// empty, and exit with this code unless the run has failed.
     #[non_exhaustive]
     Report { text: String, exit_code: u8 },
     /// Run the call so that `Move` can end it. With `asks_at_timeout`, send `TimedOut` before the
-    /// host's timeout kills it.
+    /// host's timeout kills it, and kill it after `limit_ms` if it was moved.
     #[non_exhaustive]
-    Movable { asks_at_timeout: bool },
+    Movable {
+        asks_at_timeout: bool,
+        #[serde(default)]
+        limit_ms: u64,
+    },
     /// End this call now, after `ran_ms`, and keep its work as a job. Its text is its output so far
     /// and `marker`, with the job's id in place of `{job}`.
     #[non_exhaustive]
@@ -122,6 +145,7 @@ pub enum Action {
 
 /// An action that is sent only to a host that has named it in [`Event::Host`](super::Event::Host).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is named after its action")]
@@ -135,11 +159,15 @@ pub enum Ability {
     /// With `Answer` and `Fallback`.
     Intercept,
     Report,
-    /// `Movable` too.
+    /// With `Movable`.
     Move,
     Sleep,
     AbortableWait,
     TerminalWait,
+    Screen,
+    /// The host also sends `Moved`.
+    Kill,
+    Restore,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -165,12 +193,16 @@ impl Action {
             PauseGoal { .. } => Some(Ability::PauseGoal),
             EndChild { .. } => Some(Ability::EndChild),
             Keep { .. } => Some(Ability::Keep),
+            Screen { .. } => Some(Ability::Screen),
+            Kill { .. } => Some(Ability::Kill),
+            Restore { .. } => Some(Ability::Restore),
         }
     }
 }
 
 /// A message for the model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[non_exhaustive]
 pub struct Notice {
     /// What the model reads.

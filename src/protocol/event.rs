@@ -8,6 +8,7 @@ use super::message::Message;
 
 /// Something that happened to one agent.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant describes its fields")]
@@ -36,6 +37,8 @@ pub enum Event {
     TurnOpening { messages: Vec<Message> },
     /// The request that `Intercept` asked about is about to be made.
     Request {},
+    /// A request under `Screen` was dropped, because it `failed` or because its reply called no tool.
+    Dropped { failed: bool },
     /// The turn of this number would close now.
     Stopping { turn: u64 },
     /// The time that a `Hold` named has come.
@@ -50,6 +53,8 @@ pub enum Event {
     Approval { pending: bool },
     /// The host's timeout is about to kill this `Movable` call, unless the answer is `Move`.
     TimedOut { call: String },
+    /// A `Move` has made this job.
+    Moved { job: String },
     /// One of the agent's jobs has printed this text. Only needed for `wakeOnOutput`.
     Output {
         job: String,
@@ -59,13 +64,17 @@ pub enum Event {
     },
     /// One of the agent's jobs has settled.
     JobSettled {},
-    /// The agent has no turn open, and this is how its last one ended.
+    /// The agent has no turn open, and this is how its last one ended. Stop counts as such an end even when
+    /// no turn was open.
     Idle {
         #[serde(default)]
+        #[cfg_attr(test, ts(type = "string"))]
         turn_end: TurnEnd,
     },
     /// When the plugin loaded, the agent was idle after a turn that ran to its end.
     FoundIdle {},
+    /// The agent's session was closed, and has been opened again with no turn since.
+    Resumed {},
     /// The agent is a subagent whose run has started, under this parent if that is known.
     ChildStarted { parent: Option<String> },
     /// The agent is a subagent whose run has settled, and its parent has been told.
@@ -109,6 +118,7 @@ impl From<String> for TurnEnd {
 
 /// An agent, with what its session's past says.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Seen {
@@ -122,6 +132,7 @@ pub struct Seen {
 
 /// A tool call.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Call {
@@ -130,6 +141,7 @@ pub struct Call {
     /// The tool's name.
     pub tool: String,
     /// Raw, so that arguments too deep to parse spoil only their own call.
+    #[cfg_attr(test, ts(type = "unknown"))]
     pub arguments: Option<Box<RawValue>>,
     /// The id of the `run_code` call that made this one.
     pub program: Option<String>,
@@ -147,6 +159,7 @@ impl Call {
 
 /// How a call ended.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CallResult {
@@ -171,6 +184,7 @@ impl CallResult {
 
 /// A row of the host's listing of descendants.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[non_exhaustive]
 pub struct Listed {
     /// The subagent's id.

@@ -48,7 +48,7 @@ pub trait Facts {
         None
     }
 
-    /// The text of the agent's latest message.
+    /// The text of the agent's latest message that is not empty.
     fn answer(&self, agent: &str) -> Option<String> {
         None
     }
@@ -60,6 +60,12 @@ pub trait Facts {
 
     /// The texts of the agent's pending messages.
     fn unread(&self, agent: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The messages that left the agent's inbox without reaching the model, because of Stop or because
+    /// the session was closed.
+    fn dropped(&self, agent: &str) -> Option<Vec<Message>> {
         None
     }
 
@@ -83,6 +89,11 @@ pub trait Facts {
         None
     }
 
+    /// The names of the host's internals that its adapter would use, and cannot find.
+    fn missing_internals(&self) -> Option<Vec<String>> {
+        None
+    }
+
     /// The features that this host lacks.
     fn missing(&self) -> Option<Vec<Feature>> {
         None
@@ -97,6 +108,7 @@ impl dyn Facts + '_ {
 
 /// A background job.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Job {
@@ -148,6 +160,7 @@ impl Job {
 
 /// An agent's session. The default is an interactive one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Session {
@@ -163,6 +176,8 @@ pub struct Session {
     pub host_default_wait_ms: Option<u64>,
     /// The longest wait that the host allows.
     pub host_max_wait_ms: Option<u64>,
+    /// The longest that the host lets a command run.
+    pub host_max_command_ms: Option<u64>,
     /// The agent can neither start a background job nor read one.
     pub no_job_tools: bool,
     /// Its shell tool takes no `timeoutMs`.
@@ -171,6 +186,7 @@ pub struct Session {
 
 /// Who drives a session.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum SessionKind {
@@ -187,6 +203,7 @@ pub enum SessionKind {
 
 /// What an agent that has not settled is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Child {
@@ -202,6 +219,7 @@ pub enum Child {
 
 /// Where the config block comes from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
@@ -213,6 +231,7 @@ pub struct Settings {
 
 /// How long a program may run.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ProgramLimits {
@@ -224,6 +243,7 @@ pub struct ProgramLimits {
 
 /// What the host's own parser says of a program.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[non_exhaustive]
 pub struct Compiled {
     /// `None` if it parses.
@@ -232,6 +252,7 @@ pub struct Compiled {
 
 /// Where a program stops parsing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct CompileError {
@@ -248,6 +269,7 @@ pub struct CompileError {
 
 /// A part of the host that a rule needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Feature {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A message in an agent's inbox.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Message {
@@ -17,6 +18,8 @@ pub struct Message {
     pub sender: Option<String>,
     /// What a client shows of it.
     pub summary: Option<String>,
+    /// The start of its text.
+    pub text: String,
 }
 
 impl Message {
@@ -45,9 +48,12 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
+    /// A typed message, a late answer to a question, and a message from an outside chat.
+    pub(crate) const PERSON_SOURCES: [&str; 3] = ["user", "user-question-reply", "im"];
+
     pub(crate) fn of(source: &str) -> Self {
         match source {
-            "user" | "user-question-reply" | "im" => Self::Person,
+            _ if Self::PERSON_SOURCES.contains(&source) => Self::Person,
             "agent-message" | "subagent-report" | "coordinator" => Self::Agent,
             "subagent-settled" => Self::Settlement,
             "tool-jobs" => Self::Job,

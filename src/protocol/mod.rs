@@ -7,6 +7,8 @@ mod event;
 mod facts;
 mod message;
 mod question;
+#[cfg(test)]
+mod tests;
 
 pub use action::{Ability, Action, Notice};
 pub use event::{Call, CallResult, Event, Listed, Seen, TurnEnd};

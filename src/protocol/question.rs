@@ -1,6 +1,7 @@
 //! The JSON form of [`Facts`]: the guard's side, which asks, and a host's, which answers.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -18,16 +19,44 @@ struct Question<'a> {
 }
 
 /// Facts from a host that answers a JSON question with JSON, or with `null`.
-pub(crate) struct JsonFacts<'a>(pub &'a dyn Fn(&str) -> String);
+pub(crate) struct JsonFacts<'a> {
+    host: &'a dyn Fn(&str) -> String,
+    /// The questions whose answers did not have the form of their type.
+    pub unreadable: RefCell<Vec<&'static str>>,
+}
 
-impl JsonFacts<'_> {
+impl<'a> JsonFacts<'a> {
+    pub(crate) fn new(host: &'a dyn Fn(&str) -> String) -> Self {
+        Self { host, unreadable: RefCell::default() }
+    }
+
     /// `subjects` are the question's `about` and `id`, as far as it has them.
     fn ask<T: DeserializeOwned>(&self, ask: &'static str, subjects: &[&str]) -> Option<T> {
         let [about, id] = [0, 1].map(|place| subjects.get(place).copied().map(Cow::from));
-        let answer = self.0(&serde_json::to_string(&Question { ask: ask.into(), about, id }).ok()?);
+        let answer = (self.host)(&serde_json::to_string(&Question { ask: ask.into(), about, id }).ok()?);
         tracing::debug!(ask, answer);
-        serde_json::from_str(&answer).ok().flatten()
+        if answer.is_empty() {
+            return None;
+        }
+        serde_json::from_str(&answer).unwrap_or_else(|_| {
+            self.unreadable.borrow_mut().push(ask);
+            salvage(serde_json::from_str(&answer).ok()?)
+        })
     }
+}
+
+/// Reads what it can of an answer, so that one odd job does not hide the others. A null field takes its
+/// default, and an item of a list that is still unreadable is left out.
+fn salvage<T: DeserializeOwned>(mut answer: Value) -> Option<T> {
+    let drop_nulls = |value: &mut Value| value.as_object_mut().map(|fields| fields.retain(|_, field| !field.is_null()));
+    drop_nulls(&mut answer);
+    if let Some(items) = answer.as_array_mut() {
+        items.retain_mut(|item| {
+            drop_nulls(item);
+            T::deserialize(json!([item])).is_ok()
+        });
+    }
+    T::deserialize(answer).ok()
 }
 
 /// Writes both sides from one list, so that they cannot disagree on a name.
@@ -37,6 +66,16 @@ macro_rules! questions {
             $(fn $method(&self, $($subject: &str),*) -> Option<$answer> {
                 self.ask($name, &[$($subject),*])
             })+
+        }
+
+        /// Each question as a method of a TypeScript interface.
+        #[cfg(test)]
+        pub(super) fn signatures(config: &ts_rs::Config) -> Vec<String> {
+            vec![$({
+                let subjects: &[&str] = &[$(concat!(stringify!($subject), ": string")),*];
+                let answer = <$answer as ts_rs::TS>::name(config);
+                format!("{}({}): {answer} | null | undefined;", $name, subjects.join(", "))
+            }),+]
         }
 
         fn answer_of(question: &Question, facts: &dyn Facts) -> Option<Value> {
@@ -64,10 +103,12 @@ questions! {
     "answer" answer(agent) -> String;
     "answeredTurn" answered_turn(agent) -> u64;
     "unread" unread(agent) -> Vec<String>;
+    "dropped" dropped(agent) -> Vec<Message>;
     "canMove" can_move(agent, call) -> bool;
     "programLimits" program_limits() -> ProgramLimits;
     "compile" compile(code) -> Compiled;
     "settings" settings() -> Settings;
+    "missingInternals" missing_internals() -> Vec<String>;
     "missing" missing() -> Vec<Feature>;
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
-use crate::decision::{Measure, Promise, Reason};
+use crate::decision::{Measure, Promise, Reason, Reported};
 use crate::protocol::{Action, CallResult, Listed, Message};
 use crate::sentence::Sentence;
 
@@ -102,8 +102,16 @@ pub(crate) enum RuleEvent<'a> {
         stream: &'a str,
         text: &'a str,
     },
-    /// A model request that someone asked to intercept is about to be made.
+    /// A move has made the job with this id.
+    Moved(&'a str),
+    /// A model request that a rule asked to intercept is about to be made.
     Request,
+    /// That request was dropped, as the rule proposed.
+    Dropped {
+        failed: bool,
+    },
+    /// The session has been opened again, and no turn has followed yet.
+    Resumed,
     JobSettled,
     Idle(Rest),
     FoundIdle,
@@ -148,6 +156,10 @@ pub(crate) enum Proposal {
     Record(Measure, Reason, String),
     /// The same, for a call that lasts this many milliseconds and not as long as it would have.
     Retime(Measure, Reason, String, u64),
+    /// Give the agent this text now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
+    Wake(String),
+    /// Add this to the report of a headless run.
+    Report(Reported),
     /// The wake that goes with this counts toward the cap.
     SpendWake,
     /// Enter in the journal that the turn is held for this job, which is a promise too.

@@ -7,6 +7,7 @@ pub(crate) mod foreground;
 mod output_wake;
 mod probe_breaker;
 pub(crate) mod run_code;
+mod unread;
 mod wait_budget;
 pub(crate) mod wake_ledger;
 
@@ -14,6 +15,7 @@ use contract::RuleKind;
 
 /// In the order in which they hear of an event. A result goes back through them in reverse.
 pub(crate) const RULES: &[RuleKind] = &[
+    unread::RULE,
     // A call that would overtake a moved command does not run, so no other rule should count it.
     foreground::RULE,
     // A command that cannot finish is told so, whatever else is wrong with it.

@@ -84,7 +84,6 @@ for (const generation of GENERATIONS) {
         results.push(await host.call(agent, 'pwsh', { command: 'Get-Content a.log' }, { body }));
       assert.deepEqual([body.mock.callCount(), results.at(-1).isError, host.stderr], [3, true, []]);
       assert.deepEqual([await host.request(agent), await host.request(agent)], ['', undefined]);
-      assert.deepEqual(host.listeners.get('llm/stream'), []);
     });
 
     it("uses this host's program deadline", async (t) => {
@@ -103,7 +102,25 @@ for (const generation of GENERATIONS) {
       const body = () => Promise.reject(new Error('code run failed (exception): whatever this host says'));
       const run = async (code) => (await host.call(agent, 'run_code', { code }, { body })).text;
       assert.match(await run('f();\nf(`a`nb`);'), /At line 2:\nf\(`a`nb`\);\n {4}\^/);
-      assert.equal(/At line 2/.test(await run('await f();\nreturn g();')), generation === 'late 0.2');
+      assert.equal(/At line 2[^]*inspect/.test(await run('await f();\nreturn g();')), generation === 'late 0.2');
+      assert.doesNotMatch(await run('export const a = 1;'), /Use return/);
+    });
+
+    it('knows that an agent with nothing but programs has job tools, although the host does not show them', async (t) => {
+      const onlyPrograms = (host) => (host.services.tools = { get: (name) => (name === 'run_code' ? {} : undefined) });
+      const { host, agent } = withJob(t, undefined, onlyPrograms);
+      const body = () => Promise.reject(new Error('code run failed (timeout): execution timed out'));
+      assert.match((await host.call(agent, 'run_code', { code: 'f()' }, { body })).text, /run_in_background/);
+    });
+
+    it('holds a turn for a job whose facts are partly unreadable, and says so once', async (t) => {
+      const host = hostFor(t, generation, undefined, (fake) => (fake.services.headlessStartup = {}));
+      const agent = host.agent();
+      host.jobs.start(agent, { kind: null });
+      agent.followup(host.message());
+      await tick();
+      assert.match(host.command(agent, '').text, /Turn held[^]*which it cannot find: fiber.uid/);
+      assert.deepEqual(host.stderr, ["[wait-guard] going on without part of the host's jobs facts"]);
     });
 
     it('holds through the gap between a disposal and its notice, and lists nothing', async (t) => {
@@ -180,7 +197,7 @@ for (const generation of GENERATIONS) {
       assert.equal(agent.status, 'idle');
     });
 
-    it('wakes for every job, or up to the cap, and listens for refills only under one', async (t) => {
+    it('wakes for every job, or up to the cap', async (t) => {
       for (const [cap, wakes] of [
         [undefined, 6],
         [2, 2],
@@ -192,7 +209,7 @@ for (const generation of GENERATIONS) {
         assert.deepEqual([agent.requests, host.shown.length], [wakes, 6 - wakes]);
         agent.followup(host.message());
         await tick();
-        assert.deepEqual([agent.delivered.length, host.listeners.has('agent/inbox/claimed')], [7, cap !== undefined]);
+        assert.equal(agent.delivered.length, 7);
       }
     });
 

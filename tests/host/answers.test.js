@@ -5,25 +5,24 @@ import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
-import { builder, BUILT } from './support/builders.js';
+import { BUILT } from './support/builders.js';
 import { hostFor } from './support/host.js';
-import { background, bash, call, delegate, say, times } from './support/model.js';
+import { background, bash, call, delegate, rejection, say, times, waitOnJob } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
 const REPORT = 'Three findings: a stale lock, a leaked handle and a typo.';
-const config = { firstWaitMs: 1000, nudge: false };
-const wasAsked = ({ texts }) => texts.at(-1).includes('give your whole final answer again');
+const config = { firstWaitMs: 300, nudge: false };
 const reminders = ({ texts }) => texts.filter((text) => text.includes('will be killed when you finish'));
 /** All that the parent was told. */
 const told = (session) => session.messages.map(({ text }) => text).join('\n');
+const hung = (host) => background(host.latch().command);
 
-/** Gives its report beside a job that it does not need. */
-const reporter = (host, takesAdvice) =>
-  host.script([
-    background(host.latch().command),
-    say(REPORT),
-    (script) => say(takesAdvice && wasAsked(script) ? REPORT : 'It can be killed.'),
-  ]);
+/** Gives `first` beside a job that ends once the turn is held, and then goes on with `rest`. */
+function heldAfter(host, first, ...rest) {
+  const job = host.latch();
+  // Whichever comes first, the end of the job or the end of this turn, the next request has the notice.
+  return host.script([background(job.command), () => (setTimeout(job.open, 500), first), ...rest]);
+}
 
 /** Gives `first` while its job's notice arrives, so that the host takes another step unasked. */
 function overtaken(host, first, ...rest) {
@@ -58,20 +57,26 @@ function strandingParent(host, how) {
 describe('a subagent', { concurrency: true }, () => {
   const host = sharedHost({ config });
 
-  for (const takesAdvice of [true, false]) {
-    it(`that is reminded of a job and ${takesAdvice ? 'repeats' : 'does not repeat'} its report still reports`, async () => {
-      const child = reporter(host(), takesAdvice);
+  for (const [name, reply] of [
+    ['asks to keep it', say('Do not kill it. I need the result.')],
+    ['replies in German', say('Das ist nur die Testdatenbank.')],
+    ['meets a failed request', rejection(503)],
+  ]) {
+    it(`that is reminded of a job and ${name} without a call reports exactly what it had`, async () => {
+      const child = host().script([hung(host()), say('42'), reply]);
       const session = await host().play([delegate(child)]);
       assert.deepEqual([child.requests.length, reminders(child).length], [3, 1]);
-      assert.equal(told(session).split(REPORT).length - 1, 1);
+      assert.match(session.messagesFrom('subagent-settled')[0].text, /^[^]*\D42\s*$/);
     });
   }
 
-  it('that kills the job, and says only that, still reports', async () => {
+  it('that kills the job, and says only that, has its report passed on beside that', async () => {
     const kill = ({ lastJob }) => call('job_kill', { job_id: lastJob });
-    const remark = say('Understood. That job was only an experiment, so I have stopped it.');
-    const child = host().script([background(host().latch().command), say(REPORT), kill, remark]);
-    assert.ok(told(await host().play([delegate(child)])).includes(REPORT));
+    const child = host().script([hung(host()), say(REPORT), kill, say('Stopped it.')]);
+    const session = await host().play([delegate(child)]);
+    assert.match(session.messagesFrom('wait-guard')[0].text, new RegExp(`had said:\n${REPORT}$`));
+    assert.doesNotMatch(session.messagesFrom('subagent-settled')[0].text, /Three findings/);
+    assert.equal(session.requests.length, 3);
   });
 
   it('whose report a notice overtakes still reports, once, at no request more', async () => {
@@ -87,16 +92,13 @@ describe('a subagent', { concurrency: true }, () => {
     assert.ok(!told(await host().play([delegate(child)])).includes(REPORT));
   });
 
-  it('that waits by ending its turn keeps its job, also after the reminder', async () => {
+  it('that answers the reminder with a wait keeps its job', async () => {
     const job = host().latch();
-    const child = host().script(builder('ends its turn', job.command));
-    const session = await host().begin([delegate(child)]);
-    await host().until(() => child.requests.length === 3);
-    await sleep(1500);
-    job.open();
-    await session.ended();
+    const wait = (script) => (job.open(), waitOnJob(600_000)(script));
+    const child = host().script([background(job.command), say('Waiting.'), wait, say(BUILT)]);
+    const session = await host().play([delegate(child)]);
     assert.match(session.messagesFrom('subagent-settled')[0].text, new RegExp(BUILT));
-    assert.deepEqual([child.requests.length, reminders(child).length], [5, 1]);
+    assert.match(child.texts.join('\n'), /^opened$/m);
   });
 
   it('that is stopped for looping is explained to its parent, in the request that has its notice', async () => {
@@ -123,32 +125,37 @@ describe('a subagent', { concurrency: true }, () => {
 describe('a headless run', { concurrency: true }, () => {
   const headless = (t, more) => hostFor(t, { profile: 'headless', config, ...more });
 
-  for (const takesAdvice of [true, false]) {
-    it(`prints its report ${takesAdvice ? 'again' : 'though the model will not repeat it'}`, async (t) => {
-      const host = await headless(t);
-      assert.equal(await host.runHeadless(reporter(host, takesAdvice)), 0);
-      assert.equal(host.stdout, takesAdvice ? `${REPORT}\n` : `${REPORT}\n\nIt can be killed.\n`);
-    });
-  }
+  const outcome = async (t, more, scriptOf) => {
+    const host = await headless(t, more);
+    const script = scriptOf(host);
+    return { code: await host.runHeadless(script), stdout: host.stdout, stderr: host.stderr, script };
+  };
+  const patient = { config: { runReport: 'json' } };
 
-  for (const plugin of [true, false]) {
-    it(`that waits by ending its turn ${plugin ? 'gets its result with no reminder' : 'loses its job on the bare host'}`, async (t) => {
-      const host = await headless(t, { plugin, config: undefined });
-      const job = host.latch();
-      const model = builder('ends its turn', job.command);
-      const script = host.script((self, n) => (n === 1 && plugin && setTimeout(job.open, 1000), model(self, n)));
-      assert.equal(await host.runHeadless(script), 0);
-      assert.deepEqual([host.stdout, reminders(script)], [plugin ? `${BUILT}\n` : 'Waiting for the build.\n', []]);
-    });
-  }
+  it('that has worked since it left a server is reminded at once, and prints what the bare host prints', async (t) => {
+    const answer = 'Fixed the race: the worker now waits for the lock';
+    const steps = (host) => host.script([hung(host), bash('touch fixed'), say(answer), say('Noted.')]);
+    const forever = { config: { firstWaitMs: 3_600_000 } };
+    const [bare, guarded] = await Promise.all([outcome(t, { plugin: false }, steps), outcome(t, forever, steps)]);
+    assert.deepEqual([guarded.code, guarded.stdout], [bare.code, bare.stdout]);
+    assert.deepEqual([bare.stdout, bare.script.requests.length, guarded.script.requests.length], [`${answer}\n`, 3, 4]);
+    assert.match(guarded.stderr, /^\[wait-guard\] Job abandoned: [^\n]*\n$/);
+  });
 
-  for (const plugin of [true, false]) {
-    it(`whose report a notice overtakes ${plugin ? 'prints it' : 'loses it on the bare host'}`, async (t) => {
-      const host = await headless(t, { plugin });
-      assert.equal(await host.runHeadless(overtaken(host, say(REPORT), say('Noted.'))), 0);
-      assert.equal(host.stdout, plugin ? `${REPORT}\n\nNoted.\n` : 'Noted.\n');
-    });
-  }
+  it('that corrects itself after its job ends prints only the correction, and reports the rest whole', async (t) => {
+    const first = JSON.stringify({ verdict: 'pass', notes: '😀'.repeat(40_000) });
+    const steps = (host) => heldAfter(host, say(first), rejection(503), say('{"verdict":"fail"}'));
+    const { code, stdout, stderr, script } = await outcome(t, patient, steps);
+    assert.deepEqual([code, stdout, reminders(script)], [0, '{"verdict":"fail"}\n', []]);
+    const { earlierAnswers, failedRequests } = JSON.parse(stderr).waitGuard;
+    assert.deepEqual([earlierAnswers.map(({ text }) => text), failedRequests], [[first], []]);
+  });
+
+  it('whose request after a hold fails exits as the bare host does, and says so', async (t) => {
+    const { code, stdout, stderr } = await outcome(t, patient, (host) => heldAfter(host, say('42'), rejection(400)));
+    const { earlierAnswers, failedRequests } = JSON.parse(stderr).waitGuard;
+    assert.deepEqual([code, stdout, earlierAnswers, failedRequests.length], [0, '42\n', [], 1]);
+  });
 
   it('does not hang on a child that was interrupted with a message queued', async (t) => {
     const host = await headless(t);

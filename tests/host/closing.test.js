@@ -10,22 +10,29 @@ import { borrowHost, sharedHost } from './support/pool.js';
 const look = bash('tail missing.log');
 const SUMMARY = /^\[wait-guard\] This turn was stopped.* 6 times[^]*\n {4}bash tail missing.log\n/;
 
-/** A model that takes `first`, then loops for as long as it has tools, and then does `atLast`. */
+const isClosing = ({ texts }) => texts.slice(-2).join().includes('This turn is over');
+/** A model that takes `first`, then loops until it is asked for a closing answer, and then does `atLast`. */
 const looping =
   (atLast, first = [], step = look) =>
-  ({ requests }, index) =>
-    requests.at(-1).hasTools ? (first[index] ?? step) : atLast;
+  (script, index) =>
+    isClosing(script) ? atLast : (first[index] ?? step);
 
-const toolsOffered = ({ requests }) => requests.map(({ hasTools }) => (hasTools ? 'T' : '-')).join('');
+/** `T` for a request and `-` for the closing one. Each must declare its tools. */
+const requestKinds = ({ requests }) =>
+  requests.map((request) => (assert.ok(request.hasTools), isClosing(request) ? '-' : 'T')).join('');
+/** The input tokens that the log gives for each reply. A client needs a figure for every one. */
+const usages = ({ events }) =>
+  events.filter(({ type }) => type === 'assistant/message').map(({ data }) => data.usage.inputTokens);
 
 describe('a stopped turn', { concurrency: true }, () => {
   const host = sharedHost();
 
-  it('ends with an answer from one request without tools, and the next turn has them again', async () => {
+  it('ends with an answer from one more request, and the next turn may make calls again', async () => {
     const session = await host().play(looping(say('The log never came.')));
-    assert.deepEqual([toolsOffered(session), session.turnEnds], ['TTTTTT-', ['completed']]);
+    assert.deepEqual([requestKinds(session), session.turnEnds], ['TTTTTT-', ['completed']]);
     assert.match(session.script.texts.join(), /what you did, what you were waiting for and what is left/);
     assert.deepEqual(session.answers, ['The log never came.']);
+    assert.deepEqual(usages(session), [...times(6, 1000), 0, 1000]);
     assert.deepEqual(
       session.refusals.map(({ isError }) => isError),
       [true, true, true],
@@ -42,7 +49,7 @@ describe('a stopped turn', { concurrency: true }, () => {
 
   it("denies a call that is made anyway, and ends with the guard's summary", async () => {
     const session = await host().play(looping(bash('touch anyway')));
-    assert.deepEqual([toolsOffered(session), session.turnEnds], ['TTTTTT-', ['completed']]);
+    assert.deepEqual([requestKinds(session), session.turnEnds], ['TTTTTT-', ['completed']]);
     assert.deepEqual([session.results.at(-1).isError, host().has('anyway')], [true, false]);
     assert.match(session.answers.join(), SUMMARY);
   });
@@ -54,8 +61,9 @@ describe('a stopped turn', { concurrency: true }, () => {
   ]) {
     it(`ends with that summary if the last request ${name}`, async () => {
       const session = await host().play(looping(reply, [background(host().latch().command)]));
-      assert.deepEqual([toolsOffered(session), session.turnEnds], ['TTTTTTT-', ['completed']]);
+      assert.deepEqual([requestKinds(session), session.turnEnds], ['TTTTTTT-', ['completed']]);
       assert.match(session.answers.join(), SUMMARY);
+      assert.equal(usages(session).at(-1), reply.status ? 0 : 1000);
       assert.match(session.answers.join(), /Still running: bash-/);
     });
   }
@@ -67,7 +75,7 @@ describe('a stopped turn', { concurrency: true }, () => {
     assert.equal(session.results.at(-1).text.match(/Every further such/g).length, 1);
   });
 
-  it('goes on, with tools, if the person writes during the last request', async () => {
+  it('goes on if the person writes during the last request', async () => {
     const interject = async () => (await session.steer(next.prompt), look);
     const next = host().script([bash('touch heard'), say('Heard.')]);
     const session = await host().create([...times(6, look), interject]);
@@ -94,7 +102,7 @@ it('makes no further request with closingAnswer: false, and asks no approval for
     ctx.on('approval/request', () => Promise.resolve('allowed-once'));
   });
   const session = await host.play(times(47, call('job_list')));
-  assert.deepEqual([toolsOffered(session), session.turnEnds, session.answers], ['TTTTTT', ['completed'], []]);
+  assert.deepEqual([requestKinds(session), session.turnEnds, session.answers], ['TTTTTT', ['completed'], []]);
   assert.equal(session.results.map(({ isError }) => Number(isError)).join(''), '000111');
   assert.equal(session.events.filter(({ type }) => type === 'approval/asked').length, 3);
 });
@@ -130,8 +138,9 @@ describe('a headless run', () => {
       };
     });
     assert.equal(code, 3);
-    assert.match(stdout, /^Let me look again.\n\n\[wait-guard\] This turn was stopped/);
-    const { stoppedTurns, abandonedJobs } = JSON.parse(stderr).waitGuard;
+    assert.match(stdout, /^\[wait-guard\] This turn was stopped/);
+    const { stoppedTurns, abandonedJobs, earlierAnswers } = JSON.parse(stderr).waitGuard;
+    assert.equal(earlierAnswers[0].text, 'Let me look again.');
     assert.deepEqual(
       stoppedTurns.map(({ target, times: count, refused }) => [target, count, refused]),
       [['tail missing.log', 6, 3]],

@@ -7,7 +7,7 @@ import { background, bash, call, program, say, times, together } from './support
 import { borrowHost, sharedHost } from './support/pool.js';
 
 const MOVED = /\[still running after (\d+)ms; moved to background job ([\w-]+)\]/;
-const shellTimeout = (timeoutMs) => [{ id: 'bash-sandbox', config: { timeoutMs } }];
+const shellTimeout = (timeoutMs, more) => [{ id: 'bash-sandbox', config: { timeoutMs, ...more } }];
 const onMovedJob = (tool) => (script) => call(tool, { job_id: MOVED.exec(script.texts.join('\n'))[2] });
 const notices = (session) => session.messagesFrom('tool-jobs');
 const calling = (session, count = 1) => session.until(({ calls }) => calls.length === count);
@@ -54,17 +54,24 @@ describe('when the person writes', { concurrency: true }, () => {
     assert.deepEqual(named, [`already running as your background job ${MOVED.exec(session.results[0].text)[2]}`]);
   });
 
-  it('lets a moved command outlive Stop, and job_kill end it', async () => {
-    const never = () => new Promise(() => {});
-    const session = await calling(await host().begin([bash(host().latch().command), never, onMovedJob('job_kill')]));
-    await session.steer('status?');
-    await session.until(({ requests }) => requests.length === 2);
-    await session.stop();
-    await session.until(({ status }) => status === 'idle');
-    await sleep(300);
-    assert.equal((await session.state()).jobs[0].status, 'running');
-    await session.followup('kill it');
-    await session.until(async () => (await session.state()).jobs[0].status === 'killed');
+  it('kills a moved command at Stop, whether the turn is open or over, and wakes no one', async () => {
+    for (const reply of [() => new Promise(() => {}), say('It is still running.')]) {
+      const own = host().latch();
+      const session = await calling(
+        await host().begin([background(own.command), bash(host().latch().command), reply]),
+        2,
+      );
+      await session.steer('wrong branch');
+      await (reply.text ? session.ended() : session.until(({ requests }) => requests.length === 3));
+      await session.stop();
+      const statuses = async () => (await session.state()).jobs.map(({ status }) => status).join();
+      await session.until(async () => (await statuses()) === 'running,killed');
+      // The job that the model started itself still wakes it, and that is the only request since Stop.
+      own.open();
+      await session.until(({ requests, status }) => requests.length === 4 && status === 'idle');
+      assert.equal(notices(session).length, 1);
+      assert.match(session.script.texts.join('\n'), /pressed Stop, which killed/);
+    }
   });
 
   it('leaves a command alone in a program, at the job limit, and in observe mode', async () => {
@@ -142,6 +149,69 @@ describe("at the host's timeout", { concurrency: true }, () => {
   });
 });
 
+it(
+  "kills a hung command that it moved at the host's longest timeout",
+  { skip: isHost02 && 'the host moves it' },
+  async (t) => {
+    const host = await borrowHost(t, { rows: shellTimeout(300, { maxTimeoutMs: 5000 }) });
+    const wait = (script) => call('job_output', { job_id: MOVED.exec(script.texts.join('\n'))[2], wait: true });
+    const [moved, ended] = (await host.play([bash(host.latch().command), wait])).results;
+    assert.match(moved.text, /killed once it has run for 5 s/);
+    assert.match(ended.text, /\[status: killed, timed out after 5000ms\]/);
+  },
+);
+
+it('keeps the steered message, and kills the command, at any moment that Stop comes', async (t) => {
+  const host = await borrowHost(t);
+  const stopAt = (ctx, id, event) => {
+    const stop = () => ctx.agents.get(id).cancel({ kind: 'user' }, { keepInbox: true });
+    const withdraw = ctx.on(event, (first, second, third) => {
+      const agent = first.agent ?? second?.agent;
+      const isMoment = agent?.id === id && globalThis[`steered ${id}`];
+      if (isMoment) withdraw();
+      if (isMoment) stop();
+      return [second, third].find((next) => typeof next === 'function')?.();
+    });
+  };
+  const moments = ['tools/post-execute', 'agent/inbox/claimed', 'system-prompt/assemble', 'agent/pre-step'];
+  const play = async (event) => {
+    const session = await calling(await host.begin([bash(host.latch().command)]));
+    await host.evaluate(stopAt, session.id, event);
+    await host.evaluate((_ctx, id) => void (globalThis[`steered ${id}`] = true), session.id);
+    await session.steer('wrong branch');
+    await session.until(
+      async ({ status }) => status === 'idle' && (await session.state()).jobs[0]?.status === 'killed',
+    );
+    await session.followup('go on');
+    await heard(session, 'go on');
+    assert.equal(session.script.texts.filter((text) => text.includes('wrong branch')).length, 1, event);
+    assert.deepEqual([session.requests.length, notices(session)], [2, []], event);
+  };
+  await Promise.all(moments.map(play));
+});
+
+it('lets a plugin that redacts values see whole lines of a moved command, and loses none of them', async (t) => {
+  const host = await borrowHost(t);
+  await host.evaluate((ctx) => {
+    ctx.on('tools/post-execute', async (_exec, { value }) => ({
+      kind: 'accept',
+      value: JSON.parse(JSON.stringify(value).replaceAll('hunter2', '***')),
+    }));
+  });
+  const job = host.latch();
+  const command = `echo one hunter$((1+1)); printf 'two hunt'; printf '\\xe4' >&2; ${job.command} >/dev/null; echo er2; printf '\\xb8\\xad' >&2`;
+  const session = await calling(await host.begin([bash(command), say('Running.'), onMovedJob('job_output')]));
+  await session.steer('status?');
+  await session.ended();
+  job.open();
+  await session.ended(2);
+  const seen = session.script.texts.join('\n');
+  // Host 0.2 itself decodes each piece of a job's output apart, whether or not the job was moved.
+  const lines = [/^one \*\*\*$/gm, /^two \*\*\*$/gm, ...(isHost02 ? [] : [/^中$/gm])];
+  for (const line of lines) assert.equal(seen.match(line)?.length, 1, seen);
+  assert.doesNotMatch(seen, /hunter2/);
+});
+
 it("shows other plugins a moved command's output, and unloads without killing it", async (t) => {
   const host = await borrowHost(t);
   await host.evaluate((ctx) => {
@@ -154,7 +224,7 @@ it("shows other plugins a moved command's output, and unloads without killing it
   });
   const wrappedMethods = () =>
     host.evaluate((ctx) =>
-      ['jobs.wait', 'shell.run', 'shell.execute', 'subprocess.spawn']
+      ['jobs.wait', 'jobs.read', 'shell.run', 'shell.execute', 'subprocess.spawn']
         .map((path) => path.split('.'))
         .filter(([name, method]) => Object.hasOwn(ctx.get(name)[Symbol.for('cordis.original')], method)),
     );

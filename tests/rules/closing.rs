@@ -25,9 +25,8 @@ fn loop_and_stop(host: &mut Fake) -> Actions {
 }
 
 fn asks_for_answer(actions: &Actions) -> bool {
-    let withholds_tools = actions.get("intercept").is_some_and(|action| action["withoutTools"] == true);
-    assert_eq!(withholds_tools, actions.text("release").contains("what is left"), "{actions:?}");
-    withholds_tools
+    assert!(actions.get("intercept").is_none_or(|action| action["withoutTools"] == false), "{actions:?}");
+    actions.has("intercept") && actions.text("release").contains("what is left")
 }
 
 fn stop_turn_unseen(host: &mut Fake) {
@@ -99,7 +98,11 @@ fn each_form_of_the_report_with_and_without_anything_to_say() {
     for (form, calm, stopped) in [
         ("auto", "", "[wait-guard] Turn ended by"),
         ("text", "[wait-guard] No turn was stopped, and no job was abandoned.", "[wait-guard] Turn ended by"),
-        ("json", r#"{"waitGuard":{"stoppedTurns":[],"abandonedJobs":[]}}"#, r#"{"waitGuard":{"stoppedTurns":[{"#),
+        (
+            "json",
+            r#"{"waitGuard":{"stoppedTurns":[],"failedRequests":[],"earlierAnswers":[],"abandonedJobs":[]}}"#,
+            r#"{"waitGuard":{"stoppedTurns":[{"#,
+        ),
         ("off", "", ""),
     ] {
         let mut host = able(json!({"runReport": form, "headlessExitCode": 7}), "headless");

@@ -133,27 +133,6 @@ fn an_unreadable_listing_follows_the_config() {
 }
 
 #[test]
-fn an_agent_that_would_kill_its_job_is_held_then_told_once_then_held_again() {
-    for (kind, would_kill) in [("headless", true), ("subagent", true), ("interactive", false), ("client", false)] {
-        let mut host = Fake::new(json!({}));
-        host.world.session = json!({"kind": kind});
-        for job in ["bash-1", "bash-2"] {
-            host.start_job(job);
-            let mut ending = |ms: u64| {
-                assert_eq!(
-                    host.stop().get("hold").map(|hold| hold["timerMs"].clone()),
-                    would_kill.then_some(json!(ms))
-                );
-                timer(&mut host, ms).text("release").to_owned()
-            };
-            let reminder = ending(60_000);
-            assert_eq!(reminder.contains("will be killed") && reminder.contains(job), would_kill, "{kind}");
-            assert_eq!(ending(600_000), "");
-        }
-    }
-}
-
-#[test]
 fn nudges_that_change_nothing_come_less_and_less_often() {
     let mut host = held(json!({"firstWaitMs": 1000}));
     let gap = |host: &mut Fake| {

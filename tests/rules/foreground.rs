@@ -4,7 +4,7 @@ use crate::fake_host::{Actions, Fake, ROOT, tool};
 
 fn able(config: Value) -> Fake {
     let host = Fake::new(config);
-    host.tell("", json!({"host": {"can": ["alarm", "move", "followUp"]}}));
+    host.tell("", json!({"host": {"can": ["alarm", "move", "followUp", "kill", "inject", "keep"]}}));
     host
 }
 
@@ -168,4 +168,34 @@ fn observing_records_the_moves_that_no_alarm_or_timeout_brought() {
     for words in ["timeout would have killed it", "you wrote while it ran"] {
         assert!(status.text("reply").contains(words), "{status:?}");
     }
+}
+
+#[test]
+fn every_source_that_is_the_person_moves_a_command() {
+    for source in ["user", "user-question-reply", "im"] {
+        let mut host = able(json!({}));
+        make(&host);
+        host.pass(2000);
+        let marker = host.insert(json!({"source": source}), false).get("move").unwrap()["marker"].to_string();
+        assert!(marker.contains("killed once it has run for 600 s"), "{marker}");
+    }
+}
+
+#[test]
+fn stop_kills_what_the_guard_moved_even_after_a_reload_and_no_other_job() {
+    let mut before = able(json!({}));
+    make(&before);
+    // The host made this job at its own timeout.
+    moved(&mut before, "make");
+    before.tell(ROOT, json!({"moved": {"job": "bash-2"}}));
+    let kept = before.tell(ROOT, json!({"unloading": {}}));
+    let mut host = able(json!({}));
+    host.tell(ROOT, json!({"seen": {}}));
+    host.tell(ROOT, json!({"kept": {"state": kept.get("keep").unwrap()["state"]}}));
+    host.start_job("bash-1");
+    host.start_job("bash-2");
+    assert!(host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).get("kill").is_none());
+    let actions = host.tell(ROOT, json!({"idle": {"turnEnd": "aborted"}})).0;
+    let killed: Vec<_> = actions.iter().filter(|action| action["do"] == "kill").map(|kill| &kill["job"]).collect();
+    assert_eq!(killed, ["bash-2"]);
 }

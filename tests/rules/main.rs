@@ -9,6 +9,7 @@ mod abi;
 mod cases;
 mod closing;
 mod driver;
+mod dying_jobs;
 mod escalation;
 mod exit_gate;
 mod foreground;

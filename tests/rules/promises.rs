@@ -133,28 +133,6 @@ fn a_goal_that_is_left_waiting_for_another_job_is_owed_a_check_in_for_that_one()
 }
 
 #[test]
-fn a_report_that_a_hold_put_off_outlasts_a_longer_remark_and_a_reload() {
-    let headless = || {
-        let mut host = able(json!({}));
-        host.world.session = json!({"kind": "headless"});
-        host
-    };
-    let mut before = headless();
-    for answer in
-        ["Two findings: a stale lock and a typo.", "I am waiting for the job, and have nothing to add so far."]
-    {
-        before.world.answer = Some(answer);
-        assert!(before.stop().has("hold"));
-    }
-    let kept = before.tell(ROOT, json!({"unloading": {}}));
-    let mut after = headless();
-    after.tell(ROOT, json!({"seen": {}}));
-    after.tell(ROOT, json!({"kept": {"state": kept.get("keep").unwrap()["state"]}}));
-    (after.world.jobs, after.world.answer) = (Vec::new(), Some("Done."));
-    assert!(after.stop().text("warn").contains("Two findings"));
-}
-
-#[test]
 fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
     for (source, expected) in [("goal", "R"), ("schedule", ".")] {
         let mut host = Fake::new(json!({}));

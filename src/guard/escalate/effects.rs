@@ -1,8 +1,8 @@
 //! Lets an action through to the host, unless the guard only observes.
 
-use crate::agent::View;
+use crate::agent::{View, WHOLE_ANSWER};
 use crate::config::Mode;
-use crate::decision::{Decision, Measure, Reason, Response};
+use crate::decision::{Decision, Measure, Reason, Reported, Response};
 use crate::protocol::{Action, Notice};
 use crate::rules::contract::Note;
 
@@ -21,6 +21,25 @@ impl Effects<'_> {
     pub(in crate::guard) fn act(&mut self, action: Action) {
         if self.is_enforcing() && action.needs().is_none_or(|ability| self.view.can(ability)) {
             self.out.actions.push(action);
+        }
+    }
+
+    /// Adds to the report of a headless run, if this is one.
+    pub(in crate::guard) fn report(&mut self, entry: Reported) {
+        if self.is_enforcing() && self.view.is_reported_at_exit() {
+            self.out.reports.push(entry);
+        }
+    }
+
+    /// Gives the agent a message, whether its turn is held or over. A host takes one such message at a time,
+    /// so those that several rules give for one event are sent as one.
+    pub(in crate::guard) fn wake(&mut self, texts: &[String]) {
+        let agent = self.view.agent.to_owned();
+        let whole_answer = self.view.passes_on_last_message().then_some(WHOLE_ANSWER);
+        let message = Notice::new(texts.iter().map(String::as_str).chain(whole_answer).collect::<Vec<_>>().join("\n"));
+        match self.view.state.held_since {
+            Some(_) => self.release_with(message),
+            None => self.act(Action::FollowUp { agent, message }),
         }
     }
 
@@ -64,8 +83,8 @@ impl Effects<'_> {
         decision
     }
 
-    pub(super) fn intercept(&mut self, without_tools: bool) {
-        self.act(Action::Intercept { agent: self.view.agent.to_owned(), without_tools });
+    pub(super) fn intercept(&mut self) {
+        self.act(Action::Intercept { agent: self.view.agent.to_owned(), without_tools: false });
     }
 
     /// Whether the turn has been given a message to go on with.

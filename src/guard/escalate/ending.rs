@@ -2,12 +2,13 @@
 //!
 //! That call must fail, and a host ends no turn on a failed call. So the guard answers the next
 //! request itself, with nothing, and the turn tries to close as any other does. If no rule keeps it
-//! open, the model gets one request without tools, for a closing answer. A host that cannot
+//! open, the model gets one more request, for a closing answer. Its tools stay declared there, because
+//! providers reject a history of calls without them, and so its calls are denied. A host that cannot
 //! intercept a request is told to conclude the turn with the call instead.
 
 use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
-use crate::agent::{OpenCall, View};
+use crate::agent::{OpenCall, PassedOn, View};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::text::name_list;
@@ -50,7 +51,7 @@ impl Ending {
         Self { turn, stage: Stage::Refused { step }, is_overtaken: false }
     }
 
-    /// Whether it goes on after news. A request without tools has to be seen through.
+    /// Whether it goes on after news. The request for a closing answer has to be seen through.
     pub(super) fn outlasts_news(&mut self) -> bool {
         self.is_overtaken = true;
         matches!(self.stage, Stage::Asked | Stage::Answering | Stage::CalledAnyway)
@@ -65,20 +66,28 @@ impl Ending {
         self.stage == Stage::Refused { step: open.step }
     }
 
-    /// Denies a call from the request that offered no tools, and says whether this is one.
+    /// Denies a call in the reply that was to be a closing answer, and says whether this is one.
     pub(super) fn denies_call(&mut self, fx: &mut Effects) -> bool {
         let is_closing = matches!(self.stage, Stage::Answering | Stage::CalledAnyway) && fx.is_enforcing();
         if is_closing {
-            self.stage = Stage::CalledAnyway;
+            // The summary will take the place of this reply, whose words may still hold a result.
+            if std::mem::replace(&mut self.stage, Stage::CalledAnyway) == Stage::Answering {
+                let said = fx.view.facts.answer(fx.view.agent).filter(|text| !text.trim().is_empty());
+                match said.and_then(|text| fx.view.passed_on(&text)) {
+                    Some(PassedOn::Act(action)) => fx.act(action),
+                    Some(PassedOn::Report(entry)) => fx.report(entry),
+                    None => {}
+                }
+            }
             fx.act(Action::Refuse { text: texts::no_more_calls() });
-            fx.intercept(false);
+            fx.intercept();
         }
         is_closing
     }
 
     pub(super) fn ask_for_answer(&mut self, fx: &mut Effects) {
         self.stage = Stage::Asked;
-        fx.intercept(true);
+        fx.intercept();
         fx.release_with(texts::closing_request());
     }
 
@@ -88,10 +97,7 @@ impl Ending {
             Stage::Refused { .. } => (Stage::Skipped, Action::Answer { text: String::new() }),
             Stage::Asked => (Stage::Answering, Action::Fallback { text: self.summary(&fx.view) }),
             Stage::CalledAnyway if !self.is_overtaken => {
-                // A parent or a script reads only the last reply.
-                let said = fx.view.facts.answer(fx.view.agent).filter(|_| fx.view.passes_on_last_message());
-                let text = format!("{}\n\n{}", said.unwrap_or_default(), self.summary(&fx.view)).trim().to_owned();
-                (Stage::Answered, Action::Answer { text })
+                (Stage::Answered, Action::Answer { text: self.summary(&fx.view) })
             }
             _ => return false,
         };

@@ -86,8 +86,10 @@ impl Escalation {
         self.ending.take_if(|ending| !ending.outlasts_call(open));
     }
 
-    pub(super) fn request(&mut self, fx: &mut Effects) {
+    /// Says whether the request belongs to a turn that is being stopped.
+    pub(super) fn request(&mut self, fx: &mut Effects) -> bool {
         self.ending.take_if(|ending| !ending.request(fx));
+        self.ending.is_some()
     }
 
     pub(super) fn work_runs(&mut self, open: &OpenCall) {
@@ -283,7 +285,7 @@ impl Escalation {
         self.ending = Some(Ending::new(turn, open.step));
         if view.can(Ability::Intercept) {
             fx.act(last_word);
-            fx.intercept(false);
+            fx.intercept();
         } else {
             fx.act(Action::EndTurn { text });
         }

@@ -1,26 +1,20 @@
 //! What follows from a turn that the guard has stopped for good: who is told, and when a goal is paused.
 
-use std::collections::VecDeque;
-
 use super::effects::Effects;
 use super::stopped_rounds::StoppedRounds;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::View;
 use crate::config::ReportForm;
+use crate::decision::{ReportList, Reported};
 use crate::guard::texts;
-use crate::memory::push_bounded;
-use crate::protocol::{Ability, Action, SessionKind};
+use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
-
-/// Turns that are stopped between two idles.
-const MAX_UNREPORTED: usize = 64;
 
 #[derive(Debug, Default)]
 pub(in crate::guard) struct Stops {
     rounds: StoppedRounds,
     /// The turn that made the guard pause the goal.
     paused_goal: Option<StoppedTurn>,
-    pub unreported: VecDeque<StoppedTurn>,
 }
 
 impl Stops {
@@ -59,8 +53,10 @@ impl Stops {
             fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
             self.paused_goal = Some(turn.clone());
         }
-        if is_reported_at_exit(&view) {
-            push_bounded(&mut self.unreported, turn, MAX_UNREPORTED);
+        if view.is_reported_at_exit() {
+            let sentence = if turn.subagent.is_some() { texts::REPORTED_SUBAGENT } else { texts::REPORTED_TURN };
+            let line = turn.say(sentence, view.config.locale);
+            fx.report(Reported { list: ReportList::StoppedTurns, json: serde_json::json!(turn), line });
         } else if pauses {
             show(&turn, texts::PAUSED_GOAL, fx);
         }
@@ -68,27 +64,19 @@ impl Stops {
 }
 
 pub(super) fn tell_of_stop(turn: &StoppedTurn, fx: &mut Effects) {
-    if !is_reported_at_exit(&fx.view) {
+    if !fx.view.is_reported_at_exit() {
         show(turn, if turn.subagent.is_some() { texts::ENDED_SUBAGENT } else { texts::ENDED }, fx);
     }
 }
 
 pub(super) fn tell_of_hold(turn: &StoppedTurn, fx: &mut Effects) {
     let wants_no_prose = matches!(fx.view.config.run_report, ReportForm::Json | ReportForm::Off);
-    if !(wants_no_prose && is_reported_at_exit(&fx.view)) {
+    if !(wants_no_prose && fx.view.is_reported_at_exit()) {
         show(turn, if turn.subagent.is_some() { texts::HELD_SUBAGENT } else { texts::HELD }, fx);
     }
 }
 
-/// The person reads the root's session, and not a subagent's.
-fn root(view: &View) -> String {
-    view.tree.ancestors(view.agent).pop().unwrap_or_else(|| view.agent.to_owned())
-}
-
 fn show(turn: &StoppedTurn, sentence: Sentence, fx: &mut Effects) {
-    fx.act(Action::Show { agent: root(&fx.view), text: turn.say(sentence, fx.view.config.locale) });
-}
-
-fn is_reported_at_exit(view: &View) -> bool {
-    view.can(Ability::Report) && view.facts.session(&root(view)).is_some_and(|root| root.kind == SessionKind::Headless)
+    let view = fx.view;
+    fx.act(Action::Show { agent: view.tree.root(view.agent), text: turn.say(sentence, view.config.locale) });
 }

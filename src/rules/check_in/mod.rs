@@ -152,8 +152,7 @@ impl CheckIns {
             proposals.extend(next_ms.is_none().then(|| Proposal::Endless(owed.job.clone())));
         }
         if !jobs.is_empty() {
-            let wake = view.waking(texts::check_in(&jobs, view.passes_on_last_message()));
-            proposals.extend([Proposal::Act(wake), Proposal::StartAfresh]);
+            proposals.push(Proposal::Wake(texts::check_in(&jobs)));
         }
         proposals
     }

@@ -1,8 +1,7 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::agent::WHOLE_ANSWER;
 use crate::decision::{Reason, reason};
-use crate::protocol::{Job, Notice};
+use crate::protocol::Job;
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, one_line, seconds};
 
@@ -17,7 +16,7 @@ pub(super) const STILL_RUNNING: Reason =
     reason("check-in", "a check-in, as the job was still running", "任务仍在运行，定时回访");
 
 /// Each job comes with the time to its next check-in, if there is one.
-pub(super) fn check_in(jobs: &[(&Job, Option<u64>)], wants_whole_answer: bool) -> Notice {
+pub(super) fn check_in(jobs: &[(&Job, Option<u64>)]) -> String {
     let mut text = format!("{TAG} Check-in:");
     for (job, next_ms) in jobs {
         let printed = match job.printed {
@@ -32,19 +31,15 @@ pub(super) fn check_in(jobs: &[(&Job, Option<u64>)], wants_whole_answer: bool) -
         let (id, label, age) = (&job.id, one_line(&job.label, 60), seconds(job.age_ms));
         text += &format!(" job {id} ({label}) is still running after {age} s.{printed} {next}\n");
     }
-    text += "Read its output with job_output, stop it with job_kill if it is stuck, or end the turn to keep waiting.";
-    Notice::new(if wants_whole_answer { format!("{text}\n{WHOLE_ANSWER}") } else { text })
+    text + "Read its output with job_output, stop it with job_kill if it is stuck, or end the turn to keep waiting."
 }
 
 #[test]
 fn the_texts_are_current() {
     let job = |age_ms, printed| Job { label: "npm test".into(), printed, ..Job::running("bash-1", age_ms) };
     let texts = [
-        ("A check-in", check_in(&[(&job(68_000, Some(0)), Some(240_000))], false).text),
-        (
-            "The last, on a host that cannot tell what a job printed",
-            check_in(&[(&job(1_268_000, None), None)], false).text,
-        ),
+        ("A check-in", check_in(&[(&job(68_000, Some(0)), Some(240_000))])),
+        ("The last, on a host that cannot tell what a job printed", check_in(&[(&job(1_268_000, None), None)])),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

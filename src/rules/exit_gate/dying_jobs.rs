@@ -1,23 +1,22 @@
 //! Keeps a headless run or a subagent from killing a job by ending its turn to wait for it.
 //!
-//! The turn is held first, which costs nothing. A reminder comes only if the job outlasts that,
-//! because the reply to it takes the place of whatever the agent had answered.
+//! An agent that has only waited since it turned to the job is held first, which costs nothing. One that has
+//! worked since, or whose job outlasts the hold, is reminded once. It keeps the job by waiting with a call.
 
-use super::{answers, texts};
 use crate::agent::View;
-use crate::protocol::{Job, Notice};
+use crate::protocol::Job;
 
 /// How many of the host's longest waits a stopped turn is held for, while its jobs keep printing.
 const MAX_WAITS: u64 = 12;
 
 pub(super) enum Next {
     HoldUntil(u64),
-    Remind(Notice),
+    Remind,
     LetGo,
 }
 
 /// For one turn.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct DyingJobs {
     reminded_of: Vec<String>,
     /// The further waits that the jobs have earned, and how much they had printed at the start of the latest.
@@ -26,34 +25,35 @@ pub(super) struct DyingJobs {
 }
 
 impl DyingJobs {
-    /// `since` is when the hold for these jobs began. An agent that `was_stopped` meant to go on waiting.
-    pub(super) fn next(&mut self, doomed: &[&Job], since: u64, was_stopped: bool, view: &View) -> Next {
+    /// `since` is when the hold for these jobs began. An agent whose turn the guard `stopped` meant to go on
+    /// waiting with calls, so it has already done what the reminder asks.
+    pub(super) fn next(&mut self, doomed: &[&Job], since: u64, stopped: bool, view: &View) -> Next {
         let is_reminded = doomed.iter().all(|job| self.reminded_of.contains(&job.id));
-        let printed = doomed.iter().filter_map(|job| job.printed).fold(0, u64::saturating_add);
-        let end_of_waits = |further: u64| since.saturating_add(view.longest_wait_ms().saturating_mul(further + 1));
-        if view.now == since {
-            (self.further_waits, self.printed) = (0, printed);
-        } else if was_stopped && view.now >= end_of_waits(self.further_waits) && printed > self.printed {
-            (self.further_waits, self.printed) = ((self.further_waits + 1).min(MAX_WAITS - 1), printed);
-        }
-        let until = if is_reminded {
-            end_of_waits(self.further_waits)
+        let hold_ms = if stopped && is_reminded {
+            self.stopped_hold_ms(doomed, since, view)
+        } else if stopped || doomed.iter().any(|job| view.is_waiting_for(job)) {
+            view.config.first_wait_ms
         } else {
-            since.saturating_add(view.config.first_wait_ms)
+            0
         };
-        if view.now < until {
-            Next::HoldUntil(until)
+        if view.since(since) < hold_ms {
+            Next::HoldUntil(since.saturating_add(hold_ms))
         } else if is_reminded {
             Next::LetGo
         } else {
             self.reminded_of = doomed.iter().map(|job| job.id.clone()).collect();
-            Next::Remind(texts::jobs_would_die(doomed, view.means()))
+            Next::Remind
         }
     }
 
-    /// Whether the agent was reminded of these jobs, and has said that it is done with them.
-    pub(super) fn are_given_up(&self, doomed: &[&Job], earlier_answer: &str, view: &View) -> bool {
-        doomed.iter().all(|job| self.reminded_of.contains(&job.id))
-            && view.facts.answer(view.agent).is_some_and(|reply| answers::gives_up_jobs(&reply, earlier_answer))
+    fn stopped_hold_ms(&mut self, doomed: &[&Job], since: u64, view: &View) -> u64 {
+        let printed = doomed.iter().filter_map(|job| job.printed).fold(0, u64::saturating_add);
+        let waits_ms = |further: u64| view.longest_wait_ms().saturating_mul(further + 1);
+        if view.now == since {
+            (self.further_waits, self.printed) = (0, printed);
+        } else if view.since(since) >= waits_ms(self.further_waits) && printed > self.printed {
+            (self.further_waits, self.printed) = ((self.further_waits + 1).min(MAX_WAITS - 1), printed);
+        }
+        waits_ms(self.further_waits)
     }
 }

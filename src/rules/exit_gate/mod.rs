@@ -7,11 +7,10 @@
 //!
 //! A turn is held for descendants, then for jobs that would die with it, then for the job that a
 //! goal waits on. A hold costs no model request. Any message ends it, and the gate closes again at
-//! the next attempt to stop.
+//! the next time that the turn would close.
 
-mod answers;
 mod dying_jobs;
-mod earlier_answer;
+mod late_steps;
 mod listing;
 pub(crate) mod nudges;
 mod review;
@@ -20,12 +19,12 @@ mod texts;
 use serde_json::{Value, json};
 
 use dying_jobs::DyingJobs;
-use earlier_answer::EarlierAnswer;
+use late_steps::LateSteps;
 use listing::Listing;
 use review::goal_job;
 pub(crate) use texts::{DESCENDANTS_RUNNING, JOB_WOULD_DIE};
 
-use super::contract::{CloseCause, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
 use crate::config::Config;
 use crate::decision::Measure;
@@ -59,14 +58,15 @@ struct Hold {
 }
 
 /// What starts anew with each turn.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 struct Turn {
     number: u64,
     companions: u32,
     fruitless_nudges: u32,
     is_explained: bool,
     dying_jobs: DyingJobs,
-    earlier_answer: EarlierAnswer,
+    /// The model let the reminder pass, or could not be asked, so the turn is not held for jobs again.
+    has_given_up: bool,
     ended_children: Vec<String>,
 }
 
@@ -74,6 +74,7 @@ struct Turn {
 struct ExitGate {
     hold: Option<Hold>,
     turn: Turn,
+    late_steps: LateSteps,
 }
 
 impl Rule for ExitGate {
@@ -82,15 +83,23 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, &mut out),
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
-            RuleEvent::NewsDelivered => self.keep_overtaken_answer(view),
+            RuleEvent::NewsDelivered => {
+                self.turn.has_given_up = false;
+                out.extend(self.late_steps.news_delivered(view));
+            }
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
-            RuleEvent::Running(open) if open.call.is_wait() || open.call.look().is_some() => {
-                self.turn.earlier_answer.has_learned = true;
+            RuleEvent::Request => out.extend(self.late_steps.request()),
+            RuleEvent::Dropped { failed } => {
+                self.turn.has_given_up = true;
+                out.extend(failed.then(|| late_steps::request_failed(view)).into_iter().flatten());
             }
-            RuleEvent::Request => out.extend(self.turn.earlier_answer.answer().map(Proposal::Act)),
+            RuleEvent::Idle(rest) => {
+                let late_steps = std::mem::take(&mut self.late_steps);
+                out.extend(late_steps.pass_on(view).filter(|_| rest != Rest::Cancelled));
+            }
             RuleEvent::HoldEnded => self.hold = None,
             RuleEvent::Prompt => out.extend(policy(view.config).map(|text| Proposal::Act(Action::Section { text }))),
             _ => {}
@@ -109,13 +118,11 @@ impl Rule for ExitGate {
     }
 
     fn keep(&self) -> Option<Value> {
-        (!self.turn.earlier_answer.text().is_empty()).then(|| json!((self.turn.number, &self.turn.earlier_answer)))
+        (!self.late_steps.is_empty()).then(|| json!((&self.turn, &self.late_steps)))
     }
 
     fn restore(&mut self, kept: Value) {
-        if let Ok((number, earlier_answer)) = serde_json::from_value(kept) {
-            self.turn = Turn { number, earlier_answer, ..Turn::default() };
-        }
+        (self.turn, self.late_steps) = serde_json::from_value(kept).unwrap_or_default();
     }
 
     fn status(&self, view: &View) -> Status {
@@ -136,36 +143,24 @@ impl Rule for ExitGate {
 }
 
 impl ExitGate {
-    fn enter(&mut self, turn: u64) {
+    fn closing(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
         if turn != self.turn.number {
             self.turn = Turn { number: turn, ..Turn::default() };
         }
-    }
-
-    /// A message that comes while the model writes its answer brings another step, with no attempt to stop.
-    fn keep_overtaken_answer(&mut self, view: &View) {
-        let Some(turn) = view.facts.answered_turn(view.agent).filter(|_| view.passes_on_last_message()) else { return };
-        self.enter(turn);
-        self.turn.earlier_answer.keep(view);
-        self.turn.earlier_answer.news_came();
-    }
-
-    fn closing(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
-        self.enter(turn);
         let blind = view.facts.lacks(Feature::LiveAgents);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
-        let has_cause = must_list || has_children || !view.doomed_jobs().is_empty() || goal_job(view).is_some();
-        if !has_cause || self.turn.earlier_answer.is_restored {
-            return self.let_go(cause, view, out);
-        }
-        if view.inbox().iter().any(|message| releases(message, view)) {
+        let has_jobs = || !self.turn.has_given_up && (!view.doomed_jobs().is_empty() || goal_job(view).is_some());
+        if !(must_list || has_children || has_jobs()) || view.inbox().iter().any(|message| releases(message, view)) {
             return;
         }
         let listing = must_list.then(|| Listing::new(blind, view.now));
         self.hold = Some(Hold { since: view.now, cause, listing, for_jobs_since: None, goal_job: None });
+        // A turn that the guard stops has no answer yet, and gets a closing request of its own.
+        if cause != CloseCause::Forced {
+            out.extend(self.late_steps.extend(view));
+        }
         if has_children {
-            self.turn.earlier_answer.keep(view);
             out.push(self.record_hold(view));
         }
         self.review(view, out);
@@ -174,7 +169,6 @@ impl ExitGate {
     fn message_arrived(&mut self, message: &Message, view: &View, out: &mut Vec<Proposal>) {
         if message.origin().is_news() {
             self.turn.fruitless_nudges = 0;
-            self.turn.earlier_answer.news_came();
         }
         let Some(since) = self.hold.as_ref().map(|hold| hold.since).filter(|_| releases(message, view)) else { return };
         // Anything injected beside a queued turn would put another step in front of it.
@@ -192,17 +186,6 @@ impl ExitGate {
             texts::companion(config, &running, view.since(since))
         });
         out.push(self.release(with_whole_answer(companion, view), view));
-    }
-
-    fn let_go(&mut self, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
-        // A stopped turn has a last step of its own.
-        let (action, message) = self.turn.earlier_answer.rescue(cause != CloseCause::Forced, view).unzip();
-        out.extend(action.map(Proposal::Act));
-        if let message @ Some(_) = message.flatten() {
-            out.push(self.release(message, view));
-        } else if self.hold.is_some() {
-            out.push(self.release(None, view));
-        }
     }
 
     fn release(&mut self, message: Option<Notice>, view: &View) -> Proposal {

@@ -2,7 +2,7 @@
 
 use super::dying_jobs::Next;
 use super::listing::Listing;
-use super::{ExitGate, Turn, nudges, texts, with_whole_answer};
+use super::{ExitGate, nudges, texts, with_whole_answer};
 use crate::agent::{Backing, Unsettled, View};
 use crate::decision::Measure;
 use crate::protocol::{Ability, Action, Job, Listed};
@@ -70,15 +70,14 @@ impl ExitGate {
         let is_new = hold.for_jobs_since.is_none();
         let since = *hold.for_jobs_since.get_or_insert(view.now);
         let (doomed, cause) = (view.doomed_jobs(), hold.cause);
-        let Turn { dying_jobs: dying, earlier_answer, .. } = &mut self.turn;
         let next = match (doomed.first(), goal_job(view)) {
-            (Some(_), _) if is_new && dying.are_given_up(&doomed, earlier_answer.text(), view) => Next::LetGo,
+            _ if self.turn.has_given_up => Next::LetGo,
             (Some(job), _) => {
-                if is_new {
-                    earlier_answer.keep(view);
+                let next = self.turn.dying_jobs.next(&doomed, since, cause == CloseCause::Forced, view);
+                if is_new && matches!(next, Next::HoldUntil(_)) {
                     out.push(Proposal::Record(Measure::Hold, texts::JOB_WOULD_DIE, job.id.clone()));
                 }
-                dying.next(&doomed, since, cause == CloseCause::Forced, view)
+                next
             }
             (None, Some(job)) => {
                 // A job may settle without a notice, and leave the turn held for another.
@@ -96,18 +95,21 @@ impl ExitGate {
         };
         match next {
             Next::HoldUntil(at) => out.push(keep_holding(Some(at), view)),
-            Next::Remind(reminder) => out.extend([
-                Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()),
-                self.release(Some(reminder), view),
-            ]),
-            Next::LetGo => self.let_go(cause, view, out),
+            Next::Remind => {
+                if cause != CloseCause::Forced {
+                    self.late_steps.expect_call();
+                }
+                out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, doomed[0].id.clone()));
+                out.push(self.release(Some(texts::jobs_would_die(&doomed, view.means())), view));
+            }
+            Next::LetGo => out.push(self.release(None, view)),
         }
     }
 }
 
 /// The job for which the next round of a goal could only wait.
 pub(super) fn goal_job<'a>(view: &'a View) -> Option<&'a Job> {
-    view.awaited_jobs().last().filter(|_| view.has_goal() && view.is_only_waiting())
+    view.awaited_jobs().filter(|job| view.has_goal() && view.is_waiting_for(job)).last()
 }
 
 /// Its unread messages go back to its parent, since ending it drops them.

@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::decision::{Reason, reason};
 use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, fill, is_unprintable, name_list, one_line};
+use crate::text::{TAG, fill, name_list, one_line, printable};
 
 pub(super) const TITLE: Sentence =
     sentence("exit gate, which keeps a turn open for running work", "退出闸门，用于在仍有工作运行时让本轮保持开启");
@@ -18,9 +18,9 @@ pub(super) const WAITING_FOR: Sentence = sentence(
     "You can write at any time. Waiting for {names}.\nThe agent goes on by itself when there is news.",
     "你可以随时发消息。正在等待 {names}。\n有进展时代理会自行继续。",
 );
-pub(super) const EARLIER_ANSWER: Sentence = sentence(
-    "[wait-guard] Before its last message, the agent had answered:\n{answer}",
-    "[wait-guard] 在最后一条消息之前，代理曾答复：\n{answer}",
+pub(super) const REQUEST_FAILED: Sentence = sentence(
+    "A request failed after an agent had answered, and was dropped. That answer stands, without the later news.",
+    "代理答复之后有一次请求失败，已被丢弃。原答复保持不变，其中不含之后的进展。",
 );
 pub(super) const INACTIVE_NO_SUBAGENTS: Sentence = sentence("this host has no subagents", "此宿主不支持子代理");
 
@@ -67,7 +67,8 @@ fn about_subagents(template: &str, running: &[String], waited_ms: u64) -> Notice
 pub(super) fn jobs_would_die(jobs: &[&Job], means: Means) -> Notice {
     Notice::new(format!(
         "{TAG} Still running, and will be killed when you finish: {}.\n\
-         If you need the result, make one long wait: {}. If not, stop it with job_kill.\n{WHOLE_ANSWER}",
+         To keep it, wait for it with a call now: {}. A reply without a call is discarded, and ends the turn.\n\
+         {WHOLE_ANSWER}",
         name_list(&job_names(jobs.iter().copied())),
         means.long_wait(jobs.first().map_or("", |job| &job.id)),
     ))
@@ -85,12 +86,8 @@ pub(super) fn whole_answer(notice: Option<Notice>) -> Notice {
     }
 }
 
-pub(super) fn answer_restored() -> Notice {
-    Notice::new(format!("{TAG} The next message is your earlier answer and your last one, put together by the guard."))
-}
-
-pub(super) fn earlier_answer(subagent: &str, answer: &str) -> Notice {
-    Notice::new(format!("{TAG} Before its closing message, subagent {subagent} had answered:\n{}", printable(answer)))
+pub(super) fn request_failed(subagent: &str) -> Notice {
+    Notice::new(format!("{TAG} The last request of subagent {subagent} failed, so its answer lacks the latest news."))
 }
 
 pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
@@ -100,11 +97,6 @@ pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
          Send it again if it still matters. It never read:{}",
         quoted.concat(),
     ))
-}
-
-/// Keeps the lines of a longer text.
-pub(super) fn printable(text: &str) -> String {
-    text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unprintable(*c)).collect()
 }
 
 #[test]
@@ -118,8 +110,7 @@ fn the_texts_are_current() {
         ("The companion line", companion(config, names, 0).text),
         ("A job that will die", jobs_would_die(&[job], Means::USUAL).text),
         ("With what ends the hold of a headless run or a subagent", whole_answer(None).text),
-        ("If it does not give the answer again", answer_restored().text),
-        ("The same to its parent, if the turn was stopped", earlier_answer("audit (a1)", "Three findings.").text),
+        ("To the parent, if the request after a hold fails", request_failed("audit (a1)").text),
         ("To the parent of a stuck subagent", child_stuck("audit (a1)", &["Check the tests too.".into()]).text),
     ];
     crate::generated::assert_texts(file!(), &texts);

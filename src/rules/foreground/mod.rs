@@ -12,14 +12,16 @@ mod texts;
 
 use std::collections::VecDeque;
 
+use serde_json::{Value, json};
+
 use repeats::RunningCommands;
 pub(crate) use texts::{DEFAULT_TIMEOUT, WOULD_OVERTAKE};
 
-use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Note, Objection, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View, is_service_command};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
-use crate::memory::push_bounded;
+use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Ability, Action, CallResult, Feature, Origin};
 use crate::text::{bulleted, one_line};
 
@@ -44,14 +46,13 @@ const MAX_UNDERWAY: usize = 64;
 #[derive(Debug, Default)]
 struct Foreground {
     underway: VecDeque<Underway>,
-    /// The inbox is known to hold nothing from the person, which spares most commands the question.
-    is_inbox_clear: bool,
     /// The newest queued message for which a call has been moved. A model that will not end its turn
     /// for it would have every later command moved too, and read it no sooner.
     used_message: Option<String>,
     alarm_at: Option<u64>,
     /// The step whose call has just been moved, and its job.
     interrupted: Option<(u64, String)>,
+    /// The jobs that the guard has made of calls, as opposed to those that the host made at its timeout.
     moved_jobs: VecDeque<String>,
     running: RunningCommands,
 }
@@ -70,10 +71,7 @@ impl Rule for Foreground {
             RuleEvent::Call(open) => self.hold_back(open).into_iter().collect(),
             RuleEvent::Running(open) => self.started(open, view),
             RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => {
-                self.is_inbox_clear = false;
-                self.review(None, view)
-            }
+            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => self.review(None, view),
             RuleEvent::Alarm | RuleEvent::Approval => self.review(None, view),
             RuleEvent::TimedOut(call) => {
                 let open = view.state.calls.iter().find(|open| open.id == call);
@@ -81,10 +79,14 @@ impl Rule for Foreground {
                 let moved = open.zip(underway).and_then(|(open, it)| it.try_move(open, texts::DEFAULT_TIMEOUT, view));
                 moved.into_iter().flatten().collect()
             }
-            RuleEvent::Idle(_) => {
+            RuleEvent::Moved(job) => {
+                self.note_move(job);
+                Vec::new()
+            }
+            RuleEvent::Idle(rest) => {
                 self.underway.clear();
                 (self.alarm_at, self.interrupted) = (None, None);
-                Vec::new()
+                if rest == Rest::Cancelled { self.kill_moved(view) } else { Vec::new() }
             }
             _ => Vec::new(),
         }
@@ -94,9 +96,17 @@ impl Rule for Foreground {
         self.alarm_at
     }
 
+    fn keep(&self) -> Option<Value> {
+        (!self.moved_jobs.is_empty()).then(|| json!(self.moved_jobs))
+    }
+
+    fn restore(&mut self, kept: Value) {
+        self.moved_jobs = serde_json::from_value(kept).unwrap_or_default();
+    }
+
     fn status(&self, view: &View) -> Status {
         let jobs: Vec<_> = view.jobs().iter().filter(|job| self.moved_jobs.contains(&job.id)).collect();
-        let lines = jobs.iter().map(|job| {
+        let lines = jobs[jobs.len().saturating_sub(MAX_LISTED_MOVES)..].iter().map(|job| {
             let line = if job.is_settled() { texts::MOVED_AND_ENDED } else { texts::MOVED_AND_RUNNING };
             view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40))])
         });
@@ -114,6 +124,24 @@ impl Rule for Foreground {
 }
 
 impl Foreground {
+    fn note_move(&mut self, job: &str) {
+        if !self.moved_jobs.iter().any(|other| other == job) {
+            push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_JOBS);
+        }
+    }
+
+    /// Stop would have killed these commands in the foreground.
+    fn kill_moved(&self, view: &View) -> Vec<Proposal> {
+        let running = self.moved_jobs.iter().filter(|id| view.can(Ability::Kill) && view.running_job(id).is_some());
+        let jobs: Vec<_> = running.cloned().collect();
+        let mut actions: Vec<_> = jobs.iter().map(|job| Action::Kill { job: job.clone() }).collect();
+        // A message would keep an idle subagent from settling.
+        if !jobs.is_empty() && !view.passes_on_last_message() {
+            actions.push(Action::Inject { agent: view.agent.to_owned(), message: texts::killed_by_stop(&jobs) });
+        }
+        actions.into_iter().map(Proposal::Act).collect()
+    }
+
     /// The model wrote the rest of the step for a command that would have finished.
     fn hold_back(&mut self, open: &OpenCall) -> Option<Proposal> {
         let (step, job) = self.interrupted.as_ref()?;
@@ -138,7 +166,7 @@ impl Foreground {
             _ => return proposals,
         };
         push_bounded(&mut self.underway, Underway { call: open.id.clone(), due: None, was_moved: false }, MAX_UNDERWAY);
-        proposals.push(Proposal::Act(Action::Movable { asks_at_timeout }));
+        proposals.push(Proposal::Act(Action::Movable { asks_at_timeout, limit_ms: view.longest_command_ms() }));
         proposals.extend(self.review(Some(open), view));
         proposals
     }
@@ -146,11 +174,10 @@ impl Foreground {
     /// Moves the calls that have kept the person waiting, and sets the alarm for the others.
     fn review(&mut self, starting: Option<&OpenCall>, view: &View) -> Vec<Proposal> {
         self.alarm_at = None;
-        if self.underway.is_empty() || self.is_inbox_clear {
+        if self.underway.is_empty() {
             return Vec::new();
         }
         let waiting = person_waiting(self.used_message.as_deref(), view);
-        self.is_inbox_clear = waiting.is_none();
         let mut proposals = Vec::new();
         for underway in self.underway.iter_mut().filter(|underway| !underway.was_moved) {
             underway.due = None;
@@ -183,7 +210,9 @@ impl Foreground {
             self.alarm_at = None;
         }
         let Some(job) = job else { return underway.missed_move(open, result, view).into_iter().collect() };
-        push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_LISTED_MOVES);
+        if underway.was_moved {
+            self.note_move(job);
+        }
         let reason = underway.due.filter(|_| underway.was_moved).map(|(reason, _)| reason);
         if reason == Some(texts::PERSON_QUEUED) && self.underway.is_empty() {
             self.used_message = last_queued(view).map(str::to_owned);
@@ -209,7 +238,8 @@ impl Underway {
         }
         let ran_ms = view.ran_ms(open);
         (self.was_moved, self.due) = (true, Some((reason, ran_ms)));
-        let kills_at_ms = if let Kind::Command(command) = &open.call.kind { command.timeout_ms } else { None };
+        let limit_ms = |command: &Command| command.timeout_ms.unwrap_or(u64::MAX).min(view.longest_command_ms());
+        let kills_at_ms = if let Kind::Command(command) = &open.call.kind { Some(limit_ms(command)) } else { None };
         let marker = format!("{}\n{}", results::moved_marker(ran_ms, "{job}"), texts::goes_on(kills_at_ms));
         Some([
             Proposal::Retime(Measure::Move, reason, subject(open), ran_ms),

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::texts;
 use crate::agent::{OpenCall, View};
 use crate::dialect::Kind;
-use crate::dialect::results::{self, Started};
+use crate::dialect::results;
 use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
@@ -25,10 +25,7 @@ impl RunningCommands {
     /// Remembers the job that this call started, or was moved to.
     pub(super) fn note(&mut self, open: &OpenCall, result: &CallResult, moved_to: Option<&str>) {
         let Kind::Command(command) = &open.call.kind else { return };
-        let id = match results::started(&result.text) {
-            Some(Started::Job(id)) if command.in_background => Some(id),
-            _ => moved_to,
-        };
+        let id = moved_to.or(results::new_job(&result.text).filter(|_| command.in_background));
         if let Some(id) = id {
             let job = CommandJob { command: command.identity, id: id.to_owned(), was_named: false };
             push_bounded(&mut self.0, job, MAX_JOBS);

@@ -1,8 +1,9 @@
 //! What this rule says: to the person in both languages, and to the model.
 
 use crate::decision::{Reason, reason};
+use crate::protocol::Notice;
 use crate::sentence::{Sentence, sentence};
-use crate::text::TAG;
+use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence = sentence("moving commands to the background", "把命令转入后台");
 pub(super) const MOVED: Sentence = sentence("Commands moved to the background:", "已转入后台的命令：");
@@ -23,7 +24,8 @@ pub(super) const ALREADY_RUNNING: Reason =
 
 /// Follows the host's marker, where the host has no such result of its own.
 pub(super) fn goes_on(kills_at_ms: Option<u64>) -> String {
-    let limit = kills_at_ms.map(|ms| format!(" Its timeoutMs of {ms} still applies.")).unwrap_or_default();
+    let limit = kills_at_ms.map(|ms| format!(" It is killed once it has run for {} s in all.", seconds(ms)));
+    let limit = limit.unwrap_or_default();
     format!("It was not stopped: do not start it again. job_output gives the rest, and job_kill stops it.{limit}")
 }
 
@@ -33,6 +35,13 @@ pub(super) fn why_moved(reason: Reason, job: &str) -> String {
     } else {
         format!("{TAG} The user has written, so this call returned early. Answer them first: job {job} goes on.")
     }
+}
+
+pub(super) fn killed_by_stop(jobs: &[String]) -> Notice {
+    Notice::new(format!(
+        "{TAG} The user pressed Stop, which killed what was moved to the background: {}.",
+        name_list(jobs)
+    ))
 }
 
 pub(super) fn not_run(job: &str) -> String {
@@ -53,8 +62,8 @@ pub(super) fn already_running(job: &str) -> String {
 fn the_texts_are_current() {
     let marker = crate::dialect::results::moved_marker(60_000, "bash-1");
     let texts = [
-        ("After the output of a moved call, on host 0.1", format!("{marker}\n{}", goes_on(None))),
-        ("The same, if the model chose a timeout", format!("{marker}\n{}", goes_on(Some(300_000)))),
+        ("After the output of a moved call, on host 0.1", format!("{marker}\n{}", goes_on(Some(600_000)))),
+        ("With the next message after Stop", killed_by_stop(&["bash-1".into()]).text),
         ("Added when the person steered", why_moved(PERSON_STEERED, "bash-1")),
         ("Added when their message is queued", why_moved(PERSON_QUEUED, "bash-1")),
         ("A later call of the same step", not_run("bash-1")),

@@ -5,11 +5,15 @@
 //! ready on port 3000                       and a server sends no notice
 //! ```
 //!
-//! Each wake is a model request, so a burst of lines makes one, and a job makes only a few.
+//! Each wake is a model request, so a burst of lines makes one, and a job makes only a few. The line
+//! itself is never quoted, because no other plugin has had the chance to redact it.
 
 mod texts;
 
 use std::collections::{HashMap, VecDeque};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::View;
@@ -17,7 +21,6 @@ use crate::decision::Measure;
 use crate::dialect::results;
 use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Ability, Child, Feature};
-use crate::text::one_line;
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "output-wake",
@@ -30,28 +33,28 @@ pub(super) const RULE: RuleKind = RuleKind {
 const MAX_WAKES_PER_JOB: u32 = 3;
 /// Matching lines that follow each other this closely are one event.
 const BURST_GAP_MS: u64 = 2000;
+/// A job that prints an error often exits next. Its notice then wakes the agent, and one wake is enough.
+const SETTLING_MS: u64 = 2000;
 /// Only the start of a longer line is searched.
 const MAX_LINE_BYTES: usize = 4096;
-const QUOTED_CHARS: usize = 300;
 const MAX_STREAMS: usize = 4;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct OutputWake {
     jobs: VecDeque<Watched>,
     /// After Stop, only the person starts the agent again.
-    is_stopped: bool,
-    /// A turn that has just been held is as good as idle, which is known only after that event.
+    is_cancelled: bool,
     alarm_at: Option<u64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Watched {
     id: String,
     /// For each stream, the line that has not ended yet.
     partial: HashMap<String, String>,
     matched_at: Option<u64>,
-    /// The first line of a burst that the agent has not seen.
-    unseen: Option<String>,
+    /// When a burst that the agent has not seen may wake it.
+    wakes_at: Option<u64>,
     wakes: u32,
 }
 
@@ -62,23 +65,21 @@ impl Rule for OutputWake {
         }
         match *event {
             RuleEvent::Output { job, stream, text } => {
-                let begins_burst = self.watched(job, view).scan(stream, text, view);
-                return if begins_burst { self.wake(view) } else { Vec::new() };
+                if self.watched(job, view).scan(stream, text, view) {
+                    self.set_alarm();
+                }
             }
             RuleEvent::Result(open, result) if !result.is_error => {
                 let shown = open.call.kind.job().or_else(|| results::moved_to_job(&result.text));
-                self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.unseen = None);
+                self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.wakes_at = None);
             }
-            RuleEvent::Closing { .. } if self.has_unseen() => self.alarm_at = Some(view.now),
-            RuleEvent::Alarm => {
-                self.alarm_at = None;
-                return self.wake(view);
-            }
+            // A turn that is held is as good as idle, which is known only once this event is over.
+            RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {
-                self.is_stopped = rest == Rest::Cancelled;
-                // Later listeners must see the agent go idle before it is woken.
-                self.alarm_at = self.has_unseen().then_some(view.now);
+                self.is_cancelled = rest == Rest::Cancelled;
+                self.set_alarm();
             }
+            RuleEvent::Alarm => return self.wake(view),
             _ => {}
         }
         Vec::new()
@@ -86,6 +87,14 @@ impl Rule for OutputWake {
 
     fn next_alarm(&self) -> Option<u64> {
         self.alarm_at
+    }
+
+    fn keep(&self) -> Option<Value> {
+        (self.is_cancelled || !self.jobs.is_empty()).then(|| json!(self))
+    }
+
+    fn restore(&mut self, kept: Value) {
+        *self = serde_json::from_value(kept).unwrap_or_default();
     }
 
     fn status(&self, view: &View) -> Status {
@@ -104,8 +113,8 @@ impl Rule for OutputWake {
 }
 
 impl OutputWake {
-    fn has_unseen(&self) -> bool {
-        self.jobs.iter().any(|job| job.unseen.is_some())
+    fn set_alarm(&mut self) {
+        self.alarm_at = self.jobs.iter().filter_map(|job| job.wakes_at).min();
     }
 
     fn watched(&mut self, id: &str, view: &View) -> &mut Watched {
@@ -124,23 +133,22 @@ impl OutputWake {
     }
 
     fn wake(&mut self, view: &View) -> Vec<Proposal> {
+        self.alarm_at = None;
         let is_held = view.state.held_since.is_some();
-        let is_asleep = || !self.is_stopped && view.facts.child(view.agent) != Some(Child::Running) && view.will_wake();
+        let is_asleep =
+            || !self.is_cancelled && view.facts.child(view.agent) != Some(Child::Running) && view.will_wake();
         if view.state.wakes.is_spent(view.config) || !(is_held || is_asleep()) {
             return Vec::new();
         }
         self.forget_ended(view);
-        let (mut proposals, mut lines) = (Vec::new(), Vec::new());
-        for job in &mut self.jobs {
-            let Some(line) = job.unseen.take() else { continue };
-            job.wakes += 1;
+        let mut proposals = Vec::new();
+        for job in self.jobs.iter_mut().filter(|job| job.wakes_at.is_some_and(|at| at <= view.now)) {
+            (job.wakes_at, job.wakes) = (None, job.wakes + 1);
             proposals.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, job.id.clone()));
-            lines.push((job.id.as_str(), line, job.wakes == MAX_WAKES_PER_JOB));
+            proposals.push(Proposal::Wake(texts::printed(&job.id, job.wakes == MAX_WAKES_PER_JOB)));
+            proposals.push(Proposal::SpendWake);
         }
-        if !lines.is_empty() {
-            let wake = view.waking(texts::printed(&lines, view.passes_on_last_message()));
-            proposals.extend([Proposal::Act(wake), Proposal::SpendWake, Proposal::StartAfresh]);
-        }
+        self.set_alarm();
         proposals
     }
 }
@@ -151,24 +159,22 @@ impl Watched {
         if self.wakes >= MAX_WAKES_PER_JOB {
             return false;
         }
-        let (mut line, mut first_match) = (self.partial.remove(stream).unwrap_or_default(), None);
+        let (mut line, mut has_match) = (self.partial.remove(stream).unwrap_or_default(), false);
         for piece in text.split_inclusive(['\n', '\r']) {
             let words = piece.trim_end_matches(['\n', '\r']);
             line.push_str(&words[..words.floor_char_boundary(MAX_LINE_BYTES - line.len())]);
             if words.len() < piece.len() {
-                if first_match.is_none() && !line.is_empty() && view.config.wake_on_output.matches(&line) {
-                    first_match = Some(one_line(&line, QUOTED_CHARS));
-                }
+                has_match = has_match || !line.is_empty() && view.config.wake_on_output.matches(&line);
                 line.clear();
             }
         }
         if !line.is_empty() && self.partial.len() < MAX_STREAMS {
             self.partial.insert(stream.to_owned(), line);
         }
-        let Some(line) = first_match else { return false };
-        let begins_burst = self.matched_at.replace(view.now).is_none_or(|at| view.since(at) > BURST_GAP_MS);
+        let begins_burst =
+            has_match && self.matched_at.replace(view.now).is_none_or(|at| view.since(at) > BURST_GAP_MS);
         if begins_burst {
-            self.unseen.get_or_insert(line);
+            self.wakes_at.get_or_insert(view.now.saturating_add(SETTLING_MS));
         }
         begins_burst
     }

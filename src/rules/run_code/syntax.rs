@@ -18,6 +18,7 @@ pub(super) enum Cause {
     StrayBracket,
     Import,
     Export,
+    Return,
     Unknown,
 }
 
@@ -37,16 +38,19 @@ pub(super) fn diagnose<'a>(code: &'a str, host_message: &str, facts: &dyn Facts)
         return None;
     }
     let marks = lexer::scan(code);
-    let reported = match facts.compile(code) {
+    let (reported, complaint) = match facts.compile(code) {
         Some(compiled) => {
             let error = compiled.error?;
             let ran = has_runtime_frame(host_message) && !host_message.contains(&error.message);
-            offset(code, &error).filter(|_| !ran)?
+            (offset(code, &error).filter(|_| !ran)?, error.message)
         }
         None if has_runtime_frame(host_message) => return None,
-        None => first_oddity(code, &marks).filter(|_| program_traits(code).opaque)?,
+        None => (first_oddity(code, &marks).filter(|_| program_traits(code).opaque)?, String::new()),
     };
-    let (at, cause) = cause(code, reported, &marks);
+    // Only a host whose programs are not function bodies complains of this.
+    let is_stray_return = code[code.floor_char_boundary(reported)..].starts_with("return")
+        && ["Illegal return", "Return statement is not allowed"].iter().any(|words| complaint.contains(words));
+    let (at, cause) = if is_stray_return { (reported, Cause::Return) } else { cause(code, reported, &marks) };
     let at = code.floor_char_boundary(at.min(code.trim_end().len()));
     let (start, end) = line_around(code, at);
     let line = code[..at].matches('\n').count() + 1;

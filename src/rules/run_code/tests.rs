@@ -15,7 +15,7 @@ fn check(marked: &str, cause: Cause) {
     let (line, before) = place('⚑', '✗');
     let compiled = json!({"error": {"message": "m", "line": line, "column": before.encode_utf16().count()}});
     let code = marked.replace(['⚑', '✗'], "");
-    let found = diagnose(&code, "m", &JsonFacts(&|_| compiled.to_string())).unwrap();
+    let found = diagnose(&code, "m", &JsonFacts::new(&|_| compiled.to_string())).unwrap();
     assert_eq!(((found.line, found.before.to_owned()), found.cause), (place('✗', '⚑'), cause));
 }
 

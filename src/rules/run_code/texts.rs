@@ -97,9 +97,10 @@ pub(super) fn parse_failure(diagnosis: &Diagnosis) -> String {
         Cause::UnclosedBracket => "This bracket is never closed.",
         Cause::StrayBracket => "This bracket closes nothing.",
         Cause::Import => {
-            "A program is a function body, so a top-level import is not allowed. Use tools.*, or await import(…)."
+            "A program is not a module, so a top-level import is not allowed. Use tools.*, or await import(…)."
         }
-        Cause::Export => "A program is a function body, so export is not allowed. Use return.",
+        Cause::Export => "A program is not a module, so export is not allowed. Leave it out.",
+        Cause::Return => "On this host a top-level return is not allowed. Print the value with inspect(…).",
         Cause::Unknown => "Fix this place and keep the rest.",
     };
     let printable = |c: char| if is_unprintable(c) { ' ' } else { c };
@@ -133,6 +134,7 @@ fn the_texts_are_current() {
         StrayBracket,
         Import,
         Export,
+        Return,
         Unknown,
     ];
     let causes = causes.map(|cause| parse(cause).lines().last().unwrap().to_owned());

@@ -27,7 +27,7 @@ use super::contract::{CloseCause, Note, Objection, Proposal, Rule, RuleEvent, Ru
 use crate::agent::{OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
-use crate::dialect::{Command, Kind, results};
+use crate::dialect::{Command, Kind, results, tools};
 use crate::memory::ByCall;
 use crate::protocol::{Action, CallResult, Feature, Job, Origin};
 use crate::text::{bulleted, one_line, seconds};
@@ -233,7 +233,10 @@ impl WaitBudget {
         let measure = if ms > asked_ms { Measure::Lengthen } else { Measure::Shorten };
         let change = (ms != asked_ms).then(|| Proposal::Retime(measure, reason, job.id.clone(), ms));
         let ms = if is_interrupted { 0 } else { ms.min(view.longest_wait_ms()) };
-        change.into_iter().chain([Proposal::Act(Action::Wait { ms })]).collect()
+        change
+            .into_iter()
+            .chain([Proposal::Act(Action::Wait { ms, job: job.id.clone(), read: tools::plain_read(&job.id) })])
+            .collect()
     }
 
     fn end_waits_if(&mut self, is_time: bool, view: &View) -> Vec<Proposal> {

@@ -48,6 +48,12 @@ impl Rule for WakeLedger {
             RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view),
             // A notice may have come between an unload and this load. One that is parked has been shown.
             RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
+            // Hosts after 0.1.0-rc.8 empty an inbox when they close its session.
+            RuleEvent::Resumed => {
+                let dropped = view.facts.dropped(view.agent).unwrap_or_default();
+                let notices = dropped.into_iter().filter(|message| message.origin() == Origin::Job);
+                notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id })).collect()
+            }
             _ => Vec::new(),
         }
     }

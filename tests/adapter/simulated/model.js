@@ -45,13 +45,13 @@ export class Model {
   }
 
   /** `news` is what has come since its last step. */
-  next(news, hasTools) {
+  next(news) {
     this.#learn(news);
-    return (this.#lastCall = this.#decide(news, hasTools));
+    return (this.#lastCall = this.#decide(news));
   }
 
-  #decide(news, hasTools) {
-    if (!hasTools) return { text: this.#report() };
+  #decide(news) {
+    if (/This turn is over/.test(news)) return { text: this.#report() };
     if (this.#steps.length > 0) return (this.lastStep = this.#steps.shift());
     if (this.rereads > 0) return call('read', { file_path: 'spec.md' });
     const has = (command) => this.#learned.has(`RESULT of ${command}`);

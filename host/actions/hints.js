@@ -1,0 +1,41 @@
+// Adds the core's texts to a call's result, on top of what other plugins have made of it.
+
+import { noticeMessage, textBlock } from '../messages.js';
+
+/** @import { Agent, Block, ToolDecision, ToolResult } from '../types.js' */
+
+/** A client draws a command as failed only if its result ends like this. */
+const EXIT_STATUS = /\n\[(?:exit code: \d+|killed by signal: [^\]\n]+)\]$/;
+
+/**
+ * @param {Block[]} content
+ * @param {string} text
+ * @returns {Block[]}
+ */
+function withText(content, text) {
+  const only = content.length === 1 ? content[0].text : undefined;
+  // Providers join blocks with nothing between them.
+  if (only === undefined) return [...content, textBlock(`\n${text}`)];
+  // A client shows a command's output only if it is one block.
+  const end = EXIT_STATUS.exec(only)?.index ?? only.length;
+  return [textBlock(`${only.slice(0, end)}\n${text}${only.slice(end)}`)];
+}
+
+/**
+ * @param {ToolDecision} decision
+ * @param {ToolResult} result
+ * @param {Agent} agent
+ * @param {string[]} hints
+ * @param {string} [fallback] what the result said, and will not say if it is rendered anew from another value
+ * @returns {ToolDecision}
+ */
+export function withHints(decision, result, agent, hints, fallback) {
+  const text = [...('value' in decision && fallback ? [fallback] : []), ...hints].join('\n');
+  if (!text) return decision;
+  if (decision.kind === 'block') return { ...decision, feedback: withText(decision.feedback ?? [], text) };
+  if ('value' in decision) {
+    const context = noticeMessage(agent, { text, summary: 'wait-guard', leads: false });
+    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), context] };
+  }
+  return { ...decision, content: withText(decision.content ?? result.content, text) };
+}

@@ -1,0 +1,200 @@
+// Keeps turns open for as long as the core says. The promises and timers are all here.
+
+import { startTimer } from '../clock.js';
+import { onSettled, ownerOf } from '../compat/jobs.js';
+import { noticeMessage } from '../messages.js';
+
+/** @import { Agent } from '../types.js' */
+/** @import { Event, Listed, Notice } from '../protocol.js' */
+/** @import { Mount } from '../mount.js' */
+
+/** @typedef {{agent: Agent, turn: number, signal?: AbortSignal}} Closing */
+/**
+ * A turn that would close. Most may do so at once, and get no promise or timer.
+ * @typedef {object} Hold
+ * @property {Agent} agent
+ * @property {number} turn
+ * @property {Holds} keeper changes with a reload
+ * @property {boolean} isHeld
+ * @property {Notice | null} notice what it was released with
+ * @property {() => void} [resume]
+ * @property {AbortController} [listing]
+ * @property {NodeJS.Timeout} [timer]
+ */
+
+/** @type {Set<Hold>} The holds that wait for the plugin to come back from a reload. */
+const handedOver = new Set();
+
+export class Holds {
+  /** @type {Map<string, Hold>} */
+  #holds = new Map();
+  #watchesJobs = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  listen() {
+    const mount = this.#mount;
+    /** @param {Closing} payload */
+    const onClosing = (payload) =>
+      mount.attempt('the exit gate', () =>
+        this.#closing(payload)?.catch((error) => mount.report('the exit gate', error)),
+      );
+    mount.ctx.on('agent/turn-stopping', onClosing);
+    for (const hold of handedOver) {
+      if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @param {number | null} timerMs
+   */
+  renew(id, timerMs) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    hold.isHeld = true;
+    clearTimeout(hold.timer);
+    if (timerMs !== null)
+      hold.timer = startTimer(this.#mount.clock, timerMs, (now) => this.#tell(id, { timer: {} }, now));
+    if (!this.#watchesJobs) this.#mount.attempt('job events', () => this.#watchJobs());
+  }
+
+  /** @param {string} id */
+  list(id) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    hold.listing ??= new AbortController();
+    void this.#listing(id, hold.listing.signal).then((rows) => {
+      if (this.#holds.get(id) === hold) this.#tell(id, { listed: { rows } });
+    });
+  }
+
+  /**
+   * @param {string} id
+   * @param {Notice | null} notice
+   */
+  release(id, notice) {
+    const hold = this.#holds.get(id);
+    if (!hold) return;
+    this.#holds.delete(id);
+    handedOver.delete(hold);
+    clearTimeout(hold.timer);
+    hold.notice = notice;
+    hold.resume?.();
+  }
+
+  releaseAll() {
+    for (const id of this.#holds.keys()) this.release(id, null);
+  }
+
+  /** Closing these turns would end a headless run, so the next load is to judge them again. */
+  handOver() {
+    for (const [id, hold] of this.#holds) {
+      handedOver.add(hold);
+      clearTimeout(hold.timer);
+      hold.timer = setTimeout(() => this.release(id, null), this.#mount.setup.reloadMs);
+    }
+  }
+
+  /** @param {Closing} payload */
+  #closing({ agent, turn, signal }) {
+    if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
+    /** @type {Hold} */
+    const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
+    this.release(agent.id, null);
+    this.#judge(hold);
+    return hold.isHeld || hold.notice ? this.#resumeOnRelease(hold, signal) : undefined;
+  }
+
+  /** @param {Hold} hold */
+  #judge(hold) {
+    const { id } = hold.agent;
+    handedOver.delete(hold);
+    clearTimeout(hold.timer);
+    hold.keeper = this;
+    hold.isHeld = false;
+    this.#holds.set(id, hold);
+    this.#tell(id, { stopping: { turn: hold.turn } });
+    if (!hold.isHeld) this.release(id, null);
+  }
+
+  /**
+   * @param {Hold} hold
+   * @param {AbortSignal | undefined} signal
+   */
+  async #resumeOnRelease(hold, signal) {
+    const { agent } = hold;
+    const stopped = () => {
+      hold.keeper.release(agent.id, null);
+      hold.keeper.#tell(agent.id, { stopped: {} });
+    };
+    if (this.#holds.get(agent.id) === hold) {
+      signal?.addEventListener('abort', stopped);
+      await new Promise((resolve) => (hold.resume = () => resolve(undefined)));
+      signal?.removeEventListener('abort', stopped);
+    }
+    hold.listing?.abort();
+    if (!hold.notice || signal?.aborted) return;
+    const message = noticeMessage(agent, hold.notice);
+    if (hold.notice.leads && agent.inbox.prepend) agent.inbox.prepend('next-step', message);
+    else agent.steer(message);
+  }
+
+  /**
+   * A hold that the core cannot be asked about must not last.
+   * @param {string} id
+   * @param {Event} event
+   * @param {number} [now]
+   */
+  #tell(id, event, now) {
+    if (this.#mount.closed) return;
+    if (!this.#mount.attempt('the exit gate', () => this.#mount.send(id, event, now))) this.release(id, null);
+  }
+
+  /** A job that holds a turn can settle without a notice. The listener ends with the plugin. */
+  #watchJobs() {
+    const { ctx } = this.#mount;
+    const jobs = ctx.get('jobs');
+    if (!jobs) return;
+    this.#watchesJobs = true;
+    /** @param {any} job */
+    const settled = (job) => {
+      const id = ownerOf(job) ?? '';
+      // This is deferred, so that the notice is in the inbox by then, if there is one.
+      if (this.#holds.has(id)) queueMicrotask(() => this.#tell(id, { jobSettled: {} }));
+    };
+    const unsubscribe = onSettled(jobs, settled);
+    if (typeof unsubscribe === 'function') ctx.effect(() => () => unsubscribe());
+  }
+
+  /**
+   * @param {string} id
+   * @param {AbortSignal} signal
+   * @returns {Promise<Listed[] | null>}
+   */
+  async #listing(id, signal) {
+    const { ctx } = this.#mount;
+    let fault;
+    for (const method of ['listDescendants', 'listChildren']) {
+      try {
+        /** @type {any[]} */
+        const rows = await ctx.get('subagents')[method](id, signal);
+        return rows
+          .filter((row) => typeof row?.id === 'string' && row.kind !== 'diagnostic')
+          .map((row) => {
+            const status = ctx.get('agents')?.get?.(row.id)?.status ?? row.activity;
+            return /** @satisfies {Listed} */ ({ id: row.id, label: row.label, running: status === 'running' });
+          });
+      } catch (error) {
+        if (signal.aborted) return null;
+        fault = error;
+      }
+    }
+    this.#mount.report('a listing of subagents', fault);
+    return null;
+  }
+}

@@ -1,0 +1,44 @@
+// Prints the report of a headless run, and sets its exit code, as the process exits.
+
+import { writeSync } from 'node:fs';
+
+/**
+ * There is one exit, however often the plugin is mounted, and it comes after the last unload.
+ * @type {{text: string, exitCode: number} | undefined}
+ */
+let latest;
+
+/** How long the exit may wait for a reader that has stopped reading. */
+const PATIENCE_MS = 2000;
+
+/**
+ * @param {Buffer} bytes
+ * @returns {number} how many were written
+ */
+function write(bytes) {
+  for (const began = Date.now(); ;) {
+    try {
+      return writeSync(process.stderr.fd, bytes);
+    } catch (error) {
+      if (/** @type {{code?: string}} */ (error).code !== 'EAGAIN' || Date.now() - began > PATIENCE_MS) throw error;
+    }
+  }
+}
+
+/** @param {number} hostsCode */
+function atExit(hostsCode) {
+  if (!latest) return;
+  if (!hostsCode && latest.exitCode) process.exitCode = latest.exitCode;
+  try {
+    // A stream may put off a write, and the process is about to end. A pipe may also take only part of one.
+    for (let rest = Buffer.from(latest.text && `${latest.text}\n`); rest.length > 0;) rest = rest.subarray(write(rest));
+  } catch {
+    // No one is reading.
+  }
+}
+
+/** @param {{text: string, exitCode: number}} report takes the place of any earlier one */
+export function reportAtExit(report) {
+  if (!latest) process.once('exit', atExit);
+  latest = report;
+}

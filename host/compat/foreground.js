@@ -1,0 +1,314 @@
+// Lets a call that blocks end early, and keeps its work as a job.
+//
+// No host has an API for that, so this file wraps the service method that the tool's body waits on.
+// A wrapper passes on every call that it was not told to expect.
+
+import { readJob } from '../actions/own-calls.js';
+import { textBlock, textOf } from '../messages.js';
+import { adoptCommand, adoptSubagent, asLines, outputReader } from './adopted-jobs.js';
+import { canPeek, commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js';
+
+/** @import { Agent, Exec, ToolResult } from '../types.js' */
+/** @import { Mount } from '../mount.js' */
+/** @import { Wrapper } from './wrappers.js' */
+
+/**
+ * @typedef {object} Movable
+ * @property {string} id
+ * @property {Agent} agent
+ * @property {boolean} asksAtTimeout
+ * @property {number} limitMs
+ * @property {string} [fallback] what to tell the model if another plugin has the moved result rendered anew
+ */
+/**
+ * A movable call whose tool is at work.
+ * @typedef {object} Underway
+ * @property {Movable} call
+ * @property {Exec} exec
+ * @property {boolean} [isPreparing] its process has not started yet
+ * @property {(marker: string, ranMs: number) => void} [move] set while a wrapper has its work
+ * @property {(result: ToolResult) => ToolResult | Promise<ToolResult>} [amend] set once it has moved
+ * @property {string} [unreadJob] its job, until host 0.2 has read the output so far
+ */
+
+export class Foreground {
+  /** @type {Map<string, Underway>} */
+  #underway = new Map();
+  /** @type {WeakMap<Agent, string>} Each agent's last movable call, which can no longer be moved once it has ended. */
+  #latest;
+  /** @type {((process: any) => void) | undefined} Set while the shell starts a movable command. */
+  #onSpawn;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+    this.#latest = mount.agents.table();
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {Movable} call
+   * @param {() => Promise<ToolResult>} next
+   */
+  async run(exec, call, next) {
+    /** @type {Underway} */
+    const underway = { call, exec };
+    this.#mount.attempt('moving commands', () => this.#wrapFor(exec));
+    this.#underway.set(call.id, underway);
+    this.#latest.set(call.agent, call.id);
+    try {
+      const result = await next();
+      const amended = result.isError ? result : Promise.resolve(result).then(underway.amend);
+      return (await Promise.resolve(amended).catch((error) => this.#mount.report('moving commands', error))) ?? result;
+    } finally {
+      this.#underway.delete(call.id);
+    }
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {string} id of a call, which is not followed here while the guard only observes
+   */
+  canMove(agent, id) {
+    const { ctx } = this.#mount;
+    const [jobs, underway] = [ctx.get('jobs'), this.#underway.get(id)];
+    const isOutOfReach = underway ? !underway.move || underway.isPreparing : this.#latest.get(agent) === id;
+    if (!jobs || isOutOfReach || !hasJobTools(this.#mount, agent)) return false;
+    return commandsAreJobs(jobs) || (hasRoomForJob(jobs, agent) && allowsBackground(ctx, underway?.exec));
+  }
+
+  /** @param {{call: string, marker: string, ranMs: number}} action */
+  move({ call, marker, ranMs }) {
+    this.#underway.get(call)?.move?.(marker, ranMs);
+  }
+
+  /**
+   * Done at each call, since the host may have replaced a service.
+   * @param {Exec} exec
+   */
+  #wrapFor(exec) {
+    const { ctx, wrappers } = this.#mount;
+    const [jobs, isCommand] = [ctx.get('jobs'), exec.arguments.command !== undefined];
+    if (commandsAreJobs(jobs)) {
+      if (!isCommand) return;
+      wrappers.add(jobs, 'wait', this.#waitOnJob);
+      wrappers.add(jobs, 'read', this.#readAtMove);
+      wrappers.add(ctx.get('shell'), 'execute', this.#prepareCommand);
+    } else if (jobs && isCommand) {
+      wrappers.add(ctx.get('shell'), 'run', this.#runCommand);
+      wrappers.add(ctx.get('subprocess'), 'spawn', this.#spawn);
+    } else if (jobs) {
+      wrappers.add(ctx.get('subagents'), 'start', this.#startSubagent);
+    }
+  }
+
+  /**
+   * The calls of one turn share a signal, so that alone does not tell them apart.
+   * @param {AbortSignal | undefined} signal
+   * @param {(underway: Underway) => boolean} isIts
+   */
+  #expected(signal, isIts) {
+    if (!signal || signal.aborted) return undefined;
+    for (const underway of this.#underway.values()) {
+      if (underway.exec.signal === signal && !underway.move && !underway.amend && isIts(underway)) return underway;
+    }
+    return undefined;
+  }
+
+  /**
+   * Host 0.2 promotes a command whose wait returns while it runs.
+   * @type {Wrapper}
+   */
+  #waitOnJob = (wait, ...args) => {
+    const [id, ms, caller, signal] = args;
+    const underway = this.#expected(signal, ({ call }) => call.agent.id === caller);
+    if (!underway) return wait(...args);
+    const own = follow(signal);
+    underway.move = (_marker, timeoutMs) => {
+      underway.amend = (result) => {
+        const value = /** @type {{kind?: string}} */ (result.value);
+        return value?.kind === 'promoted' ? { ...result, value: { ...value, timeoutMs } } : result;
+      };
+      underway.unreadJob = id;
+      own.abort();
+      this.#mount.send(caller, { moved: { job: id } });
+    };
+    return wait(id, ms, caller, own.signal)
+      .catch((/** @type {unknown} */ error) => {
+        if (!underway.amend || signal.aborted) throw error;
+        return this.#mount.ctx.get('jobs').get(id, caller);
+      })
+      .finally(() => letGo(underway, own));
+  };
+
+  /**
+   * It then reads the output so far, and cannot read only part. So output that ends in the middle of a line is
+   * all left for the model's next read: a plugin would not know half of a secret.
+   * @type {Wrapper}
+   */
+  #readAtMove = (read, id, caller, ...rest) => {
+    const underway = [...this.#underway.values()].find(({ unreadJob }) => unreadJob === id);
+    const jobs = underway && this.#mount.ctx.get('jobs');
+    if (!underway || !canPeek(jobs)) return read(id, caller, ...rest);
+    underway.unreadJob = undefined;
+    /** @type {{channel?: string, text: string}[]} */
+    const chunks = jobs.readAt(id, 0, caller).chunks;
+    const lastOfEachStream = [...new Map(chunks.map(({ channel, text }) => [channel, text])).values()];
+    if (lastOfEachStream.every((text) => text.endsWith('\n'))) return read(id, caller, ...rest);
+    return { chunks: [], lossy: false, job: jobs.get(id, caller) };
+  };
+
+  /**
+   * Host 0.2 kills a command whose wait returns before its sandbox is ready.
+   * @type {Wrapper}
+   */
+  #prepareCommand = (execute, spec, ...rest) => {
+    const started = execute(spec, ...rest);
+    for (const underway of this.#underway.values()) {
+      if (underway.move || underway.exec.arguments.command !== spec?.command) continue;
+      const done = () => (underway.isPreparing = false);
+      underway.isPreparing = true;
+      Promise.resolve(started).then(done, done);
+    }
+    return started;
+  };
+
+  /**
+   * Host 0.1 kills a command through its signal and at its timeout, so both become ours.
+   * @type {Wrapper}
+   */
+  #runCommand = (run, spec, ...rest) => {
+    const underway = this.#expected(spec?.signal, ({ exec }) => exec.arguments.command === spec.command);
+    if (!underway) return run(spec, ...rest);
+    const mount = this.#mount;
+    const { id, agent, asksAtTimeout } = underway.call;
+    const { timeoutMs } = spec;
+    const limitMs = asksAtTimeout ? Math.max(underway.call.limitMs, timeoutMs) : timeoutMs;
+    const own = follow(spec.signal);
+    /** @type {any} */
+    let streams;
+    /** @type {Promise<any>} */
+    let running;
+    this.#onSpawn = (process) => (streams = process?.collected);
+    try {
+      running = run({ ...spec, signal: own.signal, timeoutMs: limitMs }, ...rest);
+    } finally {
+      this.#onSpawn = undefined;
+    }
+    let timedOut = false;
+    const atTimeout = () => {
+      if (own.signal.aborted || underway.amend) return;
+      mount.attempt('moving commands', () => mount.send(agent.id, { timedOut: { call: id } }));
+      timedOut = !underway.amend;
+      if (timedOut) own.abort();
+    };
+    const timer = asksAtTimeout ? setTimeout(atTimeout, timeoutMs) : undefined;
+    const ended = running.then((result) => ({ ...result, timeoutMs, ...(timedOut && { timedOut, aborted: false }) }));
+    return new Promise((resolve, reject) => {
+      ended.then(resolve, reject);
+      underway.move = (marker) => {
+        if (own.signal.aborted) return;
+        const jobId = adoptCommand(mount.ctx.get('jobs'), underway.exec, running, outputReader(streams), own.abort);
+        const nothing = { text: '', truncated: false };
+        resolve({ exitCode: 0, signal: null, timedOut, aborted: false, timeoutMs, stdout: nothing, stderr: nothing });
+        this.#handOver(underway, own, jobId, marker);
+      };
+    }).finally(() => {
+      clearTimeout(timer);
+      letGo(underway, own);
+    });
+  };
+
+  /** @type {Wrapper} */
+  #spawn = (spawn, ...args) => {
+    const process = spawn(...args);
+    this.#onSpawn?.(process);
+    return process;
+  };
+
+  /**
+   * On host 0.1 a subagent's tool may wait for its answer.
+   * @type {Wrapper}
+   */
+  #startSubagent = (start, provider, request, ...rest) => {
+    const isIts = (/** @type {Underway} */ { exec }) => exec.arguments.prompt === request.prompt?.[0]?.text;
+    const underway = this.#expected(request?.signal, isIts);
+    if (!underway) return start(provider, request, ...rest);
+    const own = follow(request.signal);
+    // Taken, so that a twin call of the same step finds its own entry.
+    underway.move = () => {};
+    /** @param {any} run */
+    const movable = (run) => ({
+      id: run.id,
+      dispose: () => (underway.amend ? undefined : run.dispose()),
+      result: new Promise((resolve, reject) => {
+        run.result.then(resolve, reject);
+        underway.move = (marker) => {
+          if (own.signal.aborted) return;
+          const jobId = adoptSubagent(this.#mount.ctx.get('jobs'), underway.exec, run, own.abort);
+          resolve({ stopReason: 'completed', output: [textBlock('')] });
+          this.#handOver(underway, own, jobId, marker);
+        };
+      }).finally(() => letGo(underway, own)),
+    });
+    return start(provider, { ...request, signal: own.signal }, ...rest).then(
+      movable,
+      (/** @type {unknown} */ error) => {
+        letGo(underway, own);
+        throw error;
+      },
+    );
+  };
+
+  /**
+   * The result's value says only that the work is a job now. The output so far is read with the job's own tool,
+   * so that plugins which redact values see it there, and those which redact text see it here.
+   * @param {Underway} underway
+   * @param {ReturnType<typeof follow>} own
+   * @param {string} jobId
+   * @param {string} marker
+   */
+  #handOver(underway, own, jobId, marker) {
+    const [mount, { call, exec }] = [this.#mount, underway];
+    letGo(underway, own);
+    underway.amend = async (result) => {
+      const read = exec.arguments.command === undefined ? undefined : await readJob(mount, call.agent, jobId);
+      const afterOutput = (output = '') => asLines([output, marker.replace('{job}', jobId)]);
+      call.fallback = afterOutput(textOf(read?.content));
+      const content = [textBlock(afterOutput(/** @type {{text?: string}} */ (read?.value)?.text))];
+      const moved = { ...result, content, value: { kind: 'background', jobId } };
+      // The host renders a result anew from its value, unless it is marked as the host's own.
+      return mount.ctx.get('tools').markCanonical?.(exec, moved) ?? moved;
+    };
+    mount.send(call.agent.id, { moved: { job: jobId } });
+  }
+}
+
+/**
+ * A deployment may have switched a tool's background form off.
+ * @param {Mount['ctx']} ctx
+ * @param {Exec | undefined} exec
+ */
+const allowsBackground = (ctx, exec) =>
+  !exec || !!ctx.get('tools').get(exec.name, exec.agent)?.parameters?.properties?.run_in_background;
+
+/**
+ * A signal that aborts with the call's, until `unfollow`.
+ * @param {AbortSignal} signal
+ */
+function follow(signal) {
+  const own = new AbortController();
+  const forward = () => own.abort(signal.reason);
+  signal.addEventListener('abort', forward);
+  return { signal: own.signal, abort: () => own.abort(), unfollow: () => signal.removeEventListener('abort', forward) };
+}
+
+/**
+ * @param {Underway} underway
+ * @param {ReturnType<typeof follow>} own
+ */
+function letGo(underway, own) {
+  underway.move = undefined;
+  own.unfollow();
+}

@@ -1,0 +1,53 @@
+// Puts wrappers around methods of the host's objects, for as long as the plugin is loaded.
+
+import { unproxied } from './registry.js';
+
+/** @import { Mount } from '../mount.js' */
+
+/** @typedef {(original: (...args: any[]) => any, ...args: any[]) => any} Wrapper */
+
+export class Wrappers {
+  /** @type {Map<object, Map<string, () => void>>} How to undo each wrapped method of each object. */
+  #undoings = new Map();
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  /**
+   * Does nothing if the method is missing, or has its wrapper already.
+   * @param {any} owner a service or an agent
+   * @param {string} method
+   * @param {Wrapper} wrapper
+   */
+  add(owner, method, wrapper) {
+    const [mount, target] = [this.#mount, unproxied(owner)];
+    const undoings = this.#undoings.get(target) ?? new Map();
+    if (mount.closed || undoings.has(method) || typeof target?.[method] !== 'function') return;
+    const [original, wasOwn] = [target[method], Object.hasOwn(target, method)];
+    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+    const wrapped = function (...args) {
+      return mount.closed ? original.apply(this, args) : wrapper(original.bind(this), ...args);
+    };
+    if (!Reflect.set(target, method, wrapped)) return void mount.foundMissing.add(method);
+    const undo = () => {
+      // Under another plugin's wrapper, ours has to stay, and only passes calls on.
+      if (target[method] !== wrapped) return;
+      if (wasOwn) target[method] = original;
+      else delete target[method];
+    };
+    this.#undoings.set(target, undoings.set(method, undo));
+  }
+
+  /** @param {object} target */
+  remove(target) {
+    for (const undo of this.#undoings.get(target)?.values() ?? []) this.#mount.attempt('unloading', undo);
+    this.#undoings.delete(target);
+  }
+
+  removeAll() {
+    for (const target of this.#undoings.keys()) this.remove(target);
+  }
+}

@@ -1,0 +1,210 @@
+// Follows agents and subagents from their creation to their disposal.
+
+import { eventsBeforeResume, ownEvents } from '../compat/session-log.js';
+import { past } from './past.js';
+
+/** @import { Agent, SessionEvent } from '../types.js' */
+/** @import { Mount } from '../mount.js' */
+
+/**
+ * The mount that guards each agent, so that a plugin mounted twice says everything once.
+ * @type {WeakMap<Agent, Mount>}
+ */
+const guardians = new WeakMap();
+
+/**
+ * What the core of an unloaded mount asked to keep for the next.
+ * @type {WeakMap<Agent, string>}
+ */
+const kept = new WeakMap();
+
+/** Marks a disposed agent, so that a late event does not revive it and no table has to remember it. */
+const DISPOSED = Symbol('disposed');
+
+/** @param {Agent | undefined} agent */
+function parentOf(agent) {
+  const header = agent?.session?.header;
+  // A forked session has the field too, and is no one's subagent.
+  return header?.origin === 'subagent' ? header.parentSession : undefined;
+}
+
+export class Agents {
+  /** @type {Map<string, Agent>} */
+  #live = new Map();
+  /** @type {WeakMap<object, unknown>[]} */
+  #tables = [guardians, kept];
+  /** @type {WeakMap<Agent, true>} */
+  #met = this.table();
+  /** @type {WeakMap<Agent, any>} */
+  #scopes = this.table();
+  /** @type {WeakMap<Agent, string | undefined>} How the last turn ended, until the agent's status changes. */
+  #turnEnds = this.table();
+  #hasMetLiveAgents = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+  }
+
+  /**
+   * A table by agent or by session, whose entries go at the agent's disposal. One that is left to
+   * the collector grows with every agent between two collections, and keeps that size.
+   * @returns {WeakMap<object, any>}
+   */
+  table() {
+    const table = new WeakMap();
+    this.#tables.push(table);
+    return table;
+  }
+
+  /** @param {string} id */
+  byId(id) {
+    return this.#live.get(id);
+  }
+
+  any() {
+    return this.#live.values().next().value;
+  }
+
+  /** @param {string} id of an agent that the core has just spoken of */
+  get(id) {
+    return /** @type {Agent} */ (this.#live.get(id));
+  }
+
+  /**
+   * The object that the host filters this agent's listeners with.
+   * @param {Agent} agent
+   */
+  scopeOf(agent) {
+    return this.#scopes.get(agent);
+  }
+
+  /**
+   * The mount that guards this agent: the first that met it and is still loaded.
+   * @param {Agent} agent
+   */
+  guardian(agent) {
+    this.#meet(agent);
+    const guardian = guardians.get(agent);
+    if (guardian && !guardian.closed) return guardian;
+    guardians.set(agent, this.#mount);
+    return this.#mount;
+  }
+
+  /**
+   * @param {Agent | undefined} agent
+   * @returns {agent is Agent}
+   */
+  guards(agent) {
+    return !!agent && this.guardian(agent) === this.#mount && this.#live.get(agent.id) === agent;
+  }
+
+  announceUnloading() {
+    for (const agent of this.#live.values()) {
+      if (guardians.get(agent) === this.#mount) this.#mount.send(agent.id, { unloading: {} });
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} state
+   */
+  keep(id, state) {
+    kept.set(this.get(id), state);
+  }
+
+  /** Whether the agents from before the load are known. */
+  knowsLiveAgents() {
+    return this.#hasMetLiveAgents;
+  }
+
+  listen() {
+    const mount = this.#mount;
+    const agents = this;
+    this.#seed();
+    for (const agent of this.#live.values()) mount.attempt('the session log', () => this.#reportIfIdle(agent));
+    mount.observe('agent/status', function ({ agent, status }) {
+      agents.#scopes.set(agent, this);
+      if (!agents.guards(agent)) return;
+      const turnEnd = agents.#turnEnds.get(agent);
+      agents.#turnEnds.delete(agent);
+      if (status !== 'idle') return;
+      // Host 0.1 logs no end for a turn that is stopped before the model's response begins.
+      mount.send(agent.id, { idle: { turnEnd: turnEnd ?? 'aborted' } });
+      mount.inboxes.forgetClaimed(agent);
+    });
+    mount.observe('agent/disposed', ({ agent }) => {
+      Reflect.defineProperty(agent, DISPOSED, { value: true });
+      if (this.#live.get(agent.id) !== agent) return;
+      mount.send(agent.id, { gone: {} });
+      this.#live.delete(agent.id);
+      mount.wrappers.remove(agent);
+      for (const table of this.#tables) for (const key of [agent, agent.session]) table.delete(key);
+    });
+    mount.observe('subagent/start', ({ id }) => {
+      const child = this.#live.get(id) ?? mount.attempt('the agent registry', () => this.#find(id));
+      if (child) this.#meet(child);
+      mount.send(id, { childStarted: { parent: parentOf(child) ?? null } });
+    });
+    mount.observe('subagent/end', ({ id }) => void mount.send(id, { childEnded: {} }));
+  }
+
+  /** Meets the agents that were there before the plugin. The registry may load after it. */
+  #seed() {
+    if (this.#hasMetLiveAgents) return;
+    /** @type {Agent[] | undefined} */
+    const live = this.#mount.attempt('the agent registry', () => this.#mount.ctx.get('agents')?.list?.());
+    this.#hasMetLiveAgents = live !== undefined;
+    const depth = (/** @type {Agent} */ agent) => agent.session?.header?.delegationDepth ?? 0;
+    for (const agent of [...(live ?? [])].sort((a, b) => depth(a) - depth(b))) this.#meet(agent);
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {SessionEvent} event
+   */
+  sessionEvent(agent, { type, data }) {
+    if (type === 'turn/end') this.#turnEnds.set(agent, data.reason?.kind);
+    if (type === 'approval/asked' || type === 'approval/decided')
+      this.#mount.send(agent.id, { approval: { pending: type === 'approval/asked' } });
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Agent | undefined}
+   */
+  #find(id) {
+    const registry = this.#mount.ctx.get('agents');
+    return registry?.get ? registry.get(id) : registry?.list?.().find((/** @type {Agent} */ agent) => agent.id === id);
+  }
+
+  /** @param {Agent} agent one that was there before the plugin */
+  #reportIfIdle(agent) {
+    if (agent.status !== 'idle' || !this.guards(agent)) return;
+    const lastEnd = ownEvents(agent.session)?.findLast(({ type }) => type === 'turn/end');
+    if (lastEnd?.data.reason?.kind === 'completed') this.#mount.send(agent.id, { foundIdle: {} });
+  }
+
+  /** @param {Agent} agent */
+  #meet(agent) {
+    if (this.#met.has(agent) || DISPOSED in agent) return;
+    this.#met.set(agent, true);
+    this.#live.set(agent.id, agent);
+    this.#seed();
+    const { personSources } = this.#mount.setup;
+    const history = this.#mount.attempt('the session log', () => past(agent, (id) => this.#find(id), personSources));
+    this.#mount.send(agent.id, { seen: { parent: parentOf(agent), pastCommands: [], pastOpenings: [], ...history } });
+    const state = kept.get(agent);
+    if (kept.delete(agent) && state) this.#mount.send(agent.id, { kept: { state } });
+    // Stop raises no event for an idle agent, though a command that was moved for it may still be running.
+    this.#mount.wrappers.add(agent, 'cancel', (cancel, cause, ...rest) => {
+      const isMissed = agent.status === 'idle' && cause?.kind === 'user' && this.guards(agent);
+      const outcome = cancel(cause, ...rest);
+      if (isMissed) this.#mount.attempt('Stop', () => this.#mount.send(agent.id, { idle: { turnEnd: 'aborted' } }));
+      return outcome;
+    });
+    if (this.#mount.attempt('the session log', () => eventsBeforeResume(agent.session)))
+      this.#mount.send(agent.id, { resumed: {} });
+  }
+}

@@ -1,0 +1,44 @@
+// The `/wait-guard` command, which is also how the plugin shows a person something unasked.
+
+/** @import { Agent } from '../types.js' */
+/** @import { Mount } from '../mount.js' */
+
+/**
+ * What to show, by the signal of the invocation that the plugin made for it.
+ * @type {WeakMap<AbortSignal, string>}
+ */
+const notes = new WeakMap();
+
+/**
+ * @param {Mount} mount
+ * @param {any} commands
+ */
+export function registerCommand(mount, commands) {
+  commands.register({
+    name: 'wait-guard',
+    description: mount.setup.commandDescription,
+    input: { hint: '[status|on|observe|off|help]' },
+    /** @param {{agent: Agent, rawInput?: string, signal: AbortSignal}} invocation */
+    handler({ agent, rawInput = '', signal }) {
+      const note = notes.get(signal);
+      if (note !== undefined) return { kind: 'success', text: note };
+      const { reply } = mount.agents.guardian(agent).send(agent.id, { command: { input: rawInput } });
+      return { kind: reply?.ok ? 'success' : 'error', text: reply?.text ?? '[wait-guard] failed; see stderr' };
+    },
+  });
+}
+
+/**
+ * A command's result is the one thing that a client shows and the model does not read.
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @param {string} text
+ */
+export function show(mount, agent, text) {
+  const commands = mount.ctx.get('commands');
+  // A headless run has no client.
+  if (!commands || mount.ctx.get('headlessStartup')) console.error(`[wait-guard] ${text.replaceAll('\n', ' ')}`);
+  const { signal } = new AbortController();
+  notes.set(signal, text);
+  Promise.resolve(commands?.execute(agent, '/wait-guard', [], signal)).catch((error) => mount.report('show', error));
+}

@@ -1,0 +1,150 @@
+// Answers the core's questions about the host. `src/protocol/facts.rs` says what each one means.
+
+import { fileURLToPath } from 'node:url';
+
+import { compile } from '../compat/compile.js';
+import { missingInternals } from '../compat/internals.js';
+import { canPeek, hasJobTools, jobCaller, ownerOf } from '../compat/jobs.js';
+import { longestCommandMs, programLimits, whole } from '../compat/limits.js';
+import { configsFor, rootKind } from '../compat/registry.js';
+import { ownEvents } from '../compat/session-log.js';
+import { describe, namesProducers, textOf } from '../messages.js';
+
+/** @import { Mount } from '../mount.js' */
+/** @import * as core from '../protocol.js' */
+/** @import { Agent, Block } from '../types.js' */
+
+/**
+ * @param {Mount} mount
+ * @param {any} job
+ * @returns {core.Job}
+ */
+const describeJob = (mount, job) => ({
+  id: job.id,
+  kind: job.kind,
+  label: String(job.label ?? '').slice(0, mount.setup.excerptChars),
+  status: job.status,
+  ageMs: mount.clock.age(job.startedAt),
+  silent: job.reported === true || ownerOf(job) === undefined,
+  printed: whole(job.output?.total),
+  ranMs: whole(job.finishedAt - job.startedAt),
+});
+
+/**
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @param {string} id
+ */
+function findJob(mount, agent, id) {
+  const jobs = mount.ctx.get('jobs');
+  if (!jobs) return mount.report('the job service', 'this host has none');
+  try {
+    const job = jobs.get(id, jobCaller(jobs, agent));
+    return job && describeJob(mount, job);
+  } catch (error) {
+    if (/another session/.test(String(error))) mount.unseenJob = id;
+    else if (!/unknown job/i.test(String(error))) throw error;
+    return null;
+  }
+}
+
+/**
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @returns {core.Session}
+ */
+function describeSession(mount, agent) {
+  const { shellTools, defaultHostWakes } = mount.setup;
+  const configs = configsFor(mount, agent, 'tool-jobs');
+  const least = (/** @type {string} */ key) => whole(Math.min(...configs.map((config) => config[key] ?? Infinity)));
+  const hostWakeCap = least('maxConsecutiveWakes');
+  const shell = shellTools.map((name) => mount.ctx.get('tools')?.get?.(name, agent)).find(Boolean);
+  const shellArguments = shell?.parameters?.properties;
+  return {
+    kind: agent.session.header.origin === 'subagent' ? 'subagent' : rootKind(mount),
+    quiet: configs.some((config) => config.completionDelivery === 'quiet'),
+    hostWakeCap: hostWakeCap && Math.min(hostWakeCap, 2 ** 31),
+    hostWakeCapChosen: hostWakeCap !== undefined && (hostWakeCap !== defaultHostWakes || namesProducers(agent)),
+    hostDefaultWaitMs: least('waitTimeoutMs'),
+    hostMaxWaitMs: least('maxWaitTimeoutMs'),
+    hostMaxCommandMs: longestCommandMs(mount),
+    noJobTools: !hasJobTools(mount, agent),
+    fixedCommandTimeout: !!shellArguments?.command && !shellArguments.timeoutMs,
+  };
+}
+
+/** @param {Agent} agent */
+function latestAnswer({ session }) {
+  const isSaid = (/** @type {any} */ { type, data }) => type === 'assistant/message' && data.message.content.length > 0;
+  /** @type {Block[]} */
+  const content = ownEvents(session)?.findLast(isSaid)?.data.message.content ?? [];
+  return content.flatMap(({ type, text }) => (type === 'text' ? [text] : [])).join('');
+}
+
+/** @param {Agent} agent */
+function answeredTurn({ session }) {
+  const latest = ownEvents(session)?.findLast(({ type }) => /^(assistant\/message|turn\/)/.test(type));
+  /** @type {Block[] | undefined} */
+  const content = latest?.data.message?.content;
+  return content?.every(({ type }) => type !== 'tool-call') ? whole(latest?.data.turn) : undefined;
+}
+
+/**
+ * @param {Mount} mount
+ * @returns {core.Facts}
+ */
+export function factsOf(mount) {
+  const service = (/** @type {string} */ name) => mount.ctx.get(name);
+  /** @type {<T>(answer: (agent: Agent, id: string) => T) => (agentId: string, id?: string) => T | undefined} */
+  const ofAgent =
+    (answer) =>
+    (agentId, id = '') => {
+      const agent = mount.agents.byId(agentId);
+      return agent && answer(agent, id);
+    };
+  const pending = (/** @type {Agent} */ { inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
+  return {
+    job: ofAgent((agent, id) => findJob(mount, agent, id)),
+    jobs: ofAgent((agent) => {
+      const jobs = service('jobs');
+      return jobs?.list(jobCaller(jobs, agent)).map((/** @type {unknown} */ job) => describeJob(mount, job));
+    }),
+    session: ofAgent((agent) => describeSession(mount, agent)),
+    inbox: ofAgent((agent) => pending(agent).map((one, at) => describe(mount, one, at >= agent.inbox.nextStep.length))),
+    unread: ofAgent((agent) => pending(agent).map(({ content }) => textOf(content))),
+    dropped: ofAgent((agent) => mount.inboxes.dropped(agent).map((message) => describe(mount, message))),
+    child: ofAgent((agent) => (agent.status === 'running' ? 'running' : pending(agent).length > 0 ? 'stuck' : 'idle')),
+    label: ofAgent(
+      ({ session }) => ownEvents(session)?.findLast(({ type }) => type === 'subagent/descriptor')?.data.label,
+    ),
+    answer: ofAgent(latestAnswer),
+    answeredTurn: ofAgent(answeredTurn),
+    goal: ofAgent((agent) => {
+      const goal = service('goals')?.get(agent);
+      return goal?.phase === 'active' && goal.activation === 'armed';
+    }),
+    canMove: ofAgent((agent, id) => mount.foreground.canMove(agent, id)),
+    shown: ofAgent((agent, id) => mount.context.shown(agent, id)),
+    programLimits: () => programLimits(mount),
+    compile: (code) => compile(code, (service('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
+    /** @returns {core.Settings} */
+    settings() {
+      const { baseUrl } = mount.ctx;
+      const file =
+        service('profileContext')?.patchPath ?? (baseUrl && fileURLToPath(new URL('cordis.patch.yml', baseUrl)));
+      return { file, rejected: mount.rejectedEdit };
+    },
+    missingInternals: () => missingInternals(mount),
+    missing() {
+      /** @type {Record<core.Feature, unknown>} */
+      const present = {
+        jobs: service('jobs'),
+        programs: service('codeRuntime') ?? service('ptcRuntime'),
+        subagents: service('subagents'),
+        liveAgents: mount.agents.knowsLiveAgents(),
+        outputPeek: canPeek(service('jobs')),
+      };
+      return /** @type {core.Feature[]} */ (Object.keys(present)).filter((feature) => !present[feature]);
+    },
+  };
+}

@@ -1,0 +1,103 @@
+// Follows each message from an agent's inbox to its model, and moves messages within the inbox.
+
+import { droppedAtClose } from '../compat/session-log.js';
+import { describe, sourceName } from '../messages.js';
+
+/** @import { Mount } from '../mount.js' */
+/** @import { Agent, Message, SessionEvent } from '../types.js' */
+
+export class Inboxes {
+  /** @type {WeakMap<Agent, Message[]>} What each agent has taken out of its inbox, and not yet given its model. */
+  #claimed;
+  #isRestoring = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+    this.#claimed = mount.agents.table();
+  }
+
+  listen() {
+    const mount = this.#mount;
+    mount.observe('agent/inbox/inserted', (/** @type {{agent: Agent, message: Message}} */ { agent, message }) => {
+      if (this.#isRestoring || !mount.agents.guards(agent)) return;
+      const nextTurn = agent.inbox.nextTurn.some((queued) => queued.id === message.id);
+      mount.send(agent.id, {
+        inserted: { message: describe(mount, message, nextTurn), idle: agent.status === 'idle' },
+      });
+    });
+    mount.observe('agent/inbox/claimed', ({ agent, message }) => {
+      if (!mount.agents.guards(agent)) return;
+      this.noteClaimed(agent, message);
+      if (mount.setup.capsWakes) mount.send(agent.id, { claimed: { source: sourceName(message.source) } });
+    });
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {Message} message
+   */
+  noteClaimed(agent, message) {
+    this.#claimed.set(agent, [...(this.#claimed.get(agent) ?? []), message]);
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {SessionEvent} event
+   */
+  sessionEvent(agent, { type, data }) {
+    // A step's messages are logged together. One that a plugin has rejected was not lost by accident.
+    if (type === 'user/message' || (type === 'turn/end' && data.reason?.kind !== 'aborted'))
+      this.#claimed.delete(agent);
+    if (type === 'user/message') this.#mount.send(agent.id, { delivered: { source: sourceName(data.source) } });
+  }
+
+  /** @param {Agent} agent */
+  dropped(agent) {
+    const pending = new Set([...agent.inbox.nextStep, ...agent.inbox.nextTurn].map(({ id }) => id));
+    return (this.#claimed.get(agent) ?? droppedAtClose(agent.session)).filter(({ id }) => !pending.has(id));
+  }
+
+  /**
+   * @param {Agent} agent
+   * @param {string} id
+   */
+  restore(agent, id) {
+    const message = this.dropped(agent).find((dropped) => dropped.id === id);
+    this.#isRestoring = true;
+    try {
+      if (message) agent.inject(message);
+    } finally {
+      this.#isRestoring = false;
+    }
+  }
+
+  /**
+   * The core has been told that the agent is idle, and has had its chance to restore these.
+   * @param {Agent} agent
+   */
+  forgetClaimed(agent) {
+    this.#claimed.delete(agent);
+  }
+
+  /**
+   * Queues a pending message as a turn, which wakes the agent.
+   * @param {Agent} agent
+   * @param {string} id
+   */
+  wake(agent, id) {
+    const requeue = () => {
+      const message = [...agent.inbox.nextStep, ...agent.inbox.nextTurn].find((pending) => pending.id === id);
+      if (!message || agent.status !== 'idle' || agent.inbox.remove(id) === false) return;
+      try {
+        agent.followup(message);
+      } catch (error) {
+        agent.inject(message);
+        throw error;
+      }
+    };
+    // Later listeners of the event at hand must see it before the events that waking raises.
+    queueMicrotask(() => this.#mount.attempt('waking an agent', requeue));
+  }
+}

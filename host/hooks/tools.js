@@ -1,0 +1,151 @@
+// The three tool hooks. Each passes control on, and keeps what other plugins decide.
+
+import { withHints } from '../actions/hints.js';
+import { CANCEL_CAUSE } from '../actions/index.js';
+import { OUTERMOST } from '../actions/own-calls.js';
+import { withField } from '../compat/exec.js';
+import { textOf } from '../messages.js';
+import { boundedArguments } from './arguments.js';
+import { ModelCalls } from './model-calls.js';
+
+/** @import { Orders } from '../actions/index.js' */
+/** @import { Wait } from '../actions/waits.js' */
+/** @import { Movable } from '../compat/foreground.js' */
+/** @import { Mount } from '../mount.js' */
+/** @import { Agent, Exec, ToolDecision, ToolResult } from '../types.js' */
+
+/**
+ * A call that the core has been told of.
+ * @typedef {object} Call
+ * @property {string} id
+ * @property {Agent} agent
+ * @property {Orders} orders
+ * @property {boolean} isUnseen its job was hidden from this plugin
+ * @property {Wait} [wait]
+ * @property {Movable} [movable]
+ * @property {AbortController} [cut] ends a program
+ */
+
+export class ToolHooks {
+  /** @type {WeakMap<Exec, Call>} */
+  #calls = new WeakMap();
+  /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
+  #programs;
+  #count = 0;
+  #listensAround = false;
+  #mount;
+
+  /** @param {Mount} mount */
+  constructor(mount) {
+    this.#mount = mount;
+    this.#programs = mount.agents.table();
+    this.modelCalls = new ModelCalls(mount.agents.table());
+  }
+
+  listen() {
+    const { ctx } = this.#mount;
+    ctx.on('tools/pre-execute', async (exec, next) => this.#before(exec, await next()), { prepend: true });
+    ctx.on('tools/post-execute', (exec, result, next) => this.#after(exec, result, next), OUTERMOST);
+  }
+
+  /** The execute hook is registered when it is first needed, which puts it outside the host's tool timeout. */
+  #listenAround() {
+    if (this.#listensAround) return;
+    this.#listensAround = true;
+    this.#mount.ctx.on('tools/execute', (exec, next) => this.#around(exec, next), OUTERMOST);
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {ToolDecision} theirs
+   * @returns {ToolDecision}
+   */
+  #before(exec, theirs) {
+    if (theirs?.kind === 'deny' || theirs?.kind === 'cancel') return theirs;
+    const reason = this.#mount.attempt('judging calls', () => this.#judge(exec));
+    return reason === undefined ? theirs : { kind: 'deny', reason };
+  }
+
+  /**
+   * @param {Exec} exec
+   * @returns {string | undefined} the reason to deny it
+   */
+  #judge(exec) {
+    const mount = this.#mount;
+    const { agent, name: tool } = exec;
+    if (!mount.agents.guards(agent)) return undefined;
+    const program = exec.parent ? this.#programs.get(agent)?.get(exec.parent) : undefined;
+    const step = exec.parent ? program && null : this.modelCalls.step(exec, agent);
+    if (step === undefined) return undefined;
+
+    const id = String(++this.#count);
+    const given = boundedArguments(exec.arguments, mount.setup.maxArgumentChars);
+    mount.unseenJob = undefined;
+    const orders = mount.send(agent.id, { call: { id, tool, arguments: given, program: program?.id, step } });
+    /** @type {Call} */
+    const call = {
+      id,
+      agent,
+      orders,
+      isUnseen: mount.unseenJob !== undefined,
+      wait: orders.wait && mount.waits.admit(agent, orders.wait),
+      movable: orders.movable && { ...orders.movable, id, agent },
+      cut: orders.watch?.isProgram ? new AbortController() : undefined,
+    };
+    this.#calls.set(exec, call);
+    if (orders.cutsProgram) program?.cut?.abort('stopped by wait-guard');
+    if (call.cut) this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
+    if (call.wait || call.movable || call.cut) this.#listenAround();
+    return orders.denial;
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {() => Promise<ToolResult>} next
+   * @returns {Promise<ToolResult>}
+   */
+  #around(exec, next) {
+    const [mount, call] = [this.#mount, this.#calls.get(exec)];
+    if (!call) return next();
+    const { agent, wait, movable, cut } = call;
+    const body = wait ? () => mount.waits.run(exec, agent, wait, next) : next;
+    if (movable) return mount.foreground.run(exec, movable, body);
+    return cut ? withField(mount, exec, 'signal', AbortSignal.any([exec.signal, cut.signal]), body) : body();
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {Call} call
+   * @param {ToolResult} result
+   */
+  #report(exec, { id, agent, orders, isUnseen, wait }, result) {
+    if (!orders.watch) return undefined;
+    const [mount, { maxChars }] = [this.#mount, orders.watch];
+    const [text, isError] = [textOf(result.content), result.isError === true];
+    if (isUnseen && !isError) mount.report('the wait budget', 'the job service hides jobs from this plugin');
+    if (!exec.parent) mount.context.follow(agent, exec.callId, id);
+    return mount.send(agent.id, {
+      result: { id, text: text.slice(0, maxChars), clipped: text.length > maxChars, isError, waitedMs: wait?.waitedMs },
+    });
+  }
+
+  /**
+   * @param {Exec} exec
+   * @param {ToolResult} result
+   * @param {() => Promise<ToolDecision>} next
+   */
+  async #after(exec, result, next) {
+    const [mount, call] = [this.#mount, this.#calls.get(exec)];
+    if (!call) return next();
+    this.#calls.delete(exec);
+    this.#programs.get(call.agent)?.delete(exec.token);
+    const late = mount.attempt('judging results', () => this.#report(exec, call, result));
+    // A refusal that comes only now is about a program that has run, so it is added to the result.
+    const hints = [...call.orders.hints, ...(late?.hints ?? []), ...(late?.denial ? [late.denial] : [])];
+    const theirs = await next();
+    if (call.orders.cancelsTurn || late?.cancelsTurn)
+      mount.attempt('ending the turn', () => call.agent.cancel(CANCEL_CAUSE, { keepInbox: true }));
+    const hinted = () => withHints(theirs, result, call.agent, hints, call.movable?.fallback);
+    return mount.attempt('adding hints', hinted) ?? theirs;
+  }
+}

@@ -1,0 +1,302 @@
+// Generated from `src/protocol`: run `UPDATE_DOCS=1 cargo test --lib`.
+
+export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "unknown";
+
+export type Action = { "do": "watch", maxChars: number, ifError?: boolean, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, withoutTools: boolean, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "unknown" };
+
+export type Call = {
+/**
+ * Unique among the agent's calls.
+ */
+id: string,
+/**
+ * The tool's name.
+ */
+tool: string,
+/**
+ * Raw, so that arguments too deep to parse spoil only their own call.
+ */
+arguments: unknown,
+/**
+ * The id of the `run_code` call that made this one.
+ */
+program?: string | null,
+/**
+ * Equal for the calls of one model request.
+ */
+step?: number | null, };
+
+export type CallResult = {
+/**
+ * The call's id.
+ */
+id: string,
+/**
+ * What the model is given.
+ */
+text: string,
+/**
+ * The host counts it as an error.
+ */
+isError: boolean,
+/**
+ * `text` is only the start of the result.
+ */
+clipped: boolean,
+/**
+ * How long a wait really took, where that is less than the time since its call.
+ */
+waitedMs?: number | null, };
+
+export type Child = "running" | "idle" | "parked" | "stuck";
+
+export type CompileError = {
+/**
+ * The parser's message.
+ */
+message: string,
+/**
+ * From 1.
+ */
+line?: number | null,
+/**
+ * From 0, in UTF-16 units unless `counts_cells`.
+ */
+column?: number | null,
+/**
+ * The column counts a terminal's cells, as a rendered caret does.
+ */
+countsCells: boolean, };
+
+export type Compiled = {
+/**
+ * `None` if it parses.
+ */
+error?: CompileError | null, };
+
+export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": Record<symbol, never> } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "prompt": Record<symbol, never> };
+
+export type Feature = "jobs" | "programs" | "subagents" | "liveAgents" | "outputPeek";
+
+export type Job = {
+/**
+ * The id that the model knows it by.
+ */
+id: string,
+/**
+ * Such as `bash` or `subagent`.
+ */
+kind: string,
+/**
+ * Its command, or its description.
+ */
+label: string,
+/**
+ * `running`, `stopping`, or any other word once it has settled.
+ */
+status: string,
+/**
+ * The time since it started.
+ */
+ageMs: number,
+/**
+ * It will settle without a notice: it has no owner, or counts as reported already.
+ */
+silent: boolean,
+/**
+ * How much it has printed in all.
+ */
+printed?: number | null,
+/**
+ * How long it ran, once it has settled.
+ */
+ranMs?: number | null, };
+
+export type Listed = {
+/**
+ * The subagent's id.
+ */
+id: string,
+/**
+ * Its name.
+ */
+label?: string | null,
+/**
+ * It has a turn open.
+ */
+running: boolean, };
+
+export type Message = {
+/**
+ * Unique in its session.
+ */
+id: string,
+/**
+ * The source's kind, or the plugin's name where the kind is `plugin`.
+ */
+source: string,
+/**
+ * It waits for a turn of its own, not for the next step.
+ */
+nextTurn: boolean,
+/**
+ * The subagent that it comes from.
+ */
+sender?: string | null,
+/**
+ * What a client shows of it.
+ */
+summary?: string | null,
+/**
+ * The start of its text.
+ */
+text: string, };
+
+export type Notice = {
+/**
+ * What the model reads.
+ */
+text: string,
+/**
+ * One line for a client to show.
+ */
+summary: string,
+/**
+ * It reads best before the messages that are pending already.
+ */
+leads: boolean, };
+
+export type ProgramLimits = {
+/**
+ * The deadline of a call that names none.
+ */
+deadlineMs: number,
+/**
+ * The most that a call's own `timeoutMs` can raise it to, where it can.
+ */
+maxMs?: number | null, };
+
+export type Seen = {
+/**
+ * Set for a subagent only.
+ */
+parent?: string | null,
+/**
+ * What followed `/wait-guard` earlier in this session, oldest first.
+ */
+pastCommands: Array<string>,
+/**
+ * For each turn since the person last wrote, the sources of the messages that it began with.
+ */
+pastOpenings: Array<Array<string>>, };
+
+export type Session = {
+/**
+ * Who drives it.
+ */
+kind: SessionKind,
+/**
+ * The host parks job notices instead of waking their owner.
+ */
+quiet: boolean,
+/**
+ * The host's own cap on consecutive wakes.
+ */
+hostWakeCap?: number | null,
+/**
+ * Someone chose that cap: it is not the host's default.
+ */
+hostWakeCapChosen: boolean,
+/**
+ * How long a wait lasts that names no time.
+ */
+hostDefaultWaitMs?: number | null,
+/**
+ * The longest wait that the host allows.
+ */
+hostMaxWaitMs?: number | null,
+/**
+ * The longest that the host lets a command run.
+ */
+hostMaxCommandMs?: number | null,
+/**
+ * The agent can neither start a background job nor read one.
+ */
+noJobTools: boolean,
+/**
+ * Its shell tool takes no `timeoutMs`.
+ */
+fixedCommandTimeout: boolean, };
+
+export type SessionKind = "interactive" | "headless" | "subagent" | "client";
+
+export type Settings = {
+/**
+ * The path of the file that a person edits.
+ */
+file?: string | null,
+/**
+ * Why a later block failed to load, if the host went back to this one.
+ */
+rejected?: string | null, };
+
+export type Setup = {
+/**
+ * Lines for stderr about the config.
+ */
+problems: Array<string>,
+/**
+ * Only then are `Claimed` and `TurnOpening` needed.
+ */
+capsWakes: boolean,
+/**
+ * Only then is `Output` needed.
+ */
+watchesOutput: boolean,
+/**
+ * The fixed text of the system-prompt section, if there is one.
+ */
+policy?: string | null, commandDescription: string, jobTool: string,
+/**
+ * The argument by which that tool takes a job's id.
+ */
+jobArgument: string, programTool: string, subagentTool: string, shellTools: [string, string], personSources: [string, string, string],
+/**
+ * The cap on wakes that host 0.1 fills in when no one sets it.
+ */
+defaultHostWakes: number,
+/**
+ * Larger arguments are left out. This is more than a model can write in one call.
+ */
+maxArgumentChars: number,
+/**
+ * How much is sent of a job's label, of a message's text and of a result that is to be quoted.
+ */
+excerptChars: number,
+/**
+ * How long a held turn waits for the plugin to come back from a reload.
+ */
+reloadMs: number, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export interface Facts {
+  job(agent: string, id: string): Job | null | undefined;
+  jobs(agent: string): Array<Job> | null | undefined;
+  session(agent: string): Session | null | undefined;
+  inbox(agent: string): Array<Message> | null | undefined;
+  child(agent: string): Child | null | undefined;
+  label(agent: string): string | null | undefined;
+  shown(agent: string, call: string): string | null | undefined;
+  goal(agent: string): boolean | null | undefined;
+  answer(agent: string): string | null | undefined;
+  answeredTurn(agent: string): number | null | undefined;
+  unread(agent: string): Array<string> | null | undefined;
+  dropped(agent: string): Array<Message> | null | undefined;
+  canMove(agent: string, call: string): boolean | null | undefined;
+  programLimits(): ProgramLimits | null | undefined;
+  compile(code: string): Compiled | null | undefined;
+  settings(): Settings | null | undefined;
+  missingInternals(): Array<string> | null | undefined;
+  missing(): Array<Feature> | null | undefined;
+}
