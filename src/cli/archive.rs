@@ -7,19 +7,15 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
-use zip::result::ZipError;
+
+use crate::config::file::Remark;
 
 /// Of all the logs in one archive.
-pub(super) const MAX_UNPACKED_GIB: u64 = 1;
+const MAX_UNPACKED_GIB: u64 = 1;
+pub(super) const TOO_LARGE: &str = "skipped.largeArchive";
 const MAGIC: &[u8; 2] = b"PK";
 /// The host's folders for attachments, and the one that macOS adds.
 const OTHER_FOLDERS: [&str; 3] = ["media", "files", "__MACOSX"];
-
-pub(super) enum Refused {
-    Damaged(ZipError),
-    TooLarge,
-    NoLogs,
-}
 
 /// One log in an archive.
 #[derive(Clone)]
@@ -44,11 +40,12 @@ pub(super) fn is_archive(path: &Path) -> bool {
 }
 
 /// The entries whose file name passes `is_log`.
-pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Entry>, Refused> {
-    let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(Refused::Damaged)?;
+pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Entry>, Remark> {
+    let damaged = |cause| Remark::new("skipped.damagedArchive").with("cause", cause);
+    let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(damaged)?;
     let (mut entries, mut unpacked) = (Vec::new(), 0_u64);
     for index in 0..archive.len() {
-        let listed = archive.by_index_data(index).map_err(Refused::Damaged)?;
+        let listed = archive.by_index_data(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(listed.name_raw()).replace('\\', "/");
         let mut parts = name.rsplit('/');
         if parts.next().is_some_and(&is_log) && !parts.any(|folder| OTHER_FOLDERS.contains(&folder)) {
@@ -57,8 +54,8 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
         }
     }
     match entries.len() {
-        0 => Err(Refused::NoLogs),
-        _ if unpacked > MAX_UNPACKED_GIB << 30 => Err(Refused::TooLarge),
+        0 => Err(Remark::new("skipped.noLogs")),
+        _ if unpacked > MAX_UNPACKED_GIB << 30 => Err(Remark::new(TOO_LARGE).with("gib", MAX_UNPACKED_GIB)),
         _ => Ok(entries),
     }
 }

@@ -9,7 +9,7 @@ use super::escape::json_text;
 use super::exit::{FAILURE, SUCCESS, complain};
 use super::words::{self, Words, printable};
 use super::{home, settings};
-use crate::config::file::{ConfigFile, Note, PACKAGE};
+use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks};
 
 const PATCH_FILE: &str = "cordis.patch.yml";
 
@@ -31,14 +31,14 @@ struct Verdict {
 }
 
 fn check_file(path: &Path, words: Words) -> Option<Verdict> {
-    let file =
-        settings::load(path, words).inspect_err(|cause| complain(&format!("{}: {cause}", path.display()))).ok()?;
+    let warn = |cause: &Remark| complain(&format!("{}: {}", path.display(), words.remark(cause)));
+    let file = settings::load(path).inspect_err(warn).ok()?;
     let words = words.unless_chosen(file.locale);
     let mut verdict = Verdict::default();
     verdict.lines.push(words.text("check.inEffect").to_owned());
     verdict.lines.extend(file.settings().map(|setting| setting_line(setting, words)));
     verdict.lines.push(String::new());
-    verdict.judge(&file, Vec::new(), Vec::new(), words);
+    verdict.judge(&file, words);
     Some(verdict)
 }
 
@@ -54,13 +54,13 @@ fn check_profiles(home: &Path, words: Words) -> Option<Verdict> {
         complain(&words.say("check.noProfiles", &[("folder", &profiles.display())]));
         return None;
     }
-    let sets_config = |file: &ConfigFile| file.is_patch && !file.remarks.notes.contains(&Note::NoConfig);
-    let is_outranked = settings::load(&shared, words).is_ok_and(|file| sets_config(&file));
+    let sets_config = |file: &ConfigFile| file.is_patch && !file.remarks.notes.iter().any(|note| note.is(NO_CONFIG));
+    let is_outranked = settings::load(&shared).is_ok_and(|file| sets_config(&file));
     let mut verdict = Verdict::default();
     for path in paths {
         verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
         verdict.lines.push(words::path(&path));
-        let mut file = match settings::load(&path, words) {
+        let mut file = match settings::load(&path) {
             Ok(file) => file,
             Err(cause) => {
                 verdict.list_problems(&[cause], words);
@@ -70,18 +70,16 @@ fn check_profiles(home: &Path, words: Words) -> Option<Verdict> {
         let words = words.unless_chosen(file.locale);
         let changed = file.settings().filter(|(.., default)| default.is_some());
         verdict.lines.extend(changed.map(|setting| setting_line(setting, words)));
-        let mut notes = Vec::new();
-        if path == shared || is_outranked {
-            file.remarks.notes.retain(|note| *note != Note::NoConfig);
-        }
+        let Remarks { notes, problems } = &mut file.remarks;
+        notes.retain(|note| !(note.is(NO_CONFIG) && (path == shared || is_outranked)));
         if path != shared && is_outranked {
-            notes.push(words.say("note.outranked", &[("file", &shared.display())]));
+            notes.insert(0, Remark::new("note.outranked").with("file", shared.display()));
         }
         if path != shared && lacks_the_plugin(&path.with_file_name("package.json")) {
-            notes.push(words.say("note.notInstalled", &[("name", &PACKAGE)]));
+            notes.insert(0, Remark::new("note.notInstalled").with("name", PACKAGE));
         }
-        let problems = Vec::from_iter((!file.is_patch).then(|| words.text("problem.notAList").to_owned()));
-        verdict.judge(&file, notes, problems, words);
+        problems.extend((!file.is_patch).then(|| Remark::new("problem.notAList")));
+        verdict.judge(&file, words);
     }
     Some(verdict)
 }
@@ -99,24 +97,21 @@ fn setting_line((key, value, default): (&str, Value, Option<Value>), words: Word
 }
 
 impl Verdict {
-    /// `notes` and `problems` come from where the file lies, and join those of its content.
-    fn judge(&mut self, file: &ConfigFile, mut notes: Vec<String>, mut problems: Vec<String>, words: Words) {
-        notes.extend(file.remarks.notes.iter().map(|note| settings::note(note, words)));
-        problems.extend(file.remarks.problems.iter().map(|problem| settings::problem(problem, words)));
-        for note in notes {
+    fn judge(&mut self, file: &ConfigFile, words: Words) {
+        for note in file.remarks.notes.iter().map(|note| words.remark(note)) {
             let sentence = if note.ends_with(['?', '？']) { "check.question" } else { "check.note" };
             self.lines.push(words.say(sentence, &[("note", &printable(&note))]));
         }
-        self.list_problems(&problems, words);
+        self.list_problems(&file.remarks.problems, words);
         self.lines.extend(file.fails_the_load().then(|| words.text("check.doesNotLoad").to_owned()));
     }
 
-    fn list_problems(&mut self, problems: &[String], words: Words) {
+    fn list_problems(&mut self, problems: &[Remark], words: Words) {
         self.has_problem |= !problems.is_empty();
         self.lines.push(match problems.len() {
             0 => words.text("check.noProblems").to_owned(),
             count => words.count(count as u64, "problem"),
         });
-        self.lines.extend(problems.iter().map(|problem| format!("  {}", printable(problem))));
+        self.lines.extend(problems.iter().map(|problem| format!("  {}", printable(&words.remark(problem)))));
     }
 }

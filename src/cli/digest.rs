@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use super::logs::Skipped;
 use super::suggestions::Suggestions;
-use crate::replay::{Figures, Found, Summary, Turn, Warning};
+use crate::config::file::Remark;
+use crate::replay::{Figures, Found, Turn};
 use crate::text::one_line;
 
 const WORST_TURNS: usize = 5;
@@ -33,8 +33,8 @@ pub(super) struct Digest {
     pub totals: Figures,
     pub suggestions: Suggestions,
     pub worst: Vec<BadTurn>,
-    pub warnings: Vec<(PathBuf, Warning)>,
-    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<(PathBuf, Remark)>,
+    pub skipped: Vec<(PathBuf, Remark)>,
 }
 
 impl Digest {
@@ -44,23 +44,24 @@ impl Digest {
 
     pub(super) fn take(&mut self, path: &Path, found: Found) {
         match found {
+            Found::Unreadable(cause) => self.skipped.push((path.to_owned(), cause)),
+            Found::TooOld => self.old_sessions += 1,
             Found::Session(id) => self.session = one_line(&id, ID_CHARS),
             Found::Finding(_) => {}
-            Found::Clue(clue) => self.suggestions.take(clue),
+            Found::RewardedRepeat(tool) => self.suggestions.exempt(tool),
             Found::Turn(turn) => {
                 self.worst.push(BadTurn { session: self.session.clone(), path: path.to_owned(), turn });
                 self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
                 self.worst.truncate(WORST_TURNS);
             }
+            Found::Summary(summary) => {
+                self.sessions += 1;
+                self.untimed_sessions += u64::from(!summary.timed && summary.figures.tool_calls > 0);
+                self.guarded_sessions += u64::from(summary.guarded);
+                self.totals.add(summary.figures);
+                self.warnings.extend(summary.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
+            }
         }
-    }
-
-    pub(super) fn end_log(&mut self, path: &Path, summary: Summary) {
-        self.sessions += 1;
-        self.untimed_sessions += u64::from(!summary.timed && summary.figures.tool_calls > 0);
-        self.guarded_sessions += u64::from(summary.guarded);
-        self.totals.add(summary.figures);
-        self.warnings.extend(summary.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
     }
 }
 

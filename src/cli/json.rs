@@ -7,9 +7,8 @@ use serde_json::json;
 
 use super::digest::Digest;
 use super::escape::json_text as text;
-use super::logs::{self, Skipped};
 use super::words::Words;
-use crate::replay::{Found, Summary};
+use crate::replay::Found;
 
 #[derive(Default)]
 pub(super) struct JsonOutput {
@@ -30,20 +29,20 @@ impl JsonOutput {
                 write!(out, "{comma}\n{{\"id\":{},\"path\":{},\"findings\":[", text(id), text(&path))
             }
             Found::Finding(finding) => write!(out, "{}\n  {}", comma_after_first(&mut self.has_finding), text(finding)),
+            Found::Summary(summary) => {
+                let warnings: Vec<_> = summary.warnings.iter().map(|warning| Words::ENGLISH.remark(warning)).collect();
+                // Without its braces, the summary continues the session's object.
+                let fields = text(summary);
+                write!(out, "],{},\"warnings\":{}}}", &fields[1..fields.len() - 1], text(&warnings))
+            }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn end_log(&self, summary: &Summary, out: &mut impl Write) -> io::Result<()> {
-        let warnings: Vec<_> = summary.warnings.iter().map(|warning| logs::warning(warning, Words::ENGLISH)).collect();
-        // Without its braces, the summary continues the session's object.
-        let fields = text(summary);
-        write!(out, "],{},\"warnings\":{}}}", &fields[1..fields.len() - 1], text(&warnings))
-    }
-
     pub(super) fn finish(&self, digest: &Digest, out: &mut impl Write) -> io::Result<()> {
-        let entry = |Skipped { path, cause }: &Skipped| json!({ "path": path.to_string_lossy(), "reason": cause.say(Words::ENGLISH) });
-        let skipped: Vec<_> = digest.skipped.iter().map(entry).collect();
+        let entry =
+            |path: &Path, cause| json!({ "path": path.to_string_lossy(), "reason": Words::ENGLISH.remark(cause) });
+        let skipped: Vec<_> = digest.skipped.iter().map(|(path, cause)| entry(path, cause)).collect();
         let suggestions = digest.suggestions.list(&digest.totals, Words::ENGLISH);
         let mut totals = json!(digest.totals);
         totals["guardedSessions"] = digest.guarded_sessions.into();

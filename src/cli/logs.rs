@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::archive::{self, Entry, MAX_UNPACKED_GIB, Refused};
-use super::words::Words;
-use crate::replay::{LATEST_FORMAT, MAX_LINE_MIB, Unreadable, Warning};
+use super::archive::{self, Entry};
+use crate::config::file::Remark;
 
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 /// How the web client begins the name of an export.
@@ -27,18 +26,8 @@ impl LogFile {
     }
 }
 
-pub(super) struct Skipped {
-    pub path: PathBuf,
-    pub cause: Cause,
-}
-
-pub(super) enum Cause {
-    Log(Unreadable),
-    Archive(Refused),
-}
-
 /// Each log once, in the order of `paths`.
-pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<Skipped>) -> Vec<LogFile> {
+pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<(PathBuf, Remark)>) -> Vec<LogFile> {
     let (mut logs, mut seen) = (Vec::new(), HashSet::new());
     for named in paths {
         for path in if named.is_dir() { search(named, skipped) } else { vec![named.clone()] } {
@@ -52,15 +41,15 @@ pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<Skipped>) -> Vec<LogFile
             match unpack(&path) {
                 Ok(entries) => logs.extend(entries),
                 // A folder of downloads holds other archives too.
-                Err(Refused::NoLogs | Refused::Damaged(_)) if path != *named && !is_named_export(&path) => {}
-                Err(cause) => skipped.push(Skipped { path, cause: Cause::Archive(cause) }),
+                Err(cause) if !cause.is(archive::TOO_LARGE) && path != *named && !is_named_export(&path) => {}
+                Err(cause) => skipped.push((path, cause)),
             }
         }
     }
     logs
 }
 
-fn search(folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
+fn search(folder: &Path, skipped: &mut Vec<(PathBuf, Remark)>) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true) {
         match entry {
@@ -68,8 +57,7 @@ fn search(folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
             Err(error) => {
                 let path = error.path().unwrap_or(folder).to_owned();
                 // A link that leads back up holds nothing that is not searched anyway.
-                let cause = error.into_io_error().map(|cause| Cause::Log(cause.into()));
-                skipped.extend(cause.map(|cause| Skipped { path, cause }));
+                skipped.extend(error.into_io_error().map(|cause| (path, cause.into())));
             }
         }
     }
@@ -78,7 +66,7 @@ fn search(folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
     newest_formats(others, |path| path).chain(archives).collect()
 }
 
-fn unpack(path: &Path) -> Result<impl Iterator<Item = LogFile> + use<>, Refused> {
+fn unpack(path: &Path) -> Result<impl Iterator<Item = LogFile> + use<>, Remark> {
     let entries = archive::logs(path, |name| stem_and_format(name).is_some())?;
     let in_archive = |entry: Entry| LogFile { path: path.join(entry.name.trim_start_matches('/')), entry: Some(entry) };
     Ok(newest_formats(entries.into_iter().map(in_archive).collect(), |log| &log.path))
@@ -114,30 +102,4 @@ fn is_named_zip(path: &Path) -> bool {
 
 fn is_named_export(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(EXPORT_PREFIX))
-}
-
-impl Cause {
-    pub(super) fn say(&self, words: Words) -> String {
-        match self {
-            Self::Log(Unreadable::Io(cause)) => cause.to_string(),
-            Self::Log(Unreadable::Empty) => words.say("skipped.empty", &[]),
-            Self::Log(Unreadable::NoHeader(cause)) => words.say("skipped.noHeader", &[("cause", cause)]),
-            Self::Log(Unreadable::Format(format)) => {
-                words.say("skipped.format", &[("format", format), ("latest", &LATEST_FORMAT)])
-            }
-            Self::Archive(Refused::Damaged(cause)) => words.say("skipped.damagedArchive", &[("cause", cause)]),
-            Self::Archive(Refused::TooLarge) => words.say("skipped.largeArchive", &[("gib", &MAX_UNPACKED_GIB)]),
-            Self::Archive(Refused::NoLogs) => words.say("skipped.noLogs", &[]),
-        }
-    }
-}
-
-pub(super) fn warning(warning: &Warning, words: Words) -> String {
-    let (sentence, lines) = match warning {
-        Warning::Malformed(lines) => ("malformed", lines),
-        Warning::TooLong(lines) => ("tooLong", lines),
-        Warning::CutOff { line, cause } => return words.say("warning.cutOff", &[("line", line), ("cause", cause)]),
-    };
-    let sentence = format!("warning.{sentence}{}", if lines.count == 1 { "" } else { "Many" });
-    words.say(&sentence, &[("line", &lines.first), ("count", &lines.count), ("mib", &MAX_LINE_MIB)])
 }

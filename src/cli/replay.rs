@@ -10,12 +10,12 @@ use super::args::ReplayOptions;
 use super::digest::Digest;
 use super::exit::{FAILURE, SUCCESS, USAGE, complain};
 use super::json::JsonOutput;
-use super::logs::{self, Cause, LogFile, Skipped};
+use super::logs::{self, LogFile};
 use super::suggestions::Suggestions;
 use super::words::Words;
-use super::workers::{Step, Workers};
+use super::workers::Workers;
 use super::{home, page, report, settings};
-use crate::config::file::{ConfigFile, Note};
+use crate::config::file::{ConfigFile, DISABLED};
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
 const MOST_DEFAULT_JOBS: usize = 8;
@@ -41,19 +41,9 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar(words) };
     bar.set_length(logs.iter().map(LogFile::stored_bytes).sum());
     let mut json = options.json.then(|| JsonOutput::begin(out)).transpose()?;
-    Workers { jobs, config: &file.config, since: options.since, bar: &bar }.replay(&logs, |path, step| {
-        match step {
-            Step::Found(found) => {
-                json.iter_mut().try_for_each(|json| json.take(path, &found, out))?;
-                digest.take(path, found);
-            }
-            Step::Read(summary) => {
-                json.iter().try_for_each(|json| json.end_log(&summary, out))?;
-                digest.end_log(path, *summary);
-            }
-            Step::TooOld => digest.old_sessions += 1,
-            Step::Skipped(cause) => digest.skipped.push(Skipped { path: path.to_owned(), cause: Cause::Log(cause) }),
-        }
+    Workers { jobs, config: &file.config, since: options.since, bar: &bar }.replay(&logs, |path, found| {
+        json.iter_mut().try_for_each(|json| json.take(path, &found, out))?;
+        digest.take(path, found);
         Ok(())
     })?;
     bar.finish_and_clear();
@@ -81,12 +71,10 @@ fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
 
 /// Goes on where the plugin would, and stops where it would not load.
 fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
-    let warn = |line: &String| complain(&format!("{}: {line}", path.display()));
-    let file = settings::load(path, words).inspect_err(warn).ok()?;
-    let words = words.unless_chosen(file.locale);
-    let problems = file.remarks.problems.iter().map(|problem| settings::problem(problem, words));
-    let notes = file.remarks.notes.iter().filter(|note| **note != Note::Disabled);
-    problems.chain(notes.map(|note| settings::note(note, words))).for_each(|line| warn(&line));
+    let warn = |remark: &_, words: Words| complain(&format!("{}: {}", path.display(), words.remark(remark)));
+    let file = settings::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
+    let notes = file.remarks.notes.iter().filter(|note| !note.is(DISABLED));
+    file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.unless_chosen(file.locale)));
     (!file.fails_the_load()).then_some(file)
 }
 

@@ -1,9 +1,10 @@
 //! What a replay's report says, whether in a terminal or on a page.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::digest::{BadTurn, Digest};
-use super::logs;
 use super::words::{self, Words, number, printable};
 use crate::decision::{Decision, Measure};
 use crate::replay::{Stretch, Turn};
@@ -105,13 +106,10 @@ pub(super) fn stretch(stretch: &Stretch, words: Words) -> String {
 
 /// Lists, each with its title, of the logs that were read in part or not at all.
 pub(super) fn unread(digest: &Digest, words: Words) -> Vec<(&'static str, Vec<String>)> {
-    let line = |path: &std::path::Path, cause: String| printable(&format!("{}: {cause}", path.display()));
-    let in_part = digest.warnings.iter().map(|(path, warning)| line(path, logs::warning(warning, words)));
-    let skipped = digest.skipped.iter().map(|file| line(&file.path, file.cause.say(words)));
-    let mut lists =
-        vec![(words.text("report.inPart"), Vec::from_iter(in_part)), (words.text("report.skipped"), skipped.collect())];
-    lists.retain(|(_, lines)| !lines.is_empty());
-    lists
+    let line = |(path, cause): &(PathBuf, _)| printable(&format!("{}: {}", path.display(), words.remark(cause)));
+    let lists = [("report.inPart", &digest.warnings), ("report.skipped", &digest.skipped)];
+    let filled = lists.into_iter().filter(|(_, files)| !files.is_empty());
+    filled.map(|(title, files)| (words.text(title), files.iter().map(line).collect())).collect()
 }
 
 fn decision(first: &Decision, times: u64, was_guarded: bool, words: Words) -> String {

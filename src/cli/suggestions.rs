@@ -8,16 +8,15 @@ use serde_json::{Value, json};
 use super::escape::json_text;
 use super::words::{Words, printable};
 use crate::config::file::{ConfigFile, ID};
-use crate::replay::{Clue, Figures};
+use crate::replay::Figures;
 
 /// More would not be read before they were pasted.
-const MAX_CLUES: usize = 10;
-/// A longer command is named by its start.
-const PATTERN_BYTES: usize = 120;
+const MAX_TOOLS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Suggestions {
-    clues: BTreeSet<Clue>,
+    /// The tools whose repeated calls paid.
+    tools: BTreeSet<String>,
     /// What differs from the defaults already. A row's config replaces all others, so the block repeats it.
     chosen: Vec<(&'static str, Value)>,
 }
@@ -33,32 +32,21 @@ pub(super) struct Suggestion {
 impl Suggestions {
     pub(super) fn new(file: &ConfigFile) -> Self {
         let chosen = file.settings().filter_map(|(key, value, default)| default.map(|_| (key, value)));
-        Self { clues: BTreeSet::new(), chosen: chosen.collect() }
+        Self { tools: BTreeSet::new(), chosen: chosen.collect() }
     }
 
-    pub(super) fn take(&mut self, clue: Clue) {
-        if self.clues.len() < MAX_CLUES {
-            self.clues.insert(clue);
+    pub(super) fn exempt(&mut self, tool: String) {
+        if self.tools.len() < MAX_TOOLS {
+            self.tools.insert(tool);
         }
     }
 
     pub(super) fn list(&self, totals: &Figures, words: Words) -> Vec<Suggestion> {
-        let (mut services, mut tools) = (Vec::new(), Vec::new());
-        for clue in &self.clues {
-            match clue {
-                Clue::Endless(command) => services.push(pattern(command)),
-                Clue::RewardsRepeats(tool) => tools.push(tool.clone()),
-            }
-        }
-        let extended = |key, added: Vec<String>| {
-            let earlier = self.chosen(key).and_then(Value::as_array).into_iter().flatten().cloned();
-            let reason = words.say(&format!("suggest.{key}"), &[]);
-            (!added.is_empty()).then(|| Suggestion {
-                key,
-                value: earlier.chain(added.into_iter().map(Value::from)).collect(),
-                reason,
-            })
-        };
+        let exempt = (!self.tools.is_empty()).then(|| {
+            let earlier = self.chosen("exemptTools").and_then(Value::as_array).into_iter().flatten().cloned();
+            let value = earlier.chain(self.tools.iter().map(|tool| json!(tool))).collect();
+            Suggestion { key: "exemptTools", value, reason: words.say("suggest.exemptTools", &[]) }
+        });
         let hold = (totals.net_requests_of_waits > 0 && self.chosen("longWaits").is_none()).then(|| {
             let requests = words.count(totals.net_requests_of_waits.unsigned_abs(), "request");
             Suggestion {
@@ -67,7 +55,7 @@ impl Suggestions {
                 reason: words.say("suggest.longWaits", &[("requests", &requests)]),
             }
         });
-        [extended("serviceCommands", services), extended("exemptTools", tools), hold].into_iter().flatten().collect()
+        exempt.into_iter().chain(hold).collect()
     }
 
     /// Values are written as JSON, which YAML reads, so that no text from a log can become a key.
@@ -86,10 +74,4 @@ impl Suggestions {
     fn chosen(&self, key: &str) -> Option<&Value> {
         self.chosen.iter().find(|(other, _)| *other == key).map(|(_, value)| value)
     }
-}
-
-/// A regular expression for just this command.
-fn pattern(command: &str) -> String {
-    let start = &command[..command.floor_char_boundary(PATTERN_BYTES)];
-    format!("^{}{}", regex::escape(start), if start.len() == command.len() { "$" } else { "" })
 }

@@ -4,6 +4,7 @@ use std::env;
 use std::fmt::Display;
 use std::path::Path;
 
+use crate::config::file::Remark;
 use crate::locale::{Locale, Phrasebook};
 use crate::text::{one_line, seconds};
 
@@ -34,6 +35,15 @@ impl Words {
         let shown: Vec<_> = values.iter().map(|(_, value)| value.to_string()).collect();
         let values: Vec<_> = values.iter().zip(&shown).map(|((name, _), value)| (*name, value.as_str())).collect();
         PHRASES.say(self.locale, path, &values)
+    }
+
+    pub(super) fn remark(self, remark: &Remark) -> String {
+        match remark {
+            Remark::Setting(problem) => problem.say(self.locale),
+            Remark::Sentence(key, values) => {
+                PHRASES.say(self.locale, key, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value))))
+            }
+        }
     }
 
     /// A sentence without placeholders.

@@ -12,21 +12,13 @@ use indicatif::ProgressBar;
 use super::archive::Entry;
 use super::logs::LogFile;
 use crate::config::Config;
-use crate::replay::{Failure, Found, Source, Stopped, Summary, Unreadable, replay};
+use crate::replay::{Closed, Found, Source, replay};
 
 /// How far the workers may run ahead of the output. This is what bounds memory.
 const LOGS_AHEAD: usize = 64;
 const BATCHES_AHEAD: usize = 16;
-/// Waking the output's thread for each step would cost more than the step.
-const STEPS_PER_BATCH: usize = 64;
-
-pub(super) enum Step {
-    Found(Found),
-    Read(Box<Summary>),
-    /// All of it is from before `--since`.
-    TooOld,
-    Skipped(Unreadable),
-}
+/// Waking the output's thread for each finding would cost more than finding it.
+const BATCH_LENGTH: usize = 64;
 
 pub(super) struct Workers<'a> {
     pub jobs: usize,
@@ -41,7 +33,7 @@ impl Workers<'_> {
     pub(super) fn replay(
         &self,
         logs: &[LogFile],
-        mut take: impl FnMut(&Path, Step) -> io::Result<()>,
+        mut take: impl FnMut(&Path, Found) -> io::Result<()>,
     ) -> io::Result<()> {
         let waiting = &Mutex::new(logs.iter());
         thread::scope(|scope| {
@@ -57,30 +49,25 @@ impl Workers<'_> {
                     std::iter::from_fn(next).try_for_each(|(log, sender)| self.replay_one(log, &sender))
                 });
             }
-            let mut steps = in_order
+            let mut all = in_order
                 .into_iter()
-                .flat_map(|(path, batches)| batches.into_iter().flatten().map(move |step| (path, step)));
-            steps.try_for_each(|(path, step)| take(path, step))
+                .flat_map(|(path, batches)| batches.into_iter().flatten().map(move |found| (path, found)));
+            all.try_for_each(|(path, found)| take(path, found))
         })
     }
 
-    fn replay_one(&self, log: &LogFile, sender: &SyncSender<Vec<Step>>) -> Result<(), Stopped> {
+    fn replay_one(&self, log: &LogFile, sender: &SyncSender<Vec<Found>>) -> Result<(), Closed> {
         let mut source = Stored { path: &log.path, entry: log.entry.clone(), file: None, bar: self.bar };
         let mut batch = Vec::new();
-        let replayed = replay(&mut source, self.config, self.since, &mut |found| {
-            if batch.len() == STEPS_PER_BATCH {
-                sender.send(std::mem::take(&mut batch)).map_err(|_| Stopped)?;
+        replay(&mut source, self.config, self.since, &mut |found| {
+            if batch.len() == BATCH_LENGTH {
+                sender.send(std::mem::take(&mut batch)).map_err(|_| Closed)?;
             }
-            batch.push(Step::Found(found));
+            batch.push(found);
             Ok(())
-        });
+        })?;
         self.bar.inc(log.entry.as_ref().map_or(0, |entry| entry.packed_bytes));
-        batch.push(match replayed {
-            Ok(summary) => summary.map(Box::new).map_or(Step::TooOld, Step::Read),
-            Err(Failure::Log(cause)) => Step::Skipped(cause),
-            Err(Failure::Stopped) => return Err(Stopped),
-        });
-        sender.send(batch).map_err(|_| Stopped)
+        sender.send(batch).map_err(|_| Closed)
     }
 }
 

@@ -4,16 +4,41 @@ use serde::Serialize;
 
 use super::figures::Figures;
 use super::timeline::Timeline;
+use crate::config::file::Remark;
 use crate::decision::{Decision, Measure, Reason};
+use crate::protocol::SessionKind;
 use crate::rules::{foreground, run_code};
 
 pub(crate) enum Found {
+    /// Why a file cannot be read as a log. Nothing else is found in it.
+    Unreadable(Remark),
+    /// Nothing happened in the session after the time that was asked for. Nothing else is found in it.
+    TooOld,
     /// The id in a header that can be read. Nothing is found before this.
     Session(String),
     Finding(Finding),
     /// A turn in which the guard would have acted.
     Turn(Box<Turn>),
-    Clue(Clue),
+    /// A tool whose repeated call would have been refused, and which went on to give a new result.
+    RewardedRepeat(String),
+    /// Nothing is found after this.
+    Summary(Box<Summary>),
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Summary {
+    pub format: u64,
+    /// The kind of session that the rules took it for.
+    pub kind: SessionKind,
+    /// False when its events have no times, so that every duration is 0.
+    pub timed: bool,
+    /// It was recorded with the plugin acting.
+    pub guarded: bool,
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// What was left out of the log.
+    #[serde(skip)]
+    pub warnings: Vec<Remark>,
 }
 
 /// One thing that the guard would have done.
@@ -59,15 +84,6 @@ pub(crate) struct Turn {
     pub was_guarded: bool,
     pub figures: Figures,
     pub timeline: Timeline,
-    /// The first decision of each measure, with how many of that measure there were.
+    /// The first decision of each measure and reason, with how many like it there were.
     pub decisions: Vec<(Decision, u64)>,
-}
-
-/// A sign that a setting would suit these sessions.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Clue {
-    /// The command of a job that the agent would have been told to wait for, and that never ended by itself.
-    Endless(String),
-    /// A tool whose repeated call would have been refused, and which went on to give a new result.
-    RewardsRepeats(String),
 }

@@ -1,207 +1,167 @@
-//! Does for a log what the adapter does for a live host: turns what happens into the guard's events.
+//! Takes a log's records one by one, keeps its clock, and passes each on to whatever it concerns.
+
+use std::collections::VecDeque;
 
 use super::calls::Calls;
 use super::figures::{Deeds, Figures};
-use super::log::{self, Header, Record, Splice};
-use super::observer::{AGENT, Observer};
-use super::world::{Change, MAX_QUEUED, describe};
+use super::forecast::Forecast;
+use super::log::{self, Header, Record};
+use super::world::World;
 use crate::config::Config;
-use crate::protocol::{Event, Message, Origin, Seen, TurnEnd};
+use crate::memory::push_bounded;
+use crate::protocol::{Event, Origin, Seen, TurnEnd};
+
+/// More than an inbox holds.
+const REMEMBERED_MESSAGES: usize = 256;
+/// A damaged log may leap by centuries, and some timers repeat for ever.
+const MAX_TIMERS_AT_ONCE: usize = 2000;
 
 pub(super) struct Player {
-    pub observer: Observer,
+    pub forecast: Forecast,
     calls: Calls,
-    /// A turn is open, or about to open.
-    is_busy: bool,
-    is_turn_open: bool,
-    /// The turn has yet to take its first step.
-    is_opening: bool,
-    step_began_ms: u64,
-    /// What the step at hand has taken from the inbox.
-    claimed: Vec<Message>,
+    step_has_calls: bool,
+    /// The ids of the latest messages. One may be logged each time that it is queued, and again when it is read.
+    messages: VecDeque<String>,
     /// Requests for the person's approval that are still open.
     approvals: u32,
 }
 
 impl Player {
     pub(super) fn new(header: &Header, config: &Config) -> Self {
-        Self {
-            observer: Observer::new(header, config),
-            calls: Calls::default(),
-            is_busy: false,
-            is_turn_open: false,
-            is_opening: false,
-            step_began_ms: 0,
-            claimed: Vec::new(),
-            approvals: 0,
-        }
+        let forecast = Forecast::new(World::new(header, config), config);
+        Self { forecast, calls: Calls::default(), step_has_calls: false, messages: VecDeque::new(), approvals: 0 }
     }
 
     pub(super) fn play(&mut self, time: Option<u64>, record: Record) {
         // What is still open here was cut off, and did not last through the gap.
         match record {
-            Record::StepStart => self.end_step(),
+            Record::StepStart | Record::Request { .. } => self.end_step(),
             Record::TurnStart(_) => self.leave_turn(),
             Record::Resumed => self.shut_down(),
             _ => {}
         }
-        self.observer.world.now.record += 1;
+        self.forecast.host.world.now.record += 1;
         self.advance(time);
-        let observer = &mut self.observer;
+        self.step_has_calls |= matches!(record, Record::Call(_));
+        let forecast = &mut self.forecast;
+        let world = &mut forecast.host.world;
         match record {
-            Record::TurnStart(number) => self.turn_started(number),
-            Record::TurnEnd { reason } => self.turn_ended(&reason),
-            Record::StepStart => self.step_started(),
+            Record::TurnStart(number) => {
+                forecast.tally.open_turn(number, world.now.ms);
+                forecast.turn_started();
+            }
+            Record::TurnEnd { reason } => {
+                self.leave_turn();
+                self.forecast.turn_ended(reason.to_owned().into());
+            }
+            Record::StepStart => forecast.is_ahead = false,
+            Record::StepEnd => self.end_step(),
             Record::SystemPrompt { has_stock_persona, has_policy } => {
-                observer.world.marks.has_stock_persona |= has_stock_persona;
-                if has_policy {
-                    observer.tally.set_guarded(true);
-                }
+                world.marks.has_stock_persona |= has_stock_persona;
+                forecast.tally.set_guarded(has_policy || forecast.tally.is_guarded);
             }
             Record::GuardsReply => {}
-            Record::Request { tokens } => {
-                observer.tally.request(tokens);
-                observer.forecast.request_made(self.step_began_ms, &observer.world);
-            }
-            Record::Splice(splice) => self.spliced(&splice),
-            Record::Delivered(message) => self.delivered(&message),
-            Record::Call(call) => self.calls.began(&call, observer),
-            Record::Result(result) => self.calls.ended(result, observer),
-            Record::NestedResult(call, result) => self.calls.nested_ended(&call, result, observer),
-            Record::JobStarted(event) => observer.world.job_started(&event),
-            Record::JobSettled(event) => observer.world.job_settled(&event.job_id),
-            Record::ChildCreated(entry) => observer.world.children.catalogue(&entry),
-            Record::Goal { is_active } => observer.world.has_goal = is_active,
-            Record::Compacted(gone) => self.calls.compacted(gone, observer),
-            Record::Approval { is_pending } => {
-                self.approvals =
-                    if is_pending { self.approvals.saturating_add(1) } else { self.approvals.saturating_sub(1) };
-                observer.send(Event::Approval { pending: is_pending });
-            }
-            Record::Resumed => observer.send(Event::Seen(Seen::default())),
-        }
-        for change in std::mem::take(&mut self.observer.world.children.changes) {
-            match change {
-                Change::Started(child) => {
-                    self.observer.ask(&child, Event::ChildStarted { parent: Some(AGENT.to_owned()) })
+            Record::Request { tokens } => forecast.request_recorded(tokens),
+            Record::Splice(splice) => {
+                if splice.outcome.is_some() && splice.inserted.is_empty() {
+                    world.withdraw_message(splice.is_for_a_turn());
                 }
-                Change::Ended(child) => self.observer.ask(&child, Event::ChildEnded {}),
-            };
+                splice.inserted.iter().for_each(|message| self.arrived(message, splice.is_for_a_turn()));
+            }
+            Record::Delivered(message) => self.delivered(&message),
+            Record::Call(call) => self.calls.began(&call, forecast),
+            Record::Result(result) => self.calls.ended(result, forecast),
+            Record::NestedResult(call, result) => self.calls.nested_ended(&call, result, forecast),
+            Record::JobStarted(event) => world.job_started(&event),
+            Record::JobSettled(event) => world.job_settled(&event.job_id),
+            Record::ChildCreated(entry) => world.children.catalogue(&entry),
+            Record::Goal { is_active } => world.has_goal = is_active,
+            Record::Compacted(gone) => self.calls.compacted(gone, forecast),
+            Record::Approval { is_pending } => {
+                self.approvals = self.approvals.saturating_add_signed(if is_pending { 1 } else { -1 });
+                forecast.host.send(Event::Approval { pending: is_pending });
+            }
+            Record::Resumed => _ = forecast.host.send(Event::Seen(Seen::default())),
         }
+        self.forecast.go_on();
     }
 
     /// Moves on to this moment, and drops all that was counted before it.
     pub(super) fn count_from(&mut self, time: u64) {
         self.advance(Some(time));
-        self.observer.book_forecast();
-        self.observer.tally.start_over(self.is_turn_open, self.observer.world.now.ms);
+        self.forecast.tally.start_over(self.forecast.is_log_busy, self.forecast.host.world.now.ms);
     }
 
-    pub(super) fn finish(mut self) -> Observer {
-        self.calls.abandon(&mut self.observer);
-        let mut observer = self.observer;
-        observer.forecast.finish(&observer.world);
-        observer.book_forecast();
-        observer.note_endless_jobs();
-        observer.tally.close_turn();
-        observer
+    pub(super) fn finish(mut self) -> Forecast {
+        self.end_step();
+        self.forecast.finish();
+        self.forecast.tally.close_turn();
+        self.forecast
     }
 
-    /// The log's times are the wall clock's, which can be set back. The guard's clock cannot.
+    /// Lets time pass, and stops at each timer on the way. The log's times are the wall clock's, which can
+    /// be set back. The guard's clock cannot.
     fn advance(&mut self, time: Option<u64>) {
-        let (observer, Some(time)) = (&mut self.observer, time) else { return };
-        let elapsed = time.saturating_sub(observer.last_time.replace(time).unwrap_or(time));
-        if elapsed == 0 {
-            return;
+        let Some(time) = time else { return };
+        let from = self.forecast.tally.time.unwrap_or(time).min(time);
+        let end_ms = self.forecast.host.world.now.ms.saturating_add(time - from);
+        self.forecast.tally.time = Some(from);
+        for _ in 0..MAX_TIMERS_AT_ONCE {
+            let Some(at_ms) = self.forecast.host.next_deadline().filter(|at_ms| *at_ms < end_ms) else { break };
+            self.pass_until(at_ms);
+            self.forecast.go_on();
         }
-        observer.world.now.ms = observer.world.now.ms.saturating_add(elapsed);
-        observer.forecast.time_passed(&observer.world);
+        self.pass_until(end_ms);
+        self.forecast.tally.time = Some(time);
+    }
+
+    fn pass_until(&mut self, at_ms: u64) {
+        let forecast = &mut self.forecast;
+        let elapsed = at_ms.saturating_sub(forecast.host.world.now.ms);
+        forecast.host.world.now.ms += elapsed;
+        forecast.tally.time = forecast.tally.time.map(|time| time.saturating_add(elapsed));
         let spent = if self.approvals > 0 { Figures::default() } else { self.calls.charge(elapsed) };
-        observer.tally.add(Figures { turn_ms: if self.is_turn_open { elapsed } else { 0 }, ..spent });
-    }
-
-    fn turn_started(&mut self, number: Option<u64>) {
-        self.observer.book_forecast();
-        self.observer.tally.open_turn(number, self.observer.world.now.ms);
-        (self.is_busy, self.is_turn_open, self.is_opening) = (true, true, true);
-        self.claimed.clear();
-    }
-
-    fn step_started(&mut self) {
-        self.step_began_ms = self.observer.world.now.ms;
-        if std::mem::take(&mut self.is_opening) {
-            self.observer.forecast.turn_opened(self.claimed.last().map(Message::origin));
-            self.observer.send(Event::TurnOpening { messages: self.claimed.clone() });
-        }
+        let [turn_ms, freed_ms] = [forecast.is_log_busy, forecast.is_freed()].map(|is| elapsed * u64::from(is));
+        forecast.tally.add(Figures { turn_ms, freed_ms, ..spent });
     }
 
     fn end_step(&mut self) {
-        self.calls.abandon(&mut self.observer);
-        self.observer.forecast.request_ended(&self.observer.world);
+        self.calls.abandon(&mut self.forecast);
+        self.forecast.step_ended(std::mem::take(&mut self.step_has_calls));
         self.approvals = 0;
     }
 
     fn leave_turn(&mut self) {
         self.end_step();
-        (self.is_turn_open, self.is_opening) = (false, false);
+        self.forecast.is_log_busy = false;
     }
 
-    fn turn_ended(&mut self, reason: &str) {
-        self.leave_turn();
-        let observer = &mut self.observer;
-        let closed_itself = matches!(reason, "completed" | "max-tokens");
-        if closed_itself {
-            observer.send(Event::Stopping { turn: observer.tally.turn_number() });
-        }
-        let turn_end = reason.to_owned().into();
-        if turn_end == TurnEnd::Stopped {
-            observer.forecast.interrupted();
-        }
-        self.is_busy = closed_itself && observer.world.inbox.has_queued_turn();
-        if !self.is_busy {
-            observer.send(Event::Idle { turn_end });
-        }
-    }
-
-    fn spliced(&mut self, splice: &Splice) {
-        let observer = &mut self.observer;
-        let (removed, inserted) = observer.world.inbox.splice(splice);
-        if self.is_busy && splice.outcome.is_none() {
-            for message in removed {
-                observer.send(Event::Claimed { source: message.source.clone() });
-                self.claimed.push(message);
-            }
-            self.claimed.drain(..self.claimed.len().saturating_sub(MAX_QUEUED));
-        }
-        for (logged, message) in splice.inserted.iter().zip(inserted) {
-            observer.world.message_arrived(logged, &message);
-            let idle = !self.is_busy;
-            self.is_busy |= message.next_turn;
-            observer.send(Event::Inserted { message, idle });
+    fn arrived(&mut self, logged: &log::Message, next_turn: bool) {
+        let message = logged.describe(next_turn);
+        if message.id.is_empty() || !self.messages.contains(&message.id) {
+            push_bounded(&mut self.messages, message.id.clone(), REMEMBERED_MESSAGES);
+            self.forecast.host.world.message_arrived(logged, &message);
+            self.forecast.message_recorded(message);
         }
     }
 
     fn delivered(&mut self, logged: &log::Message) {
-        let (observer, message) = (&mut self.observer, describe(logged, false));
-        match self.claimed.iter().position(|claimed| claimed.id == message.id) {
-            Some(index) => drop(self.claimed.remove(index)),
-            // A plugin can add a message to a step without the inbox.
-            None => observer.world.message_arrived(logged, &message),
+        // A plugin can add a message to a step without the inbox.
+        self.arrived(logged, false);
+        let origin = logged.describe(false).origin();
+        self.forecast.tally.guard_did(Deeds { messages: (origin == Origin::Guard).into(), ..Deeds::default() });
+        if origin.is_news() {
+            self.forecast.news_recorded();
         }
-        observer.tally.guard_did(Deeds { messages: (message.origin() == Origin::Guard).into(), ..Deeds::default() });
-        observer.forecast.delivered(message.origin());
-        observer.send(Event::Delivered { source: message.source });
     }
 
     /// The session is being loaded from disk, so whatever it had running went when the host did.
     fn shut_down(&mut self) {
+        self.calls.abandon(&mut self.forecast);
+        self.forecast.host.world.restart();
         self.leave_turn();
-        self.is_busy = false;
-        let observer = &mut self.observer;
-        observer.forecast.interrupted();
-        observer.note_endless_jobs();
-        observer.tally.set_guarded(false);
-        observer.world.restart();
-        observer.send(Event::Gone {});
+        self.forecast.turn_ended(TurnEnd::Stopped);
+        self.forecast.tally.set_guarded(false);
+        self.forecast.host.send(Event::Gone {});
     }
 }

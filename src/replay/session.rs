@@ -2,11 +2,8 @@
 
 use std::io::{self, Read};
 
-use serde::Serialize;
-
-use super::figures::Figures;
-use super::found::Found;
-use super::log::{Log, Unreadable, Warning};
+use super::found::{Found, Summary};
+use super::log::Log;
 use super::player::Player;
 use crate::config::Config;
 
@@ -16,51 +13,27 @@ pub(crate) trait Source {
     fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>>;
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Summary {
-    pub format: u64,
-    /// The kind of session that the rules took it for.
-    pub kind: &'static str,
-    /// False when its events have no times, so that every duration is 0.
-    pub timed: bool,
-    /// It was recorded with the plugin acting.
-    pub guarded: bool,
-    #[serde(flatten)]
-    pub figures: Figures,
-    #[serde(skip)]
-    pub warnings: Vec<Warning>,
-}
-
 /// Whoever takes the findings wants no more of them.
 #[derive(Debug)]
-pub(crate) struct Stopped;
+pub(crate) struct Closed;
 
-#[derive(Debug)]
-pub(crate) enum Failure {
-    Log(Unreadable),
-    Stopped,
-}
-
-impl From<Stopped> for Failure {
-    fn from(_: Stopped) -> Self {
-        Self::Stopped
-    }
-}
-
-/// What happened before `since`, in epoch milliseconds, is played but not counted. A session in which
-/// nothing happened from then on finds nothing, and has no summary.
+/// What happened before `since`, in epoch milliseconds, is played but not counted.
 pub(crate) fn replay(
     source: &mut dyn Source,
     config: &Config,
     since: Option<u64>,
-    take: &mut dyn FnMut(Found) -> Result<(), Stopped>,
-) -> Result<Option<Summary>, Failure> {
-    let mut log = open(source)?;
+    take: &mut dyn FnMut(Found) -> Result<(), Closed>,
+) -> Result<(), Closed> {
+    let mut log = match Log::open(source) {
+        Ok(log) => log,
+        Err(cause) => return take(Found::Unreadable(cause)),
+    };
     if let Some(inherited) = log.find_inherited_lines() {
         drop(log);
-        log = open(source)?;
-        log.skip_through(inherited);
+        log = match Log::open(source) {
+            Ok(log) => log.skipping(inherited),
+            Err(cause) => return take(Found::Unreadable(cause)),
+        };
     }
     let mut player = Player::new(&log.header, config);
     let (id, created_at) = (log.header.id.clone(), log.header.created_at);
@@ -74,23 +47,15 @@ pub(crate) fn replay(
             take(Found::Session(id.clone()))?;
         }
         player.play(time, record);
-        player.observer.tally.found.drain(..).filter(|_| counts_from.is_none()).try_for_each(&mut *take)
+        player.forecast.tally.found.drain(..).filter(|_| counts_from.is_none()).try_for_each(&mut *take)
     })?;
     if counts_from.is_some() {
-        return Ok(None);
+        return take(Found::TooOld);
     }
-    let mut observer = player.finish();
-    observer.tally.found.drain(..).try_for_each(take)?;
-    Ok(Some(Summary {
-        format: observer.world.format,
-        kind: observer.world.kind_name(),
-        timed: observer.last_time.is_some(),
-        guarded: observer.tally.was_guarded,
-        figures: observer.tally.figures,
-        warnings,
-    }))
-}
-
-fn open(source: &mut dyn Source) -> Result<Log<'_>, Failure> {
-    source.read_from_start().map_err(Unreadable::Io).and_then(Log::open).map_err(Failure::Log)
+    let forecast = player.finish();
+    let (world, tally) = (forecast.host.world, forecast.tally);
+    tally.found.into_iter().try_for_each(&mut *take)?;
+    let (format, kind, timed) = (world.format, world.kind(), tally.time.is_some());
+    let summary = Summary { format, kind, timed, guarded: tally.was_guarded, figures: tally.figures, warnings };
+    take(Found::Summary(Box::new(summary)))
 }

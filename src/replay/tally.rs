@@ -13,8 +13,14 @@ pub(super) struct Tally {
     turn: Turn,
     /// On the session's clock.
     turn_began_ms: u64,
+    /// The present moment in epoch milliseconds, once the log has given a time.
+    pub time: Option<u64>,
     /// The tokens of the latest request, until a loop is charged with it.
     request_tokens: Option<u64>,
+    /// Whether the latest request has only waited on jobs or looked at them, once it has made a call.
+    only_waits: Option<bool>,
+    /// What the forecast adds now follows from a refused wait.
+    pub blames_waits: bool,
     /// The live plugin has shown itself since the session was last loaded.
     pub is_guarded: bool,
     pub was_guarded: bool,
@@ -23,10 +29,6 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub(super) fn turn_number(&self) -> u64 {
-        self.turn.number
-    }
-
     pub(super) fn open_turn(&mut self, number: Option<u64>, now_ms: u64) {
         let next = self.turn.number.saturating_add(1);
         self.close_turn();
@@ -36,6 +38,7 @@ impl Tally {
     }
 
     pub(super) fn close_turn(&mut self) {
+        self.close_request();
         let mut turn = std::mem::take(&mut self.turn);
         if turn.was_guarded {
             // What the guard changed is in the log already.
@@ -52,7 +55,7 @@ impl Tally {
         let figures = Figures { turns: is_turn_open.into(), ..Figures::default() };
         self.turn = Turn { number: self.turn.number, figures, ..Turn::default() };
         (self.figures, self.was_guarded, self.turn_began_ms) = (Figures::default(), false, now_ms);
-        self.request_tokens = None;
+        (self.request_tokens, self.only_waits) = (None, None);
         self.set_guarded(self.is_guarded && is_turn_open);
     }
 
@@ -76,12 +79,24 @@ impl Tally {
     }
 
     pub(super) fn request(&mut self, tokens: u64) {
+        self.close_request();
         self.request_tokens = Some(tokens);
         self.add(Figures { requests: 1, tokens, ..Figures::default() });
     }
 
+    fn close_request(&mut self) {
+        self.turn.figures.wait_requests += u64::from(self.only_waits.take() == Some(true));
+    }
+
+    /// The guarded run makes this many more requests than the recorded one.
+    pub(super) fn forecast(&mut self, net_requests: i64) {
+        let net_requests_of_waits = if self.blames_waits { net_requests } else { 0 };
+        self.add(Figures { net_requests, net_requests_of_waits, ..Figures::default() });
+    }
+
     /// Its span is on the session's clock.
-    pub(super) fn call_ended(&mut self, mut call: Stretch) {
+    pub(super) fn call_ended(&mut self, mut call: Stretch, is_about_jobs: bool) {
+        *self.only_waits.get_or_insert(true) &= is_about_jobs && !call.refused;
         if call.refused {
             let tokens = self.request_tokens.take();
             let (loop_requests, loop_tokens) = (tokens.is_some().into(), tokens.unwrap_or_default());
@@ -94,15 +109,19 @@ impl Tally {
         self.turn.timeline.push(call);
     }
 
-    pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>, time: Option<u64>) {
+    pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>) {
         let turn = &mut self.turn;
-        self.found.push(Found::Finding(Finding::new(&decision, call_id, turn, time)));
+        self.found.push(Found::Finding(Finding::new(&decision, call_id, turn, self.time)));
         match decision.reason {
             exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running += 1,
             wake_ledger::NOTICE_STRANDED => turn.figures.notices_that_woke_no_one += 1,
             _ => {}
         }
-        match turn.decisions.iter_mut().find(|(first, _)| first.measure == decision.measure) {
+        match turn
+            .decisions
+            .iter_mut()
+            .find(|(first, _)| (first.measure, first.reason) == (decision.measure, decision.reason))
+        {
             Some((_, count)) => *count += 1,
             None => turn.decisions.push((decision, 1)),
         }

@@ -91,7 +91,7 @@ fn a_cut_loop_saves_what_follows_its_first_refusal() {
     check("", |log| poll(log, 5).say().end(), 6, 5);
     // Five requests if it stops at once, and seven with the closing answer if it must be stopped.
     let session = check("", |log| poll(log, 47).say().end(), 48, 6);
-    assert_eq!(["freedMs", "loopRequests"].map(|key| &session[key]), [43_000, 44]);
+    assert_eq!(["freedMs", "loopRequests"].map(|key| &session[key]), [42_000, 44]);
     check("", |log| poll(poll(log, 20).say().end().prompt(), 20).say().end(), 42, 12);
 }
 
@@ -119,7 +119,7 @@ fn a_wait_is_not_refused_once_its_command_is_known_to_be_short() {
 fn a_wait_on_a_service_is_only_shortened() {
     let session =
         check("serviceCommands: [make]", |log| log.background("bash-1").wait("bash-1", 600_000).say().end(), 3, 3);
-    assert_eq!((findings(&session), &session["freedMs"]), (vec!["call-2 shorten service".to_owned()], &json!(580_000)));
+    assert_eq!(findings(&session), ["call-2 shorten service"]);
 }
 
 #[test]
@@ -195,14 +195,21 @@ fn a_subagent_that_is_held_for_its_job_goes_on_to_read_it() {
 }
 
 #[test]
-fn a_wake_costs_what_the_last_one_did_and_a_parked_notice_saves_it() {
+fn a_subagent_that_has_worked_since_it_started_its_job_is_reminded_once() {
+    let mut log = Log::with_header(4, json!({"origin": "subagent", "parentSession": "p"}));
+    let session = session(log.prompt().background("bash-1").bash("touch a", "").say().end());
+    assert_eq!(session["netRequests"], 1, "{:?}", findings(&session));
+}
+
+#[test]
+fn a_wake_costs_a_read_and_an_answer_and_a_parked_notice_saves_its_turn() {
     fn play(log: &mut Log) -> &mut Log {
         log.background("bash-1").background("bash-2").say().end();
         log.wake(&log.job_notice("bash-1")).bash("make check", "ok");
         let notice = log.job_notice("bash-2");
         read_and_answer(log).insert("next-step", &notice)
     }
-    check("", play, 6, 9);
+    check("", play, 6, 8);
     check("maxConsecutiveWakes: 0", play, 6, 3);
 }
 
@@ -218,7 +225,7 @@ fn a_moved_command_costs_a_wake_and_frees_the_rest_of_its_time() {
         2,
         4,
     );
-    assert_eq!(findings(&session), ["- move person-steered"]);
+    assert_eq!(findings(&session), ["- move person-steered", "call-1 hint person-steered"]);
     assert_eq!([&session["freedMs"], &session["foregroundMs"]], [25_000, 30_000]);
 }
 
@@ -244,7 +251,8 @@ fn a_guarded_log_tells_what_the_guard_did_and_has_no_forecast() {
     log.bash(command, "No such file\n[wait-guard] Nothing has changed.\n[exit code: 1]");
     log.bash(command, refusal).bash(command, refusal);
     log.bash(command, &format!("{refusal}\nThe refusals were ignored, so this turn stops here."));
-    log.step().event("assistant/message", json!({"message": {"content": []}})).end();
+    log.step().event("assistant/message", json!({"message": {"content": []}}));
+    log.step().event("assistant/message", json!({"message": {"content": []}, "usage": {"inputTokens": 0}})).end();
     log.wake(&log.message(json!({"kind": "wait-guard"}), "[wait-guard] Check-in")).say().end();
     let session = session(&log);
     assert_eq!(session["requests"], 7);

@@ -49,7 +49,7 @@ impl Log {
     }
 
     pub fn message(&self, source: Value, text: &str) -> Value {
-        json!({"id": format!("m{}", self.lines.len()), "role": "user", "source": source, "content": blocks(text)})
+        json!({"id": format!("m{}-{text}", self.lines.len()), "role": "user", "source": source, "content": blocks(text)})
     }
 
     pub fn job_notice(&self, job: &str) -> Value {

@@ -91,6 +91,11 @@ fn findings(session: &Value) -> Vec<String> {
     session["findings"].as_array().unwrap().iter().map(words).collect()
 }
 
+/// The same, without what the guard's timers did.
+fn findings_at_calls(session: &Value) -> Vec<String> {
+    findings(session).into_iter().filter(|finding| finding != "- wake check-in").collect()
+}
+
 /// One turn of three calls, the last two of them long waits.
 fn long_waits(format: u64) -> Log {
     let mut log = Log::new(format);

@@ -15,7 +15,7 @@ fn the_report_gives_the_forecast_then_totals_then_the_worst_turns() {
     log.insert("next-step", &log.job_notice("bash-1"));
     let ran = Scratch::new().write("log", log.text()).run(&["replay", "log"]);
     let expected = "\
-The guard would cost more, by about 2 model requests: 6 instead of 4.
+The guard would cost more, by about 3 model requests: 7 instead of 4.
 You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
 
 Replayed 1 session: 2 turns, 4 tool calls, 4,080 tokens.
@@ -34,9 +34,10 @@ Worst turns
 1. Turn 2 of one
    log
    bash → wait bash-1 ×2 (3 min 50 s, refused)
-   Would have refused `job_output bash-1`: longer than one wait may last (and 1 more).
+   Would have refused `job_output bash-1`: longer than one wait may last.
+   Would have woken the agent for `bash-1`: a check-in, as the job was still running.
    Would have woken the agent for `bash-1 finished`: a job had finished, and the host had left the agent idle.
-   Expected: 2 model requests more, 3 min 51 s back.
+   Expected: 3 model requests more, 3 min 51 s back.
 
 2. Turn 1 of one
    log
@@ -48,7 +49,7 @@ Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait
 
 - id: wait-guard
   config:
-    # If you pay by the request: refusing waits would cost about 2 model requests here.
+    # If you pay by the request: refusing waits would cost about 3 model requests here.
     longWaits: \"hold\"
 ";
     assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::log::{Log, QUIET, TOKENS_PER_REQUEST, blocks, wait_arguments};
-use crate::{findings, long_waits, session, session_in};
+use crate::{findings, findings_at_calls, long_waits, session, session_in};
 
 const POLLING: [&str; 2] = ["call-3 hint unchanged", "call-4 refuse unchanged"];
 
@@ -11,7 +11,7 @@ const POLLING: [&str; 2] = ["call-3 hint unchanged", "call-4 refuse unchanged"];
 #[track_caller]
 fn check(play: impl Fn(&mut Log) -> &mut Log, expected: &[&str]) -> Value {
     let [_, last] = [0, 4].map(|format| session(play(Log::new(format).prompt()).end())).map(|session| {
-        assert_eq!(findings(&session), expected, "in format {}", session["format"]);
+        assert_eq!(findings_at_calls(&session), expected, "in format {}", session["format"]);
         session
     });
     last
@@ -29,7 +29,7 @@ fn receive(log: &mut Log, message: Value) -> &mut Log {
 fn long_waits_are_refused_and_added_up() {
     for format in [0, 4] {
         let session = session(&long_waits(format));
-        assert_eq!(findings(&session), ["call-2 refuse wait-too-long", "call-3 refuse budget-spent"]);
+        assert_eq!(findings(&session), ["call-2 refuse wait-too-long", "- wake check-in"]);
         assert_eq!(session["findings"][0]["rule"], "wait-budget");
         assert_eq!([0, 1].map(|n| session["findings"][n]["afterRefusal"] == true), [false, true]);
         let figures =
@@ -95,7 +95,7 @@ fn a_job_is_known_from_whatever_shows_it() {
     ] {
         let mut log = Log::new(4);
         sleep(log.prompt().call(tool, json!({"command": "make"}), result));
-        assert_eq!(findings(&session(&log)), ["call-2 refuse disguised-wait"]);
+        assert_eq!(findings_at_calls(&session(&log)), ["call-2 refuse disguised-wait"]);
     }
     check(|log| log.bash("echo $words", "started background job bash-1").bash("sleep 60", ""), &[]);
     check(|log| log.bash("make", "").event("job/registered", json!({"jobId": "j"})).wait("j", 60_000), &refused);
@@ -209,8 +209,11 @@ fn waits_are_not_budgeted_where_no_notice_wakes() {
         let log = play(header, source.clone());
         let session = session(&log);
         assert_eq!(session["kind"], kind);
-        assert_eq!(findings(&session).len(), usize::from(kind == "interactive"));
-        assert_eq!(findings(&session_in(log.text(), "noticeWakes: always")).len(), usize::from(kind != "subagent"));
+        assert_eq!(findings_at_calls(&session).len(), usize::from(kind == "interactive"));
+        assert_eq!(
+            findings_at_calls(&session_in(log.text(), "noticeWakes: always")).len(),
+            usize::from(kind != "subagent")
+        );
         assert_eq!(findings(&session_in(log.text(), "noticeWakes: never")).len(), 0);
     }
 }
@@ -292,5 +295,5 @@ fn a_session_may_have_more_jobs_and_children_than_are_remembered() {
         let settlement = log.settlement(&child);
         receive(delegate(log.event("job/registered", job.clone()).event("job/settled", job), &child), settlement);
     }
-    assert_eq!(findings(&session(log.wait("first", 1000).end())), ["call-302 refuse job-too-old"]);
+    assert_eq!(findings_at_calls(&session(log.wait("first", 1000).end())), ["call-302 refuse job-too-old"]);
 }

@@ -2,11 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::log::Log;
+use crate::log::{Log, wait_arguments};
 use crate::{Scratch, findings, session_in};
-
-/// Text that would mean something else to YAML or to a regular expression.
-const SERVER: &str = "./run-it --tag \"a: b\" # (x)\nmode: off";
 
 fn start<'a>(log: &'a mut Log, command: &str, job: &str) -> &'a mut Log {
     log.call("bash", json!({"command": command, "run_in_background": true}), &format!("started background job {job}"))
@@ -36,25 +33,17 @@ fn a_tool_is_exempted_only_if_repeating_it_paid() {
 }
 
 #[test]
-fn a_job_is_named_a_service_only_if_it_never_ended_by_itself() {
-    let play = |command: &str, end: fn(&mut Log) -> &mut Log| {
-        let mut log = Log::new(4);
-        end(start(log.prompt(), command, "j").wait("j", 600_000)).say().end();
-        suggested(&log)["serviceCommands"].take()
-    };
-    assert_eq!(play("./run-it", |log| log), json!([r"^\./run\-it$"]));
-    assert_eq!(
-        play("./run-it", |log| log.call("job_kill", json!({"job_id": "j"}), "requested")),
-        json!([r"^\./run\-it$"])
-    );
-    assert_eq!(play("./run-it", |log| log.event("job/settled", json!({"jobId": "j"}))), Value::Null);
-    assert_eq!(play("npm run dev", |log| log), Value::Null);
+fn a_job_that_never_ended_may_have_hung_so_it_is_not_called_a_service() {
+    let mut log = Log::new(4);
+    start(log.prompt(), "./run-it", "j").wait("j", 600_000).say().end();
+    assert_eq!(suggested(&log)["serviceCommands"], Value::Null);
 }
 
 #[test]
 fn the_block_keeps_the_config_and_has_the_effect_that_it_promises() {
     let mut log = ask_until("21.5 °C");
-    start(log.prompt(), SERVER, "server").wait("server", 600_000).say().end();
+    start(log.prompt(), "make", "j").begin("job_output", &wait_arguments("j", 600_000)).pass(30_000);
+    log.result("built\n[status: completed]").say().end();
     let scratch = Scratch::new();
     scratch.write("log", log.text()).write("mine", "noopLimit: 9\nexemptTools: [other]");
     let report = scratch.run(&["replay", "--config", "mine", "log"]).stdout;

@@ -11,8 +11,8 @@ import { replay } from './support/command-line.js';
 import { Host, hostFor } from './support/host.js';
 import { background, bash, call, delegate, program, say, times, waitOnJob } from './support/model.js';
 
-/** A wait of two seconds is refused, so its check-in comes within the test. */
-const CONFIG = { perCallMaxMs: 1500 };
+/** A wait of two seconds is refused, so its check-in comes within the test. No other timer does. */
+const CONFIG = { perCallMaxMs: 1500, checkInMs: 3_600_000, firstWaitMs: 3_600_000 };
 
 const hasSaid = (session, text) =>
   session.events.some(({ type, data }) => type === 'assistant/message' && JSON.stringify(data.message).includes(text));
@@ -22,17 +22,37 @@ const isResting = async (session) =>
   /Turn held/.test((await session.command('/wait-guard')).text) ||
   sleep(100, false);
 
-/** The job ends once the bare model has made `calls` calls, or the guarded one rests after `turns` turns. */
-function building(model, { calls, turns = 0 }) {
+/** The job ends once the bare model has made `calls` calls, or the guarded one rests. */
+function building(model, { calls }) {
   return async (host, isGuarded) => {
     const job = host.latch();
     const session = await host.begin(model(job.command));
-    if (isGuarded) await session.until(() => session.turnEnds.length >= turns && isResting(session));
-    else
-      await session.until(
-        () => session.events.filter(({ type }) => /call$|dispatch-start$/.test(type)).length >= calls,
-      );
+    const callsMade = () => session.events.filter(({ type }) => /call$|dispatch-start$/.test(type)).length;
+    await session.until(isGuarded ? isResting : () => callsMade() >= calls);
     job.open();
+    return answered(session, BUILT);
+  };
+}
+
+/**
+ * For sessions in which the guard's timers run. The job ends while the model is making a request: for the bare
+ * model the one after `calls` calls, and for the guarded one the answer to its last check-in. The request lasts
+ * until the notice has come, so no further timer can slip in on a slow machine.
+ */
+function outlasting(model, { calls, checkIns }) {
+  return async (host, isGuarded) => {
+    const job = host.latch();
+    const next = model(job.command);
+    let hasEnded = false;
+    const session = await host.begin(async (script, n) => {
+      const isTime = isGuarded ? script.texts.join().split('Check-in:').length > checkIns : n >= calls;
+      if (isTime && !hasEnded) {
+        hasEnded = true;
+        job.open();
+        await session.until(async () => (await session.state()).inbox.length > 0);
+      }
+      return next(script, n);
+    });
     return answered(session, BUILT);
   };
 }
@@ -48,6 +68,12 @@ const repeating = (step, takesAdvice) => (command) => (script, n) => {
 const inProgram = (script) =>
   program(`return await tools.job_output(${JSON.stringify(waitOnJob(50_000)(script).calls[0].args)})`);
 
+/** A model that sleeps once, and otherwise ends its turn until it is told that the job has finished. */
+const sleeping = (command) => {
+  const model = builder('ends its turn', `(${command}) | tee build.log`);
+  return (script, n) => (n === 1 ? bash('sleep 3; tail -c 0 build.log') : model(script, n));
+};
+
 /** A model that makes this call twenty times, unless it is refused and takes the advice. */
 const looping = (step, takesAdvice) => (host) =>
   host.play(times(20, (script) => (takesAdvice && /Refused/.test(script.texts.join()) ? say('No luck.') : step)));
@@ -57,11 +83,8 @@ const SESSIONS = {
   'one long wait': building(way('waits'), { calls: 2 }),
   'one long wait, sent again when it is refused': building(repeating(waitOnJob(115_000), false), { calls: 2 }),
   'one long wait in a program': building(repeating(inProgram, true), { calls: 3 }),
-  'sleeping, then reading the log': building(
-    repeating(({ id }) => bash(`sleep 3; cat ${id}.log`), true),
-    { calls: 2 },
-  ),
-  'waits that outlast a check-in': building(way('waits', { timeoutMs: 2000 }), { calls: 4, turns: 2 }),
+  'sleeping, then reading the log': outlasting(sleeping, { calls: 2, checkIns: 1 }),
+  'waits that outlast a check-in': outlasting(way('waits', { timeoutMs: 2000 }), { calls: 2, checkIns: 1 }),
   'polling a job, whatever it is told': building(way('polls'), { calls: 15 }),
   'polling a file, until it is refused': looping(bash('tail -n 3 missing.log'), true),
   'polling a file, whatever it is told': looping(bash('tail -n 3 missing.log'), false),

@@ -6,15 +6,13 @@ mod yaml;
 
 use serde_json::Value;
 
-use super::read::QUOTED_CHARS;
 use super::read::{Problem, read};
 use super::settings::{Config, SETTINGS};
 use crate::locale::Locale;
-use crate::text::one_line;
-pub(crate) use remarks::{FileProblem, Note, Remarks, Unusable};
+pub(crate) use remarks::{Remark, Remarks};
 use rows::Rows;
-pub(crate) use rows::{ID, PACKAGE};
-pub(crate) use yaml::{MAX_BYTES, MAX_DEPTH};
+pub(crate) use rows::{DISABLED, ID, NO_CONFIG, PACKAGE};
+pub(crate) use yaml::MAX_BYTES;
 
 #[derive(Debug, Default)]
 pub(crate) struct ConfigFile {
@@ -38,38 +36,40 @@ impl ConfigFile {
     }
 
     pub(crate) fn fails_the_load(&self) -> bool {
-        let fails =
-            |problem: &FileProblem| matches!(problem, FileProblem::Setting(problem) if problem.fails_the_load());
+        let fails = |problem: &Remark| matches!(problem, Remark::Setting(problem) if problem.fails_the_load());
         self.remarks.problems.iter().any(fails)
     }
 }
 
-pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Unusable> {
+/// The error says why the host would refuse the file, or which limit it is past.
+pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
     if bytes.len() > MAX_BYTES {
-        return Err(Unusable::TooLarge);
+        return Err(Remark::new("unusable.tooLarge").with("mib", MAX_BYTES >> 20));
     }
-    let text = str::from_utf8(bytes).map_err(|_| Unusable::NotUtf8)?;
+    let text = str::from_utf8(bytes).map_err(|_| Remark::new("unusable.notUtf8"))?;
     let document = yaml::parse(text)?;
     let (is_patch, mut remarks) = (document.is_array(), Remarks::default());
     let mut block = match document {
         Value::Array(patches) => Rows::config_after(&patches, &mut remarks),
-        Value::Object(row) if row.contains_key("id") || row.contains_key("insert") => return Err(Unusable::LoneRow),
+        Value::Object(row) if row.contains_key("id") || row.contains_key("insert") => {
+            return Err(Remark::new("unusable.loneRow"));
+        }
         Value::Object(mut block) if block.len() == 1 && block.contains_key("config") => block["config"].take(),
         block @ (Value::Object(_) | Value::Null) => block,
-        _ => return Err(yaml::look_alike(text).unwrap_or(Unusable::Shape)),
+        _ => return Err(yaml::look_alike(text).unwrap_or(Remark::new("unusable.shape"))),
     };
     set_aside(&mut block, &mut remarks);
     let (config, problems) = read(&block);
     for problem in problems {
         match problem {
-            Problem::DoubtfulName { .. } => remarks.notes.push(Note::Doubt(problem)),
-            _ => remarks.problems.push(FileProblem::Setting(problem)),
+            Problem::DoubtfulName { .. } => remarks.notes.push(Remark::Setting(problem)),
+            _ => remarks.problems.push(Remark::Setting(problem)),
         }
     }
     // A look-alike character can leave a file valid, and turn a setting into something else.
-    let is_amiss = |problem: &FileProblem| !matches!(problem, FileProblem::Setting(Problem::BadValue { .. }));
+    let is_amiss = |problem: &Remark| !matches!(problem, Remark::Setting(Problem::BadValue { .. }));
     if remarks.problems.iter().any(is_amiss) || block.is_null() {
-        remarks.problems.extend(yaml::look_alike(text).map(FileProblem::Unseen));
+        remarks.problems.extend(yaml::look_alike(text));
     }
     let locale = serde_json::from_value(block["locale"].clone()).ok();
     Ok(ConfigFile { config, is_patch, locale, remarks })
@@ -78,17 +78,17 @@ pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Unusable> {
 /// Leaves out of `block` what cannot be judged here, and says so.
 fn set_aside(block: &mut Value, remarks: &mut Remarks) {
     if yaml::is_expression(block) {
-        remarks.notes.push(Note::Expression("config".to_owned()));
+        remarks.notes.push(Remark::new("note.expression").with("key", "config"));
         *block = Value::Null;
     }
     let Some(entries) = block.as_object_mut() else { return };
     if entries.remove(yaml::MERGE_KEY).is_some() {
-        remarks.problems.push(FileProblem::MergeKeyInConfig);
+        remarks.problems.push(Remark::new("problem.mergeKeyInConfig"));
     }
     entries.retain(|key, value| {
         let is_unknowable = SETTINGS.iter().any(|setting| setting.key == key) && yaml::has_expression(value);
         if is_unknowable {
-            remarks.notes.push(Note::Expression(one_line(key, QUOTED_CHARS)));
+            remarks.notes.push(Remark::new("note.expression").with("key", key));
         }
         !is_unknowable
     });

@@ -1,86 +1,49 @@
-//! What there is to say of a settings file.
+//! What there is to say of a file that was read: a settings file, or a log.
+
+use std::fmt::Display;
 
 use crate::config::Problem;
 
-/// The host would refuse the file, or it is past a limit. Lines count from 1.
+/// A remark that has yet to be put into the reader's language.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Unusable {
-    TooLarge,
-    TooDeep {
-        line: usize,
-    },
-    /// Its aliases, written out, pass the limit on size.
-    TooManyAliases {
-        line: usize,
-    },
-    NotUtf8,
-    Yaml {
-        line: usize,
-        column: u64,
-        cause: String,
-    },
-    /// The `[]` that a new profile's file holds was left beside a row.
-    StockListKept {
-        line: usize,
-    },
-    /// It was copied from a page along with its Markdown.
-    Fence {
-        line: usize,
-    },
-    Tab {
-        line: usize,
-    },
-    /// A no-break or full-width space, or a full-width colon.
-    LookAlike {
-        line: usize,
-        found: char,
-    },
-    Tag {
-        line: usize,
-        tag: String,
-    },
-    DuplicateKey {
-        line: usize,
-        key: String,
-    },
-    UnknownAlias {
-        line: usize,
-        anchor: String,
-    },
-    SecondDocument {
-        line: usize,
-    },
-    Shape,
-    LoneRow,
-}
-
-/// Something that keeps the file from having the effect that its author meant. Entries count from 1.
-#[derive(Debug, PartialEq)]
-pub(crate) enum FileProblem {
+pub(crate) enum Remark {
+    /// The key of a sentence in `src/cli/locale`, and the values of its placeholders.
+    Sentence(&'static str, Vec<(&'static str, String)>),
     Setting(Problem),
-    MergeKeyInConfig,
-    MergeKeyInRow,
-    NotARow(usize),
-    WrongId(usize),
-    WrongName(usize),
-    /// A likely cause of the other problems.
-    Unseen(Unusable),
-    /// A setting beside `config`.
-    Misplaced(&'static str),
 }
 
-/// Something worth knowing of a file that is in order.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Note {
-    NoConfig,
-    Disabled,
-    /// The key of a `!!js` value.
-    Expression(String),
-    Doubt(Problem),
+impl Remark {
+    pub(crate) fn new(key: &'static str) -> Self {
+        Self::Sentence(key, Vec::new())
+    }
+
+    /// A remark about one line of the file. Lines count from 1.
+    pub(crate) fn at(key: &'static str, line: impl Display) -> Self {
+        Self::new(key).with("line", line)
+    }
+
+    pub(crate) fn with(mut self, name: &'static str, value: impl Display) -> Self {
+        if let Self::Sentence(_, values) = &mut self {
+            values.push((name, value.to_string()));
+        }
+        self
+    }
+
+    pub(crate) fn is(&self, key: &str) -> bool {
+        matches!(self, Self::Sentence(own, _) if *own == key)
+    }
+}
+
+impl From<std::io::Error> for Remark {
+    fn from(cause: std::io::Error) -> Self {
+        Self::new("error.read").with("cause", cause)
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Remarks {
-    pub problems: Vec<FileProblem>,
-    pub notes: Vec<Note>,
+    /// Whatever keeps the file from having the effect that its author meant.
+    pub problems: Vec<Remark>,
+    /// Whatever else is worth knowing.
+    pub notes: Vec<Remark>,
 }

@@ -6,12 +6,15 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::remarks::{FileProblem, Note, Remarks};
+use super::remarks::{Remark, Remarks};
 use super::yaml::{self, MERGE_KEY};
 use crate::config::settings::SETTINGS;
 
 pub(crate) const ID: &str = "wait-guard";
 pub(crate) const PACKAGE: &str = "dsh-wait-guard";
+/// The notes that some readers of a file leave out.
+pub(crate) const NO_CONFIG: &str = "note.noConfig";
+pub(crate) const DISABLED: &str = "note.disabled";
 
 static UNSET: Value = Value::Null;
 
@@ -39,7 +42,7 @@ pub(super) struct Rows<'a> {
     /// The latest row with each id.
     by_id: HashMap<&'a str, usize>,
     configs_set: usize,
-    problems: Vec<FileProblem>,
+    problems: Vec<Remark>,
 }
 
 impl<'a> Rows<'a> {
@@ -57,19 +60,20 @@ impl<'a> Rows<'a> {
         let in_effect = ours.max_by_key(|row| (row.config.is_some(), !is_disabled(row), row.config.map(|(n, _)| n)));
         let Some(row) = in_effect else { return Value::Null };
         if is_disabled(row) {
-            remarks.notes.push(Note::Disabled);
+            remarks.notes.push(Remark::new(DISABLED));
         } else if yaml::is_expression(row.disabled) {
-            remarks.notes.push(Note::Expression("disabled".to_owned()));
+            remarks.notes.push(Remark::new("note.expression").with("key", "disabled"));
         }
-        remarks.notes.extend(row.config.is_none().then_some(Note::NoConfig));
+        remarks.notes.extend(row.config.is_none().then(|| Remark::new(NO_CONFIG).with("id", ID)));
         row.config.map_or(Value::Null, |(_, config)| config.clone())
     }
 
     fn apply(&mut self, patch: &'a Value, number: usize) {
         let (id, name) = (patch["id"].as_str(), patch["name"].as_str());
         let known = id.and_then(|id| self.by_id.get(id).copied());
+        let problem = |key| Remark::new(key).with("entry", number);
         if !patch.is_object() {
-            self.problems.push(FileProblem::NotARow(number));
+            self.problems.push(problem("problem.notARow"));
         } else if let Some(entries) = patch["insert"].as_array() {
             let group = known.or_else(|| id.map(|id| self.add(Some(id), None, None)));
             self.insert(entries, group);
@@ -78,10 +82,10 @@ impl<'a> Rows<'a> {
             if name.zip(row.name).is_none_or(|(given, own)| given == own) {
                 self.set(index, patch);
             } else if row.is_ours() {
-                self.problems.push(FileProblem::WrongName(number));
+                self.problems.push(problem("problem.wrongName").with("name", PACKAGE));
             }
         } else if matches!((id, name), (Some(PACKAGE), None) | (None, Some(PACKAGE))) {
-            self.problems.push(FileProblem::WrongId(number));
+            self.problems.push(problem("problem.wrongId").with("id", ID));
         } else {
             let index = self.add(id, name, None);
             self.set(index, patch);
@@ -113,8 +117,8 @@ impl<'a> Rows<'a> {
             row.config = keys.get("config").map(|config| (self.configs_set, config)).or(row.config);
             self.configs_set += 1;
             let misplaced = SETTINGS.iter().filter(|setting| keys.get(setting.key).is_some());
-            self.problems.extend(misplaced.map(|setting| FileProblem::Misplaced(setting.key)));
-            self.problems.extend(keys.get(MERGE_KEY).map(|_| FileProblem::MergeKeyInRow));
+            self.problems.extend(misplaced.map(|setting| Remark::new("problem.misplaced").with("key", setting.key)));
+            self.problems.extend(keys.get(MERGE_KEY).map(|_| Remark::new("problem.mergeKeyInRow")));
         } else if let Some(members) = keys["config"].as_array() {
             std::mem::take(&mut row.members).into_iter().for_each(|member| self.rows[member].is_dropped = true);
             self.insert(members, Some(index));

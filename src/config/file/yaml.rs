@@ -8,12 +8,14 @@ use std::panic::{self, AssertUnwindSafe};
 use libyaml_safer::{EventData as Event, Parser, ScalarStyle};
 use serde_json::{Map, Value, json};
 
-use super::remarks::Unusable;
+use super::remarks::Remark;
+use crate::config::read::QUOTED_CHARS;
+use crate::text::one_line;
 
 /// Of a file, and of what its aliases stand for.
 pub(crate) const MAX_BYTES: usize = 1 << 20;
 /// The host's own limit.
-pub(crate) const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
 /// The host has no merging, so this reaches a plugin as a key like any other.
 pub(super) const MERGE_KEY: &str = "<<";
 /// The form that the host, too, gives an expression until it is evaluated.
@@ -23,7 +25,7 @@ const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
 /// They pass for a space or a colon in an editor, and come from web pages and input methods.
 const LOOK_ALIKES: [char; 3] = ['\u{a0}', '\u{3000}', '：'];
 
-pub(super) fn parse(text: &str) -> Result<Value, Unusable> {
+pub(super) fn parse(text: &str) -> Result<Value, Remark> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     // The host ends the last line too, and the parser needs it ended.
     let ended = format!("{text}{}", if text.ends_with('\n') { "" } else { "\n" });
@@ -34,35 +36,45 @@ pub(super) fn parse(text: &str) -> Result<Value, Unusable> {
     panic::set_hook(Box::new(|_| {}));
     let document = panic::catch_unwind(AssertUnwindSafe(|| reader.document()));
     panic::set_hook(hook);
-    document.unwrap_or_else(|_| Err(Unusable::Tag { line: reader.line, tag: "!…".to_owned() })).map_err(|error| {
-        match error {
-            Unusable::Yaml { .. } | Unusable::SecondDocument { .. } => unseen_cause(text).unwrap_or(error),
-            other => other,
-        }
+    document.unwrap_or_else(|_| Err(quoting("unusable.tag", reader.line, "!…"))).map_err(|error| {
+        let is_vague = error.is("unusable.yaml") || error.is("unusable.secondDocument");
+        unseen_cause(text).filter(|_| is_vague).unwrap_or(error)
     })
 }
 
 /// The mistakes that the parser's errors do not name.
-fn unseen_cause(text: &str) -> Option<Unusable> {
+fn unseen_cause(text: &str) -> Option<Remark> {
     let line_where = |test: fn(&str) -> bool| text.lines().position(test).map(|index| index + 1);
     let has_rows = line_where(|line| {
         line.trim_start_matches(['[', ']', ' ']).starts_with(|c: char| c == '-' || c.is_alphabetic())
     });
     let stock_list =
-        has_rows.and(line_where(|line| line.starts_with("[]"))).map(|line| Unusable::StockListKept { line });
-    let tab = || line_where(|line| line.trim_start_matches(' ').starts_with('\t')).map(|line| Unusable::Tab { line });
-    let fence = || line_where(|line| line.starts_with("```")).map(|line| Unusable::Fence { line });
+        has_rows.and(line_where(|line| line.starts_with("[]"))).map(|line| Remark::at("unusable.stockListKept", line));
+    let tab = || {
+        line_where(|line| line.trim_start_matches(' ').starts_with('\t')).map(|line| Remark::at("unusable.tab", line))
+    };
+    let fence = || line_where(|line| line.starts_with("```")).map(|line| Remark::at("unusable.fence", line));
     stock_list.or_else(fence).or_else(tab).or_else(|| look_alike(text))
 }
 
 /// The first of them in a line's indentation, or where its key ends.
-pub(super) fn look_alike(text: &str) -> Option<Unusable> {
+pub(super) fn look_alike(text: &str) -> Option<Remark> {
     text.lines().zip(1..).find_map(|(text, line)| {
         let key_and_rest = text.trim_start_matches([' ', '-']);
         let after_key = key_and_rest.trim_start_matches(|c: char| c.is_ascii_alphabetic());
         let found = after_key.strip_prefix(':').unwrap_or(after_key).chars().next()?;
-        LOOK_ALIKES.contains(&found).then_some(Unusable::LookAlike { line, found })
+        LOOK_ALIKES
+            .contains(&found)
+            .then_some(Remark::at(if found == '\u{a0}' { "unusable.noBreakSpace" } else { "unusable.fullWidth" }, line))
     })
+}
+
+fn quoting(key: &'static str, line: usize, found: &str) -> Remark {
+    Remark::at(key, line).with("found", one_line(found, QUOTED_CHARS))
+}
+
+fn too_deep(line: usize) -> Remark {
+    Remark::at("unusable.tooDeep", line).with("depth", MAX_DEPTH)
 }
 
 pub(super) fn is_expression(value: &Value) -> bool {
@@ -86,13 +98,13 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn document(&mut self) -> Result<Value, Unusable> {
+    fn document(&mut self) -> Result<Value, Remark> {
         let mut document = None;
         loop {
             match self.next()? {
                 Event::StreamEnd => return Ok(document.unwrap_or_default()),
                 Event::DocumentStart { .. } if document.is_some() => {
-                    return Err(Unusable::SecondDocument { line: self.line });
+                    return Err(Remark::at("unusable.secondDocument", self.line));
                 }
                 Event::DocumentStart { .. } => document = self.node(0)?,
                 _ => {}
@@ -100,23 +112,23 @@ impl Reader<'_> {
         }
     }
 
-    fn next(&mut self) -> Result<Event, Unusable> {
+    fn next(&mut self) -> Result<Event, Remark> {
         let event = self.events.parse().map_err(|error| {
             let (line, column) =
                 error.problem_mark().map_or((self.line, 1), |at| (at.line as usize + 1, at.column + 1));
-            Unusable::Yaml { line, column, cause: error.problem().to_owned() }
+            Remark::at("unusable.yaml", line).with("column", column).with("cause", error.problem())
         })?;
         self.line = event.start_mark.line as usize + 1;
         Ok(event.data)
     }
 
     /// The next value, or `None` at the end of the list or block that it would be in.
-    fn node(&mut self, depth: usize) -> Result<Option<Value>, Unusable> {
+    fn node(&mut self, depth: usize) -> Result<Option<Value>, Remark> {
         let event = self.next()?;
         let line = self.line;
         let (value, anchor) = match event {
             Event::SequenceStart { .. } | Event::MappingStart { .. } if depth == MAX_DEPTH => {
-                return Err(Unusable::TooDeep { line });
+                return Err(too_deep(line));
             }
             Event::Scalar { value, style, anchor, tag, .. } => (scalar(&value, style, tag.as_deref(), line)?, anchor),
             Event::SequenceStart { anchor, tag, .. } => {
@@ -128,7 +140,7 @@ impl Reader<'_> {
                 (self.mapping(depth + 1)?.into(), anchor)
             }
             Event::Alias { anchor } => {
-                let value = self.anchors.get(&anchor).ok_or(Unusable::UnknownAlias { line, anchor })?;
+                let value = self.anchors.get(&anchor).ok_or_else(|| quoting("unusable.unknownAlias", line, &anchor))?;
                 return copy(value, depth, &mut self.bytes, line).map(Some);
             }
             _ => return Ok(None),
@@ -139,7 +151,7 @@ impl Reader<'_> {
         Ok(Some(value))
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Map<String, Value>, Unusable> {
+    fn mapping(&mut self, depth: usize) -> Result<Map<String, Value>, Remark> {
         let mut entries = Map::new();
         while let Some(key) = self.node(depth)? {
             // A key that is a list or a block is no setting. Written out, it would double at each level.
@@ -149,7 +161,7 @@ impl Reader<'_> {
                 scalar => scalar.to_string(),
             };
             if entries.contains_key(&key) {
-                return Err(Unusable::DuplicateKey { line: self.line, key });
+                return Err(quoting("unusable.duplicateKey", self.line, &key));
             }
             entries.insert(key, self.node(depth)?.unwrap_or_default());
         }
@@ -158,12 +170,12 @@ impl Reader<'_> {
 }
 
 /// Copies `value` to a place at `depth`, within both limits.
-fn copy(value: &Value, depth: usize, bytes: &mut usize, line: usize) -> Result<Value, Unusable> {
+fn copy(value: &Value, depth: usize, bytes: &mut usize, line: usize) -> Result<Value, Remark> {
     let mut waiting = vec![(value, depth)];
     while let Some((part, depth)) = waiting.pop() {
         *bytes += 1 + part.as_str().map_or(0, str::len);
         match part {
-            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => return Err(Unusable::TooDeep { line }),
+            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => return Err(too_deep(line)),
             Value::Array(items) => waiting.extend(items.iter().map(|item| (item, depth + 1))),
             Value::Object(entries) => {
                 *bytes += entries.keys().map(String::len).sum::<usize>();
@@ -172,10 +184,14 @@ fn copy(value: &Value, depth: usize, bytes: &mut usize, line: usize) -> Result<V
             _ => {}
         }
     }
-    if *bytes > MAX_BYTES { Err(Unusable::TooManyAliases { line }) } else { Ok(value.clone()) }
+    if *bytes > MAX_BYTES {
+        Err(Remark::at("unusable.tooManyAliases", line).with("mib", MAX_BYTES >> 20))
+    } else {
+        Ok(value.clone())
+    }
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: usize) -> Result<Value, Unusable> {
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: usize) -> Result<Value, Remark> {
     let Some(tag) = tag else { return Ok(if style == ScalarStyle::Plain { plain(text) } else { text.into() }) };
     let (kind, value) = match (tag.strip_prefix(STANDARD_TAGS).unwrap_or_default(), plain(text)) {
         ("js", _) => ("js", json!({ EXPRESSION_KEY: text })),
@@ -186,9 +202,9 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: usize) -> Res
 }
 
 /// The host refuses the whole file for any tag but the standard one of the value's kind, or a bare `!`.
-fn admit_tag(tag: Option<&str>, kind: &str, line: usize) -> Result<(), Unusable> {
+fn admit_tag(tag: Option<&str>, kind: &str, line: usize) -> Result<(), Remark> {
     let refused = tag.filter(|tag| *tag != "!" && tag.strip_prefix(STANDARD_TAGS) != Some(kind));
-    refused.map_or(Ok(()), |tag| Err(Unusable::Tag { line, tag: tag.replace(STANDARD_TAGS, "!!") }))
+    refused.map_or(Ok(()), |tag| Err(quoting("unusable.tag", line, &tag.replace(STANDARD_TAGS, "!!"))))
 }
 
 /// `.inf` and `.nan` stay text: JSON would make them null, which means "the default".

@@ -1,267 +1,350 @@
-//! Turns the guard's decisions into the expected change in model requests, and in the person's time.
+//! Plays a session again as it would have gone with the guard on, and counts the requests that result.
 //!
 //! ```text
 //! recorded   start · wait 115 s ·························· answer     3 requests
 //! guarded    start · wait, refused · end the turn · read · answer     5 requests
 //! ```
 //!
-//! A refusal saves the rest of a loop, and costs whatever it takes to stop and resume. The model is
-//! taken to do the same work in the end, and to take the advice of a refusal. Where the log shows a
-//! loop going on until its turn would be ended, one request is added. That lies midway between a
-//! model that stops at once and one that must be stopped, and then gives its closing answer.
+//! The real rules decide what the guard does, timers included, in the simulated `host`. This file holds
+//! what is assumed of the model:
+//!
+//! - It makes the recorded calls, at the recorded times, and does all the recorded work in the end.
+//! - It ends its turn when a wait is refused, and does not wait for that job or look at it until it has ended.
+//! - It answers each message from the guard with one request, and ends its turn again.
+//! - It goes on with a refused loop until the guard ends its turn. A model that takes the advice needs two
+//!   requests fewer than that, so its second refusal is not counted, which lies between the two.
 
-mod long_waits;
-mod request;
-mod stop;
-mod wakes;
+mod host;
+mod underway;
 
-use std::collections::VecDeque;
+use host::Host;
 
-use long_waits::LongWaits;
-pub(super) use request::PlayedCall;
-use request::{Awaits, Refusal, Request, length};
-use stop::Stop;
-use wakes::Wakes;
-
-use super::figures::Figures;
 use super::found::cuts_a_loop;
-use super::world::World;
-use crate::classify::text::hash;
-use crate::config::{self, Config};
+use super::tally::Tally;
+use super::world::{AGENT, Phase, World};
+use crate::config::Config;
 use crate::decision::{Decision, Measure};
-use crate::memory::push_bounded;
-use crate::protocol::{Origin, SessionKind};
-use crate::rules::exit_gate::nudges;
-use crate::rules::{check_in, exit_gate, foreground, wake_ledger};
+use crate::protocol::{Call, CallResult, Event, Message, Origin, SessionKind, TurnEnd};
 
-/// A woken agent reads the job's output, and answers.
-const REQUESTS_OF_A_WAKE: i64 = 2;
-/// The rule whose refusals the setting `longWaits` can do away with.
+/// The rule whose refusals are of waits, not of loops.
 const WAIT_BUDGET: &str = "wait-budget";
-const RECENT_CALLS: usize = 16;
+/// Far more than the guard asks for at one moment.
+const MAX_REPLIES_AT_ONCE: usize = 16;
 
-#[derive(Default)]
+/// Why the guarded model has stopped making the recorded calls.
+#[derive(Debug, PartialEq)]
+enum Detour {
+    /// It was told to end its turn until this job has ended.
+    Awaits(String),
+    /// The guard has ended its turn.
+    Stopped,
+}
+
+/// What becomes of a recorded call.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Fate {
+    #[default]
+    Made,
+    Refused,
+    /// The guarded model never makes it, because of an earlier refusal.
+    CutOff,
+    /// The guarded model never makes it, because its turn is held or it has the result already.
+    Spared,
+}
+
+/// One of the calls in the log.
+pub(super) struct Recorded<'a> {
+    pub call: Call,
+    /// The log's id of the model's own call.
+    pub id: &'a str,
+    /// The job that it waits on or looks at.
+    pub job: Option<String>,
+    /// It does more than wait, or repeat itself.
+    pub is_work: bool,
+}
+
 pub(super) struct Forecast {
-    /// What has changed since it was last taken.
-    pub change: Figures,
-    request: Option<Request>,
-    recent_calls: VecDeque<u64>,
-    stop: Option<Stop>,
-    wakes: Wakes,
-    long_waits: LongWaits,
-    /// The guard would have made no request until the person wrote.
-    is_parked: bool,
-    /// A job ended during a look that was never made. Unless the log has another call, one is needed.
-    lacks_a_look: bool,
-    /// What a held turn would have gone on to do. The log has those requests too, unless it ends first.
-    after_hold: i64,
-    /// The requests of the latest turn that a job's notice opened, which the next is taken to be like.
-    latest_wake: Option<i64>,
-    is_woken_turn: bool,
+    pub host: Host,
+    pub tally: Tally,
+    /// The recorded agent has a turn open.
+    pub is_log_busy: bool,
+    detour: Option<Detour>,
+    /// The model is to reply as soon as its calls have returned, whatever the log has next.
+    is_told_to_reply: bool,
+    /// The latest recorded request, which the guarded model has not made so far.
+    is_request_unmade: bool,
+    is_step_over: bool,
+    /// The guarded model has been woken by something that the recorded one has yet to read.
+    pub is_ahead: bool,
+    /// A job that has ended out of step with the log, and whether the guarded model has its output.
+    ended_job: Option<(String, bool)>,
+    /// When a wait returned that the guard had lengthened.
+    returned_at: Option<u64>,
+    refusals_in_a_row: u32,
 }
 
 impl Forecast {
-    pub(super) fn request_made(&mut self, began_ms: u64, world: &World) {
-        self.request_ended(world);
-        self.request = Some(Request { time: began_ms..world.now.ms, ..Request::default() });
-        self.after_hold = 0;
-        if self.is_woken_turn {
-            *self.latest_wake.get_or_insert(0) += 1;
+    pub(super) fn new(world: World, config: &Config) -> Self {
+        Self {
+            host: Host::new(world, config),
+            tally: Tally::default(),
+            is_log_busy: false,
+            detour: None,
+            is_told_to_reply: false,
+            is_request_unmade: false,
+            is_step_over: true,
+            is_ahead: false,
+            ended_job: None,
+            returned_at: None,
+            refusals_in_a_row: 0,
         }
     }
 
-    pub(super) fn call_ended(&mut self, call: PlayedCall) {
-        let Some(request) = &mut self.request else { return };
-        let wording = hash(call.wording);
-        let is_repeat = self.recent_calls.contains(&wording);
-        push_bounded(&mut self.recent_calls, wording, RECENT_CALLS);
-        request.calls += 1;
-        request.has_work |= !(call.is_refused || call.is_about_jobs || is_repeat);
-        request.has_other_call |= call.is_refused || !call.is_about_jobs;
-        request.read_job = call.read_job.map(str::to_owned).or(request.read_job.take());
-        request.time.end = call.time.end;
-        if length(&call.time) >= length(&request.longest_call) {
-            request.longest_call = call.time;
-        }
+    /// Whether the guarded agent is free to answer a person while the recorded one is not.
+    pub(super) fn is_freed(&self) -> bool {
+        let world = &self.host.world;
+        self.is_log_busy && self.detour.is_some() && world.is_resting() && world.kind() == SessionKind::Interactive
     }
 
-    pub(super) fn decided(&mut self, decision: &Decision, world: &World, config: &Config) {
-        // Of all hints, only the advice after a wait stands in for a refusal.
-        let is_advice = decision.measure == Measure::Hint && decision.rule == WAIT_BUDGET && decision.promise.is_some();
-        let promised = decision.promise.as_ref().filter(|_| is_advice || decision.measure != Measure::Hint);
-        let job = promised.and_then(|promise| promise.job.clone());
-        if let Some(promise) = promised.filter(|_| job.is_some() && config.check_in) {
-            self.wakes.expect(job.as_deref(), check_in::gaps(promise, config), world.now.ms);
-        }
-        match (decision.measure, decision.reason) {
-            _ if is_advice || cuts_a_loop(decision) => self.refused(decision, job, world),
-            // The model makes the call again, another way.
-            (Measure::Refuse, _) => self.add(1),
-            (Measure::Hold, exit_gate::DESCENDANTS_RUNNING) => self.held_for_subagents(world, config),
-            (Measure::Hold, exit_gate::JOB_WOULD_DIE) => self.after_hold = REQUESTS_OF_A_WAKE,
-            (Measure::Hold, _) => {
-                self.stop = self.stop.take().filter(|stop| stop.awaits != Awaits::Nothing).or(job.map(Stop::held_for));
-            }
-            (Measure::Wake, wake_ledger::NOTICE_STRANDED) => self.add(self.latest_wake.unwrap_or(REQUESTS_OF_A_WAKE)),
-            (Measure::Park, _) => self.is_parked = true,
-            // The recorded model had to start the command again, which took one of these requests.
-            (Measure::Move, foreground::DEFAULT_TIMEOUT) => self.add(REQUESTS_OF_A_WAKE - 1),
-            (measure, _) => {
-                if let Some((request, ms)) = self.request.as_mut().zip(decision.ms) {
-                    request.retimed = Some((measure, ms));
-                    request.is_advised = config.long_waits == config::LongWaits::Shorten;
-                }
-            }
-        }
+    pub(super) fn has_stopped_a_loop(&self) -> bool {
+        self.detour == Some(Detour::Stopped)
     }
 
-    /// The latest request has no call left open.
-    pub(super) fn request_ended(&mut self, world: &World) {
-        let Some(request) = self.request.take() else { return };
-        self.change.wait_requests += u64::from(request.calls > 0 && !request.has_other_call);
-        if std::mem::take(&mut self.lacks_a_look) && request.calls == 0 {
-            self.add(1);
-        }
-        if self.is_parked {
-            return self.add(-1);
-        }
-        if request.pauses_goal {
-            // The round's last reply is all that is left.
-            self.is_parked = true;
-            self.add(1);
-        }
-        if self.stop.as_ref().is_some_and(|stop| stop.is_over_at(&request)) {
-            self.stop = None;
-        }
-        let is_idle = self.follow_stop(&request, world);
-        if !is_idle {
-            self.follow_retiming(&request, world);
-        }
-        if let Some(Stop { awaits: Awaits::Job(job), .. }) = &self.stop
-            && !world.is_running(Some(job))
-        {
-            let had_the_result = request.read_job.as_ref() == Some(job);
-            self.add((is_idle && had_the_result).into());
-            self.lacks_a_look = is_idle && !had_the_result && request.calls > 0;
-            self.resume();
-        }
+    pub(super) fn request_recorded(&mut self, tokens: u64) {
+        self.tally.request(tokens);
+        self.tally.forecast(-1);
+        (self.is_request_unmade, self.is_step_over) = (true, false);
     }
 
-    pub(super) fn time_passed(&mut self, world: &World) {
-        let due = self.wakes.take_due(world);
-        self.add(due);
-    }
-
-    pub(super) fn turn_opened(&mut self, opener: Option<Origin>) {
-        self.is_woken_turn = opener == Some(Origin::Job);
-        self.latest_wake.take_if(|_| self.is_woken_turn);
-    }
-
-    pub(super) fn delivered(&mut self, origin: Origin) {
-        if origin.is_news() {
-            self.is_parked &= origin == Origin::Job;
-            self.wakes.end_nudges();
-            self.resume();
-        }
-    }
-
-    /// The person pressed Stop, or the host was restarted.
-    pub(super) fn interrupted(&mut self) {
-        self.resume();
-        (self.wakes, self.after_hold) = (Wakes::default(), 0);
-    }
-
-    pub(super) fn finish(&mut self, world: &World) {
-        self.request_ended(world);
-        // A person's session may simply not have got that far yet.
-        if world.kind() != SessionKind::Interactive {
-            self.add(self.after_hold);
-        }
-    }
-
-    fn refused(&mut self, decision: &Decision, job: Option<String>, world: &World) {
-        let Some(request) = &mut self.request else { return };
-        request.pauses_goal |= decision.pauses_goal;
-        request.ends_turn |= decision.closing_answer && decision.rule != WAIT_BUDGET;
-        let without_job = if world.is_running(None) { Awaits::Subagents } else { Awaits::Nothing };
-        let (awaits, is_of_a_wait) = (job.map_or(without_job, Awaits::Job), decision.rule == WAIT_BUDGET);
-        request.refusal.get_or_insert(Refusal { at_ms: world.now.ms, is_of_a_wait, awaits });
-    }
-
-    fn held_for_subagents(&mut self, world: &World, config: &Config) {
-        self.after_hold = 1;
-        if config.nudge {
-            let (config, was_told_to_stop) = (config.clone(), self.stop.is_some());
-            let gap =
-                move |n| if was_told_to_stop { nudges::longest_gap_ms(&config) } else { nudges::gap_ms(n, &config) };
-            self.wakes.expect(None, (0..).map(gap), world.now.ms);
-        }
-    }
-
-    /// Says whether the guarded agent would have run none of the request's calls.
-    fn follow_stop(&mut self, request: &Request, world: &World) -> bool {
-        let (requests, idle_since) = match (&mut self.stop, &request.refusal) {
-            (Some(stop), _) => stop.pass(request),
-            (None, Some(refusal)) => {
-                self.stop = Some(Stop::at(refusal));
-                (0, Some(refusal.at_ms))
-            }
-            (None, None) => return false,
+    pub(super) fn call_recorded(&mut self, Recorded { call, id, job, is_work }: Recorded) -> Fate {
+        let is_in_step = self.host.world.phase == Phase::Calling && !self.is_request_unmade;
+        let is_made = match &call.program {
+            Some(program) => self.host.is_in(program),
+            None => is_in_step && self.detour.is_none() || self.makes_request(job.as_deref(), is_work, true),
         };
-        self.add(requests);
-        let Some(since) = idle_since else { return false };
-        self.free(length(&(since..request.time.end)), world);
+        if !is_made {
+            return if self.detour.is_some() || self.host.is_halted { Fate::CutOff } else { Fate::Spared };
+        }
+        self.host.world.phase = Phase::Calling;
+        // The log's next wait may begin well after the lengthened one would have returned.
+        let late_ms = self.returned_at.take().filter(|_| !is_work).map_or(0, |at| self.host.world.now.ms - at);
+        let is_nested = call.program.is_some();
+        if self.host.call(call, id, job, late_ms) {
+            self.refusals_in_a_row *= u32::from(is_nested || !is_work);
+            return Fate::Made;
+        }
+        self.refusals_in_a_row += 1;
+        self.tally.forecast(-i64::from(self.refusals_in_a_row == 2));
+        if self.host.decisions.iter().any(|(decision, _)| cuts_a_loop(decision)) {
+            return Fate::Refused;
+        }
+        // The call cannot work as it stands, so the model makes it again in another way.
+        self.tally.forecast(1);
+        Fate::Made
+    }
+
+    /// `ended_job` is a job whose end the recorded model has learned of from this call.
+    pub(super) fn result_recorded(&mut self, key: &str, result: Option<CallResult>, ended_job: Option<&str>) {
+        let was_in_it = self.host.is_in(key);
+        self.host.finish(key, result);
+        self.return_calls();
+        let (moved, now) = (underway::moved_job(key), self.host.world.now);
+        if self.host.world.jobs.is_running(&moved) {
+            self.host.world.jobs.set_status(&moved, "completed", now);
+            self.notify(&moved);
+        } else if let Some(job) = ended_job.filter(|_| !was_in_it) {
+            self.notify(job);
+        }
+    }
+
+    /// The log has no notice for a job whose end the recorded model saw for itself.
+    fn notify(&mut self, job: &str) {
+        self.ended_job.get_or_insert((job.to_owned(), false));
+        if self.host.world.is_resting() {
+            self.host.insert(self.host.notice_of(job));
+        }
+    }
+
+    /// The latest recorded request has no call left open.
+    pub(super) fn step_ended(&mut self, had_calls: bool) {
+        if self.is_request_unmade && !had_calls && self.makes_request(None, false, false) {
+            (self.host.world.phase, self.refusals_in_a_row) = (Phase::Replied, 0);
+        }
+        (self.is_request_unmade, self.is_step_over) = (false, true);
+        self.go_on();
+    }
+
+    pub(super) fn turn_started(&mut self) {
+        self.is_log_busy = true;
+        // The guarded agent was expecting a request that the recorded one never made.
+        if self.host.world.phase == Phase::Requesting && self.host.world.has_queued_turn() {
+            self.host.world.phase = Phase::Closing;
+        }
+    }
+
+    pub(super) fn turn_ended(&mut self, end: TurnEnd) {
+        self.detour.take_if(|detour| *detour == Detour::Stopped);
+        if end == TurnEnd::Stopped {
+            self.host.world.inbox.clear();
+            (self.detour, self.ended_job) = (None, None);
+        }
+        if end != TurnEnd::Completed {
+            self.host.world.has_goal = false;
+            self.host.go_idle(end);
+        } else if self.host.world.phase == Phase::Requesting && self.detour.is_none() && !self.host.world.has_goal {
+            self.host.world.phase = Phase::Replied;
+        }
+    }
+
+    pub(super) fn message_recorded(&mut self, mut message: Message) {
+        let (origin, phase) = (message.origin(), self.host.world.phase);
+        let is_reminder = origin == Origin::Plugin && !message.next_turn;
+        // The simulated host and guard send their own, and a reminder is about calls that were not made.
+        if matches!(origin, Origin::Guard | Origin::Goal) || is_reminder && self.host.world.is_resting() {
+            return;
+        }
+        // The host left the recorded agent idle, so the log does not show what a wake would have led to.
+        let is_stranded = !self.is_log_busy && !message.next_turn && phase == Phase::Idle;
+        if phase == Phase::Idle && self.is_log_busy {
+            message.next_turn = true;
+        } else if phase == Phase::Held && origin != Origin::Person {
+            message.next_turn = false;
+        }
+        self.host.insert(message);
+        if is_stranded && self.host.world.has_queued_turn() {
+            self.ended_job = Some((String::new(), false));
+            self.is_told_to_reply = true;
+        }
+    }
+
+    /// News has reached the recorded model, so what it does next is a reaction to that.
+    pub(super) fn news_recorded(&mut self) {
+        (self.detour, self.is_ahead) = (None, false);
+    }
+
+    /// The log of a headless run or a subagent ends where its held turn would have gone on to hear the result.
+    pub(super) fn finish(&mut self) {
+        let world = &mut self.host.world;
+        if world.phase == Phase::Held && world.kind() != SessionKind::Interactive {
+            self.ended_job = world.jobs.end_all(world.now).map(|job| (job, false));
+            world.children.end_all();
+            self.is_told_to_reply = true;
+            let notice = self.ended_job.as_ref().map(|(job, _)| self.host.notice_of(job));
+            self.host.insert(notice.unwrap_or_else(|| self.host.new_message("subagent-settled", false)));
+            self.go_on();
+        }
+    }
+
+    /// Lets the guarded run go on by itself, until it needs the log's next record or some time to pass.
+    pub(super) fn go_on(&mut self) {
+        for (child, has_started) in std::mem::take(&mut self.host.world.children.changes) {
+            let started = has_started.then(|| Event::ChildStarted { parent: Some(AGENT.to_owned()) });
+            self.host.send_about(&child, None, started.unwrap_or(Event::ChildEnded {}));
+        }
+        self.host.fire_timers();
+        self.return_calls();
+        let world = &mut self.host.world;
+        if world.phase == Phase::Calling && self.host.calls.is_empty() && (self.is_step_over || self.is_told_to_reply) {
+            world.phase = Phase::StepDue;
+        }
+        for _ in 0..MAX_REPLIES_AT_ONCE {
+            let was_resting = !matches!(self.host.world.phase, Phase::StepDue | Phase::Replied);
+            let Some(origins) = self.host.run_to_request() else { break };
+            self.hear_decisions();
+            self.is_ahead |= was_resting;
+            let is_from_the_guard = origins.contains(&Origin::Guard) && !origins.iter().any(|from| from.is_news());
+            if std::mem::take(&mut self.is_told_to_reply) || is_from_the_guard {
+                self.read_ended_job(None);
+                self.reply();
+            } else if was_resting && !self.is_step_over && matches!(self.detour, Some(Detour::Awaits(_))) {
+                // The log has the answer to this message later on, and it is counted there.
+                self.host.world.phase = Phase::Replied;
+            }
+        }
+        self.hear_decisions();
+    }
+
+    /// Says whether the guarded model makes the latest recorded request, and counts it if so.
+    fn makes_request(&mut self, job: Option<&str>, is_work: bool, has_call: bool) -> bool {
+        let phase = self.host.world.phase;
+        let is_kept_away = self.detour.is_some() || matches!(phase, Phase::Held | Phase::Calling);
+        let is_awaiting = matches!(self.detour, Some(Detour::Awaits(_)));
+        let has_output = self.ended_job.as_ref().is_some_and(|(ended, has)| *has && Some(&**ended) == job);
+        // The guarded model has given this reply already, as its closing answer or before it was woken.
+        let has_answered = !has_call && (self.has_stopped_a_loop() || self.is_ahead);
+        if self.host.is_halted || !is_work && (has_output || has_answered || phase != Phase::Requesting && is_kept_away)
+        {
+            return false;
+        }
+        if !is_work && has_call && is_awaiting {
+            self.reply();
+            return false;
+        }
+        // It does this work first, so the reply that ended its turn is put off.
+        if is_awaiting && self.host.world.is_resting() {
+            self.tally.forecast(-1);
+        }
+        if phase == Phase::Calling && self.is_request_unmade {
+            self.host.calls.iter_mut().for_each(|call| call.end_wait(0));
+            self.return_calls();
+        }
+        self.detour.take_if(|detour| *detour == Detour::Stopped && is_work);
+        self.read_ended_job(job);
+        self.tally.forecast(std::mem::take(&mut self.is_request_unmade).into());
+        self.tally.blames_waits &= self.detour.is_some();
         true
     }
 
-    fn follow_retiming(&mut self, request: &Request, world: &World) {
-        if request.has_work {
-            self.long_waits = LongWaits::default();
-        }
-        let job = request.read_job.as_ref();
-        let ended_job = job.filter(|job| !world.is_running(Some(job)));
-        let was_seen = |job: &String| self.long_waits.take_end(job, &request.longest_call);
-        let Some((measure, new_ms)) = request.retimed else {
-            let is_spared = ended_job.is_some_and(was_seen) && request.calls == 1;
-            return self.add(-i64::from(is_spared));
-        };
-        let cut_ms = length(&request.longest_call).saturating_sub(new_ms);
-        let misses_the_end = cut_ms > 0 && ended_job.is_some();
-        match measure {
-            Measure::Lengthen => {
-                let is_covered = self.long_waits.cover(job, &request.longest_call, new_ms);
-                self.add(-i64::from(is_covered && request.calls == 1));
-                if ended_job.is_some() {
-                    self.long_waits = LongWaits::default();
-                }
-            }
-            // The model waits again, so no one is any the freer.
-            Measure::Shorten if misses_the_end && !request.is_advised => self.add(1),
-            _ => {
-                self.add(if measure == Measure::Move || misses_the_end { REQUESTS_OF_A_WAKE } else { 0 });
-                self.free(cut_ms, world);
+    /// A model that lacks the output of an ended job reads it, unless the log's next call does so anyway.
+    fn read_ended_job(&mut self, next_read: Option<&str>) {
+        let is_unread = self.ended_job.take().is_some_and(|(job, has_output)| !has_output && Some(&*job) != next_read);
+        self.tally.forecast(is_unread.into());
+    }
+
+    /// Makes a request that the log does not have, in which the model only ends its turn.
+    fn reply(&mut self) {
+        self.tally.forecast(1);
+        (self.host.world.phase, self.refusals_in_a_row) = (Phase::Replied, 0);
+    }
+
+    fn return_calls(&mut self) {
+        while let Some(call) = self.host.return_one() {
+            let is_running = call.job.as_ref().is_some_and(|job| self.host.world.jobs.is_running(job));
+            let is_overtime = self.is_request_unmade || self.is_step_over;
+            self.returned_at = call.waits_until.filter(|_| is_overtime && !call.is_cut).map(|_| self.host.world.now.ms);
+            match call.job {
+                Some(job) if is_running && call.is_cut && call.waits_until.is_none() => self.await_job(job),
+                Some(job) if !is_running && is_overtime => self.ended_job = Some((job, true)),
+                _ => {}
             }
         }
+        self.hear_decisions();
     }
 
-    /// The guarded agent is at work again. To have been asleep, it must have ended its turn.
-    fn resume(&mut self) {
-        self.add(self.stop.as_ref().is_some_and(Stop::lacks_a_reply).into());
-        self.stop = None;
+    fn await_job(&mut self, job: String) {
+        (self.detour, self.is_told_to_reply) = (Some(Detour::Awaits(job)), true);
     }
 
-    fn add(&mut self, requests: i64) {
-        self.change.net_requests += requests;
-        let refusal = self.request.as_ref().and_then(|request| request.refusal.as_ref());
-        if self.stop.as_ref().map_or(refusal.is_some_and(|refusal| refusal.is_of_a_wait), |stop| stop.is_of_a_wait) {
-            self.change.net_requests_of_waits += requests;
+    /// Follows what the guard has decided, and enters it in the tally.
+    fn hear_decisions(&mut self) {
+        for (decision, call) in std::mem::take(&mut self.host.decisions) {
+            // The log of a guarded turn shows what the model really made of the guard's advice.
+            if !self.tally.is_guarded {
+                self.follow(&decision);
+            }
+            self.tally.decided(decision, call);
         }
+        let jobs = &self.host.world.jobs;
+        self.detour.take_if(|detour| matches!(detour, Detour::Awaits(job) if !jobs.is_running(job)));
     }
 
-    /// No person waits on a headless run, or on a subagent but through its parent.
-    fn free(&mut self, ms: u64, world: &World) {
-        if world.kind() == SessionKind::Interactive {
-            self.change.freed_ms = self.change.freed_ms.saturating_add(ms);
+    fn follow(&mut self, decision: &Decision) {
+        let job = decision.promise.as_ref().and_then(|promise| promise.job.clone());
+        if decision.measure == Measure::EndTurn {
+            self.detour = Some(job.map_or(Detour::Stopped, Detour::Awaits));
+        } else if let Some(job) = job.filter(|_| decision.rule == WAIT_BUDGET) {
+            self.tally.blames_waits = true;
+            self.await_job(job);
         }
     }
 }

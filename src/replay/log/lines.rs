@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 const BUFFER_BYTES: usize = 128 * 1024;
-pub(crate) const MAX_LINE_MIB: u64 = 32;
+pub(super) const MAX_LINE_MIB: u64 = 32;
 const MAX_LINE_BYTES: u64 = MAX_LINE_MIB << 20;
 
 pub(super) enum Line<'a> {

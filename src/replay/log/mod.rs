@@ -8,60 +8,37 @@ mod reply;
 mod result;
 
 use std::borrow::Cow;
-use std::io::{self, Read};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(super) use content::name;
 use fork::Seed;
-pub(crate) use lines::MAX_LINE_MIB;
-use lines::{Line, Lines};
-pub(super) use record::{Call, Catalogued, JobEvent, Message, Record, Splice};
+use lines::{Line, Lines, MAX_LINE_MIB};
+pub(super) use record::{Call, Catalogued, JobEvent, Message, Record};
 pub(super) use result::Ended;
 
+use super::Source;
+use crate::config::file::Remark;
 use crate::text::one_line;
 
-pub(crate) const LATEST_FORMAT: u64 = 4;
+const LATEST_FORMAT: u64 = 4;
 /// From this format on, a mark ends what a fork inherited. Before it, the header gives the length.
 const FIRST_FORMAT_WITH_MARKS: u64 = 2;
 const CAUSE_CHARS: usize = 120;
 
-#[derive(Debug)]
-pub(crate) enum Unreadable {
-    Io(io::Error),
-    /// It holds no whole record.
-    Empty,
-    NoHeader(String),
-    Format(u64),
-}
+/// The first of the lines that were left out for one cause, and how many there were.
+#[derive(Default)]
+struct LeftOut(Option<(u64, u64)>);
 
-impl From<io::Error> for Unreadable {
-    fn from(cause: io::Error) -> Self {
-        Self::Io(cause)
+impl LeftOut {
+    fn add(&mut self, line: u64) {
+        self.0.get_or_insert((line, 0)).1 += 1;
     }
-}
 
-/// What was left out of a log that could otherwise be read.
-#[derive(Debug)]
-pub(crate) enum Warning {
-    Malformed(LeftOut),
-    TooLong(LeftOut),
-    /// Nothing could be read from this line on.
-    CutOff {
-        line: u64,
-        cause: String,
-    },
-}
-
-#[derive(Debug)]
-pub(crate) struct LeftOut {
-    pub first: u64,
-    pub count: u64,
-}
-
-fn leave_out(lines: &mut Option<LeftOut>, line: u64) {
-    lines.get_or_insert(LeftOut { first: line, count: 0 }).count += 1;
+    fn remark(self, one: &'static str, many: &'static str) -> Option<Remark> {
+        self.0.map(|(first, count)| Remark::at(if count == 1 { one } else { many }, first).with("count", count))
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -85,11 +62,11 @@ pub(super) struct Log<'a> {
 }
 
 impl<'a> Log<'a> {
-    pub(super) fn open(source: impl Read + 'a) -> Result<Self, Unreadable> {
-        let mut lines = Lines::new(source)?;
-        let no_header = |cause: &str| Unreadable::NoHeader(one_line(cause, CAUSE_CHARS));
+    pub(super) fn open(source: &'a mut dyn Source) -> Result<Self, Remark> {
+        let mut lines = Lines::new(source.read_from_start()?)?;
+        let no_header = |cause: &str| Remark::new("skipped.noHeader").with("cause", one_line(cause, CAUSE_CHARS));
         let header: Header = loop {
-            match lines.next()?.ok_or(Unreadable::Empty)? {
+            match lines.next()?.ok_or(Remark::new("skipped.empty"))? {
                 Line::Ended([]) | Line::Unended([]) => {}
                 Line::Ended(line) | Line::Unended(line) => {
                     break serde_json::from_slice(line).map_err(|cause| no_header(&cause.to_string()))?;
@@ -101,7 +78,7 @@ impl<'a> Log<'a> {
             return Err(no_header("its type is not \"session\""));
         }
         if header.version > LATEST_FORMAT {
-            return Err(Unreadable::Format(header.version));
+            return Err(Remark::new("skipped.format").with("format", header.version).with("latest", LATEST_FORMAT));
         }
         Ok(Self { header, lines, inherited_lines: 0 })
     }
@@ -122,8 +99,8 @@ impl<'a> Log<'a> {
         Some(last)
     }
 
-    pub(super) fn skip_through(&mut self, line: u64) {
-        self.inherited_lines = line;
+    pub(super) fn skipping(self, inherited_lines: u64) -> Self {
+        Self { inherited_lines, ..self }
     }
 
     /// Gives `take` each record with its time. Returns warnings of what was left out, and fails
@@ -131,30 +108,34 @@ impl<'a> Log<'a> {
     pub(super) fn read<E>(
         mut self,
         mut take: impl FnMut(Option<u64>, Record) -> Result<(), E>,
-    ) -> Result<Vec<Warning>, E> {
+    ) -> Result<Vec<Remark>, E> {
         let mut seed = Seed::new(self.header.seed_length.unwrap_or_default());
-        let (mut malformed, mut too_long) = (None, None);
+        let (mut malformed, mut too_long) = (LeftOut::default(), LeftOut::default());
         let damage = loop {
             let number = self.lines.number + 1;
             let (line, is_ended) = match self.lines.next() {
                 Ok(Some(Line::Ended(line))) => (line, true),
                 Ok(Some(Line::Unended(line))) => (line, false),
                 Ok(Some(Line::TooLong)) => {
-                    leave_out(&mut too_long, number);
+                    too_long.add(number);
                     continue;
                 }
                 Ok(None) => break None,
-                Err(error) => break Some(Warning::CutOff { line: number, cause: error.to_string() }),
+                Err(error) => break Some(Remark::at("warning.cutOff", number).with("cause", error)),
             };
             if line.is_empty() || number <= self.inherited_lines || seed.includes(line) {
                 continue;
             }
             match record::parse(line, &mut Cow::default()) {
                 Ok(Some((time, record))) => take(time, record)?,
-                Err(_) if is_ended => leave_out(&mut malformed, number),
+                Err(_) if is_ended => malformed.add(number),
                 Ok(None) | Err(_) => {}
             }
         };
-        Ok([malformed.map(Warning::Malformed), too_long.map(Warning::TooLong), damage].into_iter().flatten().collect())
+        let too_long = too_long.remark("warning.tooLong", "warning.tooLongMany").map(|it| it.with("mib", MAX_LINE_MIB));
+        Ok([malformed.remark("warning.malformed", "warning.malformedMany"), too_long, damage]
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }

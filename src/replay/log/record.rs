@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::content::{Block, Text, decode};
+use super::content::{Block, Text, decode, name};
 use super::reply::{self, Reply};
 use super::result::Ended;
+use crate::protocol;
 
 /// How the persona of the host's own profiles begins.
 const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
@@ -21,6 +22,7 @@ pub(in crate::replay) enum Record<'a> {
         reason: Text<'a>,
     },
     StepStart,
+    StepEnd,
     SystemPrompt {
         has_stock_persona: bool,
         has_policy: bool,
@@ -81,13 +83,17 @@ impl Call<'_> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(in crate::replay) struct Splice<'a> {
-    pub target: Text<'a>,
-    pub start: Option<usize>,
-    pub removed_count: Option<usize>,
+    target: Text<'a>,
     #[serde(default)]
     pub inserted: Vec<Message<'a>>,
     /// Set when what it removes was dropped, not claimed.
     pub outcome: Option<IgnoredAny>,
+}
+
+impl Splice<'_> {
+    pub(in crate::replay) fn is_for_a_turn(&self) -> bool {
+        &*self.target == "next-turn"
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -96,6 +102,17 @@ pub(in crate::replay) struct Message<'a> {
     pub id: Text<'a>,
     pub source: Source<'a>,
     pub content: Vec<Block<'a>>,
+}
+
+impl Message<'_> {
+    /// The message as the adapter would describe it to the guard.
+    pub(in crate::replay) fn describe(&self, next_turn: bool) -> protocol::Message {
+        let Source { kind, plugin, summary, sender_session_id, .. } = &self.source;
+        let source = plugin.as_ref().filter(|_| &**kind == "plugin").unwrap_or(kind);
+        let [sender, summary] = [sender_session_id, summary].map(|text| text.as_ref().map(Text::to_name));
+        let text = self.content.iter().find_map(|block| block.text.as_ref()).map(Text::to_name).unwrap_or_default();
+        protocol::Message { next_turn, text, sender, summary, ..protocol::Message::new(name(&self.id), name(source)) }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -196,6 +213,7 @@ pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> P
         b"turn/start" => |text| row(text, |data: Boundary| Record::TurnStart(data.turn)),
         b"turn/end" => |text| row(text, |data: Boundary| Record::TurnEnd { reason: data.reason.kind }),
         b"step/start" => |text| row(text, |_: IgnoredAny| Record::StepStart),
+        b"step/end" => |text| row(text, |_: IgnoredAny| Record::StepEnd),
         b"assistant/message" => match reply::skim(line) {
             Some((time, tokens)) => return Ok(Some((Some(time), Record::Request { tokens }))),
             None => |text| {

@@ -34,10 +34,11 @@ impl Reply<'_> {
     /// `None` if the live plugin wrote it, so that no request was made.
     pub(super) fn tokens(self) -> Option<u64> {
         let is_the_guards = |block: &Block| block.text.as_ref().is_some_and(|text| text.starts_with(TAG));
-        let unmetered = self.message.filter(|_| self.usage.is_none());
+        let tokens = self.usage.unwrap_or_default().total();
+        let unmetered = self.message.filter(|_| tokens == 0);
         match unmetered.and_then(|message| serde_json::from_str::<Block>(message.get()).ok()) {
             Some(message) if message.content.iter().all(is_the_guards) => None,
-            _ => Some(self.usage.unwrap_or_default().total()),
+            _ => Some(tokens),
         }
     }
 }
@@ -50,7 +51,7 @@ impl Usage {
 }
 
 /// The time and the tokens of a line just as the host writes it, without parsing the rest. Its stream may
-/// report usage too, so a line whose reports differ is left to the parser.
+/// report usage too, so a line whose reports differ, or give no tokens, is left to the parser.
 pub(super) fn skim(line: &[u8]) -> Option<(u64, u64)> {
     let (_, rest) = number(line.strip_prefix(br#"{"type":"assistant/message","seq":"#)?)?;
     let (time, rest) = number(rest.strip_prefix(br#","time":"#)?)?;
@@ -62,7 +63,7 @@ pub(super) fn skim(line: &[u8]) -> Option<(u64, u64)> {
         Usage::deserialize(&mut serde_json::Deserializer::from_slice(object)).ok().map(Usage::total)
     };
     let mut reports = USAGE.find_iter(rest).map(usage_at);
-    let tokens = reports.next()??;
+    let tokens = reports.next()?.filter(|tokens| *tokens > 0)?;
     reports.all(|other| other == Some(tokens)).then_some((time, tokens))
 }
 

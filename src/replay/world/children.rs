@@ -1,6 +1,6 @@
 //! The session's subagents: each runs from the result that starts it to its settlement notice.
 
-use super::moment::Moment;
+use super::Moment;
 use crate::replay::log::{Catalogued, name};
 
 /// Those that have settled give way first.
@@ -17,25 +17,16 @@ struct Child {
     settled_at: u64,
 }
 
-/// What the guard has yet to be told.
-pub(in crate::replay) enum Change {
-    Started(String),
-    Ended(String),
-}
-
 #[derive(Default)]
 pub(in crate::replay) struct Children {
     known: Vec<Child>,
-    pub changes: Vec<Change>,
+    /// The children that have started (true) or ended (false) since the guard was last told.
+    pub changes: Vec<(String, bool)>,
 }
 
 impl Children {
     pub(super) fn is_running(&self, id: &str) -> bool {
         self.known.iter().any(|child| child.id == id && child.is_running)
-    }
-
-    pub(super) fn any_running(&self) -> bool {
-        self.known.iter().any(|child| child.is_running)
     }
 
     pub(super) fn label(&self, id: &str) -> Option<String> {
@@ -74,7 +65,7 @@ impl Children {
         self.end(index);
     }
 
-    pub(super) fn end_all(&mut self) {
+    pub(in crate::replay) fn end_all(&mut self) {
         (0..self.known.len()).for_each(|index| self.end(index));
     }
 
@@ -83,14 +74,14 @@ impl Children {
         let child = &mut self.known[index];
         if !child.is_running && child.settled_at < called.record {
             child.is_running = true;
-            self.changes.push(Change::Started(child.id.clone()));
+            self.changes.push((child.id.clone(), true));
         }
     }
 
     fn end(&mut self, index: usize) {
         let child = &mut self.known[index];
         if std::mem::take(&mut child.is_running) {
-            self.changes.push(Change::Ended(child.id.clone()));
+            self.changes.push((child.id.clone(), false));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The session's jobs, as far as results, notices and job events tell.
 
-use super::moment::Moment;
+use super::Moment;
 use crate::dialect::results;
 use crate::protocol::Job;
 use crate::replay::log::name;
@@ -13,7 +13,6 @@ struct Known {
     started_at: u64,
     /// The record that last told of it.
     heard_at: u64,
-    was_killed: bool,
 }
 
 #[derive(Default)]
@@ -26,21 +25,24 @@ impl Jobs {
         self.find(id).is_some()
     }
 
-    pub(super) fn is_running(&self, id: &str) -> bool {
+    pub(in crate::replay) fn is_running(&self, id: &str) -> bool {
         self.find(id).is_some_and(|known| known.job.is_running())
     }
 
-    /// The command of a job that has not ended by itself, and how long it has been given.
-    pub(in crate::replay) fn unfinished(&self, id: &str, now: u64) -> Option<(&str, u64)> {
-        let known = self.find(id).filter(|known| !known.job.is_fork() && !known.job.label.is_empty())?;
-        let ran_ms = known.job.ran_ms.unwrap_or(now.saturating_sub(known.started_at));
-        (known.was_killed || known.job.is_running()).then_some((&known.job.label, ran_ms))
+    /// The latest job whose id stands as a word in this program.
+    pub(in crate::replay) fn named_in(&self, code: &str) -> Option<&str> {
+        let ends_a_word = |at: usize| !code[at..].starts_with(char::is_alphanumeric);
+        let is_named =
+            |id: &&str| id.contains('-') && code.match_indices(*id).any(|(at, _)| ends_a_word(at + id.len()));
+        self.known.iter().rev().map(|known| &*known.job.id).find(is_named)
     }
 
-    pub(super) fn kill(&mut self, id: &str, at: Moment) {
-        let known = self.entry(id, at);
-        known.was_killed |= !known.job.is_settled();
-        known.set_status("killed", at);
+    /// Lets every job end, and returns the id of one that was still running.
+    pub(in crate::replay) fn end_all(&mut self, at: Moment) -> Option<String> {
+        let running: Vec<_> = self.known.iter_mut().filter(|known| known.job.is_running()).collect();
+        let id = running.first().map(|known| known.job.id.clone());
+        running.into_iter().for_each(|known| known.set_status("completed", at));
+        id
     }
 
     pub(super) fn get(&self, id: &str, now: u64) -> Option<Job> {
@@ -53,7 +55,7 @@ impl Jobs {
 
     /// A call that began at `called` has started this job. A quick job's notice is logged before
     /// the call's result, so anything heard since then stands.
-    pub(super) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
+    pub(in crate::replay) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
         self.known.retain(|known| known.job.id != id || known.heard_at > called.record);
         let job = &mut self.entry(id, now).job;
         if let Some(kind) = kind {
@@ -65,7 +67,7 @@ impl Jobs {
     }
 
     /// A job that is new here counts as started `at` this moment.
-    pub(super) fn set_status(&mut self, id: &str, status: &str, at: Moment) {
+    pub(in crate::replay) fn set_status(&mut self, id: &str, status: &str, at: Moment) {
         self.entry(id, at).set_status(status, at);
     }
 
@@ -103,7 +105,7 @@ impl Jobs {
             }
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
             let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), ..Job::default() };
-            self.known.push(Known { job, started_at: at.ms, heard_at: at.record, was_killed: false });
+            self.known.push(Known { job, started_at: at.ms, heard_at: at.record });
             self.known.len() - 1
         });
         let known = &mut self.known[index];

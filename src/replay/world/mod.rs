@@ -1,18 +1,12 @@
 //! The host as the log shows it, for the questions that the rules ask.
 
 mod children;
-mod inbox;
 mod jobs;
 mod kind;
-mod moment;
 
-pub(super) use children::Change;
 use children::Children;
-use inbox::Inbox;
-pub(super) use inbox::{MAX_QUEUED, describe};
 use jobs::Jobs;
 use kind::Marks;
-pub(super) use moment::Moment;
 
 use super::log::{self, Header, JobEvent};
 use crate::config::Config;
@@ -27,12 +21,38 @@ const LONGEST_PROGRAM_MS: u64 = 600_000;
 /// Hosts 0.1.x write the formats before this.
 const FIRST_LATE_FORMAT: u64 = 4;
 
+/// The guard's name for the session. No id in a log is empty, so no child can share it.
+pub(super) const AGENT: &str = "";
+
+/// A place in a log. Records are counted because times may be equal, or missing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Moment {
+    pub ms: u64,
+    pub record: u64,
+}
+
+/// How far the guarded agent has got in its turn, in the order of a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Phase {
+    Idle,
+    StepDue,
+    Requesting,
+    Calling,
+    /// The model has replied without a call.
+    Replied,
+    /// The guard has been told that the turn would close.
+    Closing,
+    Held,
+}
+
 pub(super) struct World {
     pub format: u64,
     pub now: Moment,
     pub jobs: Jobs,
     pub children: Children,
-    pub inbox: Inbox,
+    /// The inbox and the phase are those of the guarded agent, not of the recorded one.
+    pub inbox: Vec<Message>,
+    pub phase: Phase,
     pub marks: Marks,
     pub has_goal: bool,
     program_limits: ProgramLimits,
@@ -48,7 +68,8 @@ impl World {
             now: Moment::default(),
             jobs: Jobs::default(),
             children: Children::default(),
-            inbox: Inbox::default(),
+            inbox: Vec::new(),
+            phase: Phase::Idle,
             marks: Marks::new(header),
             has_goal: false,
             program_limits: ProgramLimits { deadline_ms, max_ms: is_late.then_some(LONGEST_PROGRAM_MS) },
@@ -59,16 +80,19 @@ impl World {
         self.marks.kind()
     }
 
-    /// Whether this job is running or, without one, any subagent.
-    pub(super) fn is_running(&self, job: Option<&str>) -> bool {
-        job.map_or_else(|| self.children.any_running(), |job| self.jobs.is_running(job))
+    pub(super) fn is_resting(&self) -> bool {
+        matches!(self.phase, Phase::Idle | Phase::Held)
     }
 
-    pub(super) fn kind_name(&self) -> &'static str {
-        match self.marks.kind() {
-            SessionKind::Subagent => "subagent",
-            SessionKind::Headless => "headless",
-            SessionKind::Interactive | SessionKind::Client => "interactive",
+    pub(super) fn has_queued_turn(&self) -> bool {
+        self.inbox.iter().any(|message| message.next_turn)
+    }
+
+    /// The person has taken a message back, which is assumed to be the latest in its queue.
+    pub(super) fn withdraw_message(&mut self, next_turn: bool) {
+        let is_it = |message: &Message| message.next_turn == next_turn && message.origin() == Origin::Person;
+        if let Some(index) = self.inbox.iter().rposition(is_it) {
+            self.inbox.remove(index);
         }
     }
 
@@ -91,8 +115,7 @@ impl World {
             (Origin::Person, _) => self.marks.note_prompt(logged),
             (Origin::Settlement, Some(child)) => self.children.settle(child, self.now),
             (Origin::Job, _) => {
-                let texts = logged.content.iter().filter_map(|block| block.text.as_deref());
-                if let Some(id) = texts.filter_map(results::noticed_job).next() {
+                if let Some(id) = results::noticed_job(&message.text) {
                     self.job_settled(id);
                 }
             }
@@ -107,7 +130,7 @@ impl World {
                 self.jobs.read(job, result, self.counts_output(), began, self.now)
             }
             Kind::JobList => self.jobs.list(result, began),
-            Kind::JobKill { job } => self.jobs.kill(job, self.now),
+            Kind::JobKill { job } => self.jobs.set_status(job, "killed", self.now),
             Kind::Command(command) => match results::moved_to_job(result) {
                 Some(id) => self.jobs.start(id, None, &command.line, began, began),
                 None if command.in_background => self.note_start(began, Some(&command.line), result),
@@ -154,11 +177,14 @@ impl Facts for World {
     }
 
     fn inbox(&self, _agent: &str) -> Option<Vec<Message>> {
-        Some(self.inbox.messages())
+        Some(self.inbox.clone())
     }
 
     fn child(&self, agent: &str) -> Option<Child> {
-        self.children.is_running(agent).then_some(Child::Running)
+        match agent {
+            AGENT if self.phase == Phase::Idle => Some(Child::Idle),
+            _ => (agent == AGENT || self.children.is_running(agent)).then_some(Child::Running),
+        }
     }
 
     fn label(&self, agent: &str) -> Option<String> {
