@@ -53,7 +53,7 @@ fn main() {
             *best = timed(|| *memory = replay(folder.path(), options)).min(*best);
         }
     }
-    println!("Best of {ROUNDS} rounds. The target is at most 2 times the scan, which has one thread.");
+    println!("Best of {ROUNDS} rounds. The scan has one thread.");
     println!("{:<21}{:.2} s", "decompress and scan", scanning.as_secs_f64());
     for ((name, _), (best, memory)) in runs.iter().zip(replays) {
         let ratio = best.div_duration_f64(scanning);

@@ -16,9 +16,7 @@ use crate::replay::{Closed, Found, Source, replay};
 
 /// How far the workers may run ahead of the output. This is what bounds memory.
 const LOGS_AHEAD: usize = 64;
-const BATCHES_AHEAD: usize = 16;
-/// Waking the output's thread for each finding would cost more than finding it.
-const BATCH_LENGTH: usize = 64;
+const FINDINGS_AHEAD: usize = 256;
 
 pub(super) struct Workers<'a> {
     pub jobs: usize,
@@ -42,32 +40,23 @@ impl Workers<'_> {
                 let next = move || {
                     // The lock is held until the log is announced, which keeps the order.
                     let mut waiting = waiting.lock().ok()?;
-                    let (log, (sender, batches)) = (waiting.next()?, sync_channel(BATCHES_AHEAD));
-                    announce.send((&log.path, batches)).ok().map(|()| (log, sender))
+                    let (log, (sender, findings)) = (waiting.next()?, sync_channel(FINDINGS_AHEAD));
+                    announce.send((&log.path, findings)).ok().map(|()| (log, sender))
                 };
                 scope.spawn(move || {
                     std::iter::from_fn(next).try_for_each(|(log, sender)| self.replay_one(log, &sender))
                 });
             }
-            let mut all = in_order
-                .into_iter()
-                .flat_map(|(path, batches)| batches.into_iter().flatten().map(move |found| (path, found)));
-            all.try_for_each(|(path, found)| take(path, found))
+            in_order.into_iter().try_for_each(|(path, findings)| findings.into_iter().try_for_each(|it| take(path, it)))
         })
     }
 
-    fn replay_one(&self, log: &LogFile, sender: &SyncSender<Vec<Found>>) -> Result<(), Closed> {
+    fn replay_one(&self, log: &LogFile, sender: &SyncSender<Found>) -> Result<(), Closed> {
         let mut source = Stored { path: &log.path, entry: log.entry.clone(), file: None, bar: self.bar };
-        let mut batch = Vec::new();
-        replay(&mut source, self.config, self.since, &mut |found| {
-            if batch.len() == BATCH_LENGTH {
-                sender.send(std::mem::take(&mut batch)).map_err(|_| Closed)?;
-            }
-            batch.push(found);
-            Ok(())
-        })?;
+        let replayed =
+            replay(&mut source, self.config, self.since, &mut |found| sender.send(found).map_err(|_| Closed));
         self.bar.inc(log.entry.as_ref().map_or(0, |entry| entry.packed_bytes));
-        sender.send(batch).map_err(|_| Closed)
+        replayed
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::collections::VecDeque;
 
-use serde_json::Value;
-
 use super::figures::Figures;
 use super::forecast::{Fate, Forecast, Recorded};
 use super::found::Found;
@@ -91,8 +89,7 @@ impl Calls {
         let mut call = OpenCall { id, root, tool, began: world.now, ..OpenCall::default() };
         let arguments = logged.arguments();
         let json = arguments.as_ref().map_or("", |json| json.get());
-        let parsed = Kind::depends_on_arguments(&call.tool).then(|| serde_json::from_str(json).ok()).flatten();
-        call.kind = Kind::read(&call.tool, &parsed.unwrap_or(Value::Null));
+        call.kind = Kind::read(&call.tool, &serde_json::from_str(json).unwrap_or_default());
         let (input, job) = match &call.kind {
             Kind::Command(command) => (&*command.line, None),
             Kind::Program { code, .. } => (&**code, world.jobs.named_in(code)),

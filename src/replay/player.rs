@@ -35,7 +35,7 @@ impl Player {
     pub(super) fn play(&mut self, time: Option<u64>, record: Record) {
         // What is still open here was cut off, and did not last through the gap.
         match record {
-            Record::StepStart | Record::Request { .. } => self.end_step(),
+            Record::StepStart | Record::Request(_) => self.end_step(),
             Record::TurnStart(_) => self.leave_turn(),
             Record::Resumed => self.shut_down(),
             _ => {}
@@ -50,9 +50,9 @@ impl Player {
                 forecast.tally.open_turn(number, world.now.ms);
                 forecast.turn_started();
             }
-            Record::TurnEnd { reason } => {
+            Record::TurnEnd(end) => {
                 self.leave_turn();
-                self.forecast.turn_ended(reason.to_owned().into());
+                self.forecast.turn_ended(end);
             }
             Record::StepStart => forecast.is_ahead = false,
             Record::StepEnd => self.end_step(),
@@ -60,20 +60,20 @@ impl Player {
                 world.marks.has_stock_persona |= has_stock_persona;
                 forecast.tally.set_guarded(has_policy || forecast.tally.is_guarded);
             }
-            Record::GuardsReply => {}
-            Record::Request { tokens } => forecast.request_recorded(tokens),
+            Record::Request(tokens) => forecast.request_recorded(tokens),
             Record::Splice(splice) => {
+                let next_turn = &*splice.target == "next-turn";
                 if splice.outcome.is_some() && splice.inserted.is_empty() {
-                    world.withdraw_message(splice.is_for_a_turn());
+                    world.withdraw_message(next_turn);
                 }
-                splice.inserted.iter().for_each(|message| self.arrived(message, splice.is_for_a_turn()));
+                splice.inserted.iter().for_each(|message| self.arrived(message, next_turn));
             }
             Record::Delivered(message) => self.delivered(&message),
             Record::Call(call) => self.calls.began(&call, forecast),
             Record::Result(result) => self.calls.ended(result, forecast),
             Record::NestedResult(call, result) => self.calls.nested_ended(&call, result, forecast),
             Record::JobStarted(event) => world.job_started(&event),
-            Record::JobSettled(event) => world.job_settled(&event.job_id),
+            Record::JobSettled(event) => world.job_settled(&event.id),
             Record::ChildCreated(entry) => world.children.catalogue(&entry),
             Record::Goal { is_active } => world.has_goal = is_active,
             Record::Compacted(gone) => self.calls.compacted(gone, forecast),

@@ -3,24 +3,19 @@
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
-const BUFFER_BYTES: usize = 128 * 1024;
 pub(super) const MAX_LINE_MIB: u64 = 32;
 const MAX_LINE_BYTES: u64 = MAX_LINE_MIB << 20;
 
-pub(super) enum Line<'a> {
-    Ended(&'a [u8]),
+pub(super) enum Line {
+    Ended(String),
     /// The last line has no line end: it is still being written, or an editor saved it so.
-    Unended(&'a [u8]),
+    Unended(String),
     TooLong,
 }
 
 pub(super) struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
-    /// The length of the last line, if it was lent from the buffer.
-    lent: usize,
-    /// The last line, if it did not lie within the buffer.
-    line: Vec<u8>,
-    /// Of the line that was read last, from 1.
+    /// The number of the line that was read last, counting from 1.
     pub number: u64,
 }
 
@@ -31,34 +26,25 @@ impl<'a> Lines<'a> {
         let is_compressed = start == ZSTD_MAGIC;
         let whole = Cursor::new(start).chain(source);
         let text: Box<dyn Read> = if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
-        Ok(Self { source: BufReader::with_capacity(BUFFER_BYTES, text), lent: 0, line: Vec::new(), number: 0 })
+        Ok(Self { source: BufReader::new(text), number: 0 })
     }
 
     /// The next line, trimmed. A torn last frame ends the file where it tears.
-    pub(super) fn next(&mut self) -> io::Result<Option<Line<'_>>> {
-        self.source.consume(std::mem::take(&mut self.lent));
+    pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
+        let mut line = Vec::new();
         self.number += 1;
-        if let Some(end) = memchr::memchr(b'\n', self.source.buffer()) {
-            self.lent = end + 1;
-            return Ok(Some(Line::Ended(trimmed(&self.source.buffer()[..end]))));
-        }
-        self.line.clear();
-        up_to_a_tear(self.source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line))?;
-        let text = trimmed(&self.line);
-        Ok(match self.line.last() {
+        up_to_a_tear(self.source.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line))?;
+        let text = || String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_ascii().to_owned();
+        Ok(match line.last() {
             None => None,
-            Some(b'\n') => Some(Line::Ended(text)),
-            Some(_) if (self.line.len() as u64) < MAX_LINE_BYTES => Some(Line::Unended(text)),
+            Some(b'\n') => Some(Line::Ended(text())),
+            Some(_) if (line.len() as u64) < MAX_LINE_BYTES => Some(Line::Unended(text())),
             Some(_) => {
                 up_to_a_tear(self.source.skip_until(b'\n'))?;
                 Some(Line::TooLong)
             }
         })
     }
-}
-
-fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }
 
 fn up_to_a_tear(read: io::Result<usize>) -> io::Result<()> {

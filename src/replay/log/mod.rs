@@ -4,18 +4,15 @@ mod content;
 mod fork;
 mod lines;
 mod record;
-mod reply;
 mod result;
-
-use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(super) use content::name;
-use fork::Seed;
 use lines::{Line, Lines, MAX_LINE_MIB};
-pub(super) use record::{Call, Catalogued, JobEvent, Message, Record};
+use record::Row;
+pub(super) use record::{Call, Message, Named, Record};
 pub(super) use result::Ended;
 
 use super::Source;
@@ -67,9 +64,9 @@ impl<'a> Log<'a> {
         let no_header = |cause: &str| Remark::new("skipped.noHeader").with("cause", one_line(cause, CAUSE_CHARS));
         let header: Header = loop {
             match lines.next()?.ok_or(Remark::new("skipped.empty"))? {
-                Line::Ended([]) | Line::Unended([]) => {}
+                Line::Ended(line) | Line::Unended(line) if line.is_empty() => {}
                 Line::Ended(line) | Line::Unended(line) => {
-                    break serde_json::from_slice(line).map_err(|cause| no_header(&cause.to_string()))?;
+                    break serde_json::from_str(&line).map_err(|cause| no_header(&cause.to_string()))?;
                 }
                 Line::TooLong => return Err(no_header("it is too long")),
             }
@@ -92,7 +89,9 @@ impl<'a> Log<'a> {
         let mut last = 0;
         // Damage is reported by the pass that follows.
         while let Ok(Some(line)) = self.lines.next() {
-            if matches!(line, Line::Ended(line) | Line::Unended(line) if fork::is_end_mark(line)) {
+            if let Line::Ended(line) | Line::Unended(line) = line
+                && serde_json::from_str(&line).is_ok_and(|row| fork::is_end_mark(&row))
+            {
                 last = self.lines.number;
             }
         }
@@ -109,7 +108,7 @@ impl<'a> Log<'a> {
         mut self,
         mut take: impl FnMut(Option<u64>, Record) -> Result<(), E>,
     ) -> Result<Vec<Remark>, E> {
-        let mut seed = Seed::new(self.header.seed_length.unwrap_or_default());
+        let (seed_length, mut passed) = (self.header.seed_length.unwrap_or_default(), 0);
         let (mut malformed, mut too_long) = (LeftOut::default(), LeftOut::default());
         let damage = loop {
             let number = self.lines.number + 1;
@@ -123,10 +122,14 @@ impl<'a> Log<'a> {
                 Ok(None) => break None,
                 Err(error) => break Some(Remark::at("warning.cutOff", number).with("cause", error)),
             };
-            if line.is_empty() || number <= self.inherited_lines || seed.includes(line) {
+            if line.is_empty() || number <= self.inherited_lines {
                 continue;
             }
-            match record::parse(line, &mut Cow::default()) {
+            let parsed = serde_json::from_str(&line).and_then(|row: Row| {
+                let record = if fork::is_in_seed(&row, seed_length, &mut passed) { None } else { row.record()? };
+                Ok(record.map(|record| (row.time.map(|ms| ms as u64), record)))
+            });
+            match parsed {
                 Ok(Some((time, record))) => take(time, record)?,
                 Err(_) if is_ended => malformed.add(number),
                 Ok(None) | Err(_) => {}

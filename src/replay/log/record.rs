@@ -1,47 +1,44 @@
 //! One line of a log, in a form that is the same for every format.
 
-use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::content::{Block, Text, decode, name};
-use super::reply::{self, Reply};
-use super::result::Ended;
+use super::content::{Content, Text, name};
+use super::result::{Body, Ended};
 use crate::protocol;
+use crate::text::TAG;
 
 /// How the persona of the host's own profiles begins.
-const STOCK_PERSONA: &[u8] = b"You are a coding agent powered by";
-/// How the section begins that the plugin adds to it, unless it only observes.
-const GUARDS_POLICY: &[u8] = b"Give your final answer only after every subagent you started has settled.";
+const STOCK_PERSONA: &str = "You are a coding agent powered by";
+/// These counts are disjoint. Reasoning is part of the output.
+const TOKEN_COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+/// How the section begins that the plugin adds to the system prompt, unless it only observes.
+const GUARDS_POLICY: &str = "Give your final answer only after every subagent you started has settled.";
 
-pub(in crate::replay) enum Record<'a> {
+pub(in crate::replay) enum Record {
     TurnStart(Option<u64>),
-    TurnEnd {
-        reason: Text<'a>,
-    },
+    TurnEnd(protocol::TurnEnd),
     StepStart,
     StepEnd,
     SystemPrompt {
         has_stock_persona: bool,
         has_policy: bool,
     },
-    /// The model has replied.
-    Request {
-        tokens: u64,
-    },
-    /// The live plugin has replied in the model's place, to end a turn.
-    GuardsReply,
-    Splice(Splice<'a>),
-    Delivered(Message<'a>),
-    Call(Call<'a>),
-    Result(Ended<'a>),
+    /// The model has replied, and its request took this many tokens.
+    Request(u64),
+    Splice(Splice),
+    Delivered(Message),
+    Call(Call),
+    Result(Ended),
     /// The end of a nested call repeats its start.
-    NestedResult(Call<'a>, Ended<'a>),
-    JobStarted(JobEvent<'a>),
-    JobSettled(JobEvent<'a>),
-    ChildCreated(Catalogued<'a>),
+    NestedResult(Call, Ended),
+    JobStarted(Named),
+    JobSettled(Named),
+    ChildCreated(Named),
     Goal {
         is_active: bool,
     },
@@ -56,217 +53,144 @@ pub(in crate::replay) enum Record<'a> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct Call<'a> {
+#[serde(rename_all = "camelCase")]
+pub(in crate::replay) struct Call {
     #[serde(alias = "subCallId")]
-    pub call_id: Text<'a>,
-    pub root_call_id: Option<Text<'a>>,
-    pub name: Text<'a>,
-    arguments: Option<&'a RawValue>,
+    pub call_id: Text,
+    pub root_call_id: Option<Text>,
+    pub name: Text,
+    arguments: Option<Box<RawValue>>,
     pub turn: Option<u64>,
     pub step: Option<u64>,
-    is_error: Option<bool>,
-    #[serde(default)]
-    content: Vec<Block<'a>>,
 }
 
-impl Call<'_> {
-    /// As the tool got them. The model's own are logged as a string, which may not be JSON.
+impl Call {
+    /// The arguments as the tool got them. The model's own are logged as a string, which may not be JSON.
     pub(in crate::replay) fn arguments(&self) -> Option<Box<RawValue>> {
-        let logged = self.arguments?;
+        let logged = self.arguments.as_ref()?;
         let inner = logged.get().starts_with('"').then(|| serde_json::from_str::<Text>(logged.get()).ok()).flatten();
         let parsed = inner.and_then(|text| serde_json::from_str(if text.is_empty() { "{}" } else { &text }).ok());
-        Some(parsed.unwrap_or_else(|| logged.to_owned()))
+        Some(parsed.unwrap_or_else(|| logged.clone()))
     }
 }
 
+/// A change to the inbox.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct Splice<'a> {
-    target: Text<'a>,
+pub(in crate::replay) struct Splice {
+    pub target: Text,
     #[serde(default)]
-    pub inserted: Vec<Message<'a>>,
+    pub inserted: Vec<Message>,
     /// Set when what it removes was dropped, not claimed.
     pub outcome: Option<IgnoredAny>,
 }
 
-impl Splice<'_> {
-    pub(in crate::replay) fn is_for_a_turn(&self) -> bool {
-        &*self.target == "next-turn"
-    }
-}
-
 #[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct Message<'a> {
-    pub id: Text<'a>,
-    pub source: Source<'a>,
-    pub content: Vec<Block<'a>>,
+#[serde(default)]
+pub(in crate::replay) struct Message {
+    id: Text,
+    pub source: Source,
+    content: Content,
 }
 
-impl Message<'_> {
+impl Message {
     /// The message as the adapter would describe it to the guard.
     pub(in crate::replay) fn describe(&self, next_turn: bool) -> protocol::Message {
         let Source { kind, plugin, summary, sender_session_id, .. } = &self.source;
         let source = plugin.as_ref().filter(|_| &**kind == "plugin").unwrap_or(kind);
         let [sender, summary] = [sender_session_id, summary].map(|text| text.as_ref().map(Text::to_name));
-        let text = self.content.iter().find_map(|block| block.text.as_ref()).map(Text::to_name).unwrap_or_default();
+        let text = name(&self.content.texts().next().unwrap_or_default()).to_owned();
         protocol::Message { next_turn, text, sender, summary, ..protocol::Message::new(name(&self.id), name(source)) }
     }
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct Source<'a> {
-    pub kind: Text<'a>,
-    pub plugin: Option<Text<'a>>,
-    pub summary: Option<Text<'a>>,
-    pub sender_session_id: Option<Text<'a>>,
+#[serde(default, rename_all = "camelCase")]
+pub(in crate::replay) struct Source {
+    kind: Text,
+    plugin: Option<Text>,
+    summary: Option<Text>,
+    sender_session_id: Option<Text>,
     /// Set on what a person sends from the web client.
     pub rpc_id: Option<IgnoredAny>,
 }
 
+/// A job or a subagent.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct JobEvent<'a> {
-    pub job_id: Text<'a>,
-    pub kind: Option<Text<'a>>,
-    pub label: Option<Text<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(in crate::replay) struct Catalogued<'a> {
-    pub child_id: Text<'a>,
-    pub name: Option<Text<'a>>,
-    pub label: Option<Text<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Boundary<'a> {
-    turn: Option<u64>,
-    reason: Source<'a>,
-}
-
-#[derive(Deserialize)]
-struct GoalChange {
-    goal: Option<Goal>,
-}
-
-#[derive(Deserialize)]
-struct Goal {
-    phase: String,
+pub(in crate::replay) struct Named {
+    #[serde(rename = "jobId", alias = "childId")]
+    pub id: Text,
+    pub kind: Option<Text>,
+    pub name: Option<Text>,
+    pub label: Option<Text>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Compaction {
+pub(super) struct Row<'a> {
     #[serde(default)]
-    shadowed_seqs: Vec<u64>,
+    pub r#type: String,
+    pub seq: Option<f64>,
+    /// The first sequence number in a row that packs several events.
+    pub seq0: Option<f64>,
+    pub time: Option<f64>,
+    #[serde(borrow)]
+    surface_op: Option<&'a RawValue>,
+    #[serde(borrow)]
+    data: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-struct ToolResult<'a> {
-    message: Block<'a>,
-}
-
-impl<'a> ToolResult<'a> {
-    fn into_ended(self) -> Ended<'a> {
-        let mut result = self.message;
-        if result.tool_call_id.is_none() && !result.content.is_empty() {
-            result = result.content.swap_remove(0);
-        }
-        let call_id = result.tool_call_id.unwrap_or_default().to_name();
-        Ended::new(call_id, result.is_error, result.content)
-    }
-}
-
-fn nested_result(mut call: Call<'_>) -> Record<'_> {
-    let ended =
-        Ended::new(call.call_id.to_name(), call.is_error.unwrap_or_default(), std::mem::take(&mut call.content));
-    Record::NestedResult(call, ended)
-}
-
-/// A record and its time, or `None` for a line that tells the guard nothing.
-type Parsed<'a> = serde_json::Result<Option<(Option<u64>, Record<'a>)>>;
-
-/// A line's `type`. The host writes it first, so most lines are passed over without being parsed.
-pub(super) fn type_of(line: &[u8]) -> serde_json::Result<Cow<'_, [u8]>> {
-    #[derive(Deserialize)]
-    struct Typed {
-        #[serde(default)]
-        r#type: String,
+impl Row<'_> {
+    fn data<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.data.map_or("null", RawValue::get))
     }
 
-    let leading = line.strip_prefix(br#"{"type":""#).and_then(|rest| Some(&rest[..memchr::memchr(b'"', rest)?]));
-    match leading.filter(|name| !name.contains(&b'\\') && line.ends_with(b"}")) {
-        Some(name) => Ok(name.into()),
-        None => Ok(serde_json::from_str::<Typed>(&decode(line))?.r#type.into_bytes().into()),
-    }
-}
-
-/// `text` holds the decoded line, which the record borrows from.
-pub(super) fn parse<'a, 'l: 'a>(line: &'l [u8], text: &'a mut Cow<'l, str>) -> Parsed<'a> {
-    let read: fn(&'a str) -> Parsed<'a> = match &*type_of(line)? {
-        b"turn/start" => |text| row(text, |data: Boundary| Record::TurnStart(data.turn)),
-        b"turn/end" => |text| row(text, |data: Boundary| Record::TurnEnd { reason: data.reason.kind }),
-        b"step/start" => |text| row(text, |_: IgnoredAny| Record::StepStart),
-        b"step/end" => |text| row(text, |_: IgnoredAny| Record::StepEnd),
-        b"assistant/message" => match reply::skim(line) {
-            Some((time, tokens)) => return Ok(Some((Some(time), Record::Request { tokens }))),
-            None => |text| {
-                row(text, |data: Reply| data.tokens().map_or(Record::GuardsReply, |tokens| Record::Request { tokens }))
-            },
-        },
-        b"agent/inbox/spliced" => |text| row(text, Record::Splice),
-        b"user/message" => |text| row(text, Record::Delivered),
-        b"tool/call" | b"tool/code-dispatch-start" | b"tool/ptc-dispatch-start" => |text| row(text, Record::Call),
-        b"tool/result" => |text| row(text, |data: ToolResult| Record::Result(data.into_ended())),
-        b"tool/code-dispatch" | b"tool/ptc-dispatch" => |text| row(text, nested_result),
-        b"job/registered" => |text| row(text, Record::JobStarted),
-        b"job/settled" => |text| row(text, Record::JobSettled),
-        b"subagent/catalog" => |text| row(text, Record::ChildCreated),
-        b"goal/change" => |text| {
-            row(text, |data: GoalChange| Record::Goal {
-                is_active: data.goal.is_some_and(|goal| goal.phase == "active"),
-            })
-        },
-        b"compaction/prune" | b"compaction/summary" => {
-            |text| row(text, |data: Compaction| Record::Compacted(data.shadowed_seqs))
-        }
-        b"approval/asked" => |text| row(text, |_: IgnoredAny| Record::Approval { is_pending: true }),
-        b"approval/decided" => |text| row(text, |_: IgnoredAny| Record::Approval { is_pending: false }),
-        b"session/end-seed" => |text| row(text, |_: IgnoredAny| Record::Resumed),
-        b"request/header" | b"system/message" => {
-            let [has_stock_persona, has_policy] =
-                [STOCK_PERSONA, GUARDS_POLICY].map(|words| memchr::memmem::find(line, words).is_some());
-            return Ok(Some((None, Record::SystemPrompt { has_stock_persona, has_policy })));
-        }
-        _ => return Ok(None),
-    };
-    *text = decode(line);
-    read(text)
-}
-
-fn row<'a, T: Deserialize<'a>>(text: &'a str, record: impl FnOnce(T) -> Record<'a>) -> Parsed<'a> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Row<'a, T> {
-        seq: Option<f64>,
-        time: Option<f64>,
-        #[serde(borrow)]
-        surface_op: Option<&'a RawValue>,
-        data: T,
+    /// One field of the row's data, or its default if that is absent.
+    pub(super) fn field<T: DeserializeOwned + Default>(&self, key: &str) -> serde_json::Result<T> {
+        let fields: HashMap<String, &RawValue> = serde_json::from_str(self.data.map_or("null", RawValue::get))?;
+        let value: Option<T> = serde_json::from_str(fields.get(key).map_or("null", |value| value.get()))?;
+        Ok(value.unwrap_or_default())
     }
 
-    let row: Row<T> = serde_json::from_str(text)?;
-    // Compaction logs an old result or message again, to replace it.
-    let is_rewrite = row.surface_op.is_some_and(|op| op.get() != r#""append""#);
-    let mut record = record(row.data);
-    if let Record::Result(result) = &mut record {
-        result.seq = row.seq.map(|seq| seq as u64);
+    /// Returns `None` for a row that tells the guard nothing.
+    pub(super) fn record(&self) -> serde_json::Result<Option<Record>> {
+        let seq = self.seq.map(|seq| seq as u64);
+        let says = |words| self.data.is_some_and(|data| data.get().contains(words));
+        Ok(Some(match &*self.r#type {
+            "request/header" | "system/message" => {
+                Record::SystemPrompt { has_stock_persona: says(STOCK_PERSONA), has_policy: says(GUARDS_POLICY) }
+            }
+            // Compaction logs an old result or message again, to replace it.
+            _ if self.surface_op.is_some_and(|op| op.get() != r#""append""#) => return Ok(None),
+            "turn/start" => Record::TurnStart(self.field("turn")?),
+            "turn/end" => Record::TurnEnd(self.field::<Source>("reason")?.kind.to_name().into()),
+            "step/start" => Record::StepStart,
+            "step/end" => Record::StepEnd,
+            "assistant/message" => return self.request(),
+            "agent/inbox/spliced" => Record::Splice(self.data()?),
+            "user/message" => Record::Delivered(self.data()?),
+            "tool/call" | "tool/code-dispatch-start" | "tool/ptc-dispatch-start" => Record::Call(self.data()?),
+            "tool/result" => Record::Result(Ended::new(self.field("message")?, seq)),
+            "tool/code-dispatch" | "tool/ptc-dispatch" => {
+                Record::NestedResult(self.data()?, Ended::new(self.data()?, None))
+            }
+            "job/registered" => Record::JobStarted(self.data()?),
+            "job/settled" => Record::JobSettled(self.data()?),
+            "subagent/catalog" => Record::ChildCreated(self.data()?),
+            "goal/change" => Record::Goal { is_active: self.field::<Value>("goal")?["phase"] == "active" },
+            "compaction/prune" | "compaction/summary" => Record::Compacted(self.field("shadowedSeqs")?),
+            "approval/asked" => Record::Approval { is_pending: true },
+            "approval/decided" => Record::Approval { is_pending: false },
+            "session/end-seed" => Record::Resumed,
+            _ => return Ok(None),
+        }))
     }
-    Ok((!is_rewrite).then(|| (row.time.map(|ms| ms as u64), record)))
+
+    /// Returns `None` if the live plugin replied in the model's place, so that no request was made.
+    fn request(&self) -> serde_json::Result<Option<Record>> {
+        let usage: Value = self.field("usage")?;
+        let tokens = TOKEN_COUNTS.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
+        let is_the_guards = |reply: Body| reply.content.texts().all(|text| text.starts_with(TAG));
+        let is_made_up = tokens == 0 && self.field::<Option<Body>>("message")?.is_some_and(is_the_guards);
+        Ok((!is_made_up).then_some(Record::Request(tokens)))
+    }
 }

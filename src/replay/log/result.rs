@@ -1,8 +1,8 @@
 //! A call's result, told apart from what the live plugin put in it.
 
-use std::borrow::Cow;
+use serde::Deserialize;
 
-use super::content::Block;
+use super::content::{Content, Text};
 use crate::replay::figures::Deeds;
 use crate::text::TAG;
 
@@ -12,36 +12,44 @@ const MAX_HINT_BYTES: usize = 4096;
 /// In the refusal with which any release of the plugin ends a turn.
 const STOP_MARK: &str = "turn stops here";
 
-pub(in crate::replay) struct Ended<'a> {
+/// The body of a message from the model or from a tool.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Body {
+    #[serde(alias = "subCallId")]
+    tool_call_id: Option<Text>,
+    is_error: Option<bool>,
+    pub content: Content,
+}
+
+pub(in crate::replay) struct Ended {
     pub call_id: String,
     /// Its event's sequence number.
     pub seq: Option<u64>,
     /// What the adapter would give the core, so without the hints that it adds afterwards.
-    pub text: Cow<'a, str>,
+    pub text: String,
     pub is_error: bool,
     had_hint: bool,
     has_stop_mark: bool,
 }
 
-impl<'a> Ended<'a> {
-    pub(in crate::replay) fn new(call_id: String, is_error: bool, content: Vec<Block<'a>>) -> Self {
-        let (mut whole, mut had_hint, mut has_stop_mark) = (None::<Cow<str>>, false, false);
-        for mut text in content.into_iter().map(Block::into_text) {
+impl Ended {
+    pub(super) fn new(body: Body, seq: Option<u64>) -> Self {
+        // Formats before 4 wrap the result in a block of the message.
+        let wrapped = body.content.0.first().filter(|_| body.tool_call_id.is_none());
+        let body = wrapped.and_then(|block| serde_json::from_str(block.get()).ok()).unwrap_or(body);
+        let (mut texts, mut had_hint, mut has_stop_mark) = (Vec::new(), false, false);
+        for mut text in body.content.texts() {
             let hint = hint_within(&text);
             has_stop_mark |= (hint.is_some() || has_tag_first(&text)) && text.contains(STOP_MARK);
-            if let Some(hint) = hint {
-                had_hint = true;
-                if hint == (0..text.len()) {
-                    continue;
-                }
-                text.to_mut().replace_range(hint, "");
-            }
-            match &mut whole {
-                Some(whole) => whole.to_mut().extend(["\n", &text]),
-                None => whole = Some(text),
+            had_hint |= hint.is_some();
+            if hint != Some(0..text.len()) {
+                text.replace_range(hint.unwrap_or_default(), "");
+                texts.push(text);
             }
         }
-        Self { call_id, seq: None, text: whole.unwrap_or_default(), is_error, had_hint, has_stop_mark }
+        let (call_id, is_error) = (body.tool_call_id.unwrap_or_default().to_name(), body.is_error == Some(true));
+        Self { call_id, seq, text: texts.join("\n"), is_error, had_hint, has_stop_mark }
     }
 
     /// Whether the live plugin answered this call in the tool's place. A command may print its tag too.
@@ -64,8 +72,7 @@ fn has_tag_first(text: &str) -> bool {
 /// A hint ends its block, but for a last line from which a client reads that a command has failed.
 fn hint_within(text: &str) -> Option<std::ops::Range<usize>> {
     let from = text.floor_char_boundary(text.len().saturating_sub(MAX_HINT_BYTES));
-    let tail = Some(&text[from..]).filter(|tail| tail.contains(TAG))?;
-    let start = from + tail.find(&format!("\n{TAG} "))?;
+    let start = from + text[from..].find(&format!("\n{TAG} "))?;
     let (body, last) = text.rsplit_once('\n')?;
     let has_failed = last.starts_with("[exit code: ") || last.starts_with("[killed by signal: ");
     Some(start..if has_failed { body.len() } else { text.len() })

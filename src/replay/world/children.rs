@@ -1,7 +1,7 @@
 //! The session's subagents: each runs from the result that starts it to its settlement notice.
 
 use super::Moment;
-use crate::replay::log::{Catalogued, name};
+use crate::replay::log::{Named, name};
 
 /// Those that have settled give way first.
 const MAX_CHILDREN: usize = 256;
@@ -34,8 +34,8 @@ impl Children {
     }
 
     /// The catalog also lists children that send no notice, so an entry starts nothing.
-    pub(in crate::replay) fn catalogue(&mut self, entry: &Catalogued) {
-        let index = self.find_or_add(&entry.child_id);
+    pub(in crate::replay) fn catalogue(&mut self, entry: &Named) {
+        let index = self.find_or_add(&entry.id);
         self.known[index].handle = entry.name.as_ref().map(|name| name.to_name());
         self.known[index].label = entry.label.as_ref().map(|label| label.to_name());
     }

@@ -8,7 +8,7 @@ use children::Children;
 use jobs::Jobs;
 use kind::Marks;
 
-use super::log::{self, Header, JobEvent};
+use super::log::{self, Header, Named};
 use crate::config::Config;
 use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
@@ -101,9 +101,9 @@ impl World {
         self.format >= FIRST_LATE_FORMAT
     }
 
-    pub(super) fn job_started(&mut self, event: &JobEvent) {
+    pub(super) fn job_started(&mut self, event: &Named) {
         let label = event.label.as_deref().unwrap_or_default();
-        self.jobs.start(&event.job_id, event.kind.as_deref(), label, self.now, self.now);
+        self.jobs.start(&event.id, event.kind.as_deref(), label, self.now, self.now);
     }
 
     pub(super) fn job_settled(&mut self, id: &str) {
