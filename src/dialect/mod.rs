@@ -10,7 +10,7 @@ mod sleeps;
 pub(crate) mod tools;
 
 pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
-pub(crate) use identity::{Identity, Plan};
+pub(crate) use identity::Plan;
 #[cfg(any(test, fuzzing))]
 pub(crate) use readers::call as effect;
 pub(crate) use readers::program_traits;

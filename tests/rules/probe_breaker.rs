@@ -34,6 +34,18 @@ fn a_loop_is_hinted_refused_and_ended() {
 }
 
 #[test]
+fn a_raised_limit_is_not_overruled_by_the_general_ones() {
+    let refused_at = |calls: Vec<Value>| {
+        let letters = Fake::new(json!({"probeLimit": 20, "noopLimit": 20})).play_all(calls);
+        (letters.find('h').map(|at| at + 1), letters.find('R').map(|at| at + 1))
+    };
+    assert_eq!(refused_at(vec![a(); 20]), (Some(19), Some(20)));
+    assert_eq!(refused_at((0..11).flat_map(|_| [a(), b()]).collect()), (Some(20), Some(21)));
+    assert_eq!(refused_at(vec![bash("cat gone.txt", "No such file\n[exit code: 1]"); 20]), (Some(19), Some(20)));
+    assert_eq!(refused_at((0..10).flat_map(|_| [bash("true", ""), bash("sleep 1", "")]).collect()).1, Some(20));
+}
+
+#[test]
 fn work_news_and_time_clear_the_counts() {
     check([a(), a(), a(), edit(), a(), a(), a(), a()], "..h...hR");
     check(vec![bash("cargo test", "1 failed"); 6], "......");
@@ -176,7 +188,8 @@ fn calls_past_the_limits_are_work() {
     }
     let host = Fake::new(json!({}));
     let call = format!(r#"{{"id": "1", "tool": "read", "arguments": {deep}}}"#);
-    assert_eq!(host.hooks.by_event["tools/pre-execute"].call(ROOT, &call, &host.world), "[]");
+    let reply = host.hooks.by_event["tools/pre-execute"].call(ROOT, &call, &host.world);
+    assert!(reply.contains("watch") && !reply.contains("warn") && !reply.contains("refuse"), "{reply}");
 }
 
 #[test]

@@ -5,31 +5,35 @@
 //! bash "sleep 5; tail -n 10 build.log"  Compiling ledger-cli     and 45 more
 //! ```
 //!
-//! Matching repeated arguments misses this loop, and refuses a test that is rerun after each edit.
-//! So the breaker counts progress. `repeats` does that for every call. `counts` acts sooner on the
-//! calls that are known to only look or to do nothing, however they are worded.
+//! Matching repeated arguments would miss this loop, and would refuse a test that is rerun after each
+//! edit. So every call is entered in a ledger with its masked result, and only a new pair of the two is
+//! progress. That one rule covers failures, tools that no table knows and cycles of any length. A call
+//! that is known to only look, or to do nothing, differs in having a lower limit.
 
-mod counts;
-mod familiar;
-mod look;
+mod calls;
+mod endings;
+mod excuses;
+mod ledger;
+mod limits;
+mod lockout;
+mod notes;
 mod programs;
-mod repeats;
-mod targets;
 mod texts;
-mod trace;
 
-use counts::Breaker;
-use familiar::Familiar;
-use look::Look;
-use repeats::{Loop, Repeats, Verdict};
-use trace::Trace;
+use std::collections::HashSet;
 
-use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind};
+use excuses::Pauses;
+use ledger::{Ledger, Role, Run, Since};
+use limits::Loop;
+use lockout::Lockout;
+use programs::{Familiar, Program};
+
+use super::contract::{Objection, Proposal, Rule, RuleEvent, RuleKind};
 use crate::agent::{OpenCall, View};
-use crate::classify::{Effect, program};
-use crate::dialect::{Kind, results};
+use crate::classify::program;
+use crate::classify::text::hash;
+use crate::dialect::Kind;
 use crate::memory::ByCall;
-use crate::protocol::{CallResult, SessionKind};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
@@ -38,160 +42,150 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<ProbeBreaker>::default(),
 };
 
-const PATIENCE: u32 = 2;
-/// A call that succeeds is refused late, so its turn is ended sooner.
-const REPEAT_PATIENCE: u32 = 1;
-const MAX_TRACES: usize = 16;
+const MAX_PROGRAMS: usize = 16;
+/// In multiples of `repeatLimit`: after this many calls without progress, compaction excuses nothing.
+const COMPACTION_FACTOR: usize = 2;
 
 #[derive(Debug, Default)]
 struct ProbeBreaker {
-    repeats: Repeats,
-    breaker: Breaker,
+    ledger: Ledger,
+    names: calls::Names,
+    pauses: Pauses,
+    lockout: Lockout,
     familiar: Familiar,
-    /// For each running program whose calls are judged.
-    traces: ByCall<Trace, MAX_TRACES>,
-    /// When the agent's last call or sleep ended, from which silence is measured.
+    /// The runs whose results have not come yet.
+    running: ByCall<Run>,
+    programs: ByCall<Program, MAX_PROGRAMS>,
+    /// The ledger's position when a cycle was last refused.
+    cycle_refused_at: Option<u64>,
+    short_waits: u32,
+    /// When the agent's last call or sleep ended. Silence is measured from then.
     busy_until: u64,
+    /// Set by progress, until the guard has been told.
+    has_progressed: bool,
 }
 
 impl Rule for ProbeBreaker {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
-        let mut proposals = Vec::new();
-        match *event {
-            RuleEvent::Call(open) => {
-                self.note_silence(open, view);
-                proposals.extend(self.objection(open, view).map(Proposal::Object));
+        let proposal = match *event {
+            RuleEvent::Call(open) => self.objection(open, view).map(Proposal::Object),
+            RuleEvent::Result(open, result) => self.ended(open, result, view).map(Proposal::Hint),
+            _ => {
+                self.follow(event, view);
+                None
             }
-            RuleEvent::Running(open) => self.running(open, view, &mut proposals),
-            RuleEvent::Result(open, result) => {
-                self.busy_until = self.busy_until.max(view.now);
-                proposals.extend(self.ended(open, result, view).map(Proposal::Hint));
-            }
-            RuleEvent::News => {
-                self.breaker.clear();
-                self.repeats.start_afresh();
-                self.familiar = Familiar::default();
-            }
-            RuleEvent::Compacted(calls) if self.repeats.compacted(calls, view) => self.breaker.forget_shown_in(calls),
-            RuleEvent::Idle(_) => self.traces.clear(),
-            _ => {}
-        }
-        if std::mem::take(&mut self.repeats.has_progressed) {
-            proposals.insert(0, Proposal::Forgive);
-        }
-        proposals
+        };
+        std::mem::take(&mut self.has_progressed).then_some(Proposal::Forgive).into_iter().chain(proposal).collect()
     }
 }
 
 impl ProbeBreaker {
-    fn note_silence(&mut self, open: &OpenCall, view: &View) {
-        if open.program.is_none() && view.since(self.busy_until) > view.config.probe_window_ms {
-            self.breaker.clear();
-            self.repeats.note_progress();
+    /// Takes note of an event that calls for no proposal.
+    fn follow(&mut self, event: &RuleEvent, view: &View) {
+        let is_looping =
+            self.ledger.count_since(Since::Progress) > COMPACTION_FACTOR * view.config.repeat_limit as usize;
+        match *event {
+            RuleEvent::Running(open) => self.running(open, view),
+            RuleEvent::News => {
+                self.ledger.mark(Since::News);
+                self.note_outside_change();
+                (self.names, self.familiar) = Default::default();
+            }
+            RuleEvent::Compacted(calls) if !is_looping => {
+                let calls: HashSet<u64> = calls.iter().map(hash).collect();
+                self.ledger.forget(|shown_in| calls.contains(&shown_in));
+            }
+            RuleEvent::Idle(_) => self.programs.clear(),
+            _ => {}
         }
-        self.busy_until = view.now;
+    }
+
+    fn note_progress(&mut self) {
+        self.ledger.mark(Since::Progress);
+        self.has_progressed = true;
+    }
+
+    fn note_work(&mut self) {
+        self.ledger.mark(Since::Work);
+        self.familiar.work += 1;
+        self.short_waits = 0;
+    }
+
+    /// Anything may have changed in a way that the ledger does not show.
+    fn note_outside_change(&mut self) {
+        self.note_work();
+        self.note_progress();
+        self.lockout = Lockout::default();
+    }
+
+    fn program_of(&mut self, open: &OpenCall) -> Option<&mut Program> {
+        self.programs.get_mut(open.program.as_ref()?)
+    }
+
+    fn begin(&self, open: &OpenCall, view: &View) -> Option<Run> {
+        let mut run = self.names.begin(open)?;
+        self.pauses.time(&mut run, open, &self.ledger, view);
+        Some(run)
+    }
+
+    /// A no-op inside a program is judged only where it is all that the program does.
+    fn is_judged(&self, run: &Run, open: &OpenCall) -> bool {
+        let Some(id) = &open.program else { return true };
+        self.programs.get(id).is_some_and(|program| !run.role.is_no_op() || program.is_one_call)
     }
 
     fn objection(&mut self, open: &OpenCall, view: &View) -> Option<Objection> {
-        let mut trace = match &open.program {
-            Some(program) => Some(self.traces.get_mut(program)?),
-            None => None,
-        };
-        let verdict = self.repeats.before(open, view);
-        let sooner = match (&open.call.effect, trace.as_deref_mut()) {
-            _ if verdict.is_excused => None,
-            (Effect::NoOp { .. }, Some(trace)) => self.breaker.nested_no_op(&open.call.tool, trace, view),
-            (Effect::NoOp { .. }, None) => self.breaker.refuse_no_op(&open.call.tool, view),
-            (_, trace) => Look::of(open, &verdict).and_then(|look| self.breaker.before_look(&look, trace, view)),
-        };
-        if let Some(note) = sooner {
-            let what = if note.reason == texts::NO_OP { "call" } else { "look" };
-            return Some(Objection { note, what, patience: PATIENCE, is_loop: true, ran: self.breaker.runs_of(open) });
+        if open.program.is_none() && view.since(self.busy_until) > view.config.probe_window_ms {
+            self.note_outside_change();
         }
-        let (found, label) = verdict.looping?;
-        if trace.is_some_and(|trace| trace.may_be_doubted() && self.familiar.may_go_further(trace)) {
+        self.busy_until = view.now;
+        let next = self.begin(open, view).filter(|next| self.is_judged(next, open))?;
+        let is_judged_by_pairs = limits::is_judged_by_pairs(&self.ledger, &next, open);
+        let found = limits::reached(&self.ledger, &next, open, view).or_else(|| {
+            is_judged_by_pairs.then(|| self.lockout.barring(open, view.config).or_else(|| self.cycle(&next, view)))?
+        })?;
+        if self.program_of(open).is_some_and(|program| program.is_given_the_doubt(&next, &found.kind)) {
             return None;
         }
-        let patience = if matches!(found, Loop::Repeat { .. }) { REPEAT_PATIENCE } else { PATIENCE };
-        let note = loop_note(&found, &label, view, |remedy| texts::loop_refused(&found, &label, remedy));
-        let (Loop::Failure { times }
-        | Loop::Lockout { times }
-        | Loop::Repeat { times }
-        | Loop::Cycle { rounds: times, .. }) = found;
-        Some(Objection { note, what: "call", patience, is_loop: true, ran: times })
+        Some(notes::objection(&found, &self.ledger, &next, open, view))
     }
 
-    fn running(&mut self, open: &OpenCall, view: &View, proposals: &mut Vec<Proposal>) {
-        let is_work = open.call.is_work() && !self.repeats.is_filler(open);
-        let (verdict, watch) = self.repeats.running(open, view);
-        self.busy_until = view.now.saturating_add(verdict.sleep_ms);
-        let mut trace = open.program.as_ref().and_then(|program| self.traces.get_mut(program));
-        if let (Some(trace), Some(key)) = (&mut trace, verdict.key) {
-            trace.note_call(key, self.repeats.has_progressed);
+    /// Once a cycle has been refused, all its calls are. Going on with half of it would only break it in
+    /// a new way, which would pass for progress.
+    fn cycle(&mut self, next: &Run, view: &View) -> Option<Loop> {
+        let (found, calls) = limits::cycle(&self.ledger, view.config)?;
+        let position = Some(self.ledger.position);
+        if calls.last() == Some(&next.call) {
+            self.cycle_refused_at = position;
         }
-        let mut hint = None;
-        match (&open.call.kind, &open.call.effect, trace) {
-            (_, _, trace) if is_work => {
-                self.breaker.clear();
-                trace.into_iter().for_each(Trace::note_work);
+        (self.cycle_refused_at == position && calls.contains(&next.call)).then_some(found)
+    }
+
+    fn running(&mut self, open: &OpenCall, view: &View) {
+        self.busy_until = view.now.saturating_add(calls::sleep_ms(open));
+        let run = self.begin(open, view);
+        self.pauses.note_sleep(calls::sleep_ms(open));
+        match (&run, &open.call.kind) {
+            (None, _) if open.call.is_work() => self.note_outside_change(),
+            (Some(Run { role: Role::Action, .. }), Kind::Program { code, .. }) => {
+                self.pauses.note_sleep(program::opening_sleep(code).unwrap_or(0));
+                self.programs.put(&open.id, self.familiar.begin(code));
             }
-            (_, _, Some(trace)) if open.call.is_wait() => trace.note_wait(),
-            (_, Effect::NoOp { .. }, Some(trace)) if verdict.is_excused => trace.note_wait(),
-            (_, Effect::NoOp { sleep_ms }, None) if open.program.is_none() => {
-                let counts = !verdict.is_excused && !open.was_objected_to;
-                hint = counts.then(|| self.breaker.no_op(*sleep_ms, &open.call.tool, view)).flatten();
-            }
-            (Kind::Program { code, .. }, Effect::Work, _) => {
-                self.repeats.note_sleep(program::opening_sleep(code).unwrap_or(0));
-                self.traces.put(&open.id, Trace::new(code.clone()));
-            }
+            (Some(run), _) if run.role == Role::Action && open.call.is_work() => self.note_work(),
             _ => {}
         }
-        proposals.extend(hint.or_else(|| loop_hint(verdict, open, view)).map(Proposal::Hint).into_iter().chain(watch));
-    }
-
-    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
-        if open.call.is_wait() && !result.is_error {
-            if !results::is_quiet_and_running(&result.text) {
-                self.repeats.note_progress();
+        if let Some(run) = run.filter(|run| !run.role.is_no_op() || self.is_judged(run, open)) {
+            // A call that was never made before is progress whatever it gives, also for the rest of its step.
+            let is_sure_to_be_new = matches!(run.role, Role::Action | Role::Look(_)) && !open.call.is_program();
+            if is_sure_to_be_new && self.ledger.latest(run.call).is_none() {
+                self.note_progress();
             }
-            return self.breaker.after_wait(open, result, view);
+            self.names.note(open, &run);
+            self.running.put(&open.id, run);
         }
-        let verdict = self.repeats.ended(open, result, view);
-        let sooner = if let Some(mut trace) = self.traces.take(&open.id) {
-            // A refusal has been counted already.
-            if open.has_denial {
-                return None;
-            }
-            if self.familiar.is_news(&mut trace, result) {
-                self.repeats.note_progress();
-            }
-            self.breaker.after_program(trace, &open.call.tool, result, view).filter(|_| !open.has_objection)
-        } else {
-            let mut trace = match &open.program {
-                Some(program) => Some(self.traces.get_mut(program)?),
-                None => None,
-            };
-            if let Some(trace) = &mut trace {
-                trace.note_result(&result.text, self.repeats.has_progressed);
-            }
-            Look::of(open, &verdict).and_then(|look| self.breaker.after_look(&look, result, trace, view))
-        };
-        sooner.or_else(|| loop_hint(verdict, open, view))
+        if let Some(program) = self.program_of(open) {
+            program.is_one_call = false;
+            program.hint.take_if(|_| open.call.is_work());
+        }
     }
-}
-
-fn loop_hint(verdict: Verdict, open: &OpenCall, view: &View) -> Option<Note> {
-    let (found, label) = verdict.looping.filter(|_| !open.was_objected_to)?;
-    Some(loop_note(&found, &label, view, |remedy| texts::loop_hint(&found, remedy)))
-}
-
-fn loop_note(found: &Loop, label: &str, view: &View, say: impl FnOnce(&str) -> String) -> Note {
-    let reason = texts::reason_for(found);
-    // Only a call that succeeds may be a wait in disguise.
-    if matches!(found, Loop::Repeat { .. } | Loop::Cycle { is_polling: true, .. }) {
-        let advice = view.advice(label);
-        return Note::advising(reason, label, say(&texts::go_on_or_wait(&advice)), &advice);
-    }
-    Note::new(reason, label, say(&texts::change_course(found, view.is(SessionKind::Interactive))))
 }

@@ -1,74 +1,133 @@
-//! Judges a program by the calls that it made and what it returned.
+//! Tells whether a program makes something new of calls that have all been seen before.
 //!
-//! A whole program counts as one look, as a shell's retry loop does.
+//! The calls of a program are counted like the model's own. But ten programs that read one file may
+//! ask ten different questions of it, which only their sources and their results show.
 
-use super::counts::Breaker;
-use super::trace::{MAX_TRAITS, Trace, Traced};
-use crate::agent::View;
+use std::collections::VecDeque;
+
+use super::ledger::{Role, Run, Sight};
+use super::limits::LoopKind;
+use crate::classify::text::hash;
 use crate::classify::{self, ProbeKind};
+use crate::dialect::{program_traits, results};
+use crate::memory::push_bounded;
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
 
-impl Breaker {
-    /// A nested no-op is refused only where it is all that the program does.
-    pub(super) fn nested_no_op(&mut self, tool: &str, trace: &mut Trace, view: &View) -> Option<Note> {
-        trace.no_ops += 1;
-        let is_all =
-            trace.no_ops == 1 && trace.is_blank() && !trace.worked && trace.code.matches("tools.").count() == 1;
-        let refusal = is_all.then(|| self.refuse_no_op(tool, view)).flatten()?;
-        (!self.traits.gives_benefit_of_doubt(trace, ProbeKind::Roster)).then_some(refusal)
-    }
+const MAX_MARKS: usize = 512;
+/// How many calls a program of a new kind may make past their limit.
+const MAX_DOUBTS: u32 = 4;
+const MAX_RELAYED_LINES: usize = 8;
+const RELAYED_LINE_BYTES: usize = 120;
 
-    pub(super) fn after_program(
-        &mut self,
-        mut trace: Trace,
-        tool: &str,
-        result: &CallResult,
-        view: &View,
-    ) -> Option<Note> {
-        if trace.is_blank() {
-            if trace.progressed {
-                return None;
-            }
-            if trace.worked || trace.no_ops == 0 || trace.traits().opaque {
-                self.clear();
-                return None;
-            }
-            self.traits.remember(&trace);
-            return self.count_no_op(tool, view);
+/// How new something is. What is new since the last work excuses a look; only what is wholly new is progress.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Novelty {
+    #[default]
+    None,
+    SinceWork,
+    Whole,
+}
+
+/// Hashes of the sources that have run, of what they search for and do, and of what they returned.
+#[derive(Debug, Default)]
+pub(super) struct Familiar {
+    /// Each with the value that `work` had when it was last seen.
+    marks: VecDeque<(u64, u64)>,
+    /// How many calls that are work have run.
+    pub work: u64,
+}
+
+/// What one running program has done so far.
+#[derive(Debug, Default)]
+pub(super) struct Program {
+    /// How new its searches are, and the tool calls in its source that may change something.
+    searches: Novelty,
+    actions: Novelty,
+    /// Set if it can act without a tool call, so that its calls do not show all that it does.
+    hidden: Novelty,
+    /// Its source has one tool call, and that has not run yet.
+    pub is_one_call: bool,
+    first_call: Option<u64>,
+    /// The first line of its latest results, to recognise a program that only passes them on.
+    lines: VecDeque<String>,
+    /// It has read more than the state of the agent's jobs and subagents.
+    has_data: bool,
+    has_seen_change: bool,
+    pub has_progressed: bool,
+    doubts: u32,
+    /// The hint that one of its calls earned. It is given only if the whole program was in vain.
+    pub hint: Option<Note>,
+}
+
+impl Familiar {
+    pub(super) fn begin(&mut self, code: &str) -> Program {
+        let traits = program_traits(code);
+        let source = self.learn([hash(code)]).max(Novelty::SinceWork);
+        Program {
+            searches: self.learn(traits.searches),
+            actions: self.learn(traits.actions),
+            hidden: if traits.opaque { source } else { Novelty::None },
+            is_one_call: !traits.opaque && code.matches("tools.").count() == 1,
+            ..Program::default()
         }
-        let returned_news = self.returned_news(&trace, result);
-        let reads_data = trace.looks.iter().any(|traced| traced.subject.kind != ProbeKind::Roster);
-        let kind = if reads_data { ProbeKind::Content } else { ProbeKind::Roster };
-        let is_fruitless = !(trace.worked || trace.progressed || returned_news || self.asks_anew(&mut trace, kind));
-        self.traits.remember(&trace);
-        if !is_fruitless {
-            for traced in &trace.looks {
-                if let Some(target) = self.targets.get(traced.target) {
-                    target.unchanged = 0;
-                }
-            }
-            if !trace.progressed {
-                self.note_progress();
+    }
+
+    /// How new the findings of a program that made calls are. A new search that finds nothing is
+    /// still a new search, but an action that did not run is nothing.
+    pub(super) fn end(&mut self, program: &Program, result: &CallResult) -> Novelty {
+        let is_relay = program.lines.iter().all(|line| !line.is_empty() && result.text.contains(line));
+        let has_earlier = self.learn(program.first_call) != Novelty::Whole;
+        let returned = match self.learn([hash((program.first_call, classify::fingerprint(&result.text)))]) {
+            _ if result.clipped => Novelty::Whole,
+            novelty if has_earlier && !is_relay => novelty,
+            _ => Novelty::None,
+        };
+        let of_data = if program.has_data { returned.max(program.searches) } else { Novelty::None };
+        let of_looks = if program.has_seen_change { Novelty::SinceWork } else { Novelty::None };
+        of_data.max(of_looks).max(program.hidden)
+    }
+
+    /// Remembers the marks, and says how new the newest of them was.
+    fn learn(&mut self, marks: impl IntoIterator<Item = u64>) -> Novelty {
+        let learn_one = |mark| {
+            let Some((_, work)) = self.marks.iter_mut().find(|(known, _)| *known == mark) else {
+                push_bounded(&mut self.marks, (mark, self.work), MAX_MARKS);
+                return Novelty::Whole;
+            };
+            if std::mem::replace(work, self.work) == self.work { Novelty::None } else { Novelty::SinceWork }
+        };
+        marks.into_iter().map(learn_one).max().unwrap_or_default()
+    }
+}
+
+impl Program {
+    /// Takes note of one of its calls that has ended.
+    pub(super) fn note(&mut self, run: &Run, result: &str) {
+        self.first_call.get_or_insert(run.call);
+        self.has_data |= is_about_data(run);
+        self.has_seen_change |= run.sight != Sight::Same;
+        let line = results::first_printed_line(result);
+        let line = line[..line.floor_char_boundary(RELAYED_LINE_BYTES)].to_owned();
+        push_bounded(&mut self.lines, line, MAX_RELAYED_LINES);
+    }
+
+    /// Whether a call that would be refused may run, because the program may be after something new.
+    pub(super) fn is_given_the_doubt(&mut self, run: &Run, found: &LoopKind) -> bool {
+        let searches = if is_about_data(run) { self.searches } else { Novelty::None };
+        let novelty = searches.max(self.actions).max(self.hidden);
+        match found {
+            LoopKind::Busy => false,
+            LoopKind::NoOps | LoopKind::Unchanged | LoopKind::Polling => novelty >= Novelty::SinceWork,
+            // Once the program has made progress, any repeats are its own.
+            _ => {
+                self.doubts += 1;
+                novelty == Novelty::Whole && self.doubts <= MAX_DOUBTS && !self.has_progressed
             }
         }
-        let first = trace.looks.first()?;
-        self.count_look(first.target, &first.subject, is_fruitless, view)
     }
+}
 
-    /// A new search that finds nothing is still a new search. An action that did not run is not.
-    fn asks_anew(&mut self, trace: &mut Trace, kind: ProbeKind) -> bool {
-        let actions = trace.traits().actions.clone();
-        self.traits.hashes.extend(actions.into_iter().take(MAX_TRAITS));
-        self.traits.gives_benefit_of_doubt(trace, kind)
-    }
-
-    /// Whether the program made something new of unchanged data, rather than passing it on.
-    fn returned_news(&mut self, trace: &Trace, result: &CallResult) -> bool {
-        let is_relayed = |traced: &&Traced| traced.text.as_ref().is_some_and(|text| result.text.contains(text));
-        let mut analysed =
-            trace.looks.iter().filter(|traced| traced.subject.kind != ProbeKind::Roster && !is_relayed(traced));
-        let Some(target) = analysed.next().and_then(|traced| self.targets.get(traced.target)) else { return false };
-        result.clipped || target.is_new_return(classify::fingerprint(&result.text))
-    }
+fn is_about_data(run: &Run) -> bool {
+    !run.role.is_no_op() && !matches!(run.role, Role::Wait | Role::Look(ProbeKind::Roster))
 }

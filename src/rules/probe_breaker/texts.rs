@@ -1,6 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use super::repeats::Loop;
+use super::limits::{Loop, LoopKind};
 use crate::agent::{Advice, Means};
 use crate::decision::{Reason, reason};
 use crate::sentence::{Sentence, sentence};
@@ -19,43 +19,55 @@ pub(crate) const FAILING: Reason = reason("same-failure", "the same failure each
 pub(crate) const REPEATING: Reason = reason("same-result", "the same result each time", "每次结果都相同");
 pub(crate) const CYCLING: Reason = reason("cycle", "a cycle of calls with the same results", "结果不变的循环调用");
 
-pub(super) fn reason_for(found: &Loop) -> Reason {
-    match found {
-        Loop::Failure { .. } | Loop::Lockout { .. } => FAILING,
-        Loop::Repeat { .. } => REPEATING,
-        Loop::Cycle { .. } => CYCLING,
+pub(super) fn reason_for(kind: &LoopKind) -> Reason {
+    match kind {
+        LoopKind::NoOps => NO_OP,
+        LoopKind::Unchanged => UNCHANGED,
+        LoopKind::Polling => POLLING,
+        LoopKind::Busy => BUSY_LOOP,
+        LoopKind::Failure | LoopKind::Lockout => FAILING,
+        LoopKind::Repeat => REPEATING,
+        LoopKind::Cycle { .. } => CYCLING,
     }
 }
 
-fn what_repeated(found: &Loop) -> String {
-    match found {
-        Loop::Failure { times } => format!("has failed {times} times in the same way"),
-        Loop::Lockout { times } => {
-            format!("has met the same authorisation failure {times} times, however it was worded")
-        }
-        Loop::Repeat { times } => format!("has given the same result {times} times, with nothing new in between"),
-        Loop::Cycle { rounds, labels, .. } => {
-            format!(
-                "is part of a cycle (`{}`) that has gone round {rounds} times with the same results",
-                labels.join("`, `")
-            )
+fn what_repeated(Loop { kind, times }: &Loop) -> String {
+    match kind {
+        LoopKind::NoOps => format!("can neither learn nor change anything, after {times} like it"),
+        LoopKind::Unchanged => "repeats a look, and the last ones showed nothing new".into(),
+        LoopKind::Polling => "polls a job that will report by itself".into(),
+        LoopKind::Busy => "is being repeated in a loop inside this program".into(),
+        LoopKind::Failure => format!("has failed {times} times in the same way"),
+        LoopKind::Lockout => format!("has met the same authorisation failure {times} times, however it was worded"),
+        LoopKind::Repeat => format!("has given the same result {times} times, with nothing new in between"),
+        LoopKind::Cycle { labels, .. } => {
+            let calls = labels.join("`, `");
+            format!("is part of a cycle (`{calls}`) that has gone round {times} times with the same results")
         }
     }
 }
 
-pub(super) fn loop_hint(found: &Loop, remedy: &str) -> String {
-    let next = if matches!(found, Loop::Cycle { .. }) { "Another round" } else { "Another such call" };
-    format!("{TAG} This call {}. {next} will be refused. {remedy}", what_repeated(found))
+pub(super) fn warning(found: &Loop, remedy: &str) -> String {
+    let warning = match found.kind {
+        LoopKind::NoOps => "This call did nothing, and another like it".into(),
+        LoopKind::Unchanged => "Nothing has changed, and another such look".into(),
+        LoopKind::Cycle { .. } => format!("This call {}. Another round", what_repeated(found)),
+        _ => format!("This call {}. Another such call", what_repeated(found)),
+    };
+    format!("{TAG} {warning} will be refused. {remedy}")
 }
 
-pub(super) fn loop_refused(found: &Loop, label: &str, remedy: &str) -> String {
-    format!("{TAG} Refused: `{label}` {}.\n{remedy}", what_repeated(found))
+/// `known` is the end of what the call showed before, or empty.
+pub(super) fn refused(found: &Loop, label: &str, known: &str, remedy: &str) -> String {
+    let call = if found.kind == LoopKind::NoOps { "this call".into() } else { format!("`{label}`") };
+    let known = if known.is_empty() { String::new() } else { format!("Already known: \"{known}\"\n") };
+    format!("{TAG} Refused: {call} {}.\n{known}{remedy}", what_repeated(found))
 }
 
-pub(super) fn change_course(found: &Loop, can_ask: bool) -> String {
-    let other_way = match found {
-        Loop::Lockout { .. } => "Other arguments will not help. Fix the credentials or take a different approach",
-        Loop::Failure { .. } => "Read the error and take a different approach",
+pub(super) fn change_course(kind: &LoopKind, can_ask: bool) -> String {
+    let other_way = match kind {
+        LoopKind::Lockout => "Other arguments will not help. Fix the credentials or take a different approach",
+        LoopKind::Failure => "Read the error and take a different approach",
         _ => "Take a different approach",
     };
     let help = if can_ask {
@@ -66,17 +78,15 @@ pub(super) fn change_course(found: &Loop, can_ask: bool) -> String {
     format!("{other_way}, or {help}.")
 }
 
-pub(super) fn go_on_or_wait(advice: &Advice) -> String {
+pub(super) fn go_on_or_wait(advice: &str) -> String {
     format!(
         "Use the result that you have and go on. To repeat a command on purpose, loop inside one shell call.\n\
-         If you are waiting for it to change: {}",
-        advice.text()
+         If you are waiting for it to change: {advice}"
     )
 }
 
-pub(super) fn look_hint(reason: Reason, advice: &Advice) -> String {
+pub(super) fn habit(reason: Reason, advice: &Advice) -> String {
     let seen = match reason {
-        UNCHANGED => "Nothing has changed, and another such look will be refused.",
         POLLING => "You are polling, and each look costs a model request.",
         _ => "You have only checked status for many steps.",
     };
@@ -87,54 +97,33 @@ pub(super) fn job_has_settled(label: &str) -> String {
     format!("{TAG} This job has finished, so `{label}` will show nothing more. Go on with what it printed.")
 }
 
-pub(super) fn look_refused(reason: Reason, label: &str, known: &str, advice: &Advice) -> String {
-    let why = match reason {
-        POLLING => "polls a job that will report by itself",
-        BUSY_LOOP => "is being repeated in a loop inside this program",
-        _ => "repeats a look, and the last ones showed nothing new",
-    };
-    let known = if known.is_empty() { String::new() } else { format!("Already known: \"{known}\"\n") };
-    format!("{TAG} Refused: `{label}` {why}.\n{known}{}", advice.text())
-}
-
-pub(super) fn no_op_hint(advice: &Advice) -> String {
-    format!("{TAG} This call did nothing, and another like it will be refused. {}", advice.text())
-}
-
-pub(super) fn no_op_refused(earlier: u32, advice: &Advice) -> String {
-    format!(
-        "{TAG} Refused: this call can neither learn nor change anything, after {earlier} like it.\n{}",
-        advice.text()
-    )
-}
-
 pub(super) fn short_waits(job: &str, means: Means) -> String {
     format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", means.long_wait(job))
 }
 
 #[test]
 fn the_texts_are_current() {
+    use LoopKind::*;
     let advice = &Advice::EndTurnForSubagents;
-    let job_looked = |reason| look_refused(reason, "job_output bash-1", "step 11 [status: running]", advice);
-    let [failure, lockout, repeat] =
-        [Loop::Failure { times: 5 }, Loop::Lockout { times: 5 }, Loop::Repeat { times: 7 }];
-    let cycle = Loop::Cycle { rounds: 4, labels: vec!["write a.py".into(), "python a.py".into()], is_polling: false };
-    let refused = |found, label, can_ask| loop_refused(found, label, &change_course(found, can_ask));
+    let wait = &advice.text();
+    let job_read = |kind: LoopKind| refused(&kind.after(11), "job_output bash-1", "step 11 [status: running]", wait);
+    let cycle = Cycle { labels: vec!["write a.py".into(), "python a.py".into()], is_polling: false }.after(4);
+    let stuck = |found: &Loop, label, can_ask| refused(found, label, "", &change_course(&found.kind, can_ask));
     let texts = [
-        ("The failure before the limit", loop_hint(&failure, &change_course(&failure, true))),
-        ("A refused failure", refused(&failure, "edit src/cart.js", true)),
-        ("An authorisation failure, with nobody to ask", refused(&lockout, "mcp__wiki__search releases", false)),
-        ("A refused repeat", loop_refused(&repeat, "./shipit status", &go_on_or_wait(advice))),
-        ("The last round of a cycle", loop_hint(&cycle, &change_course(&cycle, true))),
-        ("A refused cycle", refused(&cycle, "write a.py", true)),
-        ("The look before the limit", look_hint(UNCHANGED, advice)),
-        ("The first refusal", look_refused(UNCHANGED, "tail -n 3 build.log", "Compiling cli", advice)),
-        ("The no-op before the limit", no_op_hint(advice)),
-        ("A refused no-op", no_op_refused(2, advice)),
-        ("Polling that shows new output", look_hint(POLLING, advice)),
-        ("A chatty job, from three times the limit", job_looked(POLLING)),
-        ("A loop inside a program", job_looked(BUSY_LOOP)),
-        ("A run of status probes", look_hint(STATUS_RUN, advice)),
+        ("The failure before the limit", warning(&Failure.after(5), &change_course(&Failure, true))),
+        ("A refused failure", stuck(&Failure.after(5), "edit src/cart.js", true)),
+        ("An authorisation failure, with nobody to ask", stuck(&Lockout.after(5), "mcp__wiki__search releases", false)),
+        ("A refused repeat", refused(&Repeat.after(7), "./shipit status", "", &go_on_or_wait(wait))),
+        ("The last round of a cycle", warning(&cycle, &change_course(&cycle.kind, true))),
+        ("A refused cycle", stuck(&cycle, "write a.py", true)),
+        ("The look before the limit", warning(&Unchanged.after(3), wait)),
+        ("The first refusal", refused(&Unchanged.after(3), "tail -n 3 build.log", "Compiling cli", wait)),
+        ("The no-op before the limit", warning(&NoOps.after(2), wait)),
+        ("A refused no-op", refused(&NoOps.after(2), "bash", "", wait)),
+        ("Polling that shows new output", habit(POLLING, advice)),
+        ("A chatty job, from three times the limit", job_read(Polling)),
+        ("A loop inside a program", job_read(Busy)),
+        ("A run of status probes", habit(STATUS_RUN, advice)),
         ("Short waits", short_waits("bash-1", Means::USUAL)),
         ("A settled job, read again and again", job_has_settled("job_output bash-1")),
     ];

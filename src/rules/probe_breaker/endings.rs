@@ -1,0 +1,137 @@
+//! Enters a call that has ended in the ledger, and works out the hint that it has earned.
+
+use super::excuses::Excuse;
+use super::ledger::{Details, Role, Run, Sight, Since, Standing};
+use super::limits::{self, LoopKind};
+use super::lockout::Lockout;
+use super::programs::{Novelty, Program};
+use super::{ProbeBreaker, calls, notes, texts};
+use crate::agent::{OpenCall, View};
+use crate::classify::text::hash;
+use crate::classify::{self, Setback};
+use crate::dialect::results;
+use crate::protocol::CallResult;
+use crate::rules::contract::Note;
+use crate::text::excerpt;
+
+/// A request that follows the last one after no longer a sleep than this may be one of a burst.
+const AT_ONCE_MS: u64 = 1000;
+/// A tool that is named for waiting, and takes this long, has really waited.
+const WAITED_MS: u64 = 5000;
+
+impl ProbeBreaker {
+    pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
+        self.busy_until = self.busy_until.max(view.now);
+        let run = self.running.take(&open.id)?;
+        match self.programs.take(&open.id) {
+            Some(program) if open.made_calls => return self.program_ended(program, open, result),
+            Some(_) => self.note_work(),
+            None => {}
+        }
+        if run.role == Role::Wait {
+            if results::is_quiet_and_running(&result.text) {
+                return notes::about_quiet_wait(&mut self.short_waits, open, view);
+            }
+            self.short_waits = 0;
+        }
+        let is_new = self.enter(run, open, result, view);
+        let hint = self.hint(open, is_new, view).filter(|_| !open.was_objected_to);
+        let Some(id) = &open.program else { return hint };
+        let program = self.programs.get_mut(id)?;
+        program.note(self.ledger.since(Since::News).next()?, &result.text);
+        program.has_progressed |= is_new;
+        program.hint = program.hint.take().filter(|_| !is_new).or(hint);
+        None
+    }
+
+    fn program_ended(&mut self, program: Program, open: &OpenCall, result: &CallResult) -> Option<Note> {
+        // What a program returns after a refusal is only that refusal.
+        let novelty = if open.has_denial { Novelty::None } else { self.familiar.end(&program, result) };
+        if novelty >= Novelty::SinceWork {
+            self.ledger.credit_looks_in(hash(&open.id));
+        }
+        if novelty == Novelty::Whole && !program.has_progressed {
+            self.note_progress();
+            self.lockout = Lockout::default();
+        }
+        let is_obsolete = |hint: &Note| match hint.reason {
+            texts::UNCHANGED | texts::NO_OP => novelty >= Novelty::SinceWork,
+            _ => novelty == Novelty::Whole && !program.has_progressed,
+        };
+        program.hint.filter(|hint| !open.has_objection && !is_obsolete(hint))
+    }
+
+    /// Completes a run with its result and enters it in the ledger. Says whether it was progress.
+    fn enter(&mut self, mut run: Run, open: &OpenCall, result: &CallResult, view: &View) -> bool {
+        let has_failed = calls::has_failed(open, result);
+        if has_failed && calls::reads_job(open) {
+            run.role = Role::Action;
+        }
+        run.ended_at = view.now;
+        run.is_settled = calls::reads_job(open) && results::is_settled(&result.text);
+        run.pair = self.pair_of(&run, open, result);
+        run.sight = self.ledger.sight_of(&run);
+        let is_new = run.role == Role::Wait || !run.role.is_filler() && !self.ledger.has_seen(run.pair, Since::News);
+        let setback = calls::setback(open, result);
+        run.standing = match setback {
+            Some(Setback::Dropped) => Standing::Interrupted,
+            _ if has_failed => Standing::Failed,
+            _ if !is_new && run.pause.ms <= AT_ONCE_MS => calls::sampling(open, &result.text).unwrap_or_default(),
+            _ => Standing::Succeeded,
+        };
+        // A program is given a nested result and the model is not, so that must not be quoted.
+        let quotable = if open.program.is_some() { "" } else { &result.text };
+        let shown = (run.sight != Sight::Same).then(|| (calls::shown_in(open).to_owned(), excerpt(quotable)));
+        run.details = Some(Box::new(Details { label: calls::label(open), shown }));
+
+        if is_new && setback == Some(Setback::NotListening) || !has_failed && calls::may_start_server(open) {
+            self.pauses.note_start(view.now);
+        }
+        self.review_excuse(&mut run, open, view);
+        match (setback == Some(Setback::Unauthorised)).then(|| calls::authority(open)).flatten() {
+            Some(authority) => self.lockout.note(classify::fingerprint(&result.text), authority),
+            None if is_new => self.lockout = Lockout::default(),
+            None => {}
+        }
+        if is_new {
+            self.note_progress();
+        }
+        self.ledger.enter(run);
+        is_new
+    }
+
+    fn pair_of(&self, run: &Run, open: &OpenCall, result: &CallResult) -> u64 {
+        let is_quiet = calls::reads_job(open) && results::is_quiet_and_running(&result.text);
+        match self.ledger.looks_at(run.call).next() {
+            // A job that has printed nothing since is as it was at the last look.
+            Some(last) if is_quiet => last.pair,
+            // A result that was too long to compare is taken to be unlike any other.
+            _ if result.clipped => hash(self.ledger.position),
+            _ => hash((run.call, self.names.fingerprint(open, &result.text))),
+        }
+    }
+
+    /// Corrects the excuse that a run began with, now that its length is known.
+    fn review_excuse(&self, run: &mut Run, open: &OpenCall, view: &View) {
+        let names_wait = open.call.identity.as_ref().is_some_and(|identity| identity.is_wait);
+        if names_wait && !run.standing.is_failure() && view.since(open.started_at) >= WAITED_MS {
+            run.excuse = Some(Excuse::BackOff);
+        }
+        // A start that has now taken too long is no excuse for the next check.
+        run.excuse.take_if(|excuse| *excuse == Excuse::StartUp && !self.pauses.awaits_start(run.pause, view.now));
+    }
+
+    /// The hint for the run that was entered last. It warns if the same call would now be refused.
+    fn hint(&self, open: &OpenCall, is_new: bool, view: &View) -> Option<Note> {
+        let run = self.ledger.since(Since::News).next().filter(|run| run.excuse.is_none())?;
+        let next = Run { call: run.call, role: run.role, step: u64::MAX, ..Run::default() };
+        let is_repeat = !is_new && limits::is_judged_by_pairs(&self.ledger, &next, open);
+        let found = limits::reached(&self.ledger, &next, open, view)
+            .filter(|found| run.sight == Sight::Same && found.kind != LoopKind::Polling)
+            .or_else(|| self.lockout.barring(open, view.config))
+            .or_else(|| is_repeat.then(|| limits::cycle(&self.ledger, view.config))?.map(|(found, _)| found));
+        found
+            .map(|found| notes::warning(&found, open, view))
+            .or_else(|| notes::about_look(&self.ledger, run, open, view))
+    }
+}
