@@ -2,7 +2,6 @@
 
 mod literal;
 mod no_op;
-mod screen;
 mod traits;
 
 pub(crate) use no_op::{no_op, opening_sleep, sets_timer};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tree_sitter::Node;
 
-use super::{literal, screen};
+use super::literal;
 use crate::classify::syntax::{self, Budget, Grammar, parts, text};
 use crate::classify::text::listed;
 
@@ -25,9 +25,6 @@ const CLOCK_READS: &str = "Date() Date.now() Date().toISOString() Date().toStrin
 pub(crate) fn no_op(code: &str) -> Option<u64> {
     if code.len() > MAX_SOURCE_BYTES {
         return None;
-    }
-    if screen::code_bytes(code)? == 0 {
-        return Some(0);
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
     let mut program = Program { source: code, names: Vec::new() };

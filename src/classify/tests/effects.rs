@@ -42,6 +42,7 @@ fn bash_status() {
         echo "rows: $(wc -l < a) at $(date +%T)"
         date
         date -u +%FT%TZ; uptime
+        ps aux | grep make | head && tail build.log
         ps -p $(cat run.pid) -o etime=
         ps aux | grep '[t]rain' | awk '{print $2, $10}'
         ls -t logs/*.log | head -1 | xargs tail -n 5
@@ -203,6 +204,7 @@ fn bash_work() {
         psql -c "select * into b from a"
         redis-cli incr a
         date -s 12:00
+        ps aux | grep make | head && rm build.log
         date -d yesterday
         kill 12
         echo stop > /dev/tcp/localhost/5432

@@ -9,18 +9,17 @@ use crate::classify::shell::value::Value;
 use crate::classify::syntax::{self, Grammar, children, parts};
 use crate::classify::text::{is_number, listed};
 
-const KEYWORDS: &str = "if for while until case export";
 const HARMLESS_SINKS: &str = "/dev/null /dev/stdout /dev/stderr";
 
-pub(in crate::classify::shell) fn is_keyword(word: &str) -> bool {
-    listed(KEYWORDS, word)
-}
-
-pub(super) fn run(script: &mut Script, source: &str) -> Option<()> {
+pub(in crate::classify::shell) fn run(script: &mut Script, source: &str) -> Option<()> {
     // Without a final newline the grammar ends a pipeline by error recovery, which is slow.
     let source = &format!("{source}\n");
     let tree = syntax::parse(Grammar::Bash, source, &mut script.budget)?;
     Bash { source }.statement(script, tree.root_node())
+}
+
+fn side_of(operator: Node) -> Side {
+    if operator.kind() == "&&" { Side::Success } else { Side::Failure }
 }
 
 impl<'s> Bash<'s> {
@@ -70,13 +69,18 @@ impl<'s> Bash<'s> {
     /// Walks `node` with its output piped through `later`.
     ///
     /// The grammar hangs a redirect on everything to its left, so the first stage of
-    /// `a && b 2>&1 | c` arrives as a list, of which only `b` is piped.
+    /// `a && b 2>&1 | c` arrives as a list, of which only `b` is piped. It also takes `a | b | c && d`
+    /// for `a | (b | c && d)`, so a later stage that is a list ends the pipeline.
     fn pipeline(self, script: &mut Script, node: Node, later: &[Node]) -> Option<()> {
+        if let Some(at) = later.iter().position(|stage| stage.kind() == "list") {
+            let [left, operator, right] = children(later[at])[..] else { return None };
+            script.descend(|script| self.pipeline(script, node, &[&later[..at], &[left]].concat()))?;
+            return script.branch(side_of(operator), |script| self.pipeline(script, right, &later[at + 1..]));
+        }
         script.descend(|script| match (node.kind(), &*children(node)) {
             ("list", &[left, operator, right]) => {
                 self.statement(script, left)?;
-                let side = if operator.kind() == "&&" { Side::Success } else { Side::Failure };
-                script.branch(side, |script| self.pipeline(script, right, later))
+                script.branch(side_of(operator), |script| self.pipeline(script, right, later))
             }
             ("pipeline", [first, rest @ ..]) => {
                 let stages: Vec<Node> = rest.iter().filter(|node| node.is_named()).chain(later).copied().collect();

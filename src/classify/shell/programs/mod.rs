@@ -17,8 +17,6 @@ use crate::classify::text::listed;
 
 const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
 
-const PYTHON: &str = "python python3";
-
 type Judge = fn(&mut Script, Call) -> Option<()>;
 
 /// Commands whose arguments need more than a table to read.
@@ -41,7 +39,7 @@ const JUDGES: &[(&str, Judge)] = &[
     ("sed", languages::sed),
     ("awk gawk mawk", languages::awk),
     ("psql mysql mariadb sqlite3", languages::sql),
-    (PYTHON, special::python),
+    ("python python3", special::python),
     ("bash sh zsh dash pwsh powershell cmd", wrappers::shell),
 ];
 
@@ -56,16 +54,6 @@ pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -
     } else {
         readers::run(script, call)
     }
-}
-
-/// Whether a command that starts with these words can be anything but work.
-pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
-    let name = program_name(name);
-    judge(&name).is_some() || wrappers::may_wrap(&name, next) || readers::may_read(&name, next)
-}
-
-pub(super) fn is_python(name: &str) -> bool {
-    listed(PYTHON, name)
 }
 
 fn judge(name: &str) -> Option<Judge> {

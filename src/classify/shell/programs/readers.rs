@@ -17,20 +17,9 @@ const LOAD_QUERIES: [&str; 2] = ["CPUPerc", "utilization."];
 const SWITCHES: &str = "--user --system --global --no-pager --no-color --raw --no-raw --tls --json --all --full \
     --quiet --debug --verbose --all-namespaces -A -P -g -l -q -v";
 
-fn rows(name: &str) -> impl Iterator<Item = &'static Reader> {
-    READERS.iter().filter(move |reader| listed(reader.names, name))
-}
-
-pub(super) fn may_read(name: &str, next: Option<&str>) -> bool {
-    rows(name).any(|reader| {
-        let mut verbs = reader.verbs.split_ascii_whitespace();
-        reader.verbs.is_empty()
-            || next.is_none_or(|next| verbs.any(|verb| verb.starts_with(&next.to_ascii_lowercase())))
-    })
-}
-
 pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
-    let reader = rows(call.name).find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
+    let mut rows = READERS.iter().filter(|reader| listed(reader.names, call.name));
+    let reader = rows.find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
     let words: Vec<&str> = call.texts().collect();
     let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
     let is_safe = (0..words.len()).all(|at| !has_flag(reader.writes, words[at]) || names_get(at))

@@ -77,12 +77,6 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { names: "adb", verb: "shell", placing: "-s", joins: true, ..LOCAL },
 ];
 
-pub(super) fn may_wrap(name: &str, next: Option<&str>) -> bool {
-    WRAPPERS.iter().any(|wrapper| {
-        listed(wrapper.names, name) && (wrapper.verb.is_empty() || next.is_none_or(|next| next == wrapper.verb))
-    })
-}
-
 pub(super) fn find(call: Call) -> Option<&'static Wrapper> {
     let wrapper = WRAPPERS.iter().find(|wrapper| listed(wrapper.names, call.name))?;
     let wraps = match call.name {

@@ -10,4 +10,4 @@ mod members;
 mod statements;
 mod walker;
 
-pub(super) use statements::{knows, run};
+pub(super) use statements::run;

@@ -2,21 +2,14 @@
 
 use tree_sitter::Node;
 
-use super::cmdlets;
 use super::walker::{PowerShell, innermost, range_length};
 use crate::classify::shell::script::{Script, Side};
 use crate::classify::shell::value::Value;
 use crate::classify::syntax::{self, Grammar, children, parts};
 use crate::classify::text::listed;
 
-const KEYWORDS: &str = "if for foreach while do try return exit break continue";
 /// Variables that only change how errors and progress are shown.
 const PREFERENCES: &str = "erroractionpreference progresspreference warningpreference";
-
-/// Whether a lower-case word is a keyword or a cmdlet that may only read.
-pub(in crate::classify::shell) fn knows(word: &str) -> bool {
-    listed(KEYWORDS, word) || cmdlets::find(word).is_some()
-}
 
 pub(in crate::classify::shell) fn run(script: &mut Script, source: &str) -> Option<()> {
     // The grammar rejects a script with no statement.
