@@ -1,9 +1,8 @@
 //! Recognises a server's request for a pause.
 
-use std::sync::LazyLock;
+use regex::Captures;
 
-use memchr::memmem;
-use regex::Regex;
+use super::text::{Pattern, pattern};
 
 /// A server's request for a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,44 +16,28 @@ pub(crate) struct BackOff {
 const OPENING_BYTES: usize = 4096;
 /// A command that gives up says why in its last lines.
 const CLOSING_BYTES: usize = 400;
-/// Room for a header's name and a date.
-const HEADER_BYTES: usize = 64;
-/// `curl -v`, `wget -S` and no flag at all put these before a header.
-const HEADER_MARGINS: [&str; 3] = ["< ", "  ", ""];
 
-/// Fields whose value is a pause, in seconds unless a unit says otherwise.
-const FIELDS: [&str; 6] = ["retry-after", "retry_after", "retryafter", "retry_in", "retrydelay", "retry_delay"];
-/// Phrases that are followed by a pause and its unit.
-const PHRASES: [&str; 6] =
-    ["try again in", "try again after", "retry in", "retry after", "please wait", "back off for"];
-const COMPLAINTS: [&str; 11] = [
-    "too many requests",
-    "toomanyrequests",
-    "rate limited",
-    "rate-limited",
-    "rate_limited",
-    "rate_limit_e",
-    "ratelimitexceeded",
-    "ratelimiterror",
-    "rate exceeded",
-    "throttlingexception",
-    "secondary rate limit",
-];
-/// What follows "rate limit" when one was hit, as opposed to merely mentioned.
-const LIMIT_OUTCOMES: [&str; 6] = ["exceeded", "reached", "hit", "error", "has been", "was"];
-/// What precedes 429 when it is an HTTP status.
-const STATUS_WORDS: [&str; 8] = ["http", "http/1.0", "http/1.1", "http/2", "http/3", "status", "code", "error"];
-const PUNCTUATION: [char; 9] = [' ', '\t', ':', '=', '"', '\'', '\\', '(', '_'];
+/// What may stand between a name and its value.
+const GAP: &str = r#"[ \t:="'\\(_]*"#;
+const PAUSE: &str = "(?<pause>[0-9.][0-9a-z. ]*)";
 
-/// Every wording holds one of these, and most results hold none.
-static CUES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("retry|try again|please wait|back off|rate[ _-]?(limit|exceeded)|many ?requests|throttl|429")
-        .expect("valid")
-});
+/// A field whose value is a pause. That is in seconds unless a unit follows the value or ends the name.
+static FIELD: Pattern = pattern!(format!("(?<quote>\")?retry([-_]?after|_in|_?delay)[_-]*(?<unit>[a-z]*){GAP}{PAUSE}"));
+static PHRASE: Pattern = pattern!(format!(r"((try again|retry) (in|after)|please wait|back off for)\s*{PAUSE}"));
+/// `curl -v` and `wget -S` each put a margin before a header. Its value is a number or a date.
+static HEADER: Pattern = pattern!(r"(?mR)^(< |  )?retry-after *: *((?<seconds>[0-9.]+)|.{0,40} gmt) *$");
+/// Says that a limit was hit, as opposed to merely mentioning one.
+static COMPLAINT: Pattern = pattern!(
+    "too ?many ?requests|rate[ _-]limited|rate_limit_e|ratelimit(exceeded|error)|rate exceeded",
+    "throttlingexception|secondary rate limit|retry-after:",
+    format!(r"rate limit{GAP}($|[}}.\n]|exceeded|reached|hit|error|has been|was)"),
+    format!(r"(http(/[0-9.]+)?|status|code|error){GAP}429($|[^a-z0-9])"),
+);
 
 /// The pause that a tool result asks for, if any.
 pub(crate) fn back_off(result: &str) -> Option<BackOff> {
-    let opening = in_any_wording(&result[..result.floor_char_boundary(OPENING_BYTES)].to_ascii_lowercase());
+    let result = &result.to_ascii_lowercase();
+    let opening = in_any_wording(&result[..result.floor_char_boundary(OPENING_BYTES)]);
     if result.len() <= OPENING_BYTES || opening.is_some_and(|asked| asked.ms.is_some()) {
         return opening;
     }
@@ -62,60 +45,30 @@ pub(crate) fn back_off(result: &str) -> Option<BackOff> {
 }
 
 fn in_a_reply(result: &str) -> Option<BackOff> {
-    let bytes = result.as_bytes();
-    let is_reply = result.trim_start().starts_with('{') || result.starts_with("HTTP/");
-    let mut fences = memmem::find_iter(bytes, "```").peekable();
-    let mut is_example = false;
-    // In any case, its `y` is the rarest letter of "retry".
-    memchr::memchr2_iter(b'y', b'Y', bytes).filter_map(|y| y.checked_sub("retr".len())).find_map(|at| {
-        if !bytes[at..at + "retr".len()].eq_ignore_ascii_case(b"retr") {
-            return None;
-        }
-        while fences.next_if(|fence| *fence < at).is_some() {
-            is_example = !is_example;
-        }
-        let (before, rest) = result.split_at(at);
-        let line = rest[..rest.floor_char_boundary(HEADER_BYTES)].lines().next()?.to_ascii_lowercase();
-        if is_reply && before.ends_with('"') {
-            let name = FIELDS.iter().find(|field| line.starts_with(**field))?;
-            return field_pause(&line[name.len()..]).map(|ms| BackOff { ms: Some(ms) });
-        }
-        let opens_line =
-            HEADER_MARGINS.iter().any(|margin| before.strip_suffix(margin).is_some_and(|b| b.ends_with('\n')));
-        let value = line.strip_prefix("retry-after")?.trim_start().strip_prefix(':')?.trim();
-        let ms = value.parse::<f64>().ok().map(|seconds| (seconds * 1e3) as u64);
-        (opens_line && !is_example && (ms.is_some() || value.ends_with(" gmt"))).then_some(BackOff { ms })
+    let is_reply = result.trim_start().starts_with('{') || result.starts_with("http/");
+    let mut quoted_fields = FIELD.captures_iter(result).filter(|field| field.name("quote").is_some());
+    let in_field = is_reply.then(|| quoted_fields.find_map(field_pause)).flatten();
+    in_field.map(|ms| BackOff { ms: Some(ms) }).or_else(|| {
+        // A header between fences is an example in a document.
+        let header = result.split("```").step_by(2).find_map(|text| HEADER.captures(text))?;
+        Some(BackOff { ms: header.name("seconds").and_then(|seconds| pause(seconds.as_str(), Some(1e3))) })
     })
 }
 
 fn in_closing_error(result: &str) -> Option<BackOff> {
-    let closing = result[result.floor_char_boundary(result.len() - CLOSING_BYTES)..].to_ascii_lowercase();
-    let is_error = |line: &&str| line.trim_start_matches(['{', '"', '[']).starts_with("error") && complains(line);
-    closing.lines().filter(is_error).find_map(in_any_wording)
+    let closing = &result[result.floor_char_boundary(result.len() - CLOSING_BYTES)..];
+    let is_error = |line: &&str| line.trim_start_matches(['{', '"', '[']).starts_with("error");
+    closing.lines().filter(is_error).filter(|line| COMPLAINT.is_match(line)).find_map(in_any_wording)
 }
 
-/// `text` is in lower case.
 fn in_any_wording(text: &str) -> Option<BackOff> {
-    if !CUES.is_match(text) {
-        return None;
-    }
-    let field = FIELDS.iter().flat_map(|field| after(text, field)).find_map(field_pause);
-    let ms = field.or_else(|| {
-        let mut rests = PHRASES.iter().flat_map(|phrase| after(text, phrase));
-        rests.find_map(|rest| pause(rest.trim_start(), None))
-    });
-    (ms.is_some() || complains(text)).then_some(BackOff { ms })
+    let in_phrase = || PHRASE.captures_iter(text).find_map(|phrase| pause(&phrase["pause"], None));
+    let ms = FIELD.captures_iter(text).find_map(field_pause).or_else(in_phrase);
+    (ms.is_some() || COMPLAINT.is_match(text)).then_some(BackOff { ms })
 }
 
-fn after<'t>(text: &'t str, needle: &'static str) -> impl Iterator<Item = &'t str> {
-    memmem::find_iter(text.as_bytes(), needle).map(move |at| &text[at + needle.len()..])
-}
-
-fn field_pause(rest: &str) -> Option<u64> {
-    let rest = rest.trim_start_matches(['_', '-']);
-    let value = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-    let unit = unit_ms(&rest[..rest.len() - value.len()]).unwrap_or(1000.0);
-    pause(value.trim_start_matches(PUNCTUATION), Some(unit))
+fn field_pause(field: Captures) -> Option<u64> {
+    pause(&field["pause"], Some(unit_ms(&field["unit"]).unwrap_or(1e3)))
 }
 
 /// Reads `30`, `1.5 seconds` or `1m30s`.
@@ -143,21 +96,4 @@ fn unit_ms(unit: &str) -> Option<f64> {
         "h" | "hour" | "hours" => Some(3.6e6),
         _ => None,
     }
-}
-
-fn complains(text: &str) -> bool {
-    let limit_hit = |rest: &str| {
-        let rest = rest.trim_start_matches(PUNCTUATION);
-        rest.is_empty()
-            || rest.starts_with(['}', '.', '\n'])
-            || LIMIT_OUTCOMES.iter().any(|outcome| rest.starts_with(outcome))
-    };
-    let is_status = |rest: &str| {
-        let before = text[..text.len() - rest.len() - "429".len()].trim_end_matches(PUNCTUATION);
-        !rest.starts_with(|c: char| c.is_ascii_alphanumeric()) && STATUS_WORDS.iter().any(|word| before.ends_with(word))
-    };
-    COMPLAINTS.iter().any(|complaint| text.contains(complaint))
-        || text.contains("retry-after:")
-        || after(text, "rate limit").any(limit_hit)
-        || after(text, "429").any(is_status)
 }

@@ -1,63 +1,23 @@
 //! Why a call did not get its answer, as far as its result says.
 
 use super::back_off::back_off;
-use super::text::listed;
+use super::text::{Pattern, listed, pattern};
 
 /// An error is at the end of a command's output.
 const READ_BYTES: usize = 1024;
 
-const DROPPED: [&str; 20] = [
-    "connection reset",
-    "econnreset",
-    "connection closed",
-    "connection was closed",
-    "forcibly closed",
-    "connection aborted",
-    "connection timed out",
-    "operation timed out",
-    "etimedout",
-    "i/o timeout",
-    "handshake timeout",
-    "hang up",
-    "hung up",
-    "broken pipe",
-    "unexpected eof",
-    "empty reply",
-    "transfer closed",
-    "fetch failed",
-    "temporary failure",
-    "could not resolve host",
-];
-const GATEWAY_ERRORS: [&str; 5] = ["bad gateway", "service unavailable", "error: 502", "error: 503", "error: 504"];
-const NOT_LISTENING: [&str; 6] = [
-    "connection refused",
-    "econnrefused",
-    "actively refused",
-    "failed to connect",
-    "couldn't connect",
-    "unable to connect",
-];
-const UNAUTHORISED: [&str; 19] = [
-    "unauthorized",
-    "unauthorised",
-    "unauthenticated",
-    "forbidden",
-    "not authorized",
-    "not authenticated",
-    "not logged in",
-    "authentication",
-    "credentials",
-    "access denied",
-    "accessdenied",
-    "denied (publickey",
-    "invalid api key",
-    "invalid_api_key",
-    "invalid token",
-    "invalid_auth",
-    "expiredtoken",
-    "token expired",
-    "token has expired",
-];
+static DROPPED: Pattern = pattern!(
+    "connection (reset|closed|was closed|aborted|timed out)|econnreset|forcibly closed|transfer closed",
+    "operation timed out|etimedout|(i/o|handshake) timeout|h[au]ng up|broken pipe|unexpected eof|empty reply",
+    "fetch failed|temporary failure|could not resolve host",
+);
+static GATEWAY_ERROR: Pattern = pattern!("bad gateway|service unavailable|error: 50[234]");
+static NOT_LISTENING: Pattern =
+    pattern!("(connection|actively) refused|econnrefused|(failed to|couldn't|unable to) connect");
+static UNAUTHORISED: Pattern = pattern!(
+    "unauthori[sz]ed|unauthenticated|forbidden|not (authorized|authenticated|logged in)|authentication|credentials",
+    r"access ?denied|denied \(publickey|invalid[ _](api[ _]key|token)|invalid_auth|expiredtoken|token (has )?expired",
+);
 
 /// Words of an answer that is going to change.
 const UNFINISHED: &str = "queued pending running waiting starting progress building processing provisioning \
@@ -77,10 +37,10 @@ pub(crate) enum Setback {
 /// A status code or a gateway's error counts only in a failure: a health check shows them as its answer.
 pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
     let end = ending(result);
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| end.contains(phrase));
+    let says = |phrases: &Pattern| phrases.is_match(&end);
     if says(&UNAUTHORISED) || has_failed && words(&end).any(|word| listed("401 403", word)) {
         Some(Setback::Unauthorised)
-    } else if says(&DROPPED) || has_failed && says(&GATEWAY_ERRORS) {
+    } else if says(&DROPPED) || has_failed && says(&GATEWAY_ERROR) {
         Some(Setback::Dropped)
     } else {
         says(&NOT_LISTENING).then_some(Setback::NotListening)

@@ -18,6 +18,18 @@ const LOG_EXTENSIONS: &str = "log out err output stdout stderr pid done status s
 const LOG_DIRECTORIES: &str = "log logs proc";
 const STATUS_STEMS: &str = "status progress state health heartbeat log output stdout stderr done";
 
+const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];
+
+pub(super) type Pattern = std::sync::LazyLock<regex::Regex>;
+
+/// A regular expression that matches any of these alternatives. It is compiled when it is first used.
+macro_rules! pattern {
+    ($($alternative:expr),+ $(,)?) => {
+        Pattern::new(|| regex::Regex::new(&[$(&$alternative[..]),+].join("|")).expect("the pattern is valid"))
+    };
+}
+pub(super) use pattern;
+
 pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -33,13 +45,18 @@ pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether `word` is one of `words`, in any case.
-pub(super) fn is_among(word: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
+/// Like [`listed`], in any case.
+pub(super) fn is_among(word: &[u8], list: &str) -> bool {
+    list.split(' ').any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
 }
 
 pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
+}
+
+/// Splits an argument of `sleep` or `timeout` into its amount and the milliseconds in its unit.
+pub(super) fn with_time_unit(word: &str) -> (&str, f64) {
+    SLEEP_UNITS.iter().find_map(|(unit, ms)| Some((word.strip_suffix(*unit)?, *ms))).unwrap_or((word, 1e3))
 }
 
 /// Squeezes a text into one short line.

@@ -182,11 +182,6 @@ impl Kind {
         kind.unwrap_or(Self::Other)
     }
 
-    /// Whether [`Kind::read`] looks at this tool's arguments.
-    pub(crate) fn depends_on_arguments(tool: &str) -> bool {
-        tool == "run_code" || is_shell(tool) || tool.starts_with("job_") || tool.starts_with("subagent")
-    }
-
     /// Whether a result of this tool is text from anywhere, which may well quote the host's own words.
     pub(crate) fn relays_text(tool: &str) -> bool {
         tool == "run_code" || is_reader(tool)

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::classify::ProbeKind::{Content, Roster, Status};
 use crate::classify::shell::{self, Dialect};
-use crate::classify::text::{is_log, label, plain_path, plain_url};
+use crate::classify::text::{hash, is_log, label, plain_path, plain_url};
 use crate::classify::{Effect, Probe, ProbeKind, program};
 
 struct Reader {
@@ -87,22 +87,12 @@ pub(crate) fn call(tool: &str, arguments: &Value) -> Effect {
 
 /// The probe made by a tool that the configuration says only reads status.
 pub(crate) fn named_probe(tool: &str, arguments: &Value) -> Probe {
-    let mut hasher = DefaultHasher::new();
-    tool.hash(&mut hasher);
-    let mut name = tool.to_owned();
-    for (key, value) in sorted(arguments).into_iter().filter(|(key, _)| *key != "description") {
-        (key, value).hash(&mut hasher);
-        match value {
-            Value::String(text) => name = format!("{name} {}", label(text)),
-            Value::Number(number) => name = format!("{name} {number}"),
-            _ => continue,
-        }
-        name = label(&name);
-    }
-    if !arguments.is_object() && !arguments.is_null() {
-        arguments.hash(&mut hasher);
-    }
-    probe(hasher.finish(), hasher.finish(), &name, Status)
+    let fields = sorted(arguments).into_iter().filter(|(key, _)| *key != "description").collect::<Vec<_>>();
+    let shown =
+        fields.iter().filter_map(|(_, value)| value.as_str().map(label).or(value.as_number().map(|n| n.to_string())));
+    let name = shown.fold(tool.to_owned(), |name, value| label(&format!("{name} {value}")));
+    let target = hash((tool, fields));
+    Probe::new(target, target, name, Status)
 }
 
 fn shell_call(dialect: Dialect, arguments: &Value) -> Option<Effect> {
@@ -153,7 +143,7 @@ fn reader_call(tool: &str, arguments: &Value) -> Option<Probe> {
     let mut wording = target.clone();
     counts.hash(&mut wording);
     let name = format!("{tool} {}", label(subject));
-    Some(probe(target.finish(), wording.finish(), &name, kind))
+    Some(Probe::new(target.finish(), wording.finish(), label(&name), kind))
 }
 
 /// An embedding host may have switched on `serde_json`'s `preserve_order`.
@@ -162,8 +152,4 @@ fn sorted(arguments: &Value) -> Vec<(&str, &Value)> {
     let mut fields: Vec<_> = fields.map(|(key, value)| (key.as_str(), value)).collect();
     fields.sort_unstable_by_key(|(key, _)| *key);
     fields
-}
-
-fn probe(target: u64, wording: u64, name: &str, kind: ProbeKind) -> Probe {
-    Probe::new(target, wording, label(name), kind)
 }

@@ -4,58 +4,20 @@ use super::noise::Noise;
 use super::times;
 use crate::classify::text::is_among;
 
-const ID_KEYS: [&str; 12] = [
-    "requestid",
-    "reqid",
-    "traceid",
-    "spanid",
-    "correlationid",
-    "invocationid",
-    "traceparent",
-    "tracecontext",
-    "cfray",
-    "amzid2",
-    "amzcfid",
-    "nonce",
-];
+const ID_KEYS: &str = "requestid reqid traceid spanid correlationid invocationid traceparent tracecontext cfray \
+    amzid2 amzcfid nonce";
 /// These end like a request id but name a piece of data.
-const DATA_ID_KEYS: [&str; 3] = ["pullrequestid", "mergerequestid", "nextrequestid"];
+const DATA_ID_KEYS: &str = "pullrequestid mergerequestid nextrequestid";
 
 /// A key that ends in one of these words holds a time.
-const TIME_WORDS: [&str; 26] = [
-    "age",
-    "ago",
-    "duration",
-    "elapsed",
-    "etime",
-    "etimes",
-    "latency",
-    "millis",
-    "milliseconds",
-    "minutes",
-    "ms",
-    "now",
-    "runtime",
-    "sec",
-    "seconds",
-    "secs",
-    "ticks",
-    "time",
-    "timestamp",
-    "took",
-    "totaldays",
-    "totalhours",
-    "ts",
-    "uptime",
-    "waited",
-    "walltime",
-];
+const TIME_WORDS: &str = "age ago duration elapsed etime etimes latency millis milliseconds minutes ms now runtime \
+    sec seconds secs ticks time timestamp took totaldays totalhours ts uptime waited walltime";
 /// A key that ends in one of these words holds a time if the number is as large as an epoch.
-const EPOCH_WORDS: [&str; 9] = ["at", "checked", "date", "epoch", "heartbeat", "seen", "since", "unix", "updated"];
+const EPOCH_WORDS: &str = "at checked date epoch heartbeat seen since unix updated";
 /// Words that introduce a time with no colon or equals sign.
-const PROSE_WORDS: [&str; 4] = ["elapsed", "uptime", "age", "took"];
+const PROSE_WORDS: &str = "elapsed uptime age took";
 /// Numbers that differ for each run of a program.
-const RUN_WORDS: [&str; 4] = ["pid", "seed", "goroutine", "tid"];
+const RUN_WORDS: &str = "pid seed goroutine tid";
 
 const MAX_KEY_BYTES: usize = 48;
 const MIN_EPOCH_DIGITS: usize = 10;
@@ -87,22 +49,22 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(us
     }
     let word = last_word(key);
     let is_time = if assigned {
-        is_among(word, &TIME_WORDS)
-            || is_among(key, &TIME_WORDS)
-            || length >= MIN_EPOCH_DIGITS && is_among(word, &EPOCH_WORDS)
+        is_among(word, TIME_WORDS)
+            || is_among(key, TIME_WORDS)
+            || length >= MIN_EPOCH_DIGITS && is_among(word, EPOCH_WORDS)
             || noise.processes && key.eq_ignore_ascii_case(b"cpu")
     } else {
-        is_among(key, &PROSE_WORDS)
+        is_among(key, PROSE_WORDS)
     };
-    (is_time || noise.failure && is_among(word, &RUN_WORDS)).then_some((start, start + length))
+    (is_time || noise.failure && is_among(word, RUN_WORDS)).then_some((start, start + length))
 }
 
 fn is_id_key(key: &[u8]) -> bool {
-    let ends_with = |suffix: &&str| {
+    let ends_with = |suffix: &str| {
         let mut letters = key.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
         suffix.bytes().rev().all(|byte| letters.next().is_some_and(|b| b.eq_ignore_ascii_case(&byte)))
     };
-    ID_KEYS.iter().any(ends_with) && !DATA_ID_KEYS.iter().any(ends_with)
+    ID_KEYS.split(' ').any(ends_with) && !DATA_ID_KEYS.split(' ').any(ends_with)
 }
 
 /// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.

@@ -4,7 +4,7 @@ use super::times::digits;
 use crate::classify::text::is_among;
 
 /// Directories that hold temporary files. `folders` is macOS's `/var/folders`.
-const TEMPORARY_ROOTS: [&str; 3] = ["tmp", "temp", "folders"];
+const TEMPORARY_ROOTS: &str = "tmp temp folders";
 /// What surrounds the process id in a warning of Node's, a sanitiser's report and a Rust panic.
 const PROCESS_IDS: [(&str, &str); 3] = [("(node:", ")"), ("==", "=="), ("' (", ") panicked")];
 /// What follows the process id when a shell reports a crash.
@@ -56,7 +56,7 @@ pub(super) fn object_hash(before: &[u8], rest: &[u8]) -> Option<usize> {
 /// The temporary path or name that `rest` starts with.
 pub(super) fn temporary_path<'t>(before: &[u8], rest: &'t [u8]) -> Option<&'t [u8]> {
     let first = &rest[..rest.iter().take(8).take_while(|byte| byte.is_ascii_alphabetic()).count()];
-    let is_root = is_among(first, &TEMPORARY_ROOTS)
+    let is_root = is_among(first, TEMPORARY_ROOTS)
         && before.last().is_some_and(is_separator)
         && rest.get(first.len()).is_some_and(is_separator);
     if !is_root && !rest.starts_with(b"tmp") {

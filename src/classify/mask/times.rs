@@ -3,46 +3,15 @@
 use crate::classify::text::is_among;
 
 /// Units written against their number, as in `2m30s`.
-const SHORT_UNITS: [&str; 10] = ["ns", "us", "µs", "ms", "s", "m", "h", "d", "w", "y"];
+const SHORT_UNITS: &str = "ns us µs ms s m h d w y";
 /// Units that may follow a space.
-const UNITS: [&str; 18] = [
-    "ms",
-    "msec",
-    "s",
-    "sec",
-    "secs",
-    "second",
-    "seconds",
-    "milliseconds",
-    "min",
-    "mins",
-    "minute",
-    "minutes",
-    "hr",
-    "hrs",
-    "hour",
-    "hours",
-    "µs",
-    "us",
-];
+const UNITS: &str = "ms msec s sec secs second seconds milliseconds min mins minute minutes hr hrs hour hours µs \
+    us";
 /// Units too slow to tick between looks: `12 days` is a count unless `ago` follows.
-const SLOW_UNITS: [&str; 8] = ["day", "days", "week", "weeks", "month", "months", "year", "years"];
+const SLOW_UNITS: &str = "day days week weeks month months year years";
 const VAGUE_AMOUNTS: [&str; 7] = ["about an ", "about a ", "less than a ", "a few ", "over an ", "an ", "a "];
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const MONTHS: &str = "january february march april may june july august september october november december";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 /// Years to milliseconds. No shape here is followed without end, so masking stays linear.
 const MAX_DURATION_PARTS: usize = 7;
 
@@ -93,7 +62,7 @@ pub(super) fn clock(text: &[u8]) -> Option<usize> {
     if groups == 2 && fraction(&text[at..], b",") == ",000".len() && text.get(at + 4) == Some(&b' ') {
         at += ",000".len();
     }
-    if text.get(at) == Some(&b' ') && is_among(letters(&text[at + 1..]), &["am", "pm"]) {
+    if text.get(at) == Some(&b' ') && is_among(letters(&text[at + 1..]), "am pm") {
         at += " am".len();
     }
     Some(at)
@@ -113,10 +82,10 @@ fn duration(text: &[u8]) -> Option<usize> {
         let unit = letters(&text[at..]);
         at += unit.len();
         // Upper-case `M` and `S` are a size and a process state.
-        let known = unit.len() > 1 && is_among(unit, &UNITS)
+        let known = unit.len() > 1 && is_among(unit, UNITS)
             || unit == b"s"
-            || !spaced && SHORT_UNITS.iter().any(|short| short.as_bytes() == unit)
-            || is_among(unit, &SLOW_UNITS) && text[at..].starts_with(b" ago");
+            || !spaced && SHORT_UNITS.split(' ').any(|short| short.as_bytes() == unit)
+            || is_among(unit, SLOW_UNITS) && text[at..].starts_with(b" ago");
         if !known {
             return None;
         }
@@ -134,7 +103,7 @@ pub(super) fn vague_duration(text: &[u8]) -> Option<usize> {
     }
     let amount = VAGUE_AMOUNTS.into_iter().find(opens)?.len();
     let unit = letters(&text[amount..]);
-    (unit.len() > 3 && is_among(unit, &UNITS)).then_some(amount + unit.len())
+    (unit.len() > 3 && is_among(unit, UNITS)).then_some(amount + unit.len())
 }
 
 /// An epoch in seconds or finer, or a timing printed to the microsecond.
@@ -161,18 +130,18 @@ pub(super) fn date_start(line: &[u8]) -> Option<usize> {
     let is_year = |word: &[u8]| word.len() == 4 && digits(word) == 4;
     let first = match words.map(|(_, word)| word) {
         [date, ..] if is_numeric_date(date) => 0,
-        [day, month, ..] if is_day(day) && is_name(month, &MONTHS) => 1,
-        [year, month, day, _] if is_year(year) && is_name(month, &MONTHS) && is_day(day) => 2,
-        [year, day, month, _] if is_year(year) && is_name(month, &MONTHS) && is_day(day) => 2,
+        [day, month, ..] if is_day(day) && is_name(month, MONTHS) => 1,
+        [year, month, day, _] if is_year(year) && is_name(month, MONTHS) && is_day(day) => 2,
+        [year, day, month, _] if is_year(year) && is_name(month, MONTHS) && is_day(day) => 2,
         _ => return None,
     };
-    Some(words[first + usize::from(is_name(words[first + 1].1, &WEEKDAYS))].0)
+    Some(words[first + usize::from(is_name(words[first + 1].1, WEEKDAYS))].0)
 }
 
 fn is_numeric_date(word: &[u8]) -> bool {
     let mut lengths = word
         .split(|byte| b"-/.".contains(byte))
-        .map(|part| if digits(part) == part.len() || is_name(part, &MONTHS) { part.len() } else { 0 });
+        .map(|part| if digits(part) == part.len() || is_name(part, MONTHS) { part.len() } else { 0 });
     matches!(
         [(); 4].map(|()| lengths.next()),
         [Some(4), Some(2), Some(2), None] | [Some(1..=2), Some(1..=3), Some(4), None]
@@ -180,7 +149,7 @@ fn is_numeric_date(word: &[u8]) -> bool {
 }
 
 /// Whether `word` is one of `names`, in full or cut to three letters.
-fn is_name(word: &[u8], names: &[&str]) -> bool {
-    let mut names = names.iter().map(|name| name.as_bytes());
+fn is_name(word: &[u8], names: &str) -> bool {
+    let mut names = names.split(' ').map(str::as_bytes);
     names.any(|name| word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3]))
 }

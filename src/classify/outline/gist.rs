@@ -2,10 +2,9 @@
 
 use super::lexer::{self, Command, Joint};
 use crate::classify::mask::{self, Echo, Noise};
-use crate::classify::text::{hash, is_flag, listed};
+use crate::classify::text::{hash, is_among, is_flag, listed, with_time_unit};
 
 const SLEEPS: &str = "sleep start-sleep";
-const SLEEP_UNITS: [(char, f64); 2] = [('s', 1e3), ('m', 6e4)];
 const PRINTERS: &str = "echo printf write-host write-output";
 const MOVES: &str = "cd set-location";
 const PROCESS_LISTERS: &str = "ps top pgrep get-process";
@@ -90,7 +89,7 @@ fn parts<'c, 's>(commands: &'c [Command<'s>]) -> (&'c [Command<'s>], &'c [Comman
 }
 
 fn is_named(command: &Command, names: &str) -> bool {
-    command.words.first().is_some_and(|word| names.split(' ').any(|name| word.eq_ignore_ascii_case(name)))
+    command.words.first().is_some_and(|word| is_among(word.as_bytes(), names))
 }
 
 fn stands_alone(command: &Command) -> bool {
@@ -109,8 +108,7 @@ fn sleep_ms(command: &Command) -> Option<u64> {
 }
 
 fn millis(amount: &str) -> Option<u64> {
-    let unit = SLEEP_UNITS.iter().find_map(|(unit, ms)| Some((amount.strip_suffix(*unit)?, *ms)));
-    let (number, unit_ms) = unit.unwrap_or((amount, 1e3));
+    let (number, unit_ms) = with_time_unit(amount);
     number.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| (number * unit_ms) as u64)
 }
 

@@ -3,23 +3,13 @@
 use super::lexer;
 use super::runs::{Run, leaves_process, runs};
 use super::services::{ENDING, has_service};
-use crate::classify::text::{hash, listed};
+use crate::classify::text::{Pattern, hash, listed, pattern};
 
 /// What a command that times something contains.
-const STOPWATCHES: [&str; 12] = [
-    "%{time_",
-    "Measure-Command",
-    "Stopwatch",
-    "hyperfine",
-    "bench",
-    "latency",
-    "timeit",
-    "perf_counter",
-    "time.time()",
-    "performance.now",
-    "console.time",
-    "EXPLAIN ANALYZE",
-];
+static STOPWATCH: Pattern = pattern!(
+    r"%\{time_|Measure-Command|Stopwatch|hyperfine|bench|latency|EXPLAIN ANALYZE",
+    r"timeit|perf_counter|time\.time\(\)|performance\.now|console\.time",
+);
 const HTTP_CLIENTS: &str = "curl wget http https xh invoke-webrequest iwr invoke-restmethod irm";
 const LOCAL_HOSTS: [&str; 4] = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 
@@ -40,8 +30,7 @@ const CREDENTIAL_FLAGS: &str = "-H -u -i -b --header --user --token --password -
 pub(crate) fn measures_time(line: &str) -> bool {
     let is_timed =
         |command: &lexer::Command| command.words.iter().take(2).any(|word| listed("time /usr/bin/time", word));
-    STOPWATCHES.iter().any(|stopwatch| line.contains(stopwatch))
-        || line.contains("time ") && lexer::commands(line).iter().any(is_timed)
+    STOPWATCH.is_match(line) || lexer::commands(line).iter().any(is_timed)
 }
 
 /// An HTTP request.
@@ -76,10 +65,6 @@ pub(crate) fn names_start(tool: &str) -> bool {
 
 /// Whether a command may have started a server, which then needs a moment before it answers.
 pub(crate) fn may_start_server(line: &str, in_background: bool) -> bool {
-    let has_sign = || STARTING.split(' ').chain(["Start", " -d", "&", "setsid"]).any(|sign| line.contains(sign));
-    if !in_background && !has_sign() {
-        return false;
-    }
     let runs = runs(line);
     let ends = |run: &Run| {
         let words = run.operands().take(2).chain([&*run.name]);

@@ -3,10 +3,9 @@
 use super::call::Call;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::{SEPARATOR, Value};
-use crate::classify::text::{is_flag, is_number, listed, plain_path};
+use crate::classify::text::{is_flag, is_number, listed, plain_path, with_time_unit};
 
 const FILE_TESTS: &str = "-e -f -d -s -r -w -x -L -h -S -p -b -c -nt -ot";
-const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];
 
 pub(super) fn echo(script: &mut Script, call: Call) -> Option<()> {
     let flags = call.texts().take_while(|word| listed("-n -e -E -ne -en", word)).count();
@@ -54,9 +53,7 @@ fn decode(script: &mut Script, line: &mut Value) {
 
 pub(super) fn sleep(script: &mut Script, call: Call) -> Option<()> {
     for word in call.texts() {
-        let mut units = SLEEP_UNITS.iter();
-        let (amount, unit_ms) =
-            units.find_map(|(unit, ms)| Some((word.strip_suffix(*unit)?, *ms))).unwrap_or((word, 1e3));
+        let (amount, unit_ms) = with_time_unit(word);
         script.sleep(amount, unit_ms);
     }
     Some(())
