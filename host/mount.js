@@ -2,7 +2,7 @@
 
 import { Alarms } from './actions/alarms.js';
 import { Holds } from './actions/holds.js';
-import { ABILITIES, carryOut } from './actions/index.js';
+import { carryOut } from './actions/index.js';
 import { Requests } from './actions/requests.js';
 import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
@@ -57,7 +57,7 @@ export class Mount {
   }
 
   introduce() {
-    this.attempt('the newer actions', () => this.send('', { host: { can: ABILITIES } }));
+    this.attempt('the newer actions', () => this.send('', { host: { can: this.setup.abilities } }));
   }
 
   /**
@@ -68,7 +68,7 @@ export class Mount {
    */
   send(agent, event, now = this.clock.now()) {
     /** @type {Orders} */
-    const orders = { hints: [] };
+    const orders = { hints: [], reads: [] };
     if (this.closed) return orders;
     /** @type {Action[]} */
     const actions = JSON.parse(this.guard.handle(now, agent, toJson(event), this.#ask));

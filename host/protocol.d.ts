@@ -246,6 +246,10 @@ export type Setup = {
  */
 problems: Array<string>,
 /**
+ * The adapter has a case for every action, so it has every ability.
+ */
+abilities: Array<Ability>,
+/**
  * Only then are `Claimed` and `TurnOpening` needed.
  */
 capsWakes: boolean,

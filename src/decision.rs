@@ -65,10 +65,6 @@ pub(crate) struct Decision {
     pub promise: Option<Promise>,
     /// How long a call that was shortened, lengthened or moved lasts.
     pub ms: Option<u64>,
-    /// It ends a turn that nothing will hold, so one more request follows, for a closing answer.
-    pub closing_answer: bool,
-    /// It would end one round of a goal too many. Only in observe mode, where no pause shows it.
-    pub pauses_goal: bool,
     /// False in observe mode, where it is only recorded.
     pub enforced: bool,
 }

@@ -6,46 +6,17 @@ import { noticeMessage } from '../messages.js';
 import { reportAtExit } from './report.js';
 
 /** @import { Mount } from '../mount.js' */
-/** @import { Ability, Action } from '../protocol.js' */
+/** @import { Action } from '../protocol.js' */
 
 /**
  * @template {Action['do']} Name
  * @typedef {Extract<Action, {do: Name}>} Named
  */
 /**
- * What only the hook that sent the event can carry out, because it concerns the call or request in its hands.
- * @typedef {object} Orders
- * @property {string[]} hints
- * @property {string} [denial]
- * @property {Named<'watch'>} [watch]
- * @property {Named<'wait' | 'sleep' | 'abortableWait' | 'terminalWait'>} [wait]
- * @property {Named<'movable'>} [movable]
- * @property {Named<'answer' | 'fallback' | 'screen'>} [request]
- * @property {Named<'reply'>} [reply]
- * @property {string} [section]
- * @property {boolean} [cutsProgram]
- * @property {boolean} [cancelsTurn]
- * @property {boolean} [parks]
+ * The actions that concern the call or the request in the hands of the hook that sent the event. Only that hook
+ * can carry them out.
+ * @typedef {{[Name in Action['do']]?: Named<Name>} & {hints: string[], reads: string[]}} Orders
  */
-
-/** @type {Ability[]} What this adapter carries out beyond the basic actions. */
-export const ABILITIES = [
-  'abortableWait',
-  'alarm',
-  'endChild',
-  'followUp',
-  'inject',
-  'intercept',
-  'keep',
-  'kill',
-  'move',
-  'pauseGoal',
-  'report',
-  'restore',
-  'screen',
-  'sleep',
-  'terminalWait',
-];
 
 /** Why the host's log says that a turn was cancelled. */
 export const CANCEL_CAUSE = { kind: 'hook', reason: 'wait-guard' };
@@ -60,33 +31,24 @@ export const CANCEL_CAUSE = { kind: 'hook', reason: 'wait-guard' };
 export function carryOut(mount, id, action, orders) {
   const { agents, holds } = mount;
   switch (action.do) {
-    case 'watch':
-      return (orders.watch = action);
+    case 'abortableWait':
+    case 'answer':
+    case 'cancelTurn':
+    case 'cutProgram':
+    case 'fallback':
+    case 'movable':
+    case 'park':
     case 'refuse':
-      return (orders.denial = action.text);
+    case 'reply':
+    case 'screen':
+    case 'section':
+    case 'sleep':
+    case 'terminalWait':
+    case 'wait':
+    case 'watch':
+      return Object.assign(orders, { [action.do]: action });
     case 'hint':
       return orders.hints.push(action.text);
-    case 'wait':
-    case 'sleep':
-    case 'abortableWait':
-    case 'terminalWait':
-      return (orders.wait = action);
-    case 'movable':
-      return (orders.movable = action);
-    case 'answer':
-    case 'fallback':
-    case 'screen':
-      return (orders.request = action);
-    case 'reply':
-      return (orders.reply = action);
-    case 'section':
-      return (orders.section = action.text);
-    case 'cutProgram':
-      return (orders.cutsProgram = true);
-    case 'cancelTurn':
-      return (orders.cancelsTurn = true);
-    case 'park':
-      return (orders.parks = true);
     case 'hold':
       return holds.renew(action.agent, action.timerMs);
     case 'list':

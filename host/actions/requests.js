@@ -83,10 +83,10 @@ export class Requests {
     this.#awaited.delete(sessionId);
     if (stage === 'given up') return this.#drop(sessionId, true, []);
     if (stage !== 'announced') return this.#screened(sessionId, false, next, signal);
-    const action = this.#mount.attempt('ending a turn', () => this.#mount.send(sessionId, { request: {} }))?.request;
-    if (action?.do === 'answer') return madeUp(action.text);
-    if (action?.do === 'fallback') return this.#orElse(action.text, next, signal);
-    return action ? this.#screened(sessionId, action.needsCall, next, signal) : next();
+    const orders = this.#mount.attempt('ending a turn', () => this.#mount.send(sessionId, { request: {} }));
+    if (orders?.answer) return madeUp(orders.answer.text);
+    if (orders?.fallback) return this.#orElse(orders.fallback.text, next, signal);
+    return orders?.screen ? this.#screened(sessionId, orders.screen.needsCall, next, signal) : next();
   }
 
   /**

@@ -10,9 +10,9 @@ import { settleTerminalWait } from '../compat/terminals.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
-/** @import { Named, Orders } from './index.js' */
+/** @import { Named } from './index.js' */
 
-/** @typedef {{action: NonNullable<Orders['wait']>, interruptionsBefore: number, waitedMs?: number}} Wait */
+/** @typedef {{action: Named<'wait' | 'sleep' | 'abortableWait' | 'terminalWait'>, interruptionsBefore: number, waitedMs?: number}} Wait */
 /** @typedef {() => Promise<ToolResult>} Next */
 
 /** A terminal's wait can be ended only between its writes. */

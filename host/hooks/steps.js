@@ -26,6 +26,6 @@ export function listenToSteps(mount) {
 function parks(mount, { agent, messages, step }) {
   if (step !== 1 || !mount.setup.capsWakes || !mount.agents.guards(agent)) return false;
   const orders = mount.send(agent.id, { turnOpening: { messages: messages.map((one) => describe(mount, one)) } });
-  if (orders.parks) for (const message of messages) agent.inject(message);
-  return orders.parks;
+  if (orders.park) for (const message of messages) agent.inject(message);
+  return orders.park;
 }

@@ -82,21 +82,22 @@ export class ToolHooks {
     const given = boundedArguments(exec.arguments, mount.setup.maxArgumentChars);
     mount.unseenJob = undefined;
     const orders = mount.send(agent.id, { call: { id, tool, arguments: given, program: program?.id, step } });
+    const wait = orders.wait ?? orders.sleep ?? orders.abortableWait ?? orders.terminalWait;
     /** @type {Call} */
     const call = {
       id,
       agent,
       orders,
       isUnseen: mount.unseenJob !== undefined,
-      wait: orders.wait && mount.waits.admit(agent, orders.wait),
+      wait: wait && mount.waits.admit(agent, wait),
       movable: orders.movable && { ...orders.movable, id, agent },
       cut: orders.watch?.isProgram ? new AbortController() : undefined,
     };
     this.#calls.set(exec, call);
-    if (orders.cutsProgram) program?.cut?.abort('stopped by wait-guard');
+    if (orders.cutProgram) program?.cut?.abort('stopped by wait-guard');
     if (call.cut) this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
     if (call.wait || call.movable || call.cut) this.#listenAround();
-    return orders.denial;
+    return orders.refuse?.text;
   }
 
   /**
@@ -141,9 +142,9 @@ export class ToolHooks {
     this.#programs.get(call.agent)?.delete(exec.token);
     const late = mount.attempt('judging results', () => this.#report(exec, call, result));
     // A refusal that comes only now is about a program that has run, so it is added to the result.
-    const hints = [...call.orders.hints, ...(late?.hints ?? []), ...(late?.denial ? [late.denial] : [])];
+    const hints = [...call.orders.hints, ...(late?.hints ?? []), ...(late?.refuse ? [late.refuse.text] : [])];
     const theirs = await next();
-    if (call.orders.cancelsTurn || late?.cancelsTurn)
+    if (call.orders.cancelTurn || late?.cancelTurn)
       mount.attempt('ending the turn', () => call.agent.cancel(CANCEL_CAUSE, { keepInbox: true }));
     const hinted = () => withHints(theirs, result, call.agent, hints, call.movable?.fallback);
     return mount.attempt('adding hints', hinted) ?? theirs;

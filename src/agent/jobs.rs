@@ -22,7 +22,7 @@ pub(crate) fn is_service_command(command: &str, config: &Config) -> bool {
 
 impl View<'_> {
     pub(crate) fn is_service(&self, job: &Job) -> bool {
-        !job.is_fork() && (self.state.endless_jobs.contains(&job.id) || is_service_command(&job.label, self.config))
+        !job.is_fork() && is_service_command(&job.label, self.config)
     }
 
     /// Whether the job can be expected to end, and to send a notice then.

@@ -9,7 +9,6 @@ mod descendants;
 mod jobs;
 mod open_calls;
 mod pace;
-mod progress;
 mod resume;
 mod state;
 mod surroundings;

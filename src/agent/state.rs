@@ -1,7 +1,5 @@
 //! What the guard remembers of one agent, and how each event changes it.
 
-use std::collections::VecDeque;
-
 use serde_json::Value;
 
 use super::activity::Activity;
@@ -9,13 +7,11 @@ use super::approvals::Approvals;
 use super::asked_pause::AskedPause;
 use super::open_calls::{OpenCall, OpenCalls};
 use super::pace::Paces;
-use super::progress::RecentLooks;
 use super::surroundings::Surroundings;
 use super::wakes::{Wakes, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
-use crate::dialect::{Kind, ToolCall, results};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::dialect::{Kind, ToolCall};
 use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
@@ -32,12 +28,9 @@ pub(crate) struct AgentState {
     /// Set while the host is keeping its turn open.
     pub held_since: Option<u64>,
     pub activity: Activity,
-    /// Jobs that have run for so long that they count as services.
-    pub(super) endless_jobs: VecDeque<String>,
     /// It has gone idle, and no round of a goal has taken up the same task since.
     pub is_between_tasks: bool,
     calls_made: u64,
-    looks: RecentLooks,
     paces: Paces,
 }
 
@@ -52,10 +45,8 @@ impl AgentState {
             wakes: Wakes::resumed(&seen.past_openings),
             held_since: None,
             activity: Activity::default(),
-            endless_jobs: VecDeque::new(),
             is_between_tasks: false,
             calls_made: 0,
-            looks: RecentLooks::default(),
             paces: Paces::default(),
         }
     }
@@ -111,27 +102,14 @@ impl AgentState {
         self.calls.open(open);
     }
 
-    /// Says whether the result shows the agent getting somewhere.
-    pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) -> bool {
+    pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) {
         self.activity.call_ended(open, &result.text);
         let elapsed_ms = now.saturating_sub(open.started_at);
         self.paces.call_ended(open, elapsed_ms.saturating_sub(self.approvals.share_of(elapsed_ms, now)));
-        match (&open.call.kind, &open.call.effect) {
-            (_, Effect::NoOp { .. }) => false,
-            (Kind::MalformedWait, _) => false,
-            (Kind::Program { .. }, _) => !open.made_calls && !open.was_objected_to,
-            (Kind::JobWait { .. }, _) => !result.is_error && !results::is_quiet_and_running(&result.text),
-            (Kind::JobRead { .. }, Effect::Probe(probe)) => {
-                !result.is_error && self.looks.is_new(probe.target, &result.text)
-            }
-            (_, Effect::Probe(probe)) => {
-                self.pause.read(&result.text, now);
-                self.looks.is_new(probe.target, &result.text)
-            }
-            (_, Effect::Work) => {
-                self.pause.read(&result.text, now);
-                false
-            }
+        // Only something outside the host can ask for a pause.
+        let is_hosts_own = open.call.is_program() || open.call.is_wait() || open.call.kind.job().is_some();
+        if !is_hosts_own && !matches!(open.call.effect, Effect::NoOp { .. }) {
+            self.pause.read(&result.text, now);
         }
     }
 
@@ -175,9 +153,5 @@ impl AgentState {
     /// True once, when the agent first acts in a turn that is not the next round of a goal.
     pub(crate) fn begins_new_task(&mut self) -> bool {
         std::mem::take(&mut self.is_between_tasks)
-    }
-
-    pub(crate) fn note_endless(&mut self, job: String) {
-        push_bounded(&mut self.endless_jobs, job, MAX_JOBS);
     }
 }

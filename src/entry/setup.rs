@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::config::Config;
 use crate::dialect::tools;
 use crate::guard::DESCRIPTION;
-use crate::protocol::Origin;
+use crate::protocol::{Ability, Origin};
 use crate::rules::exit_gate;
 
 #[derive(Serialize)]
@@ -14,6 +14,8 @@ use crate::rules::exit_gate;
 pub(crate) struct Setup {
     /// Lines for stderr about the config.
     problems: Vec<String>,
+    /// The adapter has a case for every action, so it has every ability.
+    abilities: &'static [Ability],
     /// Only then are `Claimed` and `TurnOpening` needed.
     caps_wakes: bool,
     /// Only then is `Output` needed.
@@ -42,6 +44,7 @@ impl Setup {
     pub(crate) fn new(config: &Config, problems: Vec<String>) -> Self {
         Self {
             problems,
+            abilities: Ability::ALL,
             caps_wakes: config.wake_ledger && config.max_consecutive_wakes.is_some(),
             watches_output: !config.wake_on_output.is_empty(),
             policy: exit_gate::policy(config),

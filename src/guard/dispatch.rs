@@ -205,7 +205,6 @@ impl Dispatch<'_> {
         }
         if open.call.is_work() {
             self.agent.escalation.work_runs(&open);
-            self.tell(&RuleEvent::Progress(&open));
         }
         for said in self.consult(&RuleEvent::Running(&open), Some(&open)).hints {
             self.agent.escalation.defer_hint(&open.id, said);
@@ -217,9 +216,7 @@ impl Dispatch<'_> {
 
     fn result(&mut self, result: &CallResult) {
         let Some(open) = self.agent.state.calls.close(&result.id) else { return };
-        if self.agent.state.call_ended(&open, result, self.around.now) {
-            self.tell(&RuleEvent::Progress(&open));
-        }
+        self.agent.state.call_ended(&open, result, self.around.now);
         let hints = self.consult(&RuleEvent::Result(&open, result), Some(&open)).hints;
         self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
     }
@@ -278,10 +275,11 @@ impl Dispatch<'_> {
         if self.agent.state.mode == Mode::Off {
             return about;
         }
-        let (earlier, mut is_afresh, mut endless) = (self.out.actions.len(), false, Vec::new());
+        let (earlier, mut is_afresh) = (self.out.actions.len(), false);
         let (mut spends_wake, mut wakes) = (false, Vec::new());
         let Agent { state, rules, escalation, .. } = &mut *self.agent;
         let mut fx = Effects { view: View::new(self.around, state), out: self.out };
+        let tool = open.map_or("", |open| &open.call.tool);
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
             let rule = RULES[index].name;
@@ -294,14 +292,10 @@ impl Dispatch<'_> {
                 match proposal {
                     Proposal::Object(objection) => about.objection = Some((rule, objection)),
                     Proposal::Hint(note) => about.hints.push(Said { rule, note }),
-                    Proposal::Watch(_) => {}
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
-                    Proposal::Record(measure, reason, target) => {
-                        fx.record(rule, measure, reason, open.map_or("", |open| &open.call.tool), &target);
-                    }
+                    Proposal::Record(measure, reason, target) => _ = fx.record(rule, measure, reason, tool, &target),
                     Proposal::Retime(measure, reason, target, ms) => {
-                        let tool = open.map_or("", |open| &open.call.tool);
                         fx.record(rule, measure, reason, tool, &target).ms = Some(ms);
                     }
                     Proposal::Wake(text) => wakes.push(text),
@@ -310,7 +304,6 @@ impl Dispatch<'_> {
                     Proposal::RecordHold(reason, job) => {
                         fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
                     }
-                    Proposal::Endless(job) => endless.push(job),
                     Proposal::StartAfresh => is_afresh = true,
                 }
             }
@@ -318,7 +311,6 @@ impl Dispatch<'_> {
         if !wakes.is_empty() {
             fx.wake(&wakes);
         }
-        endless.into_iter().for_each(|job| state.note_endless(job));
         if spends_wake {
             state.wakes.spend();
         }

@@ -173,6 +173,29 @@ pub enum Ability {
     Unknown,
 }
 
+impl Ability {
+    pub(crate) const ALL: &[Self] = {
+        use Ability::*;
+        &[
+            Alarm,
+            FollowUp,
+            Inject,
+            PauseGoal,
+            EndChild,
+            Keep,
+            Intercept,
+            Report,
+            Move,
+            Sleep,
+            AbortableWait,
+            TerminalWait,
+            Screen,
+            Kill,
+            Restore,
+        ]
+    };
+}
+
 impl Action {
     /// `None` for the basic actions, which every host carries out. No action may be added to those.
     pub(crate) fn needs(&self) -> Option<Ability> {

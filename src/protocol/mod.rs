@@ -12,8 +12,8 @@ mod tests;
 
 pub use action::{Ability, Action, Notice};
 pub use event::{Call, CallResult, Event, Listed, Seen, TurnEnd};
-pub use facts::{Child, CompileError, Compiled, Facts, Feature, Job, ProgramLimits, Session, SessionKind, Settings};
+pub use facts::{Child, CompileError, Compiled, Feature, Job, ProgramLimits, Session, SessionKind, Settings};
 pub use message::Message;
 pub(crate) use message::Origin;
 pub(crate) use question::JsonFacts;
-pub use question::answer;
+pub use question::{Facts, answer};

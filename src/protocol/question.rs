@@ -1,4 +1,5 @@
-//! The JSON form of [`Facts`]: the guard's side, which asks, and a host's, which answers.
+//! What the rules may ask the host, as a trait and as JSON. Most events need no facts, so these are asked for
+//! rather than sent.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -6,7 +7,7 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::facts::{Child, Compiled, Facts, Feature, Job, ProgramLimits, Session, Settings};
+use super::facts::{Child, Compiled, Feature, Job, ProgramLimits, Session, Settings};
 use super::message::Message;
 
 #[derive(Serialize, Deserialize)]
@@ -59,9 +60,17 @@ fn salvage<T: DeserializeOwned>(mut answer: Value) -> Option<T> {
     T::deserialize(answer).ok()
 }
 
-/// Writes both sides from one list, so that they cannot disagree on a name.
+/// Writes the trait and both sides of its JSON form from one list, so that they cannot disagree on a name.
 macro_rules! questions {
-    ($($name:literal $method:ident($($subject:ident),*) -> $answer:ty;)+) => {
+    ($($(#[$doc:meta])+ $name:literal $method:ident($($subject:ident),*) -> $answer:ty;)+) => {
+        /// A host's answers. `None`, the default, always means that it cannot tell.
+        #[allow(unused_variables)]
+        pub trait Facts {
+            $($(#[$doc])+ fn $method(&self, $($subject: &str),*) -> Option<$answer> {
+                None
+            })+
+        }
+
         impl Facts for JsonFacts<'_> {
             $(fn $method(&self, $($subject: &str),*) -> Option<$answer> {
                 self.ask($name, &[$($subject),*])
@@ -92,24 +101,50 @@ macro_rules! questions {
 }
 
 questions! {
+    /// One of the agent's jobs.
     "job" job(agent, id) -> Job;
+    /// All of the agent's jobs, oldest first.
     "jobs" jobs(agent) -> Vec<Job>;
+    /// What kind of session the agent is in.
     "session" session(agent) -> Session;
+    /// The agent's pending messages.
     "inbox" inbox(agent) -> Vec<Message>;
+    /// What a live agent is doing.
     "child" child(agent) -> Child;
+    /// A subagent's name.
     "label" label(agent) -> String;
+    /// The end of a call's result as the model was shown it, after every other plugin. Empty if
+    /// the host no longer has it.
     "shown" shown(agent, call) -> String;
+    /// Whether the host will start another round of a goal when the agent goes idle.
     "goal" goal(agent) -> bool;
+    /// The text of the agent's latest message that is not empty.
     "answer" answer(agent) -> String;
+    /// The number of the open turn, if its latest message called no tool and so was meant to end it.
     "answeredTurn" answered_turn(agent) -> u64;
+    /// The texts of the agent's pending messages.
     "unread" unread(agent) -> Vec<String>;
+    /// The messages that left the agent's inbox without reaching the model, because of Stop or because
+    /// the session was closed.
     "dropped" dropped(agent) -> Vec<Message>;
+    /// Whether `Move` would work for this call now: the agent has job tools, and room for a job.
     "canMove" can_move(agent, call) -> bool;
+    /// How long a program may run.
     "programLimits" program_limits() -> ProgramLimits;
+    /// Parses a program without running it.
     "compile" compile(code) -> Compiled;
+    /// Where the config block comes from.
     "settings" settings() -> Settings;
+    /// The names of the host's internals that its adapter would use, and cannot find.
     "missingInternals" missing_internals() -> Vec<String>;
+    /// The features that this host lacks.
     "missing" missing() -> Vec<Feature>;
+}
+
+impl dyn Facts + '_ {
+    pub(crate) fn lacks(&self, feature: Feature) -> bool {
+        self.missing().is_some_and(|missing| missing.contains(&feature))
+    }
 }
 
 /// Answers a JSON question from typed facts: the whole of [`Host::ask`](crate::abi::Host::ask).

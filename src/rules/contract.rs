@@ -66,8 +66,6 @@ pub(crate) enum RuleEvent<'a> {
     Running(&'a OpenCall),
     /// A call has ended.
     Result(&'a OpenCall, &'a CallResult),
-    /// This call is work, or has shown something that it did not show before.
-    Progress(&'a OpenCall),
     /// A message or a new task has come: everything may have changed.
     News,
     /// The results of these calls of the model's have left its context.
@@ -148,8 +146,6 @@ pub(crate) enum Proposal {
     Forgive,
     /// Add this to the call's result.
     Hint(Note),
-    /// It has no effect, since every result is reported.
-    Watch(usize),
     /// Any action that neither refuses nor ends anything.
     Act(Action),
     /// Enter this in the journal.
@@ -164,8 +160,6 @@ pub(crate) enum Proposal {
     SpendWake,
     /// Enter in the journal that the turn is held for this job, which is a promise too.
     RecordHold(Reason, String),
-    /// This job is to count as a service from now on.
-    Endless(String),
     /// The agent is being asked to look again, so every rule gets [`RuleEvent::News`].
     StartAfresh,
 }

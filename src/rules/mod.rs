@@ -1,6 +1,6 @@
 //! The rules. None imports another: what they share is in `agent`.
 
-pub(crate) mod check_in;
+mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
 pub(crate) mod foreground;

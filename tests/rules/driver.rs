@@ -74,6 +74,7 @@ async fn what_is_shown_to_a_held_agent_is_the_hosts_to_show_and_ends_no_hold() {
                 "child",
                 &json!({"call": {"id": id.to_string(), "tool": "bash", "arguments": {"command": "true"}}}),
             );
+            driver.send("child", &json!({"result": {"id": id.to_string()}}));
         }
         shown = driver.send("child", &json!({"stopping": {"turn": 1}}));
     };

@@ -22,20 +22,16 @@ fn a_command_that_outlasts_its_program_ends_the_turn_if_it_is_sent_again_and_aga
 }
 
 #[test]
-fn a_long_wait_ends_the_turn_with_or_without_the_breaker() {
-    for breaker in [true, false] {
-        let mut host = with_job(json!({"probeBreaker": breaker}));
-        assert_eq!(host.play_all(vec![wait(Some(115_000), 0); 8]), "RRRRRRRE", "{breaker}");
-        assert!(host.stop().text("show").contains("bash-1"));
-    }
-}
-
-#[test]
-fn refused_waits_between_pieces_of_work_do_not_add_up() {
-    for breaker in [true, false] {
-        let calls = (0..12).flat_map(|n| [wait(Some(115_000), 0), bash(&format!("cat src/{n}.rs"), "fn")]);
-        assert_eq!(with_job(json!({"probeBreaker": breaker})).play_all(calls), "R.".repeat(12), "{breaker}");
-    }
+fn a_wait_is_refused_once_for_each_job_and_never_stops_the_turn() {
+    let mut host = Fake::new(json!({}));
+    let waits = (0..10).flat_map(|n| {
+        host.start_job(&format!("bash-{n}"));
+        let mut call = wait(Some(115_000), 0);
+        call["args"]["job_id"] = format!("bash-{n}").into();
+        [call.clone(), call]
+    });
+    let waits: Vec<_> = waits.collect();
+    assert_eq!(host.play_all(waits), "R.".repeat(10));
 }
 
 #[test]

@@ -107,6 +107,7 @@ fn the_status_has_what_subagents_wait_for_and_keeps_their_decisions() {
     host.tell("child", json!({"stopping": {"turn": 1}}));
     for id in ["1", "2", "3"] {
         host.tell("grandchild", json!({"call": {"id": id, "tool": "bash", "arguments": {"command": "true"}}}));
+        host.tell("grandchild", json!({"result": {"id": id}}));
     }
     assert!(host.command("").text("reply").contains("Subagent \"child\": Turn held"));
     host.tell("grandchild", json!({"gone": {}}));

@@ -17,9 +17,10 @@ fn a_refusal_names_the_job_its_age_and_what_to_do() {
     let mut host = with_job(json!({}));
     assert_eq!(
         host.play(&wait(Some(20_001), 0)).text("refuse"),
-        "[wait-guard] Wait refused: job bash-1 has run for 2 s, and one wait may last 20 s at most (timeout_ms 20000).\n\
+        "[wait-guard] Wait refused: job bash-1 has run for 2 s, and there is no need to block on it.\n\
          Say that it is still running and end the turn: its completion notice will wake you."
     );
+    let mut host = with_job(json!({}));
     assert_eq!(granted(&mut host, Some(20_000), 0), Some(20_000));
     host.pass(120_000);
     assert!(host.play(&wait(Some(10), 0)).text("refuse").contains("older than 120 s"));
@@ -30,8 +31,13 @@ fn waits_are_shortened_and_charged_what_they_took() {
     let mut host = with_job(json!({}));
     assert_eq!(granted(&mut host, None, 20_000), Some(20_000));
     assert_eq!(granted(&mut host, Some(20_000), 5_000), Some(20_000));
-    assert_eq!(granted(&mut host, Some(20_000), 14_500), Some(15_000));
-    assert!(host.play(&wait(Some(100), 0)).text("refuse").contains("budget of 40 s is spent"), "a sliver is left");
+    let last = host.play(&wait(Some(20_000), 14_500));
+    assert_eq!(last.get("wait").unwrap()["ms"], 15_000);
+    assert!(last.text("hint").contains("end the turn"), "only a sliver is left");
+
+    let mut host = with_job(json!({}));
+    host.play_all(vec![wait(Some(20_000), 20_000); 2]);
+    assert!(host.play(&wait(Some(100), 0)).text("refuse").contains("budget of 40 s is spent"));
 }
 
 #[test]
@@ -101,8 +107,7 @@ fn a_message_from_the_person_ends_one_wait() {
     let (id, _) = host.begin("job_output", &wait(None, 0)["args"], None);
     assert!(!host.insert(json!({"source": "tool-jobs"}), false).has("endWaits"));
     assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("endWaits"));
-    host.end(&id, "(no new output)\n[status: running]");
-    assert!(host.play(&wait(None, 0)).text("refuse").contains("a message from the user is queued"));
+    assert!(host.end(&id, "(no new output)\n[status: running]").text("hint").contains("End the turn to read it"));
 
     let mut host = with_job(json!({"noticeWakes": "never"}));
     host.insert(json!({"source": "user", "nextTurn": true}), false);
@@ -132,12 +137,14 @@ fn malformed_calls_and_unknown_jobs_pass() {
 
 #[test]
 fn a_long_sleep_is_a_wait_only_beside_a_job_and_unless_a_server_asked() {
-    let long = bash("sleep 60; curl -s https://example.test/a", "ok");
+    let long = bash("sleep 60; tail a.log", "ok");
     assert_eq!(Fake::new(json!({})).play_all([long.clone()]), ".");
     let limited = bash("curl -si https://example.test/a", "HTTP/2 429\nRetry-After: 60");
     let timer = program("await new Promise((r) => setTimeout(r, 60000))", &[], "");
     let short = bash("sleep 5; curl -s localhost:3000", "up");
-    assert_eq!(with_job(json!({})).play_all([long.clone(), timer, short, limited, long.clone(), long]), "RR...R");
+    for (calls, expected) in [(vec![timer], "R"), (vec![short], "."), (vec![limited, long.clone(), long], "..R")] {
+        assert_eq!(with_job(json!({})).play_all(calls), expected);
+    }
 }
 
 #[test]
@@ -157,4 +164,16 @@ fn a_program_that_sleeps_and_then_only_looks_is_a_wait_too() {
         assert_eq!(with_job(json!({})).play(&call).text("refuse").contains("a sleep of over"), is_refused, "{code}");
         assert!(!Fake::new(json!({})).play(&call).has("refuse"), "{code}");
     }
+}
+
+#[test]
+fn advice_about_a_service_does_not_wait_for_its_end() {
+    let mut host = with_job(json!({}));
+    host.start_job("bash-2")["label"] = "cd web && npm run dev > dev.log 2>&1".into();
+    assert!(!host.play(&bash("sleep 30; tail dev.log", "listening")).has("refuse"));
+    assert!(host.play(&bash("sleep 30", "")).text("refuse").contains("job bash-1"));
+    let texts: Vec<_> =
+        (0..4).map(|_| host.play(&bash("tail web/dev.log", "listening")).text("refuse").to_owned()).collect();
+    let refusal = texts.iter().find(|text| !text.is_empty()).unwrap();
+    assert!(refusal.contains("That is a service") && !refusal.contains("bash-"), "{refusal}");
 }

@@ -53,18 +53,7 @@ impl Effects<'_> {
     ) -> &mut Decision {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
-        self.out.decisions.push_mut(Decision {
-            rule,
-            measure,
-            reason,
-            tool,
-            target,
-            promise: None,
-            ms: None,
-            closing_answer: false,
-            pauses_goal: false,
-            enforced,
-        })
+        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, ms: None, enforced })
     }
 
     /// Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.

@@ -41,11 +41,6 @@ pub(super) struct Ending {
     is_overtaken: bool,
 }
 
-/// Whether a turn that the guard stops gets one more request.
-pub(super) fn gives_closing_answer(view: &View) -> bool {
-    view.config.closing_answer && view.can(Ability::Intercept)
-}
-
 impl Ending {
     pub(super) fn new(turn: StoppedTurn, step: u64) -> Self {
         Self { turn, stage: Stage::Refused { step }, is_overtaken: false }

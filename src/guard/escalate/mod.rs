@@ -5,7 +5,6 @@
 
 mod effects;
 mod ending;
-mod stopped_rounds;
 mod stopped_turn;
 mod stops;
 mod strikes;
@@ -17,7 +16,7 @@ use stops::Stops;
 use strikes::{Strike, Strikes};
 
 use super::texts;
-use crate::agent::{Backing, OpenCall, View};
+use crate::agent::{OpenCall, View};
 use crate::decision::Measure;
 use crate::memory::ByCall;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
@@ -210,7 +209,7 @@ impl Escalation {
         } else {
             // Before the answer, which a client lets people branch from only if it is the turn's last entry.
             stops::tell_of_stop(&ending.turn, fx);
-            if ending::gives_closing_answer(&fx.view) {
+            if fx.view.config.closing_answer && fx.view.can(Ability::Intercept) {
                 ending.ask_for_answer(fx);
             } else if let Some(ending) = self.ending.take() {
                 self.stops.turn_stopped(ending.turn, fx);
@@ -265,12 +264,8 @@ impl Escalation {
         fx: &mut Effects,
     ) {
         let view = fx.view;
-        let is_held = view.counts_on(Backing::Holds) && has_work_to_hold_for(&view);
-        let is_observed = !fx.is_enforcing();
-        let decision = fx.note(cause, Measure::EndTurn, &open.call.tool);
-        decision.closing_answer = ending::gives_closing_answer(&view) && !is_held;
-        if is_observed {
-            decision.pauses_goal = self.stops.round_stopped(&view);
+        fx.note(cause, Measure::EndTurn, &open.call.tool);
+        if !fx.is_enforcing() {
             return;
         }
         let repeats = self.strikes.iter().find(|strikes| strikes.rule == cause.rule).map(|strikes| strikes.repeats);
@@ -290,11 +285,6 @@ impl Escalation {
             fx.act(Action::EndTurn { text });
         }
     }
-}
-
-/// Whether a gate is likely to keep the turn open, as far as can be told before it is asked.
-fn has_work_to_hold_for(view: &View) -> bool {
-    view.has_children() || !view.doomed_jobs().is_empty() || view.awaited_jobs().next().is_some() && view.has_goal()
 }
 
 /// A cancelled turn skips the gate, and leaves its next step's messages unread.

@@ -1,7 +1,6 @@
 //! What follows from a turn that the guard has stopped for good: who is told, and when a goal is paused.
 
 use super::effects::Effects;
-use super::stopped_rounds::StoppedRounds;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::View;
 use crate::config::ReportForm;
@@ -10,16 +9,21 @@ use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
 
+/// One stopped round may be enough to make the model try something else.
+const MAX_STOPPED_ROUNDS: u32 = 2;
+
 #[derive(Debug, Default)]
 pub(in crate::guard) struct Stops {
-    rounds: StoppedRounds,
+    /// The goal's rounds that have been stopped in a row.
+    stopped_rounds: u32,
+    stopped_this_round: bool,
     /// The turn that made the guard pause the goal.
     paused_goal: Option<StoppedTurn>,
 }
 
 impl Stops {
     pub(super) fn start_afresh(&mut self) {
-        self.rounds = StoppedRounds::default();
+        (self.stopped_rounds, self.stopped_this_round) = (0, false);
     }
 
     pub(super) fn round_began(&mut self) {
@@ -27,17 +31,24 @@ impl Stops {
     }
 
     pub(super) fn round_ended(&mut self) {
-        self.rounds.round_ended();
+        if !std::mem::take(&mut self.stopped_this_round) {
+            self.stopped_rounds = 0;
+        }
     }
 
     pub(in crate::guard) fn paused_goal(&self) -> Option<&StoppedTurn> {
         self.paused_goal.as_ref()
     }
 
-    /// Says whether the goal is to be paused.
-    pub(super) fn round_stopped(&mut self, view: &View) -> bool {
+    /// Says whether the goal is to be paused. Until then, each stopped round only starts the next.
+    fn round_stopped(&mut self, view: &View) -> bool {
         let goes_in_circles = view.has_goal() && view.awaited_jobs().next().is_none() && !view.has_children();
-        goes_in_circles && view.can(Ability::PauseGoal) && self.rounds.add()
+        if goes_in_circles && view.can(Ability::PauseGoal) && !std::mem::replace(&mut self.stopped_this_round, true) {
+            self.stopped_rounds += 1;
+        }
+        let pauses = self.stopped_rounds >= MAX_STOPPED_ROUNDS;
+        self.stopped_rounds %= MAX_STOPPED_ROUNDS;
+        pauses
     }
 
     pub(super) fn turn_stopped(&mut self, turn: StoppedTurn, fx: &mut Effects) {

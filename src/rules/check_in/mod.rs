@@ -6,7 +6,7 @@
 //! ```
 //!
 //! The refused wait would have returned and let the model notice. Each check-in costs a request,
-//! so they thin out, and a job that outlives them is taken for a service.
+//! so they thin out.
 
 mod texts;
 
@@ -149,7 +149,6 @@ impl CheckIns {
             owed.due = next_ms.map(|ms| view.now.saturating_add(ms));
             jobs.extend(view.running_job(&owed.job).map(|job| (job, next_ms)));
             proposals.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, owed.job.clone()));
-            proposals.extend(next_ms.is_none().then(|| Proposal::Endless(owed.job.clone())));
         }
         if !jobs.is_empty() {
             proposals.push(Proposal::Wake(texts::check_in(&jobs)));

@@ -12,7 +12,7 @@
 mod dying_jobs;
 mod late_steps;
 mod listing;
-pub(crate) mod nudges;
+mod nudges;
 mod review;
 mod texts;
 
@@ -22,7 +22,7 @@ use dying_jobs::DyingJobs;
 use late_steps::LateSteps;
 use listing::Listing;
 use review::goal_job;
-pub(crate) use texts::{DESCENDANTS_RUNNING, JOB_WOULD_DIE};
+pub(crate) use texts::DESCENDANTS_RUNNING;
 
 use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use serde_json::{Value, json};
 
 use repeats::RunningCommands;
-pub(crate) use texts::{DEFAULT_TIMEOUT, WOULD_OVERTAKE};
+pub(crate) use texts::WOULD_OVERTAKE;
 
 use super::contract::{Note, Objection, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View, is_service_command};

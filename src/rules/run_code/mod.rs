@@ -44,7 +44,7 @@ impl Rule for RunCodeHints {
                 forgiveness.into_iter().chain(explain(open, result, view).map(Proposal::Hint)).collect()
             }
             // A program may do the same preparation each time before the command that is refused.
-            RuleEvent::Progress(open) if open.program.is_none() => vec![Proposal::Forgive],
+            RuleEvent::Running(open) if open.program.is_none() && !open.call.is_program() => vec![Proposal::Forgive],
             _ => Vec::new(),
         }
     }

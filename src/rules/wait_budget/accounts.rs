@@ -9,10 +9,11 @@ use crate::protocol::Job;
 /// Far more than the young jobs that a host lets one agent run.
 const MAX_ACCOUNTS: usize = 128;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Accounts {
     spent_ms: VecDeque<(String, u64)>,
-    /// The jobs that the agent has been advised to end its turn for, with a result and not a refusal.
+    /// The jobs for which the agent has been told to end its turn. If it waits on one all the same, telling it
+    /// again would only cost another request.
     advised: VecDeque<String>,
 }
 
@@ -40,11 +41,9 @@ impl Accounts {
     }
 
     pub(super) fn note_advice(&mut self, job: &str) {
-        push_bounded(&mut self.advised, job.to_owned(), MAX_ACCOUNTS);
-    }
-
-    pub(super) fn forget_advice(&mut self) {
-        self.advised.clear();
+        if !self.was_advised(job) {
+            push_bounded(&mut self.advised, job.to_owned(), MAX_ACCOUNTS);
+        }
     }
 }
 

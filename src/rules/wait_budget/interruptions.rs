@@ -52,11 +52,6 @@ impl Interruptions {
         !unused.is_empty()
     }
 
-    /// Whether a wait has ended for a message that is still unread.
-    pub(super) fn is_ignored(&self, view: &View) -> bool {
-        person_messages(view).any(|id| self.used.contains(id))
-    }
-
     pub(super) fn wait_begins(&mut self, call: &str, asked_until: u64, is_lengthened: bool) {
         self.waits.put(call, OpenWait { asked_until, is_lengthened });
     }

@@ -5,25 +5,25 @@
 //! ```
 //!
 //! A cap on one call is not enough, because a model chains waits just under it. So each job has a
-//! total budget too, and an old job has none. Where no notice will come, waiting is the only way
-//! to get the result, so waits are not budgeted, and repeated ones grow.
+//! total budget too, and an old job has none. The model is told once for each job to end its turn.
+//! If it goes on waiting, or if no notice will come, its waits are not budgeted. Repeated waits grow.
 
 mod accounts;
 mod durations;
 mod growth;
-mod insistence;
 mod interruptions;
 mod sleeps;
 mod texts;
 
+use serde_json::{Value, json};
+
 use accounts::Accounts;
 use durations::Durations;
 use growth::Growth;
-use insistence::Insistence;
 use interruptions::Interruptions;
 use sleeps::Sleeps;
 
-use super::contract::{CloseCause, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
@@ -39,16 +39,12 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<WaitBudget>::default(),
 };
 
-/// A refused wait costs no time, and the model may fairly try a shorter one or another job.
-const PATIENCE: u32 = 7;
-
 #[derive(Debug, Default)]
 struct WaitBudget {
     accounts: Accounts,
     budgeted: ByCall<BudgetedWait>,
     durations: Durations,
     growth: Growth,
-    insistence: Insistence,
     interruptions: Interruptions,
     sleeps: Sleeps,
 }
@@ -57,26 +53,24 @@ struct WaitBudget {
 struct BudgetedWait {
     /// Charged at its start, so that parallel waits share the budget.
     in_advance_ms: u64,
-    /// It was shortened in place of a refusal, whose advice is still due if the job outlasts it.
-    owes_advice: bool,
+    is_cut: bool,
+    /// Then the advice is still due if the job outlasts it.
+    replaces_refusal: bool,
 }
 
 impl Rule for WaitBudget {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
-            RuleEvent::Call(open) => {
-                let objection =
-                    self.objection(open, view).and_then(|objection| self.insistence.weigh(objection, open, view));
-                objection.map(Proposal::Object).into_iter().collect()
-            }
+            // Each refusal is about another job, so none of them counts toward stopping the turn.
+            RuleEvent::Call(open) => self
+                .objection(open, view)
+                .into_iter()
+                .flat_map(|it| [Proposal::Forgive, Proposal::Object(it)])
+                .collect(),
             RuleEvent::Running(open) => self.running(open, view),
             RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::Progress(_) => {
-                self.insistence.moved_on();
-                vec![Proposal::Forgive]
-            }
-            RuleEvent::Closing { cause: CloseCause::Forced, .. } => {
-                self.insistence.turn_was_ended(view);
+            RuleEvent::Promised(Promise { job: Some(job), .. }) => {
+                self.accounts.note_advice(job);
                 Vec::new()
             }
             RuleEvent::Inserted { message, .. } => {
@@ -94,11 +88,6 @@ impl Rule for WaitBudget {
                 let is_time = self.interruptions.are_due(view.now);
                 self.end_waits_if(is_time, view)
             }
-            RuleEvent::News => {
-                self.insistence.moved_on();
-                self.accounts.forget_advice();
-                Vec::new()
-            }
             RuleEvent::Idle(_) => {
                 self.budgeted.clear();
                 self.interruptions.clear();
@@ -111,6 +100,14 @@ impl Rule for WaitBudget {
 
     fn next_alarm(&self) -> Option<u64> {
         self.interruptions.due_at()
+    }
+
+    fn keep(&self) -> Option<Value> {
+        Some(json!(self.accounts)).filter(|kept| *kept != json!(Accounts::default()))
+    }
+
+    fn restore(&mut self, kept: Value) {
+        self.accounts = serde_json::from_value(kept).unwrap_or_default();
     }
 
     fn status(&self, view: &View) -> Status {
@@ -140,13 +137,12 @@ impl WaitBudget {
             return Some(refuse(texts::DISGUISED_WAIT, job, Some(sleep_ms), view));
         };
         let job = open.job.as_ref().filter(|job| self.is_budgeted(job, view))?;
-        let over_budget = self.over_budget(job, timeout_ms, view).filter(|_| !self.is_shortened_instead(job, view));
-        let reason = over_budget.or_else(|| self.interruptions.is_ignored(view).then_some(texts::PERSON_WAITING))?;
+        let reason = self.over_budget(job, timeout_ms, view).filter(|_| !self.is_shortened_instead(job, view))?;
         Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
     }
 
     fn is_budgeted(&self, job: &Job, view: &View) -> bool {
-        view.config.long_waits != LongWaits::Hold && view.resumes_after(job) && !self.insistence.insists_on(job)
+        view.config.long_waits != LongWaits::Hold && view.resumes_after(job) && !self.accounts.was_advised(&job.id)
     }
 
     fn over_budget(&self, job: &Job, timeout_ms: Option<u64>, view: &View) -> Option<Reason> {
@@ -166,13 +162,10 @@ impl WaitBudget {
         self.accounts.left_ms(job, view).min(view.config.per_call_max_ms)
     }
 
-    /// With nothing left, `shorten` reads the job once: more waits of no length would be a busy loop.
     fn is_shortened_instead(&self, job: &Job, view: &View) -> bool {
         let allowance_ms = self.allowance_ms(job, view);
-        match view.config.long_waits {
-            LongWaits::Shorten => allowance_ms > 0 || !self.accounts.was_advised(&job.id),
-            _ => allowance_ms > 0 && self.durations.ends_within(job, allowance_ms, view),
-        }
+        view.config.long_waits == LongWaits::Shorten
+            || allowance_ms > 0 && self.durations.ends_within(job, allowance_ms, view)
     }
 
     fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
@@ -180,13 +173,9 @@ impl WaitBudget {
             self.growth.clear();
             self.sleeps = Sleeps::default();
         }
-        // It runs, so the model has been given no refusal that it could ignore.
-        if open.was_objected_to {
-            self.insistence.moved_on();
-        }
         let action = match (&open.call.kind, &open.job) {
             (Kind::JobWait { .. }, Some(job)) if open.was_objected_to && !job.is_settled() => {
-                self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: 0, owes_advice: false });
+                self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: 0, is_cut: false, replaces_refusal: false });
                 return Vec::new();
             }
             (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
@@ -199,7 +188,7 @@ impl WaitBudget {
             (Kind::TerminalWait { terminal }, _) => {
                 Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
             }
-            _ => match self.sleeps.take_over(open, &self.insistence, &mut self.interruptions, view) {
+            _ => match self.sleeps.take_over(open, &self.accounts, &mut self.interruptions, view) {
                 Some(sleep) => sleep,
                 None => return Vec::new(),
             },
@@ -209,26 +198,31 @@ impl WaitBudget {
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
         let is_interrupted = self.interruptions.use_pending(view);
-        let (asked_ms, ms, reason) = if self.is_budgeted(job, view) {
-            let asked_ms = timeout_ms.unwrap_or(view.config.default_wait_ms);
-            let ms = asked_ms.min(self.allowance_ms(job, view));
+        let is_budgeted = self.is_budgeted(job, view);
+        let asked_ms = match is_budgeted {
+            true => timeout_ms.unwrap_or(view.config.default_wait_ms),
+            false => view.unguarded_wait_ms(timeout_ms),
+        };
+        let (mut ms, mut reason) = if view.is_service(job) {
+            // A service will not end, but the wait shows what it prints as it starts.
+            (asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
+        } else if is_interrupted || interruptions::has_unread_news(view) {
+            (asked_ms, texts::REPEATED_WAIT)
+        } else {
+            (self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
+        };
+        if is_budgeted {
             let is_over = self.over_budget(job, timeout_ms, view).is_some();
             let always_shortens = view.config.long_waits == LongWaits::Shorten;
-            let owes_advice = !is_interrupted && (is_over || always_shortens && ms < asked_ms);
-            self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: ms, owes_advice });
+            ms = ms.min(self.allowance_ms(job, view));
             self.accounts.charge(&job.id, 0, ms);
-            (asked_ms, ms, if is_over && !always_shortens { texts::KNOWN_TO_BE_SHORT } else { texts::OVER_BUDGET })
-        } else {
-            let asked_ms = view.unguarded_wait_ms(timeout_ms);
-            // A service will not end, but the wait shows what it prints as it starts.
-            if view.is_service(job) {
-                (asked_ms, asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
-            } else if is_interrupted || interruptions::has_unread_news(view) {
-                (asked_ms, asked_ms, texts::REPEATED_WAIT)
-            } else {
-                (asked_ms, self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
+            let is_cut = ms < asked_ms;
+            let replaces_refusal = is_over || always_shortens && is_cut;
+            self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: ms, is_cut, replaces_refusal });
+            if ms < asked_ms {
+                reason = if is_over && !always_shortens { texts::KNOWN_TO_BE_SHORT } else { texts::OVER_BUDGET };
             }
-        };
+        }
         self.interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms.min(ms)), ms > asked_ms);
         let measure = if ms > asked_ms { Measure::Lengthen } else { Measure::Shorten };
         let change = (ms != asked_ms).then(|| Proposal::Retime(measure, reason, job.id.clone(), ms));
@@ -281,21 +275,24 @@ impl WaitBudget {
         view: &View,
     ) -> Option<Note> {
         let still_runs = !result.is_error && !results::is_settled(&result.text);
-        if let Some(BudgetedWait { in_advance_ms, owes_advice }) = self.budgeted.take(&open.id) {
-            let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
-            self.accounts.charge(job, in_advance_ms, waited_ms);
-            if !(owes_advice && still_runs) {
-                return None;
-            }
-            self.accounts.note_advice(job);
-            let wait_ms = timeout_ms.map(|ms| ms.min(view.longest_wait_ms()).saturating_sub(waited_ms));
-            let note = Note::new(texts::OVER_BUDGET, job, texts::wait_shortened(job, waited_ms, view.means()));
-            return Some(Note { promise: Some(Promise { wait_ms, ..Promise::about(job) }), ..note });
+        let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
+        let budgeted = self.budgeted.take(&open.id);
+        budgeted.iter().for_each(|wait| self.accounts.charge(job, wait.in_advance_ms, waited_ms));
+        if !still_runs {
+            return None;
         }
-        if still_runs {
-            self.growth.ran_out(job);
+        self.growth.ran_out(job);
+        if view.is_person_queued() {
+            return Some(message_queued(Some(job), view));
         }
-        (still_runs && view.is_person_queued()).then(|| message_queued(Some(job), view))
+        // Cutting a wait has cost the model a request already, and refusing its next one would cost a second.
+        let is_spent = || view.running_job(job).is_some_and(|job| self.accounts.left_ms(job, view) == 0);
+        budgeted.filter(|wait| {
+            (wait.replaces_refusal || wait.is_cut && is_spent()) && !interruptions::has_unread_news(view)
+        })?;
+        let wait_ms = timeout_ms.map(|ms| ms.min(view.longest_wait_ms()).saturating_sub(waited_ms));
+        let note = Note::new(texts::OVER_BUDGET, job, texts::wait_shortened(job, waited_ms, view.means()));
+        Some(Note { promise: Some(Promise { wait_ms, ..Promise::about(job) }), ..note })
     }
 }
 
@@ -309,5 +306,5 @@ fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objec
     let text = texts::wait_refused(reason, job, view.config, view.means());
     let note =
         Note { promise: Some(Promise { wait_ms, ..Promise::about(&job.id) }), ..Note::new(reason, &job.id, text) };
-    Objection { note, what: "wait", patience: PATIENCE, is_loop: false, ran: 0 }
+    Objection { note, what: "wait", patience: 1, is_loop: false, ran: 0 }
 }

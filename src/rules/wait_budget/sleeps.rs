@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::accounts::Accounts;
 use super::growth::room_in_program_ms;
-use super::insistence::Insistence;
 use super::interruptions::{Interruptions, has_unread_news};
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
@@ -79,7 +79,7 @@ impl Sleeps {
     pub(super) fn take_over(
         &mut self,
         open: &OpenCall,
-        insistence: &Insistence,
+        accounts: &Accounts,
         interruptions: &mut Interruptions,
         view: &View,
     ) -> Option<Action> {
@@ -100,7 +100,7 @@ impl Sleeps {
         }
         let arguments = without_sleep(&open.call.kind, asked_ms)?;
         // It would only sleep again, and the job's end or a message still cuts this short.
-        let insists = view.jobs().iter().any(|other| Some(&other.id) == job.as_ref() && insistence.insists_on(other));
+        let insists = job.as_ref().is_some_and(|job| accounts.was_advised(job));
         let is_held = view.config.long_waits == LongWaits::Hold && job.is_some() && job == self.outlasting_job;
         let is_lengthened = (insists || is_held) && !has_unread_news(view) && !view.is_person_queued();
         let ms = if is_lengthened { longest_sleep_ms(open, view) } else { asked_ms };

@@ -51,9 +51,8 @@ pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config, means: Me
     let why = match reason {
         JOB_TOO_OLD => format!("a job older than {} s is not waited on", seconds(config.young_ms)),
         BUDGET_SPENT => format!("its wait budget of {} s is spent", seconds(config.total_budget_ms)),
-        PERSON_WAITING => "a message from the user is queued behind this turn".into(),
         DISGUISED_WAIT => format!("a sleep of over {per_call} s is a wait on it"),
-        _ => format!("one wait may last {per_call} s at most (timeout_ms {})", config.per_call_max_ms),
+        _ => "there is no need to block on it".into(),
     };
     let mut text = format!(
         "{TAG} Wait refused: job {id} has run for {age} s, and {why}.\n\
@@ -101,8 +100,7 @@ fn the_texts_are_current() {
         ("Too long", refused(WAIT_TOO_LONG, 8000)),
         ("Too old", refused(JOB_TOO_OLD, 150_000)),
         ("Budget spent", refused(BUDGET_SPENT, 48_000)),
-        ("The person is waiting", refused(PERSON_WAITING, 8000)),
-        ("Added to an unbudgeted wait while the person is waiting", message_queued(Some("bash-1"))),
+        ("Added to a wait while the person is waiting", message_queued(Some("bash-1"))),
         ("A wait in disguise", refused(DISGUISED_WAIT, 8000)),
         ("Added to a wait that was shortened in place of a refusal", wait_shortened("bash-1", 20_000, Means::USUAL)),
         ("Added to a sleep whose work has finished", slept_for_finished_work(8000, &["job bash-1 (make)".into()])),

@@ -41,7 +41,8 @@ fn repeated_waits_double_up_to_the_hosts_cap_until_the_agent_works() {
         assert_eq!(lengths(&mut host, 1000), [1000, 2000]);
         assert_eq!(lengths(&mut host, 9000), [9000], "never less than was asked");
     }
-    assert_eq!(lengths(&mut with_job(json!({}), "interactive"), 1000), [1000; 3], "a budgeted wait");
+    let budgeted = lengths(&mut with_job(json!({}), "interactive"), 1000);
+    assert_eq!(budgeted, [1000, 2000, 4000, 8000, 16_000, 9000, 0, 64_000], "and once refused, it is left to wait");
     let mut host = with_job(json!({}), "headless");
     host.world.jobs[0]["label"] = "npm run dev".into();
     assert_eq!(lengths(&mut host, 1000), [1000; 3], "a service");
@@ -117,14 +118,13 @@ fn a_lengthened_sleep_keeps_no_news_and_no_person_waiting() {
 }
 
 #[test]
-fn shorten_waits_for_what_is_left_then_advises_and_refuses_only_a_busy_loop() {
+fn shorten_waits_for_what_is_left_and_then_advises() {
     let mut host = with_job(json!({"longWaits": "shorten", "totalBudgetMs": 30_000}), "interactive");
     let first = host.play(&wait(Some(115_000), 20_000));
     assert_eq!(ms(&first, "wait"), Some(20_000));
     assert!(first.text("hint").contains("shortened to 20 s") && first.text("hint").contains("end the turn"));
     assert_eq!(ms(&first, "alarm"), Some(95_000), "a check-in when the wait would have returned");
-    assert_eq!(ms(&host.play(&wait(Some(115_000), 10_000)), "wait"), Some(10_000));
-    assert!(host.play(&wait(Some(115_000), 0)).has("refuse"));
+    assert_eq!(ms(&host.play(&wait(Some(115_000), 10_000)), "wait"), Some(230_000), "the advice was ignored");
 
     let mut host = with_job(json!({"longWaits": "shorten"}), "interactive");
     host.pass(999_000);
