@@ -28,8 +28,8 @@ pub fn play(case: &Value) -> String {
 
 /// What the shipped adapter says that it can do, so that the cases meet the guard that users have.
 fn adapter_abilities() -> Vec<&'static str> {
-    let (_, list) = include_str!("../../host/actions/index.js").split_once("const ABILITIES = [").unwrap();
-    list.split(']').next().unwrap().split('\'').skip(1).step_by(2).collect()
+    let (_, list) = include_str!("../../host/protocol.d.ts").split_once("export type Ability =").unwrap();
+    list.split(';').next().unwrap().split('"').skip(1).step_by(2).filter(|name| *name != "unknown").collect()
 }
 
 /// The places of the calls that were refused, from 0.
