@@ -1,8 +1,8 @@
 // Generated from `src/protocol`: run `UPDATE_DOCS=1 cargo test --lib`.
 
-export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "unknown";
+export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "read" | "repeat" | "unknown";
 
-export type Action = { "do": "watch", maxChars: number, ifError?: boolean, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, withoutTools: boolean, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "unknown" };
+export type Action = { "do": "watch", maxChars: number, ifError?: boolean, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, withoutTools: boolean, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "read", job: string, } | { "do": "attach", message: Notice, } | { "do": "repeatable" } | { "do": "repeat", afterMs: number, arguments: JsonValue, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "unknown" };
 
 export type Call = {
 /**
@@ -74,7 +74,7 @@ export type Compiled = {
  */
 error?: CompileError | null, };
 
-export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": Record<symbol, never> } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "prompt": Record<symbol, never> };
+export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "step": { messages: Array<Message>, } } | { "jobRead": { job: string, text: string, } } | { "looked": CallResult } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": { past: Array<Past>, } } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "prompt": Record<symbol, never> };
 
 export type Feature = "jobs" | "programs" | "subagents" | "liveAgents" | "outputPeek";
 
@@ -95,6 +95,10 @@ label: string,
  * `running`, `stopping`, or any other word once it has settled.
  */
 status: string,
+/**
+ * How it ended, such as `exit code: 1`.
+ */
+detail?: string | null,
 /**
  * The time since it started.
  */
@@ -166,6 +170,16 @@ summary: string,
  */
 leads: boolean, };
 
+export type Past = {
+/**
+ * The call that it is the result of, or `None` for a message.
+ */
+call?: Call | null,
+/**
+ * Its start and its end are enough.
+ */
+text: string, };
+
 export type ProgramLimits = {
 /**
  * The deadline of a call that names none.
@@ -223,6 +237,10 @@ hostMaxCommandMs?: number | null,
  * The agent can neither start a background job nor read one.
  */
 noJobTools: boolean,
+/**
+ * The agent cannot start a subagent.
+ */
+cannotDelegate: boolean,
 /**
  * Its shell tool takes no `timeoutMs`.
  */

@@ -18,6 +18,8 @@ pub(crate) enum Measure {
     Park,
     Lengthen,
     Move,
+    Repeat,
+    Pause,
 }
 
 /// Why a rule acted. Each rule has its own, as constants.
@@ -85,6 +87,7 @@ pub(crate) fn subject(tool: &str, target: &str) -> String {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum ReportList {
     StoppedTurns,
+    RefusedLoops,
     FailedRequests,
     EarlierAnswers,
     AbandonedJobs,

@@ -33,12 +33,15 @@ export function carryOut(mount, id, action, orders) {
   switch (action.do) {
     case 'abortableWait':
     case 'answer':
+    case 'attach':
     case 'cancelTurn':
     case 'cutProgram':
     case 'fallback':
     case 'movable':
     case 'park':
     case 'refuse':
+    case 'repeat':
+    case 'repeatable':
     case 'reply':
     case 'screen':
     case 'section':
@@ -49,6 +52,8 @@ export function carryOut(mount, id, action, orders) {
       return Object.assign(orders, { [action.do]: action });
     case 'hint':
       return orders.hints.push(action.text);
+    case 'read':
+      return orders.reads.push(action.job);
     case 'hold':
       return holds.renew(action.agent, action.timerMs);
     case 'list':

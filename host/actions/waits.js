@@ -7,12 +7,14 @@ import { MAX_TIMER_MS } from '../clock.js';
 import { withField } from '../compat/exec.js';
 import { jobCaller } from '../compat/jobs.js';
 import { settleTerminalWait } from '../compat/terminals.js';
+import { ownCall } from './own-calls.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
 /** @import { Named } from './index.js' */
 
-/** @typedef {{action: Named<'wait' | 'sleep' | 'abortableWait' | 'terminalWait'>, interruptionsBefore: number, waitedMs?: number}} Wait */
+/** @typedef {{agent: Agent, interruptionsBefore: number, waitedMs?: number}} Admission */
+/** @typedef {Named<'wait' | 'sleep' | 'abortableWait' | 'terminalWait'>} Wait */
 /** @typedef {() => Promise<ToolResult>} Next */
 
 /** A terminal's wait can be ended only between its writes. */
@@ -38,12 +40,12 @@ export class Waits {
   }
 
   /**
+   * Notes the moment at which the core let a call through. A later `end` then counts for that call.
    * @param {Agent} agent
-   * @param {Wait['action']} action
-   * @returns {Wait}
+   * @returns {Admission}
    */
-  admit(agent, action) {
-    return { action, interruptionsBefore: this.#interruptions.get(agent) ?? 0 };
+  admit(agent) {
+    return { agent, interruptionsBefore: this.#interruptions.get(agent) ?? 0 };
   }
 
   /** @param {Agent} agent */
@@ -58,25 +60,63 @@ export class Waits {
 
   /**
    * @param {Exec} exec
-   * @param {Agent} agent
-   * @param {Wait} wait
+   * @param {Admission} admission
+   * @param {Wait} action
    * @param {Next} next
    */
-  async run(exec, agent, wait, next) {
-    const { action } = wait;
-    const [ending, began] = [new AbortController(), performance.now()];
-    const interrupted = AbortSignal.any([ending.signal, exec.signal]);
-    const wasInterrupted = (this.#interruptions.get(agent) ?? 0) > wait.interruptionsBefore;
-    if (this.#mount.closed || wasInterrupted || ('atOnce' in action && action.atOnce)) ending.abort();
+  run(exec, admission, action, next) {
+    const [{ agent }, began] = [admission, performance.now()];
+    return this.#interruptible(exec, admission, 'atOnce' in action && action.atOnce, (interrupted) => {
+      if (action.do === 'wait') return this.#onJob(exec, agent, action, interrupted, next);
+      if (action.do === 'sleep') return this.#inPlaceOfSleep(exec, action, interrupted, next);
+      if (action.do === 'abortableWait') return this.#abortable(exec, action.value, interrupted, next);
+      return this.#onTerminal(agent, action.terminal, interrupted, next);
+    }).finally(() => (admission.waitedMs = Math.round(performance.now() - began)));
+  }
+
+  /**
+   * Runs a look, and then again for as long as the core says so. The call ends with the last whole result.
+   * @param {Exec} exec
+   * @param {Admission} admission
+   * @param {(result: ToolResult) => Named<'repeat'> | undefined} ask
+   * @param {Next} next
+   */
+  async repeat(exec, admission, ask, next) {
+    let last = await next();
+    const again = async (/** @type {AbortSignal} */ signal) => {
+      for (let order = ask(last); order; order = ask(last)) {
+        await pause(order.afterMs, signal);
+        if (signal.aborted) return;
+        const changed = { ...exec.arguments, ...Object(order.arguments) };
+        const { raw } = await ownCall(this.#mount, {
+          agent: admission.agent,
+          name: exec.name,
+          arguments: changed,
+          signal,
+        });
+        if (!raw || (raw.isError && signal.aborted)) return;
+        last = raw;
+      }
+    };
+    await this.#interruptible(exec, admission, false, again).catch((error) => this.#mount.report('polling', error));
+    return last;
+  }
+
+  /**
+   * @template T
+   * @param {Exec} exec
+   * @param {Admission} admission
+   * @param {boolean} endsAtOnce
+   * @param {(interrupted: AbortSignal) => Promise<T>} work
+   */
+  async #interruptible(exec, { agent, interruptionsBefore }, endsAtOnce, work) {
+    const ending = new AbortController();
+    if (this.#mount.closed || endsAtOnce || (this.#interruptions.get(agent) ?? 0) > interruptionsBefore) ending.abort();
     this.#underway.set(ending, agent);
     try {
-      if (action.do === 'wait') return await this.#onJob(exec, agent, action, interrupted, next);
-      if (action.do === 'sleep') return await this.#inPlaceOfSleep(exec, action, interrupted, next);
-      if (action.do === 'abortableWait') return await this.#abortable(exec, action.value, interrupted, next);
-      return await this.#onTerminal(agent, action.terminal, interrupted, next);
+      return await work(AbortSignal.any([ending.signal, exec.signal]));
     } finally {
       this.#underway.delete(ending);
-      wait.waitedMs = Math.round(performance.now() - began);
     }
   }
 

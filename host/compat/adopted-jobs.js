@@ -2,7 +2,25 @@
 
 import { textOf } from '../messages.js';
 
-/** @import { Exec } from '../types.js' */
+/** @import { Agent, Exec } from '../types.js' */
+
+/** @type {WeakMap<Agent, Map<string, number>>} When the work of each adopted job really began. */
+const starts = new WeakMap();
+
+/**
+ * @param {Agent} agent
+ * @param {string} id
+ * @param {number} startedAt
+ */
+export const noteStart = (agent, id, startedAt) =>
+  starts.set(agent, (starts.get(agent) ?? new Map()).set(id, startedAt));
+
+/**
+ * The host counts an adopted job from its move.
+ * @param {Agent} agent
+ * @param {{id: string, startedAt: number}} job
+ */
+export const startOf = (agent, job) => starts.get(agent)?.get(job.id) ?? job.startedAt;
 
 /** @param {string[]} parts */
 export const asLines = (parts) =>

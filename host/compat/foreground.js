@@ -5,7 +5,7 @@
 
 import { readJob } from '../actions/own-calls.js';
 import { textBlock, textOf } from '../messages.js';
-import { adoptCommand, adoptSubagent, asLines, outputReader } from './adopted-jobs.js';
+import { adoptCommand, adoptSubagent, asLines, noteStart, outputReader } from './adopted-jobs.js';
 import { canPeek, commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js';
 
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
@@ -207,12 +207,12 @@ export class Foreground {
     const ended = running.then((result) => ({ ...result, timeoutMs, ...(timedOut && { timedOut, aborted: false }) }));
     return new Promise((resolve, reject) => {
       ended.then(resolve, reject);
-      underway.move = (marker) => {
+      underway.move = (marker, ranMs) => {
         if (own.signal.aborted) return;
         const jobId = adoptCommand(mount.ctx.get('jobs'), underway.exec, running, outputReader(streams), own.abort);
         const nothing = { text: '', truncated: false };
         resolve({ exitCode: 0, signal: null, timedOut, aborted: false, timeoutMs, stdout: nothing, stderr: nothing });
-        this.#handOver(underway, own, jobId, marker);
+        this.#handOver(underway, own, jobId, marker, ranMs);
       };
     }).finally(() => {
       clearTimeout(timer);
@@ -244,11 +244,11 @@ export class Foreground {
       dispose: () => (underway.amend ? undefined : run.dispose()),
       result: new Promise((resolve, reject) => {
         run.result.then(resolve, reject);
-        underway.move = (marker) => {
+        underway.move = (marker, ranMs) => {
           if (own.signal.aborted) return;
           const jobId = adoptSubagent(this.#mount.ctx.get('jobs'), underway.exec, run, own.abort);
           resolve({ stopReason: 'completed', output: [textBlock('')] });
-          this.#handOver(underway, own, jobId, marker);
+          this.#handOver(underway, own, jobId, marker, ranMs);
         };
       }).finally(() => letGo(underway, own)),
     });
@@ -268,10 +268,12 @@ export class Foreground {
    * @param {ReturnType<typeof follow>} own
    * @param {string} jobId
    * @param {string} marker
+   * @param {number} ranMs
    */
-  #handOver(underway, own, jobId, marker) {
+  #handOver(underway, own, jobId, marker, ranMs) {
     const [mount, { call, exec }] = [this.#mount, underway];
     letGo(underway, own);
+    noteStart(call.agent, jobId, Date.now() - ranMs);
     underway.amend = async (result) => {
       const read = exec.arguments.command === undefined ? undefined : await readJob(mount, call.agent, jobId);
       const afterOutput = (output = '') => asLines([output, marker.replace('{job}', jobId)]);

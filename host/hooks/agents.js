@@ -1,7 +1,7 @@
 // Follows agents and subagents from their creation to their disposal.
 
 import { eventsBeforeResume, ownEvents } from '../compat/session-log.js';
-import { past } from './past.js';
+import { givenBeforeResume, past } from './past.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
@@ -134,6 +134,11 @@ export class Agents {
       mount.send(agent.id, { idle: { turnEnd: turnEnd ?? 'aborted' } });
       mount.inboxes.forgetClaimed(agent);
     });
+    mount.observe('agent/created', ({ agent }) => {
+      // The host finishes setting the agent up first. A new agent is met at its first event.
+      const meet = () => eventsBeforeResume(agent.session) && this.#meet(agent);
+      setImmediate(() => mount.closed || mount.attempt('the session log', meet));
+    });
     mount.observe('agent/disposed', ({ agent }) => {
       Reflect.defineProperty(agent, DISPOSED, { value: true });
       if (this.#live.get(agent.id) !== agent) return;
@@ -166,6 +171,9 @@ export class Agents {
    */
   sessionEvent(agent, { type, data }) {
     if (type === 'turn/end') this.#turnEnds.set(agent, data.reason?.kind);
+    // A turn that is held for a goal must not stay held once the person has paused or cleared it.
+    const review = () => this.#mount.attempt('goals', () => this.#mount.send(agent.id, { timer: {} }));
+    if (type === 'goal/change') queueMicrotask(review);
     if (type === 'approval/asked' || type === 'approval/decided')
       this.#mount.send(agent.id, { approval: { pending: type === 'approval/asked' } });
   }
@@ -204,7 +212,9 @@ export class Agents {
       if (isMissed) this.#mount.attempt('Stop', () => this.#mount.send(agent.id, { idle: { turnEnd: 'aborted' } }));
       return outcome;
     });
-    if (this.#mount.attempt('the session log', () => eventsBeforeResume(agent.session)))
-      this.#mount.send(agent.id, { resumed: {} });
+    const earlier = this.#mount.attempt('the session log', () =>
+      givenBeforeResume(agent, this.#mount.setup.excerptChars),
+    );
+    if (earlier) this.#mount.send(agent.id, { resumed: { past: earlier } });
   }
 }

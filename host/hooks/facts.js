@@ -2,6 +2,7 @@
 
 import { fileURLToPath } from 'node:url';
 
+import { startOf } from '../compat/adopted-jobs.js';
 import { compile } from '../compat/compile.js';
 import { missingInternals } from '../compat/internals.js';
 import { canPeek, hasJobTools, jobCaller, ownerOf } from '../compat/jobs.js';
@@ -16,18 +17,20 @@ import { describe, namesProducers, textOf } from '../messages.js';
 
 /**
  * @param {Mount} mount
+ * @param {Agent} agent
  * @param {any} job
  * @returns {core.Job}
  */
-const describeJob = (mount, job) => ({
+const describeJob = (mount, agent, job) => ({
   id: job.id,
   kind: job.kind,
   label: String(job.label ?? '').slice(0, mount.setup.excerptChars),
   status: job.status,
-  ageMs: mount.clock.age(job.startedAt),
+  detail: job.detail,
+  ageMs: mount.clock.age(startOf(agent, job)),
   silent: job.reported === true || ownerOf(job) === undefined,
   printed: whole(job.output?.total),
-  ranMs: whole(job.finishedAt - job.startedAt),
+  ranMs: whole(job.finishedAt - startOf(agent, job)),
 });
 
 /**
@@ -40,12 +43,27 @@ function findJob(mount, agent, id) {
   if (!jobs) return mount.report('the job service', 'this host has none');
   try {
     const job = jobs.get(id, jobCaller(jobs, agent));
-    return job && describeJob(mount, job);
+    return job && describeJob(mount, agent, job);
   } catch (error) {
     if (/another session/.test(String(error))) mount.unseenJob = id;
     else if (!/unknown job/i.test(String(error))) throw error;
     return null;
   }
+}
+
+/**
+ * @param {Mount} mount
+ * @param {Agent} agent
+ */
+function canDelegate(mount, agent) {
+  const [subagents, tools] = [mount.ctx.get('subagents'), mount.ctx.get('tools')];
+  if (!subagents) return false;
+  const depth = agent.session.header.delegationDepth ?? 0;
+  const configs = configsFor(mount, agent, 'tool-subagent');
+  return (configs.length > 0 ? configs : [{}]).some(({ toolName = mount.setup.subagentTool, maxDepth }) => {
+    const limit = subagents.resolveMaxDepth ? subagents.resolveMaxDepth(maxDepth) : maxDepth;
+    return !(depth >= limit) && (!tools?.get || tools.get(toolName, agent) !== undefined);
+  });
 }
 
 /**
@@ -69,6 +87,7 @@ function describeSession(mount, agent) {
     hostMaxWaitMs: least('maxWaitTimeoutMs'),
     hostMaxCommandMs: longestCommandMs(mount),
     noJobTools: !hasJobTools(mount, agent),
+    cannotDelegate: !canDelegate(mount, agent),
     fixedCommandTimeout: !!shellArguments?.command && !shellArguments.timeoutMs,
   };
 }
@@ -107,7 +126,7 @@ export function factsOf(mount) {
     job: ofAgent((agent, id) => findJob(mount, agent, id)),
     jobs: ofAgent((agent) => {
       const jobs = service('jobs');
-      return jobs?.list(jobCaller(jobs, agent)).map((/** @type {unknown} */ job) => describeJob(mount, job));
+      return jobs?.list(jobCaller(jobs, agent)).map((/** @type {unknown} */ job) => describeJob(mount, agent, job));
     }),
     session: ofAgent((agent) => describeSession(mount, agent)),
     inbox: ofAgent((agent) => pending(agent).map((one, at) => describe(mount, one, at >= agent.inbox.nextStep.length))),

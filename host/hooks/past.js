@@ -1,7 +1,8 @@
-// What a reload, a resume or a branch must not forget: the mode that was set, and the wakes that were used.
+// What a reload, a resume or a branch must not forget: the mode, the wakes that were used, and the jobs.
 
-import { allEvents, ownEvents } from '../compat/session-log.js';
-import { sourceName } from '../messages.js';
+import { allEvents, eventsBeforeResume, ownEvents, toolResultOf } from '../compat/session-log.js';
+import { sourceName, textOf } from '../messages.js';
+import { boundedArguments } from './arguments.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
 
@@ -51,3 +52,41 @@ export const past = (agent, find, personSources) => ({
   pastCommands: pastCommands(agent, find).map(({ data }) => String(data.args)),
   pastOpenings: pastOpenings(ownEvents(agent.session) ?? [], personSources),
 });
+
+/**
+ * For a session that has just been opened again, the results and messages of its last time open.
+ * @param {Agent} agent
+ * @param {number} maxChars of each text, and of a call's arguments
+ * @returns {import('../protocol.js').Past[] | undefined}
+ */
+export function givenBeforeResume({ session }, maxChars) {
+  const events = eventsBeforeResume(session);
+  if (!events) return undefined;
+  const lastTurn = events.findLastIndex(({ type }) => type === 'turn/start');
+  const opened = events.findLastIndex(({ type }, at) => type === 'session/end-seed' && at < lastTurn);
+  /** @type {Map<string, {name: string, arguments: unknown}>} */
+  const calls = new Map();
+  /** @type {(content: any, call?: {name: string, arguments: unknown}) => import('../protocol.js').Past[]} */
+  const entry = (content, call) => {
+    const whole = textOf(content);
+    const text = whole.length > maxChars ? `${whole.slice(0, maxChars / 2)}\n${whole.slice(-maxChars / 2)}` : whole;
+    return [
+      { text, call: call && { id: '', tool: call.name, arguments: boundedArguments(call.arguments, 8 * maxChars) } },
+    ];
+  };
+  return events.slice(opened + 1).flatMap(({ type, data }) => {
+    if (type === 'tool/call') calls.set(data.callId, { name: data.name, arguments: parsed(data.arguments) });
+    if (type === 'tool/result') return entry(toolResultOf(data).content, calls.get(toolResultOf(data).toolCallId));
+    if (/^tool\/\w+-dispatch$/.test(type)) return entry(data.content, data);
+    return type === 'user/message' ? entry(data.content) : [];
+  });
+}
+
+/** @param {string} json what a model wrote */
+function parsed(json) {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

@@ -9,7 +9,7 @@ import { boundedArguments } from './arguments.js';
 import { ModelCalls } from './model-calls.js';
 
 /** @import { Orders } from '../actions/index.js' */
-/** @import { Wait } from '../actions/waits.js' */
+/** @import { Admission } from '../actions/waits.js' */
 /** @import { Movable } from '../compat/foreground.js' */
 /** @import { Mount } from '../mount.js' */
 /** @import { Agent, Exec, ToolDecision, ToolResult } from '../types.js' */
@@ -21,10 +21,23 @@ import { ModelCalls } from './model-calls.js';
  * @property {Agent} agent
  * @property {Orders} orders
  * @property {boolean} isUnseen its job was hidden from this plugin
- * @property {Wait} [wait]
+ * @property {Admission} admission
  * @property {Movable} [movable]
  * @property {AbortController} [cut] ends a program
  */
+
+/**
+ * @param {Call} call
+ * @param {ToolResult} result
+ * @returns {import('../protocol.js').CallResult}
+ */
+function describeResult({ id, orders, admission: { waitedMs } }, { content, isError }) {
+  const [text, maxChars] = [textOf(content), orders.watch?.maxChars ?? 0];
+  return { id, text: text.slice(0, maxChars), clipped: text.length > maxChars, isError: isError === true, waitedMs };
+}
+
+/** @param {Orders} orders */
+const waitIn = (orders) => orders.wait ?? orders.sleep ?? orders.abortableWait ?? orders.terminalWait;
 
 export class ToolHooks {
   /** @type {WeakMap<Exec, Call>} */
@@ -82,21 +95,20 @@ export class ToolHooks {
     const given = boundedArguments(exec.arguments, mount.setup.maxArgumentChars);
     mount.unseenJob = undefined;
     const orders = mount.send(agent.id, { call: { id, tool, arguments: given, program: program?.id, step } });
-    const wait = orders.wait ?? orders.sleep ?? orders.abortableWait ?? orders.terminalWait;
     /** @type {Call} */
     const call = {
       id,
       agent,
       orders,
       isUnseen: mount.unseenJob !== undefined,
-      wait: wait && mount.waits.admit(agent, wait),
+      admission: mount.waits.admit(agent),
       movable: orders.movable && { ...orders.movable, id, agent },
       cut: orders.watch?.isProgram ? new AbortController() : undefined,
     };
     this.#calls.set(exec, call);
     if (orders.cutProgram) program?.cut?.abort('stopped by wait-guard');
     if (call.cut) this.#programs.set(agent, (this.#programs.get(agent) ?? new Map()).set(exec.token, call));
-    if (call.wait || call.movable || call.cut) this.#listenAround();
+    if (waitIn(orders) || orders.repeatable || call.movable || call.cut) this.#listenAround();
     return orders.refuse?.text;
   }
 
@@ -108,10 +120,14 @@ export class ToolHooks {
   #around(exec, next) {
     const [mount, call] = [this.#mount, this.#calls.get(exec)];
     if (!call) return next();
-    const { agent, wait, movable, cut } = call;
-    const body = wait ? () => mount.waits.run(exec, agent, wait, next) : next;
-    if (movable) return mount.foreground.run(exec, movable, body);
-    return cut ? withField(mount, exec, 'signal', AbortSignal.any([exec.signal, cut.signal]), body) : body();
+    const { agent, orders, admission, movable, cut } = call;
+    const wait = waitIn(orders);
+    const body = wait ? () => mount.waits.run(exec, admission, wait, next) : next;
+    if (cut) return withField(mount, exec, 'signal', AbortSignal.any([exec.signal, cut.signal]), body);
+    const once = movable ? () => mount.foreground.run(exec, movable, body) : body;
+    const ask = (/** @type {ToolResult} */ result) =>
+      mount.send(agent.id, { looked: describeResult(call, result) }).repeat;
+    return orders.repeatable ? mount.waits.repeat(exec, admission, ask, once) : once();
   }
 
   /**
@@ -119,15 +135,13 @@ export class ToolHooks {
    * @param {Call} call
    * @param {ToolResult} result
    */
-  #report(exec, { id, agent, orders, isUnseen, wait }, result) {
-    if (!orders.watch) return undefined;
-    const [mount, { maxChars }] = [this.#mount, orders.watch];
-    const [text, isError] = [textOf(result.content), result.isError === true];
-    if (isUnseen && !isError) mount.report('the wait budget', 'the job service hides jobs from this plugin');
-    if (!exec.parent) mount.context.follow(agent, exec.callId, id);
-    return mount.send(agent.id, {
-      result: { id, text: text.slice(0, maxChars), clipped: text.length > maxChars, isError, waitedMs: wait?.waitedMs },
-    });
+  #report(exec, call, result) {
+    const mount = this.#mount;
+    if (!call.orders.watch) return undefined;
+    if (call.isUnseen && !result.isError)
+      mount.report('the wait budget', 'the job service hides jobs from this plugin');
+    if (!exec.parent) mount.context.follow(call.agent, exec.callId, call.id);
+    return mount.send(call.agent.id, { result: describeResult(call, result) });
   }
 
   /**

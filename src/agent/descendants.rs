@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::surroundings::Backing;
-use super::tree::Unsettled;
+use super::tree::{Doing, Unsettled};
 use super::view::View;
+use crate::decision::subject;
 use crate::protocol::{Job, Listed};
 use crate::text::one_line;
 
@@ -57,6 +58,18 @@ impl View<'_> {
         }
         names.extend(children.iter().map(|(id, label)| name(id, label.as_deref())));
         names
+    }
+
+    /// What this agent is doing, as its ancestors are to see it.
+    pub(crate) fn doing(&self) -> Doing {
+        let open = self.state.calls.iter().next();
+        let waits_ms = match open.map(|open| &open.call) {
+            _ if self.state.held_since.is_some() => u64::MAX,
+            Some(call) if call.can_be_ended() || call.sleep_ms() > 0 => self.longest_wait_ms(),
+            _ => 0,
+        };
+        let call = open.map(|open| subject(&open.call.tool, open.call.source()));
+        Doing { since: self.state.active_at, call, waits_ms }
     }
 
     /// A subagent's label and id, for a message.

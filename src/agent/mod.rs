@@ -23,6 +23,6 @@ pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;
 pub(crate) use state::{AgentState, COMPARED_CHARS};
 pub(crate) use surroundings::{Backing, Surroundings};
-pub(crate) use tree::{Tree, Unsettled};
+pub(crate) use tree::{Doing, Tree, Unsettled};
 pub(crate) use view::View;
 pub(crate) use wakes::{Cap, is_job_wake};

@@ -6,7 +6,7 @@ use super::surroundings::Backing;
 use super::view::View;
 use super::wakes::Cap;
 use crate::config::NoticeWakes;
-use crate::protocol::{Job, SessionKind};
+use crate::protocol::{Ability, Job, SessionKind};
 
 /// A program needs this share of its deadline for what it does around a wait.
 const PROGRAM_MARGIN_DIVISOR: u64 = 60;
@@ -28,12 +28,36 @@ pub(crate) enum Wake {
 
 impl View<'_> {
     pub(crate) fn wake(&self) -> Wake {
+        let (used, cap) = self.wakes_and_cap();
+        match self.wake_by_session() {
+            Wake::Comes if cap.is_some_and(|cap| used >= cap) => Wake::CapSpent,
+            Wake::Comes if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
+            other => other,
+        }
+    }
+
+    /// The wakes that count against the cap which applies, and that cap if there is one.
+    pub(crate) fn wakes_and_cap(&self) -> (u32, Option<u32>) {
         let wakes = &self.state.wakes;
-        let cap_spent = match self.cap {
-            Cap::Ours => wakes.is_spent(self.config),
-            Cap::Hosts => self.session().and_then(|s| s.host_wake_cap).is_some_and(|cap| wakes.in_a_row >= cap),
-        };
-        let by_session = match self.config.notice_wakes {
+        match (self.cap, self.config.max_consecutive_wakes) {
+            (Cap::Hosts, _) => (wakes.in_a_row, self.session().and_then(|session| session.host_wake_cap)),
+            (Cap::Ours, Some(cap)) => (wakes.spent, Some(cap)),
+            (Cap::Ours, None) => (wakes.in_a_row, None),
+        }
+    }
+
+    /// Whether every job's notice will wake this agent, whatever happens in the rest of its session.
+    pub(crate) fn always_wakes(&self) -> bool {
+        let is_certain = self.wakes_and_cap().1.is_none() && self.counts_on(Backing::Holds);
+        is_certain && self.has_job_tools() && self.wake_by_session() == Wake::Comes
+    }
+
+    pub(crate) fn is_woken_with_output(&self) -> bool {
+        self.counts_on(Backing::Outputs) && self.can(Ability::Read)
+    }
+
+    fn wake_by_session(&self) -> Wake {
+        match self.config.notice_wakes {
             // The host disposes of a subagent when its turn ends, whoever drives the root.
             NoticeWakes::Always if self.is(SessionKind::Subagent) => Wake::Subagent,
             NoticeWakes::Always => Wake::Comes,
@@ -45,11 +69,6 @@ impl View<'_> {
                 SessionKind::Interactive if session.quiet => Wake::Quiet,
                 SessionKind::Interactive => Wake::Comes,
             }),
-        };
-        match by_session {
-            Wake::Comes if cap_spent => Wake::CapSpent,
-            Wake::Comes if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
-            other => other,
         }
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct AgentState {
     /// Set while the host is keeping its turn open.
     pub held_since: Option<u64>,
     pub activity: Activity,
+    /// When it last began or ended a call, or was given a message.
+    pub active_at: u64,
     /// It has gone idle, and no round of a goal has taken up the same task since.
     pub is_between_tasks: bool,
     calls_made: u64,
@@ -45,6 +47,7 @@ impl AgentState {
             wakes: Wakes::resumed(&seen.past_openings),
             held_since: None,
             activity: Activity::default(),
+            active_at: 0,
             is_between_tasks: false,
             calls_made: 0,
             paces: Paces::default(),

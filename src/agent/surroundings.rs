@@ -15,6 +15,8 @@ pub(crate) enum Backing {
     Wakes,
     /// An agent is woken for a job that does not end.
     CheckIns,
+    /// An agent that is woken about a job is given its output.
+    Outputs,
 }
 
 pub(crate) struct Surroundings<'a> {

@@ -22,6 +22,17 @@ struct Node {
     started: bool,
     gone: bool,
     resting_since: u64,
+    doing: Doing,
+}
+
+/// What a subagent is doing, for those who wait for it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Doing {
+    pub since: u64,
+    /// The call that it is in, if any.
+    pub call: Option<String>,
+    /// How long it may rightly stay so, because it is in a wait that will end by itself.
+    pub waits_ms: u64,
 }
 
 /// Why a descendant holds a turn.
@@ -46,11 +57,11 @@ impl Tree {
     /// Adds a live subagent. Without `started`, it may already have settled.
     pub(crate) fn add(&mut self, id: &str, parent: &str, started: bool, now: u64) {
         if let Some(node) = self.nodes.get_mut(id) {
-            *node =
-                Node { parent: node.parent.clone(), started: started || node.started, gone: false, resting_since: now };
+            (node.started, node.gone, node.resting_since) = (started || node.started, false, now);
         } else if id != parent && !self.ancestors(parent).iter().any(|ancestor| ancestor == id) {
-            self.nodes
-                .insert(id.to_owned(), Node { parent: parent.to_owned(), started, gone: false, resting_since: now });
+            let doing = Doing { since: now, ..Doing::default() };
+            let node = Node { parent: parent.to_owned(), started, gone: false, resting_since: now, doing };
+            self.nodes.insert(id.to_owned(), node);
             self.children.entry(parent.to_owned()).or_default().insert(id.to_owned());
         }
     }
@@ -85,6 +96,18 @@ impl Tree {
         }
         crate::memory::release_slack(&mut self.nodes);
         crate::memory::release_slack(&mut self.children);
+    }
+
+    pub(crate) fn note_doing(&mut self, id: &str, doing: Doing) {
+        if let Some(node) = self.nodes.get_mut(id) {
+            node.doing = Doing { since: doing.since.max(node.doing.since), ..doing };
+        }
+    }
+
+    /// The descendants that wait for no subagent of their own, with what each is doing.
+    pub(crate) fn workers(&self, id: &str) -> impl Iterator<Item = (&str, &Doing)> {
+        let leaves = self.descendants(id).filter(|id| !self.children.contains_key(*id));
+        leaves.filter_map(|id| Some((id, &self.nodes.get(id)?.doing)))
     }
 
     pub(crate) fn note_idle(&mut self, id: &str, now: u64) {

@@ -156,6 +156,8 @@ settings! {
         /// A look that comes after at least this much sleeping or blocking is a wait for something outside, and not
         /// a loop. It is refused only after it has given the same result for an hour.
         "pacedPollMs" paced_poll_ms: u64 = 15_000, Allowed::Millis(1);
+        /// Repeats such a look for the model, at its own pace, until the result changes.
+        "watchPolls" watch_polls: bool = true, Allowed::Switch;
         /// Tools that always count as work. `*` matches any text.
         "exemptTools" exempt_tools: Wildcards = Wildcards::default(), Allowed::Names;
         /// Shell commands that always count as work: regular expressions, searched in the command.
@@ -179,7 +181,8 @@ settings! {
         "firstWaitMs" first_wait_ms: u64 = 60_000, Allowed::Millis(1);
         /// `false` makes a silent gate, which waits for a slow child until someone stops it.
         "nudge" nudge: bool = true, Allowed::Switch;
-        /// Doubles the gap after each nudge that changed nothing, up to ten times `firstWaitMs`.
+        /// Skips a nudge while every subagent is still finishing calls, and doubles the gap after each nudge that
+        /// changed nothing, up to ten times `firstWaitMs`.
         "nudgeBackoff" nudge_backoff: bool = true, Allowed::Switch;
         /// The kinds of message that release a hold: `*`, `user`, `agent-message`,
         /// `subagent-settled`, `tool-jobs`, `plugin` or a plugin's name. `[user, agent-message]`
@@ -189,7 +192,7 @@ settings! {
         "companionReminder" companion_reminder: bool = false, Allowed::Switch;
         /// The most such lines in one turn.
         "maxCompanionPerTurn" max_companion_per_turn: u32 = 2, Allowed::Whole(0);
-        /// Adds a short system-prompt section for agents that can delegate.
+        /// Adds a short system-prompt section that tells an agent how to wait for its jobs and subagents.
         "policySection" policy_section: bool = true, Allowed::Switch;
         /// Replaces that section's text.
         "policyText" policy_text: Option<String> = None, Allowed::Text;
@@ -205,7 +208,7 @@ settings! {
             Allowed::Words(&["open", "closed"]);
     }
     "Check-ins" {
-        /// Wakes an agent that was told to end its turn for a job, if the job still runs.
+        /// Wakes an agent that has ended its turn for a job, if the job still runs.
         "checkIn" check_in: bool = true, Allowed::Switch;
         /// The time to the first check-in, where the refused call named none.
         "checkInMs" check_in_ms: u64 = 60_000, Allowed::Millis(1);
@@ -221,6 +224,8 @@ settings! {
         /// Counts only wakes whose turn started another job, so that independent completions do not
         /// use up the cap.
         "onlySelfExcitedWakes" only_self_excited_wakes: bool = false, Allowed::Switch;
+        /// Reads a job's output for the agent that it wakes, which saves a request.
+        "wakeWithOutput" wake_with_output: bool = true, Allowed::Switch;
         /// Regular expressions. A job's line that matches one wakes its idle owner. Needs host 0.2.
         "wakeOnOutput" wake_on_output: Patterns = Patterns::default(), Allowed::Patterns;
     }

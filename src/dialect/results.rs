@@ -99,6 +99,11 @@ pub(crate) fn noticed_job(notice: &str) -> Option<&str> {
     word_after("background job ", notice)
 }
 
+/// Whether a notice carries its job's output, as those of hosts after 0.2.1 do when it is short.
+pub(crate) fn has_inline_output(notice: &str) -> bool {
+    notice.contains("]. Output:\n") || notice.ends_with("]. No new output.")
+}
+
 /// Why a program failed.
 pub(crate) enum ProgramFailure<'a> {
     Deadline { was_busy: bool, stated_ms: Option<u64> },

@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::dialect::tools;
 use crate::guard::DESCRIPTION;
 use crate::protocol::{Ability, Origin};
-use crate::rules::exit_gate;
+use crate::rules::prompt;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
@@ -47,7 +47,7 @@ impl Setup {
             abilities: Ability::ALL,
             caps_wakes: config.wake_ledger && config.max_consecutive_wakes.is_some(),
             watches_output: !config.wake_on_output.is_empty(),
-            policy: exit_gate::policy(config),
+            policy: prompt::policy(config),
             command_description: DESCRIPTION.text(config.locale),
             job_tool: tools::JOB_OUTPUT,
             job_argument: tools::JOB_ID,

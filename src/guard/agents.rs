@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::dispatch::{Agent, Dispatch};
 use super::faults::{self, Faults};
-use crate::agent::{Backing, Surroundings, Tree};
+use crate::agent::{Backing, Surroundings, Tree, View};
 use crate::config::{Config, Mode};
 use crate::decision::Response;
 use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
@@ -76,11 +76,15 @@ impl Agents {
         let mut own = Response::default();
         faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
         let entries = agent.journal.record(at.now, &own.decisions);
+        let doing = agent.state.parent.is_some().then(|| View::new(&around, &agent.state).doing());
         if !entries.is_empty() && agent.state.parent.is_some() {
             let name = around.own_name();
             for ancestor in self.tree.ancestors(id) {
                 self.by_id.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
             }
+        }
+        if let Some(doing) = doing {
+            self.tree.note_doing(id, doing);
         }
         out.actions.append(&mut own.actions);
         out.decisions.append(&mut own.decisions);

@@ -77,6 +77,9 @@ impl Dispatch<'_> {
 
     pub(super) fn handle(&mut self, event: Event) {
         self.agent.journal.follow(&event, self.agent.state.mode);
+        if matches!(event, Event::Call(_) | Event::Result(_) | Event::Looked(_) | Event::Delivered { .. }) {
+            self.agent.state.active_at = self.around.now;
+        }
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
@@ -132,7 +135,10 @@ impl Dispatch<'_> {
             }
             Event::Dropped { failed } => self.tell(&RuleEvent::Dropped { failed }),
             Event::Moved { job } => self.tell(&RuleEvent::Moved(&job)),
-            Event::Resumed {} => self.tell(&RuleEvent::Resumed),
+            Event::Resumed { past } => self.tell(&RuleEvent::Resumed(&past)),
+            Event::Step { messages } => self.tell(&RuleEvent::Step(&messages)),
+            Event::JobRead { job, text } => self.tell(&RuleEvent::JobRead { job: &job, text: &text }),
+            Event::Looked(result) => self.tell(&RuleEvent::Looked(&result)),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
@@ -298,7 +304,7 @@ impl Dispatch<'_> {
                     Proposal::Retime(measure, reason, target, ms) => {
                         fx.record(rule, measure, reason, tool, &target).ms = Some(ms);
                     }
-                    Proposal::Wake(text) => wakes.push(text),
+                    Proposal::Wake { job, text } => wakes.push((job, text)),
                     Proposal::Report(entry) => fx.report(entry),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::RecordHold(reason, job) => {
@@ -308,14 +314,16 @@ impl Dispatch<'_> {
                 }
             }
         }
-        if !wakes.is_empty() {
-            fx.wake(&wakes);
+        let (woken_for, texts): (Vec<_>, Vec<_>) = wakes.into_iter().unzip();
+        if !texts.is_empty() {
+            fx.wake(&texts);
         }
         if spends_wake {
             state.wakes.spend();
         }
         self.follow_hold(earlier);
-        if is_afresh || !wakes.is_empty() {
+        woken_for.iter().for_each(|job| self.tell(&RuleEvent::Woken(job)));
+        if is_afresh || !texts.is_empty() {
             self.start_afresh();
         }
         about

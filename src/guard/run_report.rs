@@ -14,8 +14,13 @@ use crate::text::{TAG, one_line, seconds};
 
 /// Older entries give way.
 const MAX_ENTRIES: usize = 2000;
-const LISTS: [ReportList; 4] =
-    [ReportList::StoppedTurns, ReportList::FailedRequests, ReportList::EarlierAnswers, ReportList::AbandonedJobs];
+const LISTS: [ReportList; 5] = [
+    ReportList::StoppedTurns,
+    ReportList::RefusedLoops,
+    ReportList::FailedRequests,
+    ReportList::EarlierAnswers,
+    ReportList::AbandonedJobs,
+];
 
 #[derive(Debug, Default)]
 pub(super) struct RunReport {

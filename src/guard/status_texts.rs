@@ -158,6 +158,8 @@ pub(super) fn measure(of: Measure) -> Sentence {
         Measure::Shorten => said!("shortened", "缩短"),
         Measure::Lengthen => said!("lengthened", "延长"),
         Measure::Move => said!("moved to the background", "转入后台"),
+        Measure::Repeat => said!("repeated", "代为重复"),
+        Measure::Pause => said!("paused the goal", "暂停目标"),
         Measure::Hint => said!("hinted", "提示"),
         Measure::EndTurn => said!("ended the turn", "结束本轮"),
         Measure::Hold => said!("held", "保持本轮开启"),

@@ -41,6 +41,10 @@ pub(super) const REPORTED_SUBAGENT: Sentence = sentence(
     "Subagent stopped by the wait guard: \"{subagent}\" tried {call} {times} times, and the last {refused} were refused ({reason}).",
     "等待守卫中止了子代理：“{subagent}”尝试了 {times} 次 {call}，最后 {refused} 次被拒绝（{reason}）。",
 );
+pub(super) const REPORTED_LOOP: Sentence = sentence(
+    "Loop refused by the wait guard: an agent tried {call} {times} times ({reason}), and then ended its turn. The task may be unfinished.",
+    "等待守卫拒绝了一个循环：代理尝试了 {times} 次 {call}（{reason}），随后结束了本轮。任务可能尚未完成。",
+);
 pub(super) const REPORTED_JOB: Sentence = sentence(
     "Job abandoned: {id} ({label}) had run for {age} s, and was still running when its agent finished.",
     "任务被遗弃：{id}（{label}）已运行 {age} 秒，在其代理结束时仍未完成。",

@@ -113,6 +113,19 @@ pub enum Action {
     /// Wake no one, and send no `Inserted` for it.
     #[non_exhaustive]
     Restore { message: String },
+    /// Before this step's request, read the job with the host's own tool and through its hooks, and send `JobRead`.
+    /// Send nothing if the call is denied or would need approval.
+    #[non_exhaustive]
+    Read { job: String },
+    /// Add this message to the step at hand.
+    #[non_exhaustive]
+    Attach { message: Notice },
+    /// Send `Looked` when the tool has run, before the call ends.
+    Repeatable,
+    /// Sleep for `after_ms`, run the call again with these arguments changed, and send `Looked` again. At
+    /// `EndWaits`, or if the new call is denied or would need approval, end the call with its last result.
+    #[non_exhaustive]
+    Repeat { after_ms: u64, arguments: serde_json::Value },
     /// At the exit of the process, in place of any earlier report: print this on stderr unless it is
     /// empty, and exit with this code unless the run has failed.
     #[non_exhaustive]
@@ -168,6 +181,10 @@ pub enum Ability {
     /// The host also sends `Moved`.
     Kill,
     Restore,
+    /// With `Attach`. The host also sends `Step`.
+    Read,
+    /// With `Repeatable`.
+    Repeat,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -192,6 +209,8 @@ impl Ability {
             Screen,
             Kill,
             Restore,
+            Read,
+            Repeat,
         ]
     };
 }
@@ -217,6 +236,8 @@ impl Action {
             EndChild { .. } => Some(Ability::EndChild),
             Keep { .. } => Some(Ability::Keep),
             Screen { .. } => Some(Ability::Screen),
+            Read { .. } | Attach { .. } => Some(Ability::Read),
+            Repeatable | Repeat { .. } => Some(Ability::Repeat),
             Kill { .. } => Some(Ability::Kill),
             Restore { .. } => Some(Ability::Restore),
         }

@@ -35,6 +35,12 @@ pub enum Event {
     Claimed { source: String },
     /// A turn is about to make its first request with these messages; the last one opened it.
     TurnOpening { messages: Vec<Message> },
+    /// The agent is about to make a request with these new messages.
+    Step { messages: Vec<Message> },
+    /// The result of a `Read`, as the model would have been shown it.
+    JobRead { job: String, text: String },
+    /// The tool of a `Repeatable` call has given this result. The call ends with it, unless the answer is `Repeat`.
+    Looked(CallResult),
     /// The request that `Intercept` asked about is about to be made.
     Request {},
     /// A request under `Screen` was dropped, because it `failed` or because its reply called no tool.
@@ -73,8 +79,9 @@ pub enum Event {
     },
     /// When the plugin loaded, the agent was idle after a turn that ran to its end.
     FoundIdle {},
-    /// The agent's session was closed, and has been opened again with no turn since.
-    Resumed {},
+    /// The agent's session was closed, and has been opened again with no turn since. `past` is what it had
+    /// been given since the opening before that, oldest first.
+    Resumed { past: Vec<Past> },
     /// The agent is a subagent whose run has started, under this parent if that is known.
     ChildStarted { parent: Option<String> },
     /// The agent is a subagent whose run has settled, and its parent has been told.
@@ -87,7 +94,7 @@ pub enum Event {
     Gone {},
     /// The person typed `/wait-guard` and this.
     Command { input: String },
-    /// The host is assembling the system prompt of an agent that can delegate.
+    /// The host is assembling the system prompt of an agent.
     Prompt {},
 }
 
@@ -128,6 +135,18 @@ pub struct Seen {
     pub past_commands: Vec<String>,
     /// For each turn since the person last wrote, the sources of the messages that it began with.
     pub past_openings: Vec<Vec<String>>,
+}
+
+/// A result or a message in a session's log.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Past {
+    /// The call that it is the result of, or `None` for a message.
+    pub call: Option<Call>,
+    /// Its start and its end are enough.
+    pub text: String,
 }
 
 /// A tool call.

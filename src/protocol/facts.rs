@@ -16,6 +16,8 @@ pub struct Job {
     pub label: String,
     /// `running`, `stopping`, or any other word once it has settled.
     pub status: String,
+    /// How it ended, such as `exit code: 1`.
+    pub detail: Option<String>,
     /// The time since it started.
     pub age_ms: u64,
     /// It will settle without a notice: it has no owner, or counts as reported already.
@@ -76,6 +78,8 @@ pub struct Session {
     pub host_max_command_ms: Option<u64>,
     /// The agent can neither start a background job nor read one.
     pub no_job_tools: bool,
+    /// The agent cannot start a subagent.
+    pub cannot_delegate: bool,
     /// Its shell tool takes no `timeoutMs`.
     pub fixed_command_timeout: bool,
 }

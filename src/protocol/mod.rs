@@ -11,7 +11,7 @@ mod question;
 mod tests;
 
 pub use action::{Ability, Action, Notice};
-pub use event::{Call, CallResult, Event, Listed, Seen, TurnEnd};
+pub use event::{Call, CallResult, Event, Listed, Past, Seen, TurnEnd};
 pub use facts::{Child, CompileError, Compiled, Feature, Job, ProgramLimits, Session, SessionKind, Settings};
 pub use message::Message;
 pub(crate) use message::Origin;

@@ -24,6 +24,7 @@ fn the_adapters_types_are_current() {
         Listed,
         Message,
         Notice,
+        Past,
         ProgramLimits,
         Seen,
         Session,

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise, Reason, Reported};
-use crate::protocol::{Action, CallResult, Listed, Message};
+use crate::protocol::{Action, CallResult, Listed, Message, Past};
 use crate::sentence::Sentence;
 
 /// A rule's entry in the list.
@@ -52,7 +52,7 @@ pub(crate) trait Rule: Debug + Send {
 
 #[derive(Default)]
 pub(crate) struct Status {
-    /// What goes at the top, since a client shows only the start until it is opened.
+    /// What the person most needs to know now, in one sentence. It goes at the top, and in the web client's strip.
     pub headline: Option<String>,
     pub lines: Vec<String>,
     /// Why it has no effect in this session.
@@ -109,7 +109,18 @@ pub(crate) enum RuleEvent<'a> {
         failed: bool,
     },
     /// The session has been opened again, and no turn has followed yet.
-    Resumed,
+    Resumed(&'a [Past]),
+    /// A request is about to be made with these new messages.
+    Step(&'a [Message]),
+    /// A rule has really woken the agent about this job.
+    Woken(&'a str),
+    /// The guard has read a job for the model, which gets this result with its next request.
+    JobRead {
+        job: &'a str,
+        text: &'a str,
+    },
+    /// The tool of a repeatable call has run, and the call has not ended yet.
+    Looked(&'a CallResult),
     JobSettled,
     Idle(Rest),
     FoundIdle,
@@ -152,8 +163,8 @@ pub(crate) enum Proposal {
     Record(Measure, Reason, String),
     /// The same, for a call that lasts this many milliseconds and not as long as it would have.
     Retime(Measure, Reason, String, u64),
-    /// Give the agent this text now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
-    Wake(String),
+    /// Give the agent this text about a job now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
+    Wake { job: String, text: String },
     /// Add this to the report of a headless run.
     Report(Reported),
     /// The wake that goes with this counts toward the cap.

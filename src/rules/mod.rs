@@ -4,8 +4,11 @@ mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
 pub(crate) mod foreground;
+mod job_output;
 mod output_wake;
+mod poll_watch;
 mod probe_breaker;
+pub(crate) mod prompt;
 pub(crate) mod run_code;
 mod unread;
 mod wait_budget;
@@ -23,8 +26,11 @@ pub(crate) const RULES: &[RuleKind] = &[
     // A long sleep is refused as the wait that it is, before it can count as a loop.
     wait_budget::RULE,
     probe_breaker::RULE,
+    poll_watch::RULE,
     exit_gate::RULE,
     wake_ledger::RULE,
     check_in::RULE,
     output_wake::RULE,
+    job_output::RULE,
+    prompt::RULE,
 ];

@@ -86,3 +86,30 @@ fn the_alarm_is_withdrawn_by_stop_another_mode_disposal_and_the_end_of_its_job()
     assert_eq!(host.insert(json!({"source": "tool-jobs"}), false).get("alarm").unwrap()["ms"], Value::Null);
     assert!(!able(json!({"mode": "observe"})).play(&wait(Some(30_000), 0)).has("alarm"));
 }
+
+#[test]
+fn a_job_that_was_left_unprompted_gets_one_check_in_and_a_service_none() {
+    let mut host = able(json!({}));
+    host.start_job("bash-2")["label"] = "npm run dev".into();
+    host.stop();
+    assert_eq!(alarm_ms(&idle(&host, "completed")), Some(300_000));
+    let woken = ring(&mut host, 300_000);
+    assert!(woken.text("followUp").contains("bash-1") && !woken.text("followUp").contains("bash-2"));
+    assert_eq!([woken, idle(&host, "completed")].map(|actions| alarm_ms(&actions)), [None, None]);
+}
+
+#[test]
+fn printing_puts_a_check_in_off_for_half_an_hour_at_most() {
+    for (prints_for_ms, woken_after_ms) in [(0, 300_000), (600_000, 660_000), (u64::MAX, 1_800_000)] {
+        let mut host = able(json!({}));
+        host.world.jobs[0]["printed"] = 0.into();
+        host.stop();
+        let (mut actions, mut passed_ms) = (idle(&host, "completed"), 0);
+        while let Some(ms) = alarm_ms(&actions) {
+            passed_ms += ms;
+            host.world.jobs[0]["printed"] = passed_ms.min(prints_for_ms).into();
+            actions = ring(&mut host, ms);
+        }
+        assert_eq!((actions.has("followUp"), passed_ms), (true, woken_after_ms));
+    }
+}

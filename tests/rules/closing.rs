@@ -100,7 +100,7 @@ fn each_form_of_the_report_with_and_without_anything_to_say() {
         ("text", "[wait-guard] No turn was stopped, and no job was abandoned.", "[wait-guard] Turn ended by"),
         (
             "json",
-            r#"{"waitGuard":{"stoppedTurns":[],"failedRequests":[],"earlierAnswers":[],"abandonedJobs":[]}}"#,
+            r#"{"waitGuard":{"stoppedTurns":[],"refusedLoops":[],"failedRequests":[],"earlierAnswers":[],"abandonedJobs":[]}}"#,
             r#"{"waitGuard":{"stoppedTurns":[{"#,
         ),
         ("off", "", ""),
@@ -130,4 +130,16 @@ fn a_job_is_abandoned_only_if_it_runs_at_the_last_idle_whichever_rules_are_on() 
 fn an_exit_code_that_a_shell_would_wrap_is_named_as_a_problem() {
     let host = Fake::new(json!({"headlessExitCode": 256}));
     assert!(host.hooks.warnings[0].contains("from 0 to 255"));
+}
+
+#[test]
+fn a_run_that_ends_after_a_refused_loop_says_so_unless_it_got_further() {
+    for (goes_on, expected) in [(false, "[wait-guard] Loop refused by"), (true, "")] {
+        let mut host = able(json!({"headlessExitCode": 7}), "headless");
+        assert_eq!(host.play_all(vec![bash("tail a.log", ""); 4]), "..hR");
+        host.play_all(goes_on.then(|| bash("./fix.sh", "fixed")));
+        host.stop();
+        let (text, code) = report(&host);
+        assert!(text.starts_with(expected) && text.is_empty() == goes_on && code == 0, "{text}");
+    }
 }

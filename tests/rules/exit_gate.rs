@@ -198,3 +198,25 @@ fn advice_counts_only_on_children_that_will_report() {
         assert_eq!(host.play(&list).text("refuse").contains("their results will reach you"), will_report);
     }
 }
+
+#[test]
+fn a_nudge_is_only_for_a_child_that_has_stopped_finishing_calls_and_names_its_call() {
+    let call = |host: &Fake, id: u32, tool: &str, arguments: Value| {
+        host.tell("child", json!({"call": {"id": id.to_string(), "tool": tool, "arguments": arguments}}));
+    };
+    for is_fixed in [false, true] {
+        let mut host = held(json!({"nudgeBackoff": !is_fixed}));
+        let nudged = (0..6).any(|id| {
+            call(&host, id, "bash", json!({"command": format!("make part-{id}")}));
+            host.tell("child", json!({"result": {"id": id.to_string()}}));
+            timer(&mut host, 30_000).has("release")
+        });
+        assert_eq!(nudged, is_fixed);
+    }
+    let mut host = held(json!({}));
+    call(&host, 1, "job_output", json!({"job_id": "bash-1", "wait": true}));
+    assert!(!timer(&mut host, 500_000).has("release"), "that wait will end by itself");
+    host.tell("child", json!({"result": {"id": "1"}}));
+    call(&host, 2, "bash", json!({"command": "./migrate"}));
+    assert!(timer(&mut host, 70_000).text("release").contains("in this call for 70 s: bash ./migrate"));
+}

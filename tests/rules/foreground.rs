@@ -199,3 +199,11 @@ fn stop_kills_what_the_guard_moved_even_after_a_reload_and_no_other_job() {
     let killed: Vec<_> = actions.iter().filter(|action| action["do"] == "kill").map(|kill| &kill["job"]).collect();
     assert_eq!(killed, ["bash-2"]);
 }
+
+#[test]
+fn a_known_server_moves_after_ten_seconds_unless_the_model_chose_a_timeout() {
+    let mut host = able(json!({}));
+    assert_eq!(alarm_ms(&begin(&host, "serve", 1, json!({"command": "npm run dev"}))), Some(10_000));
+    assert!(ring(&mut host, 10_000).has("move") && !moved(&mut host, "serve").has("hint"));
+    assert!(!begin(&host, "next", 1, json!({"command": "npm run dev", "timeoutMs": 30_000})).has("alarm"));
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::check_in::{able, idle, ring};
+use crate::check_in::{able, alarm_ms, idle, ring};
 use crate::fake_host::{Fake, ROOT, bash, job_read, tool, wait};
 
 #[test]
@@ -59,4 +59,57 @@ fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
         host.tell(ROOT, json!({"delivered": {"source": source}}));
         assert_eq!(host.play_all([bash("tail a.log", "same")]), expected, "{source}");
     }
+}
+
+#[test]
+fn a_goal_is_held_for_as_long_as_it_only_waits_with_check_ins_that_grow_to_half_an_hour() {
+    let mut host = able(json!({}));
+    host.world.has_goal = true;
+    let mut next = alarm_ms(&host.tell(ROOT, json!({"stopping": {"turn": 1}})));
+    // The first alarm only tells the person of the hold.
+    next = alarm_ms(&ring(&mut host, next.unwrap())).map(|ms| ms + 5000);
+    host.world.now -= 5000;
+    let gaps = [(); 6].map(|()| {
+        let gap = next.unwrap();
+        let woken = ring(&mut host, gap);
+        assert!(woken.text("release").contains("The next check-in") && host.stop().has("hold"));
+        next = alarm_ms(&woken);
+        gap / 60_000
+    });
+    assert_eq!(gaps, [1, 4, 16, 30, 30, 30]);
+}
+
+/// Plays rounds of a goal, and gives for each the minutes that the next is put off, or `P` for a pause.
+fn rounds(count: u64, mut play: impl FnMut(&mut Fake, u64)) -> String {
+    let mut host = able(json!({}));
+    (host.world.has_goal, host.world.jobs) = (true, Vec::new());
+    let round = |turn| {
+        host.tell(ROOT, json!({"delivered": {"source": "goal"}}));
+        play(&mut host, turn);
+        let closing = host.tell(ROOT, json!({"stopping": {"turn": turn}}));
+        let held_ms = closing.get("hold").map_or(0, |hold| hold["timerMs"].as_u64().unwrap());
+        host.pass(held_ms);
+        assert_eq!(host.tell(ROOT, json!({"timer": {}})).has("release"), held_ms > 0);
+        idle(&host, "completed");
+        assert_eq!(closing.has("pauseGoal"), closing.text("show").contains("/goal resume"));
+        if closing.has("pauseGoal") { "P".to_owned() } else { (held_ms / 60_000).to_string() }
+    };
+    (1..=count).map(round).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn idle_rounds_come_at_growing_gaps_and_then_the_goal_is_paused() {
+    assert_eq!(rounds(6, |_, _| {}), "0 0 1 4 16 P");
+    assert_eq!(rounds(6, |host, n| _ = host.play(&tool("get_goal", json!({}), &format!("round {n}")))), "0 0 1 4 16 P");
+    let failing = |n| bash("npm test", &format!("1 failing in 0.{n}s\n[exit code: 1]"));
+    assert_eq!(rounds(7, |host, n| _ = host.play(&failing(n))), "0 0 0 1 4 16 P");
+}
+
+#[test]
+fn new_work_a_message_or_a_paced_look_is_no_idle_round() {
+    assert_eq!(rounds(6, |host, n| _ = host.play(&bash(&format!("make part-{n}"), "made"))), "0 0 0 0 0 0");
+    assert_eq!(rounds(5, |host, _| _ = host.play(&bash("sleep 30; gh pr checks 7", "pending"))), "0 0 0 0 0");
+    let writes_once =
+        |host: &mut Fake, n| _ = (n == 4).then(|| host.tell(ROOT, json!({"delivered": {"source": "user"}})));
+    assert_eq!(rounds(6, writes_once), "0 0 1 0 0 1");
 }

@@ -109,10 +109,10 @@ fn the_status_has_what_subagents_wait_for_and_keeps_their_decisions() {
         host.tell("grandchild", json!({"call": {"id": id, "tool": "bash", "arguments": {"command": "true"}}}));
         host.tell("grandchild", json!({"result": {"id": id}}));
     }
-    assert!(host.command("").text("reply").contains("Subagent \"child\": Turn held"));
+    assert!(host.command("").text("reply").contains("Subagent \"child\": Waiting for subagent"));
     host.tell("grandchild", json!({"gone": {}}));
     let status = host.command("").text("reply").to_owned();
-    assert!(status.contains("Totals in subagents: 1 refused, 1 held"), "{status}");
+    assert!(status.contains("Totals in subagents: 1 refused, 1 hinted, 1 held"), "{status}");
     assert!(status.contains("Subagent \"grandchild\": 0 s ago, refused bash"), "{status}");
 }
 

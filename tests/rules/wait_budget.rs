@@ -142,7 +142,10 @@ fn a_long_sleep_is_a_wait_only_beside_a_job_and_unless_a_server_asked() {
     let limited = bash("curl -si https://example.test/a", "HTTP/2 429\nRetry-After: 60");
     let timer = program("await new Promise((r) => setTimeout(r, 60000))", &[], "");
     let short = bash("sleep 5; curl -s localhost:3000", "up");
-    for (calls, expected) in [(vec![timer], "R"), (vec![short], "."), (vec![limited, long.clone(), long], "..R")] {
+    let outside = bash("sleep 30; gh pr checks 7", "pending");
+    for (calls, expected) in
+        [(vec![outside], "."), (vec![timer], "R"), (vec![short], "."), (vec![limited, long.clone(), long], "..R")]
+    {
         assert_eq!(with_job(json!({})).play_all(calls), expected);
     }
 }

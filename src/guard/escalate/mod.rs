@@ -13,11 +13,11 @@ pub(super) use effects::{Effects, Said};
 use ending::{Ending, Stage};
 pub(super) use stopped_turn::StoppedTurn;
 use stops::Stops;
-use strikes::{Strike, Strikes};
+use strikes::{Repeats, Strike, Strikes};
 
 use super::texts;
 use crate::agent::{OpenCall, View};
-use crate::decision::Measure;
+use crate::decision::{Measure, ReportList};
 use crate::memory::ByCall;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
 use crate::rules::contract::{CloseCause, Objection, Rest};
@@ -48,6 +48,8 @@ pub(super) struct Escalation {
     strikes: Vec<Strikes>,
     pending: ByCall<Pending>,
     ending: Option<Ending>,
+    /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
+    refused_loop: Option<StoppedTurn>,
     cut_short: Option<CutShort>,
     pub stops: Stops,
 }
@@ -55,10 +57,12 @@ pub(super) struct Escalation {
 impl Escalation {
     pub(super) fn forgive(&mut self, rule: &str) {
         self.strikes.retain(|strikes| strikes.rule != rule);
+        self.refused_loop.take_if(|refused| refused.rule == rule);
     }
 
     pub(super) fn start_afresh(&mut self) {
         self.strikes.clear();
+        self.refused_loop = None;
         self.stops.start_afresh();
         self.ending.take_if(|ending| !ending.outlasts_news());
     }
@@ -110,6 +114,9 @@ impl Escalation {
             strike => strike,
         };
         let mut said = Said { rule, note: objection.note };
+        if objection.is_loop {
+            self.refused_loop = Some(StoppedTurn::new(&said, &open.call.tool, self.repeats_of(rule), &fx.view));
+        }
         if strike != Strike::First {
             said.note.text = texts::refused_again(&said.note.text, objection.what);
         }
@@ -226,6 +233,9 @@ impl Escalation {
         self.pending.clear();
         self.ending = None;
         self.stops.round_ended();
+        if let Some(refused) = self.refused_loop.take() {
+            fx.report(refused.reported(ReportList::RefusedLoops, texts::REPORTED_LOOP, &fx.view));
+        }
         let Some(cut_short) = self.cut_short.take() else {
             return match turn_end {
                 TurnEnd::Completed => Rest::Completed,
@@ -244,6 +254,10 @@ impl Escalation {
 
     fn has_strikes(&self, rule: &str) -> bool {
         self.strikes.iter().any(|strikes| strikes.rule == rule)
+    }
+
+    fn repeats_of(&self, rule: &str) -> Repeats {
+        self.strikes.iter().find(|strikes| strikes.rule == rule).map(|strikes| strikes.repeats).unwrap_or_default()
     }
 
     fn strikes_of(&mut self, rule: &'static str, objection: &Objection) -> &mut Strikes {
@@ -268,8 +282,8 @@ impl Escalation {
         if !fx.is_enforcing() {
             return;
         }
-        let repeats = self.strikes.iter().find(|strikes| strikes.rule == cause.rule).map(|strikes| strikes.repeats);
-        let turn = StoppedTurn::new(cause, tool, repeats.unwrap_or_default(), &view);
+        self.refused_loop = None;
+        let turn = StoppedTurn::new(cause, tool, self.repeats_of(cause.rule), &view);
         let text = texts::turn_ended(&cause.note.text);
         if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
             self.cut_short = Some(CutShort::Cancelled);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::effects::Said;
 use super::strikes::Repeats;
 use crate::agent::View;
-use crate::decision::Reason;
+use crate::decision::{Reason, ReportList, Reported};
 use crate::locale::Locale;
 use crate::sentence::Sentence;
 use crate::text::one_line;
@@ -40,6 +40,10 @@ impl StoppedTurn {
             times: repeats.ran.saturating_add(repeats.refused),
             refused: repeats.refused,
         }
+    }
+
+    pub(super) fn reported(&self, list: ReportList, sentence: Sentence, view: &View) -> Reported {
+        Reported { list, json: serde_json::json!(self), line: self.say(sentence, view.config.locale) }
     }
 
     pub(in crate::guard) fn say(&self, sentence: Sentence, locale: Locale) -> String {

@@ -4,7 +4,7 @@ use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::View;
 use crate::config::ReportForm;
-use crate::decision::{ReportList, Reported};
+use crate::decision::ReportList;
 use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
@@ -66,8 +66,7 @@ impl Stops {
         }
         if view.is_reported_at_exit() {
             let sentence = if turn.subagent.is_some() { texts::REPORTED_SUBAGENT } else { texts::REPORTED_TURN };
-            let line = turn.say(sentence, view.config.locale);
-            fx.report(Reported { list: ReportList::StoppedTurns, json: serde_json::json!(turn), line });
+            fx.report(turn.reported(ReportList::StoppedTurns, sentence, &view));
         } else if pauses {
             show(&turn, texts::PAUSED_GOAL, fx);
         }

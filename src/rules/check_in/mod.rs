@@ -1,12 +1,13 @@
-//! Wakes an agent that was told to end its turn for a job, if the job still runs.
+//! Wakes an agent that has ended its turn for a job, if the job still runs.
 //!
 //! ```text
 //! job_output {job_id: "bash-1", wait: true, timeout_ms: 115000}   refused: end the turn
 //! "It is still running."                                          and it hangs, so no notice comes
 //! ```
 //!
-//! The refused wait would have returned and let the model notice. Each check-in costs a request,
-//! so they thin out.
+//! The refused wait would have returned and let the model notice. Each check-in costs a request, so they
+//! thin out, and one is put off while its job keeps printing. An agent that ended its turn unprompted gets
+//! only one. Under a goal they go on, because nothing else would end the hold of a job that hangs.
 
 mod texts;
 
@@ -17,7 +18,6 @@ use serde_json::{Value, json};
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
-use crate::config::Config;
 use crate::decision::{Measure, Promise};
 use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Child, Origin};
@@ -32,22 +32,24 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 const MAX_CHECK_INS: usize = 3;
 const GROWTH: u64 = 4;
+/// These two are multiples of `checkInMs`. By default they are five minutes and half an hour.
+const UNPROMPTED_GAP: u64 = 5;
+const LONGEST_GAP: u64 = 30;
 /// A refused wait of a few milliseconds must not use up all three at once.
 const SHORTEST_WAIT_MS: u64 = 1000;
 
-/// The time from a promise to its first check-in, and from each to the next.
-pub(crate) fn gaps(promise: &Promise, config: &Config) -> impl Iterator<Item = u64> + use<> {
-    let first = promise.wait_ms.map_or(config.check_in_ms, |ms| ms.max(SHORTEST_WAIT_MS.min(config.check_in_ms)));
-    std::iter::successors(Some(first), |gap| Some(gap.saturating_mul(GROWTH))).take(MAX_CHECK_INS)
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 struct Owed {
     job: String,
+    /// The guard told the agent to end its turn for this job, or held the turn for it.
+    is_promised: bool,
     sent: usize,
     gap_ms: u64,
     /// `None` after the last one, and after Stop.
     due: Option<u64>,
+    /// When the next check-in was set, and how much the job had printed when that was last looked at.
+    set_at: u64,
+    printed: Option<u64>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -70,11 +72,18 @@ impl Rule for CheckIns {
                 self.check_ins.iter_mut().for_each(|owed| owed.due = None);
             }
             RuleEvent::Inserted { message, .. } if message.origin() == Origin::Job => self.drop_ended(view),
-            RuleEvent::Idle(_) => {
+            RuleEvent::Idle(_) | RuleEvent::FoundIdle if view.can_check_in() => {
                 self.drop_ended(view);
                 if let Some(then) = self.told_to_start_at.take() {
                     for job in view.awaited_jobs().filter(|job| job.age_ms <= view.since(then)) {
                         self.owe(&job.id, &Promise::about(&job.id), view);
+                    }
+                }
+                for job in view.awaited_jobs().filter(|_| view.will_wake()) {
+                    let owed = self.entry(&job.id);
+                    if owed.sent == 0 && owed.due.is_none() {
+                        owed.is_promised = false;
+                        owed.set(view.config.check_in_ms.saturating_mul(UNPROMPTED_GAP), view);
                     }
                 }
             }
@@ -110,22 +119,25 @@ impl Rule for CheckIns {
 }
 
 impl CheckIns {
-    fn owe(&mut self, job: &str, promise: &Promise, view: &View) {
-        let first_ms = gaps(promise, view.config).next().unwrap_or_default();
-        let owed = match self.check_ins.iter().position(|owed| owed.job == job) {
+    fn entry(&mut self, job: &str) -> &mut Owed {
+        match self.check_ins.iter().position(|owed| owed.job == job) {
             Some(index) => &mut self.check_ins[index],
-            None => push_bounded(
-                &mut self.check_ins,
-                Owed { job: job.to_owned(), sent: 0, gap_ms: first_ms, due: None },
-                MAX_JOBS,
-            ),
-        };
+            None => push_bounded(&mut self.check_ins, Owed { job: job.to_owned(), ..Owed::default() }, MAX_JOBS),
+        }
+    }
+
+    fn owe(&mut self, job: &str, promise: &Promise, view: &View) {
+        let check_in_ms = view.config.check_in_ms;
+        let first_ms = promise.wait_ms.map_or(check_in_ms, |ms| ms.max(SHORTEST_WAIT_MS.min(check_in_ms)));
+        let owed = self.entry(job);
+        if !std::mem::replace(&mut owed.is_promised, true) {
+            (owed.sent, owed.due) = (0, None);
+        }
         let is_sooner = owed.due.is_none_or(|due| promise.wait_ms.is_some() && view.now.saturating_add(first_ms) < due);
         if owed.sent == 0 && is_sooner {
-            (owed.gap_ms, owed.due) = (first_ms, None);
-        }
-        if owed.sent < MAX_CHECK_INS {
-            owed.due.get_or_insert(view.now.saturating_add(owed.gap_ms));
+            owed.set(first_ms, view);
+        } else if owed.due.is_none() {
+            owed.set_next(view);
         }
     }
 
@@ -136,23 +148,45 @@ impl CheckIns {
     fn check_in(&mut self, view: &View) -> Vec<Proposal> {
         self.drop_ended(view);
         let is_busy = view.state.held_since.is_none() && view.facts.child(view.agent) == Some(Child::Running);
-        let (mut proposals, mut jobs) = (Vec::new(), Vec::new());
+        let check_in_ms = view.config.check_in_ms;
+        let mut proposals = Vec::new();
         for owed in self.check_ins.iter_mut().filter(|owed| owed.due.is_some_and(|due| due <= view.now)) {
+            let Some(job) = view.running_job(&owed.job) else { continue };
+            // A job can also hang while it prints, so that puts a check-in off only for so long.
+            let has_printed = std::mem::replace(&mut owed.printed, job.printed) < job.printed;
+            let is_getting_on = has_printed && view.since(owed.set_at) < check_in_ms.saturating_mul(LONGEST_GAP);
             // An agent that is awake needs no waking, and may yet go to sleep.
-            if is_busy {
-                owed.due = Some(view.now.saturating_add(owed.gap_ms.min(view.config.check_in_ms)));
+            if is_busy || is_getting_on {
+                owed.due =
+                    Some(view.now.saturating_add(if is_busy { owed.gap_ms.min(check_in_ms) } else { check_in_ms }));
                 continue;
             }
             owed.sent += 1;
-            owed.gap_ms = owed.gap_ms.saturating_mul(GROWTH);
-            let next_ms = (owed.sent < MAX_CHECK_INS).then_some(owed.gap_ms);
-            owed.due = next_ms.map(|ms| view.now.saturating_add(ms));
-            jobs.extend(view.running_job(&owed.job).map(|job| (job, next_ms)));
-            proposals.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, owed.job.clone()));
-        }
-        if !jobs.is_empty() {
-            proposals.push(Proposal::Wake(texts::check_in(&jobs)));
+            owed.set_next(view);
+            proposals.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, job.id.clone()));
+            proposals.push(Proposal::Wake {
+                job: job.id.clone(),
+                text: texts::check_in(job, owed.due.map(|_| owed.gap_ms)),
+            });
         }
         proposals
+    }
+}
+
+impl Owed {
+    fn set(&mut self, gap_ms: u64, view: &View) {
+        (self.gap_ms, self.set_at, self.due) = (gap_ms, view.now, Some(view.now.saturating_add(gap_ms)));
+        self.printed = view.running_job(&self.job).and_then(|job| job.printed);
+    }
+
+    fn set_next(&mut self, view: &View) {
+        let grown_ms = self.gap_ms.saturating_mul(GROWTH);
+        if self.is_promised && view.has_goal() {
+            self.set(grown_ms.min(view.config.check_in_ms.saturating_mul(LONGEST_GAP)), view);
+        } else if self.is_promised && self.sent < MAX_CHECK_INS {
+            self.set(grown_ms, view);
+        } else {
+            self.due = None;
+        }
     }
 }

@@ -15,31 +15,30 @@ pub(super) const DUE: Sentence = sentence(
 pub(super) const STILL_RUNNING: Reason =
     reason("check-in", "a check-in, as the job was still running", "任务仍在运行，定时回访");
 
-/// Each job comes with the time to its next check-in, if there is one.
-pub(super) fn check_in(jobs: &[(&Job, Option<u64>)]) -> String {
-    let mut text = format!("{TAG} Check-in:");
-    for (job, next_ms) in jobs {
-        let printed = match job.printed {
-            Some(0) => " It has printed nothing.".into(),
-            Some(bytes) => format!(" It has printed {bytes} bytes."),
-            None => String::new(),
-        };
-        let next = match next_ms {
-            Some(ms) => format!("The next check-in is in {} s.", seconds(*ms)),
-            None => "This is the last check-in: from now on you hear of it only if it finishes.".into(),
-        };
-        let (id, label, age) = (&job.id, one_line(&job.label, 60), seconds(job.age_ms));
-        text += &format!(" job {id} ({label}) is still running after {age} s.{printed} {next}\n");
-    }
-    text + "Read its output with job_output, stop it with job_kill if it is stuck, or end the turn to keep waiting."
+/// `next_ms` is the time to the job's next check-in, if there is one.
+pub(super) fn check_in(job: &Job, next_ms: Option<u64>) -> String {
+    let printed = match job.printed {
+        Some(0) => " It has printed nothing.".into(),
+        Some(bytes) => format!(" It has printed {bytes} bytes."),
+        None => String::new(),
+    };
+    let next = match next_ms {
+        Some(ms) => format!("The next check-in is in {} s.", seconds(ms)),
+        None => "This is the last check-in: from now on you hear of it only if it finishes.".into(),
+    };
+    let (id, label, age) = (&job.id, one_line(&job.label, 60), seconds(job.age_ms));
+    format!(
+        "{TAG} Check-in: job {id} ({label}) is still running after {age} s.{printed} {next}\n\
+         If its job_output shows that it is stuck, stop it with job_kill. Otherwise end the turn to keep waiting."
+    )
 }
 
 #[test]
 fn the_texts_are_current() {
     let job = |age_ms, printed| Job { label: "npm test".into(), printed, ..Job::running("bash-1", age_ms) };
     let texts = [
-        ("A check-in", check_in(&[(&job(68_000, Some(0)), Some(240_000))])),
-        ("The last, on a host that cannot tell what a job printed", check_in(&[(&job(1_268_000, None), None)])),
+        ("A check-in", check_in(&job(68_000, Some(0)), Some(240_000))),
+        ("The last, on a host that cannot tell what a job printed", check_in(&job(1_268_000, None), None)),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

@@ -6,10 +6,11 @@
 //! ```
 //!
 //! A turn is held for descendants, then for jobs that would die with it, then for the job that a
-//! goal waits on. A hold costs no model request. Any message ends it, and the gate closes again at
+//! goal waits on, and last before a goal's round that is likely to be idle. A hold costs no model request. Any message ends it, and the gate closes again at
 //! the next time that the turn would close.
 
 mod dying_jobs;
+mod idle_rounds;
 mod late_steps;
 mod listing;
 mod nudges;
@@ -19,6 +20,7 @@ mod texts;
 use serde_json::{Value, json};
 
 use dying_jobs::DyingJobs;
+use idle_rounds::IdleRounds;
 use late_steps::LateSteps;
 use listing::Listing;
 use review::goal_job;
@@ -26,7 +28,6 @@ pub(crate) use texts::DESCENDANTS_RUNNING;
 
 use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
-use crate::config::Config;
 use crate::decision::Measure;
 use crate::protocol::{Action, Feature, Listed, Message, Notice, Origin, SessionKind};
 use crate::text::{name_list, seconds};
@@ -41,11 +42,6 @@ pub(super) const RULE: RuleKind = RuleKind {
 /// A person who has watched a spinner for this long is told what it waits for.
 const UNEXPLAINED_MS: u64 = 5000;
 
-/// The system-prompt section, where there is one.
-pub(crate) fn policy(config: &Config) -> Option<String> {
-    texts::policy(config).filter(|_| config.exit_gate)
-}
-
 #[derive(Debug)]
 struct Hold {
     since: u64,
@@ -55,6 +51,8 @@ struct Hold {
     for_jobs_since: Option<u64>,
     /// The job that a goal waits on, for which a check-in is owed.
     goal_job: Option<String>,
+    /// Every subagent was still getting on when a nudge was last due.
+    no_nudge_before: u64,
 }
 
 /// What starts anew with each turn.
@@ -75,6 +73,7 @@ struct ExitGate {
     hold: Option<Hold>,
     turn: Turn,
     late_steps: LateSteps,
+    idle_rounds: IdleRounds,
 }
 
 impl Rule for ExitGate {
@@ -85,8 +84,10 @@ impl Rule for ExitGate {
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
             RuleEvent::NewsDelivered => {
                 self.turn.has_given_up = false;
+                self.idle_rounds.note_news();
                 out.extend(self.late_steps.news_delivered(view));
             }
+            RuleEvent::Result(open, result) => self.idle_rounds.note_result(open, result, view),
             RuleEvent::Review => self.review(view, &mut out),
             RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
             RuleEvent::Alarm => out.extend(self.explain(view)),
@@ -101,7 +102,6 @@ impl Rule for ExitGate {
                 out.extend(late_steps.pass_on(view).filter(|_| rest != Rest::Cancelled));
             }
             RuleEvent::HoldEnded => self.hold = None,
-            RuleEvent::Prompt => out.extend(policy(view.config).map(|text| Proposal::Act(Action::Section { text }))),
             _ => {}
         }
         out
@@ -127,35 +127,58 @@ impl Rule for ExitGate {
 
     fn status(&self, view: &View) -> Status {
         let inactive = view.facts.lacks(Feature::Subagents).then_some(texts::INACTIVE_NO_SUBAGENTS);
+        let names = view.descendant_names(self.listed(), None);
         let Some(hold) = &self.hold else {
-            let names = view.descendant_names(&[], None);
             let line = if names.is_empty() { texts::NO_DESCENDANTS } else { texts::DESCENDANTS };
-            return Status {
-                lines: vec![view.say(line, &[("names", &name_list(&names))])],
-                inactive,
-                ..Status::default()
-            };
+            let is_paused = self.idle_rounds.has_paused && !view.has_goal();
+            let headline = is_paused.then(|| view.say(texts::PAUSED_FOR_IDLE_ROUNDS, &[]));
+            return Status { headline, lines: vec![view.say(line, &[("names", &name_list(&names))])], inactive };
         };
-        let headline =
-            view.say(texts::HELD, &[("seconds", &seconds(view.since(hold.since))), ("names", &self.awaited(view))]);
-        Status { headline: Some(headline), lines: Vec::new(), inactive }
+        let (held, more) = (seconds(view.since(hold.since)), names.len().saturating_sub(1));
+        let headline = match (view.first_descendant_label(self.listed()), self.idle_rounds.hold_ms(view)) {
+            (Some(name), _) => {
+                let sentence = if more == 0 { texts::WAITING_FOR_ONE } else { texts::WAITING_FOR_MORE };
+                Some(view.say(sentence, &[("name", &name), ("more", &more.to_string()), ("seconds", &held)]))
+            }
+            (None, Some(ms)) => {
+                let left = seconds(ms.saturating_sub(view.since(hold.since)));
+                Some(view.say(texts::NEXT_ROUND_IN, &[("seconds", &left)]))
+            }
+            (None, None) => None,
+        };
+        let line = view.say(texts::HELD, &[("seconds", &held), ("names", &self.awaited(view))]);
+        Status { headline, lines: vec![line], inactive }
     }
 }
 
 impl ExitGate {
     fn closing(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
-        if turn != self.turn.number {
+        let is_new_turn = turn != self.turn.number;
+        if is_new_turn {
             self.turn = Turn { number: turn, ..Turn::default() };
         }
         let blind = view.facts.lacks(Feature::LiveAgents);
         let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
+        // Rounds that the guard has to stop pause the goal sooner, by way of escalation.
+        let is_busy = has_children || cause == CloseCause::Forced || view.awaited_jobs().next().is_some();
+        if is_new_turn && self.idle_rounds.count(is_busy, view) {
+            let agent = || view.agent.to_owned();
+            out.push(Proposal::Record(Measure::Pause, texts::IDLE_ROUNDS, String::new()));
+            out.push(Proposal::Act(Action::PauseGoal { agent: agent() }));
+            out.push(Proposal::Act(Action::Show {
+                agent: agent(),
+                text: view.say(texts::PAUSED_FOR_IDLE_ROUNDS, &[]),
+            }));
+        }
         let has_jobs = || !self.turn.has_given_up && (!view.doomed_jobs().is_empty() || goal_job(view).is_some());
-        if !(must_list || has_children || has_jobs()) || view.inbox().iter().any(|message| releases(message, view)) {
+        let has_cause = must_list || has_children || has_jobs() || self.idle_rounds.hold_ms(view).is_some();
+        if !has_cause || view.inbox().iter().any(|message| releases(message, view)) {
             return;
         }
         let listing = must_list.then(|| Listing::new(blind, view.now));
-        self.hold = Some(Hold { since: view.now, cause, listing, for_jobs_since: None, goal_job: None });
+        self.hold =
+            Some(Hold { since: view.now, cause, listing, for_jobs_since: None, goal_job: None, no_nudge_before: 0 });
         // A turn that the guard stops has no answer yet, and gets a closing request of its own.
         if cause != CloseCause::Forced {
             out.extend(self.late_steps.extend(view));
@@ -212,7 +235,8 @@ impl ExitGate {
         if names.is_empty() {
             names = texts::job_names(view.awaited_jobs());
         }
-        if names.is_empty() { view.say(texts::UNREADABLE, &[]) } else { name_list(&names) }
+        let nameless = if self.idle_rounds.hold_ms(view).is_some() { texts::NEXT_ROUND } else { texts::UNREADABLE };
+        if names.is_empty() { view.say(nameless, &[]) } else { name_list(&names) }
     }
 
     fn record_hold(&self, view: &View) -> Proposal {

@@ -3,7 +3,7 @@
 use super::dying_jobs::Next;
 use super::listing::Listing;
 use super::{ExitGate, nudges, texts, with_whole_answer};
-use crate::agent::{Backing, Unsettled, View};
+use crate::agent::{Backing, Doing, Unsettled, View};
 use crate::decision::Measure;
 use crate::protocol::{Ability, Action, Job, Listed};
 use crate::rules::contract::{CloseCause, Proposal};
@@ -46,18 +46,33 @@ impl ExitGate {
             CloseCause::Advised | CloseCause::Forced => nudges::longest_gap_ms(config),
         };
         let since = hold.since;
-        let nudge_at = config.nudge.then(|| since.saturating_add(gap_ms));
+        let mut nudge_at = config.nudge.then(|| since.saturating_add(gap_ms).max(hold.no_nudge_before));
         if nudge_at.is_some_and(|at| view.now >= at) {
-            self.turn.fruitless_nudges = self.turn.fruitless_nudges.saturating_add(1);
-            let running = view.descendant_names(self.listed(), None);
-            let nudge = with_whole_answer(Some(texts::nudge(config, &running, view.since(since))), view);
-            let record = Proposal::Record(Measure::Hint, texts::SILENCE, name_list(&running));
-            return out.extend([record, self.release(nudge, view), Proposal::StartAfresh]);
+            // Nothing is known of the calls of a subagent that only a listing shows.
+            let knows_all = hold.listing.as_ref().is_none_or(|listing| !listing.holds());
+            match nudges::first_stuck(view).filter(|_| config.nudge_backoff && knows_all) {
+                Some((at, ..)) if at > view.now => {
+                    hold.no_nudge_before = at.min(view.now.saturating_add(config.first_wait_ms));
+                    nudge_at = Some(hold.no_nudge_before);
+                }
+                stuck => return self.nudge(since, stuck.map(|(_, id, doing)| (id, doing)), view, out),
+            }
         }
         let must_list = hold.listing.as_mut().is_some_and(|listing| listing.begin_if_due(view.now));
         let next_listing = hold.listing.as_ref().and_then(Listing::due_at);
         out.push(keep_holding([nudge_at, look_again_at, next_listing].into_iter().flatten().min(), view));
         out.extend(must_list.then(|| Proposal::Act(Action::List { agent: view.agent.to_owned() })));
+    }
+
+    fn nudge(&mut self, since: u64, stuck: Option<(&str, &Doing)>, view: &View, out: &mut Vec<Proposal>) {
+        self.turn.fruitless_nudges = self.turn.fruitless_nudges.saturating_add(1);
+        let running = view.descendant_names(self.listed(), None);
+        let in_call = stuck.and_then(|(id, doing)| {
+            Some(texts::stuck_in_call(&view.name_of(id), doing.call.as_ref()?, view.since(doing.since)))
+        });
+        let nudge = texts::nudge(view.config, &running, view.since(since), &in_call.unwrap_or_default());
+        let record = Proposal::Record(Measure::Hint, texts::SILENCE, name_list(&running));
+        out.extend([record, self.release(with_whole_answer(Some(nudge), view), view), Proposal::StartAfresh]);
     }
 
     /// No descendant is left, so the agent is about to finish.
@@ -91,7 +106,15 @@ impl ExitGate {
                     .filter(|at| view.now < *at)
                     .map_or(Next::LetGo, Next::HoldUntil)
             }
-            (None, None) => Next::LetGo,
+            (None, None) => {
+                let until =
+                    self.idle_rounds.hold_ms(view).map(|ms| since.saturating_add(ms)).filter(|at| view.now < *at);
+                out.extend(
+                    (is_new && until.is_some())
+                        .then(|| Proposal::Record(Measure::Hold, texts::IDLE_ROUNDS, String::new())),
+                );
+                until.map_or(Next::LetGo, Next::HoldUntil)
+            }
         };
         match next {
             Next::HoldUntil(at) => out.push(keep_holding(Some(at), view)),

@@ -5,12 +5,30 @@ use crate::config::Config;
 use crate::decision::{Reason, reason};
 use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, fill, name_list, one_line, printable};
+use crate::text::{TAG, fill, name_list, one_line, printable, seconds};
 
 pub(super) const TITLE: Sentence =
     sentence("exit gate, which keeps a turn open for running work", "退出闸门，用于在仍有工作运行时让本轮保持开启");
 pub(super) const HELD: Sentence =
     sentence("Turn held open for {seconds} s, waiting for: {names}", "本轮已保持开启 {seconds} 秒，正在等待：{names}");
+pub(super) const WAITING_FOR_ONE: Sentence =
+    sentence("Waiting for subagent *{name}*, {seconds} s", "正在等待子代理 *{name}*，已等 {seconds} 秒");
+pub(super) const WAITING_FOR_MORE: Sentence = sentence(
+    "Waiting for subagent *{name}* and {more} more, {seconds} s",
+    "正在等待子代理 *{name}* 及另外 {more} 个，已等 {seconds} 秒",
+);
+pub(super) const NEXT_ROUND: Sentence = sentence(
+    "the goal's next round, since the last ones brought nothing new",
+    "目标的下一轮，因为最近几轮都没有新进展",
+);
+pub(super) const NEXT_ROUND_IN: Sentence = sentence(
+    "The goal's last rounds brought nothing new, so the next one starts in {seconds} s",
+    "目标最近几轮都没有新进展，下一轮将在 {seconds} 秒后开始",
+);
+pub(super) const PAUSED_FOR_IDLE_ROUNDS: Sentence = sentence(
+    "The guard paused the goal, as five rounds in a row brought nothing new. Give the agent what it needs, and type /goal resume.",
+    "守卫已暂停目标，因为连续五轮都没有新进展。请提供代理所需的信息，再输入 /goal resume 继续。",
+);
 pub(super) const DESCENDANTS: Sentence = sentence("Subagents still at work: {names}", "仍在工作的子代理：{names}");
 pub(super) const NO_DESCENDANTS: Sentence = sentence("Subagents still at work: none", "仍在工作的子代理：无");
 pub(super) const UNREADABLE: Sentence = sentence("subagents that cannot be listed", "无法列出的子代理");
@@ -31,19 +49,19 @@ pub(crate) const ONLY_PROGRESS: Reason =
     reason("only-progress", "other subagents were still running", "其他子代理仍在运行");
 pub(crate) const CHILD_STUCK: Reason =
     reason("child-stuck", "a subagent had stopped with a message unread", "子代理已停止，但仍有未读消息");
+pub(crate) const IDLE_ROUNDS: Reason =
+    reason("idle-rounds", "the goal's rounds had brought nothing new", "目标的最近几轮都没有新进展");
 pub(crate) const GOAL_WAITS: Reason =
     reason("goal-waits", "the goal's next round had only a job to wait for", "目标的下一轮只能等待任务");
 pub(crate) const JOB_WOULD_DIE: Reason =
     reason("job-would-die", "the job would be killed when the agent finished", "代理结束时该任务会被终止");
 
-/// The system-prompt section, where there is one.
-pub(super) fn policy(config: &Config) -> Option<String> {
-    let built_in = "Give your final answer only after every subagent you started has settled. \
-        To wait for them, end your turn: it is held open and resumes when a result arrives. Do not poll or sleep.";
-    config.policy_section.then(|| config.policy_text.as_deref().unwrap_or(built_in).to_owned())
+pub(super) fn stuck_in_call(subagent: &str, call: &str, ms: u64) -> String {
+    format!("\nSubagent {subagent} has been in this call for {} s: {call}", seconds(ms))
 }
 
-pub(super) fn nudge(config: &Config, running: &[String], waited_ms: u64) -> Notice {
+/// `detail` follows the built-in text only.
+pub(super) fn nudge(config: &Config, running: &[String], waited_ms: u64, detail: &str) -> Notice {
     let built_in = if running.is_empty() {
         "[wait-guard] The state of your subagents has been unreadable for {s} s. \
          Check on them with list_agents, or end the turn to keep waiting."
@@ -51,7 +69,10 @@ pub(super) fn nudge(config: &Config, running: &[String], waited_ms: u64) -> Noti
         "[wait-guard] After {s} s, {n} subagent(s) still running: {list}.\n\
          Check on one with list_agents, stop it if it is stuck (interrupt_agent, or job_kill for a job), or end the turn to keep waiting."
     };
-    about_subagents(config.nudge_text.as_deref().unwrap_or(built_in), running, waited_ms)
+    match &config.nudge_text {
+        Some(own) => about_subagents(own, running, waited_ms),
+        None => Notice::new(about_subagents(built_in, running, waited_ms).text + detail),
+    }
 }
 
 pub(super) fn companion(config: &Config, running: &[String], waited_ms: u64) -> Notice {
@@ -104,9 +125,8 @@ fn the_texts_are_current() {
     let (config, names) = (&Config::default(), &["audit (a1)".to_owned()]);
     let job = &Job { label: "npm test".into(), ..Job::running("bash-1", 8000) };
     let texts = [
-        ("The system-prompt section, in every request", policy(config).unwrap()),
-        ("The nudge", nudge(config, names, 60_000).text),
-        ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000).text),
+        ("The nudge", nudge(config, names, 60_000, &stuck_in_call("audit (a1)", "bash make", 64_000)).text),
+        ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000, "").text),
         ("The companion line", companion(config, names, 0).text),
         ("A job that will die", jobs_would_die(&[job], Means::USUAL).text),
         ("With what ends the hold of a headless run or a subagent", whole_answer(None).text),

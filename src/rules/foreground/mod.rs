@@ -22,8 +22,8 @@ use crate::agent::{OpenCall, View, is_service_command};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Ability, Action, CallResult, Feature, Origin};
-use crate::text::{bulleted, one_line};
+use crate::protocol::{Ability, Action, CallResult, Feature, Job, Origin};
+use crate::text::{bulleted, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "foreground",
@@ -34,6 +34,8 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 /// Most commands end sooner, and a move costs the model a request.
 const STEERED_AFTER_MS: u64 = 2000;
+/// A server has usually printed its address by then, or has failed to start.
+const SERVER_AFTER_MS: u64 = 10_000;
 /// A call that cannot be moved may be able to later, when another job has ended.
 const RETRY_MS: u64 = 1000;
 /// Only the rest of one step is ever refused, and a step counts once.
@@ -54,6 +56,8 @@ struct Foreground {
     interrupted: Option<(u64, String)>,
     /// The jobs that the guard has made of calls, as opposed to those that the host made at its timeout.
     moved_jobs: VecDeque<String>,
+    /// The latest of those, until the person writes again after its end.
+    shown_job: Option<String>,
     running: RunningCommands,
 }
 
@@ -71,7 +75,10 @@ impl Rule for Foreground {
             RuleEvent::Call(open) => self.hold_back(open).into_iter().collect(),
             RuleEvent::Running(open) => self.started(open, view),
             RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => self.review(None, view),
+            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => {
+                self.shown_job.take_if(|job| view.running_job(job).is_none());
+                self.review(None, view)
+            }
             RuleEvent::Alarm | RuleEvent::Approval => self.review(None, view),
             RuleEvent::TimedOut(call) => {
                 let open = view.state.calls.iter().find(|open| open.id == call);
@@ -106,10 +113,17 @@ impl Rule for Foreground {
 
     fn status(&self, view: &View) -> Status {
         let jobs: Vec<_> = view.jobs().iter().filter(|job| self.moved_jobs.contains(&job.id)).collect();
-        let lines = jobs[jobs.len().saturating_sub(MAX_LISTED_MOVES)..].iter().map(|job| {
-            let line = if job.is_settled() { texts::MOVED_AND_ENDED } else { texts::MOVED_AND_RUNNING };
-            view.say(line, &[("id", &job.id), ("label", &one_line(&job.label, 40))])
-        });
+        let say = |job: &Job, sentence| {
+            let how = match job.is_settled() {
+                true => {
+                    view.say(texts::HAS_ENDED, &[("how", &one_line(job.detail.as_ref().unwrap_or(&job.status), 60))])
+                }
+                false => view.say(texts::STILL_RUNNING, &[("seconds", &seconds(job.age_ms))]),
+            };
+            view.say(sentence, &[("id", &job.id), ("label", &one_line(&job.label, 40)), ("state", &how)])
+        };
+        let lines = jobs[jobs.len().saturating_sub(MAX_LISTED_MOVES)..].iter().map(|job| say(job, texts::MOVED_JOB));
+        let shown = jobs.iter().find(|job| Some(&job.id) == self.shown_job.as_ref());
         let cannot = view.facts.lacks(Feature::Jobs) || !view.can(Ability::Move);
         Status {
             lines: if jobs.is_empty() {
@@ -118,13 +132,14 @@ impl Rule for Foreground {
                 bulleted(view.say(texts::MOVED, &[]), String::new(), lines)
             },
             inactive: cannot.then_some(texts::INACTIVE_CANNOT_MOVE),
-            ..Status::default()
+            headline: shown.map(|job| say(job, texts::MOVED_HEADLINE)),
         }
     }
 }
 
 impl Foreground {
     fn note_move(&mut self, job: &str) {
+        self.shown_job = Some(job.to_owned());
         if !self.moved_jobs.iter().any(|other| other == job) {
             push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_JOBS);
         }
@@ -182,7 +197,11 @@ impl Foreground {
         for underway in self.underway.iter_mut().filter(|underway| !underway.was_moved) {
             underway.due = None;
             let open = view.state.calls.iter().chain(starting).find(|open| open.id == underway.call);
-            let Some((open, (reason, after_ms))) = open.zip(waiting) else { continue };
+            let Some(open) = open else { continue };
+            let is_server =
+                is_server(open, view) && matches!(&open.call.kind, Kind::Command(Command { timeout_ms: None, .. }));
+            let causes = waiting.into_iter().chain(is_server.then_some((texts::SERVER, SERVER_AFTER_MS)));
+            let Some((reason, after_ms)) = causes.min_by_key(|(_, after_ms)| *after_ms) else { continue };
             let ran_ms = view.ran_ms(open);
             underway.due = Some((reason, after_ms.max(ran_ms)));
             if let Some(moving) = (ran_ms >= after_ms).then(|| underway.try_move(open, reason, view)).flatten() {
@@ -217,10 +236,9 @@ impl Foreground {
         if reason == Some(texts::PERSON_QUEUED) && self.underway.is_empty() {
             self.used_message = last_queued(view).map(str::to_owned);
         }
-        let for_the_person = reason.filter(|reason| *reason != texts::DEFAULT_TIMEOUT);
+        let for_the_person = reason.filter(|reason| ![texts::DEFAULT_TIMEOUT, texts::SERVER].contains(reason));
         // What follows a server's start was waiting for it to be up, not for it to end.
-        let is_up = matches!(&open.call.kind, Kind::Command(command) if is_service_command(&command.line, view.config));
-        if for_the_person.is_some() || !is_up {
+        if for_the_person.is_some() || !is_server(open, view) {
             self.interrupted = Some((open.step, job.to_owned()));
         }
         let note = |reason| Note {
@@ -260,6 +278,10 @@ impl Underway {
         let (reason, at_ms) = by_person.or_else(by_timeout).filter(|_| !self.was_moved && can_move(open, view))?;
         Some(Proposal::Retime(Measure::Move, reason, subject(open), at_ms))
     }
+}
+
+fn is_server(open: &OpenCall, view: &View) -> bool {
+    matches!(&open.call.kind, Kind::Command(command) if is_service_command(&command.line, view.config))
 }
 
 fn can_move(open: &OpenCall, view: &View) -> bool {

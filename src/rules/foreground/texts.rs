@@ -7,8 +7,11 @@ use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence = sentence("moving commands to the background", "把命令转入后台");
 pub(super) const MOVED: Sentence = sentence("Commands moved to the background:", "已转入后台的命令：");
-pub(super) const MOVED_AND_RUNNING: Sentence = sentence("{id} ({label}): still running", "{id}（{label}）：仍在运行");
-pub(super) const MOVED_AND_ENDED: Sentence = sentence("{id} ({label}): has ended", "{id}（{label}）：已结束");
+pub(super) const MOVED_JOB: Sentence = sentence("{id} ({label}): {state}", "{id}（{label}）：{state}");
+pub(super) const MOVED_HEADLINE: Sentence =
+    sentence("`{label}` was moved to the background, and {state}", "`{label}` 已转入后台，{state}");
+pub(super) const STILL_RUNNING: Sentence = sentence("is still running after {seconds} s", "已运行 {seconds} 秒");
+pub(super) const HAS_ENDED: Sentence = sentence("has ended ({how})", "已结束（{how}）");
 pub(super) const INACTIVE_CANNOT_MOVE: Sentence =
     sentence("this host cannot keep a command running as a job", "此宿主无法让命令作为任务继续运行");
 
@@ -17,6 +20,7 @@ pub(super) const PERSON_QUEUED: Reason =
     reason("person-queued", "your message was queued behind it", "你的消息排在它之后");
 pub(crate) const DEFAULT_TIMEOUT: Reason =
     reason("default-timeout", "the host's timeout would have killed it", "宿主的超时本会终止它");
+pub(super) const SERVER: Reason = reason("server", "it is a server, and will not end", "它是常驻服务，不会结束");
 pub(crate) const WOULD_OVERTAKE: Reason =
     reason("would-overtake", "the command before it has not finished", "它前面的命令尚未结束");
 pub(super) const ALREADY_RUNNING: Reason =

@@ -70,9 +70,9 @@ impl Rule for OutputWake {
                 }
             }
             RuleEvent::Result(open, result) if !result.is_error => {
-                let shown = open.call.kind.job().or_else(|| results::moved_to_job(&result.text));
-                self.jobs.iter_mut().filter(|job| shown == Some(&job.id)).for_each(|job| job.wakes_at = None);
+                self.note_shown(open.call.kind.job().or_else(|| results::moved_to_job(&result.text)));
             }
+            RuleEvent::JobRead { job, .. } => self.note_shown(Some(job)),
             // A turn that is held is as good as idle, which is known only once this event is over.
             RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {
@@ -113,6 +113,10 @@ impl Rule for OutputWake {
 }
 
 impl OutputWake {
+    fn note_shown(&mut self, id: Option<&str>) {
+        self.jobs.iter_mut().filter(|job| id == Some(&job.id)).for_each(|job| job.wakes_at = None);
+    }
+
     fn set_alarm(&mut self) {
         self.alarm_at = self.jobs.iter().filter_map(|job| job.wakes_at).min();
     }
@@ -145,7 +149,10 @@ impl OutputWake {
         for job in self.jobs.iter_mut().filter(|job| job.wakes_at.is_some_and(|at| at <= view.now)) {
             (job.wakes_at, job.wakes) = (None, job.wakes + 1);
             proposals.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, job.id.clone()));
-            proposals.push(Proposal::Wake(texts::printed(&job.id, job.wakes == MAX_WAKES_PER_JOB)));
+            proposals.push(Proposal::Wake {
+                job: job.id.clone(),
+                text: texts::printed(&job.id, job.wakes == MAX_WAKES_PER_JOB),
+            });
             proposals.push(Proposal::SpendWake);
         }
         self.set_alarm();

@@ -21,6 +21,8 @@ pub(super) struct Interruptions {
     used: VecDeque<String>,
     waits: ByCall<OpenWait>,
     has_news: bool,
+    /// The person has ended the waits that are open.
+    has_person_written: bool,
 }
 
 impl Interruptions {
@@ -28,6 +30,7 @@ impl Interruptions {
     pub(super) fn hear(&mut self, message: &Message, view: &View) -> bool {
         if message.origin() == Origin::Person && view.state.calls.iter().any(|open| open.call.can_be_ended()) {
             push_bounded(&mut self.used, message.id.clone(), MAX_REMEMBERED_MESSAGES);
+            self.has_person_written = true;
             return true;
         }
         self.has_news |= is_unread_news(message) && self.waits.values().any(|wait| wait.is_lengthened);
@@ -53,12 +56,15 @@ impl Interruptions {
     }
 
     pub(super) fn wait_begins(&mut self, call: &str, asked_until: u64, is_lengthened: bool) {
+        self.has_person_written = false;
         self.waits.put(call, OpenWait { asked_until, is_lengthened });
     }
 
-    pub(super) fn wait_ends(&mut self, call: &str) {
-        self.waits.take(call);
+    /// Says whether the person's message ended it.
+    pub(super) fn wait_ends(&mut self, call: &str) -> bool {
+        let was_open = self.waits.take(call).is_some();
         self.has_news &= self.waits.values().any(|wait| wait.is_lengthened);
+        was_open && self.has_person_written
     }
 
     pub(super) fn clear(&mut self) {

@@ -29,7 +29,7 @@ use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results, tools};
 use crate::memory::ByCall;
-use crate::protocol::{Action, CallResult, Feature, Job, Origin};
+use crate::protocol::{Action, CallResult, Child, Feature, Job, Origin};
 use crate::text::{bulleted, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -69,6 +69,10 @@ impl Rule for WaitBudget {
                 .collect(),
             RuleEvent::Running(open) => self.running(open, view),
             RuleEvent::Result(open, result) => self.ended(open, result, view),
+            RuleEvent::JobRead { job, text } => {
+                self.sleeps.job_read(job, text);
+                Vec::new()
+            }
             RuleEvent::Promised(Promise { job: Some(job), .. }) => {
                 self.accounts.note_advice(job);
                 Vec::new()
@@ -123,7 +127,7 @@ impl Rule for WaitBudget {
         });
         let no_wake = (!view.will_wake()).then_some(texts::INACTIVE_NO_WAKE);
         Status {
-            headline: None,
+            headline: waiting_headline(view),
             lines: bulleted(view.say(texts::JOBS, &[]), view.say(texts::NO_JOBS, &[]), jobs),
             inactive: view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(no_wake),
         }
@@ -242,14 +246,18 @@ impl WaitBudget {
     }
 
     fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
-        self.interruptions.wait_ends(&open.id);
+        let was_interrupted = self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
-                self.sleeps.job_read(job, result);
-                self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint).into_iter().collect()
+                self.sleeps.job_read(job, &result.text);
+                let hint = self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint);
+                let ran_ms = view.ran_ms(open);
+                let ended = was_interrupted
+                    .then(|| Proposal::Retime(Measure::Shorten, texts::PERSON_WROTE, job.clone(), ran_ms));
+                ended.into_iter().chain(hint).collect()
             }
             Kind::JobRead { job } => {
-                self.sleeps.job_read(job, result);
+                self.sleeps.job_read(job, &result.text);
                 Vec::new()
             }
             Kind::Command(Command { line, in_background: false, .. }) => {
@@ -294,6 +302,15 @@ impl WaitBudget {
         let note = Note::new(texts::OVER_BUDGET, job, texts::wait_shortened(job, waited_ms, view.means()));
         Some(Note { promise: Some(Promise { wait_ms, ..Promise::about(job) }), ..note })
     }
+}
+
+/// Says which job the agent waits for, in a call or by having ended its turn.
+fn waiting_headline(view: &View) -> Option<String> {
+    let in_call = view.state.calls.iter().filter(|open| open.call.is_wait()).find_map(|open| open.call.kind.job());
+    let is_resting = || view.state.held_since.is_some() || view.facts.child(view.agent) != Some(Child::Running);
+    let at_rest = || view.awaited_jobs().filter(|job| !job.is_fork()).last().filter(|_| is_resting());
+    let job = in_call.and_then(|id| view.running_job(id)).or_else(at_rest)?;
+    Some(view.say(texts::WAITING_FOR, &[("label", &one_line(&job.label, 60)), ("seconds", &seconds(job.age_ms))]))
 }
 
 /// The model cannot see a queued message, and would wait once more.

@@ -7,7 +7,8 @@ use super::growth::room_in_program_ms;
 use super::interruptions::{Interruptions, has_unread_news};
 use super::texts;
 use crate::agent::{Concern, OpenCall, View};
-use crate::classify::{Effect, program};
+use crate::classify::text::is_log;
+use crate::classify::{Effect, Probe, ProbeKind, program};
 use crate::config::LongWaits;
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Kind, program_traits, results, without_sleep};
@@ -42,9 +43,15 @@ pub(super) fn disguised_wait<'a>(open: &OpenCall, view: &'a View) -> Option<(&'a
     let sleep_ms = idle_ms(open, view.config.per_call_max_ms, view)?;
     match view.concern(open.call.source()) {
         Concern::Job(job) => Some((job, sleep_ms)),
+        Concern::Unknown if open.call.look().is_some_and(is_about_something_else) => None,
         Concern::Unknown => Some((view.awaited_jobs().last()?, sleep_ms)),
         Concern::Service | Concern::Detached => None,
     }
+}
+
+/// A look at a file or a log may be about a job that does not name it. One at a service or a process is not.
+fn is_about_something_else(look: &Probe) -> bool {
+    look.kind == ProbeKind::Status && !look.label.split_whitespace().any(is_log)
 }
 
 #[derive(Debug, Default)]
@@ -120,7 +127,7 @@ impl Sleeps {
                 return self.cut(texts::PERSON_WROTE, view);
             }
             (Origin::Settlement, Some(child)) => Some((child.clone(), format!("subagent {}", view.name_of(child)))),
-            (Origin::Job, _) => last_to_settle(view)
+            (Origin::Job, _) => noticed_job(message, view)
                 .map(|job| (job.id.clone(), format!("job {} ({})", job.id, one_line(&job.label, 60)))),
             _ => None,
         };
@@ -146,8 +153,8 @@ impl Sleeps {
         true
     }
 
-    pub(super) fn job_read(&mut self, job: &str, result: &CallResult) {
-        if !self.finished.is_empty() && results::is_settled(&result.text) {
+    pub(super) fn job_read(&mut self, job: &str, result: &str) {
+        if results::is_settled(result) {
             self.finished.retain(|(id, _)| id != job);
         }
     }
@@ -194,8 +201,9 @@ fn still_runs(job: Option<&str>, settled_child: Option<&str>, view: &View) -> bo
     }
 }
 
-/// The job that a notice is about, which the host's message does not name.
-fn last_to_settle<'a>(view: &'a View) -> Option<&'a Job> {
-    let settled = view.jobs().iter().rev().filter(|job| job.is_settled());
+/// Where a host leaves out the notice's text, it is taken to be about the job that settled last.
+fn noticed_job<'a>(notice: &Message, view: &'a View) -> Option<&'a Job> {
+    let named = results::noticed_job(&notice.text);
+    let settled = view.jobs().iter().rev().filter(|job| job.is_settled() && named.is_none_or(|id| id == job.id));
     settled.min_by_key(|job| job.age_ms.saturating_sub(job.ran_ms.unwrap_or(0)))
 }

@@ -9,6 +9,8 @@ use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence =
     sentence("wait budget, which limits how long an agent waits on a job", "等待预算，用于限制代理等待任务的时长");
+pub(super) const WAITING_FOR: Sentence =
+    sentence("Waiting for `{label}`, {seconds} s", "正在等待 `{label}`，已运行 {seconds} 秒");
 pub(super) const JOBS: Sentence = sentence("Running jobs:", "运行中的任务：");
 pub(super) const NO_JOBS: Sentence = sentence("Running jobs: none", "运行中的任务：无");
 pub(super) const JOB: Sentence = sentence(
@@ -44,7 +46,7 @@ pub(crate) const REPEATED_WAIT: Reason =
     reason("repeated-wait", "the last wait on this job ran out", "对该任务的上一次等待已超时");
 pub(crate) const WORK_FINISHED: Reason =
     reason("work-finished", "the work that it slept for had finished", "它所等待的工作已经结束");
-pub(crate) const PERSON_WROTE: Reason = reason("person-wrote", "you wrote while it slept", "它休眠时你发来了消息");
+pub(crate) const PERSON_WROTE: Reason = reason("person-wrote", "you wrote while it waited", "它等待时你发来了消息");
 
 pub(super) fn wait_refused(reason: Reason, job: &Job, config: &Config, means: Means) -> String {
     let (id, age, per_call) = (&job.id, seconds(job.age_ms), seconds(config.per_call_max_ms));

@@ -3,6 +3,7 @@
 //! On 0.1.0-rc.8 the fourth completion in a row wakes no one, although the model was promised a
 //! notice, and nothing shows that the session has stalled.
 
+mod lost_jobs;
 mod texts;
 
 use std::collections::VecDeque;
@@ -13,8 +14,8 @@ use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, Cap, View, is_job_wake};
 use crate::decision::Measure;
 use crate::memory::push_bounded;
-use crate::protocol::{Action, Child, Feature, Message, Origin, SessionKind};
-use crate::text::one_line;
+use crate::protocol::{Action, Child, Feature, Message, Origin, Past, SessionKind};
+use crate::text::{name_list, one_line};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "wake-ledger",
@@ -28,6 +29,8 @@ const MAX_REMEMBERED_WAKES: usize = 16;
 #[derive(Debug, Default)]
 struct WakeLedger {
     woken_for: VecDeque<String>,
+    /// The names of the jobs that a restart took, until the agent has gone on.
+    lost_jobs: Vec<String>,
 }
 
 impl Rule for WakeLedger {
@@ -48,11 +51,10 @@ impl Rule for WakeLedger {
             RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view),
             // A notice may have come between an unload and this load. One that is parked has been shown.
             RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
-            // Hosts after 0.1.0-rc.8 empty an inbox when they close its session.
-            RuleEvent::Resumed => {
-                let dropped = view.facts.dropped(view.agent).unwrap_or_default();
-                let notices = dropped.into_iter().filter(|message| message.origin() == Origin::Job);
-                notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id })).collect()
+            RuleEvent::Resumed(past) => self.resumed(past, view),
+            RuleEvent::NewsDelivered => {
+                self.lost_jobs.clear();
+                Vec::new()
             }
             _ => Vec::new(),
         }
@@ -67,23 +69,50 @@ impl Rule for WakeLedger {
         // A running agent reads its notices at its next step. Stop leaves them with an idle one.
         let is_idle = view.facts.child(view.agent).is_some_and(|state| state != Child::Running);
         let parked = if is_idle || !view.will_wake() { notices.count() } else { 0 };
-        let wakes = &view.state.wakes;
-        let (used, cap) = match (view.cap, view.config.max_consecutive_wakes) {
-            (Cap::Hosts, _) => (wakes.in_a_row, view.session().and_then(|session| session.host_wake_cap)),
-            (Cap::Ours, Some(cap)) => (wakes.spent, Some(cap)),
-            (Cap::Ours, None) => (wakes.in_a_row, None),
+        let (used, cap) = view.wakes_and_cap();
+        let sentence = match (view.cap, cap) {
+            (_, None) => texts::UNCAPPED_WAKES,
+            (Cap::Ours, _) => texts::WAKES,
+            (Cap::Hosts, _) => texts::WAKES_UNDER_HOSTS_CAP,
         };
-        let (used, limit) = (used.to_string(), cap.unwrap_or_default().to_string());
-        let mut lines =
-            vec![view.say(cap.map_or(texts::UNCAPPED_WAKES, |_| texts::WAKES), &[("used", &used), ("cap", &limit)])];
-        lines.extend((parked > 0).then(|| view.say(texts::UNHEARD_JOBS, &[("count", &parked.to_string())])));
+        let lines =
+            vec![view.say(sentence, &[("used", &used.to_string()), ("cap", &cap.unwrap_or_default().to_string())])];
+        let lost =
+            (!self.lost_jobs.is_empty()).then(|| view.say(texts::LOST_JOBS, &[("jobs", &name_list(&self.lost_jobs))]));
+        let unheard = (parked > 0).then(|| view.say(texts::UNHEARD_JOBS, &[("count", &parked.to_string())]));
+        let headline = lost.into_iter().chain(unheard).reduce(|first, second| format!("{first} {second}"));
         let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
         let inactive = view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(quiet);
-        Status { headline: None, lines, inactive }
+        Status { headline, lines, inactive }
     }
 }
 
 impl WakeLedger {
+    fn resumed(&mut self, past: &[Past], view: &View) -> Vec<Proposal> {
+        // Hosts after 0.1.0-rc.8 empty an inbox when they close its session.
+        let dropped = view.facts.dropped(view.agent).unwrap_or_default();
+        let notices = dropped.iter().filter(|message| message.origin() == Origin::Job);
+        let mut proposals: Vec<_> =
+            notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id.clone() })).collect();
+        self.lost_jobs = if view.is(SessionKind::Subagent) { Vec::new() } else { lost_jobs::find(past, view) };
+        if self.lost_jobs.is_empty() {
+            return proposals;
+        }
+        let (agent, names) = (|| view.agent.to_owned(), name_list(&self.lost_jobs));
+        let message = texts::jobs_were_lost(&names);
+        // A session can be opened several times before its next turn.
+        let is_among = |messages: &[Message]| messages.iter().any(|other| other.text == message.text);
+        if !is_among(view.inbox()) && !is_among(&dropped) {
+            proposals.push(Proposal::Record(Measure::Hint, texts::LOST_IN_RESTART, names.clone()));
+            proposals.push(Proposal::Act(Action::Show {
+                agent: agent(),
+                text: view.say(texts::LOST_JOBS, &[("jobs", &names)]),
+            }));
+        }
+        proposals.extend((!is_among(view.inbox())).then(|| Proposal::Act(Action::Inject { agent: agent(), message })));
+        proposals
+    }
+
     /// For a notice that came as the turn was closing: too late for a step, too early for a wake.
     fn late_notice(&mut self, view: &View) -> Vec<Proposal> {
         let notice = view.inbox().iter().rfind(|message| message.origin() == Origin::Job);

@@ -1,0 +1,159 @@
+//! Does an agent's polling for it.
+//!
+//! ```text
+//! bash "sleep 30; gh pr checks 7"     pending, and 24 more rounds at one request each
+//! ```
+//!
+//! Once a paced look that only reads has given the same result twice, the guard repeats it at the same pace
+//! within that call. The call still returns now and then, ever more rarely, so that the model can change its mind.
+
+mod texts;
+
+use serde_json::json;
+
+use super::contract::{Note, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{Concern, OpenCall, View};
+use crate::classify::{self, Effect, Probe, ProbeKind};
+use crate::decision::Measure;
+use crate::dialect::{Kind, without_sleep};
+use crate::protocol::{Ability, Action, CallResult, Message, Origin};
+use crate::text::one_line;
+
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "poll-watch",
+    title: texts::TITLE,
+    is_on: |config| config.watch_polls,
+    new: || Box::<PollWatch>::default(),
+};
+
+const FIRST_REPEATS: u32 = 4;
+const LONGEST_CALL_MS: u64 = 600_000;
+
+#[derive(Debug, Default)]
+struct PollWatch {
+    /// Only the latest look is followed. An agent that alternates between two would miss a change in the other.
+    last: Option<Poll>,
+    watch: Option<Watch>,
+}
+
+#[derive(Debug)]
+struct Poll {
+    key: u64,
+    /// Its masked result.
+    result: u64,
+    /// How often it has been made with that result, by the model or for it.
+    looks: u32,
+    /// How often the next call may repeat it.
+    allowed_repeats: u32,
+}
+
+/// A call that may be repeated.
+#[derive(Debug)]
+struct Watch {
+    call: String,
+    repeats: u32,
+    /// How long one round takes, with its pause. It is known once the first has run.
+    round_ms: Option<u64>,
+    is_interrupted: bool,
+}
+
+impl Rule for PollWatch {
+    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+        match *event {
+            RuleEvent::Running(open) => return self.running(open, view).into_iter().collect(),
+            RuleEvent::Looked(result) => return self.looked(result, view).into_iter().collect(),
+            RuleEvent::Result(open, result) => return self.ended(open, result),
+            RuleEvent::Inserted { message, .. } if interrupts(message) => {
+                let Some(watch) = &mut self.watch else { return Vec::new() };
+                watch.is_interrupted = true;
+                return watch.round_ms.map(|_| Proposal::Act(Action::EndWaits)).into_iter().collect();
+            }
+            // The person approved one run of it, and no more.
+            RuleEvent::Approval => self.watch.iter_mut().for_each(|watch| watch.is_interrupted = true),
+            RuleEvent::Idle(_) => self.watch = None,
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn status(&self, view: &View) -> Status {
+        let headline = || {
+            let (watch, poll) = (self.watch.as_ref().filter(|watch| watch.round_ms.is_some())?, self.last.as_ref()?);
+            let look = view.state.calls.iter().find(|open| open.id == watch.call)?.call.look()?;
+            let looks = (poll.looks + 1 + watch.repeats).to_string();
+            Some(view.say(texts::WATCHING, &[("look", &one_line(&look.label, 60)), ("count", &looks)]))
+        };
+        Status { headline: headline(), ..Status::default() }
+    }
+}
+
+impl PollWatch {
+    fn running(&mut self, open: &OpenCall, view: &View) -> Option<Proposal> {
+        if matches!(open.call.effect, Effect::NoOp { .. }) || matches!(open.call.kind, Kind::Bookkeeping) {
+            return None;
+        }
+        let key = outside_look(open).map(|(key, _)| key);
+        self.last.take_if(|last| Some(last.key) != key);
+        let is_watched = self.last.is_some()
+            && self.watch.is_none()
+            && view.can(Ability::Repeat)
+            && open.pace.is_slow(view.config)
+            && !open.was_objected_to
+            && !matches!(view.concern(open.call.source()), Concern::Job(_));
+        is_watched.then(|| {
+            let is_interrupted = view.inbox().iter().any(interrupts);
+            self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, is_interrupted });
+            Proposal::Act(Action::Repeatable)
+        })
+    }
+
+    fn looked(&mut self, result: &CallResult, view: &View) -> Option<Proposal> {
+        let watch = self.watch.as_mut().filter(|watch| watch.call == result.id)?;
+        watch.repeats += u32::from(watch.round_ms.is_some());
+        let open = view.state.calls.iter().find(|open| open.id == result.id)?;
+        let poll = self.last.as_ref().filter(|poll| Some(poll.result) == masked(open, result))?;
+        // The guard sleeps in the command's place where it can, because its own sleep can be ended.
+        let sleep_ms = open.call.sleep_ms();
+        let arguments = (sleep_ms > 0).then(|| without_sleep(&open.call.kind, sleep_ms)).flatten();
+        let pause_ms = open.pace.between_ms.saturating_add(if arguments.is_some() { sleep_ms } else { 0 });
+        let after_ms = pause_ms.max(classify::back_off(&result.text).and_then(|asked| asked.ms).unwrap_or(0));
+        let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.between_ms));
+        let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= LONGEST_CALL_MS;
+        // A look that blocked last time may have returned at once now.
+        let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
+        (has_time && is_paced && !watch.is_interrupted && watch.repeats < poll.allowed_repeats).then(|| {
+            watch.round_ms = Some(round_ms);
+            Proposal::Act(Action::Repeat { after_ms, arguments: arguments.unwrap_or(json!({})) })
+        })
+    }
+
+    fn ended(&mut self, open: &OpenCall, result: &CallResult) -> Vec<Proposal> {
+        let repeats = self.watch.take_if(|watch| watch.call == open.id).map_or(0, |watch| watch.repeats);
+        let Some((key, look)) = outside_look(open) else { return Vec::new() };
+        let (before, now) = (self.last.take().filter(|last| last.key == key), masked(open, result));
+        let same = before.filter(|before| Some(before.result) == now);
+        let (looks, allowed) =
+            same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));
+        let allowed_repeats = if same.is_some() && repeats >= allowed { allowed.saturating_mul(2) } else { allowed };
+        self.last = now.map(|result| Poll { key, result, looks: looks + 1, allowed_repeats });
+        if repeats == 0 {
+            return Vec::new();
+        }
+        let note = Note::new(texts::PACED_POLL, &look.label, texts::repeated(repeats, same.is_none()));
+        vec![Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone()), Proposal::Hint(note)]
+    }
+}
+
+/// The identity of a call that the model made itself, and that is known only to read something outside the host.
+fn outside_look(open: &OpenCall) -> Option<(u64, &Probe)> {
+    let look = open.call.look().filter(|look| look.kind != ProbeKind::Roster && open.program.is_none())?;
+    Some((open.call.identity.as_ref().filter(|_| !open.call.can_be_ended())?.key, look))
+}
+
+fn masked(open: &OpenCall, result: &CallResult) -> Option<u64> {
+    open.call.look().filter(|_| !result.is_error && !result.clipped).map(|look| look.fingerprint(&result.text))
+}
+
+fn interrupts(message: &Message) -> bool {
+    message.origin() == Origin::Person || message.origin().is_news() && !message.next_turn
+}

@@ -1,0 +1,81 @@
+use serde_json::{Value, json};
+
+use crate::fake_host::{Actions, Fake, ROOT, bash};
+
+const POLL: &str = "sleep 30; gh pr checks 7";
+
+fn able(config: Value) -> Fake {
+    let host = Fake::new(config);
+    host.tell("", json!({"host": {"can": ["repeat"]}}));
+    host
+}
+
+/// Makes one call, which the guard may repeat. Gives the pauses before the repeats, and what its end led to.
+fn call(host: &mut Fake, command: &str, mut look: impl FnMut(&mut Fake) -> String) -> (Vec<u64>, Actions) {
+    let (id, begun) = host.begin("bash", &json!({"command": command}), None);
+    host.pass(if command.starts_with("sleep 30") { 30_000 } else { 0 });
+    let (mut pauses, mut text) = (Vec::new(), look(host));
+    while begun.has("repeatable") {
+        let answer = host.tell(ROOT, json!({"looked": {"id": id, "text": text}}));
+        let Some(repeat) = answer.get("repeat") else { break };
+        assert_eq!(
+            repeat["arguments"]["command"],
+            if command == POLL { json!("sleep 0; gh pr checks 7") } else { Value::Null }
+        );
+        host.pass(*pauses.push_mut(repeat["afterMs"].as_u64().unwrap()));
+        text = look(host);
+    }
+    (pauses, host.end(&id, &text))
+}
+
+fn repeats<const N: usize>(host: &mut Fake, command: &str, text: &str) -> [usize; N] {
+    [(); N].map(|()| call(host, command, |_| text.to_owned()).0.len())
+}
+
+#[test]
+fn repeats_begin_at_the_second_equal_result_and_double_until_a_call_would_last_ten_minutes() {
+    assert_eq!(repeats(&mut able(json!({})), POLL, "pending"), [0, 4, 8, 16, 19]);
+}
+
+#[test]
+fn a_change_ends_the_call_and_noise_does_not() {
+    let (host, mut looks) = (&mut able(json!({})), 0);
+    let mut look = |_: &mut Fake| {
+        looks += 1;
+        if looks < 5 { format!("pending at 10:00:0{looks}") } else { "merged".to_owned() }
+    };
+    call(host, POLL, &mut look);
+    let (pauses, ended) = call(host, POLL, &mut look);
+    assert_eq!(pauses, [30_000; 3]);
+    assert!(ended.text("hint").contains("repeated 3 time(s) for you, at your pace, until its result changed"));
+}
+
+#[test]
+fn the_pace_may_come_from_a_separate_sleep_and_a_server_may_slow_it() {
+    let host = &mut able(json!({}));
+    let mut after_a_sleep = |text: &'static str| {
+        host.play(&bash("sleep 20", ""));
+        call(host, "curl -si https://example.test/a", |_| text.to_owned()).0
+    };
+    assert_eq!([(); 2].map(|()| after_a_sleep("HTTP/2 202")), [vec![], vec![20_000; 4]]);
+    assert_eq!([(); 2].map(|()| after_a_sleep("HTTP/2 429\nRetry-After: 90")), [vec![], vec![90_000; 4]]);
+}
+
+#[test]
+fn nothing_is_repeated_that_is_unknown_unpaced_approved_switched_off_or_followed_by_work() {
+    assert_eq!(repeats(&mut able(json!({})), "sleep 30; ./check.sh", "pending"), [0; 3]);
+    assert_eq!(repeats(&mut able(json!({})), "gh pr checks 7", "pending"), [0; 3]);
+    assert_eq!(repeats(&mut able(json!({"watchPolls": false})), POLL, "pending"), [0; 3]);
+    let meanwhile: [fn(&mut Fake); 3] = [
+        |host| {
+            [true, false].into_iter().for_each(|pending| _ = host.tell(ROOT, json!({"approval": {"pending": pending}})))
+        },
+        |host| _ = host.insert(json!({"source": "tool-jobs"}), false),
+        |host| _ = host.play(&bash("git push", "pushed")),
+    ];
+    for (index, happen) in meanwhile.into_iter().enumerate() {
+        let host = &mut able(json!({}));
+        call(host, POLL, |_| "pending".to_owned());
+        assert!(call(host, POLL, |host| (happen(host), "pending".to_owned()).1).0.is_empty(), "{index}");
+    }
+}
