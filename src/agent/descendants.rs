@@ -6,6 +6,7 @@ use super::surroundings::Backing;
 use super::tree::{Doing, Unsettled};
 use super::view::View;
 use crate::decision::subject;
+use crate::dialect::{LONG_SLEEP_MS, ToolCall};
 use crate::protocol::{Job, Listed};
 use crate::text::one_line;
 
@@ -65,8 +66,9 @@ impl View<'_> {
         let open = self.state.calls.iter().next();
         let waits_ms = match open.map(|open| &open.call) {
             _ if self.state.held_since.is_some() => u64::MAX,
-            Some(call) if call.can_be_ended() || call.sleep_ms() > 0 => self.longest_wait_ms(),
-            _ => 0,
+            // The guard may lengthen either.
+            Some(call) if call.can_be_ended() || call.sleep_ms() >= LONG_SLEEP_MS => self.longest_wait_ms(),
+            call => call.map_or(0, ToolCall::sleep_ms),
         };
         let call = open.map(|open| subject(&open.call.tool, open.call.source()));
         Doing { since: self.state.active_at, call, waits_ms }

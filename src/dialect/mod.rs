@@ -16,4 +16,4 @@ pub(crate) use readers::call as effect;
 pub(crate) use readers::program_traits;
 #[cfg(test)]
 pub(crate) use readers::{is_reader, named_probe};
-pub(crate) use sleeps::without_sleep;
+pub(crate) use sleeps::{LONG_SLEEP_MS, without_sleep};

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 use super::calls::Kind;
 
+/// A sleep this long is a wait. Cutting a shorter one could cost a request, and would save little.
+pub(crate) const LONG_SLEEP_MS: u64 = 10_000;
+
 /// Only a change of folder or a fixed message may come first: nothing whose answer the sleep could change.
 static LEADING_SLEEP: LazyLock<Regex> = LazyLock::new(|| {
     let before = r#"(?:(?:cd|echo)[ \t](?:[\w \t./~:,!-]|'[^']*'|"[^"$`\\]*")*(?:;|&&|\n)\s*)*"#;

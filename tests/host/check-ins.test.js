@@ -2,10 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { builder } from './support/builders.js';
-import { background, bash, call, delegate, readJob, say, times, waitOnJob } from './support/model.js';
+import { background, bash, call, delegate, readJob, say, times, together, waitOnJob } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
 import { isHost02 } from '../../scripts/workbench.js';
 
@@ -30,45 +29,46 @@ describe('a job that hangs', { concurrency: true }, () => {
     );
   });
 
-  it('wakes a model that was stopped for polling, three times, and then counts as a service', async () => {
-    const session = await host().begin([background(host().latch().command), ...times(6, readJob())]);
+  it('wakes a model that was stopped for polling three times, each with the output, and then lets it wait', async () => {
+    const job = host().latch();
+    const session = await host().begin([background(job.command), ...times(6, readJob())]);
     await session.until(() => checkIns(session).length === 3 && session.status === 'idle');
     assert.match(checkIns(session)[2].text, /This is the last check-in/);
-    const wait = { job_id: session.script.lastJob, wait: true, timeout_ms: 115_000 };
-    await session.followup(host().script([call('job_output', wait)]).prompt);
-    await session.until(({ results }) => results.at(-1).id === 'call-1' && results.length > 1);
-    assert.equal(session.results.at(-1).text, '(no new output)\n[status: running]');
-    assert.equal(checkIns(session).length, 3);
+    assert.match(session.script.texts.at(-1), /called for you[^]*\[status: running\]/);
+    assert.doesNotMatch((await session.command('/wait-guard')).text, /taken for a service/);
   });
 
-  it('brings none after its end, a kill or Stop, in observe, or if it was left freely', async () => {
+  it('wakes a model that left it unprompted once, and none after its end, a kill or Stop, or in observe', async () => {
     const [ending, hung] = [host().latch(), () => background(host().latch().command)];
-    const finish = async () => {
+    const sessionOf = (script) => host().session(`session-${script.id}`);
+    const finish = async (script) => {
       ending.open();
-      await host().until(() => host().has('ended'));
-      return sleep(300, say('Done.'));
+      await host().until(async () => (await sessionOf(script).state()).jobs[0].status === 'completed');
+      return say('Done.');
     };
     const kill = ({ lastJob }) => call('job_kill', { job_id: lastJob });
-    const then = (act) => async (script) => (await act(host().session(`session-${script.id}`)), say('Still running.'));
+    const then = (act) => async (script) => (await act(sessionOf(script)), say('Still running.'));
     const sessions = await Promise.all([
-      host().play([background(`${ending.command}; touch ended`), waitOnJob(400), finish]),
+      host().play([background(ending.command), waitOnJob(400), finish]),
       host().play([hung(), waitOnJob(400), kill]),
       host().begin([hung(), waitOnJob(400), then((session) => session.stop())]),
       host().play([hung(), waitOnJob(400), then((session) => session.command('/wait-guard observe'))]),
-      host().play([hung()]),
+      host().play([background('tail -f /dev/null')]),
     ]);
     await sessions[2].until(({ refusals, status }) => refusals.length === 1 && status === 'idle');
-    await sleep(1000);
+    // Its check-in is set later than any of those, and for a longer time.
+    const unprompted = await (await host().play([hung()])).ended(2);
+    assert.match(checkIns(unprompted)[0].text, /This is the last check-in/);
     assert.deepEqual(sessions.flatMap(checkIns), []);
   });
 });
 
 describe('a service', { concurrency: true }, () => {
   const host = sharedHost({ config });
-  const server = () => background(`echo ready; ${host().latch().command} # serves`);
+  const server = () => background(`echo ready; touch ready; ${host().latch().command} # serves`);
 
   it('is waited on briefly, and makes no sleep a wait', async () => {
-    const printed = async (script) => (await sleep(300), waitOnJob(115_000)(script));
+    const printed = async (script) => (await host().until(() => host().has('ready')), waitOnJob(115_000)(script));
     const session = await host().play([server(), printed, bash('sleep 0.5')]);
     assert.match(session.results[1].text, /^ready\n\[status: running\]/);
     assert.deepEqual(session.refusals, []);
@@ -81,6 +81,12 @@ describe('a service', { concurrency: true }, () => {
     const session = await host().play([build, tests, background('tail -f /dev/null'), ...looks]);
     const jobs = session.results.map(({ text }) => /job (bash-\w+)/.exec(text)[1]);
     assert.deepEqual(jobs.slice(3), jobs.slice(0, 2));
+  });
+
+  it('that runs in the foreground is moved after ten seconds, and the rest of its step goes on', async () => {
+    const session = await host().play([together(bash(`${host().latch().command} # serves`), bash('echo next'))]);
+    const ranMs = Number(/still running after (\d+)ms/.exec(session.results[0].text)[1]);
+    assert.deepEqual([ranMs >= 10_000, ranMs < 60_000, session.results[1].text], [true, true, 'next\n']);
   });
 
   it('neither holds a subagent nor brings it a reminder', async () => {
@@ -103,6 +109,5 @@ it('a check-in that is owed outlasts a reload', async (t) => {
 it('without check-ins, the advice promises no wake', async (t) => {
   const session = await refusedFor(await borrowHost(t, { config: { ...config, checkIn: false } }), 400);
   assert.match(session.results[1].text, /end the turn. You hear of it again only if it finishes/);
-  await sleep(700);
-  assert.deepEqual(checkIns(session), []);
+  assert.doesNotMatch((await session.command('/wait-guard')).text, /^Check-in: in/m);
 });

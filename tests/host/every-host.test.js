@@ -7,7 +7,7 @@ import { describe, it } from 'node:test';
 
 import { environment, hostName, node } from '../../scripts/workbench.js';
 import { CAP_OF_THREE } from './support/host.js';
-import { background, bash, call, delegate, program, say, times, waitOnJob } from './support/model.js';
+import { background, bash, delegate, program, say, times, waitOnJob } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
 const LOG_FORMAT = { 'rc.8': 0, '0.1.2': 0, '0.1.5': 3, 0.2: 4 }[hostName];
@@ -24,11 +24,11 @@ describe(`host ${hostName}`, () => {
 
     it('refuses a long wait, and the notice wakes the agent', async () => {
       const job = host().latch();
-      const session = await host().play([background(job.command), waitOnJob(115_000), say('running'), waitOnJob(1000)]);
+      const session = await host().play([background(job.command), waitOnJob(115_000), say('running')]);
       assert.match(session.results[1].text, /Wait refused/);
       job.open();
       await session.ended(2);
-      assert.match(session.results[2].text, /opened\n\[status: completed/);
+      assert.match(session.script.texts.at(-1), /opened\n\[status: completed/);
       refused.push(session);
     });
 
@@ -51,7 +51,7 @@ describe(`host ${hostName}`, () => {
         delegate(host().script([bash(work.command), say('no findings')])),
         say('early'),
       ]);
-      await session.until(async () => /Turn held/.test((await session.command('/wait-guard')).text));
+      await session.held();
       work.open();
       await session.ended();
       assert.deepEqual([session.turnEnds, session.messagesFrom('subagent-settled').length], [['completed'], 1]);
@@ -59,16 +59,14 @@ describe(`host ${hostName}`, () => {
 
     it('moves a foreground command when the person writes, and loses none of its output', async () => {
       const work = host().latch();
-      const readMoved = ({ texts }) =>
-        call('job_output', { job_id: /moved to background job ([\w-]+)/.exec(texts.join())[1] });
-      const session = await host().begin([bash(`echo early; ${work.command}`), say('running'), readMoved]);
+      const session = await host().begin([bash(`echo early; ${work.command}`), say('running')]);
       await session.until(({ calls }) => calls.length === 1);
       await session.steer('are you there?');
       await session.ended();
       assert.match(session.results[0].text, /^early\n.*moved to background job/);
       work.open();
       await session.ended(2);
-      assert.match(session.results[1].text, /^opened\n\[status: completed/);
+      assert.match(session.script.texts.at(-1), /```\nopened\n\[status: completed/);
     });
 
     it("wakes an agent past the host's cap of three", async () => {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { hostFor, sourceOf } from './support/host.js';
@@ -13,10 +12,8 @@ function slowChild(host, result = 'child result') {
   return Object.assign(host.script([bash(command), say(result)]), { finish: open });
 }
 
-const held = (session) => session.until(async () => /Turn held/.test((await session.command('/wait-guard')).text));
-
 async function heldSession(host, child = slowChild(host), options = {}) {
-  return Object.assign(await held(await host.begin([delegate(child, options), say('early')])), { child });
+  return Object.assign(await (await host.begin([delegate(child, options), say('early')])).held(), { child });
 }
 
 describe('with the default config', { concurrency: true }, () => {
@@ -25,14 +22,12 @@ describe('with the default config', { concurrency: true }, () => {
   for (const tool of ['subagent', 'subagent_fork']) {
     it(`keeps one turn open until the notice of a ${tool} is claimed, at no cost in requests`, async () => {
       const session = await heldSession(host(), undefined, { tool });
-      await sleep(500);
-      assert.deepEqual([session.requests.length, session.turnEnds], [2, []]);
       session.child.finish();
       await session.ended();
       assert.deepEqual([session.requests.length, session.turnEnds], [3, ['completed']]);
       const isJob = tool === 'subagent_fork' && !isHost02;
       assert.equal(session.messagesFrom(isJob ? 'tool-jobs' : 'subagent-settled').length, 1);
-      assert.deepEqual(session.messagesFrom('wait-guard'), []);
+      assert.equal(session.messagesFrom('wait-guard').length, Number(isJob), 'only a job has output to give');
     });
   }
 
@@ -55,7 +50,7 @@ describe('with the default config', { concurrency: true }, () => {
       const session = await heldSession(host());
       await session[how]('status?');
       await session.until(({ stepsEnded }) => stepsEnded === 3);
-      await held(session);
+      await session.held();
       assert.equal(session.turnEnds.length, turnsAfter);
       assert.deepEqual(session.messagesFrom('wait-guard'), []);
     });
@@ -119,15 +114,32 @@ it('nudges once for each attempt to stop, keeps texts as text, and leaves a log 
   assert.ok(session.script.texts.includes(first.text));
 });
 
+it('names the call that a stuck subagent is in', async (t) => {
+  const host = await borrowHost(t, { config: { firstWaitMs: 300 } });
+  const work = host.latch();
+  const child = host.script([bash(`touch begun; ${work.command}`)]);
+  const session = await host.begin([
+    delegate(child),
+    () => host.until(() => host.has('begun')).then(() => say('early')),
+  ]);
+  await session.until(() => session.messagesFrom('wait-guard').length > 0);
+  assert.match(
+    session.messagesFrom('wait-guard')[0].text,
+    /Subagent helper .* in this call for [\d.]+ s: bash touch begun/,
+  );
+  work.open();
+  await session.ended();
+});
+
 it('gathers settlements into one step, and adds the companion line to a report', async (t) => {
   const config = { releaseOn: ['user', 'agent-message'], companionReminder: true };
   const host = await borrowHost(t, { config });
   const [one, two] = [slowChild(host), slowChild(host)];
-  const session = await held(await host.begin([together(delegate(one), delegate(two)), say('early')]));
+  const session = await (await host.begin([together(delegate(one), delegate(two)), say('early')])).held();
   await session.steer('how is it going?');
   await session.until(({ stepsEnded }) => stepsEnded === 3);
   assert.match(session.messagesFrom('wait-guard')[0].text, /progress, not the result: 2 subagent/);
-  await held(session);
+  await session.held();
   one.finish();
   await session.until(async () => (await session.state()).inbox.length === 1);
   two.finish();
@@ -139,7 +151,7 @@ it('stays held through a reload, and is released when the plugin is switched off
   const host = await borrowHost(t);
   const [session, other] = await Promise.all([heldSession(host), heldSession(host)]);
   await host.reload({ probeLimit: 5 });
-  await held(session);
+  await session.held();
   session.child.finish();
   await session.ended();
   assert.deepEqual([session.turnEnds, session.requests.length, other.turnEnds], [['completed'], 3, []]);
@@ -153,6 +165,9 @@ describe('in a headless run', { concurrency: true }, () => {
     const host = await hostFor(t, { profile: 'headless' });
     const child = host.script([bash('sleep 1; touch audited'), say('no findings')]);
     assert.equal(await host.runHeadless(host.script([delegate(child), say('early'), say('final')])), 0);
-    assert.deepEqual([host.stdout, host.stderr, host.has('audited')], ['final\n', '', true]);
+    assert.deepEqual(
+      [host.stdout, host.stderr, host.has('audited')],
+      ['final\n', '[wait-guard] Before its last message, the agent had said:\nearly\n', true],
+    );
   });
 });

@@ -8,7 +8,8 @@ import { borrowHost, sharedHost } from './support/pool.js';
 
 const MOVED = /\[still running after (\d+)ms; moved to background job ([\w-]+)\]/;
 const shellTimeout = (timeoutMs, more) => [{ id: 'bash-sandbox', config: { timeoutMs, ...more } }];
-const onMovedJob = (tool) => (script) => call(tool, { job_id: MOVED.exec(script.texts.join('\n'))[2] });
+/** What the guard read for the model with the last notice. */
+const lastOutput = ({ script }) => /```\n([^]*)\n```$/.exec(script.texts.at(-1))[1];
 const notices = (session) => session.messagesFrom('tool-jobs');
 const calling = (session, count = 1) => session.until(({ calls }) => calls.length === count);
 const heard = (session, words) => session.until(({ script }) => script.texts.some((text) => text.includes(words)));
@@ -19,7 +20,7 @@ describe('when the person writes', { concurrency: true }, () => {
   it('moves the command, holds back the rest of its step, and loses no output', async () => {
     const job = host().latch();
     const step = together(bash(`echo early; echo warning >&2; ${job.command}; exit 3`), bash('touch overtook'));
-    const session = await calling(await host().begin([step, say('Yes.'), onMovedJob('job_output')]));
+    const session = await calling(await host().begin([step, say('Yes.')]));
     await session.steer('are you there?');
     await session.ended();
     const [moved, second] = session.results;
@@ -33,7 +34,7 @@ describe('when the person writes', { concurrency: true }, () => {
     job.open();
     await session.ended(2);
     assert.match(notices(session)[0].text, /finished \[status: completed, exit code: 3\]/);
-    assert.equal(session.results[2].text, 'opened\n[status: completed, exit code: 3]');
+    assert.equal(lastOutput(session), 'opened\n[status: completed, exit code: 3]');
     assert.equal(host().stderr, '');
   });
 
@@ -112,14 +113,14 @@ describe('when the person writes', { concurrency: true }, () => {
       const [quick, work] = [host().script([say('At once.')]), host().latch()];
       const slow = host().script([bash(work.command), say('No findings.')]);
       const ask = ({ prompt }) => call(tool, { description: 'audit', prompt, run_in_background: false });
-      const session = await host().begin([together(ask(quick), ask(slow)), say('Yes.'), onMovedJob('job_output')]);
+      const session = await host().begin([together(ask(quick), ask(slow)), say('Yes.')]);
       await session.until(({ results }) => results.length === 1);
       await session.steer('are you there?');
       await heard(session, 'are you there?');
       work.open();
-      await session.until(({ results }) => results.length === 3);
+      await session.until(({ requests }) => requests.length === 3);
       assert.equal(session.results[0].text, 'At once.');
-      assert.equal(session.results[2].text, 'No findings.\n[status: completed]');
+      assert.equal(lastOutput(session), 'No findings.\n[status: completed]');
     });
   }
 });
@@ -130,11 +131,11 @@ describe("at the host's timeout", { concurrency: true }, () => {
   it('moves the command, and nothing overtakes it', async () => {
     const job = host().latch();
     const step = together(bash(`echo early; ${job.command}`), bash('touch overtook'));
-    const session = await host().play([step, say('Running.'), onMovedJob('job_output')]);
+    const session = await host().play([step, say('Running.')]);
     assert.match(session.results[0].text, /^early\n\[still running after/);
     assert.equal(host().has('overtook'), false);
     job.open();
-    assert.match((await session.ended(2)).results[2].text, /^opened\n\[status: completed/);
+    assert.match(lastOutput(await session.ended(2)), /^opened\n\[status: completed/);
   });
 
   it('kills at a timeout that the model chose', { skip: isHost02 && 'the host moves it' }, async () => {
@@ -200,7 +201,7 @@ it('lets a plugin that redacts values see whole lines of a moved command, and lo
   });
   const job = host.latch();
   const command = `echo one hunter$((1+1)); printf 'two hunt'; printf '\\xe4' >&2; ${job.command} >/dev/null; echo er2; printf '\\xb8\\xad' >&2`;
-  const session = await calling(await host.begin([bash(command), say('Running.'), onMovedJob('job_output')]));
+  const session = await calling(await host.begin([bash(command), say('Running.')]));
   await session.steer('status?');
   await session.ended();
   job.open();

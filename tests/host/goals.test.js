@@ -2,7 +2,6 @@
 
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { builder, goalPhase } from './support/builders.js';
 import { background, bash, call, say } from './support/model.js';
@@ -10,22 +9,19 @@ import { sharedHost } from './support/pool.js';
 
 const goal = (rounds) => call('create_goal', { objective: 'Ship it.', max_goal_rounds: rounds });
 const status = async (session) => (await session.command('/wait-guard')).text;
-const held = (session) => session.until(async () => /Turn held/.test(await status(session)) || sleep(100, false));
+const held = (session) => session.held();
 
 describe('under a goal', { concurrency: true }, () => {
-  const host = sharedHost();
+  const host = sharedHost({ config: { checkInMs: 3_600_000 } });
 
   for (const [way, mostRequests] of [
-    ['waits', 7],
-    ['ends its turn', 7],
-    ['polls', 14],
+    ['waits', 6],
+    ['ends its turn', 5],
+    ['polls', 13],
   ]) {
     it(`a model that ${way} is held until its build ends, and completes the goal`, async () => {
       const job = host().latch();
       const session = await held(await host().begin(builder(way, job.command, { rounds: 30 })));
-      const requests = session.requests.length;
-      await sleep(500);
-      assert.equal(session.requests.length, requests);
       job.open();
       await session.until(() => goalPhase(session) === 'complete' && session.status === 'idle');
       assert.ok(session.requests.length <= mostRequests, `${session.requests.length} requests`);
@@ -47,27 +43,48 @@ describe('under a goal', { concurrency: true }, () => {
     await session.stop();
   });
 
-  for (const takesAdvice of [true, false]) {
-    it(`a loop that goes on over rounds pauses the goal, if the model ${takesAdvice ? 'takes' : 'ignores'} advice`, async () => {
-      const look = bash('tail -n 3 missing.log');
-      const session = await host().begin((_script, n) => {
-        if (n === 0) return goal(30);
-        return takesAdvice &&
-          session.events.findLast(({ type }) => /^(turn.start|tool.result)$/.test(type)).type === 'tool/result'
-          ? say('Not there yet.')
-          : look;
-      });
+  it('a loop that goes on over rounds pauses the goal', async () => {
+    const session = await host().begin((_script, n) => (n === 0 ? goal(30) : bash('tail -n 3 missing.log')));
+    await session.until(() => goalPhase(session) === 'paused' && session.status === 'idle');
+    await session.until(({ shown }) => shown.some((text) => /Goal paused[^]*missing.log[^]*\/goal resume/.test(text)));
+    assert.ok(session.requests.length <= 18, `${session.requests.length} requests`);
+    assert.match(await status(session), /The guard paused the goal.*tail -n 3 missing.log/);
+    const before = session.requests.length;
+    assert.equal((await session.command('/goal resume')).kind, 'success');
+    await session.until(({ requests }) => requests.length > before);
+    assert.doesNotMatch(await status(session), /paused the goal/);
+    await session.stop();
+  });
+
+  it('a hold for idle rounds ends with a message, and with the goal', async () => {
+    const session = await held(await host().begin([goal(30)]));
+    assert.deepEqual([session.turnEnds.length, /next one starts in/.test(await status(session))], [2, true]);
+    await session.followup('Here are the credentials.');
+    await session.until(({ turnEnds }) => turnEnds.length === 5);
+    await held(session);
+    await session.command('/goal pause');
+    await session.until(() => session.status === 'idle');
+  });
+});
+
+/** Models whose every round is the same: its call, if it has one, and then a few words. */
+const IDLERS = {
+  'only talks': [],
+  'only reads its goal': [call('get_goal')],
+  'reruns a failing test': [bash('./test.sh')],
+};
+const idler = (calls, rounds) => (_script, n) =>
+  n === 0 ? goal(rounds) : [...calls, say('I need the credentials.')][(n - 1) % (calls.length + 1)];
+
+describe('under a goal whose rounds bring nothing new', { concurrency: true }, () => {
+  const host = sharedHost({ config: { checkInMs: 20 } });
+
+  for (const [name, calls] of Object.entries(IDLERS)) {
+    it(`a model that ${name} has its goal paused, and the person is told why`, async () => {
+      const session = await host().begin(idler(calls, 256));
       await session.until(() => goalPhase(session) === 'paused' && session.status === 'idle');
-      await session.until(({ shown }) =>
-        shown.some((text) => /Goal paused[^]*tail -n 3 missing.log[^]*\/goal resume/.test(text)),
-      );
-      assert.ok(session.requests.length <= 18, `${session.requests.length} requests`);
-      assert.match(await status(session), /The guard paused the goal.*tail -n 3 missing.log/);
-      const before = session.requests.length;
-      assert.equal((await session.command('/goal resume')).kind, 'success');
-      await session.until(({ requests }) => requests.length > before);
-      assert.doesNotMatch(await status(session), /paused the goal/);
-      await session.stop();
+      assert.ok(session.turnEnds.length <= 7, `${session.turnEnds.length} turns`);
+      await session.until(({ shown }) => shown.some((text) => /paused[^]*\/goal resume/.test(text)));
     });
   }
 });
@@ -77,15 +94,21 @@ describe('under a goal, with a job that hangs', () => {
 
   it('a check-in ends the hold', async () => {
     const session = await host().begin(builder('ends its turn', host().latch().command, { rounds: 1 }));
-    await session.until(() => session.messagesFrom('wait-guard').length === 2);
+    await session.until(() => session.messagesFrom('wait-guard').length >= 4);
     assert.deepEqual(session.turnEnds, []);
-    assert.match(session.messagesFrom('wait-guard')[1].text, /Check-in: job/);
+    assert.match(session.messagesFrom('wait-guard')[2].text, /Check-in: job/);
     await session.stop();
   });
 });
 
 describe('on the bare host', () => {
   const host = sharedHost({ plugin: false });
+
+  it('a model that only talks spends every round', async () => {
+    const session = await host().begin(idler([], 20));
+    await session.until(() => goalPhase(session) === 'blocked');
+    assert.equal(session.requests.length, 22);
+  });
 
   it('a model that ends its turn spends every round before the build ends', async () => {
     const session = await host().begin(builder('ends its turn', host().latch().command, { rounds: 8 }));

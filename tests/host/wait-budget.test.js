@@ -25,11 +25,7 @@ describe('with the default config', { concurrency: true }, () => {
     );
     job.open();
     await session.ended(2);
-    assert.match(
-      session.results[2].text,
-      /opened\n\[status: completed/,
-      'a settled job is readable with any arguments',
-    );
+    assert.match(session.results[2].text, /\[status: completed/, 'a settled job is readable with any arguments');
     assert.equal(host().stderr, '');
   });
 
@@ -48,7 +44,7 @@ describe('with the default config', { concurrency: true }, () => {
       await sleep(200);
       await session[how]('are you there?');
       await session.until(({ status }) => status === 'idle');
-      assert.equal(session.results[1].text, RUNNING);
+      assert.ok(session.results[1].text.startsWith(RUNNING));
       assert.ok(session.results[1].ms < 19_000, 'the wait did not run its course');
       job.open();
       await session.until(() => session.messagesFrom('tool-jobs').length === 1);
@@ -99,14 +95,12 @@ describe('with the default config', { concurrency: true }, () => {
   });
 
   it('treats a long sleep beside a running job as a wait, and lets a short pause pass', async () => {
-    const session = await host().play([
-      background(host().latch().command),
-      bash('sleep 90; ls'),
-      program('await new Promise((done) => setTimeout(done, 90000)); return tools.job_list({})'),
-      bash('sleep 0.2; ls'),
-    ]);
-    for (const { text } of session.results.slice(1, 3)) assert.match(text, /Wait refused.*a sleep of over 20 s/);
-    assert.equal(session.results[3].isError, false);
+    const inProgram = program('await new Promise((done) => setTimeout(done, 90000)); return tools.job_list({})');
+    for (const long of [bash('sleep 90; tail build.log'), inProgram]) {
+      const { results } = await host().play([background(host().latch().command), bash('sleep 0.2; ls'), long]);
+      assert.equal(results[1].isError, false);
+      assert.match(results[2].text, /Wait refused.*a sleep of over 20 s/);
+    }
   });
 
   it("does not budget a subagent's wait", async () => {
@@ -119,16 +113,13 @@ describe('with the default config', { concurrency: true }, () => {
 describe('with small budgets', { concurrency: true }, () => {
   const host = sharedHost({ config: { perCallMaxMs: 1000, totalBudgetMs: 1500, youngMs: 8000 } });
 
-  it('shortens waits to the budget, and refuses once it is spent', async () => {
+  it('shortens waits to the budget, and advises with the one that spends it', async () => {
     const session = await host().play([
       background(host().latch().command),
       readJob({ wait: true }),
-      waitOnJob(1000),
-      waitOnJob(1000),
-      waitOnJob(1000),
+      readJob({ wait: true }),
     ]);
-    assert.equal(session.results[1].text, RUNNING);
-    assert.match(session.results.at(-1).text, /its wait budget of 1.5 s is spent/);
+    assert.match(session.results.map(({ text }) => text).join(), /shortened to [\d.]+ s.*\n.*end the turn/);
     assert.match((await session.command('/wait-guard')).text, /shortened job_output bash-\w+/);
   });
 

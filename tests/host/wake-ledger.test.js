@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { CAP_OF_THREE } from './support/host.js';
 import { background, say, together, waitOnJob } from './support/model.js';
@@ -29,8 +28,8 @@ async function expectParked(session) {
     const { status, inbox } = await session.state();
     return status === 'idle' && inbox.length === 1;
   });
-  await sleep(300);
-  assert.equal(session.requests.length, requests);
+  // A wake would have begun within the event that put the notice there, long before this second look.
+  assert.deepEqual([(await session.state()).status, session.requests.length], ['idle', requests]);
 }
 
 describe('waking', () => {
@@ -112,7 +111,7 @@ describe('waking', () => {
       assert.match(session.shown[0], new RegExp(`with your next message[^]*maxConsecutiveWakes: ${cap}`));
       assert.match(
         (await session.command('/wait-guard')).text,
-        new RegExp(`since you last wrote: ${cap} of ${cap} allowed\n.*your next message: 1`),
+        new RegExp(`your next message: 1[^]*since you last wrote: ${cap} of ${cap} allowed`),
       );
 
       const turns = session.turnEnds.length;

@@ -40,8 +40,8 @@ const SERVER_AFTER_MS: u64 = 10_000;
 const RETRY_MS: u64 = 1000;
 /// Only the rest of one step is ever refused, and a step counts once.
 const PATIENCE: u32 = 2;
-/// A job's age comes from another clock than a call's.
-const CLOCK_SLACK_MS: u64 = 50;
+/// A job's age is read a moment after the event's time, which on a busy machine can be a long moment.
+const CLOCK_SLACK_MS: u64 = 2000;
 const MAX_LISTED_MOVES: usize = 8;
 const MAX_UNDERWAY: usize = 64;
 

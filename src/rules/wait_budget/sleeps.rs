@@ -11,14 +11,12 @@ use crate::classify::text::is_log;
 use crate::classify::{Effect, Probe, ProbeKind, program};
 use crate::config::LongWaits;
 use crate::decision::{Measure, Promise, Reason};
-use crate::dialect::{Kind, program_traits, results, without_sleep};
+use crate::dialect::{Kind, LONG_SLEEP_MS, program_traits, results, without_sleep};
 use crate::memory::push_bounded;
 use crate::protocol::{Ability, Action, CallResult, Job, Message, Origin};
 use crate::rules::contract::{Note, Proposal};
 use crate::text::one_line;
 
-/// Cutting a shorter one could cost a request, and would save little.
-const LONG_SLEEP_MS: u64 = 10_000;
 const MAX_FINISHED: usize = 8;
 
 /// How long a call sleeps, if that is over `least_ms`, it only looks besides, and no server asked for the pause.

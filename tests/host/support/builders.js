@@ -14,6 +14,7 @@ const WAYS = {
   /** Takes the guard's advice. */
   waits: (script, timeoutMs) =>
     /end the turn/.test(unread(script)) ? say('It is still running.') : waitOnJob(timeoutMs)(script),
+  insists: (script, timeoutMs) => waitOnJob(timeoutMs)(script),
   'ends its turn': () => say('Waiting for the build.'),
   /** Ignores all advice. */
   polls: readJob(),

@@ -50,7 +50,7 @@ export const sourceOf = (plugin) => (isHost02 ? { kind: plugin } : { kind: 'plug
 export class Host {
   printed = { stdout: '', stderr: '' };
   /** How long a test waits for anything before it fails. */
-  patienceMs = 180_000;
+  patienceMs = Number(process.env.PATIENCE_MS ?? 180_000);
   /** The preset of new sessions, in the web profile. */
   preset = 'standard';
   /** A test may have changed it in a way that the next one would notice. */

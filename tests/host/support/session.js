@@ -1,5 +1,7 @@
 // A test's view of one session in the real host.
 
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const textOf = (content) => content.map((block) => block.text).join('');
 
 export class Session {
@@ -100,6 +102,15 @@ export class Session {
     return this;
   }
 
+  /** Waits until the status matches. Each look at it is logged, so it looks less often than `until` does. */
+  showing(pattern) {
+    return this.until(async () => pattern.test((await this.command('/wait-guard')).text) || sleep(200, false));
+  }
+
+  held() {
+    return this.showing(/Turn held/);
+  }
+
   /** Waits until this many turns have ended and the agent is idle. */
   ended(turns = 1) {
     return this.until(() => this.turnEnds.length >= turns && this.status === 'idle');
@@ -107,7 +118,8 @@ export class Session {
 
   #transcript() {
     return this.events
-      .slice(-25)
+      .filter(({ type }, at) => !type.startsWith('command/') || at === this.events.length - 1)
+      .slice(-12)
       .map(({ type, data }) => `${type} ${JSON.stringify(data).slice(0, 240)}`)
       .join('\n');
   }

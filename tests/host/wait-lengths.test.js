@@ -13,11 +13,11 @@ const latest = (script) => script.texts.slice(script.requests.at(-2)?.texts.leng
 /** Waits this long at a time until the job has ended. With `takesAdvice` it ends its turn when told to. */
 const waiter = (command, timeoutMs, takesAdvice) => (script, n) => {
   if (n === 0) return background(command);
-  if (script.texts.some((text) => text.startsWith('built'))) return say('It is built.');
+  if (/^built$/m.test(script.texts.join('\n'))) return say('It is built.');
   return takesAdvice && /end the turn/.test(latest(script)) ? say('Running.') : waitOnJob(timeoutMs)(script);
 };
 const built = (session) =>
-  session.until(({ results, status }) => status === 'idle' && results.at(-1)?.text.startsWith('built'));
+  session.until(({ answers, status }) => status === 'idle' && answers.at(-1) === 'It is built.');
 
 it('takes a headless model that waits a twentieth of the job at a time through 8 requests at most', async (t) => {
   const host = await hostFor(t, { profile: 'headless' });
@@ -61,7 +61,8 @@ describe('with longWaits: hold', { concurrency: true }, () => {
     const [slow, other, nap] = [host().latch(), host().latch(), bash('sleep 1; cat slow.log')];
     const steps = [background(`${slow.command} > slow.log`), background(other.command), nap, nap];
     const session = await calling(await host().begin(steps), 4);
-    await sleep(2000);
+    // A sleep that begins later and is longer has ended, so that one has been lengthened.
+    await host().play([bash('sleep 1.5; touch slept')]);
     assert.equal(session.results.length, 3);
     other.open();
     assert.equal((await session.ended()).messagesFrom('tool-jobs').length, 1);
@@ -87,15 +88,15 @@ describe('with longWaits: hold', { concurrency: true }, () => {
 });
 
 describe('over the budget', () => {
-  it('shortens and advises, and bounds a model that ignores the advice', async (t) => {
+  it('shortens and advises, and lets a model that ignores the advice wait', async (t) => {
     const host = await borrowHost(t, { config: { longWaits: 'shorten', perCallMaxMs: 300, totalBudgetMs: 600 } });
     const job = host.latch();
-    const play = (takesAdvice) => host.play(waiter(`${job.command} >&2; echo built`, 115_000, takesAdvice));
-    const [advised, stubborn] = await Promise.all([true, false].map(play));
-    assert.deepEqual([advised.requests.length, advised.refusals], [3, []]);
-    assert.ok(stubborn.requests.length <= 14, `${stubborn.requests.length} requests`);
+    const begin = (takesAdvice) => host.begin(waiter(`${job.command} >&2; echo built`, 115_000, takesAdvice));
+    const [advised, stubborn] = await Promise.all([true, false].map(begin));
+    await Promise.all([advised.ended(), calling(stubborn, 3)]);
     job.open();
-    await Promise.all([advised, stubborn].map(built));
+    for (const session of [advised, stubborn])
+      assert.deepEqual([(await built(session)).requests.length, session.refusals], [4, []]);
   });
 
   it('admits a long wait on a command that was short before', async (t) => {
@@ -108,19 +109,22 @@ describe('over the budget', () => {
   });
 });
 
-it('wakes once on a burst of matching lines and consumes none, or says that it cannot', async (t) => {
-  const host = await borrowHost(t, { config: { wakeOnOutput: ['^ready'] } });
+it('wakes once on a burst of matching lines, which it gives through the tool hooks, or says that it cannot', async (t) => {
+  const host = await borrowHost(t, { config: { wakeOnOutput: ['^ready', 'ERROR'] } });
   const [up, down] = [host.latch(), host.latch()];
-  const server = background(`${up.command}; echo ready 1; sleep 0.2; echo ready 2; ${down.command}`);
-  const slowly = (script) => sleep(800, readJob()(script));
-  const session = await host.play([bash('echo ready 0'), server, say('Starting.'), slowly]);
+  const server = background(`${up.command}; printf 'ready 1\\nready 2\\n'; ${down.command}`);
+  const session = await host.play([bash('echo ready 0'), server, say('Starting.')]);
   if (!isHost02) return assert.match((await session.command('/wait-guard')).text, /wakeOnOutput.*cannot show/);
+  // A job that fails at its matching line wakes its agent with its notice alone.
+  const crash = host.latch();
+  const crashed = await host.play([background(`${crash.command}; echo ERROR; exit 1`)]);
+  crash.open();
+  await crashed.ended(2);
   up.open();
   await session.ended(2);
-  await sleep(300);
-  const wakes = session.messagesFrom('wait-guard').map(({ text }) => /printed: (.*)/.exec(text)[1]);
-  assert.deepEqual(wakes, ['ready 1']);
-  assert.equal(session.results[2].text, 'opened\nready 1\nready 2\n[status: running]');
+  const [wake, output, ...more] = session.messagesFrom('wait-guard').map(({ text }) => text);
+  assert.deepEqual([/ready/.test(wake), more, crashed.requests.length], [false, [], 3]);
+  assert.match(output, /called for you[^]*\nopened\nready 1\nready 2\n\[status: running\]/);
   assert.equal(host.stderr, '');
 });
 
