@@ -2,19 +2,22 @@
 
 use std::collections::VecDeque;
 
+use super::jobs::Concern;
 use super::open_calls::OpenCall;
+use super::view::View;
+use crate::classify::program;
 use crate::config::Config;
-use crate::dialect::ToolCall;
+use crate::dialect::{Kind, ToolCall};
 use crate::memory::push_bounded;
 
 const KEPT_CALLS: usize = 32;
 
-/// The pauses since the last run of a call. A call that has not run before has only its own sleep.
+/// The pauses since the last run of a call. For a first run, they are those just before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pace {
-    /// The time spent in other calls that only sleep or look.
+    /// The time that other calls slept or blocked.
     pub between_ms: u64,
-    /// How long the call itself sleeps, or blocked when it last ran.
+    /// How long the call itself sleeps, and how long it blocked when it last ran.
     pub own_ms: u64,
 }
 
@@ -24,23 +27,55 @@ impl Pace {
     }
 }
 
+impl View<'_> {
+    /// Whether a call is a slow poll of something outside the host. That is a wait and not a loop,
+    /// because no notice will ever tell the agent of the change.
+    pub(crate) fn is_paced(&self, open: &OpenCall) -> bool {
+        let text = open.call.look().map_or(open.call.source(), |probe| &probe.label);
+        open.pace.is_slow(self.config)
+            && !open.call.is_about_own_work()
+            && !matches!(self.concern(text), Concern::Job(_) | Concern::Service)
+    }
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Paces(VecDeque<(u64, Pace)>);
+pub(super) struct Paces {
+    /// For each recent call: the pauses since it ended, and how long it blocked beyond its own sleep.
+    calls: VecDeque<(u64, Pace)>,
+    last_pause_ms: u64,
+}
 
 impl Paces {
     pub(super) fn of(&self, call: &ToolCall) -> Pace {
-        let Some(identity) = &call.identity else { return Pace::default() };
-        let last = self.0.iter().find(|(key, _)| *key == identity.key).map(|(_, pace)| *pace).unwrap_or_default();
-        Pace { own_ms: last.own_ms.max(identity.sleep_ms), ..last }
+        let last = self.calls.iter().find(|(known, _)| Some(*known) == key(call)).map(|(_, pace)| *pace);
+        let mut pace = last.unwrap_or(Pace { between_ms: self.last_pause_ms, own_ms: 0 });
+        // The time between two starts of a job goes into waiting for that job.
+        if matches!(&call.kind, Kind::Command(command) if command.in_background) {
+            pace.between_ms = 0;
+        }
+        Pace { own_ms: pace.own_ms.saturating_add(call.certain_sleep_ms()), ..pace }
     }
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, ran_ms: u64) {
-        let Some(identity) = &open.call.identity else { return };
-        self.0.retain(|(key, _)| *key != identity.key);
-        if !open.call.is_work() && !open.made_calls {
-            let paused_ms = ran_ms.max(open.call.sleep_ms());
-            self.0.iter_mut().for_each(|(_, pace)| pace.between_ms = pace.between_ms.saturating_add(paused_ms));
+        let call = &open.call;
+        // A slow test suite is work that takes time, and no pause.
+        let (sleep_ms, only_waits) = match &call.kind {
+            Kind::Program { code, .. } => (program::opening_sleep(code).unwrap_or(0), program::sets_timer(code)),
+            _ => (call.certain_sleep_ms(), !call.is_work() || call.identity.as_ref().is_some_and(|it| it.may_block)),
+        };
+        self.last_pause_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
+        self.calls.retain(|(known, _)| Some(*known) != key(call));
+        for (_, pace) in &mut self.calls {
+            pace.between_ms = pace.between_ms.saturating_add(self.last_pause_ms);
         }
-        push_bounded(&mut self.0, (identity.key, Pace { between_ms: 0, own_ms: ran_ms }), KEPT_CALLS);
+        if let Some(key) = key(call) {
+            let own_ms = self.last_pause_ms.saturating_sub(call.certain_sleep_ms());
+            push_bounded(&mut self.calls, (key, Pace { between_ms: 0, own_ms }), KEPT_CALLS);
+        }
     }
+}
+
+/// Equal for the same call, and for looks at the same target however they are worded.
+fn key(call: &ToolCall) -> Option<u64> {
+    call.look().map(|probe| probe.target).or(call.identity.as_ref().map(|identity| identity.key))
 }

@@ -1,6 +1,6 @@
 //! What the classifiers say of a call.
 
-use super::mask;
+use super::mask::{self, Masked};
 
 /// What running a call can achieve.
 #[derive(Clone, Debug)]
@@ -44,13 +44,17 @@ impl Probe {
         Self { target, wording, label, kind, sleep_ms: 0, noise: Default::default() }
     }
 
+    pub fn mask(&self, result: &str) -> Masked {
+        mask::mask(result, &self.noise)
+    }
+
     /// Hashes this probe's result, leaving out what moves by itself.
     pub fn fingerprint(&self, result: &str) -> u64 {
-        mask::fingerprint(result, &self.noise)
+        self.mask(result).fingerprint
     }
 }
 
 /// Hashes a text of unknown origin, leaving out what moves by itself.
 pub(crate) fn fingerprint(text: &str) -> u64 {
-    mask::fingerprint(text, &mask::Noise::default())
+    mask::mask(text, &mask::Noise::default()).fingerprint
 }

@@ -11,7 +11,12 @@ static DROPPED: Pattern = pattern!(
     "operation timed out|etimedout|(i/o|handshake) timeout|h[au]ng up|broken pipe|unexpected eof|empty reply",
     "fetch failed|temporary failure|could not resolve host",
 );
-static GATEWAY_ERROR: Pattern = pattern!("bad gateway|service unavailable|error: 50[234]");
+/// A gateway's error, a timeout, or a lock that someone else holds.
+static BUSY: Pattern = pattern!(
+    "bad gateway|service unavailable|error: 50[234]|timed out|timeout|deadline exceeded|exit code: 124",
+    r"\blocked\b|\.lock'?: file exists|(get|acquir|obtain|hold|wait).{0,40}\block\b|\block\b.{0,40}\bheld\b",
+    "resource busy|temporarily unavailable|by another process",
+);
 static NOT_LISTENING: Pattern =
     pattern!("(connection|actively) refused|econnrefused|(failed to|couldn't|unable to) connect");
 static UNAUTHORISED: Pattern = pattern!(
@@ -27,21 +32,21 @@ const HEALTHY: &str = "ok up healthy success 200 201";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setback {
-    /// The connection broke, which the next try may not meet.
-    Dropped,
+    /// The connection broke, time ran out or a lock was held. The next try may not meet that.
+    Passing,
     /// Nothing listens at the address yet.
     NotListening,
     Unauthorised,
 }
 
-/// A status code or a gateway's error counts only in a failure: a health check shows them as its answer.
+/// A status code or a sign of being busy counts only in a failure, because a health check shows them as its answer.
 pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
     let end = ending(result);
     let says = |phrases: &Pattern| phrases.is_match(&end);
     if says(&UNAUTHORISED) || has_failed && words(&end).any(|word| listed("401 403", word)) {
         Some(Setback::Unauthorised)
-    } else if says(&DROPPED) || has_failed && says(&GATEWAY_ERROR) {
-        Some(Setback::Dropped)
+    } else if says(&DROPPED) || has_failed && says(&BUSY) {
+        Some(Setback::Passing)
     } else {
         says(&NOT_LISTENING).then_some(Setback::NotListening)
     }
@@ -51,7 +56,7 @@ pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
 pub(crate) fn curl_setback(exit_code: u32) -> Option<Setback> {
     match exit_code {
         7 => Some(Setback::NotListening),
-        6 | 18 | 28 | 35 | 52 | 55 | 56 | 92 => Some(Setback::Dropped),
+        6 | 18 | 28 | 35 | 52 | 55 | 56 | 92 => Some(Setback::Passing),
         _ => None,
     }
 }

@@ -50,6 +50,11 @@ pub(super) fn is_among(word: &[u8], list: &str) -> bool {
     list.split(' ').any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
 }
 
+/// The runs of letters in a text, such as the words in a tool's name.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty())
+}
+
 pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
 use crate::classify::text::hash;
-use crate::classify::{Effect, Probe, program};
+use crate::classify::{Effect, Probe, ProbeKind, program};
 use crate::config::Config;
 
 /// Enough of a command to name it, and to tell what it starts.
@@ -131,6 +131,22 @@ impl ToolCall {
             Kind::Command(command) => &command.line,
             Kind::Program { code, .. } => code,
             _ => "",
+        }
+    }
+
+    /// Whether its tool is one for the agent's own jobs or subagents.
+    pub(crate) fn is_about_own_work(&self) -> bool {
+        self.kind.job().is_some()
+            || matches!(self.kind, Kind::Delegation { .. })
+            || self.look().is_some_and(|probe| probe.kind == ProbeKind::Roster)
+            || self.tool == "send_message"
+    }
+
+    /// How long any call is certain to sleep, including a command that is work.
+    pub(crate) fn certain_sleep_ms(&self) -> u64 {
+        match (&self.effect, &self.identity) {
+            (Effect::Work, Some(identity)) => identity.sleep_ms,
+            _ => self.sleep_ms(),
         }
     }
 

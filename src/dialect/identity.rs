@@ -19,6 +19,7 @@ const CONTENTS: [&str; 3] = ["content", "file_text", "contents"];
 const SUBJECTS: [&str; 6] = ["url", "query", "pattern", "selector", "name", "id"];
 const CREDENTIALS: [&str; 8] = ["token", "Token", "auth", "password", "secret", "api_key", "apiKey", "profile"];
 const RATE_LIMITS: [&str; 5] = ["rate limit", "rate-limit", "limiter", "throttl", "429"];
+const EDITED_TEXTS: [[&str; 2]; 2] = [["old_string", "new_string"], ["old_str", "new_str"]];
 const MAX_SUBJECT_BYTES: usize = 256;
 const MAX_PLAN_ITEMS: usize = 64;
 
@@ -37,8 +38,16 @@ pub(crate) struct Identity {
     pub authority: u64,
     /// Its description says that it tests a rate limit.
     pub tests_rate_limit: bool,
-    /// Its name says that it blocks until something happens.
-    pub is_wait: bool,
+    /// Its name or its command says that it blocks until something happens.
+    pub may_block: bool,
+    /// The sum of the numbers in its description, which grows if the model is counting its runs.
+    pub count: u64,
+    /// Its description says how many runs there will be, as "run 7 of 10" does.
+    pub has_total: bool,
+    /// One of its arguments has several words, so it is no mere key press or click.
+    pub has_prose: bool,
+    /// For a call that names something by an id: a hash of the id, and one of the rest of the call.
+    pub reference: Option<(u64, u64)>,
     pub plan: Option<Plan>,
 }
 
@@ -65,16 +74,16 @@ impl Identity {
             _ => find(&PATHS),
         };
         let (frame, authority) = hash_fields(tool, fields, main.map(|(name, _)| name));
-        let is_wait = tool.split('_').any(|word| matches!(word, "wait" | "await" | "sleep"));
-        let mut identity = Self { frame, authority, is_wait, ..Self::default() };
+        let mut identity = Self { frame, authority, may_block: classify::names_wait(tool), ..Self::default() };
+        identity.read_description(find(&["description"]).map_or("", |(_, text)| text));
+        let mut texts = fields.iter().filter(|(name, _)| !CAPTIONS.contains(&name.as_str()));
+        identity.has_prose = texts.any(|(_, value)| value.as_str().is_some_and(|text| text.contains(' ')));
         let main_hash = match main {
             Some(("code", code)) => hash_code(code),
             Some(("command", line)) => {
                 let gist = classify::gist(line, None);
-                let description = find(&["description"]).filter(|(_, text)| text.len() <= MAX_SUBJECT_BYTES);
-                let description = description.map(|(_, text)| text.to_ascii_lowercase()).unwrap_or_default();
-                identity.tests_rate_limit = RATE_LIMITS.iter().any(|words| description.contains(words));
-                (identity.sleep_ms, identity.numbered) = (gist.sleep_ms, gist.numbered);
+                (identity.sleep_ms, identity.may_block, identity.numbered) =
+                    (gist.sleep_ms, gist.may_block, gist.numbered);
                 gist.hash
             }
             Some((_, path)) => {
@@ -85,13 +94,26 @@ impl Identity {
                 hash(plain_path(hidden.as_deref().unwrap_or(path)))
             }
             None => {
-                identity.subject = find(&SUBJECTS).map(|(_, text)| start_of(text)).unwrap_or_default();
+                let brief = || find(&["description"]).filter(|_| tool.starts_with("subagent"));
+                identity.subject = find(&SUBJECTS).or_else(brief).map(|(_, text)| start_of(text)).unwrap_or_default();
                 identity.plan = (tool == "todo_write").then(|| plan(&arguments["todos"])).flatten();
                 0
             }
         };
         identity.key = hash((frame, main_hash));
+        identity.reference = fields.iter().find(|(name, _)| is_reference(name)).map(|(name, value)| {
+            let id = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            (hash(id), hash((frame.wrapping_sub(hash((name, value))), main_hash)))
+        });
         Some(identity)
+    }
+
+    fn read_description(&mut self, description: &str) {
+        let description = start_of(description).to_ascii_lowercase();
+        let numbers = description.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u32>().ok());
+        self.count = numbers.clone().map(u64::from).sum();
+        self.has_total = numbers.count() > 1 && (description.contains(" of ") || description.contains('/'));
+        self.tests_rate_limit = RATE_LIMITS.iter().any(|words| description.contains(words));
     }
 
     /// Its key without the counter, if its command or its path names a file that an earlier call wrote.
@@ -104,6 +126,25 @@ impl Identity {
     }
 }
 
+fn is_reference(name: &str) -> bool {
+    matches!(name, "id" | "ref" | "uid") || name.ends_with("_id") || name.ends_with("Id")
+}
+
+/// For an edit that only changes a number in a comment: the names of its two texts, and what is left
+/// of either without such numbers. In Markdown, what looks like a comment is a heading.
+fn renumbering(fields: &Map<String, Value>) -> Option<([&'static str; 2], String)> {
+    let names = *EDITED_TEXTS.iter().find(|[old, _]| fields.contains_key(*old))?;
+    let is_markdown = PATHS.iter().filter_map(|name| fields.get(*name)?.as_str()).any(|path| path.ends_with(".md"));
+    let without_numbers = |line: &str| {
+        let comment = ["// ", "# ", "/* ", "-- "].iter().filter_map(|mark| line.find(mark)).min();
+        let (code, comment) = line.split_at(comment.unwrap_or(line.len()));
+        code.to_owned() + &comment.replace(|c: char| c.is_ascii_digit(), "") + "\n"
+    };
+    let [old, new] =
+        names.map(|name| Some(fields.get(name)?.as_str()?.lines().map(without_numbers).collect::<String>()));
+    Some((names, old.filter(|old| !is_markdown && Some(old) == new.as_ref())?))
+}
+
 fn hide_in_file_name(counter: &NumberedName, path: &str) -> Option<String> {
     let (directory, file) = path.split_at(path.rfind(['/', '\\']).unwrap_or(0));
     counter.hidden_in(file).map(|file| format!("{directory}{file}"))
@@ -113,11 +154,12 @@ fn hide_in_file_name(counter: &NumberedName, path: &str) -> Option<String> {
 fn hash_fields(tool: &str, fields: &Map<String, Value>, main: Option<&str>) -> (u64, u64) {
     let is_hosts_own = !tool.starts_with("mcp__");
     let mut authority = hash(tool);
-    let mut frame = authority;
+    let (renumbered, text) = renumbering(fields).unzip();
+    let mut frame = hash((authority, text));
     for (name, value) in fields {
         let name = name.as_str();
         let is_cosmetic = TIME_LIMITS.contains(&name) && fields.len() > 1 || is_hosts_own && CAPTIONS.contains(&name);
-        if is_cosmetic || Some(name) == main {
+        if is_cosmetic || Some(name) == main || renumbered.is_some_and(|names| names.contains(&name)) {
             continue;
         }
         frame = frame.wrapping_add(hash((name, value)));

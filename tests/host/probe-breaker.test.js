@@ -11,6 +11,7 @@ const cases = readdirSync(CASES)
   .filter((file) => file.endsWith('.jsonl'))
   .flatMap((file) => readFileSync(new URL(file, CASES), 'utf8').trim().split('\n'))
   .map((line) => JSON.parse(line))
+  .filter(({ missed }) => !missed)
   // Each call is played as a step of its own, with nothing in between.
   .filter(({ calls }) => calls.every(({ user, step, gapMs }) => !user && step === undefined && !(gapMs > 120_000)));
 

@@ -89,7 +89,7 @@ fn new_output_is_allowed_except_from_a_job_that_will_report() {
 }
 
 #[test]
-fn a_job_that_has_settled_or_printed_is_readable() {
+fn a_job_that_has_settled_or_printed_is_readable_until_it_has_been_read_to_its_end() {
     let mut host = with_job();
     host.world.jobs[0]["printed"] = 0.into();
     assert_eq!(host.play_all(vec![job_read(""); 4]), "..hR");
@@ -97,7 +97,8 @@ fn a_job_that_has_settled_or_printed_is_readable() {
     assert!(!host.play(&job_read("hello")).has("refuse"));
     host.world.jobs[0]["status"] = "completed".into();
     let settled = tool("job_output", json!({"job_id": "bash-1"}), "(no new output)\n[status: completed]");
-    assert!(!host.play_all(vec![settled; 20]).contains(['R', 'E', 'C']));
+    assert_eq!(host.play_all(vec![settled.clone(); 3]), "..h");
+    assert!(host.play(&settled).text("refuse").contains("has finished"));
 }
 
 #[test]

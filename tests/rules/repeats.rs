@@ -118,11 +118,11 @@ fn what_does_not_matter_is_no_part_of_a_call() {
         ("sleep 1 && ./check", "same"),
     ];
     let worded = wordings.iter().zip(1..).map(|((command, result), n)| {
-        tool("bash", json!({"command": command, "description": format!("try {n}"), "timeoutMs": n * 1000}), result)
+        tool("bash", json!({"command": command, "description": "x".repeat(n), "timeoutMs": n * 1000}), result)
     });
     assert_eq!(refused_at(worded), Some(8));
     assert_eq!(refused_at((0..9).map(|n| failing("rspec", &format!("1 failure\nRandomized with seed {n}")))), Some(6));
-    assert_eq!(refused_at((0..9).map(|n| bash("rspec", &format!("0 failures\nRandomized with seed {n}")))), None);
+    assert_eq!(refused_at((0..9).map(|n| bash("rspec", &format!("0 failures\nRandomized with seed {n}")))), Some(8));
     let update = |n| tool("mcp__tracker__update", json!({"id": 1, "description": format!("draft {n}")}), "ok");
     assert_eq!(refused_at((0..12).map(update)), None);
     assert_eq!(refused_at((0..12).map(|n| bash(&format!("cd pkg{n} && make"), "ok"))), None);
@@ -146,8 +146,9 @@ fn rewriting_the_plan_is_progress_only_when_an_item_is_finished() {
 #[test]
 fn silence_clears_the_counts_and_a_sleep_is_no_silence() {
     let slow_look = bash("sleep 180; tail a.log", "compiling");
-    assert_eq!(refused_at(vec![with(slow_look.clone(), "takesMs", 180_000); 4]), Some(4));
-    assert_eq!(refused_at(vec![with(slow_look, "gapMs", 183_000); 4]), Some(4));
+    for call in [with(slow_look.clone(), "takesMs", 180_000), with(slow_look, "gapMs", 183_000)] {
+        assert_eq!(Fake::new(json!({"pacedPollMs": 600_000})).play_all(vec![call; 4]), "..hR");
+    }
     assert_eq!(refused_at(vec![with(status(), "gapMs", 121_000); 12]), None);
 }
 
@@ -196,7 +197,7 @@ fn retries_after_a_dropped_connection_and_doubling_pauses_pass() {
     let reset = || failing("curl -fsS https://a.example.test/a", "curl: (56) Connection reset by peer");
     check(vec![reset(); 6], "....hR");
     check(vec![bash("curl -s https://a.example.test/a", "(no output)\n[exit code: 56]"); 6], "....hR");
-    assert_eq!(refused_at(rounds(6, &[reset(), sleep(15)])), Some(11));
+    assert_eq!(refused_at(rounds(6, &[reset(), sleep(10)])), Some(11));
     let push = |before: &str| failing(&format!("{before}git push"), "remote is busy");
     let pauses = [1, 2, 4, 8, 16, 30, 60, 60];
     assert_eq!(refused_at(pauses.map(|seconds| push(&format!("sleep {seconds}; ")))), None);
@@ -294,5 +295,86 @@ fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
         };
         assert_eq!(refused_at(|n| n), Some(16 + limit));
         assert_eq!(refused_at(|n| n - 1), Some(limit), "the last result is still there");
+    }
+}
+
+#[test]
+fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
+    let poll = |seconds: u64, look: &str| {
+        vec![with(bash(&format!("sleep {seconds}; {look}"), "pending"), "takesMs", seconds * 1000); 130]
+    };
+    assert_eq!(refused_at(poll(14, "gh pr checks 7")), Some(4));
+    assert_eq!(refused_at(poll(30, "gh pr checks 7")), Some(115));
+    assert_eq!(refused_at(poll(30, "./shipit status")), Some(115));
+    assert_eq!(refused_at(rounds(130, &[with(sleep(30), "takesMs", 30_000), with(status(), "gapMs", 0)])), Some(229));
+    let unhurried = [poll(30, "gh pr checks 7")[..9].to_vec(), vec![bash("gh pr checks 7", "pending"); 9]].concat();
+    assert_eq!(refused_at(unhurried), Some(12));
+    assert!(Fake::new(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));
+
+    let mut host = Fake::new(json!({}));
+    host.start_job("bash-1")["label"] = "make > build.log".into();
+    assert!(host.play_all(poll(15, "tail build.log")).starts_with("..hR"));
+}
+
+#[test]
+fn a_relaunch_is_counted_across_its_own_notices() {
+    let refused_round = |launch: fn(u32) -> Value, source: &str, output: fn(u32) -> Option<String>| {
+        let mut host = Fake::new(json!({}));
+        host.tell("", json!({"host": {"can": ["read"]}}));
+        (1..=20).find(|n| {
+            let is_refused = host.play(&launch(*n)).has("refuse");
+            let job = format!("bash-{n}");
+            let notice = json!({"id": job, "source": source, "text": format!("background job {job} finished")});
+            host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
+            host.tell(ROOT, json!({"inserted": {"message": notice, "idle": true}}));
+            if let Some(text) = output(*n) {
+                host.tell(ROOT, json!({"step": {"messages": [notice]}}));
+                host.tell(ROOT, json!({"jobRead": {"job": job, "text": text}}));
+            }
+            host.tell(ROOT, json!({"delivered": {"source": source}}));
+            is_refused
+        })
+    };
+    let job = |n| {
+        let arguments = json!({"command": "./worker", "run_in_background": true});
+        tool("bash", arguments, &format!("started background job bash-{n}"))
+    };
+    let child = |n| tool("subagent", json!({"prompt": "Find the leak."}), &format!("started subagent child-{n}"));
+    assert_eq!(refused_round(job, "tool-jobs", |n| Some(format!("panic at 0xc0000{n}a8010"))), Some(9));
+    assert_eq!(refused_round(job, "tool-jobs", |_| None), Some(8));
+    assert_eq!(refused_round(child, "subagent-settled", |_| None), Some(8));
+    assert_eq!(refused_round(job, "tool-jobs", |n| Some(format!("{} rows left", 99 - n))), None);
+    assert_eq!(refused_round(job, "user", |_| None), None);
+}
+
+#[test]
+fn a_numbered_or_acknowledged_success_has_three_times_the_limit() {
+    let numbered = |call: Value, words: &'static str| {
+        (1..30).map(move |n| {
+            let mut call = call.clone();
+            call["args"]["description"] = format!("Run {n}{words}").into();
+            call
+        })
+    };
+    assert_eq!(refused_at(numbered(bash("npm test", "12 passed"), "")), Some(24));
+    assert_eq!(refused_at(numbered(failing("npm test", "1 failed"), " of 30")), Some(6));
+    assert_eq!(refused_at(numbered(bash("cat /proc/flag", "0"), "")), Some(4));
+    assert_eq!(refused_at(numbered(bash("cat /proc/flag", "0"), " of 30")), Some(24));
+    assert_eq!(refused_at(vec![tool("mcp__web__click", json!({"ref": "e3"}), "Clicked Next"); 30]), Some(24));
+    assert_eq!(refused_at(vec![tool("mcp__notes__add", json!({"text": "All is done."}), "ok"); 30]), Some(8));
+}
+
+#[test]
+fn advice_fits_the_call() {
+    let refusal = |call: Value| {
+        let mut host = Fake::new(json!({}));
+        host.world.session = json!({"kind": "headless"});
+        (0..9).map(|_| host.play(&call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
+    };
+    let [command, other] = [status(), tool("mcp__ci__state", json!({}), "queued")].map(refusal);
+    assert!(command.contains("shell call") && command.contains("long wait"), "{command}");
+    assert!(!other.contains("shell call") && other.contains("long wait"), "{other}");
+    for call in [bash("gh run watch 7", "queued"), tool("mcp__ci__wait", json!({}), "queued")] {
+        assert!(!refusal(call).contains("long wait"));
     }
 }

@@ -5,7 +5,7 @@ use super::times;
 use crate::classify::text::is_among;
 
 const ID_KEYS: &str = "requestid reqid traceid spanid correlationid invocationid traceparent tracecontext cfray \
-    amzid2 amzcfid nonce";
+    amzid2 amzcfid hostid nonce";
 /// These end like a request id but name a piece of data.
 const DATA_ID_KEYS: &str = "pullrequestid mergerequestid nextrequestid";
 
@@ -16,8 +16,6 @@ const TIME_WORDS: &str = "age ago duration elapsed etime etimes latency millis m
 const EPOCH_WORDS: &str = "at checked date epoch heartbeat seen since unix updated";
 /// Words that introduce a time with no colon or equals sign.
 const PROSE_WORDS: &str = "elapsed uptime age took";
-/// Numbers that differ for each run of a program.
-const RUN_WORDS: &str = "pid seed goroutine tid";
 
 const MAX_KEY_BYTES: usize = 48;
 const MIN_EPOCH_DIGITS: usize = 10;
@@ -30,8 +28,7 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(us
     if start == 0 || key.len() > MAX_KEY_BYTES {
         return None;
     }
-    // S3 gives a `HostID` with each error.
-    if assigned && (is_id_key(key) || noise.failure && key.eq_ignore_ascii_case(b"hostid"))
+    if assigned && is_id_key(key)
         || key == b"requestid"
             && value.iter().take(MAX_KEY_BYTES).take_while(|byte| **byte != b' ').any(u8::is_ascii_digit)
     {
@@ -56,7 +53,7 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(us
     } else {
         is_among(key, PROSE_WORDS)
     };
-    (is_time || noise.failure && is_among(word, RUN_WORDS)).then_some((start, start + length))
+    is_time.then_some((start, start + length))
 }
 
 fn is_id_key(key: &[u8]) -> bool {
@@ -68,7 +65,7 @@ fn is_id_key(key: &[u8]) -> bool {
 }
 
 /// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.
-fn last_word(key: &[u8]) -> &[u8] {
+pub(super) fn last_word(key: &[u8]) -> &[u8] {
     let key = key.strip_suffix(b"_s").unwrap_or(key);
     let starts_word =
         |&at: &usize| b"_-".contains(&key[at - 1]) || key[at].is_ascii_uppercase() && key[at - 1].is_ascii_lowercase();

@@ -1,50 +1,26 @@
 //! Masks one line, word by word.
 
-use super::load::Loads;
 use super::noise::Noise;
-use super::{keys, names, times};
+use super::{keys, phrases, times};
 
-/// Stands for a masked part.
-pub(super) const MASK: u8 = 0xFF;
-
-/// Everything after one of these on a line is a reading that never stands still.
-const RESTLESS_TAILS: [&str; 4] = ["load average", "Cpu(s):", "rtt min/", "round-trip"];
-const ASCII_SPINNER: &[u8] = b"|/-\\";
+pub(super) const MASK: u8 = phrases::MASK.as_bytes()[0];
 
 /// Appends `line` to `masked`, with single spaces and a mark for each moving part.
 pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
-    let line = without_spinner(line.trim_ascii().as_bytes());
-    let start = masked.len();
-    let loads = Loads::of(line, noise);
-    let mut at = 0;
+    let line = phrases::hide(line.trim_ascii(), noise);
+    let (line, mut at) = (line.as_bytes(), 0);
     while let Some(&byte) = line.get(at) {
-        let (before, rest) = line.split_at(at);
-        let made_up = match byte {
-            b'0'..=b'9' => names::made_up_number(before, rest).or_else(|| loads.length(before, rest)),
-            b'@' => names::object_hash(before, rest),
-            _ => None,
-        };
-        if let Some(length) = made_up {
-            push_mask(masked);
-            at += length;
-        } else if matches!(byte, b't' | b'T' | b'f')
-            && let Some(path) = names::temporary_path(before, rest)
-        {
-            for step in path.split_inclusive(names::is_separator) {
-                let name = step.strip_suffix(b"/").or(step.strip_suffix(b"\\")).unwrap_or(step);
-                masked.extend_from_slice(if names::is_made_up(name) { &[MASK, b'/'] } else { step });
-            }
-            at += path.len();
-        } else if byte.is_ascii_digit() {
-            at += number(line, at, noise, masked, start);
+        let rest = &line[at..];
+        if byte.is_ascii_digit() {
+            at += number(line, at, noise, masked);
         } else if byte.is_ascii_alphabetic() {
             at += word(rest, noise, masked);
         } else if rest.starts_with(b"./") && (at == 0 || b" \t'".contains(&line[at - 1])) {
             // Programs repeat a path as it was spelled.
             at += "./".len();
-        } else if is_spinner_glyph(rest) {
+        } else if byte == MASK {
             push_mask(masked);
-            at += 3;
+            at += 1;
         } else {
             if !byte.is_ascii_whitespace() {
                 masked.push(byte);
@@ -57,18 +33,12 @@ pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
 }
 
 /// Masks or copies what starts with a digit at `at`, and returns its length.
-fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>, start: usize) -> usize {
+fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>) -> usize {
     let (before, rest) = line.split_at(at);
     if let Some(length) = times::clock(rest)
         // `main.rs:12:34` is a position.
         && (length > "00:00".len() || !before.ends_with(b":"))
     {
-        // A stamp at exactly midnight names a day, as the cursor of a backfill does.
-        if !rest.starts_with(b"00:00:00")
-            && let Some(date) = times::date_start(&masked[start..])
-        {
-            masked.truncate(start + date);
-        }
         push_mask(masked);
         return length;
     }
@@ -92,13 +62,6 @@ fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>, start: us
 
 /// Masks or copies the word that opens `text`, with its value if it is a key; returns the length.
 fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
-    if matches!(text[0].to_ascii_lowercase(), b'a' | b'c' | b'j' | b'l' | b'o' | b'r') {
-        let restless = RESTLESS_TAILS.iter().any(|tail| text.starts_with(tail.as_bytes()));
-        if let Some(length) = restless.then_some(text.len()).or_else(|| times::vague_duration(text)) {
-            push_mask(masked);
-            return length;
-        }
-    }
     let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     let mut length = text.iter().take_while(in_word).count();
     // The hour in `run-14:07:03` belongs to the clock.
@@ -126,16 +89,4 @@ fn push_mask(masked: &mut Vec<u8>) {
     } else if masked.last() != Some(&MASK) {
         masked.push(MASK);
     }
-}
-
-fn without_spinner(line: &[u8]) -> &[u8] {
-    match line {
-        [glyph, b' ', rest @ ..] | [rest @ .., b' ', glyph] if ASCII_SPINNER.contains(glyph) => rest,
-        _ => line,
-    }
-}
-
-/// Braille patterns, and the circles from `◐` to `◓` and from `◴` to `◷`.
-fn is_spinner_glyph(text: &[u8]) -> bool {
-    matches!(text, [0xE2, 0xA0..=0xA3, _, ..] | [0xE2, 0x97, 0x90..=0x93 | 0xB4..=0xB7, ..])
 }

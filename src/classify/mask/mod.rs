@@ -1,19 +1,22 @@
 //! Hashes a result without the parts that move by themselves.
 //!
-//! Clocks, ages, addresses and ids differ on every look and say nothing. Counts, sizes and
+//! Clocks, ages and request ids differ on every look and say nothing. Counts, sizes and
 //! percentages are how progress shows, so a bare number is masked only when its key, its column or
 //! the command says that it is a time or a load.
 
 mod echo;
+mod ids;
 mod keys;
 mod line;
-mod load;
-mod names;
 mod noise;
+mod phrases;
 mod times;
 
 pub(super) use echo::{DATA, Echo, MOVING};
+pub(crate) use ids::Shape;
 pub(super) use noise::{Noise, Numbers};
+
+use std::collections::HashSet;
 
 use super::text::{hash, listed};
 use line::MASK;
@@ -22,19 +25,38 @@ use line::MASK;
 const HELPERS: &str = "grep egrep pgrep rg ps awk findstr";
 /// Right-aligned columns of a process listing that count seconds.
 const SECONDS_COLUMNS: &str = "ELAPSED TIME CPU CPU(s)";
+const LOAD_COLUMNS: [&str; 4] = ["%CPU", "CPU%", "CPU %", "CPU(%)"];
 /// Marks a line of curl's progress meter.
 const TRANSFER_METER: &str = "--:--:--";
 
-pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
+/// A result without the parts that move by themselves.
+pub(crate) struct Masked {
+    /// Equal for two results that say the same.
+    pub fingerprint: u64,
+    text: Vec<u8>,
+}
+
+impl Masked {
+    /// A result in which every character matters.
+    pub fn verbatim(result: &str) -> Self {
+        Self { fingerprint: hash(result), text: Vec::new() }
+    }
+
+    pub fn shape(&self) -> Shape {
+        Shape::of(&String::from_utf8_lossy(&self.text))
+    }
+}
+
+pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
     // A made-up name that is the whole answer is what was asked for, as from `mktemp`.
     if result.starts_with('/') && !result.trim_end().contains([' ', '\n', ':']) {
-        return hash(result.trim_end());
+        return Masked::verbatim(result.trim_end());
     }
     let mut masked = Vec::with_capacity(result.len() + 1);
     let mut echoes = echo::Matcher::new(&noise.echoes);
     let has_meter = result.contains(TRANSFER_METER);
     let (mut seconds_column, mut load_column) = (None, None);
-    let mut previous = 0..0;
+    let mut seen = HashSet::new();
     let mut lines = result.trim_end().lines().peekable();
     while let Some(raw) = lines.next() {
         let line = raw.trim_ascii();
@@ -53,31 +75,29 @@ pub(super) fn fingerprint(result: &str, noise: &Noise) -> u64 {
             line::mask(line, noise, &mut masked);
             drop_digits(&mut masked, start);
         } else if let Some(field) =
-            moving_field(raw, noise.numbers, seconds_column).or_else(|| load::field(raw, fields(raw), load_column?))
+            moving_field(raw, noise.numbers, seconds_column).or_else(|| load_field(raw, load_column?))
         {
             line::mask(&raw[..field.start], noise, &mut masked);
             line::mask(&raw[field.end..], noise, &mut masked);
         } else {
             let is_header = || !line.bytes().any(|byte| byte.is_ascii_digit());
             if !noise.processes && line.contains('%') && is_header() {
-                load_column = load::column(raw);
+                load_column = LOAD_COLUMNS.iter().find_map(|name| raw.find(name));
             } else if noise.processes && is_header() {
                 let header = fields(raw).find(|field| listed(SECONDS_COLUMNS, &raw[field.clone()]));
                 seconds_column = header.map(|field| field.end).or(seconds_column);
             }
             line::mask(line, noise, &mut masked);
         }
-        if masked.len() == start || noise.repeats && masked[start..] == masked[previous.clone()] {
+        if masked.len() == start || noise.repeats && !seen.insert(hash(&masked[start..])) {
             masked.truncate(start);
         } else {
-            previous = start..masked.len();
             masked.push(b'\n');
         }
     }
-    if noise.unordered {
-        return masked.split(|byte| *byte == b'\n').map(hash).fold(0, u64::wrapping_add);
-    }
-    hash(masked)
+    let lines = masked.split(|byte| *byte == b'\n');
+    let fingerprint = if noise.unordered { lines.map(hash).fold(0, u64::wrapping_add) } else { hash(&masked) };
+    Masked { fingerprint, text: masked }
 }
 
 /// Whether a line is blank or underlines a table header, whose width follows its column.
@@ -130,4 +150,10 @@ fn moving_field(line: &str, numbers: Numbers, column_end: Option<usize>) -> Opti
     }?;
     let numeric = line[field.clone()].bytes().all(|b| b.is_ascii_digit() || b == b'.' || b == b',');
     numeric.then_some(field)
+}
+
+/// The field of a table's row that lies under its column of load.
+fn load_field(row: &str, column: usize) -> Option<std::ops::Range<usize>> {
+    let is_load = |text: &str| text.contains(['.', '%']) && text.trim_end_matches('%').parse::<f32>().is_ok();
+    fields(row).filter(|field| is_load(&row[field.clone()])).min_by_key(|field| field.start.abs_diff(column))
 }

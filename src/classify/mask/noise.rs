@@ -10,9 +10,7 @@ pub(in crate::classify) struct Noise {
     pub processes: bool,
     /// It asks how busy a machine is, so its percentages never stand still.
     pub percentages: bool,
-    /// It failed, and the process and the random seed that it failed with change nothing.
-    pub failure: bool,
-    /// It looks in a wait loop, so how often a line repeats says nothing.
+    /// It asks the same thing more than once, so how often a line repeats says nothing.
     pub repeats: bool,
     /// It has independent parts, which may be asked in any order.
     pub unordered: bool,

@@ -1,4 +1,4 @@
-//! The shapes of clocks, dates and durations.
+//! The shapes of clocks and durations.
 
 use crate::classify::text::is_among;
 
@@ -9,9 +9,6 @@ const UNITS: &str = "ms msec s sec secs second seconds milliseconds min mins min
     us";
 /// Units too slow to tick between looks: `12 days` is a count unless `ago` follows.
 const SLOW_UNITS: &str = "day days week weeks month months year years";
-const VAGUE_AMOUNTS: [&str; 7] = ["about an ", "about a ", "less than a ", "a few ", "over an ", "an ", "a "];
-const MONTHS: &str = "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 /// Years to milliseconds. No shape here is followed without end, so masking stays linear.
 const MAX_DURATION_PARTS: usize = 7;
 
@@ -94,18 +91,6 @@ fn duration(text: &[u8]) -> Option<usize> {
     (end > 0).then_some(end)
 }
 
-/// `About a minute`, `less than a second` or `just now`.
-pub(super) fn vague_duration(text: &[u8]) -> Option<usize> {
-    let opens =
-        |phrase: &&str| text.get(..phrase.len()).is_some_and(|head| head.eq_ignore_ascii_case(phrase.as_bytes()));
-    if opens(&"just now") {
-        return Some("just now".len());
-    }
-    let amount = VAGUE_AMOUNTS.into_iter().find(opens)?.len();
-    let unit = letters(&text[amount..]);
-    (unit.len() > 3 && is_among(unit, UNITS)).then_some(amount + unit.len())
-}
-
 /// An epoch in seconds or finer, or a timing printed to the microsecond.
 pub(super) fn clock_reading(text: &[u8]) -> Option<usize> {
     let whole = digits(text);
@@ -113,43 +98,4 @@ pub(super) fn clock_reading(text: &[u8]) -> Option<usize> {
     let is_epoch =
         matches!(whole, 10 | 13 | 16 | 19) && matches!(text, [b'1', b'5'..=b'9', ..] | [b'2', b'0'..=b'4', ..]);
     (is_epoch || fraction == ".000000".len()).then_some(whole + fraction)
-}
-
-/// Where the date that ends `line` starts; called when a time of day follows.
-pub(super) fn date_start(line: &[u8]) -> Option<usize> {
-    let mut words = [(0, &line[..0]); 4];
-    let mut end = line.len();
-    for word in &mut words {
-        end -= line[..end].iter().rev().take(2).take_while(|byte| b" ,T:_".contains(byte)).count();
-        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/.".contains(byte);
-        let start = end - line[..end].iter().rev().take(12).take_while(in_word).count();
-        *word = (start, &line[start..end]);
-        end = start;
-    }
-    let is_day = |word: &[u8]| matches!(word.len(), 1 | 2) && digits(word) == word.len();
-    let is_year = |word: &[u8]| word.len() == 4 && digits(word) == 4;
-    let first = match words.map(|(_, word)| word) {
-        [date, ..] if is_numeric_date(date) => 0,
-        [day, month, ..] if is_day(day) && is_name(month, MONTHS) => 1,
-        [year, month, day, _] if is_year(year) && is_name(month, MONTHS) && is_day(day) => 2,
-        [year, day, month, _] if is_year(year) && is_name(month, MONTHS) && is_day(day) => 2,
-        _ => return None,
-    };
-    Some(words[first + usize::from(is_name(words[first + 1].1, WEEKDAYS))].0)
-}
-
-fn is_numeric_date(word: &[u8]) -> bool {
-    let mut lengths = word
-        .split(|byte| b"-/.".contains(byte))
-        .map(|part| if digits(part) == part.len() || is_name(part, MONTHS) { part.len() } else { 0 });
-    matches!(
-        [(); 4].map(|()| lengths.next()),
-        [Some(4), Some(2), Some(2), None] | [Some(1..=2), Some(1..=3), Some(4), None]
-    )
-}
-
-/// Whether `word` is one of `names`, in full or cut to three letters.
-fn is_name(word: &[u8], names: &str) -> bool {
-    let mut names = names.split(' ').map(str::as_bytes);
-    names.any(|name| word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3]))
 }

@@ -1,7 +1,8 @@
 //! What is left of a command line without the parts that a model varies from one try to the next.
 
 use super::lexer::{self, Command, Joint};
-use crate::classify::mask::{self, Echo, Noise};
+use super::purpose::names_wait;
+use crate::classify::mask::{self, Echo, Masked, Noise};
 use crate::classify::text::{hash, is_among, is_flag, listed, with_time_unit};
 
 const SLEEPS: &str = "sleep start-sleep";
@@ -15,6 +16,8 @@ pub(crate) struct Gist {
     pub hash: u64,
     /// How long those sleeps take.
     pub sleep_ms: u64,
+    /// Apart from those sleeps, its words say that it waits for something.
+    pub may_block: bool,
     /// A file with a counter in its name, to which the command writes text that it holds itself.
     pub numbered: Option<NumberedName>,
 }
@@ -63,21 +66,21 @@ pub(crate) fn gist(line: &str, counter: Option<&NumberedName>) -> Gist {
     Gist {
         hash: hash((moves, hidden.as_deref().unwrap_or(text), last.joint == Joint::Background)),
         sleep_ms: opening.iter().chain(closing).filter_map(sleep_ms).fold(0, u64::saturating_add),
+        may_block: core.iter().flat_map(|c| &c.words).any(|word| !word.contains(' ') && names_wait(word)),
         numbered,
     }
 }
 
-/// Hashes the result of a call that is no probe, leaving out what moves by itself. `line` is its command, if any.
-pub(crate) fn work_fingerprint(line: &str, result: &str, has_failed: bool) -> u64 {
+/// Masks the result of a call that is no probe. `line` is its command, if any.
+pub(crate) fn mask_work(line: &str, result: &str) -> Masked {
     let commands = lexer::commands(line);
     let announcement = |command: &Command| Echo { pattern: command.words[1..].join(" "), branch: None, looped: false };
     let noise = Noise {
         processes: commands.iter().any(|command| is_named(command, PROCESS_LISTERS)),
         echoes: parts(&commands).0.iter().filter(|c| is_announcement(c)).take(4).map(announcement).collect(),
-        failure: has_failed,
         ..Noise::default()
     };
-    mask::fingerprint(result, &noise)
+    mask::mask(result, &noise)
 }
 
 /// What only leads up to the point, the point, and the sleeps after it.

@@ -12,7 +12,10 @@ mod runs;
 mod services;
 
 pub(crate) use files::written_files;
-pub(crate) use gist::{NumberedName, gist, work_fingerprint};
-pub(crate) use purpose::{authority, host_of, is_local, may_start_server, measures_time, names_start, request};
+pub(crate) use gist::{NumberedName, gist, mask_work};
+pub(crate) use purpose::{
+    authority, host_of, is_acknowledgement, is_local, may_start_server, measures_time, names_start, names_wait,
+    request, takes_next,
+};
 pub(crate) use runs::detaches;
 pub(crate) use services::is_service;

@@ -3,7 +3,7 @@
 use super::lexer;
 use super::runs::{Run, leaves_process, runs};
 use super::services::{ENDING, has_service};
-use crate::classify::text::{Pattern, hash, listed, pattern};
+use crate::classify::text::{Pattern, hash, is_among, listed, pattern, words};
 
 /// What a command that times something contains.
 static STOPWATCH: Pattern = pattern!(
@@ -16,6 +16,16 @@ const LOCAL_HOSTS: [&str; 4] = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 const STARTING: &str = "start restart up reload apply deploy launch boot start-service restart-service";
 /// Programs that do a job and end, beyond those whose words say so.
 const FINITE: &str = "make cmake ninja pytest jest vitest msbuild gcc sleep train rsync wget curl tar terraform pip";
+
+const WAITING: &str = "wait await watch poll until sleep";
+/// Words of a call that works on another item each time that it is made.
+const TAKING: &str = "next pop take dequeue claim consume receive lease step stepi advance drain process one batch \
+    bisect random sample fuzz";
+/// Words of a call that gives input to a screen or a device.
+const INPUT: &str = "click tap press key keys keyevent keystroke sendkeys scroll swipe xdotool undo redo";
+const ACKNOWLEDGING: &str = "ok okay done success true status result pressed clicked tapped scrolled";
+/// A longer answer to a key press or a click shows the screen, and so says whether anything happened.
+const MAX_ACKNOWLEDGEMENT_BYTES: usize = 256;
 
 /// Words of a command that sees to credentials, and so is no further try with the old ones.
 const REMEDIES: &str = "auth login logout signin sso configure config credential token whoami ssh-add refresh";
@@ -58,9 +68,28 @@ pub(crate) fn is_local(address: &str) -> bool {
     LOCAL_HOSTS.iter().any(|host| address.contains(host))
 }
 
+fn has_word(text: &str, list: &str) -> bool {
+    words(text).any(|word| is_among(word.as_bytes(), list))
+}
+
 /// Whether a tool's name says that it starts something.
 pub(crate) fn names_start(tool: &str) -> bool {
-    tool.split('_').any(|word| listed(STARTING, word))
+    has_word(tool, STARTING)
+}
+
+pub(crate) fn names_wait(name: &str) -> bool {
+    has_word(name, WAITING)
+}
+
+/// Whether a new id in the result of this tool or command names the next item, and so is progress.
+pub(crate) fn takes_next(call: &str) -> bool {
+    has_word(call, TAKING) && !has_word(call, "snapshot screenshot")
+}
+
+/// Whether the result of this tool or command only confirms an input, and cannot show what came of it.
+pub(crate) fn is_acknowledgement(call: &str, has_prose: bool, result: &str) -> bool {
+    let is_bare = || words(result).next().is_some() && words(result).all(|word| has_word(word, ACKNOWLEDGING));
+    result.len() <= MAX_ACKNOWLEDGEMENT_BYTES && (has_word(call, INPUT) || !has_prose && is_bare())
 }
 
 /// Whether a command may have started a server, which then needs a moment before it answers.

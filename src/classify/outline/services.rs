@@ -63,7 +63,6 @@ const SERVICES: &[Service] = &[
     service("tsc rollup babel sass tailwindcss webpack mocha", "-w", ""),
     service("inotifywait", "-m -mr -rm --monitor", ""),
     // Followers.
-    service("tail", "-f -F -fn -Fn -qf --follow", "--pid"),
     service("journalctl dmesg", "-f -fu -ef -xef -w --follow", ""),
     service("get-content gc cat", "-wait", ""),
     service("pm2", "logs monit --no-daemon", "--nostream"),
@@ -135,9 +134,16 @@ fn runs_on(run: &Run) -> bool {
     SERVICES.iter().any(fits)
         || run.has(WATCH_FLAGS) && !listed(WATCH_TO_THE_END, &run.name) && !run.has("rollout")
         || listed("cargo dotnet tsx vitest gulp grunt", &run.name) && run.operands().next() == Some("watch")
+        || follows_file(run)
         || follows_containers(run)
         || runs_script(run)
         || runs_file(run)
+}
+
+/// The `f` may stand anywhere among short flags, as in `tail -100f` and `tail -fq`.
+fn follows_file(run: &Run) -> bool {
+    let follows = |word: &str| is_flag(word) && !word.starts_with("--") && word.contains(['f', 'F']);
+    run.name == "tail" && (run.words().any(follows) || run.has("--follow")) && !run.has("--pid")
 }
 
 fn follows_containers(run: &Run) -> bool {

@@ -26,9 +26,12 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
     let mut targets: Vec<&str> = script.questions.iter().map(|question| &*question.target).collect();
     targets.extend(unread.iter().map(|variable| &*variable.value.text));
     targets.sort_unstable();
+    let asked = targets.len();
     targets.dedup();
+    script.noise.repeats |= targets.len() < asked;
     let target = hash(targets);
     script.counts.sort_unstable();
+    script.counts.dedup();
 
     let mut labels: Vec<&str> = Vec::new();
     for question in script.questions.iter().filter(|question| question.source != Source::Computed) {
@@ -39,7 +42,8 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
     }
     let label = label(&labels.join("; "));
     script.noise.numbers = positional_noise(&script);
-    script.noise.unordered = script.printed.iter().filter(|value| value.has_data()).count() > 1;
+    let mut answers = script.printed.iter().filter(|value| value.has_data());
+    script.noise.unordered = answers.next().is_some_and(|first| answers.any(|other| other.text != first.text));
     let wording = hash((target, &script.counts));
     Some(Effect::Probe(Probe { target, wording, label, kind, sleep_ms, noise: script.noise }))
 }

@@ -42,6 +42,8 @@ fn bash_status() {
         echo "rows: $(wc -l < a) at $(date +%T)"
         date
         date -u +%FT%TZ; uptime
+        kubectl -nprod get pods
+        git status -uno
         ps aux | grep make | head && tail build.log
         ps -p $(cat run.pid) -o etime=
         ps aux | grep '[t]rain' | awk '{print $2, $10}'
@@ -204,6 +206,9 @@ fn bash_work() {
         psql -c "select * into b from a"
         redis-cli incr a
         date -s 12:00
+        git branch -uorigin/main
+        git branch -vumain
+        psql -c "select 1" -c"delete from a"
         ps aux | grep make | head && rm build.log
         date -d yesterday
         kill 12

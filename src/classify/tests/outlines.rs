@@ -43,6 +43,8 @@ fn services() {
         docker logs -f api
         kubectl -n web logs -f deploy/api
         kubectl port-forward svc/db 5432
+        tail -100f app.log
+        tail -fq a.log b.log
         tail -n 0 -F app.log | grep --line-buffered ERROR
         ssh a.example.test 'journalctl -u api -f'
         while true; do date; sleep 5; done
@@ -91,6 +93,7 @@ fn commands_that_end() {
         tail -f x | tee y | head -5
         tail --pid=7 -f x
         tail -n 5 x
+        tail -qn5 x
         npm run dev & sleep 5; npm test; kill %1
         while true; do test -f a && break; sleep 5; done
         echo "npm run dev"

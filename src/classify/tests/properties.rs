@@ -35,7 +35,7 @@ fn no_input_panics() {
         classify::authority(&text);
         classify::may_start_server(&text, true);
         classify::gist(&text, None);
-        classify::work_fingerprint(&text, &jumble(&mut rng), true);
+        classify::mask_work(&text, &jumble(&mut rng)).shape();
         program::no_op(&text);
         crate::dialect::program_traits(&text);
     }

@@ -1,7 +1,7 @@
 //! Which results say the same thing, and which ask for a pause.
 
 use super::{assert_all, probe, rows};
-use crate::classify::{BackOff, back_off, fingerprint};
+use crate::classify::{BackOff, back_off, fingerprint, mask_work};
 
 /// Each row is two results, around `==` if they say the same and `=/=` if they do not.
 #[track_caller]
@@ -47,9 +47,6 @@ fn what_moves_by_itself_is_masked() {
         failed (request id req_a1)  ==  failed (request id req_b2)
         bash: line 1:  4013 Segmentation fault  ==  bash: line 1: 14026 Segmentation fault
         read tcp 10.0.0.2:40037->10.0.0.9:5432  ==  read tcp 10.0.0.2:51874->10.0.0.9:5432
-        <Job object at 0x7f3a1c02b8e0>  ==  <Job object at 0x7fe91d4c0a30>
-        main.run(0xc000012345)  ==  main.run(0xc0000a8010)
-        was com.a.Cart@1b6d3586  ==  was com.a.Cart@74a14482
         (node:4121) Warning  ==  (node:4188) Warning
         open '/tmp/tmpabcdefgh/a.db'  ==  open '/tmp/tmp0_x9k2lq/a.db'
         in /tmp/tmp.X8s7dQpLmn  ==  in /tmp/tmp.abcdefghij
@@ -111,12 +108,48 @@ fn progress_is_not_masked() {
 }
 
 #[test]
+fn a_result_with_only_newly_issued_ids_is_the_same() {
+    let table = r#"
+        <Job object at 0x7f3a1c02b8e0>  ==  <Job object at 0x7fe91d4c0a30>
+        main.run(0xc000012345)  ==  main.run(0xc0000a8010)
+        was com.a.Cart@1b6d3586  ==  was com.a.Cart@74a14482
+        Entry #410 stored.  ==  Entry #411 stored.
+        {"ok":true,"id":"msg_8f3Ka92LmQ"}  ==  {"ok":true,"id":"msg_1b7Zx40PtR"}
+        {"commentId":1870034412}  ==  {"commentId":1870039977}
+        Created OPS-412  ==  Created OPS-413
+        https://a.test/issues/41  ==  https://a.test/issues/42
+        [main 3d4f1a2] Fix  ==  [main 9c01be7] Fix
+        saved as 1d10978f-af8c-463a-aac3-0548f347927c  ==  saved as 58eebb9c-68e2-48e1-afa9-87ca19ef1452
+        Randomized with seed 35944  ==  Randomized with seed 20572
+        button "Next" [ref=e49]  ==  button "Next" [ref=e358]
+        Entry #410 stored, 13 left  =/=  Entry #411 stored, 12 left
+        Entry #411 stored.  =/=  Entry #410 stored.
+        Entry #410 stored.  =/=  Entry #411 failed.
+        Batch #3 done  =/=  Batch #4 done
+        Deleted ticket #41  =/=  Deleted ticket #42
+        copied rows to id 5000  =/=  copied rows to id 6000
+        {"next_cursor":"9f8e7d6c5b"}  =/=  {"next_cursor":"1a2b3c4d5e"}
+        3d4f1a2 Fix  =/=  9c01be7 Fix
+        job:7ee6db3e-fc24  =/=  job:b1095a28-d73e
+        size 123456B  =/=  size 223456B
+        wrote part-0012.csv  =/=  wrote part-0013.csv
+        done 3/9  =/=  done 4/9
+    "#;
+    assert_all(rows(table), |row| {
+        let (earlier, later) = row.split_once("  ==  ").or(row.split_once("  =/=  ")).unwrap();
+        let [earlier, mut later] = [earlier, later].map(|result| mask_work("", result).shape());
+        later.renews(&earlier) == row.contains("  ==  ")
+    });
+}
+
+#[test]
 fn the_command_says_which_numbers_are_noise() {
     check_command("bash", "date +%s; ls | wc -l", "1773049310⏎5  ==  1773049319⏎5\n1773049310⏎5  =/=  1773049310⏎6");
     check_command("bash", "ps -o pid=,etimes=,rss= -p 7", "7 99 5  ==  7 103 5\n7 99 5  =/=  7 99 6");
     check_command("bash", "ps -o pid,etimes -p 7; ls", "PID ELAPSED⏎  7      99  ==  PID ELAPSED⏎  7     103");
     check_command("bash", "ps aux | grep '[a]'", "u 7 97.5 1.2 500 a  ==  u 7 101.0 1.2 500 a");
     check_command("bash", "docker stats --format '{{.CPUPerc}} {{.PIDs}}'", "3.1% 4  ==  9.25% 4\n3.1% 4  =/=  3.1% 5");
+    check_command("bash", "rg a b; rg a b", "1:a⏎2:a  ==  1:a⏎2:a⏎1:a⏎2:a");
     check_command("bash", "du a; pgrep -c b", "4 a⏎1  ==  1⏎4 ./a");
     check_command("bash", "pgrep -f a", "7⏎90  ==  7⏎95\n7⏎90  =/=  95");
     check_command("bash", "pgrep -af a", "7 a⏎90 bash -c pgrep -af a  ==  7 a⏎95 bash -c sleep 1; pgrep -af a");

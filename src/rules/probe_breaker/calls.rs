@@ -1,10 +1,11 @@
 //! Which call a call is, and what its result says.
 
-use super::ledger::{Role, Run, Standing};
+use super::ledger::{Ledger, Role, Run, Since, Standing};
 use crate::agent::OpenCall;
 use crate::classify::text::{hash, label as one_label};
-use crate::classify::{self, Effect, NumberedName, Setback};
-use crate::dialect::{Kind, Plan, results};
+use crate::classify::{self, Effect, Masked, NumberedName, ProbeKind, Setback};
+use crate::dialect::results::{self, Started};
+use crate::dialect::{Kind, Plan};
 use crate::protocol::CallResult;
 
 /// A server's own complaint is short. A longer result that is no failure only mentions one.
@@ -22,21 +23,32 @@ pub(super) struct Names {
 
 impl Names {
     /// The run that a call begins. `None` for a call that is new however often it is made.
-    pub(super) fn begin(&self, open: &OpenCall) -> Option<Run> {
+    pub(super) fn begin(&self, open: &OpenCall, ledger: &Ledger) -> Option<Run> {
         let identity = open.call.identity.as_ref().filter(|_| !open.call.is_exempt)?;
         let counter = self.counter.as_ref().filter(|_| identity.numbered.is_none());
         let renamed = counter.and_then(|counter| identity.key_without(counter, open.call.kind.whole_command()));
+        // A click on an element is the same click after the page has been given new references.
+        let by_original_id = identity.reference.map(|(id, rest)| hash((ledger.original_of(id), rest)));
         let (call, role) = match (&open.call.effect, &identity.plan) {
             (Effect::NoOp { sleep_ms: 0 }, _) => (hash("no-op"), Role::NoOp),
             (Effect::NoOp { .. }, _) => (hash("sleep"), Role::Sleep),
+            // There is nothing to wait for in a job that has been read to its end.
+            (Effect::Probe(probe), _) if ledger.latest(probe.target).is_some_and(|last| last.is_settled) => {
+                (probe.target, Role::Look(ProbeKind::Roster))
+            }
             (Effect::Probe(probe), _) if open.call.is_wait() => (probe.target, Role::Wait),
             (Effect::Probe(probe), _) => (renamed.unwrap_or(probe.target), Role::Look(probe.kind)),
             (_, Some(plan)) if self.is_finishing(plan) => (hash(&plan.finished), Role::Action),
             (_, Some(_)) => (self.plan_key, Role::Plan),
-            _ => (renamed.unwrap_or(identity.key), Role::Action),
+            _ => (renamed.or(by_original_id).unwrap_or(identity.key), Role::Action),
         };
+        let job = open.call.kind.job().filter(|_| reads_job(open));
+        let previous = ledger.since(Since::News).next();
         Some(Run {
             call,
+            family: job.map_or(call, |job| family_of_job(job, ledger)),
+            follows: previous.filter(|run| run.role == Role::Action && run.call != call).map(|run| run.pair),
+            count: identity.count,
             role,
             wording: open.call.look().map_or(0, |probe| probe.wording),
             shown_in: hash(shown_in(open)),
@@ -57,17 +69,17 @@ impl Names {
         }
     }
 
-    /// Hashes a result without the parts that change by themselves.
-    pub(super) fn fingerprint(&self, open: &OpenCall, result: &str) -> u64 {
+    /// Takes out of a result the parts that change by themselves.
+    pub(super) fn mask(&self, open: &OpenCall, result: &str) -> Masked {
         let hidden = self.counter.as_ref().and_then(|counter| counter.hidden_in(result));
         let result = hidden.as_deref().unwrap_or(result);
         let plan = open.call.identity.as_ref().and_then(|identity| identity.plan.as_ref());
         match (&open.call.effect, plan) {
-            (Effect::NoOp { .. }, _) => 0,
-            (_, Some(plan)) => plan.open.len() as u64,
-            _ if is_timing(open, result) => hash(result),
-            (Effect::Probe(probe), _) => probe.fingerprint(result),
-            _ => classify::work_fingerprint(command(open).unwrap_or_default(), result, results::has_failed(result)),
+            (Effect::NoOp { .. }, _) => Masked::verbatim(""),
+            (_, Some(plan)) => Masked::verbatim(&plan.open.len().to_string()),
+            _ if is_timing(open, result) => Masked::verbatim(result),
+            (Effect::Probe(probe), _) => probe.mask(result),
+            _ => classify::mask_work(command(open).unwrap_or_default(), result),
         }
     }
 
@@ -76,7 +88,25 @@ impl Names {
     }
 }
 
-fn command(open: &OpenCall) -> Option<&str> {
+/// Equal for the reads of all jobs that one command started.
+pub(super) fn family_of_job(job: &str, ledger: &Ledger) -> u64 {
+    hash(("job", ledger.original_of(hash(job))))
+}
+
+/// The id of the job or subagent that a call has started.
+pub(super) fn launched<'a>(open: &OpenCall, result: &'a str) -> Option<&'a str> {
+    match results::started(result).filter(|_| open.call.is_work())? {
+        Started::Job(id) | Started::Fork(id) | Started::Subagent(id) => Some(id),
+        _ => None,
+    }
+}
+
+/// A command's line, or the name of any other tool.
+pub(super) fn wording(open: &OpenCall) -> &str {
+    command(open).unwrap_or(&open.call.tool)
+}
+
+pub(super) fn command(open: &OpenCall) -> Option<&str> {
     if let Kind::Command(command) = &open.call.kind { Some(&command.line) } else { None }
 }
 
@@ -91,18 +121,10 @@ pub(super) fn shown_in(open: &OpenCall) -> &str {
 }
 
 pub(super) fn label(open: &OpenCall) -> String {
-    match (open.call.look(), command(open)) {
-        (Some(probe), _) => probe.label.clone(),
+    match (&open.call.effect, command(open)) {
+        (Effect::Probe(probe), _) => probe.label.clone(),
         (_, Some(line)) => one_label(line),
         _ => one_label(&format!("{} {}", open.call.tool, subject(open))),
-    }
-}
-
-/// How long the call is certain to sleep.
-pub(super) fn sleep_ms(open: &OpenCall) -> u64 {
-    match (&open.call.effect, &open.call.identity) {
-        (Effect::Work, Some(identity)) => identity.sleep_ms,
-        _ => open.call.sleep_ms(),
     }
 }
 
@@ -130,9 +152,7 @@ pub(super) fn may_start_server(open: &OpenCall) -> bool {
 
 /// Whether the durations in this result are what the call was made for.
 fn is_timing(open: &OpenCall, result: &str) -> bool {
-    classify::measures_time(command(open).unwrap_or(&open.call.tool))
-        && !results::has_failed(result)
-        && !classify::shows_fault(result)
+    classify::measures_time(wording(open)) && !results::has_failed(result) && !classify::shows_fault(result)
 }
 
 pub(super) fn setback(open: &OpenCall, result: &CallResult) -> Option<Setback> {
@@ -149,6 +169,18 @@ pub(super) fn setback(open: &OpenCall, result: &CallResult) -> Option<Setback> {
     // Checking that each route of one's own server is closed is work.
     let is_test = || request().is_some_and(|request| request.tests_server);
     (setback != Setback::Unauthorised || !is_test()).then_some(setback)
+}
+
+/// For a call that has succeeded with the same result as `last`: a sign that it is repeated on purpose.
+pub(super) fn purpose(run: &Run, last: &Run, open: &OpenCall, result: &str) -> Option<Standing> {
+    let identity = open.call.identity.as_ref()?;
+    // A model that polls numbers its looks too, but it cannot say how many there will be.
+    if run.count > last.count && (run.role == Role::Action || identity.has_total) {
+        return Some(Standing::Numbered);
+    }
+    let may_be_input = run.role == Role::Action && !run.is_launch;
+    (may_be_input && classify::is_acknowledgement(wording(open), identity.has_prose, result))
+        .then_some(Standing::Acknowledged)
 }
 
 /// For a call that has come again at once: its standing if it tests a server and is not waiting for one.

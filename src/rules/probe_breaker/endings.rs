@@ -8,7 +8,7 @@ use super::programs::{Novelty, Program};
 use super::{ProbeBreaker, calls, notes, texts};
 use crate::agent::{OpenCall, View};
 use crate::classify::text::hash;
-use crate::classify::{self, Setback};
+use crate::classify::{self, Setback, Shape};
 use crate::dialect::results;
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
@@ -44,6 +44,15 @@ impl ProbeBreaker {
         None
     }
 
+    /// Enters what the guard has read of a job for the model, which says whether starting the job got anywhere.
+    pub(super) fn job_read(&mut self, job: &str, text: &str) {
+        let (family, masked) = (calls::family_of_job(job, &self.ledger), classify::mask_work("", text));
+        let mut shape = masked.shape();
+        let pair = self.ledger.renewed_pair(family, &mut shape).unwrap_or(hash((family, masked.fingerprint)));
+        let details = Some(Box::new(Details { shape, ..Details::default() }));
+        self.ledger.enter(Run { family, pair, role: Role::Wait, sight: Sight::Changed, details, ..Run::default() });
+    }
+
     fn program_ended(&mut self, program: Program, open: &OpenCall, result: &CallResult) -> Option<Note> {
         // What a program returns after a refusal is only that refusal.
         let novelty = if open.has_denial { Novelty::None } else { self.familiar.end(&program, result) };
@@ -69,20 +78,20 @@ impl ProbeBreaker {
         }
         run.ended_at = view.now;
         run.is_settled = calls::reads_job(open) && results::is_settled(&result.text);
-        run.pair = self.pair_of(&run, open, result);
+        let shape = self.compare(&mut run, open, result);
         run.sight = self.ledger.sight_of(&run);
-        let is_new = run.role == Role::Wait || !run.role.is_filler() && !self.ledger.has_seen(run.pair, Since::News);
+        let is_new = run.role == Role::Wait || !run.role.is_filler() && self.ledger.is_new(run.pair);
         let setback = calls::setback(open, result);
         run.standing = match setback {
-            Some(Setback::Dropped) => Standing::Interrupted,
+            Some(Setback::Passing) => Standing::Interrupted,
             _ if has_failed => Standing::Failed,
-            _ if !is_new && run.pause.ms <= AT_ONCE_MS => calls::sampling(open, &result.text).unwrap_or_default(),
-            _ => Standing::Succeeded,
+            _ if is_new => Standing::Succeeded,
+            _ => self.standing_of_repeat(&run, open, &result.text).unwrap_or_default(),
         };
         // A program is given a nested result and the model is not, so that must not be quoted.
         let quotable = if open.program.is_some() { "" } else { &result.text };
         let shown = (run.sight != Sight::Same).then(|| (calls::shown_in(open).to_owned(), excerpt(quotable)));
-        run.details = Some(Box::new(Details { label: calls::label(open), shown }));
+        run.details = Some(Box::new(Details { label: calls::label(open), shape, shown }));
 
         if is_new && setback == Some(Setback::NotListening) || !has_failed && calls::may_start_server(open) {
             self.pauses.note_start(view.now);
@@ -100,21 +109,39 @@ impl ProbeBreaker {
         is_new
     }
 
-    fn pair_of(&self, run: &Run, open: &OpenCall, result: &CallResult) -> u64 {
+    /// Works out which pair a run is, and gives the shape of its result for the next comparison.
+    fn compare(&self, run: &mut Run, open: &OpenCall, result: &CallResult) -> Shape {
+        let masked = self.names.mask(open, &result.text);
+        let launched = calls::launched(open, &result.text);
+        let mut shape = match launched {
+            Some(id) => Shape::of_id(id),
+            None if !calls::has_failed(open, result) && classify::takes_next(calls::wording(open)) => Shape::default(),
+            None => masked.shape(),
+        };
         let is_quiet = calls::reads_job(open) && results::is_quiet_and_running(&result.text);
-        match self.ledger.looks_at(run.call).next() {
+        let exact = hash((run.family, masked.fingerprint));
+        run.is_launch = launched.is_some();
+        run.pair = match (self.ledger.looks_at(run.call).next(), self.ledger.renewed_pair(run.family, &mut shape)) {
             // A job that has printed nothing since is as it was at the last look.
-            Some(last) if is_quiet => last.pair,
+            (Some(last), _) if is_quiet => last.pair,
             // A result that was too long to compare is taken to be unlike any other.
             _ if result.clipped => hash(self.ledger.position),
-            _ => hash((run.call, self.names.fingerprint(open, &result.text))),
-        }
+            (_, renewed) => renewed.unwrap_or(exact),
+        };
+        run.is_renewal = shape.has_new_ids;
+        shape
+    }
+
+    fn standing_of_repeat(&self, run: &Run, open: &OpenCall, result: &str) -> Option<Standing> {
+        let sampling = (run.pause.ms <= AT_ONCE_MS).then(|| calls::sampling(open, result)).flatten();
+        let purpose = || calls::purpose(run, self.ledger.latest(run.call)?, open, result);
+        sampling.filter(|standing| *standing == Standing::LimitTested).or_else(purpose).or(sampling)
     }
 
     /// Corrects the excuse that a run began with, now that its length is known.
     fn review_excuse(&self, run: &mut Run, open: &OpenCall, view: &View) {
-        let names_wait = open.call.identity.as_ref().is_some_and(|identity| identity.is_wait);
-        if names_wait && !run.standing.is_failure() && view.since(open.started_at) >= WAITED_MS {
+        let is_wait_tool = calls::command(open).is_none() && classify::names_wait(&open.call.tool);
+        if is_wait_tool && !run.standing.is_failure() && view.since(open.started_at) >= WAITED_MS {
             run.excuse = Some(Excuse::BackOff);
         }
         // A start that has now taken too long is no excuse for the next check.
@@ -124,14 +151,14 @@ impl ProbeBreaker {
     /// The hint for the run that was entered last. It warns if the same call would now be refused.
     fn hint(&self, open: &OpenCall, is_new: bool, view: &View) -> Option<Note> {
         let run = self.ledger.since(Since::News).next().filter(|run| run.excuse.is_none())?;
-        let next = Run { call: run.call, role: run.role, step: u64::MAX, ..Run::default() };
+        let next = Run { call: run.call, role: run.role, follows: run.follows, step: u64::MAX, ..Run::default() };
         let is_repeat = !is_new && limits::is_judged_by_pairs(&self.ledger, &next, open);
         let found = limits::reached(&self.ledger, &next, open, view)
             .filter(|found| run.sight == Sight::Same && found.kind != LoopKind::Polling)
             .or_else(|| self.lockout.barring(open, view.config))
             .or_else(|| is_repeat.then(|| limits::cycle(&self.ledger, view.config))?.map(|(found, _)| found));
         found
-            .map(|found| notes::warning(&found, open, view))
+            .map(|found| notes::warning(&found, run, open, view))
             .or_else(|| notes::about_look(&self.ledger, run, open, view))
     }
 }

@@ -1,4 +1,4 @@
-//! Reasons for which a call that repeats is real work: a back-off, or the wait for a server to start.
+//! Reasons for which a call that repeats is real work: a slow poll, a back-off, or the wait for a server to start.
 
 use super::calls;
 use super::ledger::{Ledger, Role, Run, Since, Standing};
@@ -24,6 +24,8 @@ const SHORTEST_PAUSE_MS: u64 = 100;
 pub(super) enum Excuse {
     /// It follows a pause that keeps growing, or one that a server asked for.
     BackOff,
+    /// It polls something outside the host at a slow pace, and the result has not stood still for an hour.
+    Paced,
     /// It is a later round of a loop in one program that pauses or only looks.
     SameProgram,
     /// Its pause has doubled once, which may be chance.
@@ -82,14 +84,16 @@ impl Pauses {
 
     /// Fills in the pause before a run that is about to start, and its excuse if it has one.
     pub(super) fn time(&self, run: &mut Run, open: &OpenCall, ledger: &Ledger, view: &View) {
-        let sleep_ms = calls::sleep_ms(open);
+        let sleep_ms = open.call.certain_sleep_ms();
         let last = ledger.latest(run.call);
         run.slept_ms = self.slept_ms.saturating_add(sleep_ms);
         let pause_ms = last.filter(|_| run.role != Role::Sleep).map_or(sleep_ms, |last| run.slept_ms - last.slept_ms);
         run.pause = last.map(|last| last.pause).unwrap_or_default().then(pause_ms);
         let gap_ms = last.map(|last| view.since(last.ended_at));
         run.is_hasty = gap_ms.is_some_and(|ms| ms.max(sleep_ms) < SHORTEST_PAUSE_MS);
+        let is_paced = !run.role.is_no_op() && !last.is_some_and(Run::is_stale) && view.is_paced(open);
         if last.is_none() && run.role != Role::Sleep {
+            run.excuse = is_paced.then_some(Excuse::Paced);
             return;
         }
         let is_asked =
@@ -101,6 +105,7 @@ impl Pauses {
         run.excuse = match (run.role, follows) {
             _ if is_asked => Some(Excuse::BackOff),
             _ if is_later_round => Some(Excuse::SameProgram),
+            _ if is_paced => Some(Excuse::Paced),
             // A sleep is a pause only if another try comes between it and the last sleep.
             (Role::NoOp | Role::Plan, _) | (Role::Sleep, Some((Role::Sleep, _))) => None,
             (Role::Sleep, Some((_, Standing::Interrupted))) => Some(Excuse::BackOff),

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 
 use super::excuses::{Excuse, Pause};
-use crate::classify::ProbeKind;
+use crate::classify::{ProbeKind, Shape};
 use crate::memory::push_bounded;
 
 /// Enough for four rounds of a cycle of 256 calls.
 const MAX_RUNS: usize = 1024;
-/// Only this many of the latest runs keep their texts, so that the ledger stays small.
+/// Only this many of the latest runs keep their details, so that the ledger stays small.
 const MAX_DETAILED_RUNS: usize = 64;
+const LONGEST_POLL_MS: u64 = 3_600_000;
 
 /// The kind of a call, which decides its limit and what the model is told.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,12 +49,16 @@ pub(super) enum Standing {
     #[default]
     Succeeded,
     Failed,
-    /// It failed for a reason that may pass, such as a broken connection.
+    /// It failed for a reason that may pass, such as a broken connection or a held lock.
     Interrupted,
     /// A server answered the request in full, so the server is being tested and not polled.
     Sampled,
     /// The same, and the call says that it is testing a rate limit.
     LimitTested,
+    /// It succeeded, and its description counts upward, so the model is repeating it on purpose.
+    Numbered,
+    /// Its result only confirms an input, and cannot show whether anything came of it.
+    Acknowledged,
 }
 
 impl Standing {
@@ -80,8 +85,20 @@ pub(super) struct Run {
     pub call: u64,
     /// Tells the wordings of a look apart, such as `tail -n 5` and `tail -n 50`.
     pub wording: u64,
-    /// Equal for the same call with the same masked result.
+    /// The same as `call`, except that it is equal for the reads of all jobs that one command started.
+    pub family: u64,
+    /// Equal for calls of one family whose results differ in nothing but noise and newly issued ids.
     pub pair: u64,
+    /// When its call began to give this pair.
+    pub same_since: u64,
+    /// Its result had new ids, and nothing else that was new.
+    pub is_renewal: bool,
+    /// It started a job or a subagent.
+    pub is_launch: bool,
+    /// The pair of the run just before it, if that was an action of another call.
+    pub follows: Option<u64>,
+    /// The number in its description.
+    pub count: u64,
     pub role: Role,
     pub standing: Standing,
     pub sight: Sight,
@@ -103,15 +120,21 @@ pub(super) struct Run {
     pub details: Option<Box<Details>>,
 }
 
-/// The texts that a refusal may quote.
-#[derive(Debug)]
+/// The bulky parts of a run: what a refusal may quote, and the ids in its result.
+#[derive(Debug, Default)]
 pub(super) struct Details {
     pub label: String,
+    pub shape: Shape,
     /// For a look that showed something: the id of the model's call, and the end of the result.
     pub shown: Option<(String, String)>,
 }
 
 impl Run {
+    /// Whether its call has given the same result for so long that a slow pace no longer excuses it.
+    pub(super) fn is_stale(&self) -> bool {
+        self.ended_at.saturating_sub(self.same_since) >= LONGEST_POLL_MS
+    }
+
     /// Whether it adds to the count of its pair.
     pub(super) fn counts(&self) -> bool {
         !self.is_forgotten && self.excuse.is_none_or(Excuse::counts)
@@ -127,6 +150,9 @@ pub(super) enum Since {
     Progress,
     /// The last message or new task.
     News,
+    /// The last message from the person, or the last pair that was never seen at all. Launches are
+    /// counted from here, because the notice of each one is news.
+    Discovery,
 }
 
 #[derive(Debug, Default)]
@@ -134,7 +160,7 @@ pub(super) struct Ledger {
     runs: VecDeque<Run>,
     /// How many runs have ever been entered, and how many had been at each [`Since`].
     pub position: u64,
-    marks: [u64; 3],
+    marks: [u64; 4],
 }
 
 impl Ledger {
@@ -147,12 +173,30 @@ impl Ledger {
         (self.position - self.marks[moment as usize]) as usize
     }
 
+    /// The last run of a call since the last news, or its last launch.
     pub(super) fn latest(&self, call: u64) -> Option<&Run> {
-        self.since(Since::News).find(|run| run.call == call)
+        let launches = self.runs.iter().rev().filter(|run| run.is_launch);
+        self.since(Since::News).chain(launches).find(|run| run.call == call)
     }
 
-    pub(super) fn has_seen(&self, pair: u64, moment: Since) -> bool {
-        self.since(moment).any(|run| run.pair == pair)
+    pub(super) fn is_new(&self, pair: u64) -> bool {
+        self.since(Since::News).all(|run| run.pair != pair)
+    }
+
+    fn detailed(&self) -> impl Iterator<Item = (&Run, &Details)> {
+        self.runs.iter().rev().map_while(|run| Some((run, run.details.as_deref()?)))
+    }
+
+    /// The first of the ids that this one has been issued in place of, or else the id itself.
+    pub(super) fn original_of(&self, id: u64) -> u64 {
+        let mut ids = self.detailed().flat_map(|(_, details)| &details.shape.ids);
+        ids.find(|known| known.hash == id).map_or(id, |known| known.original)
+    }
+
+    /// The pair of the family's last run, if this result is that one with newly issued ids.
+    pub(super) fn renewed_pair(&self, family: u64, shape: &mut Shape) -> Option<u64> {
+        let (last, details) = self.detailed().find(|(run, _)| run.family == family)?;
+        shape.renews(&details.shape).then_some(last.pair)
     }
 
     /// The looks at one target, latest first, back to the last work or the last wait on it.
@@ -170,7 +214,9 @@ impl Ledger {
         let mut earlier = self.looks_at(look.call);
         let Some(last) = earlier.clone().next() else { return Sight::First };
         let worded_alike = earlier.find(|run| run.wording == look.wording).unwrap_or(last);
-        if [last.pair, worded_alike.pair].contains(&look.pair) { Sight::Same } else { Sight::Changed }
+        // A new id may be just what a look is waiting for, so it gets the higher limit of other repeats.
+        let is_same = !look.is_renewal && [last.pair, worded_alike.pair].contains(&look.pair);
+        if is_same { Sight::Same } else { Sight::Changed }
     }
 
     /// The counts from this moment start again with the next run.
@@ -178,7 +224,19 @@ impl Ledger {
         self.marks[moment as usize] = self.position;
     }
 
-    pub(super) fn enter(&mut self, run: Run) {
+    pub(super) fn enter(&mut self, mut run: Run) {
+        if !run.role.is_filler() && self.runs.iter().all(|earlier| earlier.pair != run.pair) {
+            self.mark(Since::Discovery);
+        }
+        run.same_since =
+            self.latest(run.call).filter(|last| last.pair == run.pair).map_or(run.ended_at, |last| last.same_since);
+        // Once a slow poll has gone on too long, all its runs count.
+        if run.is_stale() {
+            let pair = run.pair;
+            for polled in self.runs.iter_mut().chain([&mut run]).filter(|polled| polled.pair == pair) {
+                polled.excuse.take_if(|excuse| *excuse == Excuse::Paced);
+            }
+        }
         if let Some(old) = self.runs.iter_mut().rev().nth(MAX_DETAILED_RUNS - 1) {
             old.details = None;
         }

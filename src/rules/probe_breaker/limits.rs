@@ -10,6 +10,8 @@ use crate::protocol::Job;
 
 /// In multiples of `repeatLimit`: the requests that may go into testing a rate limit.
 const LIMIT_TEST_FACTOR: u32 = 4;
+/// How much higher the limits are for calls that succeed and are repeated on purpose.
+const DELIBERATE_FACTOR: u32 = 3;
 /// In multiples of `probeLimit`: the reads of a job that keeps printing.
 const CHATTY_JOB_FACTOR: u32 = 3;
 /// How often one program may repeat a look without a pause.
@@ -39,6 +41,8 @@ pub(super) enum LoopKind {
     /// One authorisation failure under reworded arguments.
     Lockout,
     Repeat,
+    /// One job or subagent is started again and again.
+    Relaunch,
     /// `is_polling` says that the cycle is one call that succeeds, with only fillers around it.
     Cycle {
         labels: Vec<String>,
@@ -69,12 +73,13 @@ pub(super) fn reached(ledger: &Ledger, next: &Run, open: &OpenCall, view: &View)
 
 fn no_ops(ledger: &Ledger, config: &Config) -> Option<Loop> {
     let is_idling = |run: &&Run| run.role.is_no_op() && run.excuse.is_none();
-    let mut runs = ledger.since(Since::Work);
-    let since_news = count(runs.by_ref().take_while(|run| run.sight == Sight::Same).filter(is_idling));
+    let is_in_vain = |run: &&Run| run.sight == Sight::Same && run.excuse != Some(Excuse::Paced);
+    let since_news = count(ledger.since(Since::Work).take_while(is_in_vain).filter(is_idling));
     // A loop of sleeps and looks is the same loop whichever comes first, so a no-op before the first look counts too.
-    let opened_the_loop =
-        runs.next().filter(is_idling).is_some_and(|run| !(1..START_UP_PAUSE_MS).contains(&run.pause.ms))
-            && runs.all(|run| !run.role.is_look());
+    let mut earlier = ledger.since(Since::Work).skip_while(is_in_vain);
+    let opened_the_loop = earlier.next().is_some_and(|look| look.excuse.is_none())
+        && earlier.next().filter(is_idling).is_some_and(|run| !(1..START_UP_PAUSE_MS).contains(&run.pause.ms))
+        && earlier.all(|run| !run.role.is_look());
     let times = since_news + u32::from(opened_the_loop);
     (times + 1 >= config.noop_limit).then(|| LoopKind::NoOps.after(times))
 }
@@ -93,7 +98,8 @@ fn is_plain_look(run: &Run) -> bool {
 fn comparable_look<'a>(ledger: &'a Ledger, next: &Run, open: &OpenCall) -> Option<&'a Run> {
     let last = ledger.looks_at(next.call).next().filter(|last| is_plain_look(last))?;
     let has_printed = next.printed.zip(last.printed).is_some_and(|(now, then)| now > then);
-    (!has_printed && !open.job.as_ref().map_or(last.is_settled, Job::is_settled)).then_some(last)
+    let has_ended = !last.is_settled && open.job.as_ref().is_some_and(Job::is_settled);
+    (!has_printed && !has_ended).then_some(last)
 }
 
 fn notice_comes(open: &OpenCall, view: &View) -> bool {
@@ -123,10 +129,7 @@ fn in_vain(ledger: &Ledger, next: &Run, looks_at_target: u32) -> u32 {
     }
     // The looks of one model request count once, because the model chose them all at the same time.
     let anywhere = ledger.since(Since::Work).take_while(|run| run.sight == Sight::Same && !run.is_forgotten);
-    let anywhere = anywhere.filter(|run| is_plain_look(run) && run.excuse.is_none());
-    let mut steps: Vec<u64> = anywhere.map(|run| run.step).filter(|step| *step != next.step).collect();
-    steps.dedup();
-    at_target.max(steps.len() as u32)
+    at_target.max(count_steps(anywhere.filter(|run| is_plain_look(run) && run.excuse.is_none()), next))
 }
 
 fn busy(ledger: &Ledger, next: &Run, open: &OpenCall, view: &View) -> Option<Loop> {
@@ -160,19 +163,41 @@ fn own_limit(run: &Run, config: &Config) -> u32 {
 }
 
 fn repeats(ledger: &Ledger, next: &Run, open: &OpenCall, config: &Config) -> Option<Loop> {
-    let runs = ledger.since(Since::Progress);
-    let last = runs.clone().find(|run| run.call == next.call).filter(|_| is_judged_by_pairs(ledger, next, open))?;
-    let runs_of = |pair: u64| count(runs.clone().filter(|run| run.pair == pair && run.counts()));
+    let last = ledger.latest(next.call).filter(|_| is_judged_by_pairs(ledger, next, open))?;
+    let runs = ledger.since(if last.is_launch { Since::Discovery } else { Since::Progress });
+    let runs_of = |pair: u64| runs.clone().filter(move |run| run.pair == pair && run.counts());
+    let mut since_last = runs.clone().take_while(|run| run.call != next.call);
     let (kind, limit) = match last.standing {
         Standing::Failed | Standing::Interrupted => (LoopKind::Failure, config.failure_limit),
-        Standing::Succeeded | Standing::Sampled => (LoopKind::Repeat, config.repeat_limit),
-        Standing::LimitTested => (LoopKind::Repeat, config.repeat_limit.saturating_mul(LIMIT_TEST_FACTOR)),
+        _ if last.is_launch => (LoopKind::Relaunch, config.repeat_limit),
+        _ => (LoopKind::Repeat, config.repeat_limit),
+    };
+    let factor = match last.standing {
+        Standing::LimitTested => LIMIT_TEST_FACTOR,
+        Standing::Numbered | Standing::Acknowledged => DELIBERATE_FACTOR,
+        // A numbered run may need a step before or after it each time.
+        Standing::Succeeded if runs.clone().any(|run| run.standing == Standing::Numbered) => DELIBERATE_FACTOR,
+        _ => 1,
+    };
+    let times = match kind {
+        // Starting several equal workers at once is one decision.
+        LoopKind::Relaunch => count_steps(runs_of(last.pair), next),
+        // The same result after a different action is the answer to a different question.
+        LoopKind::Repeat if next.follows.is_some() => {
+            count(runs_of(last.pair).filter(|run| run.follows.is_none() || run.follows == next.follows))
+        }
+        _ => count(runs_of(last.pair)),
     };
     // Stepping back through pages that were seen before shows a different one each time.
-    let mut since_last = runs.clone().take_while(|run| run.call != next.call);
-    let mut is_moving = || since_last.any(|other| !other.role.is_filler() && runs_of(other.pair) == 1);
-    let times = runs_of(last.pair);
-    (times + 1 >= limit.max(own_limit(last, config)) && !is_moving()).then(|| kind.after(times))
+    let mut is_moving = || since_last.any(|other| !other.role.is_filler() && count(runs_of(other.pair)) == 1);
+    (times + 1 >= limit.saturating_mul(factor).max(own_limit(last, config)) && !is_moving()).then(|| kind.after(times))
+}
+
+/// How many model requests, before that of `next`, made these runs.
+fn count_steps<'a>(runs: impl Iterator<Item = &'a Run>, next: &Run) -> u32 {
+    let mut steps: Vec<u64> = runs.map(|run| run.step).filter(|step| *step != next.step).collect();
+    steps.dedup();
+    steps.len() as u32
 }
 
 /// The cycle that the latest runs have gone round as often as they may, with its calls. The last of
@@ -180,7 +205,9 @@ fn repeats(ledger: &Ledger, next: &Run, open: &OpenCall, config: &Config) -> Opt
 pub(super) fn cycle(ledger: &Ledger, config: &Config) -> Option<(Loop, Vec<u64>)> {
     let sequence = |moment| {
         let runs = ledger.since(moment).filter(|run| run.excuse != Some(Excuse::SameProgram));
-        let mut runs: Vec<&Run> = runs.take_while(|run| run.counts()).collect();
+        // Making several things alike gives a new id in each round. That is left to the limit on repeats.
+        let makes_things = |run: &Run| run.is_renewal && !run.standing.is_failure();
+        let mut runs: Vec<&Run> = runs.take_while(|run| run.counts() && !makes_things(run)).collect();
         runs.dedup_by_key(|run| run.pair);
         runs
     };
@@ -190,8 +217,7 @@ pub(super) fn cycle(ledger: &Ledger, config: &Config) -> Option<(Loop, Vec<u64>)
     let (lap, rounds) = (2..=longest).find_map(|length| {
         let matching = runs.iter().zip(runs.get(length..)?).take_while(|(run, before)| run.pair == before.pair);
         let (lap, rounds) = (&runs[..length], count(matching) / length as u32 + 1);
-        let limit = || lap.iter().map(|run| own_limit(run, config)).min().unwrap_or(0);
-        (rounds >= config.cycle_limit && rounds >= limit()).then_some((lap, rounds))
+        (rounds >= config.cycle_limit && rounds >= cycle_limit(lap, config)).then_some((lap, rounds))
     })?;
     let calls = || lap.iter().filter(|run| !run.role.is_filler());
     let is_one_call = calls().count() < 2;
@@ -208,4 +234,13 @@ pub(super) fn cycle(ledger: &Ledger, config: &Config) -> Option<(Loop, Vec<u64>)
     }
     let is_polling = is_one_call && calls().all(|run| !run.standing.is_failure());
     Some((LoopKind::Cycle { labels, is_polling }.after(rounds), lap.iter().map(|run| run.call).collect()))
+}
+
+/// The rounds that this cycle may make.
+fn cycle_limit(lap: &[&Run], config: &Config) -> u32 {
+    let is_deliberate = lap.iter().any(|run| run.standing == Standing::Numbered)
+        && !lap.iter().any(|run| run.standing.is_failure())
+        || lap.iter().all(|run| run.standing == Standing::Acknowledged);
+    let limit = config.cycle_limit.saturating_mul(if is_deliberate { DELIBERATE_FACTOR } else { 1 });
+    limit.max(lap.iter().map(|run| own_limit(run, config)).min().unwrap_or(0))
 }

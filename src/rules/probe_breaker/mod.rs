@@ -34,6 +34,7 @@ use crate::classify::program;
 use crate::classify::text::hash;
 use crate::dialect::Kind;
 use crate::memory::ByCall;
+use crate::protocol::{Message, Origin};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
@@ -91,6 +92,8 @@ impl ProbeBreaker {
                 self.note_outside_change();
                 (self.names, self.familiar) = Default::default();
             }
+            RuleEvent::Inserted { message, .. } if is_instruction(message, view) => self.ledger.mark(Since::Discovery),
+            RuleEvent::JobRead { job, text } => self.job_read(job, text),
             RuleEvent::Compacted(calls) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
                 self.ledger.forget(|shown_in| calls.contains(&shown_in));
@@ -123,7 +126,7 @@ impl ProbeBreaker {
     }
 
     fn begin(&self, open: &OpenCall, view: &View) -> Option<Run> {
-        let mut run = self.names.begin(open)?;
+        let mut run = self.names.begin(open, &self.ledger)?;
         self.pauses.time(&mut run, open, &self.ledger, view);
         Some(run)
     }
@@ -162,11 +165,14 @@ impl ProbeBreaker {
     }
 
     fn running(&mut self, open: &OpenCall, view: &View) {
-        self.busy_until = view.now.saturating_add(calls::sleep_ms(open));
+        self.busy_until = view.now.saturating_add(open.call.certain_sleep_ms());
         let run = self.begin(open, view);
-        self.pauses.note_sleep(calls::sleep_ms(open));
+        self.pauses.note_sleep(open.call.certain_sleep_ms());
         match (&run, &open.call.kind) {
-            (None, _) if open.call.is_work() => self.note_outside_change(),
+            (None, _) if open.call.is_work() => {
+                self.note_outside_change();
+                self.ledger.mark(Since::Discovery);
+            }
             (Some(Run { role: Role::Action, .. }), Kind::Program { code, .. }) => {
                 self.pauses.note_sleep(program::opening_sleep(code).unwrap_or(0));
                 self.programs.put(&open.id, self.familiar.begin(code));
@@ -177,7 +183,7 @@ impl ProbeBreaker {
         if let Some(run) = run.filter(|run| !run.role.is_no_op() || self.is_judged(run, open)) {
             // A call that was never made before is progress whatever it gives, also for the rest of its step.
             let is_sure_to_be_new = matches!(run.role, Role::Action | Role::Look(_)) && !open.call.is_program();
-            if is_sure_to_be_new && self.ledger.latest(run.call).is_none() {
+            if is_sure_to_be_new && self.ledger.since(Since::News).all(|earlier| earlier.family != run.family) {
                 self.note_progress();
             }
             self.names.note(open, &run);
@@ -188,4 +194,11 @@ impl ProbeBreaker {
             program.hint.take_if(|_| open.call.is_work());
         }
     }
+}
+
+/// Whether a message comes from the person, or from the agent that gave this one its task.
+fn is_instruction(message: &Message, view: &View) -> bool {
+    let is_from_parent =
+        view.state.parent.is_some() && (message.sender.is_none() || message.sender == view.state.parent);
+    message.origin() == Origin::Person || message.origin() == Origin::Agent && is_from_parent
 }

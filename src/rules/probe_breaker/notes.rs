@@ -23,7 +23,9 @@ pub(super) fn objection(found: &Loop, ledger: &Ledger, next: &Run, open: &OpenCa
     let shown = ledger.looks_at(next.call).find_map(|run| run.details.as_ref()?.shown.as_ref()).filter(|_| is_look);
     let known = shown.map(|(call, excerpt)| view.quote(call, excerpt)).unwrap_or_default();
     Objection {
-        note: about_loop(found, open, view, |label, remedy| texts::refused(found, label, &known, remedy)),
+        note: about_loop(found, ledger.latest(next.call), open, view, |label, remedy| {
+            texts::refused(found, label, &known, remedy)
+        }),
         what: if is_look { "look" } else { "call" },
         patience: if found.kind == LoopKind::Repeat { REPEAT_PATIENCE } else { PATIENCE },
         is_loop: true,
@@ -32,24 +34,40 @@ pub(super) fn objection(found: &Loop, ledger: &Ledger, next: &Run, open: &OpenCa
 }
 
 /// The warning that the next such call will be refused.
-pub(super) fn warning(found: &Loop, open: &OpenCall, view: &View) -> Note {
-    about_loop(found, open, view, |_, remedy| texts::warning(found, remedy))
+pub(super) fn warning(found: &Loop, run: &Run, open: &OpenCall, view: &View) -> Note {
+    about_loop(found, Some(run), open, view, |_, remedy| texts::warning(found, remedy))
 }
 
 /// `say` makes the text from the call's label and what the model should do instead.
-fn about_loop(found: &Loop, open: &OpenCall, view: &View, say: impl FnOnce(&str, &str) -> String) -> Note {
+fn about_loop(
+    found: &Loop,
+    last: Option<&Run>,
+    open: &OpenCall,
+    view: &View,
+    say: impl FnOnce(&str, &str) -> String,
+) -> Note {
     let reason = texts::reason_for(&found.kind);
     let is_no_op = found.kind == LoopKind::NoOps;
     let label = if is_no_op { open.call.tool.clone() } else { calls::label(open) };
+    if last.is_some_and(|last| last.is_settled) {
+        return Note::new(reason, &label, say(&label, texts::JOB_HAS_FINISHED));
+    }
     // Only a call that succeeds may be a wait in disguise.
-    if matches!(found.kind, LoopKind::Failure | LoopKind::Lockout | LoopKind::Cycle { is_polling: false, .. }) {
+    if matches!(
+        found.kind,
+        LoopKind::Failure | LoopKind::Lockout | LoopKind::Relaunch | LoopKind::Cycle { is_polling: false, .. }
+    ) {
         let remedy = texts::change_course(&found.kind, view.is(SessionKind::Interactive));
         return Note::new(reason, &label, say(&label, &remedy));
     }
     let advice = view.advice(if is_no_op { "" } else { &label });
+    let is_long_wait =
+        open.pace.own_ms >= view.config.paced_poll_ms || open.call.identity.as_ref().is_some_and(|it| it.may_block);
+    let is_advised_already = !is_no_op && is_long_wait && matches!(advice, Advice::WatchInForeground { .. });
+    let wait = if is_advised_already { texts::STOP_WAITING.to_owned() } else { advice.text() };
     let remedy = match found.kind {
-        LoopKind::Repeat | LoopKind::Cycle { .. } => texts::go_on_or_wait(&advice.text()),
-        _ => advice.text(),
+        LoopKind::Repeat | LoopKind::Cycle { .. } => texts::go_on_or_wait(calls::command(open).is_some(), &wait),
+        _ => wait,
     };
     Note::advising(reason, &label, say(&label, &remedy), &advice)
 }
@@ -58,9 +76,6 @@ fn about_loop(found: &Loop, open: &OpenCall, view: &View, say: impl FnOnce(&str,
 pub(super) fn about_look(ledger: &Ledger, look: &Run, open: &OpenCall, view: &View) -> Option<Note> {
     let label = &open.call.look().filter(|_| look.excuse.is_none())?.label;
     let (looks, limit) = (limits::looks_at(ledger, look.call), view.config.probe_limit);
-    if look.is_settled && look.sight == Sight::Same && looks + 1 >= limit {
-        return Some(Note::new(texts::UNCHANGED, label, texts::job_has_settled(label)));
-    }
     let is_roster = look.role == Role::Look(ProbeKind::Roster);
     // Polling earns a hint only if the end of what the agent follows will be reported to it anyway.
     let will_be_told = || match view.advice(label) {

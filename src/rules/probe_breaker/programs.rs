@@ -117,7 +117,7 @@ impl Program {
         let searches = if is_about_data(run) { self.searches } else { Novelty::None };
         let novelty = searches.max(self.actions).max(self.hidden);
         match found {
-            LoopKind::Busy => false,
+            LoopKind::Busy | LoopKind::Relaunch => false,
             LoopKind::NoOps | LoopKind::Unchanged | LoopKind::Polling => novelty >= Novelty::SinceWork,
             // Once the program has made progress, any repeats are its own.
             _ => {

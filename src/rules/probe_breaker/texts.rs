@@ -26,7 +26,7 @@ pub(super) fn reason_for(kind: &LoopKind) -> Reason {
         LoopKind::Polling => POLLING,
         LoopKind::Busy => BUSY_LOOP,
         LoopKind::Failure | LoopKind::Lockout => FAILING,
-        LoopKind::Repeat => REPEATING,
+        LoopKind::Repeat | LoopKind::Relaunch => REPEATING,
         LoopKind::Cycle { .. } => CYCLING,
     }
 }
@@ -40,6 +40,7 @@ fn what_repeated(Loop { kind, times }: &Loop) -> String {
         LoopKind::Failure => format!("has failed {times} times in the same way"),
         LoopKind::Lockout => format!("has met the same authorisation failure {times} times, however it was worded"),
         LoopKind::Repeat => format!("has given the same result {times} times, with nothing new in between"),
+        LoopKind::Relaunch => format!("has been started {times} times, and nothing new has come of it"),
         LoopKind::Cycle { labels, .. } => {
             let calls = labels.join("`, `");
             format!("is part of a cycle (`{calls}`) that has gone round {times} times with the same results")
@@ -78,11 +79,14 @@ pub(super) fn change_course(kind: &LoopKind, can_ask: bool) -> String {
     format!("{other_way}, or {help}.")
 }
 
-pub(super) fn go_on_or_wait(advice: &str) -> String {
-    format!(
-        "Use the result that you have and go on. To repeat a command on purpose, loop inside one shell call.\n\
-         If you are waiting for it to change: {advice}"
-    )
+pub(super) const JOB_HAS_FINISHED: &str =
+    "This job has finished and will show nothing more. Go on with what it printed.";
+/// In place of the advice to make one long wait, for a call that is one.
+pub(super) const STOP_WAITING: &str = "Answer with what you know, and say what is still pending.";
+
+pub(super) fn go_on_or_wait(is_command: bool, advice: &str) -> String {
+    let on_purpose = if is_command { " To repeat a command on purpose, loop inside one shell call." } else { "" };
+    format!("Use the result that you have and go on.{on_purpose}\nIf you are waiting for it to change: {advice}")
 }
 
 pub(super) fn habit(reason: Reason, advice: &Advice) -> String {
@@ -91,10 +95,6 @@ pub(super) fn habit(reason: Reason, advice: &Advice) -> String {
         _ => "You have only checked status for many steps.",
     };
     format!("{TAG} {seen} {}", advice.text())
-}
-
-pub(super) fn job_has_settled(label: &str) -> String {
-    format!("{TAG} This job has finished, so `{label}` will show nothing more. Go on with what it printed.")
 }
 
 pub(super) fn short_waits(job: &str, means: Means) -> String {
@@ -113,7 +113,12 @@ fn the_texts_are_current() {
         ("The failure before the limit", warning(&Failure.after(5), &change_course(&Failure, true))),
         ("A refused failure", stuck(&Failure.after(5), "edit src/cart.js", true)),
         ("An authorisation failure, with nobody to ask", stuck(&Lockout.after(5), "mcp__wiki__search releases", false)),
-        ("A refused repeat", refused(&Repeat.after(7), "./shipit status", "", &go_on_or_wait(wait))),
+        ("A refused repeat", refused(&Repeat.after(7), "./shipit status", "", &go_on_or_wait(true, wait))),
+        (
+            "A tool that waits, repeated",
+            refused(&Repeat.after(7), "mcp__ci__wait", "", &go_on_or_wait(false, STOP_WAITING)),
+        ),
+        ("A refused relaunch", stuck(&Relaunch.after(7), "bundle exec sidekiq", true)),
         ("The last round of a cycle", warning(&cycle, &change_course(&cycle.kind, true))),
         ("A refused cycle", stuck(&cycle, "write a.py", true)),
         ("The look before the limit", warning(&Unchanged.after(3), wait)),
@@ -125,7 +130,7 @@ fn the_texts_are_current() {
         ("A loop inside a program", job_read(Busy)),
         ("A run of status probes", habit(STATUS_RUN, advice)),
         ("Short waits", short_waits("bash-1", Means::USUAL)),
-        ("A settled job, read again and again", job_has_settled("job_output bash-1")),
+        ("A finished job, read again and again", warning(&Unchanged.after(4), JOB_HAS_FINISHED)),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

@@ -111,6 +111,8 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
             }
         } else if listed(SQL_QUERY_FLAGS, flag) || letters.is_some_and(|letters| letters.ends_with(['c', 'e'])) {
             queries.push(attached.or_else(|| arguments.next()?.known())?);
+        } else if word.get(..2).is_some_and(|short| listed(SQL_QUERY_FLAGS, short)) {
+            queries.push(&argument.known()?[2..]);
         }
     }
     (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(sql_only_reads)).then_some(())?;

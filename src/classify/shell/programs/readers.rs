@@ -43,6 +43,11 @@ pub(super) fn operands<'a>(call: Call<'a>, valued: &str) -> Vec<&'a str> {
     operands
 }
 
+/// As `--tail=5`, `-n5` and `-nprod` have.
+fn has_value_attached(flag: &str, valued: &str) -> bool {
+    split_flag(flag).1.is_some() || flag.get(..2).is_some_and(|short| listed(valued, short))
+}
+
 fn has_verb(reader: &Reader, call: Call) -> bool {
     let (mut operands, mut words) = (Vec::new(), call.texts().peekable());
     while let Some(word) = words.next() {
@@ -50,7 +55,10 @@ fn has_verb(reader: &Reader, call: Call) -> bool {
             operands.push(word);
         } else if listed(reader.valued, word) {
             words.next();
-        } else if split_flag(word).1.is_none() && !listed(SWITCHES, word) && words.next_if(|w| !is_flag(w)).is_some() {
+        } else if !has_value_attached(word, reader.valued)
+            && !listed(SWITCHES, word)
+            && words.next_if(|w| !is_flag(w)).is_some()
+        {
             operands.push("");
         }
     }

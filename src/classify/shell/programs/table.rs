@@ -60,7 +60,7 @@ const FILES: Reader = Reader { reads: Reads::Files, ..STATUS };
 const GIT: Reader = Reader {
     names: "git",
     valued: "-C -c --git-dir --work-tree --contains --merged --no-merged --points-at",
-    writes: "--output --unset-upstream --set-upstream-to --edit-description",
+    writes: "--output",
     ..CONTENT
 };
 const CONTAINERS: Reader = Reader {
@@ -104,10 +104,11 @@ pub(super) const READERS: &[Reader] = &[
     Reader { names: "find", writes: "-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls", ..STATUS },
     Reader { names: "fd", writes: "-x -X --exec --exec-batch", ..STATUS },
     // Source control and CI.
+    Reader { verbs: "branch!", writes: "-u --unset-upstream --set-upstream-to --edit-description", ..GIT },
     Reader { verbs: "status ls-remote", reads: Reads::Status, ..GIT },
     Reader {
         verbs: "log show diff blame grep shortlog describe rev-parse rev-list ls-files ls-tree \
-            cat-file merge-base show-ref for-each-ref branch! tag! remote! reflog! stash:list \
+            cat-file merge-base show-ref for-each-ref tag! remote! reflog! stash:list \
             stash:show worktree:list remote:get-url submodule:status",
         ..GIT
     },

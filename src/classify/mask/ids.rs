@@ -1,0 +1,119 @@
+//! Finds the words of a result that may be newly issued ids, so that two results can be compared without them.
+//!
+//! A mask cannot do this, because `#411` is a receipt in one result and the next row in another. Only
+//! the comparison shows that nothing else has changed, and that the number has moved as a receipt does.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::classify::text::{Pattern, hash, is_among, pattern};
+
+/// Further ids are left out of the shape, but are not compared.
+const MAX_IDS: usize = 512;
+/// Ids that are issued in order lie closer than this. A cursor through a table jumps further.
+const MAX_SERIAL_STEP: u64 = 50;
+/// A service that has issued this many ids serves so many others that its ids jump too.
+const BUSY_SERIAL: u64 = 100_000_000;
+
+/// The value after one of these is made up anew each time, in no order.
+const ARBITRARY_KEYS: &str = "ref uid seed pid tid goroutine";
+const SERIAL_KEYS: &str = "id job ticket receipt issue entry comment note";
+/// A number after one of these says how far some work has got.
+const POSITION_KEYS: &str = "batch step page epoch chunk part shard round iteration";
+/// In such a line an id marks a position in some work, or names a thing that was there before.
+static PROGRESS: Pattern = pattern!(
+    "(?i)(^|[^a-z])(last|max|next|cursor|offset|through|up to)[^a-z]|[0-9] of [0-9]",
+    "processed|migrated|imported|applied|deleted|removed|dropped|requeued|archived|moved|closed|merged|resolved|reverted",
+);
+
+static WORD: Pattern = pattern!("[0-9A-Za-z][0-9A-Za-z_-]*");
+/// A hash, an address or a part of a UUID.
+static HEXADECIMAL: Pattern = pattern!("^[0-9a-f]{7,}$|^0x[0-9a-f]{6,}$|[_-][0-9a-f]{12,}$");
+static JUMBLE: Pattern = pattern!("[0-9][A-Za-z]+[0-9]+[A-Za-z][0-9A-Za-z]{3}|([a-z][A-Z][0-9A-Za-z]*){4}");
+/// The key of an issue, or an id that begins with the name of its kind.
+static PREFIXED: Pattern = pattern!("^[A-Z]{2,}-[0-9]+$|^(id|msg|req|evt|txn)[_-][0-9]+$");
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Id {
+    pub hash: u64,
+    /// The hash of the id that first stood in its place, in the first result of this shape.
+    pub original: u64,
+    /// Its number, if ids of its kind are issued in order.
+    serial: Option<u64>,
+}
+
+/// A masked result, taken apart into its ids and the rest.
+#[derive(Debug, Default)]
+pub(crate) struct Shape {
+    rest: u64,
+    pub ids: Vec<Id>,
+    /// Set by [`Shape::renews`] if one of them has replaced another.
+    pub has_new_ids: bool,
+}
+
+impl Id {
+    fn new(word: &str, serial: Option<u64>) -> Self {
+        Self { hash: hash(word), original: hash(word), serial }
+    }
+
+    fn may_follow(self, earlier: Self) -> bool {
+        let serials = self.serial.zip(earlier.serial);
+        serials.is_none_or(|(now, then)| now >= then && (now - then < MAX_SERIAL_STEP || then >= BUSY_SERIAL))
+    }
+}
+
+impl Shape {
+    /// The shape of a result that says nothing but this id.
+    pub fn of_id(id: &str) -> Self {
+        Self { ids: vec![Id::new(id, None)], ..Self::default() }
+    }
+
+    pub(super) fn of(masked: &str) -> Self {
+        let (mut rest, mut ids) = (DefaultHasher::new(), Vec::new());
+        // A result that is one bare value is what was asked for.
+        let is_one_value = !masked.trim_end().contains([' ', '{', '\n', '(']) && !masked.starts_with("http");
+        for line in masked.lines().filter(|_| !is_one_value) {
+            let shows_progress = PROGRESS.is_match(line);
+            let (mut kept_from, mut key) = (0, "");
+            for word in WORD.find_iter(line) {
+                if let Some(id) = id(key, line, word, shows_progress) {
+                    line[kept_from..word.start()].hash(&mut rest);
+                    kept_from = word.end();
+                    ids.extend((ids.len() < MAX_IDS).then_some(id));
+                }
+                key = word.as_str();
+            }
+            line[kept_from..].hash(&mut rest);
+        }
+        Self { rest: rest.finish(), ids, has_new_ids: false }
+    }
+
+    /// Whether it is `earlier` with newly issued ids. If so, each id takes over the original of the one it replaces.
+    pub fn renews(&mut self, earlier: &Self) -> bool {
+        let is_renewal = self.rest == earlier.rest
+            && !self.ids.is_empty()
+            && self.ids.iter().zip(&earlier.ids).all(|(id, earlier)| id.may_follow(*earlier));
+        for (id, earlier) in self.ids.iter_mut().zip(&earlier.ids).filter(|_| is_renewal) {
+            id.original = earlier.original;
+            self.has_new_ids |= id.hash != earlier.hash;
+        }
+        is_renewal
+    }
+}
+
+/// `key` is the word before this one.
+fn id(key: &str, line: &str, word: regex::Match, shows_progress: bool) -> Option<Id> {
+    // A value that opens its line is the answer itself, as from `uuidgen` or `sha256sum`.
+    let text = Some(word.as_str()).filter(|text| word.start() > 0 && text.contains(|c: char| c.is_ascii_digit()))?;
+    let key = super::keys::last_word(key.as_bytes());
+    let sign = line.as_bytes()[word.start() - 1];
+    let is_serial = || is_among(key, SERIAL_KEYS) || sign == b'#' || sign == b'/' && line.starts_with("http");
+    let number = || text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok();
+    if is_among(key, ARBITRARY_KEYS) {
+        Some(Id::new(text, None))
+    } else if HEXADECIMAL.is_match(text) && text.contains(char::is_alphabetic) || JUMBLE.is_match(text) {
+        (text.starts_with("0x") || !shows_progress).then(|| Id::new(text, None))
+    } else {
+        ((is_serial() || PREFIXED.is_match(text)) && !shows_progress && !is_among(key, POSITION_KEYS))
+            .then(|| Id::new(text, number()))
+    }
+}
