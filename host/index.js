@@ -1,6 +1,7 @@
 // The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
 
 import { loadAddon } from './addon.js';
+import { withSavedValues } from './compat/card-store.js';
 import { registerCommand } from './hooks/command.js';
 import { Mount } from './mount.js';
 import { watchOutput } from './hooks/output.js';
@@ -8,9 +9,12 @@ import { registerSection } from './hooks/prompt.js';
 import { loadSettings } from './settings.js';
 import { listenToSteps } from './hooks/steps.js';
 import { ToolHooks } from './hooks/tools.js';
+import { serveStrip } from './web/routes.js';
+import { loadSwitches } from './web/switches.js';
 
 /** @import { Context, Session, SessionEvent } from './types.js' */
 
+export { Config } from './compat/card-store.js';
 export const name = 'wait-guard';
 export const inject = ['tools'];
 
@@ -32,7 +36,7 @@ export function apply(ctx, config) {
     console.error(/** @type {Error} */ (error).message);
     return;
   }
-  const { guard, rejectedEdit } = loadSettings(addon, config);
+  const { guard, rejectedEdit } = loadSettings(addon, withSavedValues(config));
   const mount = Object.assign(new Mount(ctx, guard), { rejectedEdit });
   for (const problem of mount.setup.problems) console.error(problem);
   ctx.effect(() => () => unload(mount));
@@ -58,6 +62,9 @@ export function apply(ctx, config) {
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));
+  whenAvailable(mount, 'settings', (settings) => mount.card.connect(settings));
+  whenAvailable(mount, 'storageDomain', () => loadSwitches(mount));
+  whenAvailable(mount, 'connection', (connection) => serveStrip(mount, connection));
   whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));
   if (typeof policy === 'string')
     whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));

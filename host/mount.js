@@ -6,6 +6,7 @@ import { carryOut } from './actions/index.js';
 import { Requests } from './actions/requests.js';
 import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
+import { CardStore } from './compat/card-store.js';
 import { Foreground } from './compat/foreground.js';
 import { isReloading } from './compat/registry.js';
 import { Wrappers } from './compat/wrappers.js';
@@ -34,6 +35,7 @@ export class Mount {
   foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
+  card = new CardStore(this);
   context = new ModelContext(this);
   /** @type {Set<string>} Internals of the host whose absence shows only when they are needed. */
   foundMissing = new Set();

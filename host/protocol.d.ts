@@ -1,8 +1,8 @@
 // Generated from `src/protocol`: run `UPDATE_DOCS=1 cargo test --lib`.
 
-export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "read" | "repeat" | "unknown";
+export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "read" | "repeat" | "strip" | "publish" | "unknown";
 
-export type Action = { "do": "watch", maxChars: number, ifError?: boolean, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, withoutTools: boolean, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "read", job: string, } | { "do": "attach", message: Notice, } | { "do": "repeatable" } | { "do": "repeat", afterMs: number, arguments: JsonValue, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "unknown" };
+export type Action = { "do": "watch", maxChars: number, ifError?: boolean, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, withoutTools: boolean, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "read", job: string, } | { "do": "attach", message: Notice, } | { "do": "repeatable" } | { "do": "repeat", afterMs: number, arguments: JsonValue, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "strip", mode: string, headlines: Array<string>, needsPerson: boolean, status: string, } | { "do": "publish", agent: string, isAlert: boolean, fields: JsonValue, } | { "do": "unknown" };
 
 export type Call = {
 /**
@@ -48,6 +48,16 @@ clipped: boolean,
  */
 waitedMs?: number | null, };
 
+export type CardField = { key: string, kind: 'choice' | 'switch' | 'seconds' | 'lines', label: string, hint: string,
+/**
+ * Each value that can be chosen, with its label.
+ */
+choices: Array<[string, string]>,
+/**
+ * The value that is in effect.
+ */
+value: JsonValue, };
+
 export type Child = "running" | "idle" | "parked" | "stuck";
 
 export type CompileError = {
@@ -74,7 +84,7 @@ export type Compiled = {
  */
 error?: CompileError | null, };
 
-export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "step": { messages: Array<Message>, } } | { "jobRead": { job: string, text: string, } } | { "looked": CallResult } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": { past: Array<Past>, } } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "prompt": Record<symbol, never> };
+export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "step": { messages: Array<Message>, } } | { "jobRead": { job: string, text: string, } } | { "looked": CallResult } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": { past: Array<Past>, } } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "glance": Record<symbol, never> } | { "prompt": Record<symbol, never> };
 
 export type Feature = "jobs" | "programs" | "subagents" | "liveAgents" | "outputPeek";
 
@@ -244,7 +254,11 @@ cannotDelegate: boolean,
 /**
  * Its shell tool takes no `timeoutMs`.
  */
-fixedCommandTimeout: boolean, };
+fixedCommandTimeout: boolean,
+/**
+ * The goal has used all its rounds, so none follows this turn.
+ */
+lastGoalRound: boolean, };
 
 export type SessionKind = "interactive" | "headless" | "subagent" | "client";
 
@@ -256,7 +270,15 @@ file?: string | null,
 /**
  * Why a later block failed to load, if the host went back to this one.
  */
-rejected?: string | null, };
+rejected?: string | null,
+/**
+ * The keys that the settings card has laid over the block, on a host that keeps those apart.
+ */
+cardKeys: Array<string>,
+/**
+ * The path of the file in which it keeps them.
+ */
+cardFile?: string | null, };
 
 export type Setup = {
 /**
@@ -298,7 +320,19 @@ excerptChars: number,
 /**
  * How long a held turn waits for the plugin to come back from a reload.
  */
-reloadMs: number, };
+reloadMs: number, alertCommand: Array<string>,
+/**
+ * How long that program may run.
+ */
+alertLimitMs: number, decisionLog?: string | null, cardFields: Array<CardField>,
+/**
+ * The labels of the strip and the card. Each mode has one under `modes`.
+ */
+labels: Record<string, string> & { modes: Record<string, string> },
+/**
+ * A strip that has not asked about a session for this long is not in front of the person.
+ */
+stripGoneMs: number, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 

@@ -33,6 +33,7 @@ export interface Session {
   header: {
     id: string;
     version?: number;
+    cwd?: string;
     origin?: string;
     parentSession?: string;
     delegationDepth?: number;
@@ -92,7 +93,8 @@ export interface Fiber {
   ctx?: unknown;
   uid?: number;
   config?: any;
-  entry?: { fiber?: Fiber };
+  entry?: { fiber?: Fiber; options?: { id?: string } };
+  restart?(): Promise<void>;
 }
 
 export interface Context {
@@ -103,6 +105,7 @@ export interface Context {
     listener: (...args: any[]) => unknown,
     options?: { prepend?: boolean; global?: boolean },
   ): () => void;
+  parallel?(event: string, payload: unknown): Promise<void>;
   get(service: string): any;
   inject(services: string[], callback: (ctx: any) => void): unknown;
   effect(setup: () => () => void): unknown;
@@ -113,10 +116,12 @@ export interface Context {
 
 export interface NativeGuard {
   setup(): string;
+  checkEdit(edit: string): string | null;
   handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
 }
 
 export interface Addon {
   Guard: new (config: string) => NativeGuard;
+  cardKeys(): string[];
   runCli(args: string[]): number;
 }

@@ -15,7 +15,8 @@ run(node, [
   '**/*.{js,ts}',
 ]);
 run(node, [join(tools, 'oxlint', 'bin', 'oxlint'), '--deny-warnings']);
-run(node, [join(tools, 'typescript', 'bin', 'tsc')]);
+// The browser half has a project of its own, so that neither half can use the other's globals.
+for (const project of ['.', 'client']) run(node, [join(tools, 'typescript', 'bin', 'tsc'), '--project', project]);
 run('cargo', ['clippy', '--locked', '--all-targets', '--', '-D', 'warnings']);
 
 // A Rust host that embeds the core builds neither the addon nor the command line.

@@ -22,6 +22,13 @@ pub(crate) enum Measure {
     Pause,
 }
 
+impl Measure {
+    /// Its name in JSON that others read, where a parked notice counts as held. Its rule tells it from a held turn.
+    pub(crate) fn in_reports(self) -> Self {
+        if self == Self::Park { Self::Hold } else { self }
+    }
+}
+
 /// Why a rule acted. Each rule has its own, as constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reason {
@@ -107,4 +114,8 @@ pub(crate) struct Response {
     pub actions: Vec<Action>,
     pub decisions: Vec<Decision>,
     pub reports: Vec<Reported>,
+    /// The alerts about a stopped turn, each as its event and its text. Other alerts follow from the decisions.
+    pub alerts: Vec<(&'static str, String)>,
+    /// The event's call was refused, or in observe mode would have been.
+    pub refuses_call: bool,
 }

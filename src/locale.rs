@@ -33,6 +33,10 @@ impl Phrasebook {
         path.split('.').fold(self.groups(locale), |group, key| &group[key]).as_str()
     }
 
+    pub(crate) fn group(&self, locale: Locale, name: &str) -> &Value {
+        &self.groups(locale)[name]
+    }
+
     fn groups(&self, locale: Locale) -> &Value {
         let (text, parsed) = &self.files[locale as usize];
         parsed.get_or_init(|| serde_json::from_str(text).expect("locale files are JSON"))

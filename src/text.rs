@@ -23,6 +23,13 @@ pub(crate) fn one_line(text: &str, max: usize) -> String {
     line
 }
 
+/// A command on one line, between more backticks than it holds in a row, so that none of its own can end the span.
+pub(crate) fn code(text: &str, max: usize) -> String {
+    let line = one_line(text, max);
+    let fence = "`".repeat(line.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    if fence.len() > 1 { format!("{fence} {line} {fence}") } else { format!("`{line}`") }
+}
+
 /// The text with its lines, and with nothing in it that a terminal would act on.
 pub(crate) fn printable(text: &str) -> String {
     text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unprintable(*c)).collect()

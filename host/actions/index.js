@@ -3,6 +3,7 @@
 import { killQuietly } from '../compat/jobs.js';
 import { show } from '../hooks/command.js';
 import { noticeMessage } from '../messages.js';
+import { publish } from './records.js';
 import { reportAtExit } from './report.js';
 
 /** @import { Mount } from '../mount.js' */
@@ -46,6 +47,7 @@ export function carryOut(mount, id, action, orders) {
     case 'screen':
     case 'section':
     case 'sleep':
+    case 'strip':
     case 'terminalWait':
     case 'wait':
     case 'watch':
@@ -90,6 +92,8 @@ export function carryOut(mount, id, action, orders) {
       return agents.keep(id, action.state);
     case 'intercept':
       return mount.requests.intercept(action.agent);
+    case 'publish':
+      return publish(mount, action);
     case 'report':
       return reportAtExit(action);
     case 'warn':

@@ -1,4 +1,6 @@
-// The `/wait-guard` command, which is also how the plugin shows a person something unasked.
+// The `/wait-guard` command, which is also how the plugin shows a person something in a client without the strip.
+
+import { isShownInStrip } from '../web/routes.js';
 
 /** @import { Agent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
@@ -35,6 +37,7 @@ export function registerCommand(mount, commands) {
  * @param {string} text
  */
 export function show(mount, agent, text) {
+  if (isShownInStrip(agent)) return;
   const commands = mount.ctx.get('commands');
   // A headless run has no client.
   if (!commands || mount.ctx.get('headlessStartup')) console.error(`[wait-guard] ${text.replaceAll('\n', ' ')}`);

@@ -78,6 +78,7 @@ function describeSession(mount, agent) {
   const hostWakeCap = least('maxConsecutiveWakes');
   const shell = shellTools.map((name) => mount.ctx.get('tools')?.get?.(name, agent)).find(Boolean);
   const shellArguments = shell?.parameters?.properties;
+  const goal = mount.attempt('the goal service', () => mount.ctx.get('goals')?.get(agent));
   return {
     kind: agent.session.header.origin === 'subagent' ? 'subagent' : rootKind(mount),
     quiet: configs.some((config) => config.completionDelivery === 'quiet'),
@@ -89,6 +90,7 @@ function describeSession(mount, agent) {
     noJobTools: !hasJobTools(mount, agent),
     cannotDelegate: !canDelegate(mount, agent),
     fixedCommandTimeout: !!shellArguments?.command && !shellArguments.timeoutMs,
+    lastGoalRound: goal?.roundsStarted >= goal?.maxGoalRounds,
   };
 }
 
@@ -151,7 +153,7 @@ export function factsOf(mount) {
       const { baseUrl } = mount.ctx;
       const file =
         service('profileContext')?.patchPath ?? (baseUrl && fileURLToPath(new URL('cordis.patch.yml', baseUrl)));
-      return { file, rejected: mount.rejectedEdit };
+      return { file, rejected: mount.rejectedEdit, ...mount.card.sources() };
     },
     missingInternals: () => missingInternals(mount),
     missing() {

@@ -2,27 +2,35 @@
 
 import { allEvents, eventsBeforeResume, ownEvents, toolResultOf } from '../compat/session-log.js';
 import { sourceName, textOf } from '../messages.js';
+import { switchesOf } from '../web/switches.js';
 import { boundedArguments } from './arguments.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
 
-/** @param {readonly SessionEvent[]} events */
-const commands = (events) =>
-  events.filter(({ type, data }) => type === 'command/run' && data.name === 'wait-guard' && data.args);
+/**
+ * The commands in this part of a session's log, in order with the modes that were switched from its strip.
+ * @param {string | undefined} session
+ * @param {readonly SessionEvent[]} events
+ */
+function commands(session, events) {
+  const typed = events
+    .filter(({ type, data }) => type === 'command/run' && data.name === 'wait-guard' && data.args)
+    .map(({ data, time = 0 }) => ({ input: String(data.args), time }));
+  return [...typed, ...switchesOf(session)].sort((one, other) => one.time - other.time);
+}
 
 /**
  * @param {Agent} agent
  * @param {(id: string) => Agent | undefined} find
  */
-function pastCommands({ session }, find) {
+function pastCommands({ id, session }, find) {
   const { origin, parentSession, createdAt = 0 } = session.header;
-  const own = () => commands(ownEvents(session) ?? []);
+  const own = commands(id, ownEvents(session) ?? []);
   // A subagent follows its parent's mode of today, whatever it has inherited.
-  if (origin === 'subagent') return own();
+  if (origin === 'subagent' || parentSession === undefined) return own;
   // A branch from an earlier message has not inherited the commands that came after it.
-  const source = parentSession === undefined ? undefined : find(parentSession)?.session;
-  const beforeBranching = commands(allEvents(source)).filter(({ time = 0 }) => time <= createdAt);
-  return beforeBranching.length > 0 ? [...beforeBranching, ...own()] : commands(allEvents(session));
+  const source = allEvents(find(parentSession)?.session ?? session);
+  return [...commands(parentSession, source).filter(({ time }) => time <= createdAt), ...own];
 }
 
 /**
@@ -49,7 +57,7 @@ function pastOpenings(events, personSources) {
  * @param {string[]} personSources
  */
 export const past = (agent, find, personSources) => ({
-  pastCommands: pastCommands(agent, find).map(({ data }) => String(data.args)),
+  pastCommands: pastCommands(agent, find).map(({ input }) => input),
   pastOpenings: pastOpenings(ownEvents(agent.session) ?? [], personSources),
 });
 

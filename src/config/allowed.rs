@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::locale::{Locale, Phrasebook};
@@ -22,6 +23,8 @@ pub(crate) enum Allowed {
     Names,
     SomeNames,
     Patterns,
+    /// A program and its arguments.
+    Command,
 }
 
 impl Allowed {
@@ -45,6 +48,7 @@ impl Allowed {
             Self::Words(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Self::Names => names(value).is_some(),
             Self::SomeNames => names(value).is_some_and(|names| !names.is_empty()),
+            Self::Command => Vec::<String>::deserialize(value).is_ok_and(|words| words.first() != Some(&String::new())),
             Self::Patterns => names(value).is_some_and(|all| regex::RegexSet::new(all).is_ok()),
         };
         fits.then(|| value.clone())
@@ -61,6 +65,7 @@ impl Allowed {
             Self::Names => ("names", 0),
             Self::SomeNames => ("someNames", 0),
             Self::Patterns => ("patterns", 0),
+            Self::Command => ("command", 0),
         };
         PHRASES.say(locale, &format!("allowed.{key}"), &[("least", &least.to_string())])
     }

@@ -1,6 +1,7 @@
 //! The settings, and reading them from a block or a file.
 
 mod allowed;
+pub(crate) mod card;
 #[cfg(feature = "cli")]
 pub(crate) mod file;
 mod patterns;

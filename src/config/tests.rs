@@ -71,25 +71,47 @@ fn only_a_bad_cap_fails_the_load() {
 fn the_settings_page_is_current() {
     let defaults = serde_json::to_value(Config::default()).unwrap();
     let mut tables = String::new();
-    for group in SETTINGS.chunk_by(|a, b| a.section == b.section) {
+    for (place, group) in SETTINGS.chunk_by(|a, b| a.section == b.section).enumerate() {
+        let level = ["##", "## Other settings\n\n###", "###"][place.min(2)];
         let heading = group[0].section;
-        write!(tables, "\n## {heading}\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n").unwrap();
+        write!(tables, "\n{level} {heading}\n\n| Key | Default | Meaning |\n|---|---|---|\n").unwrap();
         for Setting { key, allowed, doc, .. } in group {
             let default = match &defaults[key] {
                 Value::Null => "none".to_owned(),
                 Value::String(word) => format!("`{word}`"),
                 other => format!("`{other}`"),
             };
-            // The default shows the type, so only a limit on it needs saying.
-            let limit = match allowed {
-                Allowed::Millis(least @ 2..) => format!(" At least {least}."),
-                Allowed::Whole(least @ 1..) => format!(" At least {least}."),
-                Allowed::Words(words) => format!(" One of `{}`.", words.join("`, `")),
-                Allowed::ExitCode => " At most 255.".to_owned(),
-                _ => String::new(),
-            };
-            writeln!(tables, "| `{key}` | {default} |{doc}{limit} |").unwrap();
+            if let Allowed::Words(words) = allowed {
+                assert!(words.iter().all(|word| doc.contains(&format!("`{word}`"))), "{key} must explain each value");
+            }
+            writeln!(tables, "| `{key}` | {default} |{doc} |").unwrap();
         }
     }
     crate::generated::assert_page_part("settings.md", "src/config/settings.rs", &tables);
+}
+
+#[test]
+fn the_card_has_the_same_fields_in_both_languages() {
+    for locale in ["en", "zh"] {
+        let config = read(&json!({"locale": locale, "checkInMs": 5000})).0;
+        let keys: Vec<_> = card::fields(&config).iter().map(|field| field.key).collect();
+        assert_eq!(keys, ["mode", "locale", "longWaits", "checkIn", "checkInMs", "serviceCommands", "exemptCommands"]);
+        assert_eq!(json!(card::fields(&config))[4]["value"], 5000);
+    }
+}
+
+#[test]
+fn a_browser_may_save_only_good_values_of_the_cards_settings() {
+    let refusal = |edit| card::refusal(&edit, &Config::default()).unwrap_or_default();
+    assert_eq!(refusal(json!({"mode": "off", "checkIn": false, "checkInMs": 1, "exemptCommands": ["^a"]})), "");
+    for (edit, words) in [
+        (json!({"alertCommand": ["true"]}), "alertCommand cannot be set from a browser"),
+        (json!({"decisionLog": "log"}), "decisionLog cannot be set from a browser"),
+        (json!({"mode": "pause"}), r#""pause" is not one of the choices"#),
+        (json!({"checkIn": {"__jsExpr": "true"}}), "neither true nor false"),
+        (json!({"checkInMs": 0}), "seconds above zero"),
+        (json!({"serviceCommands": ["fine", "(open"]}), r#""(open" is not a regular expression"#),
+    ] {
+        assert!(refusal(edit.clone()).contains(words), "{edit}");
+    }
 }

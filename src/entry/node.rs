@@ -7,6 +7,7 @@ use napi_derive::napi;
 
 use super::setup::Setup;
 use super::wire::Wire;
+use crate::config::{Config, card};
 use crate::dialect;
 
 #[napi]
@@ -27,6 +28,13 @@ impl Guard {
     #[napi(catch_unwind)]
     pub fn setup(&self) -> String {
         serde_json::json!(Setup::new(self.wire.borrow().config(), self.problems.clone())).to_string()
+    }
+
+    /// Why a browser may not save these changed settings, if there is a reason.
+    #[napi(catch_unwind)]
+    pub fn check_edit(&self, edit: String) -> napi::Result<Option<String>> {
+        let edit = serde_json::from_str(&edit).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        Ok(card::refusal(&edit, self.wire.borrow().config()))
     }
 
     /// Deprecated: only programs that were written against 0.1.0 ask this.
@@ -58,6 +66,13 @@ impl Guard {
         let mut wire = self.wire.try_borrow_mut().map_err(|_| napi::Error::from_reason("an answer raised an event"))?;
         Ok(wire.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
     }
+}
+
+/// The settings that a browser may change.
+#[napi(catch_unwind)]
+#[cfg_attr(test, allow(dead_code, reason = "napi registers no exports in a test build"))]
+pub fn card_keys() -> Vec<&'static str> {
+    card::fields(&Config::default()).iter().map(|field| field.key).collect()
 }
 
 /// Runs the `wait-guard` command to its end, and gives its exit code.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::config::Config;
+use crate::config::card::{self, CardField};
 use crate::dialect::tools;
 use crate::guard::DESCRIPTION;
 use crate::protocol::{Ability, Origin};
@@ -38,6 +39,16 @@ pub(crate) struct Setup {
     excerpt_chars: usize,
     /// How long a held turn waits for the plugin to come back from a reload.
     reload_ms: u64,
+    alert_command: Vec<String>,
+    /// How long that program may run.
+    alert_limit_ms: u64,
+    decision_log: Option<String>,
+    card_fields: Vec<CardField>,
+    /// The labels of the strip and the card. Each mode has one under `modes`.
+    #[cfg_attr(test, ts(type = "Record<string, string> & { modes: Record<string, string> }"))]
+    labels: &'static serde_json::Value,
+    /// A strip that has not asked about a session for this long is not in front of the person.
+    strip_gone_ms: u64,
 }
 
 impl Setup {
@@ -59,6 +70,12 @@ impl Setup {
             max_argument_chars: 1 << 21,
             excerpt_chars: 2048,
             reload_ms: 5000,
+            alert_command: config.alert_command.clone(),
+            alert_limit_ms: 10_000,
+            decision_log: config.decision_log.clone(),
+            card_fields: card::fields(config),
+            labels: card::labels(config.locale),
+            strip_gone_ms: 3000,
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::dispatch::{Agent, Dispatch};
 use super::faults::{self, Faults};
+use super::records::Records;
 use crate::agent::{Backing, Surroundings, Tree, View};
 use crate::config::{Config, Mode};
 use crate::decision::Response;
@@ -24,6 +25,7 @@ pub(super) struct Agents {
     pub by_id: HashMap<String, Box<Agent>>,
     pub tree: Tree,
     pub faults: Faults,
+    pub records: Records,
 }
 
 impl Agents {
@@ -75,7 +77,8 @@ impl Agents {
         let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities, &self.backings);
         let mut own = Response::default();
         faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
-        let entries = agent.journal.record(at.now, &own.decisions);
+        self.records.publish(&View::new(&around, &agent.state), &mut agent.journal.raised, &mut own);
+        let entries = agent.journal.record(at.now, &own, agent.state.mode);
         let doing = agent.state.parent.is_some().then(|| View::new(&around, &agent.state).doing());
         if !entries.is_empty() && agent.state.parent.is_some() {
             let name = around.own_name();
@@ -90,6 +93,24 @@ impl Agents {
         out.decisions.append(&mut own.decisions);
         out.reports.append(&mut own.reports);
         Ok(())
+    }
+
+    /// Reads one agent's state, if it is known. A panic here is only reported, since nothing was being changed.
+    pub(super) fn inspect<T>(
+        &mut self,
+        id: &str,
+        at: Moment,
+        out: &mut Response,
+        read: impl FnOnce(&View, &Agent) -> T,
+    ) -> Option<T> {
+        let agent = self.by_id.get(id)?;
+        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities, &self.backings);
+        // Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
+        let view = View::new(&around, &agent.state);
+        let view = if agent.state.mode == Mode::On { view } else { view.under_hosts_cap() };
+        faults::contain(|| read(&view, agent))
+            .map_err(|fault| out.actions.extend(self.faults.report(fault.to_string())))
+            .ok()
     }
 
     /// The event may have been the one to end the agent's hold, which must not stay stuck.

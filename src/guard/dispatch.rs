@@ -6,7 +6,6 @@ use serde_json::{Map, Value};
 use super::escalate::{Effects, Escalation, Said};
 use super::faults::at_work;
 use super::journal::Journal;
-use super::status::{self, Background};
 use crate::agent::{AgentState, COMPARED_CHARS, OpenCall, Surroundings, View};
 use crate::config::Mode;
 use crate::decision::{Measure, Promise, Response};
@@ -14,13 +13,16 @@ use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
 use crate::rules::RULES;
 use crate::rules::contract::{Objection, Proposal, Rest, Rule, RuleEvent};
 
+/// The name under which the journal is kept over a reload, beside the rules.
+const JOURNAL: &str = "journal";
+
 /// Everything that is kept for one agent.
 #[derive(Debug)]
 pub(super) struct Agent {
     pub state: AgentState,
     /// In the order of `RULES`.
-    rules: Vec<Box<dyn Rule>>,
-    escalation: Escalation,
+    pub rules: Vec<Box<dyn Rule>>,
+    pub escalation: Escalation,
     pub journal: Journal,
     /// When the host will send `Alarm`.
     alarm_at: Option<u64>,
@@ -94,7 +96,7 @@ impl Dispatch<'_> {
             Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
             Event::Delivered { source } => {
                 self.agent.state.message_delivered(Origin::of(&source));
-                self.escalate(|escalation, fx| escalation.message_delivered(Origin::of(&source), fx));
+                self.escalate(Escalation::message_delivered);
                 if Origin::of(&source).is_news() {
                     self.start_afresh();
                     self.tell(&RuleEvent::NewsDelivered);
@@ -181,20 +183,6 @@ impl Dispatch<'_> {
         self.set_mode(Mode::Off);
     }
 
-    pub(super) fn reply_with_status(&mut self, background: Background) {
-        let Agent { state, rules, journal, escalation, .. } = &*self.agent;
-        let fx = Effects { view: View::new(self.around, state), out: self.out };
-        let view = fx.true_view();
-        let parts = RULES.iter().zip(rules).map(|(kind, rule)| (kind, rule.status(&view)));
-        let text = status::text(&view, parts, journal, escalation.stops.paused_goal(), background);
-        self.out.actions.push(Action::Reply { ok: true, text });
-    }
-
-    pub(super) fn status_as_subagent(&self) -> Vec<String> {
-        let view = View::new(self.around, &self.agent.state);
-        status::subagent_lines(&view, self.agent.rules.iter().map(|rule| rule.status(&view)))
-    }
-
     fn call(&mut self, call: Call) {
         if self.escalate(Escalation::denies_any_call) {
             return;
@@ -240,7 +228,8 @@ impl Dispatch<'_> {
     /// Each rule's state is kept under its name, so that only its owner reads it again.
     fn keep(&mut self) {
         let rules = RULES.iter().zip(&self.agent.rules);
-        let kept: Map<_, _> = rules.filter_map(|(kind, rule)| Some((kind.name.to_owned(), rule.keep()?))).collect();
+        let mut kept: Map<_, _> = rules.filter_map(|(kind, rule)| Some((kind.name.to_owned(), rule.keep()?))).collect();
+        kept.extend(self.agent.journal.keep().map(|own| (JOURNAL.to_owned(), own)));
         if !kept.is_empty() {
             self.out.actions.push(Action::Keep { state: Value::Object(kept).to_string() });
         }
@@ -248,6 +237,7 @@ impl Dispatch<'_> {
 
     fn restore(&mut self, state: &str) {
         let mut kept: Map<_, _> = serde_json::from_str(state).unwrap_or_default();
+        self.agent.journal.restore(kept.remove(JOURNAL).unwrap_or_default());
         for (kind, rule) in RULES.iter().zip(&mut self.agent.rules) {
             if let Some(own) = kept.remove(kind.name).filter(|_| (kind.is_on)(self.around.config)) {
                 at_work(kind.name, || rule.restore(own));

@@ -51,7 +51,7 @@ pub(super) fn fail_in(rule: Option<&'static str>) {
     FAILING_RULE.set(rule);
 }
 
-pub(super) fn contain(work: impl FnOnce()) -> Result<(), Fault> {
+pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Fault> {
     // The default hook would print every panic. Those of other code still go to it.
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {

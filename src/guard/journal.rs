@@ -2,16 +2,26 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
 use crate::config::Mode;
-use crate::decision::{Decision, Measure};
+use crate::decision::{Decision, Measure, Response};
 use crate::memory::push_bounded;
-use crate::protocol::Event;
+use crate::protocol::{Event, Origin};
 
 const KEPT_DECISIONS: usize = 6;
 
 #[derive(Debug)]
 pub(super) enum Entry {
     Decided(Decision),
+    /// One call was refused. Decisions would miscount these: the last refusal is a decision to end the turn, and
+    /// all those within one program are a single decision.
+    Refused {
+        enforced: bool,
+    },
+    /// A turn was stopped or a goal was paused, in these words.
+    Stopped(String),
     /// A call that would not have been made, had the guard ended the turn.
     CallAfterEnd,
 }
@@ -36,11 +46,21 @@ pub(super) struct Dated {
     pub subagent: Option<String>,
 }
 
+/// What the person is told of the latest stopped turn, until the session has moved on.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct LatestStop {
+    pub text: String,
+    is_subagents: bool,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Journal {
     pub own: Totals,
     pub subagents: Totals,
     pub latest: VecDeque<Dated>,
+    pub stop: Option<LatestStop>,
+    /// Each alert that has been raised about a job or a subagent, as its event and its subject.
+    pub raised: VecDeque<String>,
     /// The turn would have ended by now, so what the rules still find would never have happened.
     is_past_end: bool,
     /// What the event at hand has added.
@@ -53,12 +73,24 @@ impl Journal {
         if self.is_past_end && matches!(event, Event::Call(call) if call.program.is_none()) {
             self.fresh.push(Entry::CallAfterEnd);
         }
+        if let Event::Delivered { source } = event {
+            // A subagent's stop outlasts the news that it has ended, which comes at once.
+            let origin = Origin::of(source);
+            let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
+            self.stop.take_if(|stop| is_new_task || origin.is_news() && !stop.is_subagents);
+            // Only a job is named by its id. Other names may stand for new work once the person has written.
+            self.raised.retain(|alert| origin != Origin::Person || alert.starts_with("job-stalled"));
+        }
     }
 
     /// Enters what one event led to, and gives it for the journals of the agent's ancestors.
-    pub(super) fn record(&mut self, now: u64, decisions: &[Decision]) -> Vec<Entry> {
+    pub(super) fn record(&mut self, now: u64, out: &Response, mode: Mode) -> Vec<Entry> {
         let mut entries = std::mem::take(&mut self.fresh);
-        for decision in decisions {
+        if out.refuses_call && !self.is_past_end {
+            entries.push(Entry::Refused { enforced: mode == Mode::On });
+        }
+        entries.extend(out.alerts.iter().map(|(_, text)| Entry::Stopped(text.clone())));
+        for decision in &out.decisions {
             if decision.enforced || !self.is_past_end {
                 self.is_past_end = !decision.enforced && decision.measure == Measure::EndTurn;
                 entries.push(Entry::Decided(decision.clone()));
@@ -68,13 +100,28 @@ impl Journal {
         entries
     }
 
+    /// What must outlast a reload of the plugin. The totals start again.
+    pub(super) fn keep(&self) -> Option<Value> {
+        (self.stop.is_some() || !self.raised.is_empty()).then(|| json!([self.stop, self.raised]))
+    }
+
+    pub(super) fn restore(&mut self, kept: Value) {
+        (self.stop, self.raised) = serde_json::from_value(kept).unwrap_or_default();
+    }
+
     pub(super) fn enter(&mut self, at: u64, entries: &[Entry], subagent: Option<&str>) {
         let totals = if subagent.is_some() { &mut self.subagents } else { &mut self.own };
         for entry in entries {
             match entry {
                 Entry::CallAfterEnd => totals.calls_after_end += 1,
+                Entry::Refused { enforced } => *totals.counts.entry((*enforced, Measure::Refuse)).or_default() += 1,
+                Entry::Stopped(text) => {
+                    self.stop = Some(LatestStop { text: text.clone(), is_subagents: subagent.is_some() })
+                }
                 Entry::Decided(decision) => {
-                    *totals.counts.entry((decision.enforced, decision.measure)).or_default() += 1;
+                    if decision.measure != Measure::Refuse {
+                        *totals.counts.entry((decision.enforced, decision.measure)).or_default() += 1;
+                    }
                     let dated = Dated { at, decision: decision.clone(), subagent: subagent.map(str::to_owned) };
                     push_bounded(&mut self.latest, dated, KEPT_DECISIONS);
                 }

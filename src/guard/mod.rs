@@ -6,6 +6,7 @@ mod dispatch;
 mod escalate;
 mod faults;
 mod journal;
+mod records;
 mod run_report;
 mod status;
 mod status_texts;
@@ -103,6 +104,10 @@ impl Guard {
                 agents.review(agents.tree.ancestors(id), at, out);
             }
             Event::Command { input } => command::answer(agents, &self.problems, id, input.trim(), at, out),
+            Event::Glance {} => {
+                let strip = command::strip(agents, &self.problems, id, at, out);
+                out.actions.extend(strip);
+            }
             // An event that trails an agent's disposal must not bring its state back.
             event => agents.dispatch(id, at, out, |agent| agent.handle(event)),
         }

@@ -1,60 +1,78 @@
-//! The status that `/wait-guard` answers with.
+//! The status that `/wait-guard` answers with, and the headlines that a client's strip shows of it.
 
-use super::escalate::StoppedTurn;
+use super::dispatch::Agent;
 use super::journal::{Dated, Journal, Totals};
 use super::status_texts as texts;
 use crate::agent::View;
-use crate::config::Problem;
-use crate::rules::contract::{RuleKind, Status};
-use crate::text::{bulleted, one_line, seconds};
+use crate::config::{Mode, Problem, card};
+use crate::protocol::{Action, Settings};
+use crate::rules::RULES;
+use crate::text::{bulleted, code, one_line, seconds};
 
 const LISTED_SUBAGENT_LINES: usize = 12;
 const PATH_CHARS: usize = 400;
 
-/// What the status tells beyond the agent's own state.
-pub(super) struct Background<'a> {
-    pub problems: &'a [Problem],
-    /// From [`subagent_lines`], for each live descendant.
-    pub subagents: Vec<String>,
-}
-
-pub(super) fn text<'a>(
-    view: &View,
-    rules: impl Iterator<Item = (&'a RuleKind, Status)>,
-    journal: &Journal,
-    paused_goal: Option<&StoppedTurn>,
-    background: Background,
-) -> String {
-    let mut headlines = vec![view.say(texts::MODE, &[("mode", &view.say(texts::mode(view.state.mode), &[]))])];
-    let mut lines = vec![view.say(texts::wake(view.wake()), &[])];
+/// `in_subagents` comes from [`subagent_lines`], for each live descendant.
+pub(super) fn strip(view: &View, agent: &Agent, problems: &[Problem], in_subagents: Vec<String>) -> Action {
+    let mut headlines = Vec::from_iter(agent.journal.stop.as_ref().map(|stop| stop.text.clone()));
+    let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
+    let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.wake(), view.cap), &[])));
     let mut unused = Vec::new();
-    for (kind, status) in rules {
+    for (kind, rule) in RULES.iter().zip(&agent.rules) {
+        let status = rule.status(view);
         headlines.extend(status.headline);
         lines.extend(status.lines);
         if let Some(why) = if (kind.is_on)(view.config) { status.inactive } else { Some(texts::SWITCHED_OFF) } {
             unused.push(view.say(texts::UNUSED, &[("rule", &view.say(kind.title, &[])), ("why", &view.say(why, &[]))]));
         }
     }
-    headlines.extend(paused_goal.map(|turn| turn.say(texts::GOAL_PAUSED, view.config.locale)));
-    let settings = view.facts.settings().unwrap_or_default();
-    let problems = background.problems.iter().map(|problem| problem.say(view.config.locale));
-    headlines.extend(problems.map(|problem| view.say(texts::PROBLEM, &[("problem", &problem)])));
-    headlines.extend(settings.rejected.map(|why| view.say(texts::REJECTED, &[("problem", &one_line(&why, 300))])));
+    headlines.extend(agent.escalation.held_loop().map(|turn| turn.say(texts::LOOP_HELD, view.config.locale)));
     let internals = view.facts.missing_internals().filter(|names| !names.is_empty());
     unused.extend(internals.map(|names| view.say(texts::MISSING_INTERNALS, &[("names", &names.join(", "))])));
-    let mut about = vec![view.say(texts::VERSION, &[("version", env!("WAIT_GUARD_VERSION"))])];
-    about.extend(settings.file.map(|path| view.say(texts::SETTINGS_FILE, &[("path", &one_line(&path, PATH_CHARS))])));
-    let subagents = subagents(view, background.subagents);
-    [headlines, lines, subagents, totals(view, journal), decisions(view, journal), unused, about].concat().join("\n")
+
+    let (mode, settings) = (view.state.mode, view.facts.settings().unwrap_or_default());
+    let needs_person = agent.journal.stop.is_some() && mode == Mode::On;
+    let problems = problems.iter().map(|problem| (texts::PROBLEM, problem.say(view.config.locale)));
+    let problems = problems.chain(settings.rejected.iter().map(|cause| (texts::REJECTED, one_line(cause, 300))));
+    let status = [
+        vec![view.say(texts::MODE, &[("mode", &view.say(texts::mode(mode), &[]))])],
+        headlines.clone(),
+        problems.map(|(sentence, problem)| view.say(sentence, &[("problem", &problem)])).collect(),
+        lines,
+        subagents(view, in_subagents),
+        totals(view, &agent.journal),
+        decisions(view, &agent.journal),
+        unused,
+        about(view, &settings),
+    ];
+    // The rules' headlines say what the guard is doing, and it does nothing in the other modes.
+    let headlines = if mode == Mode::On { headlines } else { vec![view.say(texts::mode_set(mode), &[])] };
+    Action::Strip { mode: mode.word().to_owned(), headlines, needs_person, status: status.concat().join("\n") }
+}
+
+/// Where each setting in effect came from, and the version.
+fn about(view: &View, settings: &Settings) -> Vec<String> {
+    let path = |path: &Option<String>| one_line(path.as_deref().unwrap_or_default(), PATH_CHARS);
+    let changed = card::changed(view.config, &settings.card_keys).into_iter().map(|(key, value)| {
+        let setting = value.map_or_else(|| key.to_owned(), |value| format!("{key}: {value}"));
+        match settings.card_keys.iter().any(|saved| saved == key) {
+            true => view.say(texts::FROM_CARD, &[("setting", &setting), ("path", &path(&settings.card_file))]),
+            false => view.say(texts::FROM_BLOCK, &[("setting", &setting)]),
+        }
+    });
+    let mut lines = bulleted(view.say(texts::SETTINGS, &[]), view.say(texts::ALL_DEFAULTS, &[]), changed);
+    lines.push(view.say(texts::VERSION, &[("version", env!("WAIT_GUARD_VERSION"))]));
+    lines.extend(settings.file.is_some().then(|| view.say(texts::SETTINGS_FILE, &[("path", &path(&settings.file))])));
+    lines
 }
 
 /// A subagent's hold and its jobs, for the status of an ancestor.
-pub(super) fn subagent_lines(view: &View, rules: impl Iterator<Item = Status>) -> Vec<String> {
+pub(super) fn subagent_lines(view: &View, agent: &Agent) -> Vec<String> {
     let jobs = view.jobs().iter().filter(|job| !job.is_settled()).map(|job| {
-        let (label, age) = (one_line(&job.label, 40), seconds(job.age_ms));
+        let (label, age) = (code(&job.label, 40), seconds(job.age_ms));
         view.say(texts::SUBAGENT_JOB, &[("id", &job.id), ("label", &label), ("age", &age)])
     });
-    let lines = rules.filter_map(|status| status.headline).chain(jobs);
+    let lines = agent.rules.iter().filter_map(|rule| rule.status(view).headline).chain(jobs);
     let name = std::cell::LazyCell::new(|| view.own_name());
     lines.map(|line| view.say(texts::OF_SUBAGENT, &[("subagent", &name), ("line", &line)])).collect()
 }

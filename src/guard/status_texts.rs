@@ -1,6 +1,6 @@
 //! What `/wait-guard` says, apart from each rule's own lines.
 
-use crate::agent::Wake;
+use crate::agent::{Cap, Wake};
 use crate::config::Mode;
 use crate::decision::Measure;
 use crate::sentence::{Sentence, sentence};
@@ -12,10 +12,8 @@ macro_rules! said {
     };
 }
 
-pub(crate) const DESCRIPTION: Sentence = sentence(
-    "Show the wait guard's status or set its mode (in a new session, the answer appears after your first message)",
-    "查看等待守卫的状态或设置模式（在新会话中，发出第一条消息后才会显示答复）",
-);
+pub(crate) const DESCRIPTION: Sentence =
+    sentence("Show the wait guard's status or set its mode", "查看等待守卫的状态或设置模式");
 pub(super) const HELP: Sentence = sentence(
     "The wait guard stops an agent from waiting in vain or repeating a call, and keeps its turn open for work that still runs.\n\
      /wait-guard status: what is running, and what the guard has done. /wait-guard alone does the same.\n\
@@ -40,10 +38,33 @@ pub(super) const REJECTED: Sentence = sentence(
     "An edit of the settings was rejected, so the earlier ones still apply: {problem}",
     "对设置的一次修改未被接受，仍沿用之前的设置：{problem}",
 );
-pub(super) const GOAL_PAUSED: Sentence = sentence(
-    "The guard paused the goal, as the agent only repeated {call}. Type /goal resume to go on.",
-    "守卫已暂停目标，因为代理只是在重复 {call}。输入 /goal resume 可继续。",
+pub(super) const LOOP_HELD: Sentence = sentence(
+    "The guard stopped the agent from repeating {code}. It goes on by itself when the running work ends.",
+    "守卫阻止了代理继续重复 {code}。正在运行的工作结束后，它会自行继续。",
 );
+pub(super) const JOB_STALLED: Sentence = sentence(
+    "The job {subject} has not ended yet, so the guard has woken the agent to check on it.",
+    "任务 {subject} 仍未结束，守卫已唤醒代理去查看。",
+);
+pub(super) const SUBAGENT_STALLED: Sentence = sentence(
+    "A subagent may be stuck, so the guard has asked the agent to check. It is waiting for {subject}.",
+    "有子代理可能卡住了，守卫已请代理去查看。它正在等待 {subject}。",
+);
+pub(super) const WAKE_PARKED: Sentence = sentence(
+    "A job has ended, but the agent will not hear of it until you send a message: {subject}",
+    "有任务已结束，但代理要等你发送消息后才会得知：{subject}",
+);
+pub(super) const IDLE_GOAL_PAUSED: Sentence = sentence(
+    "The goal is paused, because its last rounds did nothing new. Answer the agent, then type /goal resume.",
+    "目标已暂停，因为最近几轮都没有新进展。请先答复代理，再输入 /goal resume。",
+);
+pub(super) const SETTINGS: Sentence =
+    sentence("Settings have their defaults, except:", "除以下各项外，设置均为默认值：");
+pub(super) const ALL_DEFAULTS: Sentence = sentence("Every setting has its default.", "所有设置均为默认值。");
+pub(super) const FROM_BLOCK: Sentence =
+    sentence("{setting}, from the plugin's config block", "{setting}，来自插件的 config 配置块");
+pub(super) const FROM_CARD: Sentence =
+    sentence("{setting}, from the settings card, saved in {path}", "{setting}，来自设置卡片，保存在 {path}");
 pub(super) const VERSION: Sentence = sentence("Version: {version}", "版本：{version}");
 pub(super) const SETTINGS_FILE: Sentence = sentence("Settings file: {path}", "设置文件：{path}");
 pub(super) const SUBAGENTS: Sentence = sentence("What subagents are waiting for:", "子代理正在等待的工作：");
@@ -94,8 +115,8 @@ pub(super) fn mode_set(of: Mode) -> Sentence {
     match of {
         Mode::On => said!("Wait guard is on for this session and its subagents.", "已为本会话及其子代理开启等待守卫。"),
         Mode::Observe => said!(
-            "Wait guard only observes this session and its subagents. /wait-guard lists what it would have done.",
-            "等待守卫只观察本会话及其子代理。输入 /wait-guard 可查看它本会采取的措施。"
+            "Wait guard only observes this session and its subagents. The status lists what it would have done.",
+            "等待守卫只观察本会话及其子代理。状态中会列出它本会采取的措施。"
         ),
         Mode::Off => {
             said!("Wait guard is off for this session and its subagents.", "已为本会话及其子代理关闭等待守卫。")
@@ -111,12 +132,11 @@ pub(super) fn mode(of: Mode) -> Sentence {
     }
 }
 
-pub(super) fn wake(of: Wake) -> Sentence {
+pub(super) fn wake(of: Wake, cap: Cap) -> Sentence {
     match of {
-        Wake::Comes => said!(
-            "A job's notice will wake this agent: it goes on by itself when a background job ends.",
-            "后台任务结束时，其完成通知会唤醒此代理，让它自行继续。"
-        ),
+        Wake::Comes => {
+            said!("This agent goes on by itself when a background job ends.", "后台任务结束时，此代理会自行继续。")
+        }
         Wake::Headless => said!(
             "This agent must wait for its jobs within its turn: a headless run exits when the turn ends.",
             "此代理必须在本轮内等待任务：headless 运行会在本轮结束时退出。"
@@ -132,6 +152,10 @@ pub(super) fn wake(of: Wake) -> Sentence {
         Wake::Quiet => said!(
             "When a job ends, this agent hears of it only with your next message: the host has completionDelivery: quiet.",
             "任务结束后，此代理要等到你的下一条消息才会得知：宿主设置了 completionDelivery: quiet。"
+        ),
+        Wake::CapSpent if matches!(cap, Cap::Hosts) => said!(
+            "When a job ends, this agent hears of it only with your next message: it has gone on by itself as often as the host allows.",
+            "任务结束后，此代理要等到你的下一条消息才会得知：它自行继续的次数已达到宿主的上限。"
         ),
         Wake::CapSpent => said!(
             "When a job ends, this agent hears of it only with your next message: it has gone on by itself as often as maxConsecutiveWakes allows.",

@@ -26,10 +26,32 @@ pub(super) const PAUSED_GOAL: Sentence = sentence(
     "等待守卫已暂停目标：连续两轮都只是重复已被拒绝的调用，且没有可等待的工作。\n代理尝试了 {times} 次 {call}。\n请告诉它改试什么，再输入 /goal resume 继续。",
 );
 
-/// Stands where the model's answer would, so it is read as Markdown: the indent keeps the call as text.
+// The strip and the alerts have room for one line.
+pub(super) const ENDED_IN_BRIEF: Sentence = sentence(
+    "Turn stopped: the agent tried {code} {times} times. Send a message that says what to try instead.",
+    "本轮已中止：代理尝试了 {times} 次 {code}。请发送消息，告诉它改试什么。",
+);
+pub(super) const ENDED_SUBAGENT_IN_BRIEF: Sentence = sentence(
+    "Subagent \"{subagent}\" was stopped: it tried {code} {times} times. Check whether its task is done.",
+    "子代理“{subagent}”已被中止：它尝试了 {times} 次 {code}。请确认它的任务是否已完成。",
+);
+pub(super) const PAUSED_GOAL_IN_BRIEF: Sentence = sentence(
+    "Goal paused: the agent only repeated {code}. Tell it what to try instead, and type /goal resume.",
+    "目标已暂停：代理只是在重复 {code}。请告诉它改试什么，再输入 /goal resume 继续。",
+);
+
+/// This stands where the model's answer would, so it is read as Markdown. The call is an indented block.
 pub(super) const SUMMARY: Sentence = sentence(
-    "[wait-guard] This turn was stopped, and the task may be unfinished. The agent tried this {times} times, and the last {refused} were refused ({reason}):\n\n    {call}\n\nIt gave no closing answer of its own.",
-    "[wait-guard] 本轮已被中止，任务可能尚未完成。代理尝试了 {times} 次以下调用，最后 {refused} 次被拒绝（{reason}）：\n\n    {call}\n\n代理没有给出自己的收尾答复。",
+    "[wait-guard] This turn was stopped, and the task may be unfinished. The agent tried this {times} times, and the last {refused} were refused ({reason}):\n\n{block}\n\nIt gave no closing answer of its own.",
+    "[wait-guard] 本轮已被中止，任务可能尚未完成。代理尝试了 {times} 次以下调用，最后 {refused} 次被拒绝（{reason}）：\n\n{block}\n\n代理没有给出自己的收尾答复。",
+);
+pub(super) const NEXT_IN_SESSION: Sentence = sentence(
+    " To go on, send a message that says what to try instead. If the repeats are meant, type /wait-guard off first.",
+    "如需继续，请发送消息，告诉它改试什么。如果确实需要这样重复，请先输入 /wait-guard off。",
+);
+pub(super) const NEXT_UNATTENDED: Sentence = sentence(
+    " To go on, give the task again and say what to try instead. If the repeats are meant, list the call in the setting exemptCommands or exemptTools.",
+    "如需继续，请重新下达任务，并说明改试什么。如果确实需要这样重复，请把该调用加入 exemptCommands 或 exemptTools 设置。",
 );
 pub(super) const SUMMARY_JOBS: Sentence = sentence(" Still running: {jobs}.", "仍在运行：{jobs}。");
 

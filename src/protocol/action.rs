@@ -151,6 +151,13 @@ pub enum Action {
     /// End the call's wait on this terminal at `EndWaits`, or `at_once`, and leave its program running.
     #[non_exhaustive]
     TerminalWait { terminal: String, at_once: bool },
+    /// Draw this for the person. The headlines have the most pressing first, which `needs_person` if it asks something
+    /// of them or is bad news. Commands are Markdown code spans, and nothing else in the texts is markup.
+    #[non_exhaustive]
+    Strip { mode: String, headlines: Vec<String>, needs_person: bool, status: String },
+    /// Add the time and the agent's id and folder to these fields, and pass on that record of an alert or a decision.
+    #[non_exhaustive]
+    Publish { agent: String, is_alert: bool, fields: serde_json::Value },
     /// An action of a later release than these types.
     #[serde(other)]
     Unknown,
@@ -185,6 +192,8 @@ pub enum Ability {
     Read,
     /// With `Repeatable`.
     Repeat,
+    Strip,
+    Publish,
     /// One of a later release than this library.
     #[serde(other)]
     Unknown,
@@ -211,6 +220,8 @@ impl Ability {
             Restore,
             Read,
             Repeat,
+            Strip,
+            Publish,
         ]
     };
 }
@@ -238,6 +249,8 @@ impl Action {
             Screen { .. } => Some(Ability::Screen),
             Read { .. } | Attach { .. } => Some(Ability::Read),
             Repeatable | Repeat { .. } => Some(Ability::Repeat),
+            Strip { .. } => Some(Ability::Strip),
+            Publish { .. } => Some(Ability::Publish),
             Kill { .. } => Some(Ability::Kill),
             Restore { .. } => Some(Ability::Restore),
         }

@@ -94,6 +94,8 @@ pub enum Event {
     Gone {},
     /// The person typed `/wait-guard` and this.
     Command { input: String },
+    /// A client wants a `Strip` of the agent. This changes nothing, so it may be sent at any rate.
+    Glance {},
     /// The host is assembling the system prompt of an agent.
     Prompt {},
 }

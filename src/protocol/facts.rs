@@ -82,6 +82,8 @@ pub struct Session {
     pub cannot_delegate: bool,
     /// Its shell tool takes no `timeoutMs`.
     pub fixed_command_timeout: bool,
+    /// The goal has used all its rounds, so none follows this turn.
+    pub last_goal_round: bool,
 }
 
 /// Who drives a session.
@@ -120,13 +122,17 @@ pub enum Child {
 /// Where the config block comes from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Settings {
     /// The path of the file that a person edits.
     pub file: Option<String>,
     /// Why a later block failed to load, if the host went back to this one.
     pub rejected: Option<String>,
+    /// The keys that the settings card has laid over the block, on a host that keeps those apart.
+    pub card_keys: Vec<String>,
+    /// The path of the file in which it keeps them.
+    pub card_file: Option<String>,
 }
 
 /// How long a program may run.

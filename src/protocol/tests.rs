@@ -1,6 +1,7 @@
 use ts_rs::{Config, TS};
 
 use super::*;
+use crate::config::card::CardField;
 use crate::entry::setup::Setup;
 
 #[test]
@@ -15,6 +16,7 @@ fn the_adapters_types_are_current() {
         Action,
         Call,
         CallResult,
+        CardField,
         Child,
         CompileError,
         Compiled,

@@ -1,90 +1,266 @@
-// What a person sees in the real web client.
+// The web profile, and what a person sees and does in its real client.
 
 import assert from 'node:assert/strict';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
+import { dshPackage, isHost02 } from '../../scripts/workbench.js';
 import { IN_BROWSER, sharedWebClient } from './support/browser.js';
 import { background, bash, delegate, say, times, waitOnJob } from './support/model.js';
 
+const look = bash('tail missing.log');
+
+/** The web profile mounts the job tools inside each agent preset, where no patch row reaches them. */
+function addQuietPreset(host) {
+  if (isHost02) {
+    const tool = (id, config) => ({ id, name: `@deepseek-ai/dsh-${id}`, config });
+    const config = { id: 'quiet', plugins: [tool('tool-bash'), tool('tool-jobs', { completionDelivery: 'quiet' })] };
+    return host.rows.push({ insert: [tool('agent-preset', config)] });
+  }
+  const quiet = join(host.home, '.agent-presets', 'quiet');
+  cpSync(join(dshPackage, 'config', 'agent-presets', 'standard'), quiet, { recursive: true });
+  const rows = join(quiet, 'agent.cordis.yml');
+  writeFileSync(
+    rows,
+    readFileSync(rows, 'utf8').replace(/dsh-tool-jobs'/, '$&\n  config: {completionDelivery: quiet}'),
+  );
+}
+
 describe('the web client', IN_BROWSER, () => {
-  const client = sharedWebClient({ config: { probeLimt: 2 } });
-  const statesOf = (tool) =>
-    client()
-      .page.locator(`[data-variant=${tool}][data-state]`)
-      .evaluateAll((rows) => rows.map((row) => row.dataset.state));
+  const client = sharedWebClient({ prepare: addQuietPreset });
+  const line = () => client().strip.getByRole('button').first();
+  const stripGoes = () => client().strip.waitFor({ state: 'detached' });
+  const statusOf = async (session) => (await client().call('view', { session: session.id })).value.status;
 
-  it('draws a hinted failure and every refusal as failed, and ends a stopped turn with an answer', async () => {
-    await client().begin([...times(6, bash('tail missing.log')), say('The log never came.')]);
-    await client().sees('The log never came.');
-    await client().sees(/Turn ended by the wait guard.*tail missing.log.* 6 times/);
-    assert.deepEqual(await statesOf('bash'), times(6, 'error'));
-    assert.ok(await client().page.getByRole('button', { name: 'Branch into a new conversation' }).isEnabled());
+  it('tells a quiet preset from a waking one, and leaves notes in a session that is driven from elsewhere', async () => {
+    const { host } = client();
+    await client().newSession();
+    host.preset = 'quiet';
+    const unbudgeted = await host.play([background('sleep 1; echo built'), waitOnJob(115_000)]);
+    assert.match(unbudgeted.results[1].text, /built\n\[status: completed/);
+
+    host.preset = 'standard';
+    const looping = await host.play(times(47, look));
+    assert.deepEqual([looping.requests.length, looping.turnEnds], [7, ['completed']]);
+    assert.match(looping.shown.join(), /Turn ended by the wait guard/);
   });
 
-  it('shows a refused wait, and the status that explains it', async () => {
-    const { page, host } = client();
-    await client().begin([background(host.latch().command), waitOnJob(115_000), say('The build is running.')]);
-    await client().sees('The build is running.');
-    const refusal = await client().sees(/Wait refused/);
-    assert.equal(await refusal.evaluate((text) => text.closest('[data-state]').dataset.state), 'error');
-    await client().type('/wait-guard status');
-    await (await client().sees(/^Mode: on/)).click();
-    const status = await page.locator('pre:visible').last().innerText();
-    assert.match(status, /Problem in the settings: unknown config key "probeLimt"/);
-    assert.match(status, /bash-\d+ \(until[^]*Totals: 1 refused[^]*Version: \d/);
-    assert.ok(status.endsWith(join(host.profileFolder, 'cordis.patch.yml')), status);
+  it('answers the command in a new session, and works by keyboard', async () => {
+    const { page, strip } = client();
+    await client().newSession();
+    assert.equal(await strip.count(), 0);
+    await client().type('/wait-guard help');
+    await client().stripSays(/\/wait-guard off: do nothing/);
+    await client().type('/wait-guard pause');
+    await client().stripSays(/"pause" is not a mode/);
+    await client().type('/wait-guard');
+    await strip.getByText(/is not a mode/).waitFor({ state: 'detached' });
+    assert.equal(await strip.getByText('Mode: on.').count(), 1);
+
+    await line().focus();
+    for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await strip.getByRole('button', { name: 'Observe', pressed: true }).waitFor();
+    await page.keyboard.press('Escape');
+    await strip.getByRole('button', { name: /only observes/, expanded: false }).waitFor();
+    for (const key of ['Enter', 'Tab', 'Space']) await page.keyboard.press(key);
+    await strip.getByRole('button', { name: 'On', exact: true, pressed: true }).waitFor();
+    await page.keyboard.press('Escape');
+    await stripGoes();
   });
 
-  it('says once what a long hold waits for, with no request, and hears the person meanwhile', async () => {
-    const { page, host } = client();
+  it('shows a job that is waited for as text, through a page reload and a plugin reload', async () => {
+    const { page, host, strip } = client();
+    const job = host.latch();
+    const command = `: '<b>*x*</b>'; ${job.command}`;
+    const session = await client().begin([background(command), waitOnJob(115_000), say('It runs.'), say('Built.')]);
+    // The client reuses an empty session, which may hold the commands of an earlier test.
+    const typedEarlier = session.shown;
+    const WAITING = /^Waiting for : '<b>\*x\*<\/b>'; until.*, [\d.]+ s/;
+    await client().sees('It runs.');
+    const first = await (await client().stripSays(WAITING)).innerText();
+    await host.until(async () => (await line().innerText()).trim() !== first);
+    assert.match(await strip.locator('code').innerText(), /^: '<b>\*x\*<\/b>'/);
+    assert.equal(await strip.locator('b').count(), 0);
+
+    await page.reload();
+    await client().stripSays(WAITING);
+    await host.reload({ probeLimt: 2 });
+    await line().click();
+    await client().stripSays(/Problem in the settings: unknown config key "probeLimt"/);
+    await client().stripSays(WAITING);
+    await page.setViewportSize({ width: 390, height: 800 });
+    await host.until(() => strip.evaluate((box) => box.getBoundingClientRect().right <= 390));
+    assert.ok(await strip.evaluate((box) => box.scrollWidth <= box.clientWidth));
+    await page.setViewportSize({ width: 1280, height: 720 });
+    await line().click();
+
+    job.open();
+    await client().sees('Built.');
+    await stripGoes();
+    assert.deepEqual([session.requests.length, session.shown], [4, typedEarlier]);
+  });
+
+  it('shows a stopped turn until the next message, with no command, and a branch takes the mode', async () => {
+    const { page, host, strip } = client();
+    const oddLook = bash("tail '`missing`.log'");
+    const session = await client().begin([...times(6, oddLook), say('The log never came.'), say('Understood.')]);
+    const STOPPED = "Turn stopped: the agent tried tail '`missing`.log' 6 times. Send a message";
+    await client().stripSays(STOPPED);
+    await page.getByRole('status').filter({ hasText: STOPPED }).waitFor({ state: 'attached' });
+    assert.match(await statusOf(session), /Totals: 3 refused/);
+    await host.reload({ youngMs: 130_000 });
+    assert.match(await statusOf(session), /Turn stopped/);
+    await client().type('Leave it.');
+    await stripGoes();
+    await session.ended(2);
+
+    await client().call('mode', { session: session.id, mode: 'observe' });
+    await client().stripSays(/only observes/);
+    await page.getByRole('button', { name: 'Branch into a new conversation' }).last().click();
+    await page.getByRole('treeitem', { name: /\(1\)/, selected: true }).waitFor();
+    await client().stripSays(/only observes/);
+    assert.deepEqual([session.shown, await strip.count()], [[], 1]);
+  });
+
+  it('shows a subagent that is waited for, and hears the person meanwhile', async () => {
+    const { host } = client();
     const work = host.latch();
     const child = host.script([bash(work.command), say('No findings.')]);
     const steps = [delegate(child, { label: 'audit' }), say('Started.'), say('Still auditing.'), say('All clear.')];
     const session = await client().begin(steps);
-    await client().sees(/You can write at any time. Waiting for audit/);
+    await client().stripSays(/^Waiting for subagent .?audit/);
     assert.equal(session.requests.length, 2);
     await client().type('How is it going?');
     await client().sees('Still auditing.');
     work.open();
     await client().sees('All clear.');
-    assert.equal(await page.getByText(/Waiting for audit/).count(), 1);
+    await stripGoes();
+    assert.deepEqual(session.shown, []);
   });
 
-  it('hears the person during a command, which goes on as a job', async () => {
+  it('shows a command that was moved to the background, and how it ended', async () => {
     const job = client().host.latch();
-    const session = await client().begin([bash(`echo compiling; ${job.command}`), say('Not yet.'), say('Built.')]);
+    const session = await client().begin([bash(`${job.command}; exit 3`), say('Not yet.'), say('It failed.')]);
     await session.until(({ calls }) => calls.length === 1);
     await client().type('Is it done?', 'Control+Enter');
     await client().sees('Not yet.');
-    await client().page.locator('[data-variant=bash]').click();
-    await client().sees(/moved to background job bash-\d+/);
-    await client().type('/wait-guard');
-    await client().sees(/Commands moved to the background:\s+• bash-\d+ \(echo compiling.*still running/);
+    await client().stripSays(/until/);
     job.open();
-    await client().sees('Built.');
+    await client().sees('It failed.');
+    await client().stripSays(/moved to the background.*exit code: 3/);
   });
 
-  it("says in the command's description that a new session shows its answer only later", async () => {
-    const { page, host } = client();
-    await client().newSession();
-    await page.locator('textarea:visible').last().fill('/wait');
-    await client().sees(/in a new session, the answer appears after your first message/);
-    await client().type('/wait-guard observe');
-    await client().type(host.script([say('Hello.')]).prompt);
-    await client().sees('Hello.');
-    await client().sees(/only observes this session/);
+  it('polls only while the page is visible', async () => {
+    const pollsWhileHidden = async () => {
+      const [original, seen] = [window.fetch, { count: 0 }];
+      const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+      const becomes = (value) => {
+        Object.defineProperty(document, 'visibilityState', { value, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      };
+      becomes('hidden');
+      window.fetch = (url, ...rest) => ((seen.count += String(url).includes('wait-guard')), original(url, ...rest));
+      // Timers fire in order, so the strip's would come before this one.
+      await after(1500);
+      const whileHidden = seen.count;
+      becomes('visible');
+      while (seen.count === whileHidden) await after(10);
+      window.fetch = original;
+      return whileHidden;
+    };
+    assert.equal(await client().page.evaluate(pollsWhileHidden), 0);
   });
 
-  it('carries the mode over to a branch', async () => {
+  it('takes nothing but a session and a mode on its routes', async () => {
+    const { id } = await client().host.create([]);
+    for (const [route, payload, complaint] of [
+      ['view', null, /takes session$/],
+      ['view', { session: { id } }, /takes session$/],
+      ['view', { session: id, input: 'off' }, /takes session$/],
+      ['mode', { session: id }, /takes session and mode$/],
+      ['mode', { session: id, mode: 'help' }, /must be one of/],
+      ['mode', { session: 'unknown', mode: 'off' }, /no such session/],
+      ['card', { mode: 'off' }, /takes nothing$/],
+    ])
+      assert.match((await client().call(route, payload)).error.message, complaint);
+    assert.equal((await client().call('view', { session: id })).value.mode, 'on');
+    assert.deepEqual(await client().call('view', { session: 'unknown' }), { ok: true, value: null });
+  });
+
+  it('goes on without a strip that cannot be drawn', async () => {
     const { page } = client();
-    await client().begin([say('A place to branch from.')]);
-    await client().sees('A place to branch from.');
-    await client().type('/wait-guard observe');
-    await client().sees(/only observes this session/);
-    await page.getByRole('button', { name: 'Branch into a new conversation' }).click();
-    await page.getByRole('treeitem', { name: /\(1\)/, selected: true }).waitFor();
     await client().type('/wait-guard');
-    await client().sees(/^Mode: observe/);
+    await client().stripSays('Mode: on.');
+    await page.route('**/wait-guard/view', (route) => {
+      const result = { ok: true, value: { headlines: [{}], status: 7 } };
+      return route.fulfill({ json: { type: 'server-response', rpcId: route.request().postDataJSON().rpcId, result } });
+    });
+    await stripGoes();
+    await page.unrouteAll();
+    await client().prompt([say('Still here.')]);
+    await client().sees('Still here.');
+  });
+
+  it('saves from the card what the core accepts, and applies it at once', async () => {
+    const { page, host, card } = client();
+    const job = host.latch();
+    const session = await host.play([background(job.command), say('It runs.')]);
+    await host.reload({ youngMs: 130_000 });
+    const save = () => card.getByRole('button', { name: 'Save' }).click();
+    await client().openCard();
+    await card.getByLabel('Seconds until a check-in').fill('90');
+    await card.getByLabel('Commands that may repeat').fill('^tail \n(unclosed');
+    await save();
+    await client().sees(/not saved: "\(unclosed" is not a regular expression/, card);
+    await card.getByRole('textbox', { name: 'Commands that may repeat' }).fill('^tail ');
+    await save();
+    await client().sees(/^Saved/, card);
+
+    const source = isHost02 ? "the plugin's config block" : 'the settings card, saved in .*settings.yaml';
+    assert.match(await statusOf(session), new RegExp(`checkInMs: 90000, from ${source}`));
+    assert.match(await statusOf(session), /youngMs: 130000, from the plugin's config block/);
+    assert.deepEqual((await host.play(times(5, look))).refusals, []);
+    job.open();
+    await session.ended(2);
+
+    await page.reload();
+    await client().openCard();
+    assert.equal(await card.getByRole('textbox', { name: 'Seconds until' }).inputValue(), '90');
+    await card.getByRole('button', { name: 'Reset: Commands that may repeat' }).click();
+    await client().sees(/^Saved/, card);
+    assert.doesNotMatch(await statusOf(session), /exemptCommands/);
+    await card.getByLabel('Language').selectOption('zh');
+    await save();
+    await client().sees(/^已保存/, card);
+  });
+
+  it('lets no program or file be set through the settings that a browser can reach', async () => {
+    const update = (ctx, edit) => ctx.get('settings').update('wait-guard', edit);
+    for (const edit of [{ alertCommand: ['true'] }, { decisionLog: 'log.jsonl' }])
+      await assert.rejects(client().host.evaluate(update, edit), new RegExp(Object.keys(edit)[0]));
+  });
+
+  it("keeps the card's values and a strip's mode through a restart, and shows the jobs that were lost", async () => {
+    const { page, host, strip } = client();
+    await host.evaluate((ctx) => ctx.get('settings').update('wait-guard', { locale: 'zh' }));
+    await page.reload();
+    const waiting = await client().begin([background(host.latch().command), say('It runs.')]);
+    await waiting.ended();
+    const switched = await client().begin([background(host.latch().command), say('It runs.')]);
+    await switched.ended();
+    await line().click();
+    await strip.getByRole('button', { name: '关闭', exact: true }).click();
+    await strip.getByRole('button', { name: '关闭', exact: true, pressed: true }).waitFor();
+    await host.until(() => host.has('../home/storages/wait_guard.json'));
+    assert.doesNotMatch(host.stderr, /without|failed/);
+
+    await host.shutDown();
+    await client().start();
+    await page.getByRole('treeitem', { name: switched.script.prompt }).click();
+    await client().stripSays(/关闭等待守卫/);
+    await page.getByRole('treeitem', { name: waiting.script.prompt }).click();
+    await client().stripSays(/丢失.*until/);
+    assert.deepEqual([waiting.shown, switched.shown], [[], []]);
   });
 });

@@ -59,9 +59,24 @@ fn any_call_in_the_answer_is_denied_and_no_request_follows() {
     request(&host);
     assert!(host.begin("deploy", &json!({}), None).1.has("refuse"));
     host.tell(ROOT, json!({"delivered": {"source": "repeat-tool-reminder"}}));
-    assert!(request(&host).text("answer").contains("This turn was stopped"));
+    assert!(request(&host).text("answer").contains("the last 3 were refused"));
+    assert!(host.command("").text("reply").contains("Totals: 3 refused"), "the call in the answer is no refusal");
     assert!(!asks_for_answer(&host.stop()));
     assert_eq!(host.play_all([bash("touch a", "")]), ".");
+}
+
+#[test]
+fn the_summary_holds_exactly_the_command_and_says_what_to_do_next() {
+    let command = format!("tail -n 3  '{}.log'\ncat  b.log", "a".repeat(120));
+    for (kind, next) in [("interactive", "send a message"), ("headless", "give the task again")] {
+        let mut host = able(json!({}), kind);
+        assert!((0..12).any(|_| host.play(&bash(&command, "")).has("intercept")));
+        request(&host);
+        host.stop();
+        let summary = request(&host).text("fallback").to_owned();
+        let block: Vec<_> = summary.lines().filter_map(|line| line.strip_prefix("    ")).collect();
+        assert!(block.join("\n") == command && summary.contains(next), "{summary}");
+    }
 }
 
 #[test]

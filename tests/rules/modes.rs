@@ -41,7 +41,7 @@ fn observe_lists_what_it_would_have_done_and_off_does_not() {
     assert_eq!(acted, "");
     let status = host.command(" ").text("reply").to_owned();
     assert!(
-        status.contains("observed only: 3 refused, 1 shortened,")
+        status.contains("observed only: 4 refused, 1 shortened,")
             && status.contains("would have held: subagents were still running (child)"),
         "{status}"
     );
@@ -80,10 +80,10 @@ fn observed_totals_stop_where_the_turn_would_have_ended() {
         host.stop();
         host.command("status").text("reply").lines().find(|line| line.starts_with("Totals")).unwrap().to_owned()
     };
-    assert_eq!(totals("on", 6), "Totals: 2 refused, 1 hinted, 1 ended the turn");
+    assert_eq!(totals("on", 6), "Totals: 3 refused, 1 hinted, 1 ended the turn");
     assert_eq!(
         totals("observe", 47),
-        "Totals, observed only: 2 refused, 1 hinted, 1 ended the turn. 41 calls came after the turn would have ended."
+        "Totals, observed only: 3 refused, 1 hinted, 1 ended the turn. 41 calls came after the turn would have ended."
     );
 }
 

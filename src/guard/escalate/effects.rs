@@ -56,11 +56,6 @@ impl Effects<'_> {
         self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, ms: None, enforced })
     }
 
-    /// Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
-    pub(in crate::guard) fn true_view(&self) -> View<'_> {
-        if self.is_enforcing() { self.view } else { self.view.under_hosts_cap() }
-    }
-
     /// The time of the alarm that the host is to have set.
     pub(in crate::guard) fn alarm(&self, wanted: Option<u64>) -> Option<u64> {
         wanted.filter(|_| self.is_enforcing())

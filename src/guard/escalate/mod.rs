@@ -11,7 +11,7 @@ mod strikes;
 
 pub(super) use effects::{Effects, Said};
 use ending::{Ending, Stage};
-pub(super) use stopped_turn::StoppedTurn;
+use stopped_turn::{RefusedCall, StoppedTurn};
 use stops::Stops;
 use strikes::{Repeats, Strike, Strikes};
 
@@ -30,8 +30,7 @@ const MAX_CAUGHT_REFUSALS: u32 = 8;
 #[derive(Debug, Default)]
 struct Pending {
     hints: Vec<Said>,
-    /// With the tool that was refused.
-    refusal: Option<(Said, Strike, String)>,
+    refusal: Option<(Said, Strike, RefusedCall)>,
     caught_refusals: u32,
 }
 
@@ -51,7 +50,7 @@ pub(super) struct Escalation {
     /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
     refused_loop: Option<StoppedTurn>,
     cut_short: Option<CutShort>,
-    pub stops: Stops,
+    stops: Stops,
 }
 
 impl Escalation {
@@ -68,11 +67,16 @@ impl Escalation {
     }
 
     /// A message has reached the model, so another step has begun.
-    pub(super) fn message_delivered(&mut self, origin: Origin, fx: &mut Effects) {
-        if origin == Origin::Goal {
-            self.stops.round_began();
-        }
+    pub(super) fn message_delivered(&mut self, fx: &mut Effects) {
         self.ending.take_if(|ending| !ending.outlasts_message(&fx.view));
+    }
+
+    /// The stopped loop of a turn that is being kept open for work that still runs.
+    pub(super) fn held_loop(&self) -> Option<&StoppedTurn> {
+        self.ending
+            .as_ref()
+            .filter(|ending| ending.stage == Stage::Closing { is_held: true })
+            .map(|ending| &ending.turn)
     }
 
     /// The person has stopped the turn, and wants no more of it.
@@ -113,9 +117,10 @@ impl Escalation {
             Strike::EndTurn | Strike::CancelTurn if fx.view.ending_loses_work() => Strike::Again,
             strike => strike,
         };
+        fx.out.refuses_call = true;
         let mut said = Said { rule, note: objection.note };
         if objection.is_loop {
-            self.refused_loop = Some(StoppedTurn::new(&said, &open.call.tool, self.repeats_of(rule), &fx.view));
+            self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), self.repeats_of(rule), &fx.view));
         }
         if strike != Strike::First {
             said.note.text = texts::refused_again(&said.note.text, objection.what);
@@ -131,7 +136,7 @@ impl Escalation {
                 if pending.caught_refusals >= MAX_CAUGHT_REFUSALS {
                     fx.act(Action::CutProgram);
                 }
-                pending.refusal = Some((said, strike, open.call.tool.clone()));
+                pending.refusal = Some((said, strike, RefusedCall::of(open)));
             }
             (None, Strike::First | Strike::Again) => {
                 fx.note(&said, Measure::Refuse, &open.call.tool);
@@ -139,7 +144,7 @@ impl Escalation {
             }
             (None, _) => {
                 let text = texts::turn_ended(&said.note.text);
-                self.end_turn(open, &open.call.tool, &said, strike, Action::Refuse { text }, fx);
+                self.end_turn(open, RefusedCall::of(open), &said, strike, Action::Refuse { text }, fx);
             }
         }
         fx.is_enforcing()
@@ -155,10 +160,10 @@ impl Escalation {
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, mut hints: Vec<Said>, fx: &mut Effects) {
         let mut pending = self.pending.take(&open.id).unwrap_or_default();
         match pending.refusal {
-            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), tool)) if self.has_strikes(said.rule) => {
+            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), call)) if self.has_strikes(said.rule) => {
                 let is_shown = result.text.contains(&said.note.text);
                 let text = if is_shown { texts::TURN_STOPS.to_owned() } else { texts::turn_ended(&said.note.text) };
-                return self.end_turn(open, &tool, &said, strike, Action::Hint { text }, fx);
+                return self.end_turn(open, call, &said, strike, Action::Hint { text }, fx);
             }
             // The program caught the error, so the model has not seen it.
             Some((said, ..)) if !result.text.contains(&said.note.text) => fx.act(Action::Hint { text: said.note.text }),
@@ -202,7 +207,7 @@ impl Escalation {
         })
     }
 
-    /// Once the rules have had their say on an event: sees a stopped turn out, if they have let it go.
+    /// Runs after the rules have handled an event. It finishes a forced stop, unless a rule holds the turn.
     pub(super) fn close_if_let_go(&mut self, fx: &mut Effects) {
         let Some(ending) = &mut self.ending else { return };
         let Stage::Closing { is_held: was_held } = ending.stage else { return };
@@ -271,19 +276,21 @@ impl Escalation {
     fn end_turn(
         &mut self,
         open: &OpenCall,
-        tool: &str,
+        call: RefusedCall,
         cause: &Said,
         strike: Strike,
         last_word: Action,
         fx: &mut Effects,
     ) {
         let view = fx.view;
-        fx.note(cause, Measure::EndTurn, &open.call.tool);
+        // The other refused calls of the same step do not end the turn a second time.
+        let is_first = !self.ending.as_ref().is_some_and(|ending| ending.outlasts_call(open));
+        fx.note(cause, if is_first { Measure::EndTurn } else { Measure::Refuse }, &open.call.tool);
         if !fx.is_enforcing() {
             return;
         }
         self.refused_loop = None;
-        let turn = StoppedTurn::new(cause, tool, self.repeats_of(cause.rule), &view);
+        let turn = StoppedTurn::new(cause, call, self.repeats_of(cause.rule), &view);
         let text = texts::turn_ended(&cause.note.text);
         if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
             self.cut_short = Some(CutShort::Cancelled);

@@ -13,12 +13,10 @@ use crate::sentence::Sentence;
 const MAX_STOPPED_ROUNDS: u32 = 2;
 
 #[derive(Debug, Default)]
-pub(in crate::guard) struct Stops {
+pub(super) struct Stops {
     /// The goal's rounds that have been stopped in a row.
     stopped_rounds: u32,
     stopped_this_round: bool,
-    /// The turn that made the guard pause the goal.
-    paused_goal: Option<StoppedTurn>,
 }
 
 impl Stops {
@@ -26,18 +24,10 @@ impl Stops {
         (self.stopped_rounds, self.stopped_this_round) = (0, false);
     }
 
-    pub(super) fn round_began(&mut self) {
-        self.paused_goal = None;
-    }
-
     pub(super) fn round_ended(&mut self) {
         if !std::mem::take(&mut self.stopped_this_round) {
             self.stopped_rounds = 0;
         }
-    }
-
-    pub(in crate::guard) fn paused_goal(&self) -> Option<&StoppedTurn> {
-        self.paused_goal.as_ref()
     }
 
     /// Says whether the goal is to be paused. Until then, each stopped round only starts the next.
@@ -59,10 +49,12 @@ impl Stops {
                 message: texts::child_stopped(&view.name_of(view.agent), &turn.target),
             });
         }
+        let brief = if turn.subagent.is_some() { texts::ENDED_SUBAGENT_IN_BRIEF } else { texts::ENDED_IN_BRIEF };
+        fx.out.alerts.push(("turn-stopped", turn.say(brief, view.config.locale)));
         let pauses = self.round_stopped(&view);
         if pauses {
             fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
-            self.paused_goal = Some(turn.clone());
+            fx.out.alerts.push(("goal-paused", turn.say(texts::PAUSED_GOAL_IN_BRIEF, view.config.locale)));
         }
         if view.is_reported_at_exit() {
             let sentence = if turn.subagent.is_some() { texts::REPORTED_SUBAGENT } else { texts::REPORTED_TURN };

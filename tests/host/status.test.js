@@ -1,9 +1,13 @@
+// What people are told outside the web client: the command, alerts and the decision log.
+
 import assert from 'node:assert/strict';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
+import { hostFor } from './support/host.js';
 import { background, bash, delegate, say, times, waitOnJob } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
 
@@ -16,8 +20,8 @@ describe('/wait-guard', { concurrency: true }, () => {
     const session = await host().play([background(host().latch().command), waitOnJob(300), waitOnJob(115_000)]);
     const { kind, text } = await session.command('/wait-guard');
     assert.equal(kind, 'success');
-    assert.match(text, /^Mode: on.*A job's notice will wake this agent/s);
-    assert.match(text, /bash-\w+ .* (39|40) s of wait budget left/);
+    assert.match(text, /^Mode: on.*This agent goes on by itself when a background job ends/s);
+    assert.match(text, /^Waiting for `until.*, [\d.]+ s$/m);
     assert.match(text, /Totals: 1 refused\n.*\n.*refused job_output bash-\w+: longer than one wait may last/);
     assert.equal(session.requests.length, 4);
   });
@@ -27,9 +31,9 @@ describe('/wait-guard', { concurrency: true }, () => {
     const session = await host().begin([delegate(child)]);
     let text;
     await session.until(async () =>
-      /"helper": Turn held/.test(({ text } = await session.command('/wait-guard status')).text),
+      /"helper": Waiting for[^]*1 held/.test(({ text } = await session.command('/wait-guard status')).text),
     );
-    assert.match(text, /Subagent "helper": job bash-\w+ \(until/);
+    assert.match(text, /Subagent "helper": job bash-\w+ \(`until/);
     assert.match(text, /Totals in subagents: 1 refused[^]*Subagent "helper": .* refused bash tail/);
     assert.ok(text.endsWith(`Settings file: ${join(host().profileFolder, 'cordis.patch.yml')}`), text);
   });
@@ -124,4 +128,74 @@ it('delivers a parked notice with the first message after a restart, once', asyn
     await host.rpc('dispose', session.id);
   }
   assert.equal(session.shown.length, 1);
+});
+
+/** A program that takes its time, and then adds what it is given to `alerts.jsonl` in the host's folder. */
+const alertCommand = [
+  process.execPath,
+  '-e',
+  'setTimeout(() => fs.appendFileSync("alerts.jsonl", fs.readFileSync(0)), 500)',
+];
+
+function recordsIn(host, file) {
+  const text = existsSync(join(host.cwd, file)) ? readFileSync(join(host.cwd, file), 'utf8') : '';
+  return text.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
+
+it('gives alerts to a program, decisions to a file, and both to other plugins', async (t) => {
+  const config = { alertCommand, decisionLog: 'decisions.jsonl', checkInMs: 100, firstWaitMs: 500 };
+  const host = await borrowHost(t, { config: { ...config, maxConsecutiveWakes: 1 } });
+  await host.evaluate((ctx) => {
+    globalThis.heard = { alert: [], decision: [] };
+    for (const [topic, list] of Object.entries(globalThis.heard))
+      ctx.on(`wait-guard/${topic}`, (record) => void list.push(record));
+  });
+  const [first, second, work] = [host.latch(), host.latch(), host.latch()];
+  const [looping, waiting, delegating, calm] = await Promise.all([
+    host.play(times(6, look)),
+    host.play([background(first.command), background(second.command)]),
+    host.begin([delegate(host.script([bash(work.command)]), { label: 'audit' })]),
+    host.play([...times(4, look), say('I will stop looking.')]),
+  ]);
+  const untilAlerts = (count) => host.until(() => recordsIn(host, 'alerts.jsonl').length >= count);
+  await untilAlerts(4);
+  first.open();
+  await waiting.until(({ status }) => waiting.messagesFrom('tool-jobs').length === 1 && status === 'idle');
+  second.open();
+  await untilAlerts(5);
+  work.open();
+  await delegating.ended();
+
+  const alerts = recordsIn(host, 'alerts.jsonl');
+  const eventsOf = ({ id }) => alerts.filter(({ session }) => session === id).map(({ event }) => event);
+  assert.deepEqual(
+    [looping, waiting, delegating, calm].map((session) => eventsOf(session).sort()),
+    [['turn-stopped'], ['job-stalled', 'job-stalled', 'wake-parked'], ['subagent-stalled'], []],
+  );
+  const { time, text, ...rest } = alerts.find(({ event }) => event === 'turn-stopped');
+  assert.deepEqual(
+    [new Date(time).toISOString(), rest],
+    [time, { event: 'turn-stopped', session: looping.id, cwd: host.cwd }],
+  );
+  assert.match(text, /`tail missing.log` 6 times/);
+
+  const heard = await host.evaluate(() => globalThis.heard);
+  await host.until(() => recordsIn(host, 'decisions.jsonl').length >= heard.decision.length);
+  assert.deepEqual(recordsIn(host, 'decisions.jsonl').slice(0, heard.decision.length), heard.decision);
+  assert.deepEqual(new Set(alerts), new Set(heard.alert));
+  const { time: _time, ...last } = heard.decision.findLast(({ session }) => session === looping.id);
+  const [rule, action, reason, subject] = ['probe-breaker', 'end-turn', 'unchanged', 'bash tail missing.log'];
+  assert.deepEqual(last, { session: looping.id, cwd: host.cwd, rule, action, reason, subject, observed: false });
+  assert.equal(host.stderr, '');
+});
+
+it('sends the alerts of a headless run before it exits, and names a setting that failed once', async (t) => {
+  const host = await hostFor(t, { profile: 'headless', config: { alertCommand, decisionLog: 'missing/log.jsonl' } });
+  const script = host.script([...times(6, look), say('The log never came.')]);
+  let alertsAtExit;
+  const run = host.runHeadless(script);
+  host.child.on('exit', () => (alertsAtExit = recordsIn(host, 'alerts.jsonl').map(({ event }) => event)));
+  assert.deepEqual([await run, host.stdout.trim(), alertsAtExit], [0, 'The log never came.', ['turn-stopped']]);
+  assert.equal(host.stderr.match(/decisionLog failed: ENOENT/g).length, 1);
+  assert.ok(!host.has('../home/storages/wait_guard.json'));
 });

@@ -1,0 +1,68 @@
+// Passes decisions and alerts on to other plugins, to the file that `decisionLog` names and to `alertCommand`.
+// No session waits for any of them. A headless run does, as Node exits only when its programs and writes have ended.
+
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+
+import { toJson } from '../json.js';
+
+/** @import { Named } from './index.js' */
+/** @import { Mount } from '../mount.js' */
+
+/** Appending keeps the lines of several hosts whole. Without O_NONBLOCK, a pipe that no one reads would hang. */
+const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | (constants.O_NONBLOCK ?? 0);
+/** Commands may hold secrets. */
+const OWNER_ONLY = 0o600;
+
+/** @param {string} path */
+const expandHome = (path) => path.replace(/^~(?=[/\\])/, homedir);
+
+/** Each write waits for the one before, which keeps the lines in order. */
+let lastWrite = Promise.resolve();
+
+/** @type {Set<string>} The settings that have failed, each with the value that it had. */
+const failed = new Set();
+
+/**
+ * @param {Mount} mount
+ * @param {Named<'publish'>} action
+ */
+export function publish(mount, { agent, isAlert, fields }) {
+  const cwd = mount.agents.byId(agent)?.session.header.cwd ?? null;
+  const record = Object.freeze({ time: new Date().toISOString(), session: agent, cwd, ...Object(fields) });
+  const [line, { alertCommand, alertLimitMs, decisionLog }] = [`${toJson(record)}\n`, mount.setup];
+  if (isAlert && alertCommand.length > 0) {
+    run(alertCommand, line, alertLimitMs).catch(reportOnce('alertCommand', alertCommand));
+  } else if (!isAlert && decisionLog) {
+    const write = () => appendFile(expandHome(decisionLog), line, { flag: APPEND, mode: OWNER_ONLY });
+    lastWrite = lastWrite.then(write).catch(reportOnce('decisionLog', decisionLog));
+  }
+  const event = isAlert ? 'wait-guard/alert' : 'wait-guard/decision';
+  // Listeners run later, so that they cannot come between the actions of one decision.
+  Promise.resolve()
+    .then(() => mount.ctx.parallel?.(event, record))
+    .catch((error) => mount.report(`a listener to ${event}`, error.errors?.[0] ?? error));
+}
+
+/** @type {(command: string[], line: string, timeout: number) => Promise<void>} */
+async function run([program, ...args], line, timeout) {
+  const child = spawn(expandHome(program), args, { stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true });
+  const timer = setTimeout(() => child.kill('SIGKILL'), timeout).unref();
+  // A program that does not read its input may close it first.
+  child.stdin?.on('error', () => {}).end(line);
+  const [code, signal] = await once(child, 'exit').finally(() => clearTimeout(timer));
+  if (child.killed) throw new Error(`it was still running after ${timeout / 1000} s`);
+  if (code !== 0) throw new Error(`it ended with ${signal ?? `exit code ${code}`}`);
+}
+
+/**
+ * A mount reports nothing once it is unloaded, and the last alert of a headless run ends after that.
+ * @type {(setting: string, value: unknown) => (error: Error) => void}
+ */
+const reportOnce = (setting, value) => (error) => {
+  if (!failed.has(`${setting} ${value}`)) console.error(`[wait-guard] ${setting} failed: ${error.message}`);
+  failed.add(`${setting} ${value}`);
+};

@@ -1,0 +1,77 @@
+//! What a host passes on to logs, programs and other plugins: every decision, and an alert when a person is needed.
+
+use std::collections::VecDeque;
+
+use serde_json::json;
+
+use super::status_texts as texts;
+use crate::agent::View;
+use crate::decision::{Decision, Measure, Response};
+use crate::memory::{MAX_JOBS, push_bounded};
+use crate::protocol::{Ability, Action};
+use crate::sentence::Sentence;
+use crate::text::code;
+
+/// The decisions that raise an alert, each as its measure and reason, then the alert's event and text.
+/// A stopped turn raises its own, once it has really ended.
+const ALERTS: [(Measure, &str, &str, Sentence); 4] = [
+    (Measure::Wake, "check-in", "job-stalled", texts::JOB_STALLED),
+    (Measure::Hint, "silence", "subagent-stalled", texts::SUBAGENT_STALLED),
+    (Measure::Park, "cap-spent", "wake-parked", texts::WAKE_PARKED),
+    (Measure::Pause, "idle-rounds", "goal-paused", texts::IDLE_GOAL_PAUSED),
+];
+
+/// Each kind is limited by itself, so that a flood of one cannot crowd out another.
+const MAX_ALERTS_OF_A_KIND: usize = 10;
+const RATE_WINDOW_MS: u64 = 600_000;
+
+#[derive(Debug, Default)]
+pub(super) struct Records {
+    /// The alerts that count toward the limit on their rate, oldest first.
+    recent: VecDeque<(u64, &'static str)>,
+}
+
+impl Records {
+    /// Adds the records of what one event of one agent has led to.
+    pub(super) fn publish(&mut self, view: &View, raised: &mut VecDeque<String>, out: &mut Response) {
+        if !view.can(Ability::Publish) {
+            return;
+        }
+        for decision in &out.decisions {
+            let fields = json!({
+                "rule": decision.rule,
+                "action": decision.measure.in_reports(),
+                "reason": decision.reason,
+                "subject": decision.subject(),
+                "observed": !decision.enforced,
+            });
+            out.actions.push(Action::Publish { agent: view.agent.to_owned(), is_alert: false, fields });
+        }
+        let from_rules = out.decisions.iter().filter_map(|decision| alert_for(decision, view, raised));
+        for (kind, text) in out.alerts.iter().cloned().chain(from_rules) {
+            self.recent.retain(|(at, _)| view.since(*at) < RATE_WINDOW_MS);
+            if self.recent.iter().filter(|(_, earlier)| *earlier == kind).count() < MAX_ALERTS_OF_A_KIND {
+                self.recent.push_back((view.now, kind));
+                // The person opens the main session, also to deal with one of its subagents.
+                let (agent, fields) = (view.tree.root(view.agent), json!({"event": kind, "text": text}));
+                out.actions.push(Action::Publish { agent, is_alert: true, fields });
+            }
+        }
+    }
+}
+
+fn alert_for(decision: &Decision, view: &View, raised: &mut VecDeque<String>) -> Option<(&'static str, String)> {
+    let is_cause =
+        |(measure, reason, ..): &(_, &str, _, _)| (*measure, *reason) == (decision.measure, decision.reason.id);
+    let (.., kind, sentence) = ALERTS.into_iter().find(is_cause).filter(|_| decision.enforced)?;
+    let key = format!("{kind} {}", decision.target);
+    if raised.contains(&key) {
+        return None;
+    }
+    if !decision.target.is_empty() {
+        push_bounded(raised, key, MAX_JOBS);
+    }
+    let job = view.jobs().iter().find(|job| job.id == decision.target);
+    let subject = job.map_or_else(|| decision.subject(), |job| code(&job.label, 100));
+    Some((kind, view.say(sentence, &[("subject", &subject)])))
+}
