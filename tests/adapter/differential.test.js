@@ -3,170 +3,138 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
-import { seeded } from '../seeded.js';
-import { Model, WAYS } from './simulated/model.js';
-import { virtualTime } from './simulated/time.js';
-import { World } from './simulated/world.js';
-import { GENERATIONS } from './support/fake-host.js';
+import { factsIn } from './simulated/model.js';
+import { singleJob, singleJobs, withBlockingCalls, withJobs } from './simulated/plans.js';
+import { player } from './simulated/play.js';
+import { THINKING_MS } from './simulated/world.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 300);
-const EXTRA_REQUESTS_EACH = 3;
-/** `shorten` spends a job's budget in this many waits before it refuses any. */
-const SHORTENED_WAITS = 2;
-const LIMIT_MS = 12 * 3_600_000;
+const seeds = Array.from({ length: Number(process.env.SEEDS ?? 300) }, (_, index) => index + 1);
 /** A request that is under way, and then the time before a command is moved. */
-const HEARD_WITHIN_MS = 4000;
+const STEER_HEARD_MS = THINKING_MS + 2000;
+/** The defaults of `firstWaitMs`, and of the host's longest wait. */
+const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [60_000, 600_000];
+const POLL_PACE_MS = 30_000;
+/** Each gap between check-ins is this many times the last. */
+const CHECK_IN_GROWTH = 4;
 
-function scenario(seed) {
-  const random = seeded(seed);
-  const commands = { 'npm run dev': Infinity };
-  const models = {};
-  const command = () => {
-    const name = `make > ${Object.keys(commands).length}.log`;
-    commands[name] = random.below(6) === 0 ? Infinity : 1000 + random.below(random.pick([20_000, 150_000, 500_000]));
-    return name;
-  };
-  const compactsEvery = random.pick([Infinity, Infinity, 2, 12]);
-  const agent = (depth) => {
-    const name = `agent${Object.keys(models).length}`;
-    const some = (counts, make) => Array.from({ length: random.pick(counts) }, make);
-    models[name] = { name, way: random.pick(Object.keys(WAYS)), takesAdvice: random.below(2) === 0 };
-    Object.assign(models[name], {
-      awaited: some([0, 1, 1, 1, 2], command),
-      left: [...some([0, 0, 1], () => 'npm run dev'), ...some([0, 0, 0, 1], command)],
-      children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1)),
-      rereads: compactsEvery === 2 ? random.below(8) : 0,
-    });
-    return name;
-  };
-  const [kind, root] = [random.pick(['interactive', 'interactive', 'headless']), agent(0)];
-  models[root].hasGoal = kind === 'interactive' && random.below(3) === 0;
-  return { generation: random.pick(GENERATIONS), kind, commands, compactsEvery, models, root };
+const jobsOf = (plan, ...kinds) =>
+  Object.values(plan.models).flatMap((model) => kinds.flatMap((kind) => model[kind] ?? []));
+const hangs = (plan) => (command) => plan.commands[command] === Infinity && command !== 'npm run dev';
+
+/** One request for each job, message from the person, and job that hangs. Under `hold`, waiting for a job that ends gets none. */
+function allowance(plan) {
+  const jobs = jobsOf(plan, 'awaited', 'foreground', 'left');
+  const hung = jobs.filter(hangs(plan));
+  const free = plan.config?.longWaits === 'hold' ? jobsOf(plan, 'awaited').filter((job) => !hung.includes(job)) : [];
+  return jobs.length - free.length + hung.length + Number(!!plan.person);
 }
 
-/** The same sessions with calls that block, a person who writes, and the settings that change how waiting goes. */
-function withBlockingCalls(plan, seed) {
-  const random = seeded(seed + 1_000_000);
-  for (const model of Object.values(plan.models)) {
-    model.foreground = model.awaited.splice(0, random.below(3));
-    model.delegation = random.pick(['ends its turn', plan.generation === 'rc.8' ? 'blocks' : 'wait_agent']);
-  }
-  const person = { how: random.pick(['steer', 'followup']), atMs: 1000 + random.below(random.pick([20_000, 200_000])) };
-  const config = { longWaits: random.pick(['refuse', 'shorten', 'hold']), wakeOnOutput: random.pick([[], ['^ready']]) };
-  return { ...plan, config, person: plan.kind === 'interactive' && random.below(4) > 0 ? person : undefined };
+/** What the person or the script is left with. A script gets the last message, and the report's earlier answers. */
+const answersOf = (plan, { said, earlierAnswers }) =>
+  plan.kind === 'headless' ? [...earlierAnswers, ...said.slice(-1)] : said;
+const factsOf = (answers) => new Set(answers.flatMap(({ text }) => factsIn(text)));
+
+function* faultsOfAnswers(plan, bare, guarded) {
+  const [theirs, ours] = [bare, guarded].map((run) => answersOf(plan, run));
+  yield* [...factsOf(theirs).difference(factsOf(ours))].map((fact) => `loses ${fact}`);
+  const written = new Set(guarded.transcript.map(({ reply }) => reply.text));
+  for (const { text } of ours)
+    if (!written.has(text) && !text.startsWith('[wait-guard]')) yield `edits an answer: ${text}`;
+  // A run that has learned more has a better answer. Any other has the bare host's, to the letter.
+  const final = theirs.findLast(({ text }) => factsIn(text).length > 0) ?? theirs.at(-1);
+  if (!final || factsOf(ours).size > factsOf(theirs).size) return;
+  if (!ours.some(({ text }) => text === final.text)) yield `does not give the answer ${final.text}`;
 }
 
-function asJobs(plan) {
-  const inBackground = (model) => ({ ...model, awaited: [...model.foreground, ...model.awaited], foreground: [] });
-  const models = Object.entries(plan.models).map(([name, model]) => [name, inBackground(model)]);
-  return { ...plan, models: Object.fromEntries(models) };
+function* faultsOfTime(plan, baseline, guarded) {
+  // Each request that is allowed takes its time, and a job that an agent leaves behind may hold it once.
+  // The guard's looks at something outside come at the model's pace, but not at the same moments.
+  const slackMs =
+    (plan.models[plan.root].pollsOutside ? POLL_PACE_MS : 0) +
+    allowance(plan) * THINKING_MS +
+    jobsOf(plan, 'left').filter((one) => one !== 'npm run dev').length * FIRST_WAIT_MS;
+  const hung = jobsOf(plan, 'awaited', 'foreground').filter(hangs(plan)).length;
+  const latest = (ms) => (hung > 0 ? (ms + hung * LONGEST_WAIT_MS) * CHECK_IN_GROWTH : ms) + slackMs;
+  const final = baseline.said.findLast(({ text }) => factsIn(text).length > 0);
+  const same = final && guarded.said.find(({ text }) => text === final.text);
+  if (same && same.atMs > latest(final.atMs)) yield `answers after ${same.atMs} ms for ${final.atMs}`;
+  if (same && guarded.exitedAtMs > latest(baseline.exitedAtMs))
+    yield `exits after ${guarded.exitedAtMs} ms for ${baseline.exitedAtMs}`;
+  const heardWithinMs = plan.person?.how === 'steer' ? STEER_HEARD_MS : latest(baseline.heardAfterMs);
+  if (plan.person && !(guarded.heardAfterMs <= heardWithinMs))
+    yield `hears the person after ${guarded.heardAfterMs} ms for ${baseline.heardAfterMs}`;
 }
 
-/** One job alone, where nothing else can make up for what it costs. */
-function* singleJobs() {
-  const lengths = [3, 15, 25, 35, 45, 55, 65, 80, 100, 125, 145, 190, 300, 590, Infinity];
-  for (const way of Object.keys(WAYS))
-    for (const takesAdvice of [true, false])
-      for (const [index, seconds] of lengths.entries())
-        for (const kind of ['interactive', 'goal', 'headless']) {
-          const commands = { 'make > 1.log': seconds * 1000 };
-          const tasks = {
-            awaited: Object.keys(commands),
-            left: [],
-            children: [],
-            rereads: 0,
-            hasGoal: kind === 'goal',
-          };
-          const models = { agent: { name: 'agent', way, takesAdvice, ...tasks } };
-          yield { generation: GENERATIONS[index % 3], kind, commands, compactsEvery: Infinity, models, root: 'agent' };
-        }
-}
-
-async function play(run, plan, isGuarded) {
-  const world = new World(plan);
-  world.models = Object.fromEntries(Object.entries(plan.models).map(([name, traits]) => [name, new Model(traits)]));
-  if (isGuarded) world.host.load({ runReport: 'off', ...plan.config });
-  world.start(world.models[plan.root], plan.models[plan.root]);
-  if (plan.person) world.personWrites(plan.person);
-  await run(() => world.hasExited, LIMIT_MS);
-  const { requests, finished, isAtRest, answers, heardAfterMs, overtakes } = world;
-  world.hasExited = true;
-  world.host.unload();
-  return {
-    requests,
-    finished,
-    isAtRest,
-    heardAfterMs,
-    overtakes,
-    facts: new Set(answers.join('\n').match(/RESULT of [^;\n"]+|REPORT of \w+/g)),
-  };
-}
-
-function faults(plan, bare, guarded) {
-  const things = Object.values(plan.models).flatMap(({ awaited, left, children, foreground = [] }) => [
-    ...foreground,
-    ...awaited,
-    ...left,
-    ...children,
-  ]);
-  // A run that gets further than the bare one has more to pay for.
-  const isSameWork = guarded.facts.size === bare.facts.size && guarded.finished <= bare.finished;
-  const each = EXTRA_REQUESTS_EACH + (plan.config?.longWaits === 'shorten' ? SHORTENED_WAITS : 0);
-  const allowance = plan.extraRequests ?? each * (things.length + Number(!!plan.person));
-  const isCostly = isSameWork && guarded.requests > bare.requests + allowance;
-  const isUnheard =
-    plan.person && !(guarded.heardAfterMs <= (plan.person.how === 'steer' ? HEARD_WITHIN_MS : LIMIT_MS));
-  return [
-    ...[...bare.facts.difference(guarded.facts)].map((fact) => `loses ${fact}`),
-    ...(guarded.isAtRest ? [] : ['never finishes']),
-    ...(guarded.overtakes > 0 ? ['lets a call overtake a command'] : []),
-    ...(isUnheard ? [`hears the person after ${guarded.heardAfterMs} ms`] : []),
-    ...(isCostly ? [`takes ${guarded.requests} requests for ${bare.requests}`] : []),
-  ];
-}
-
-/** Fails on any fault, and gives the number of sessions that did better with the guard. */
+/** Fails on any fault, and unless the guard takes fewer requests and tokens over all. */
 async function sweep(t, plans) {
-  const run = virtualTime(t);
+  const play = player(t);
   const stderr = t.mock.method(console, 'error', () => {});
-  const found = [];
-  let gains = 0;
-  for (const [index, plan] of plans.entries()) {
-    const [bare, guarded] = [await play(run, plan, false), await play(run, plan, true)];
-    // A call that is moved for the person is waited on as a job, which costs this model what a job costs it.
-    if (plan.person) bare.requests = Math.max(bare.requests, (await play(run, asJobs(plan), false)).requests);
-    const isHeardSooner = guarded.heardAfterMs < bare.heardAfterMs;
-    gains += Number(guarded.facts.size > bare.facts.size || guarded.requests < bare.requests || isHeardSooner);
-    found.push(...faults(plan, bare, guarded).map((fault) => `seed ${index + 1} ${fault}: ${JSON.stringify(plan)}`));
+  const [found, totals] = [[], { bare: [0, 0], guarded: [0, 0] }];
+  for (const plan of plans) {
+    const [bare, guarded] = [await play(plan), await play(plan, plan.config ?? {})];
+    // The bare host drops some agents in the middle of their work. The price of that work is what the same host
+    // takes for it when they go on.
+    const baseline = bare.hasDroppedWork ? await play({ ...plan, keepsAgents: true }) : bare;
+    const faults = [...faultsOfAnswers(plan, bare, guarded), ...faultsOfTime(plan, baseline, guarded)];
+    if (!guarded.isAtRest) faults.push('never finishes');
+    if (guarded.overtakes > 0) faults.push('lets a call overtake a command');
+    if (guarded.requests > baseline.requests + allowance(plan))
+      faults.push(`takes ${guarded.requests} requests for ${baseline.requests}`);
+    found.push(...faults.map((fault) => `${fault}: ${JSON.stringify(plan)}`));
+    for (const [name, run] of Object.entries({ bare, guarded }))
+      totals[name] = [totals[name][0] + run.requests, totals[name][1] + run.inputChars];
   }
+  t.diagnostic(`requests and input characters: ${JSON.stringify(totals)}`);
   assert.ok(found.length === 0, found.join('\n'));
+  assert.ok(
+    totals.guarded.every((total, index) => total < totals.bare[index]),
+    JSON.stringify(totals),
+  );
+  const lines = stderr.mock.calls.flatMap((call) => call.arguments);
   assert.deepEqual(
-    stderr.mock.calls.flatMap((call) => call.arguments).filter((line) => /going on without|unguarded/.test(line)),
+    lines.filter((line) => /going on without|unguarded/.test(line)),
     [],
   );
-  return gains;
 }
 
-const seeds = Array.from({ length: SEEDS }, (_, index) => index + 1);
+it('one job costs no answer and no time, and one request at most', (t) => sweep(t, singleJobs()));
 
-it('no session loses an answer or a result, hangs, or pays over three requests for each job or child', async (t) => {
-  const gains = await sweep(t, [...seeds.map(scenario), ...singleJobs()]);
-  assert.ok(gains > SEEDS / 3, `the guard gained in only ${gains} sessions`);
+it('under longWaits: hold, one job that ends costs no request', (t) =>
+  sweep(
+    t,
+    [...singleJobs()].map((plan) => ({ ...plan, config: { longWaits: 'hold' } })),
+  ));
+
+it('no tree of agents and jobs does worse', (t) => sweep(t, seeds.map(withJobs)));
+
+it('nor does one whose calls block, with a person who writes', (t) => sweep(t, seeds.map(withBlockingCalls)));
+
+it("in off and observe, every model's transcript is the bare host's", async (t) => {
+  const play = player(t);
+  t.mock.method(console, 'error', () => {});
+  for (const plan of seeds.slice(0, seeds.length / 5).map(withBlockingCalls)) {
+    const { transcript } = await play(plan);
+    for (const mode of ['off', 'observe'])
+      assert.deepEqual(
+        (await play(plan, { ...plan.config, mode })).transcript,
+        transcript,
+        `${mode}, seed ${plan.seed}`,
+      );
+  }
 });
 
-it('nor does one whose calls block, where a person who steers is heard at once and nothing overtakes', async (t) => {
-  const gains = await sweep(
-    t,
-    seeds.map((seed) => withBlockingCalls(scenario(seed), seed)),
-  );
-  assert.ok(gains > SEEDS / 3, `the guard gained in only ${gains} sessions`);
-});
-
-it('with longWaits: hold, waiting never costs a request more than on the bare host', async (t) => {
-  const waiting = [...singleJobs()].filter(({ models }) => /wait|sleeps/.test(models.agent.way));
-  const gains = await sweep(
-    t,
-    waiting.map((plan) => ({ ...plan, config: { longWaits: 'hold' }, extraRequests: 0 })),
-  );
-  assert.ok(gains > waiting.length / 3, `the guard gained in only ${gains} sessions`);
+it('capable models meet their targets for requests, whether or not they take the advice', async (t) => {
+  const play = player(t);
+  const targets = [
+    [{ way: 'ends its turn', seconds: 40, kind: 'interactive' }, 3],
+    [{ way: 'the longest wait', seconds: 40, kind: 'interactive' }, 4],
+    [{ waitMs: 1000, seconds: 25, kind: 'interactive' }, 9],
+    [{ waitMs: 120_000, seconds: Infinity, patienceMs: 75 * 60_000, kind: 'goal' }, 15],
+  ];
+  for (const [model, most] of targets)
+    for (const takesAdvice of [true, false]) {
+      const { requests, said } = await play(singleJob({ ...model, takesAdvice }), {});
+      t.diagnostic(`${requests} for ${JSON.stringify({ ...model, takesAdvice })}`);
+      assert.ok(requests <= most && factsIn(said.at(-1).text).length > 0, `${requests} for ${JSON.stringify(model)}`);
+    }
 });

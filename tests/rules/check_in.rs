@@ -113,3 +113,11 @@ fn printing_puts_a_check_in_off_for_half_an_hour_at_most() {
         assert_eq!((actions.has("followUp"), passed_ms), (true, woken_after_ms));
     }
 }
+
+#[test]
+fn check_ins_after_a_short_refused_wait_still_reach_past_a_quarter_of_an_hour() {
+    let mut host = able(json!({"youngMs": 0}));
+    let first = alarm_ms(&host.play(&wait(Some(5000), 0)));
+    let gaps: Vec<_> = std::iter::successors(first, |ms| alarm_ms(&ring(&mut host, *ms))).collect();
+    assert_eq!(gaps, [5000, 240_000, 960_000]);
+}

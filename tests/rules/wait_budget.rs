@@ -81,7 +81,7 @@ fn no_text_promises_a_wake_where_none_comes() {
         let mut slow = program("return compute()", &[], "42");
         slow["takesMs"] = 50_000.into();
         let outlasting = program("", &[tool("bash", json!({"command": "make", "timeoutMs": 999_000}), "")], "");
-        let calls = [vec![bash("sleep 60; tail a.log", "x"); 4], vec![bash("true", ""); 3], vec![slow, outlasting]];
+        let calls = [vec![bash("sleep 6; tail a.log", "x"); 4], vec![bash("true", ""); 3], vec![slow, outlasting]];
         let actions: Vec<_> = calls.concat().iter().flat_map(|call| host.play(call).0).collect();
         let texts: Vec<_> = actions.iter().filter_map(|action| action["text"].as_str()).collect();
         assert_eq!(texts.len(), 6, "{texts:#?}");

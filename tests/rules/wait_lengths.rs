@@ -270,3 +270,26 @@ fn status_reads_are_probes_and_typing_is_not() {
     assert!(refused_at("terminal_list", json!({})).is_some());
     assert_eq!(refused_at("terminal_send", json!({"sessionId": "pty-1", "text": "next"})), None);
 }
+
+#[test]
+fn a_sleep_for_a_job_that_outlasts_it_doubles_where_no_notice_comes() {
+    let mut host = with_job(json!({}), "headless");
+    host.world.jobs[0]["label"] = "make > b.log".into();
+    let sleeps = ["a", "b", "c"].map(|line| ms(&host.play(&bash("sleep 30; tail b.log", line)), "sleep"));
+    assert_eq!(sleeps, [Some(30_000), Some(60_000), Some(120_000)]);
+}
+
+#[test]
+fn a_look_that_only_an_unprompted_check_in_brought_about_lasts_until_the_job_ends_or_the_person_writes() {
+    let mut host = with_job(json!({}), "interactive");
+    host.tell("", json!({"host": {"can": ["alarm", "followUp", "read"]}}));
+    assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
+    host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
+    host.pass(300_000);
+    assert!(host.tell(ROOT, json!({"alarm": {}})).has("followUp"));
+    assert_eq!(lengths(&mut host, 5000), [600_000]);
+    let (_, read) = host.begin("job_output", &job_read("")["args"], None);
+    assert_eq!(ms(&read, "wait"), Some(600_000));
+    assert!(host.insert(json!({"source": "user"}), false).has("endWaits"));
+    assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
+}

@@ -180,7 +180,8 @@ impl Owed {
     }
 
     fn set_next(&mut self, view: &View) {
-        let grown_ms = self.gap_ms.saturating_mul(GROWTH);
+        // After a short refused wait, all three would otherwise come before anyone could tell that the job hangs.
+        let grown_ms = self.gap_ms.max(view.config.check_in_ms).saturating_mul(GROWTH);
         if self.is_promised && view.has_goal() {
             self.set(grown_ms.min(view.config.check_in_ms.saturating_mul(LONGEST_GAP)), view);
         } else if self.is_promised && self.sent < MAX_CHECK_INS {

@@ -49,7 +49,7 @@ impl IdleRounds {
         let is_new = pair.is_none_or(|pair| !self.seen.contains(&pair));
         pair.filter(|_| is_new).into_iter().for_each(|pair| _ = push_bounded(&mut self.seen, pair, KEPT_RESULTS));
         // A look between pauses is a wait for something outside.
-        self.has_moved_on |= is_new || look.is_some() && open.pace.is_slow(view.config);
+        self.has_moved_on |= is_new || look.is_some() && view.is_paced(open);
     }
 
     /// Counts the turn that is closing. Says whether the goal is now to be paused.

@@ -12,7 +12,7 @@ mod texts;
 use serde_json::json;
 
 use super::contract::{Note, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Concern, OpenCall, View};
+use crate::agent::{OpenCall, View};
 use crate::classify::{self, Effect, Probe, ProbeKind};
 use crate::decision::Measure;
 use crate::dialect::{Kind, without_sleep};
@@ -97,9 +97,8 @@ impl PollWatch {
         let is_watched = self.last.is_some()
             && self.watch.is_none()
             && view.can(Ability::Repeat)
-            && open.pace.is_slow(view.config)
-            && !open.was_objected_to
-            && !matches!(view.concern(open.call.source()), Concern::Job(_));
+            && view.is_paced(open)
+            && !open.was_objected_to;
         is_watched.then(|| {
             let is_interrupted = view.inbox().iter().any(interrupts);
             self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, is_interrupted });

@@ -28,7 +28,9 @@ pub(super) struct Interruptions {
 impl Interruptions {
     /// Says whether the agent's waits are to end now.
     pub(super) fn hear(&mut self, message: &Message, view: &View) -> bool {
-        if message.origin() == Origin::Person && view.state.calls.iter().any(|open| open.call.can_be_ended()) {
+        if message.origin() == Origin::Person
+            && (self.waits.values().next().is_some() || view.state.calls.iter().any(|open| open.call.can_be_ended()))
+        {
             push_bounded(&mut self.used, message.id.clone(), MAX_REMEMBERED_MESSAGES);
             self.has_person_written = true;
             return true;

@@ -47,6 +47,9 @@ struct WaitBudget {
     growth: Growth,
     interruptions: Interruptions,
     sleeps: Sleeps,
+    /// The jobs that the agent would not be looking at now but for the guard, which woke it for them unprompted or
+    /// moved them for a message that it has not read. Waits and reads on these last until they end.
+    caused_by_guard: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -61,45 +64,44 @@ struct BudgetedWait {
 impl Rule for WaitBudget {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
-            // Each refusal is about another job, so none of them counts toward stopping the turn.
-            RuleEvent::Call(open) => self
-                .objection(open, view)
-                .into_iter()
-                .flat_map(|it| [Proposal::Forgive, Proposal::Object(it)])
-                .collect(),
-            RuleEvent::Running(open) => self.running(open, view),
-            RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::JobRead { job, text } => {
-                self.sleeps.job_read(job, text);
-                Vec::new()
+            RuleEvent::Call(open) => {
+                // Each refusal is about another job, so none of them counts toward stopping the turn.
+                let objection = self.objection(open, view);
+                return objection.into_iter().flat_map(|it| [Proposal::Forgive, Proposal::Object(it)]).collect();
             }
-            RuleEvent::Promised(Promise { job: Some(job), .. }) => {
-                self.accounts.note_advice(job);
-                Vec::new()
+            RuleEvent::Running(open) => return self.running(open, view),
+            RuleEvent::Result(open, result) => return self.ended(open, result, view),
+            RuleEvent::JobRead { job, text } => self.sleeps.job_read(job, text),
+            RuleEvent::Promised(Promise { job: Some(job), .. }) => self.accounts.note_advice(job),
+            RuleEvent::Woken(job) if !self.accounts.was_advised(job) && view.is_woken_with_output() => {
+                self.note_caused_by_guard(job)
             }
+            RuleEvent::Moved(job) if view.is_person_queued() => self.note_caused_by_guard(job),
             RuleEvent::Inserted { message, .. } => {
                 let ends_sleep = self.sleeps.hear(message, view);
                 if message.origin() == Origin::Person {
                     self.growth.clear();
+                    self.caused_by_guard.clear();
                     if ends_sleep {
                         self.interruptions.use_pending(view);
                     }
                 }
                 let is_time = self.interruptions.hear(message, view) || ends_sleep;
-                self.end_waits_if(is_time, view)
+                return self.end_waits_if(is_time, view);
             }
             RuleEvent::Alarm => {
                 let is_time = self.interruptions.are_due(view.now);
-                self.end_waits_if(is_time, view)
+                return self.end_waits_if(is_time, view);
             }
             RuleEvent::Idle(_) => {
                 self.budgeted.clear();
+                self.caused_by_guard.clear();
                 self.interruptions.clear();
                 self.sleeps = Sleeps::default();
-                Vec::new()
             }
-            _ => Vec::new(),
+            _ => {}
         }
+        Vec::new()
     }
 
     fn next_alarm(&self) -> Option<u64> {
@@ -145,6 +147,18 @@ impl WaitBudget {
         Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
     }
 
+    fn note_caused_by_guard(&mut self, job: &str) {
+        self.accounts.note_advice(job);
+        self.caused_by_guard.push(job.to_owned());
+    }
+
+    fn is_caused_by_guard(&self, open: &OpenCall, job: &Job, view: &View) -> bool {
+        self.caused_by_guard.contains(&job.id)
+            && view.is_awaited(job)
+            && open.program.is_none()
+            && !open.was_objected_to
+    }
+
     fn is_budgeted(&self, job: &Job, view: &View) -> bool {
         view.config.long_waits != LongWaits::Hold && view.resumes_after(job) && !self.accounts.was_advised(&job.id)
     }
@@ -175,6 +189,7 @@ impl WaitBudget {
     fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
             self.growth.clear();
+            self.caused_by_guard.clear();
             self.sleeps = Sleeps::default();
         }
         let action = match (&open.call.kind, &open.job) {
@@ -185,9 +200,12 @@ impl WaitBudget {
             (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
                 return self.grant(open, job, *timeout_ms, view);
             }
+            (Kind::JobRead { .. }, Some(job)) if self.is_caused_by_guard(open, job, view) => {
+                return self.grant(open, job, Some(0), view);
+            }
             (Kind::AgentWait, _) => Action::AbortableWait {
                 value: results::agent_wait_timed_out(),
-                at_once: self.interruptions.use_pending(view),
+                at_once: self.interruptions.use_pending(view) || interruptions::has_unread_news(view),
             },
             (Kind::TerminalWait { terminal }, _) => {
                 Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
@@ -201,7 +219,8 @@ impl WaitBudget {
     }
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
-        let is_interrupted = self.interruptions.use_pending(view);
+        // A queued message that has moved a command has had its effect.
+        let is_interrupted = self.interruptions.use_pending(view) && !self.is_caused_by_guard(open, job, view);
         let is_budgeted = self.is_budgeted(job, view);
         let asked_ms = match is_budgeted {
             true => timeout_ms.unwrap_or(view.config.default_wait_ms),
@@ -212,6 +231,8 @@ impl WaitBudget {
             (asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
         } else if is_interrupted || interruptions::has_unread_news(view) {
             (asked_ms, texts::REPEATED_WAIT)
+        } else if self.is_caused_by_guard(open, job, view) {
+            (view.longest_wait_ms(), texts::REPEATED_WAIT)
         } else {
             (self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
         };

@@ -57,8 +57,8 @@ pub(super) struct Sleeps {
     /// The ids and names of the work that has ended since the agent last worked, and that it has not read.
     finished: VecDeque<(String, String)>,
     sleep: Option<Sleep>,
-    /// The job that the last sleep was for, if it outlasted that sleep.
-    outlasting_job: Option<String>,
+    /// The job that the last sleep was for, and the length of that sleep, if the job outlasted it.
+    outlasted: Option<(String, u64)>,
 }
 
 /// One that the guard makes in the call's place.
@@ -105,10 +105,15 @@ impl Sleeps {
         }
         let arguments = without_sleep(&open.call.kind, asked_ms)?;
         // It would only sleep again, and the job's end or a message still cuts this short.
-        let insists = job.as_ref().is_some_and(|job| accounts.was_advised(job));
-        let is_held = view.config.long_waits == LongWaits::Hold && job.is_some() && job == self.outlasting_job;
-        let is_lengthened = (insists || is_held) && !has_unread_news(view) && !view.is_person_queued();
-        let ms = if is_lengthened { longest_sleep_ms(open, view) } else { asked_ms };
+        let last_ms = self.outlasted.as_ref().filter(|(id, _)| Some(id) == job.as_ref()).map(|(_, ms)| *ms);
+        let wanted_ms = match last_ms {
+            _ if has_unread_news(view) || view.is_person_queued() => asked_ms,
+            _ if job.as_ref().is_some_and(|job| accounts.was_advised(job)) => u64::MAX,
+            Some(_) if view.config.long_waits == LongWaits::Hold => u64::MAX,
+            Some(ms) => ms.saturating_mul(2),
+            None => asked_ms,
+        };
+        let ms = wanted_ms.min(longest_sleep_ms(open, view)).max(asked_ms);
         interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms), ms > asked_ms);
         self.sleep = Some(Sleep { call: open.id.clone(), began: view.now, asked_ms, granted_ms: ms, job, cut: None });
         let has_written = interruptions.use_pending(view);
@@ -160,7 +165,7 @@ impl Sleeps {
     pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
         let sleep = self.sleep.take_if(|sleep| sleep.call == open.id).filter(|_| !result.is_error);
         let Some(Sleep { asked_ms, granted_ms, job, cut, .. }) = sleep else { return Vec::new() };
-        self.outlasting_job = job.filter(|_| cut.is_none());
+        self.outlasted = job.filter(|_| cut.is_none()).map(|job| (job, granted_ms));
         let slept_ms = cut.as_ref().map_or(granted_ms, |cut| view.ran_ms(open).saturating_sub(view.since(cut.at)));
         let subject = one_line(open.call.source(), 80);
         let lengthened = (granted_ms.min(slept_ms) > asked_ms)

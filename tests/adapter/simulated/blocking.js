@@ -7,7 +7,7 @@ const stream = (text) => ({ text, truncated: false });
 export function addBlockingServices(world) {
   const { services, jobs, isModern } = world.host;
   const parameters = { properties: { command: {}, timeoutMs: {}, run_in_background: {} } };
-  services.tools = { get: () => ({ parameters }) };
+  services.tools.get = () => ({ parameters });
   if (isModern) return void Object.assign(services.jobs, { remove: jobs.remove, readAt: jobs.readAt });
 
   services.shell = {
@@ -31,7 +31,7 @@ export function addBlockingServices(world) {
   services.jobs.start = ({ kind, label, owner, run }) => {
     const { cancel, done, readOutput } = run();
     const job = world.addJob(owner, { kind, label, cancel });
-    void done.then(({ output }) => world.finishJob(job, output ?? readOutput()));
+    void done.then(({ output, status }) => world.finishJob(job, output ?? readOutput(), status));
     return job.id;
   };
 }

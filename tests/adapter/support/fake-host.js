@@ -19,6 +19,8 @@ export class FakeHost {
   listings = 0;
   /** What `listDescendants` gives. */
   catalog = [];
+  /** Runs a call that a plugin makes. */
+  runTool = () => '';
   #disposers = [];
   #ids = 0;
 
@@ -38,7 +40,7 @@ export class FakeHost {
     };
     this.services = {
       jobs: this.jobs.service,
-      tools: { get: () => ({ output: { schema: { type: 'string' } } }) },
+      tools: { get: () => ({ output: { schema: { type: 'string' } } }), execute: (call) => this.execute(call) },
       agents: { list: () => [...this.agents.values()], get: (id) => this.agents.get(id) },
       subagents: { listDescendants: list, listChildren: list, ...(this.isModern && { resolveMaxDepth: () => 1 }) },
       commands: {
@@ -136,18 +138,34 @@ export class FakeHost {
     return reply && (await Array.fromAsync(reply)).map((chunk) => chunk.text ?? '').join('');
   }
 
-  /** One call through every hook. `body` gives the tool's text, or throws its error. */
+  /** One call of the model's. `body` gives the tool's text, or throws its error. */
   async call(agent, name, args, { body = () => '', parent, byPlugin, step } = {}) {
     const callId = this.id('call');
-    const exec = { name, arguments: Object.freeze(args), callId, token: Symbol(callId), agent, parent: parent?.token };
-    exec.signal = parent?.signal ?? agent.signal;
+    const call = {
+      name,
+      arguments: args,
+      callId,
+      agent,
+      parent: parent?.token,
+      signal: parent?.signal ?? agent.signal,
+    };
     if (!parent && !byPlugin) {
-      if (this.isLate) exec.toolStep = {};
+      if (this.isLate) call.toolStep = {};
       agent.log('tool/call', { turn: 1, step: step ?? this.#ids, callId });
     }
+    const { content, isError } = await this.execute(call, body);
+    return { text: content.map((block) => block.text).join(''), isError, callId };
+  }
+
+  /** Takes a call through every hook. */
+  async execute(call, body = this.runTool) {
+    const exec = { ...call, arguments: Object.freeze(call.arguments), token: Symbol(call.callId) };
     const run = async () => {
       try {
-        return { isError: false, content: text(await (name === 'job_output' ? this.jobs.output(exec) : body(exec))) };
+        return {
+          isError: false,
+          content: text(await (exec.name === 'job_output' ? this.jobs.output(exec) : body(exec))),
+        };
       } catch (error) {
         return failure(error.message);
       }
@@ -155,8 +173,7 @@ export class FakeHost {
     const gate = await this.waterfall('tools/pre-execute', [exec], async () => ({ kind: 'allow' }));
     const result = gate.kind === 'deny' ? failure(gate.reason) : await this.waterfall('tools/execute', [exec], run);
     const decision = await this.waterfall('tools/post-execute', [exec, result], async () => ({ kind: 'accept' }));
-    const words = (decision.content ?? result.content).map((block) => block.text).join('');
-    return { text: words, isError: result.isError };
+    return { ...result, content: decision.content ?? result.content };
   }
 }
 

@@ -2,6 +2,7 @@
 
 export function fakeJobs(host) {
   const jobs = new Map();
+  let started = 0;
   const subscribers = new Set();
   const hostWakes = new WeakMap();
   const subscribe = (listener) => (subscribers.add(listener), () => subscribers.delete(listener));
@@ -33,9 +34,9 @@ export function fakeJobs(host) {
     });
   }
 
-  function notify({ id, owner }) {
+  function notify({ id, kind, owner }) {
     const source = host.isModern ? { kind: 'tool-jobs' } : { kind: 'plugin', plugin: 'tool-jobs' };
-    const notice = host.message(source, `background job ${id} finished`);
+    const notice = host.message(source, `background job ${id} (${kind}) finished. Read its output with job_output.`);
     const wakes = hostWakes.get(owner) ?? 0;
     const isQuiet = host.runtimes[0].fibers[0].config.completionDelivery === 'quiet';
     if (isQuiet || owner.status !== 'idle' || (!host.isModern && wakes >= 3)) return owner.inject(notice);
@@ -54,7 +55,7 @@ export function fakeJobs(host) {
     },
 
     start(owner, more) {
-      const id = host.isLate ? `bash-${crypto.randomUUID().replaceAll('-', '').slice(0, 16)}` : host.id('bash');
+      const id = `bash-${host.isLate ? (++started).toString(16).padStart(16, 'c') : ++started}`;
       const state = { printed: '', read: 0, waiters: new Set(), waitsAsked: [] };
       jobs.set(id, { id, kind: 'bash', status: 'running', startedAt: Date.now(), owner, ...state, ...more });
       announce({ type: 'registered', job: view(jobs.get(id)) });
@@ -69,8 +70,8 @@ export function fakeJobs(host) {
     remove: (id) => jobs.delete(id),
     readAt: (id, at) => ({ chunks: [{ text: jobs.get(id).printed.slice(at) }], next: jobs.get(id).printed.length }),
 
-    finish(job, { silently = job.waiters.size > 0 } = {}) {
-      Object.assign(job, { status: 'completed', finishedAt: Date.now() });
+    finish(job, { silently = job.waiters.size > 0, status = 'completed' } = {}) {
+      Object.assign(job, { status, finishedAt: Date.now() });
       for (const end of job.waiters) end();
       for (const listener of subscribers) listener(host.isModern ? { type: 'settled', job: view(job) } : view(job));
       if (!silently) notify(job);
