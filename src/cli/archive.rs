@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use crate::config::file::Remark;
+use crate::config::file::{Remark, TOO_LARGE};
+use crate::replay::Allowance;
 
-/// Of all the logs in one archive.
-const MAX_UNPACKED_GIB: u64 = 1;
-pub(super) const TOO_LARGE: &str = "skipped.largeArchive";
+/// The most that all the logs in one archive may unpack to. The sentence `skipped.largeArchive` names it.
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const MAGIC: &[u8; 2] = b"PK";
 /// The host's folders for attachments, and the one that macOS adds.
 const OTHER_FOLDERS: [&str; 3] = ["media", "files", "__MACOSX"];
@@ -24,10 +24,11 @@ pub(super) struct Entry {
     index: usize,
     pub name: String,
     pub packed_bytes: u64,
+    /// A log may itself be compressed, so the sizes that the archive declares are not enough.
+    pub allowance: Allowance,
 }
 
 impl Entry {
-    /// Reading fails past the size that the archive declared, which is what the limit was checked against.
     pub(super) fn open(&mut self) -> io::Result<impl Read + '_> {
         Ok(self.archive.by_index(self.index)?)
     }
@@ -44,18 +45,20 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
     let damaged = |cause| Remark::new("skipped.damagedArchive").with("cause", cause);
     let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(damaged)?;
     let (mut entries, mut unpacked) = (Vec::new(), 0_u64);
+    let allowance = Allowance::new(MAX_UNPACKED_BYTES.into());
     for index in 0..archive.len() {
         let listed = archive.by_index_data(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(listed.name_raw()).replace('\\', "/");
         let mut parts = name.rsplit('/');
         if parts.next().is_some_and(&is_log) && !parts.any(|folder| OTHER_FOLDERS.contains(&folder)) {
             unpacked = unpacked.saturating_add(listed.size());
-            entries.push(Entry { archive: archive.clone(), index, name, packed_bytes: listed.compressed_size() });
+            let (packed_bytes, allowance) = (listed.compressed_size(), allowance.clone());
+            entries.push(Entry { archive: archive.clone(), index, name, packed_bytes, allowance });
         }
     }
     match entries.len() {
         0 => Err(Remark::new("skipped.noLogs")),
-        _ if unpacked > MAX_UNPACKED_GIB << 30 => Err(Remark::new(TOO_LARGE).with("gib", MAX_UNPACKED_GIB)),
+        _ if unpacked > MAX_UNPACKED_BYTES => Err(Remark::new(TOO_LARGE)),
         _ => Ok(entries),
     }
 }

@@ -5,35 +5,43 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::exit::{SUCCESS, USAGE, complain};
-use super::since;
 use super::words::Words;
+use super::{home, since};
 use crate::locale::Locale;
 
 #[derive(Parser)]
 #[command(name = "wait-guard", version = env!("WAIT_GUARD_VERSION"), arg_required_else_help = true)]
 pub(super) enum Command {
     Replay(ReplayOptions),
-    Check { file: Option<PathBuf> },
+    Check {
+        #[arg(value_parser = typed_path())]
+        file: Option<PathBuf>,
+    },
 }
 
 #[derive(clap::Args)]
 pub(super) struct ReplayOptions {
-    #[arg(value_name = "PATH")]
+    #[arg(value_name = "PATH", value_parser = typed_path())]
     pub paths: Vec<PathBuf>,
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = typed_path())]
     pub config: Option<PathBuf>,
     #[arg(long, value_name = "WHEN", value_parser = since::parse)]
     pub since: Option<u64>,
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = typed_path())]
     pub html: Option<PathBuf>,
     #[arg(long)]
     pub json: bool,
     #[arg(long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+}
+
+fn typed_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(home::as_typed)
 }
 
 /// The error is the exit code, once the help or the mistake has been printed.

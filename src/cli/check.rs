@@ -1,23 +1,22 @@
 //! `wait-guard check`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::escape::json_text;
 use super::exit::{FAILURE, SUCCESS, complain};
+use super::home::Home;
+use super::settings;
 use super::words::{self, Words, printable};
-use super::{home, settings};
 use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks};
-
-const PATCH_FILE: &str = "cordis.patch.yml";
 
 /// The exit code, and the lines to print.
 pub(super) fn run(file: Option<&Path>, words: Words) -> (u8, Vec<String>) {
     let verdict = match file {
         Some(path) => check_file(path, words),
-        None => home::find(words).and_then(|home| check_profiles(&home, words)),
+        None => check_profiles(words),
     };
     verdict.map_or((FAILURE, Vec::new()), |Verdict { has_problem, lines }| {
         (if has_problem { FAILURE } else { SUCCESS }, lines)
@@ -43,19 +42,17 @@ fn check_file(path: &Path, words: Words) -> Option<Verdict> {
 }
 
 /// Each profile's patch file, then the home folder's own, which the host applies over every one of them.
-fn check_profiles(home: &Path, words: Words) -> Option<Verdict> {
-    let (profiles, shared) = (home.join("profiles"), home.join(PATCH_FILE));
-    let folders = fs::read_dir(&profiles).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = folders.map(|folder| folder.path().join(PATCH_FILE)).collect();
-    paths.sort();
-    paths.push(shared.clone());
-    paths.retain(|path| path.exists());
+fn check_profiles(words: Words) -> Option<Verdict> {
+    let Some(home) = Home::find() else {
+        complain(words.text("error.noHome"));
+        return None;
+    };
+    let (paths, shared) = (home.patch_files(), home.shared_file());
     if paths.is_empty() {
-        complain(&words.say("check.noProfiles", &[("folder", &profiles.display())]));
+        complain(&words.say("check.noProfiles", &[("folder", &home.0.join("profiles").display())]));
         return None;
     }
-    let sets_config = |file: &ConfigFile| file.is_patch && !file.remarks.notes.iter().any(|note| note.is(NO_CONFIG));
-    let is_outranked = settings::load(&shared).is_ok_and(|file| sets_config(&file));
+    let overriding = settings::load(&shared).ok().filter(ConfigFile::sets_config);
     let mut verdict = Verdict::default();
     for path in paths {
         verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
@@ -68,17 +65,20 @@ fn check_profiles(home: &Path, words: Words) -> Option<Verdict> {
             }
         };
         let words = words.unless_chosen(file.locale);
-        let changed = file.settings().filter(|(.., default)| default.is_some());
-        verdict.lines.extend(changed.map(|setting| setting_line(setting, words)));
+        let changed: Vec<_> = file.changed_settings().collect();
         let Remarks { notes, problems } = &mut file.remarks;
-        notes.retain(|note| !(note.is(NO_CONFIG) && (path == shared || is_outranked)));
-        if path != shared && is_outranked {
+        notes.retain(|note| !(note.is(NO_CONFIG) && (path == shared || overriding.is_some())));
+        if let Some(overriding) = overriding.as_ref().filter(|_| path != shared) {
+            let dropped =
+                changed.iter().filter(|(key, ..)| overriding.changed_settings().all(|(kept, ..)| kept != *key));
+            problems.extend(dropped.map(|(key, ..)| Remark::new("problem.outranked").with("key", key)));
             notes.insert(0, Remark::new("note.outranked").with("file", shared.display()));
         }
         if path != shared && lacks_the_plugin(&path.with_file_name("package.json")) {
             notes.insert(0, Remark::new("note.notInstalled").with("name", PACKAGE));
         }
         problems.extend((!file.is_patch).then(|| Remark::new("problem.notAList")));
+        verdict.lines.extend(changed.into_iter().map(|setting| setting_line(setting, words)));
         verdict.judge(&file, words);
     }
     Some(verdict)

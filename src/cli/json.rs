@@ -43,10 +43,12 @@ impl JsonOutput {
         let entry =
             |path: &Path, cause| json!({ "path": path.to_string_lossy(), "reason": Words::ENGLISH.remark(cause) });
         let skipped: Vec<_> = digest.skipped.iter().map(|(path, cause)| entry(path, cause)).collect();
-        let suggestions = digest.suggestions.list(&digest.totals, Words::ENGLISH);
-        let mut totals = json!(digest.totals);
+        let suggestions = digest.suggestions.list(&digest.without_guard, Words::ENGLISH);
+        let mut totals = json!(digest.with_guard.saturating_add(digest.without_guard));
+        (totals["withGuard"], totals["withoutGuard"]) = (json!(digest.with_guard), json!(digest.without_guard));
         totals["guardedSessions"] = digest.guarded_sessions.into();
         write!(out, "],\n\"skipped\":{},\n\"suggestions\":{},", text(&skipped), text(&suggestions))?;
+        write!(out, "\n\"settings\":{},", text(&digest.settings.as_deref().map(Path::to_string_lossy)))?;
         writeln!(out, "\n\"totals\":{}}}", text(&totals))
     }
 }

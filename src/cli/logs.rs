@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::archive::{self, Entry};
-use crate::config::file::Remark;
+use crate::config::file::{Remark, TOO_LARGE};
 
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 /// How the web client begins the name of an export.
@@ -41,7 +41,7 @@ pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<(PathBuf, Remark)>) -> V
             match unpack(&path) {
                 Ok(entries) => logs.extend(entries),
                 // A folder of downloads holds other archives too.
-                Err(cause) if !cause.is(archive::TOO_LARGE) && path != *named && !is_named_export(&path) => {}
+                Err(cause) if !cause.is(TOO_LARGE) && path != *named && !is_named_export(&path) => {}
                 Err(cause) => skipped.push((path, cause)),
             }
         }

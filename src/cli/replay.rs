@@ -8,28 +8,40 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::ReplayOptions;
 use super::digest::Digest;
-use super::exit::{FAILURE, SUCCESS, USAGE, complain};
+use super::exit::{FAILURE, SUCCESS, USAGE, complain, fail};
+use super::home::Home;
 use super::json::JsonOutput;
 use super::logs::{self, LogFile};
 use super::suggestions::Suggestions;
 use super::words::Words;
 use super::workers::Workers;
-use super::{home, page, report, settings};
+use super::{page, report, settings};
 use crate::config::file::{ConfigFile, DISABLED};
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
 const MOST_DEFAULT_JOBS: usize = 8;
 
 pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -> io::Result<u8> {
-    let file = options.config.as_deref().map_or_else(|| Some(ConfigFile::default()), |path| load_config(path, words));
-    let Some(file) = file else { return Ok(FAILURE) };
+    let home = Home::find();
+    let mut settings = options.config.clone().or_else(|| home.as_ref()?.settings_file());
+    let file = match settings.as_deref().map(|path| load_config(path, words)) {
+        Some(None) if options.config.is_some() => return Ok(FAILURE),
+        loaded => loaded.flatten(),
+    };
+    settings = settings.filter(|_| file.is_some());
+    let file = file.unwrap_or_default();
     let words = words.unless_chosen(file.locale);
-    let mut digest = Digest::new(options.paths.clone(), Suggestions::new(&file));
+    let mut digest = Digest::new(options.paths.clone(), settings, Suggestions::new(&file));
+    let mut logs = logs::find(&options.paths, &mut digest.skipped);
     if options.paths.is_empty() {
-        let Some(home) = home::find(words) else { return Ok(FAILURE) };
-        digest.searched.push(home.join("sessions"));
+        let Some(home) = home else { return Ok(fail(words.text("error.noHome"))) };
+        digest.searched.push(home.0.join("sessions"));
+        // The host makes this folder with its first session.
+        if digest.searched[0].exists() {
+            logs = logs::find(&digest.searched, &mut digest.skipped);
+        }
+        digest.skipped.extend(home.other_stores(!logs.is_empty()));
     }
-    let logs = logs::find(&digest.searched, &mut digest.skipped);
     if let Some(page) = options.html.as_deref().filter(|page| is_an_input(page, options)) {
         complain(&words.say("error.pageOverInput", &[("file", &page.display())]));
         return Ok(USAGE);
@@ -48,13 +60,14 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     })?;
     bar.finish_and_clear();
 
+    let printed = match json {
+        Some(json) => json.finish(&digest, out),
+        None => report::print(&digest, words, out),
+    };
+    let printed = printed.and_then(|()| out.flush());
     let has_page = options.html.as_deref().is_none_or(|path| write_page(path, &digest, words));
-    match json {
-        Some(json) => json.finish(&digest, out)?,
-        None => report::print(&digest, words, out)?,
-    }
     let has_read = digest.sessions + digest.old_sessions > 0 || digest.skipped.is_empty();
-    Ok(if has_read && has_page { SUCCESS } else { FAILURE })
+    printed.map(|()| if has_read && has_page { SUCCESS } else { FAILURE })
 }
 
 /// `--html *.jsonl`, with the page's own name forgotten, must not write over a log.
@@ -65,8 +78,13 @@ fn is_an_input(page: &Path, options: &ReplayOptions) -> bool {
 }
 
 fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
-    let warn = |cause: &io::Error| complain(&words.say("error.page", &[("file", &path.display()), ("cause", cause)]));
-    std::fs::write(path, page::render(digest, words)).inspect_err(warn).is_ok()
+    let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let written = std::fs::write(&file, page::render(digest, words));
+    complain(&match &written {
+        Ok(()) => words.say("report.wrotePage", &[("file", &file.display())]),
+        Err(cause) => words.say("error.page", &[("file", &file.display()), ("cause", cause)]),
+    });
+    written.is_ok()
 }
 
 /// Goes on where the plugin would, and stops where it would not load.

@@ -8,20 +8,21 @@ use super::digest::{BadTurn, Digest};
 use super::story;
 use super::words::{self, Words};
 
-const FIGURES_COLUMN: usize = 40;
+const FIGURES_COLUMN: usize = 44;
 
 pub(super) fn print(digest: &Digest, words: Words, out: &mut impl Write) -> io::Result<()> {
-    if digest.sessions == 0 {
-        writeln!(out, "{}", story::scope(digest, words))?;
-    } else {
-        writeln!(out, "{}\n\n{}\n", story::forecast(digest, words).join("\n"), story::scope(digest, words))?;
-        for (what, figure) in story::figures(digest, words) {
-            writeln!(out, "  {what}{}{figure}", " ".repeat(FIGURES_COLUMN.saturating_sub(what.width())))?;
+    story::scope(digest, words).iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    if digest.sessions > 0 {
+        for part in story::parts(digest, words) {
+            writeln!(out, "\n{}\n{}\n", part.title, part.verdict.join("\n"))?;
+            for (what, figure) in part.table {
+                writeln!(out, "  {what}{}{figure}", " ".repeat(FIGURES_COLUMN.saturating_sub(what.width())))?;
+            }
         }
         story::caveats(digest, words).iter().try_for_each(|caveat| writeln!(out, "\n{caveat}"))?;
         writeln!(out, "\n{}", words.text(if digest.worst.is_empty() { "report.noTurns" } else { "report.worst" }))?;
         (1..).zip(&digest.worst).try_for_each(|(rank, turn)| print_turn(rank, turn, words, out))?;
-        if let Some(block) = digest.suggestions.block(&digest.totals, words) {
+        if let Some(block) = digest.suggestions.block(&digest.without_guard, words) {
             writeln!(out, "\n{}\n{}\n\n{block}", words.text("suggest.title"), words.text("suggest.paste"))?;
         }
     }

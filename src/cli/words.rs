@@ -4,6 +4,9 @@ use std::env;
 use std::fmt::Display;
 use std::path::Path;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
 use crate::config::file::Remark;
 use crate::locale::{Locale, Phrasebook};
 use crate::text::{one_line, seconds};
@@ -57,6 +60,10 @@ impl Words {
         forms.split_once('|').map_or(&*forms, |(one, many)| if n == 1 { one } else { many }).to_owned()
     }
 
+    pub(super) fn counts<'a>(self, counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+        self.list(counts.into_iter().map(|(n, noun)| self.count(n, noun)))
+    }
+
     pub(super) fn duration(self, ms: u64) -> String {
         match ms.saturating_add(500) / 1000 {
             ..60 => self.say("duration.seconds", &[("s", &seconds(ms))]),
@@ -76,6 +83,12 @@ pub(super) fn printable(text: &str) -> String {
 
 pub(super) fn path(path: &Path) -> String {
     printable(&path.to_string_lossy())
+}
+
+/// A time in epoch milliseconds as a local date and time, or nothing if there is none.
+pub(super) fn date(time: Option<u64>) -> String {
+    let moment = time.and_then(|ms| Timestamp::from_millisecond(ms.try_into().ok()?).ok());
+    moment.map(|at| at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default()
 }
 
 /// With commas between the thousands.

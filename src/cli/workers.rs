@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use super::archive::Entry;
 use super::logs::LogFile;
 use crate::config::Config;
-use crate::replay::{Closed, Found, Source, replay};
+use crate::replay::{Allowance, Closed, Found, Source, replay};
 
 /// How far the workers may run ahead of the output. This is what bounds memory.
 const LOGS_AHEAD: usize = 64;
@@ -83,5 +83,9 @@ impl Source for Stored<'_> {
             unopened => unopened.insert(File::open(self.path)?),
         };
         Ok(Box::new(self.bar.wrap_read(file)))
+    }
+
+    fn allowance(&self) -> Option<Allowance> {
+        self.entry.as_ref().map(|entry| entry.allowance.clone())
     }
 }

@@ -7,7 +7,8 @@ use super::forecast::{Fate, Forecast, Recorded};
 use super::found::Found;
 use super::log::{self, Ended, name};
 use super::repeats::Repeats;
-use super::timeline::{Activity, Span, Stretch};
+use super::tally::Purpose;
+use super::timeline::{Activity, Mark, Span, Stretch};
 use super::world::Moment;
 use crate::dialect::{Kind, results};
 use crate::memory::push_bounded;
@@ -47,6 +48,8 @@ struct OpenCall {
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
     was_cut_short: bool,
     fate: Fate,
+    /// What the log shows the live plugin doing to it.
+    mark: Option<Mark>,
     waited_ms: u64,
 }
 
@@ -154,13 +157,14 @@ impl Calls {
         if let Some(program) = self.program_of(&call).filter(|_| !is_shown) {
             program.was_cut_short = true;
         }
-        let (is_nested, decisions) = (call.root.is_some(), forecast.tally.found.len());
+        let is_refused = was_refused || call.was_cut_short;
+        call.mark = is_refused.then_some(Mark::Refused).or((deeds.moves > 0).then_some(Mark::Moved));
+        let decisions = forecast.tally.found.len();
         self.close(call, is_shown.then(|| CallResult { is_error, ..CallResult::new("", result.text) }), forecast);
-        // A command may print a line like a hint, where the guard has no cause for one.
-        deeds.hints *= u64::from(forecast.tally.is_guarded || forecast.tally.found.len() > decisions);
-        if !is_nested {
-            forecast.tally.guard_did(deeds);
-        }
+        // A command may print words like the guard's, where the guard has no cause to act.
+        let is_credible = u64::from(forecast.tally.is_guarded || forecast.tally.found.len() > decisions);
+        (deeds.hints, deeds.moves) = (deeds.hints * is_credible, deeds.moves * is_credible);
+        forecast.tally.guard_did(deeds);
     }
 
     pub(super) fn abandon(&mut self, forecast: &mut Forecast) {
@@ -199,16 +203,32 @@ impl Calls {
     }
 
     fn close(&mut self, call: OpenCall, result: Option<CallResult>, forecast: &mut Forecast) {
-        let refused = matches!(call.fate, Fate::Refused | Fate::CutOff);
+        // In a guarded turn, only what the log shows counts as refused.
+        let would_refuse = !forecast.tally.is_guarded && matches!(call.fate, Fate::Refused | Fate::CutOff);
+        let refused = would_refuse || call.mark == Some(Mark::Refused);
         let output = result.as_ref().filter(|_| refused).map(|result| excerpt(&result.text)).unwrap_or_default();
         let (jobs, time) = (&forecast.host.world.jobs, call.began.ms..forecast.host.world.now.ms);
         let ended_job = call.job.as_ref().filter(|(job, was_running)| *was_running && !jobs.is_running(job));
         forecast.result_recorded(&call.key(), result, ended_job.map(|(job, _)| &**job));
         if call.root.is_none() {
-            let (label, activity, is_about_jobs) = (call.label(), call.activity(), call.is_about_jobs());
-            let (spans, OpenCall { waited_ms, input, .. }) = (vec![Span { time, activity, refused }], call);
-            let stretch = Stretch { label, activity, calls: 1, waited_ms, refused, spans, input, output };
-            forecast.tally.call_ended(stretch, is_about_jobs);
+            let would = match call.fate {
+                Fate::Made => None,
+                Fate::Refused => Some(Mark::WouldRefuse),
+                Fate::CutOff | Fate::Spared => Some(Mark::WouldSkip),
+            };
+            let stretch =
+                Stretch::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
+            let purpose = match () {
+                _ if refused && !forecast.tally.blames_waits && !call.is_wait() => Purpose::Loop,
+                _ if refused || call.is_about_jobs() => Purpose::Wait,
+                _ if call.is_work => Purpose::Work,
+                _ => Purpose::Repeat,
+            };
+            let refused_wait_ms = if refused { call.waited_ms } else { 0 };
+            forecast.tally.add(Figures { refused_wait_ms, ..Figures::default() });
+            forecast
+                .tally
+                .call_ended(Stretch { waited_ms: call.waited_ms, input: call.input, output, ..stretch }, purpose);
         }
     }
 

@@ -24,7 +24,9 @@ summable! {
     Figures {
         /// The expected change in model requests, negative for a saving.
         net_requests: i64,
-        /// The part of that which follows from refusing waits.
+        /// The expected change in tokens.
+        net_tokens: i64,
+        /// The part of the change in requests that follows from refusing waits.
         #[serde(skip)]
         net_requests_of_waits: i64,
         /// Time in which the agent would have been free for the person, and was not.
@@ -35,14 +37,18 @@ summable! {
         tokens: u64,
         turn_ms: u64,
         foreground_ms: u64,
+        /// Time in which the live plugin kept a turn open after the model had ended it.
+        held_ms: u64,
         blocked_wait_ms: u64,
         /// The part of that time which lies in calls that the guard would have refused.
         refused_wait_ms: u64,
-        /// Calls that the guard would have refused as a loop or a wait.
+        /// Calls that the guard would have refused as a loop, or that would then not have been made.
         loop_calls: u64,
-        /// The model requests that made them, and their tokens.
+        /// The model requests that made them or that belong to an idle round, and their tokens.
         loop_requests: u64,
         loop_tokens: u64,
+        /// Rounds of a goal in which the model did nothing new, and did not wait either.
+        idle_rounds: u64,
         /// Other requests that only waited on jobs or looked at them.
         wait_requests: u64,
         turns_with_children_running: u64,
@@ -56,6 +62,8 @@ summable! {
     Deeds {
         refusals: u64,
         stopped_turns: u64,
+        /// Commands that it moved to the background.
+        moves: u64,
         hints: u64,
         /// Check-ins, nudges, reminders and the like.
         messages: u64,

@@ -17,7 +17,7 @@ pub(crate) enum Found {
     /// The id in a header that can be read. Nothing is found before this.
     Session(String),
     Finding(Finding),
-    /// A turn in which the guard would have acted.
+    /// A turn in which the guard acted, or would have.
     Turn(Box<Turn>),
     /// A tool whose repeated call would have been refused, and which went on to give a new result.
     RewardedRepeat(String),
@@ -26,7 +26,12 @@ pub(crate) enum Found {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Summary {
+    pub title: Option<String>,
+    pub cwd: Option<String>,
+    /// The times of the first and the last event that were counted, in epoch milliseconds.
+    pub period: Option<(u64, u64)>,
     pub format: u64,
     /// The kind of session that the rules took it for.
     pub kind: SessionKind,
@@ -36,6 +41,8 @@ pub(crate) struct Summary {
     pub guarded: bool,
     #[serde(flatten)]
     pub figures: Figures,
+    pub with_guard: Figures,
+    pub without_guard: Figures,
     /// What was left out of the log.
     #[serde(skip)]
     pub warnings: Vec<Remark>,
@@ -80,6 +87,8 @@ pub(super) fn cuts_a_loop(decision: &Decision) -> bool {
 #[derive(Debug, Default)]
 pub(crate) struct Turn {
     pub number: u64,
+    /// In epoch milliseconds.
+    pub began_at: Option<u64>,
     /// The live plugin was acting, so its decisions are no forecast.
     pub was_guarded: bool,
     pub figures: Figures,

@@ -16,7 +16,7 @@ mod tally;
 mod timeline;
 mod world;
 
-pub(crate) use figures::Figures;
+pub(crate) use figures::{Deeds, Figures};
 pub(crate) use found::{Found, Turn};
-pub(crate) use session::{Closed, Source, replay};
-pub(crate) use timeline::{Activity, Span, Stretch};
+pub(crate) use session::{Allowance, Closed, Source, replay};
+pub(crate) use timeline::{Activity, Mark, Span, Stretch};

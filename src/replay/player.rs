@@ -19,7 +19,10 @@ const MAX_TIMERS_AT_ONCE: usize = 2000;
 pub(super) struct Player {
     pub forecast: Forecast,
     calls: Calls,
+    pub title: Option<String>,
     step_has_calls: bool,
+    /// When the model ended a turn that is still open, on the session's clock.
+    replied_at: Option<u64>,
     /// The ids of the latest messages. One may be logged each time that it is queued, and again when it is read.
     messages: VecDeque<String>,
     /// Requests for the person's approval that are still open.
@@ -29,7 +32,15 @@ pub(super) struct Player {
 impl Player {
     pub(super) fn new(header: &Header, config: &Config) -> Self {
         let forecast = Forecast::new(World::new(header, config), config);
-        Self { forecast, calls: Calls::default(), step_has_calls: false, messages: VecDeque::new(), approvals: 0 }
+        Self {
+            forecast,
+            calls: Calls::default(),
+            title: None,
+            step_has_calls: false,
+            replied_at: None,
+            messages: VecDeque::new(),
+            approvals: 0,
+        }
     }
 
     pub(super) fn play(&mut self, time: Option<u64>, record: Record) {
@@ -44,6 +55,9 @@ impl Player {
         self.advance(time);
         self.step_has_calls |= matches!(record, Record::Call(_));
         let forecast = &mut self.forecast;
+        if let Some(since) = self.replied_at.take_if(|_| matches!(record, Record::StepStart | Record::TurnEnd(_))) {
+            forecast.tally.held(since..forecast.host.world.now.ms);
+        }
         let world = &mut forecast.host.world;
         match record {
             Record::TurnStart(number) => {
@@ -55,7 +69,12 @@ impl Player {
                 self.forecast.turn_ended(end);
             }
             Record::StepStart => forecast.is_ahead = false,
-            Record::StepEnd => self.end_step(),
+            Record::StepEnd => {
+                self.replied_at = (!self.step_has_calls).then_some(world.now.ms);
+                self.end_step();
+            }
+            Record::Title(title) => self.title = Some(title).filter(|title| !title.is_empty()),
+            Record::Switched { is_on } => forecast.tally.is_guarded = is_on,
             Record::SystemPrompt { has_stock_persona, has_policy } => {
                 world.marks.has_stock_persona |= has_stock_persona;
                 forecast.tally.set_guarded(has_policy || forecast.tally.is_guarded);
@@ -106,6 +125,7 @@ impl Player {
         let from = self.forecast.tally.time.unwrap_or(time).min(time);
         let end_ms = self.forecast.host.world.now.ms.saturating_add(time - from);
         self.forecast.tally.time = Some(from);
+        self.forecast.tally.first_time.get_or_insert(time);
         for _ in 0..MAX_TIMERS_AT_ONCE {
             let Some(at_ms) = self.forecast.host.next_deadline().filter(|at_ms| *at_ms < end_ms) else { break };
             self.pass_until(at_ms);
@@ -133,7 +153,7 @@ impl Player {
 
     fn leave_turn(&mut self) {
         self.end_step();
-        self.forecast.is_log_busy = false;
+        (self.forecast.is_log_busy, self.replied_at) = (false, None);
     }
 
     fn arrived(&mut self, logged: &log::Message, next_turn: bool) {
@@ -150,6 +170,7 @@ impl Player {
         self.arrived(logged, false);
         let origin = logged.describe(false).origin();
         self.forecast.tally.guard_did(Deeds { messages: (origin == Origin::Guard).into(), ..Deeds::default() });
+        self.forecast.tally.delivered(origin);
         if origin.is_news() {
             self.forecast.news_recorded();
         }

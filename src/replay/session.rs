@@ -1,16 +1,25 @@
 //! Replays one log from its first byte to its summary.
 
 use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use super::found::{Found, Summary};
-use super::log::Log;
+use super::log::{Log, name};
 use super::player::Player;
 use crate::config::Config;
+
+/// How many more bytes may be unpacked from an archive. All of its logs draw on it.
+pub(crate) type Allowance = Arc<AtomicU64>;
 
 /// The bytes of a log, plain or compressed.
 pub(crate) trait Source {
     /// It is called a second time only for a fork, whose own events begin after its last mark.
     fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>>;
+
+    fn allowance(&self) -> Option<Allowance> {
+        None
+    }
 }
 
 /// Whoever takes the findings wants no more of them.
@@ -37,6 +46,7 @@ pub(crate) fn replay(
     }
     let mut player = Player::new(&log.header, config);
     let (id, created_at) = (log.header.id.clone(), log.header.created_at);
+    let cwd = log.header.cwd.as_deref().map(|cwd| name(cwd).to_owned());
     let mut counts_from = since.filter(|since| created_at.is_none_or(|created| (created as u64) < *since));
     if counts_from.is_none() {
         take(Found::Session(id.clone()))?;
@@ -52,10 +62,20 @@ pub(crate) fn replay(
     if counts_from.is_some() {
         return take(Found::TooOld);
     }
-    let forecast = player.finish();
+    let (title, forecast) = (player.title.take(), player.finish());
     let (world, tally) = (forecast.host.world, forecast.tally);
     tally.found.into_iter().try_for_each(&mut *take)?;
-    let (format, kind, timed) = (world.format, world.kind(), tally.time.is_some());
-    let summary = Summary { format, kind, timed, guarded: tally.was_guarded, figures: tally.figures, warnings };
-    take(Found::Summary(Box::new(summary)))
+    take(Found::Summary(Box::new(Summary {
+        title,
+        cwd,
+        period: tally.first_time.zip(tally.time),
+        format: world.format,
+        kind: world.kind(),
+        timed: tally.time.is_some(),
+        guarded: tally.was_guarded,
+        figures: tally.with_guard.saturating_add(tally.without_guard),
+        with_guard: tally.with_guard,
+        without_guard: tally.without_guard,
+        warnings,
+    })))
 }

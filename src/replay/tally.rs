@@ -1,24 +1,43 @@
 //! Adds up what a session spent, turn by turn.
 
+use std::ops::Range;
+
 use super::figures::{Deeds, Figures};
 use super::found::{Finding, Found, Turn};
-use super::timeline::{Span, Stretch};
+use super::timeline::{Activity, Mark, Span, Stretch};
 use crate::decision::Decision;
+use crate::protocol::Origin;
 use crate::rules::{exit_gate, wake_ledger};
+
+/// A turn that closes sooner than this after the model's reply was not held.
+const SHORTEST_HOLD_MS: u64 = 1000;
+
+/// What a call is for. A request counts as the last of these that one of its calls has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Purpose {
+    Wait,
+    Repeat,
+    Work,
+    Loop,
+}
 
 #[derive(Default)]
 pub(super) struct Tally {
-    /// Of the turns that are closed.
-    pub figures: Figures,
+    /// The sums of the turns that are closed.
+    pub with_guard: Figures,
+    pub without_guard: Figures,
     turn: Turn,
-    /// On the session's clock.
+    /// When that turn began, on the session's clock.
     turn_began_ms: u64,
-    /// The present moment in epoch milliseconds, once the log has given a time.
+    /// That turn is a round of a goal, and has had no work, wait or news so far.
+    is_idle_round: bool,
+    /// The first moment that counts and the present one, in epoch milliseconds, once the log has given a time.
+    pub first_time: Option<u64>,
     pub time: Option<u64>,
-    /// The tokens of the latest request, until a loop is charged with it.
-    request_tokens: Option<u64>,
-    /// Whether the latest request has only waited on jobs or looked at them, once it has made a call.
-    only_waits: Option<bool>,
+    request_tokens: u64,
+    request_purpose: Option<Purpose>,
+    /// What the guard's part of the system prompt adds to every request.
+    pub section_tokens: Option<u64>,
     /// What the forecast adds now follows from a refused wait.
     pub blames_waits: bool,
     /// The live plugin has shown itself since the session was last loaded.
@@ -33,19 +52,24 @@ impl Tally {
         let next = self.turn.number.saturating_add(1);
         self.close_turn();
         (self.turn.number, self.turn_began_ms) = (number.unwrap_or(next), now_ms);
-        self.turn.figures.turns = 1;
+        (self.turn.figures.turns, self.turn.began_at) = (1, self.time);
         self.set_guarded(self.is_guarded);
     }
 
     pub(super) fn close_turn(&mut self) {
         self.close_request();
         let mut turn = std::mem::take(&mut self.turn);
+        let figures = &mut turn.figures;
+        if std::mem::take(&mut self.is_idle_round) {
+            let (loop_requests, loop_tokens) = (figures.requests, figures.tokens);
+            *figures = Figures { idle_rounds: 1, loop_requests, loop_tokens, wait_requests: 0, ..*figures };
+        }
         if turn.was_guarded {
             // What the guard changed is in the log already.
-            turn.figures = Figures { net_requests: 0, net_requests_of_waits: 0, freed_ms: 0, ..turn.figures };
+            *figures = Figures { net_requests: 0, net_tokens: 0, net_requests_of_waits: 0, freed_ms: 0, ..*figures };
         }
-        self.figures.add(turn.figures);
-        if !turn.decisions.is_empty() {
+        if turn.was_guarded { &mut self.with_guard } else { &mut self.without_guard }.add(*figures);
+        if !turn.decisions.is_empty() || turn.figures.guard_did != Deeds::default() {
             self.found.push(Found::Turn(Box::new(turn)));
         }
     }
@@ -53,9 +77,9 @@ impl Tally {
     /// Drops all that has been counted. A turn that is open goes on.
     pub(super) fn start_over(&mut self, is_turn_open: bool, now_ms: u64) {
         let figures = Figures { turns: is_turn_open.into(), ..Figures::default() };
-        self.turn = Turn { number: self.turn.number, figures, ..Turn::default() };
-        (self.figures, self.was_guarded, self.turn_began_ms) = (Figures::default(), false, now_ms);
-        (self.request_tokens, self.only_waits) = (None, None);
+        self.turn = Turn { number: self.turn.number, began_at: self.time, figures, ..Turn::default() };
+        (self.with_guard, self.without_guard, self.request_purpose) = Default::default();
+        (self.was_guarded, self.turn_began_ms, self.first_time) = (false, now_ms, self.time);
         self.set_guarded(self.is_guarded && is_turn_open);
     }
 
@@ -78,31 +102,54 @@ impl Tally {
         }
     }
 
+    pub(super) fn delivered(&mut self, origin: Origin) {
+        self.is_idle_round = (self.is_idle_round || origin == Origin::Goal) && !origin.is_news();
+    }
+
     pub(super) fn request(&mut self, tokens: u64) {
         self.close_request();
-        self.request_tokens = Some(tokens);
-        self.add(Figures { requests: 1, tokens, ..Figures::default() });
+        self.request_tokens = tokens;
+        let net_tokens = self.section_tokens.unwrap_or_default() as i64;
+        self.add(Figures { requests: 1, tokens, net_tokens, ..Figures::default() });
     }
 
     fn close_request(&mut self) {
-        self.turn.figures.wait_requests += u64::from(self.only_waits.take() == Some(true));
+        match self.request_purpose.take() {
+            Some(Purpose::Wait) => self.turn.figures.wait_requests += 1,
+            Some(Purpose::Loop) => {
+                self.add(Figures { loop_requests: 1, loop_tokens: self.request_tokens, ..Figures::default() })
+            }
+            _ => {}
+        }
     }
 
-    /// The guarded run makes this many more requests than the recorded one.
+    /// The guarded run makes this many more requests than the recorded one, each as large as the latest.
     pub(super) fn forecast(&mut self, net_requests: i64) {
+        let size = self.request_tokens.saturating_add(self.section_tokens.unwrap_or_default());
+        let net_tokens = net_requests.saturating_mul(size.try_into().unwrap_or(i64::MAX));
         let net_requests_of_waits = if self.blames_waits { net_requests } else { 0 };
-        self.add(Figures { net_requests, net_requests_of_waits, ..Figures::default() });
+        self.add(Figures { net_requests, net_tokens, net_requests_of_waits, ..Figures::default() });
+    }
+
+    /// The turn stayed open for this time on the session's clock, although the model had ended it.
+    pub(super) fn held(&mut self, time: Range<u64>) {
+        let held_ms = time.end - time.start.max(self.turn_began_ms);
+        if self.is_guarded && held_ms >= SHORTEST_HOLD_MS {
+            self.add(Figures { held_ms, ..Figures::default() });
+            let span = Span { time, activity: Activity::Held, mark: Some(Mark::Held) };
+            self.draw(Stretch { waited_ms: held_ms, ..Stretch::new("reply".to_owned(), span) });
+        }
+    }
+
+    pub(super) fn call_ended(&mut self, call: Stretch, purpose: Purpose) {
+        self.request_purpose = self.request_purpose.max(Some(purpose));
+        self.is_idle_round &= purpose != Purpose::Work && call.waited_ms == 0;
+        self.turn.figures.loop_calls += u64::from(purpose == Purpose::Loop);
+        self.draw(call);
     }
 
     /// Its span is on the session's clock.
-    pub(super) fn call_ended(&mut self, mut call: Stretch, is_about_jobs: bool) {
-        *self.only_waits.get_or_insert(true) &= is_about_jobs && !call.refused;
-        if call.refused {
-            let tokens = self.request_tokens.take();
-            let (loop_requests, loop_tokens) = (tokens.is_some().into(), tokens.unwrap_or_default());
-            let refused_wait_ms = call.waited_ms;
-            self.add(Figures { loop_calls: 1, loop_requests, loop_tokens, refused_wait_ms, ..Figures::default() });
-        }
+    fn draw(&mut self, mut call: Stretch) {
         for Span { time, .. } in &mut call.spans {
             *time = time.start.saturating_sub(self.turn_began_ms)..time.end.saturating_sub(self.turn_began_ms);
         }
@@ -113,15 +160,12 @@ impl Tally {
         let turn = &mut self.turn;
         self.found.push(Found::Finding(Finding::new(&decision, call_id, turn, self.time)));
         match decision.reason {
-            exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running += 1,
+            exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running = 1,
             wake_ledger::NOTICE_STRANDED => turn.figures.notices_that_woke_no_one += 1,
             _ => {}
         }
-        match turn
-            .decisions
-            .iter_mut()
-            .find(|(first, _)| (first.measure, first.reason) == (decision.measure, decision.reason))
-        {
+        let is_alike = |first: &Decision| (first.measure, first.reason) == (decision.measure, decision.reason);
+        match turn.decisions.iter_mut().find(|(first, _)| is_alike(first)) {
             Some((_, count)) => *count += 1,
             None => turn.decisions.push((decision, 1)),
         }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-/// Of a long turn, this many stretches are kept from its start, its first refusal and its end.
+use serde::Serialize;
+
+/// Of a long turn, this many stretches are kept from its start, its first mark and its end.
 const KEPT_AT_EACH_PLACE: usize = 3;
 /// More could not be told apart in a picture. Later calls lengthen the last.
 const MAX_SPANS: usize = 100;
@@ -12,16 +14,30 @@ pub(crate) enum Activity {
     Wait,
     /// A command in the foreground.
     Command,
+    /// The live plugin kept the turn open.
+    Held,
     Other,
 }
 
-/// One call's mark. It keeps its own colour among calls that are left out.
+/// What the guard has to do with a call. The first three are shown in the log, and the others are forecast.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Mark {
+    Refused,
+    Moved,
+    Held,
+    WouldRefuse,
+    /// The model would not have made it.
+    WouldSkip,
+}
+
+/// When one call ran. It keeps its own colour among calls that are left out.
 #[derive(Debug)]
 pub(crate) struct Span {
     /// In milliseconds from the start of the turn.
     pub time: Range<u64>,
     pub activity: Activity,
-    pub refused: bool,
+    pub mark: Option<Mark>,
 }
 
 impl Span {
@@ -31,7 +47,7 @@ impl Span {
 
     fn absorb(&mut self, other: &Self) {
         self.time.end = self.time.end.max(other.time.end);
-        self.refused &= other.refused;
+        self.mark = self.mark.filter(|_| self.mark == other.mark);
         if self.activity != other.activity {
             self.activity = Activity::Other;
         }
@@ -45,14 +61,19 @@ pub(crate) struct Stretch {
     pub activity: Activity,
     pub calls: u64,
     pub waited_ms: u64,
-    pub refused: bool,
+    pub mark: Option<Mark>,
     pub spans: Vec<Span>,
-    /// The start of its longest call's command or arguments and, if that is refused, the end of its result.
+    /// The start of its longest call's command or arguments and, if that would be refused, the end of its result.
     pub input: String,
     pub output: String,
 }
 
 impl Stretch {
+    pub(super) fn new(label: String, span: Span) -> Self {
+        let (input, output, Span { activity, mark, .. }) = (String::new(), String::new(), &span);
+        Self { label, activity: *activity, calls: 1, waited_ms: 0, mark: *mark, spans: vec![span], input, output }
+    }
+
     fn absorb(&mut self, other: Self) {
         self.calls += other.calls;
         self.waited_ms = self.waited_ms.saturating_add(other.waited_ms);
@@ -77,25 +98,25 @@ pub(crate) struct Timeline {
     pub stretches: Vec<Stretch>,
     /// How many of the first stretches are there to stay.
     fixed: usize,
-    has_refusal: bool,
+    has_mark: bool,
 }
 
 impl Timeline {
     pub(super) fn push(&mut self, call: Stretch) {
-        if let Some(last) = self.stretches.last_mut().filter(|s| s.label == call.label && s.refused == call.refused) {
+        if let Some(last) = self.stretches.last_mut().filter(|s| s.label == call.label && s.mark == call.mark) {
             return last.absorb(call);
         }
-        let is_first_refusal = call.refused && !self.has_refusal;
-        self.has_refusal |= call.refused;
+        let is_first_mark = call.mark.is_some() && !self.has_mark;
+        self.has_mark |= is_first_mark;
         self.stretches.push(call);
-        if is_first_refusal || self.stretches.len() <= KEPT_AT_EACH_PLACE {
+        if is_first_mark || self.stretches.len() <= KEPT_AT_EACH_PLACE {
             self.fixed = self.stretches.len();
         } else if self.stretches.len() > self.fixed + KEPT_AT_EACH_PLACE {
             let oldest = self.stretches.remove(self.fixed + 1);
             let gap = &mut self.stretches[self.fixed];
             gap.absorb(oldest);
             gap.label.clear();
-            (gap.refused, gap.activity) = (false, Activity::Other);
+            (gap.mark, gap.activity) = (None, Activity::Other);
         }
     }
 }

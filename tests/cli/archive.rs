@@ -10,11 +10,11 @@ use crate::log::Log;
 use crate::{Scratch, long_waits, session, session_in};
 
 /// Deflated and streamed, as the host writes it: only the central directory has the sizes.
-fn export(entries: &[(&str, &str)]) -> Vec<u8> {
+fn export(entries: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut archive = ZipWriter::new_stream(Vec::new());
     for (name, text) in entries {
         archive.start_file(*name, SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
+        archive.write_all(text.as_ref()).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }
@@ -36,7 +36,7 @@ fn an_export_gives_its_session_and_subagents_but_no_attachment() {
         let (root, child) = (long_waits(format), Log::with_header(format, json!({"id": "kid", "origin": "subagent"})));
         let (root_text, child_name) = (root.text(), format!("subagents/kid/{name}"));
         let archive = export(&[
-            (name, &root_text),
+            (name, &*root_text),
             ("files/1/session.jsonl", &root_text),
             ("media/a.png", "x"),
             (&child_name, &child.text()),
@@ -61,7 +61,7 @@ fn a_fork_in_an_export_is_read_from_its_last_mark() {
 fn a_folder_gives_its_exports_and_passes_over_other_archives() {
     let (scratch, log) = (Scratch::new(), long_waits(0).text());
     let whole = export(&[("session.jsonl", &log)]);
-    scratch.write("d/renamed.ZIP", export(&[("top/session.jsonl", &log), ("__MACOSX/top/._session.jsonl", "x")]));
+    scratch.write("d/renamed.ZIP", export(&[("top/session.jsonl", &*log), ("__MACOSX/top/._session.jsonl", "x")]));
     scratch.write("d/photos.zip", export(&[("a.png", "x")])).write("d/broken.zip", "x");
     scratch.write("d/dsh-session-cut.zip", &whole[..whole.len() / 2]);
     let json = scratch.run(&["replay", "--json", "d"]).json();
@@ -82,4 +82,16 @@ fn no_more_is_unpacked_than_the_limit_whatever_the_archive_says() {
     let session = session_in(lying, "");
     assert_eq!(session["toolCalls"], 3);
     assert!(session["warnings"][0].as_str().unwrap().starts_with("nothing could be read from line"));
+}
+
+#[test]
+fn logs_that_are_compressed_within_the_archive_count_toward_the_limit_together() {
+    let frame = zstd::bulk::compress(&vec![b'x'; 16 << 20], 1).unwrap();
+    let log = [long_waits(0).frames(100).concat(), frame.repeat(40)].concat();
+    let archive =
+        export(&["a", "b", "c"].map(|name| format!("{name}.jsonl.zstd")).each_ref().map(|name| (&**name, &log)));
+    let json = Scratch::new().write("a.zip", archive).run(&["replay", "--json", "--jobs", "1", "a.zip"]).json();
+    let is_past_limit = |warnings: &Value| warnings.to_string().contains("more than 1 GiB");
+    let places = [&json["sessions"][0]["warnings"], &json["sessions"][1]["warnings"], &json["skipped"]];
+    assert_eq!(places.map(is_past_limit), [false, true, true]);
 }

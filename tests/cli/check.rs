@@ -14,7 +14,7 @@ const KEPT: &str = "\
       config: { probeLimit: none }
 - id: wait-guard
   config:
-    probeLimit: 9
+    perCallMaxMs: 9
 - id: wait-guard # This one wins.
   config: *limits
 ";
@@ -61,9 +61,19 @@ fn the_row_is_found_under_any_id_and_in_groups() {
     expect(&format!("- insert: [{row}]"), 0, &["probeLimit: 7 "]);
     expect(&format!("- {{id: a-bundles-group, insert: [{row}]}}"), 0, &["probeLimit: 7 "]);
     expect(&grouped, 0, &["probeLimit: 7 "]);
-    expect(&format!("{grouped}- {{id: mine, config: {{noopLimit: 8}}}}"), 0, &["probeLimit: 4\n", "noopLimit: 8 "]);
+    expect(&format!("{grouped}- {{id: mine, config: {{noopLimit: 8}}}}"), 1, &["probeLimit: 4\n", "noopLimit: 8 "]);
     expect(&format!("{grouped}- {{id: outer, disabled: true}}"), 0, &["the row is disabled"]);
     expect(&format!("{grouped}- {{id: outer, config: []}}"), 0, &["probeLimit: 4\n"]);
+}
+
+#[test]
+fn each_setting_that_a_later_row_drops_is_a_problem() {
+    let row = |config| format!("- id: wait-guard\n  config: {config}\n");
+    let first = row("{probeLimit: 7, noopLimit: 8, exemptTools: [a]}");
+    let dropped = ["2 problems", "probeLimit is set in one wait-guard row and dropped", "exemptTools is set in one"];
+    expect(&(first.clone() + &row("{noopLimit: 9, exemptTools: [b]}")), 1, &dropped);
+    expect(&(first.clone() + &row("{probeLimit: 6, noopLimit: 8, exemptTools: [b, a]}")), 0, &["No problems."]);
+    expect(&(first + "- {id: wait-guard, disabled: false}"), 0, &["probeLimit: 7 "]);
 }
 
 #[test]
@@ -123,7 +133,7 @@ fn replay_goes_on_past_a_problem_only_where_the_plugin_would() {
     let scratch = Scratch::new();
     scratch.write("log", long_waits(0).text()).write("typo", "probeLimt: 5").write("cap", "maxConsecutiveWakes: -1");
     let [typo, cap] = ["typo", "cap"].map(|config| scratch.run(&["replay", "--json", "--config", config, "log"]));
-    assert!(typo.code == 0 && typo.stderr.contains("probeLimt") && typo.json()["totals"]["loopCalls"] == 2);
+    assert!(typo.code == 0 && typo.stderr.contains("probeLimt") && typo.json()["totals"]["refusedWaitMs"] == 230_000);
     assert!(cap.code == 1 && cap.stderr.contains("maxConsecutiveWakes") && cap.stdout.is_empty());
 }
 
@@ -235,7 +245,9 @@ No problems.
     assert_eq!((ran.code, &*shown), (0, expected));
 
     scratch.write(".dsh/cordis.patch.yml", "- {id: wait-guard, config: {mode: observe}}");
-    assert!(scratch.run(&["check"]).stdout.contains("replaces this profile's"));
+    let ran = scratch.run(&["check"]);
+    assert!(ran.stdout.contains("replaces this profile's") && ran.stdout.contains("probeLimit has no effect"));
+    assert_eq!(ran.code, 1);
     for (text, cause) in [("[]\n- id: a", "[] on line 1"), ("probeLimit: 7", "not a list"), ("", "not a list")] {
         let ran = scratch.write(".dsh/profiles/ci/cordis.patch.yml", text).run(&["check"]);
         assert!(ran.code == 1 && ran.stdout.contains(cause) && ran.stdout.contains("probeLimit: 7"), "{}", ran.stdout);

@@ -46,7 +46,7 @@ fn every_format_reads_the_same() {
         assert_eq!(session["format"].take(), format);
         session
     });
-    assert_eq!([&first["toolCalls"], &first["blockedWaitMs"], &first["loopCalls"]], [4, 290_000, 3]);
+    assert_eq!([&first["toolCalls"], &first["blockedWaitMs"], &first["waitRequests"]], [4, 290_000, 3]);
     later.iter().for_each(|session| assert_eq!(*session, first));
 }
 

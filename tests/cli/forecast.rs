@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use crate::log::{Log, QUIET, blocks, wait_arguments};
+use crate::log::{Log, TOKENS_PER_REQUEST, wait_arguments};
 use crate::{Scratch, findings, session, session_in};
 
 const DONE: &str = "built\n[status: completed, exit code: 0]";
@@ -44,7 +44,7 @@ fn work_that_trips_nothing_changes_nothing() {
 fn refusing_one_wait_costs_two_requests_and_frees_its_time() {
     // Start, the refusal, the turn's end, the read, the answer.
     let session = check("", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 5);
-    assert_eq!(["freedMs", "loopRequests", "waitRequests"].map(|key| &session[key]), [50_000, 1, 0]);
+    assert_eq!(["freedMs", "loopRequests", "waitRequests"].map(|key| &session[key]), [50_000, 0, 1]);
 }
 
 #[test]
@@ -171,6 +171,7 @@ fn a_goals_idle_rounds_are_saved_by_the_hold() {
         4,
     );
     assert_eq!(session["findings"][0]["action"], "hold");
+    assert_eq!(["idleRounds", "loopRequests"].map(|key| &session[key]), [20, 20]);
 }
 
 #[test]
@@ -243,60 +244,19 @@ fn foreground_time_is_that_of_commands_alone() {
 }
 
 #[test]
-fn a_guarded_log_tells_what_the_guard_did_and_has_no_forecast() {
-    let (command, refusal) = ("tail -n 3 build.log", "Error: [wait-guard] Refused: nothing new.");
-    let mut log = Log::new(4);
-    let failed = "No such file\n[exit code: 1]";
-    log.prompt().bash(command, failed).bash(command, failed);
-    log.bash(command, "No such file\n[wait-guard] Nothing has changed.\n[exit code: 1]");
-    log.bash(command, refusal).bash(command, refusal);
-    log.bash(command, &format!("{refusal}\nThe refusals were ignored, so this turn stops here."));
-    log.step().event("assistant/message", json!({"message": {"content": []}}));
-    log.step().event("assistant/message", json!({"message": {"content": []}, "usage": {"inputTokens": 0}})).end();
-    log.wake(&log.message(json!({"kind": "wait-guard"}), "[wait-guard] Check-in")).say().end();
-    let session = session(&log);
-    assert_eq!(session["requests"], 7);
-    assert_eq!(session["guardDid"], json!({"refusals": 3, "stoppedTurns": 1, "hints": 1, "messages": 1}));
-    assert_eq!(
-        [&session["guarded"], &session["netRequests"], &session["freedMs"]],
-        [&json!(true), &json!(0), &json!(0)]
-    );
-    let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
-    assert!(report.starts_with("The guard was already on in 1 session") && !report.contains("ould have"), "{report}");
-    assert!(
-        report.contains("3 refusals, 1 stopped turn, 1 hint, 1 message") && report.contains("The guard has refused")
-    );
-}
-
-#[test]
-fn only_the_plugin_itself_marks_a_log_as_guarded_and_only_until_a_restart() {
-    let mut log = Log::new(0);
-    log.prompt().begin("bash", &json!({"command": "cat err"})).answer(1, blocks("[wait-guard] unknown key"), false);
-    assert_eq!(session(log.bash("cat out", "Listening\n[wait-guard] unknown key"))["guarded"], false);
-
-    log.call("job_output", wait_arguments("bash-1", 60_000), "Error: [wait-guard] Wait refused").say().end();
-    log.event("session/end-seed", json!({}));
-    poll(log.prompt(), 5).call("job_output", json!({"job_id": "gone"}), QUIET).say().end();
-    let session = session(&log);
-    assert_eq!((&session["guarded"], &session["netRequests"]), (&json!(true), &json!(-1)));
-}
-
-#[test]
-fn the_report_leads_with_the_forecast() {
-    let first_line = |log: &Log| {
+fn the_forecast_gives_tokens_beside_requests() {
+    let forecast = |log: &Log| {
         let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
-        report.lines().next().unwrap().to_owned()
+        report.lines().nth(4).unwrap().to_owned()
     };
     assert_eq!(
-        first_line(wait_to_the_end(Log::new(0).prompt().background("bash-1"), 115_000, 50_000).say().end()),
-        "The guard would cost more, by about 2 model requests: 5 instead of 3."
-    );
-    assert_eq!(
-        first_line(poll(Log::new(0).prompt(), 47).say().end()),
+        forecast(poll(Log::new(0).prompt(), 47).say().end()),
         "The guard would save about 42 model requests: 6 instead of 48."
     );
-    assert_eq!(
-        first_line(Log::new(0).prompt().say().end()),
-        "The guard would neither save nor cost model requests: 1 either way."
-    );
+    assert_eq!(forecast(Log::new(0).prompt().say().end()), "The guard would leave the total at 1 model request.");
+
+    // Each of the six requests also carries the guard's part of the system prompt.
+    let session = session(poll(Log::new(0).prompt(), 47).say().end());
+    let added = session["netTokens"].as_i64().unwrap() + 42 * TOKENS_PER_REQUEST as i64;
+    assert!(added % 6 == 0 && (30..200).contains(&(added / 6)), "{added}");
 }

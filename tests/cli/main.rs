@@ -4,10 +4,12 @@ mod archive;
 mod check;
 mod files;
 mod forecast;
+mod guarded;
 mod language;
 mod log;
 mod output;
 mod page;
+mod profile;
 mod rules;
 mod since;
 mod suggestions;
@@ -48,10 +50,10 @@ impl Scratch {
     fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wait-guard"));
         command.args(args).current_dir(self.path());
-        for name in ["DSH_HOME", "LC_ALL", "LC_MESSAGES", "LANG"] {
+        for name in ["DSH_HOME", "LC_ALL", "LC_MESSAGES", "LANG", "npm_command"] {
             command.env_remove(name);
         }
-        command.env("HOME", self.path()).env("USERPROFILE", self.path());
+        command.env("HOME", self.path()).env("USERPROFILE", self.path()).env("TZ", "UTC");
         command
     }
 

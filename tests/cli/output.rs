@@ -15,34 +15,36 @@ fn the_report_gives_the_forecast_then_totals_then_the_worst_turns() {
     log.insert("next-step", &log.job_notice("bash-1"));
     let ran = Scratch::new().write("log", log.text()).run(&["replay", "log"]);
     let expected = "\
-The guard would cost more, by about 3 model requests: 7 instead of 4.
+Replayed 1 session, from 2027-01-15 08:00 to 2027-01-15 08:03.
+The settings are the defaults. Use --config to try others.
+
+Recorded without the guard: 2 turns, 4 model requests, 4,080 tokens
+The guard would cost about 3 model requests more: 7 instead of 4.
 You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
 
-Replayed 1 session: 2 turns, 4 tool calls, 4,080 tokens.
+  Time blocked in waits on jobs               3 min 50 s
+  Time in foreground commands                 0 s
+  Spent in loops and idle rounds              0 model requests, 0 tokens
+  Rounds of a goal with nothing new           0
+  Turns that ended with subagents running     1
+  Finished jobs that woke no one              1
 
-  Time blocked in waits                   3 min 50 s
-  Time in foreground commands             0 s
-  Spent in loops                          2 calls, 2,040 tokens
-  Turns that ended with children running  1
-  Notices that woke no one                1
-
-The forecast counts each refusal, the turn's end, the wake, check-ins and closing answers.
-It takes the model to follow a refusal's advice, and to do the same work in the end.
+The forecast takes the model to follow the guard's advice, and to do the same work in the end.
 
 Worst turns
 
-1. Turn 2 of one
+1. one · project · 2027-01-15 08:00 · turn 2
    log
-   bash → wait bash-1 ×2 (3 min 50 s, refused)
+   bash → wait bash-1 (1 min 55 s, would be refused) → wait bash-1 (1 min 55 s, would not be made)
    Would have refused `job_output bash-1`: longer than one wait may last.
    Would have woken the agent for `bash-1`: a check-in, as the job was still running.
    Would have woken the agent for `bash-1 finished`: a job had finished, and the host had left the agent idle.
    Expected: 3 model requests more, 3 min 51 s back.
 
-2. Turn 1 of one
+2. one · project · 2027-01-15 08:00 · turn 1
    log
    subagent
-   Would have held the turn for `audit`: subagents were still running.
+   Would have kept the turn open for `audit`: subagents were still running.
 
 Suggested settings
 Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait-guard row, add the keys to that.
@@ -52,7 +54,24 @@ Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait
     # If you pay by the request: refusing waits would cost about 3 model requests here.
     longWaits: \"hold\"
 ";
-    assert_eq!((ran.code, &*ran.stdout, &*ran.stderr), (0, expected, ""));
+    // The tokens depend on the length of the guard's part of the system prompt.
+    let (tokens, rest): (Vec<_>, Vec<_>) =
+        ran.stdout.split_inclusive('\n').partition(|line| line.contains("tokens more"));
+    assert_eq!((ran.code, &*rest.concat(), &*ran.stderr), (0, expected, ""));
+    assert!(tokens.concat().ends_with(" instead of 4,080.\n"));
+}
+
+#[test]
+fn a_session_is_named_by_its_title_project_and_date() {
+    let mut log = Log::with_header(4, json!({"cwd": "C:\\work\\shop\\"}));
+    log.prompt().event("session/title", json!({"title": "Go."})).background("bash-1").wait("bash-1", 60_000).end();
+    log.pass(86_400_000).prompt().event("session/title", json!({"title": "Fix the cart"})).end();
+    let scratch = Scratch::new();
+    let report = scratch.write("log", log.text()).run(&["replay", "log"]).stdout;
+    assert!(report.starts_with("Replayed 1 session, from 2027-01-15 08:00 to 2027-01-16 08:01."), "{report}");
+    assert!(report.contains("1. Fix the cart · shop · 2027-01-15 08:00 · turn 1\n"), "{report}");
+    let json = scratch.run(&["replay", "--json", "log"]).json();
+    assert_eq!(["title", "cwd"].map(|key| &json["sessions"][0][key]), ["Fix the cart", "C:\\work\\shop\\"]);
 }
 
 #[test]
@@ -62,8 +81,7 @@ fn a_long_timeline_keeps_its_start_its_first_refusal_and_its_end() {
     work(log.prompt().background("bash-1"));
     work(log.wait("bash-1", 60_000));
     let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
-    let timeline =
-        "bash → edit → write → … 16 more → edit → write → wait bash-1 (1 min 0 s, refused) → … 18 more → edit → write";
+    let timeline = "bash → edit → write → … 16 more → edit → write → wait bash-1 (1 min 0 s, would be refused) → … 18 more → edit → write";
     assert!(report.contains(timeline), "{report}");
 }
 
@@ -100,7 +118,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
     let scratch = Scratch::new();
     many_logs(&scratch);
     let [one, four] = ["1", "4"].map(|jobs| scratch.run(&["replay", "--json", "--jobs", jobs, "."]));
-    assert_eq!(one.json()["totals"]["loopCalls"], 8 * 1500 + 92 * 2);
+    assert_eq!(one.json()["totals"]["waitRequests"], 8 * 1500 + 92 * 2);
     assert!(one.stdout == four.stdout);
 }
 
@@ -122,5 +140,5 @@ fn help_version_and_misuse() {
     assert!(help.code == 0 && help.stdout.contains("replay") && help.stdout.contains("check"));
     assert_eq!([&[][..], &["check", "a", "b"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);
     let nothing = scratch.run(&["replay", "."]);
-    assert_eq!((nothing.code, &*nothing.stdout), (0, "No session logs were found in: .\n"));
+    assert_eq!((nothing.code, &*nothing.stdout), (0, "There are no sessions yet in: .\n"));
 }

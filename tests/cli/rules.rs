@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::log::{Log, QUIET, TOKENS_PER_REQUEST, blocks, wait_arguments};
+use crate::log::{Log, QUIET, blocks, wait_arguments};
 use crate::{findings, findings_at_calls, long_waits, session, session_in};
 
 const POLLING: [&str; 2] = ["call-3 hint unchanged", "call-4 refuse unchanged"];
@@ -33,8 +33,8 @@ fn long_waits_are_refused_and_added_up() {
         assert_eq!(session["findings"][0]["rule"], "wait-budget");
         assert_eq!([0, 1].map(|n| session["findings"][n]["afterRefusal"] == true), [false, true]);
         let figures =
-            ["toolCalls", "blockedWaitMs", "refusedWaitMs", "loopCalls", "loopTokens"].map(|key| &session[key]);
-        assert_eq!(figures, [3, 230_000, 230_000, 2, 2 * TOKENS_PER_REQUEST]);
+            ["toolCalls", "blockedWaitMs", "refusedWaitMs", "loopCalls", "waitRequests"].map(|key| &session[key]);
+        assert_eq!(figures, [3, 230_000, 230_000, 0, 2]);
     }
 }
 

@@ -1,11 +1,11 @@
 // Sessions recorded without the plugin are replayed, and compared with the same scripts run live.
 
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { before, describe, it } from 'node:test';
 
-import { replay, waitGuard } from './support/command-line.js';
+import { replay, typeCommand, waitGuard } from './support/command-line.js';
 import { CAP_OF_THREE, Host, hostFor } from './support/host.js';
 import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
 
@@ -97,6 +97,17 @@ describe('replay', () => {
     assert.equal(bare['polling a file'].log.loopTokens, 3 * 1020);
   });
 
+  it('counts as many refusals as the live plugin made', () => {
+    for (const { session, log } of [live['a long wait'], live['polling a file'], live['polling a job']]) {
+      assert.equal(log.guardDid.refusals, session.refusals.length);
+    }
+  });
+
+  it('names a session by its title and folder', () => {
+    const { session, log } = bare['a long wait'];
+    assert.deepEqual([log.title, basename(log.cwd)], [session.script.prompt, 'project']);
+  });
+
   it('finds a turn that ended with a child running', () => {
     const { findings, turnsWithChildrenRunning } = bare.leaveChildRunning.log;
     assert.equal(turnsWithChildrenRunning, 1);
@@ -108,7 +119,7 @@ describe('replay', () => {
   it('finds the notice that woke no one', () => {
     const { findings, turns } = bare.strandNotice.log;
     assert.deepEqual([turns, ...findings.map(({ action }) => action)], [4, 'wake']);
-    assert.match(bare.report, /Notices that woke no one +1\n/);
+    assert.match(bare.report, /Finished jobs that woke no one +1\n/);
   });
 
   it('knows a headless run, where a long wait is right', async (test) => {
@@ -142,6 +153,18 @@ describe('replay', () => {
     const exported = byKind(replay(host, archive));
     assert.deepEqual(exported, byKind(replay(host)));
     assert.deepEqual([exported.interactive.requests, refusedCalls(exported.subagent)], [3, ['call-4', 'call-5']]);
+  });
+
+  it("works as the manual has it typed, with the person's folder and the profile's settings", async (test) => {
+    const host = await hostFor(test, { config: { probeLimit: 7 } });
+    const first = typeCommand(host, 'replay', '--since', '7d', '--html', 'replay.html');
+    assert.deepEqual([first.status, existsSync(join(host.cwd, 'replay.html'))], [0, true], first.stderr);
+    assert.match(first.stdout, /^There are no sessions yet/);
+    assert.ok(first.stderr.includes(`wrote ${join(host.cwd, 'replay.html')}`), first.stderr);
+    assert.match(JSON.parse(typeCommand(host, 'replay', '--json').stdout).settings, /sessions.cordis.patch.yml$/);
+
+    writeFileSync(join(host.cwd, 'my.yml'), 'noopLimit: 9');
+    assert.match(typeCommand(host, 'check', 'my.yml').stdout, /noopLimit: 9 /);
   });
 
   it("checks a profile's patch file, and passes the verdict on as its exit code", async (test) => {

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use crate::cli::story;
 use crate::cli::words::Words;
-use crate::replay::{Activity, Span, Turn};
+use crate::replay::{Activity, Mark, Span, Turn};
 use crate::text::one_line;
 
 const COMMAND_CHARS: usize = 80;
@@ -33,7 +33,7 @@ pub(super) fn shares(parts: &[Share]) -> Markup {
                 rect.bar.(part.tone) x=(percent(before(index), whole)) width=(percent(part.amount, whole)) height="100%" {}
             }
         }
-        ul.legend { @for part in parts { li class=(part.tone) { (part.label) " " b { (part.shown) } } } }
+        ul.legend { @for part in parts.iter().filter(|part| part.amount > 0) { li class=(part.tone) { (part.label) " " b { (part.shown) } } } }
     }
 }
 
@@ -69,7 +69,9 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
 
 fn tone(span: &Span) -> &'static str {
     match span.activity {
-        _ if span.refused => "refused",
+        _ if span.mark == Some(Mark::Refused) => "refused",
+        _ if matches!(span.mark, Some(Mark::WouldRefuse | Mark::WouldSkip)) => "would",
+        Activity::Held => "held",
         Activity::Wait => "wait",
         Activity::Command => "command",
         Activity::Other => "other",

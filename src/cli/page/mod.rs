@@ -5,7 +5,7 @@ mod charts;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::digest::{BadTurn, Digest};
-use super::story;
+use super::story::{self, Part};
 use super::words::{self, Words, number, printable};
 use charts::Share;
 
@@ -24,9 +24,10 @@ pub(super) fn render(digest: &Digest, words: Words) -> String {
             }
             body {
                 h1 { (words.text("page.title")) }
-                p.faint { (story::scope(digest, words)) }
+                @for line in story::scope(digest, words) { p.faint { (line) } }
                 @if digest.sessions > 0 {
-                    (totals(digest, words))
+                    @for part in story::parts(digest, words) { (totals(&part, words)) }
+                    @for caveat in story::caveats(digest, words) { p.faint { (caveat) } }
                     (suggestions(digest, words))
                     (worst_turns(digest, words))
                 }
@@ -40,12 +41,14 @@ pub(super) fn render(digest: &Digest, words: Words) -> String {
     page.into_string() + "\n"
 }
 
-fn totals(digest: &Digest, words: Words) -> Markup {
-    let totals = &digest.totals;
-    let other_ms = totals.turn_ms.saturating_sub(totals.blocked_wait_ms).saturating_sub(totals.foreground_ms);
+fn totals(part: &Part, words: Words) -> Markup {
+    let totals = part.totals;
+    let known_ms = [totals.blocked_wait_ms, totals.foreground_ms, totals.held_ms];
+    let other_ms = known_ms.into_iter().fold(totals.turn_ms, u64::saturating_sub);
     let time = [
         ("wait", "page.waits", totals.blocked_wait_ms),
         ("command", "page.commands", totals.foreground_ms),
+        ("held", "page.held", totals.held_ms),
         ("other", "page.otherTime", other_ms),
     ];
     let other_requests = totals.requests.saturating_sub(totals.loop_requests + totals.wait_requests);
@@ -56,20 +59,19 @@ fn totals(digest: &Digest, words: Words) -> Markup {
     ];
     let share = |(tone, label, amount), shown| Share { tone, label: words.text(label), amount, shown };
     html! {
-        div.lead { @for line in story::forecast(digest, words) { p { (line) } } }
-        h2 { (words.text("page.time")) }
+        h2 { (part.title) }
+        div.lead { @for line in &part.verdict { p { (line) } } }
+        h3 { (words.text("page.time")) }
         (charts::shares(&time.map(|part| share(part, words.duration(part.2)))))
-        h2 { (words.text("page.requests")) }
+        h3 { (words.text("page.requests")) }
         (charts::shares(&requests.map(|part| share(part, number(part.2)))))
-        h2 { (words.text("page.figures")) }
-        table { @for (what, figure) in story::figures(digest, words) { tr { th { (what) } td { (figure) } } } }
-        @for caveat in story::caveats(digest, words) { p.faint { (caveat) } }
+        table { @for (what, figure) in &part.table { tr { th { (what) } td { (figure) } } } }
     }
 }
 
 fn suggestions(digest: &Digest, words: Words) -> Markup {
     html! {
-        @if let Some(block) = digest.suggestions.block(&digest.totals, words) {
+        @if let Some(block) = digest.suggestions.block(&digest.without_guard, words) {
             h2 { (words.text("suggest.title")) }
             p { (words.text("suggest.paste")) }
             pre.settings { (block) }
@@ -82,7 +84,9 @@ fn worst_turns(digest: &Digest, words: Words) -> Markup {
         ("wait", "page.waits"),
         ("command", "page.commands"),
         ("other", "page.otherTools"),
+        ("held", "page.held"),
         ("refused", "page.refused"),
+        ("would", "page.would"),
     ];
     html! {
         @if !digest.worst.is_empty() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::read::{Problem, read};
 use super::settings::{Config, SETTINGS};
 use crate::locale::Locale;
-pub(crate) use remarks::{Remark, Remarks};
+pub(crate) use remarks::{Remark, Remarks, TOO_LARGE};
 use rows::Rows;
 pub(crate) use rows::{DISABLED, ID, NO_CONFIG, PACKAGE};
 pub(crate) use yaml::MAX_BYTES;
@@ -33,6 +33,15 @@ impl ConfigFile {
             let default = (default != value).then_some(default);
             (setting.key, value, default)
         })
+    }
+
+    pub(crate) fn changed_settings(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> {
+        self.settings().filter(|(.., default)| default.is_some())
+    }
+
+    /// Whether it is a patch file in which some row has a config for the plugin.
+    pub(crate) fn sets_config(&self) -> bool {
+        self.is_patch && !self.remarks.notes.iter().any(|note| note.is(NO_CONFIG))
     }
 
     pub(crate) fn fails_the_load(&self) -> bool {

@@ -4,6 +4,9 @@ use std::fmt::Display;
 
 use crate::config::Problem;
 
+/// The remark for an archive that unpacks to more than is allowed.
+pub(crate) const TOO_LARGE: &str = "skipped.largeArchive";
+
 /// A remark that has yet to be put into the reader's language.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Remark {
@@ -36,7 +39,8 @@ impl Remark {
 
 impl From<std::io::Error> for Remark {
     fn from(cause: std::io::Error) -> Self {
-        Self::new("error.read").with("cause", cause)
+        let is_past_limit = cause.kind() == std::io::ErrorKind::FileTooLarge;
+        Self::new(if is_past_limit { TOO_LARGE } else { "error.read" }).with("cause", cause)
     }
 }
 

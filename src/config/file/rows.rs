@@ -114,6 +114,11 @@ impl<'a> Rows<'a> {
         let row = &mut self.rows[index];
         row.disabled = keys.get("disabled").unwrap_or(row.disabled);
         if row.is_ours() {
+            if let Some(((_, earlier), later)) = row.config.zip(keys.get("config")) {
+                let dropped =
+                    SETTINGS.iter().map(|setting| setting.key).filter(|key| drops(&earlier[key], &later[key]));
+                self.problems.extend(dropped.map(|key| Remark::new("problem.dropped").with("key", key)));
+            }
             row.config = keys.get("config").map(|config| (self.configs_set, config)).or(row.config);
             self.configs_set += 1;
             let misplaced = SETTINGS.iter().filter(|setting| keys.get(setting.key).is_some());
@@ -127,6 +132,14 @@ impl<'a> Rows<'a> {
 
     fn with_groups<'s>(&'s self, row: &'s Row<'a>) -> impl Iterator<Item = &'s Row<'a>> {
         std::iter::successors(Some(row), |row| self.rows.get(row.group?)).take(yaml::MAX_DEPTH)
+    }
+}
+
+/// Whether a later row loses what an earlier one set. Another single value is taken to be meant.
+fn drops(earlier: &Value, later: &Value) -> bool {
+    match (earlier, later) {
+        (Value::Array(earlier), Value::Array(later)) => earlier.iter().any(|item| !later.contains(item)),
+        _ => !earlier.is_null() && later.is_null(),
     }
 }
 

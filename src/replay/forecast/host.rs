@@ -90,6 +90,12 @@ impl Host {
         }
     }
 
+    /// What the guard adds to the system prompt.
+    pub(super) fn section(&mut self) -> String {
+        let text = |action| if let Action::Section { text, .. } = action { Some(text) } else { None };
+        self.send(Event::Prompt {}).into_iter().filter_map(text).collect()
+    }
+
     pub(super) fn new_message(&self, source: &str, next_turn: bool) -> Message {
         Message { next_turn, ..Message::new(format!("{source}-{}", self.world.now.ms), source) }
     }

@@ -28,6 +28,8 @@ use crate::protocol::{Call, CallResult, Event, Message, Origin, SessionKind, Tur
 
 /// The rule whose refusals are of waits, not of loops.
 const WAIT_BUDGET: &str = "wait-budget";
+/// A usual figure for English.
+const BYTES_PER_TOKEN: u64 = 4;
 /// Far more than the guard asks for at one moment.
 const MAX_REPLIES_AT_ONCE: usize = 16;
 
@@ -111,6 +113,8 @@ impl Forecast {
     }
 
     pub(super) fn request_recorded(&mut self, tokens: u64) {
+        let host = &mut self.host;
+        self.tally.section_tokens.get_or_insert_with(|| host.section().len() as u64 / BYTES_PER_TOKEN);
         self.tally.request(tokens);
         self.tally.forecast(-1);
         (self.is_request_unmade, self.is_step_over) = (true, false);
@@ -328,6 +332,7 @@ impl Forecast {
     /// Follows what the guard has decided, and enters it in the tally.
     fn hear_decisions(&mut self) {
         for (decision, call) in std::mem::take(&mut self.host.decisions) {
+            self.tally.blames_waits |= decision.rule == WAIT_BUDGET && decision.promise.is_some();
             // The log of a guarded turn shows what the model really made of the guard's advice.
             if !self.tally.is_guarded {
                 self.follow(&decision);
@@ -343,7 +348,6 @@ impl Forecast {
         if decision.measure == Measure::EndTurn {
             self.detour = Some(job.map_or(Detour::Stopped, Detour::Awaits));
         } else if let Some(job) = job.filter(|_| decision.rule == WAIT_BUDGET) {
-            self.tally.blames_waits = true;
             self.await_job(job);
         }
     }

@@ -9,6 +9,7 @@ mod result;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use content::Text;
 pub(super) use content::name;
 use lines::{Line, Lines, MAX_LINE_MIB};
 use record::Row;
@@ -45,6 +46,7 @@ pub(super) struct Header {
     pub version: u64,
     pub id: String,
     pub created_at: Option<f64>,
+    pub cwd: Option<Text>,
     pub origin: Option<String>,
     pub parent_session: Option<IgnoredAny>,
     pub agent_preset: Option<IgnoredAny>,
@@ -60,7 +62,7 @@ pub(super) struct Log<'a> {
 
 impl<'a> Log<'a> {
     pub(super) fn open(source: &'a mut dyn Source) -> Result<Self, Remark> {
-        let mut lines = Lines::new(source.read_from_start()?)?;
+        let mut lines = Lines::new(source)?;
         let no_header = |cause: &str| Remark::new("skipped.noHeader").with("cause", one_line(cause, CAUSE_CHARS));
         let header: Header = loop {
             match lines.next()?.ok_or(Remark::new("skipped.empty"))? {
@@ -120,6 +122,7 @@ impl<'a> Log<'a> {
                     continue;
                 }
                 Ok(None) => break None,
+                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => break Some(error.into()),
                 Err(error) => break Some(Remark::at("warning.cutOff", number).with("cause", error)),
             };
             if line.is_empty() || number <= self.inherited_lines {

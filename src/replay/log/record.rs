@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::content::{Content, Text, name};
 use super::result::{Body, Ended};
+use crate::config::Mode;
 use crate::protocol;
 use crate::text::TAG;
 
@@ -50,6 +51,11 @@ pub(in crate::replay) enum Record {
     },
     /// The session was loaded from disk, so whatever it had running is gone.
     Resumed,
+    Title(String),
+    /// The person has switched the live plugin on, or has stopped it from acting.
+    Switched {
+        is_on: bool,
+    },
 }
 
 #[derive(Deserialize)]
@@ -180,6 +186,11 @@ impl Row<'_> {
             "compaction/prune" | "compaction/summary" => Record::Compacted(self.field("shadowedSeqs")?),
             "approval/asked" => Record::Approval { is_pending: true },
             "approval/decided" => Record::Approval { is_pending: false },
+            "session/title" => Record::Title(self.field::<Text>("title")?.to_name()),
+            "command/run" if &*self.field::<Text>("name")? == "wait-guard" => {
+                let mode = Mode::named(self.field::<Text>("args")?.trim());
+                return Ok(mode.map(|mode| Record::Switched { is_on: mode == Mode::On }));
+            }
             "session/end-seed" => Record::Resumed,
             _ => return Ok(None),
         }))

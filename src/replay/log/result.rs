@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::content::{Content, Text};
+use crate::dialect::results;
 use crate::replay::figures::Deeds;
 use crate::text::TAG;
 
@@ -11,6 +12,10 @@ const MAX_HINT_BYTES: usize = 4096;
 
 /// In the refusal with which any release of the plugin ends a turn.
 const STOP_MARK: &str = "turn stops here";
+/// In the denial of a call that the model made in place of a closing answer, which is no refusal of its own.
+const CLOSING_MARK: &str = "only an answer was asked for";
+/// What the plugin adds to the host's own words when it has moved a command to the background.
+const MOVE_MARK: &str = "It was not stopped: do not start it again.";
 
 /// The body of a message from the model or from a tool.
 #[derive(Default, Deserialize)]
@@ -57,11 +62,17 @@ impl Ended {
         has_tag_first(&self.text) && (self.is_error || self.has_stop_mark)
     }
 
-    /// What the live plugin did to this call. A program may have caught a refusal of its own.
+    /// What the live plugin did to this call. A program only passes on the refusals of its own calls.
     pub(in crate::replay) fn deeds(&self, has_nested_refusal: bool) -> Deeds {
         let is_refused = self.is_refusal() || has_nested_refusal;
-        let (hints, stopped_turns) = (self.had_hint && !is_refused, self.has_stop_mark && is_refused);
-        Deeds { refusals: is_refused.into(), stopped_turns: stopped_turns.into(), hints: hints.into(), messages: 0 }
+        let is_moved = results::moved_to_job(&self.text).is_some() && (self.had_hint || self.text.contains(MOVE_MARK));
+        Deeds {
+            refusals: (self.is_refusal() && !has_nested_refusal && !self.text.contains(CLOSING_MARK)).into(),
+            stopped_turns: (self.has_stop_mark && is_refused).into(),
+            moves: is_moved.into(),
+            hints: (self.had_hint && !is_refused && !is_moved).into(),
+            messages: 0,
+        }
     }
 }
 
