@@ -23,7 +23,6 @@ pub(super) struct Entry {
     archive: ZipArchive<LazyFile>,
     index: usize,
     pub name: String,
-    pub packed_bytes: u64,
     /// A log may itself be compressed, so the sizes that the archive declares are not enough.
     pub allowance: Allowance,
 }
@@ -52,8 +51,7 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
         let mut parts = name.rsplit('/');
         if parts.next().is_some_and(&is_log) && !parts.any(|folder| OTHER_FOLDERS.contains(&folder)) {
             unpacked = unpacked.saturating_add(listed.size());
-            let (packed_bytes, allowance) = (listed.compressed_size(), allowance.clone());
-            entries.push(Entry { archive: archive.clone(), index, name, packed_bytes, allowance });
+            entries.push(Entry { archive: archive.clone(), index, name, allowance: allowance.clone() });
         }
     }
     match entries.len() {

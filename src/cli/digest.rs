@@ -5,25 +5,18 @@ use std::path::{Path, PathBuf};
 
 use super::suggestions::Suggestions;
 use crate::config::file::Remark;
-use crate::replay::{Figures, Found, Turn};
-
-const WORST_TURNS: usize = 5;
-/// For the ranking, in milliseconds of a person's time: a needless request, and work left unattended.
-const REQUEST_COST: u64 = 5_000;
-const STALL_COST: u64 = 60_000;
+use crate::replay::{Figures, Session, Turn, WORST_TURNS};
 
 pub(super) struct BadTurn {
     /// The title of its session, or else the id.
     pub name: String,
     pub cwd: Option<String>,
     pub path: PathBuf,
-    pub turn: Box<Turn>,
+    pub turn: Turn,
 }
 
 #[derive(Default)]
 pub(super) struct Digest {
-    /// The id in the log at hand.
-    session: String,
     pub searched: Vec<PathBuf>,
     /// The file that the settings were taken from.
     pub settings: Option<PathBuf>,
@@ -42,42 +35,19 @@ pub(super) struct Digest {
 }
 
 impl Digest {
-    pub(super) fn new(searched: Vec<PathBuf>, settings: Option<PathBuf>, suggestions: Suggestions) -> Self {
-        Self { searched, settings, suggestions, ..Self::default() }
+    pub(super) fn add(&mut self, path: &Path, session: Session) {
+        self.sessions += 1;
+        self.untimed_sessions += u64::from(!session.timed && session.figures.tool_calls > 0);
+        self.guarded_sessions += u64::from(session.guarded);
+        self.with_guard.add(session.with_guard);
+        self.without_guard.add(session.without_guard);
+        self.period = self.period.into_iter().chain(session.period).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        self.warnings.extend(session.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
+        session.rewarding_tools.into_iter().for_each(|tool| self.suggestions.exempt(tool));
+        let (name, cwd) = (session.title.unwrap_or(session.id), session.cwd);
+        let named = |turn| BadTurn { name: name.clone(), cwd: cwd.clone(), path: path.to_owned(), turn };
+        self.worst.extend(session.worst.into_iter().map(named));
+        self.worst.sort_by_key(|bad| Reverse(bad.turn.cost()));
+        self.worst.truncate(WORST_TURNS);
     }
-
-    pub(super) fn take(&mut self, path: &Path, found: Found) {
-        match found {
-            Found::Unreadable(cause) => self.skipped.push((path.to_owned(), cause)),
-            Found::TooOld => self.old_sessions += 1,
-            Found::Session(id) => self.session = id,
-            Found::Finding(_) => {}
-            Found::RewardedRepeat(tool) => self.suggestions.exempt(tool),
-            Found::Turn(turn) => {
-                self.worst.push(BadTurn { name: self.session.clone(), cwd: None, path: path.to_owned(), turn });
-                self.worst.sort_by_key(|bad| Reverse(cost(&bad.turn.figures)));
-                self.worst.truncate(WORST_TURNS);
-            }
-            Found::Summary(summary) => {
-                self.sessions += 1;
-                self.untimed_sessions += u64::from(!summary.timed && summary.figures.tool_calls > 0);
-                self.guarded_sessions += u64::from(summary.guarded);
-                self.with_guard.add(summary.with_guard);
-                self.without_guard.add(summary.without_guard);
-                self.period = self.period.into_iter().chain(summary.period).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-                for bad in self.worst.iter_mut().filter(|bad| bad.path == path) {
-                    (bad.name, bad.cwd) = (summary.title.as_ref().unwrap_or(&bad.name).clone(), summary.cwd.clone());
-                }
-                self.warnings.extend(summary.warnings.into_iter().map(|warning| (path.to_owned(), warning)));
-            }
-        }
-    }
-}
-
-fn cost(turn: &Figures) -> u64 {
-    let stalls = turn.turns_with_children_running + turn.notices_that_woke_no_one;
-    turn.blocked_wait_ms
-        .max(turn.freed_ms)
-        .max(turn.held_ms)
-        .saturating_add(turn.loop_requests * REQUEST_COST + stalls * STALL_COST)
 }

@@ -1,28 +1,37 @@
 //! Finds the logs to replay.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::archive::{self, Entry};
 use crate::config::file::{Remark, TOO_LARGE};
+use crate::replay::{Allowance, Source};
 
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 /// How the web client begins the name of an export.
 const EXPORT_PREFIX: &str = "dsh-session-";
 
+#[derive(Clone)]
 pub(super) struct LogFile {
     /// For a log in an archive, the archive's path continued by the entry's name.
     pub path: PathBuf,
     pub entry: Option<Entry>,
 }
 
-impl LogFile {
-    pub(super) fn stored_bytes(&self) -> u64 {
-        self.entry
-            .as_ref()
-            .map_or_else(|| self.path.metadata().map_or(0, |file| file.len()), |entry| entry.packed_bytes)
+impl Source for LogFile {
+    fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match &mut self.entry {
+            Some(entry) => Box::new(entry.open()?),
+            None => Box::new(File::open(&self.path)?),
+        })
+    }
+
+    fn allowance(&self) -> Option<Allowance> {
+        self.entry.as_ref().map(|entry| entry.allowance.clone())
     }
 }
 

@@ -10,13 +10,11 @@ use super::args::ReplayOptions;
 use super::digest::Digest;
 use super::exit::{FAILURE, SUCCESS, USAGE, complain, fail};
 use super::home::Home;
-use super::json::JsonOutput;
-use super::logs::{self, LogFile};
 use super::suggestions::Suggestions;
 use super::words::Words;
-use super::workers::Workers;
-use super::{page, report, settings};
+use super::{json, logs, page, report, settings, workers};
 use crate::config::file::{ConfigFile, DISABLED};
+use crate::replay::replay;
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
 const MOST_DEFAULT_JOBS: usize = 8;
@@ -31,7 +29,8 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     settings = settings.filter(|_| file.is_some());
     let file = file.unwrap_or_default();
     let words = words.unless_chosen(file.locale);
-    let mut digest = Digest::new(options.paths.clone(), settings, Suggestions::new(&file));
+    let mut digest =
+        Digest { searched: options.paths.clone(), settings, suggestions: Suggestions::new(&file), ..Digest::default() };
     let mut logs = logs::find(&options.paths, &mut digest.skipped);
     if options.paths.is_empty() {
         let Some(home) = home else { return Ok(fail(words.text("error.noHome"))) };
@@ -51,19 +50,30 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     let jobs = options.jobs.map_or(cores.min(MOST_DEFAULT_JOBS), NonZeroUsize::get);
     // JSON is written as it is found, and would run through a bar on the same terminal.
     let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar(words) };
-    bar.set_length(logs.iter().map(LogFile::stored_bytes).sum());
-    let mut json = options.json.then(|| JsonOutput::begin(out)).transpose()?;
-    Workers { jobs, config: &file.config, since: options.since, bar: &bar }.replay(&logs, |path, found| {
-        json.iter_mut().try_for_each(|json| json.take(path, &found, out))?;
-        digest.take(path, found);
-        Ok(())
-    })?;
+    bar.set_length(logs.len() as u64);
+    if options.json {
+        write!(out, "{}", json::OPENING)?;
+    }
+    let replay_one = |log: &logs::LogFile| {
+        let replayed = replay(&mut log.clone(), &file.config, options.since);
+        bar.inc(1);
+        replayed
+    };
+    for (log, replayed) in workers::in_order(&logs, jobs, replay_one) {
+        match replayed {
+            Ok(Some(session)) => {
+                if options.json {
+                    json::write_session(&log.path, &session, digest.sessions == 0, out)?;
+                }
+                digest.add(&log.path, session);
+            }
+            Ok(None) => digest.old_sessions += 1,
+            Err(cause) => digest.skipped.push((log.path.clone(), cause)),
+        }
+    }
     bar.finish_and_clear();
 
-    let printed = match json {
-        Some(json) => json.finish(&digest, out),
-        None => report::print(&digest, words, out),
-    };
+    let printed = if options.json { json::finish(&digest, out) } else { report::print(&digest, words, out) };
     let printed = printed.and_then(|()| out.flush());
     let has_page = options.html.as_deref().is_none_or(|path| write_page(path, &digest, words));
     let has_read = digest.sessions + digest.old_sessions > 0 || digest.skipped.is_empty();

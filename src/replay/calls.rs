@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use super::figures::Figures;
 use super::forecast::{Fate, Forecast, Recorded};
-use super::found::Found;
 use super::log::{self, Ended, name};
 use super::repeats::Repeats;
 use super::tally::Purpose;
@@ -149,7 +148,7 @@ impl Calls {
         if matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool) && !is_error {
             let is_refused = matches!(call.fate, Fate::Refused | Fate::CutOff);
             if self.repeats.has_paid(&call.tool, &call.input, &result.text, is_refused) {
-                forecast.tally.found.push(Found::RewardedRepeat(call.tool.clone()));
+                forecast.tally.session.rewarding_tools.insert(call.tool.clone());
             }
         }
         // A refused look showed nothing, but a refused wait must give back its share of the budget.
@@ -159,10 +158,10 @@ impl Calls {
         }
         let is_refused = was_refused || call.was_cut_short;
         call.mark = is_refused.then_some(Mark::Refused).or((deeds.moves > 0).then_some(Mark::Moved));
-        let decisions = forecast.tally.found.len();
+        let decisions = forecast.tally.session.findings.len();
         self.close(call, is_shown.then(|| CallResult { is_error, ..CallResult::new("", result.text) }), forecast);
         // A command may print words like the guard's, where the guard has no cause to act.
-        let is_credible = u64::from(forecast.tally.is_guarded || forecast.tally.found.len() > decisions);
+        let is_credible = u64::from(forecast.tally.is_guarded || forecast.tally.session.findings.len() > decisions);
         (deeds.hints, deeds.moves) = (deeds.hints * is_credible, deeds.moves * is_credible);
         forecast.tally.guard_did(deeds);
     }

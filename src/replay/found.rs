@@ -1,4 +1,6 @@
-//! What a replay finds. Each is passed on at once, so that nothing piles up.
+//! What a replay finds.
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
@@ -9,25 +11,16 @@ use crate::decision::{Decision, Measure, Reason};
 use crate::protocol::SessionKind;
 use crate::rules::{foreground, run_code};
 
-pub(crate) enum Found {
-    /// Why a file cannot be read as a log. Nothing else is found in it.
-    Unreadable(Remark),
-    /// Nothing happened in the session after the time that was asked for. Nothing else is found in it.
-    TooOld,
-    /// The id in a header that can be read. Nothing is found before this.
-    Session(String),
-    Finding(Finding),
-    /// A turn in which the guard acted, or would have.
-    Turn(Box<Turn>),
-    /// A tool whose repeated call would have been refused, and which went on to give a new result.
-    RewardedRepeat(String),
-    /// Nothing is found after this.
-    Summary(Box<Summary>),
-}
+/// How many of the worst turns a report shows.
+pub(crate) const WORST_TURNS: usize = 5;
+/// For ranking turns, in milliseconds of a person's time: a needless request, and work left unattended.
+const REQUEST_COST: u64 = 5_000;
+const STALL_COST: u64 = 60_000;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Summary {
+pub(crate) struct Session {
+    pub id: String,
     pub title: Option<String>,
     pub cwd: Option<String>,
     /// The times of the first and the last event that were counted, in epoch milliseconds.
@@ -43,6 +36,13 @@ pub(crate) struct Summary {
     pub figures: Figures,
     pub with_guard: Figures,
     pub without_guard: Figures,
+    pub findings: Vec<Finding>,
+    /// The worst of the turns in which the guard acted, or would have.
+    #[serde(skip)]
+    pub worst: Vec<Turn>,
+    /// The tools whose repeated call would have been refused, and which went on to give a new result.
+    #[serde(skip)]
+    pub rewarding_tools: BTreeSet<String>,
     /// What was left out of the log.
     #[serde(skip)]
     pub warnings: Vec<Remark>,
@@ -95,4 +95,12 @@ pub(crate) struct Turn {
     pub timeline: Timeline,
     /// The first decision of each measure and reason, with how many like it there were.
     pub decisions: Vec<(Decision, u64)>,
+}
+
+impl Turn {
+    pub(crate) fn cost(&self) -> u64 {
+        let Figures { blocked_wait_ms, freed_ms, held_ms, loop_requests, .. } = self.figures;
+        let stalls = self.figures.turns_with_children_running + self.figures.notices_that_woke_no_one;
+        blocked_wait_ms.max(freed_ms).max(held_ms).saturating_add(loop_requests * REQUEST_COST + stalls * STALL_COST)
+    }
 }

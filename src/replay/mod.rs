@@ -17,6 +17,6 @@ mod timeline;
 mod world;
 
 pub(crate) use figures::{Deeds, Figures};
-pub(crate) use found::{Found, Turn};
-pub(crate) use session::{Allowance, Closed, Source, replay};
+pub(crate) use found::{Session, Turn, WORST_TURNS};
+pub(crate) use session::{Allowance, Source, replay};
 pub(crate) use timeline::{Activity, Mark, Span, Stretch};

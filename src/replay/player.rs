@@ -111,11 +111,10 @@ impl Player {
         self.forecast.tally.start_over(self.forecast.is_log_busy, self.forecast.host.world.now.ms);
     }
 
-    pub(super) fn finish(mut self) -> Forecast {
+    pub(super) fn finish(&mut self) {
         self.end_step();
         self.forecast.finish();
         self.forecast.tally.close_turn();
-        self.forecast
     }
 
     /// Lets time pass, and stops at each timer on the way. The log's times are the wall clock's, which can
@@ -125,7 +124,7 @@ impl Player {
         let from = self.forecast.tally.time.unwrap_or(time).min(time);
         let end_ms = self.forecast.host.world.now.ms.saturating_add(time - from);
         self.forecast.tally.time = Some(from);
-        self.forecast.tally.first_time.get_or_insert(time);
+        self.forecast.tally.session.period.get_or_insert((time, time)).1 = time;
         for _ in 0..MAX_TIMERS_AT_ONCE {
             let Some(at_ms) = self.forecast.host.next_deadline().filter(|at_ms| *at_ms < end_ms) else { break };
             self.pass_until(at_ms);

@@ -1,14 +1,17 @@
 //! Adds up what a session spent, turn by turn.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::figures::{Deeds, Figures};
-use super::found::{Finding, Found, Turn};
+use super::found::{Finding, Session, Turn, WORST_TURNS};
 use super::timeline::{Activity, Mark, Span, Stretch};
 use crate::decision::Decision;
 use crate::protocol::Origin;
 use crate::rules::{exit_gate, wake_ledger};
 
+/// Far more than a real session has. The figures count the rest too.
+const MAX_FINDINGS: usize = 20_000;
 /// A turn that closes sooner than this after the model's reply was not held.
 const SHORTEST_HOLD_MS: u64 = 1000;
 
@@ -23,16 +26,14 @@ pub(super) enum Purpose {
 
 #[derive(Default)]
 pub(super) struct Tally {
-    /// The sums of the turns that are closed.
-    pub with_guard: Figures,
-    pub without_guard: Figures,
+    /// All but the turn at hand.
+    pub session: Session,
     turn: Turn,
     /// When that turn began, on the session's clock.
     turn_began_ms: u64,
     /// That turn is a round of a goal, and has had no work, wait or news so far.
     is_idle_round: bool,
-    /// The first moment that counts and the present one, in epoch milliseconds, once the log has given a time.
-    pub first_time: Option<u64>,
+    /// The present moment in epoch milliseconds, once the log has given a time.
     pub time: Option<u64>,
     request_tokens: u64,
     request_purpose: Option<Purpose>,
@@ -42,9 +43,6 @@ pub(super) struct Tally {
     pub blames_waits: bool,
     /// The live plugin has shown itself since the session was last loaded.
     pub is_guarded: bool,
-    pub was_guarded: bool,
-    /// What the last record led to.
-    pub found: Vec<Found>,
 }
 
 impl Tally {
@@ -68,9 +66,13 @@ impl Tally {
             // What the guard changed is in the log already.
             *figures = Figures { net_requests: 0, net_tokens: 0, net_requests_of_waits: 0, freed_ms: 0, ..*figures };
         }
-        if turn.was_guarded { &mut self.with_guard } else { &mut self.without_guard }.add(*figures);
+        let session = &mut self.session;
+        session.figures.add(*figures);
+        if turn.was_guarded { &mut session.with_guard } else { &mut session.without_guard }.add(*figures);
         if !turn.decisions.is_empty() || turn.figures.guard_did != Deeds::default() {
-            self.found.push(Found::Turn(Box::new(turn)));
+            session.worst.push(turn);
+            session.worst.sort_by_key(|turn| Reverse(turn.cost()));
+            session.worst.truncate(WORST_TURNS);
         }
     }
 
@@ -78,15 +80,14 @@ impl Tally {
     pub(super) fn start_over(&mut self, is_turn_open: bool, now_ms: u64) {
         let figures = Figures { turns: is_turn_open.into(), ..Figures::default() };
         self.turn = Turn { number: self.turn.number, began_at: self.time, figures, ..Turn::default() };
-        (self.with_guard, self.without_guard, self.request_purpose) = Default::default();
-        (self.was_guarded, self.turn_began_ms, self.first_time) = (false, now_ms, self.time);
+        (self.session, self.request_purpose, self.turn_began_ms) = (Session::default(), None, now_ms);
         self.set_guarded(self.is_guarded && is_turn_open);
     }
 
     pub(super) fn set_guarded(&mut self, is_guarded: bool) {
         self.is_guarded = is_guarded;
         self.turn.was_guarded |= is_guarded;
-        self.was_guarded |= is_guarded;
+        self.session.guarded |= is_guarded;
     }
 
     pub(super) fn add(&mut self, figures: Figures) {
@@ -158,7 +159,9 @@ impl Tally {
 
     pub(super) fn decided(&mut self, decision: Decision, call_id: Option<String>) {
         let turn = &mut self.turn;
-        self.found.push(Found::Finding(Finding::new(&decision, call_id, turn, self.time)));
+        if self.session.findings.len() < MAX_FINDINGS {
+            self.session.findings.push(Finding::new(&decision, call_id, turn, self.time));
+        }
         match decision.reason {
             exit_gate::DESCENDANTS_RUNNING => turn.figures.turns_with_children_running = 1,
             wake_ledger::NOTICE_STRANDED => turn.figures.notices_that_woke_no_one += 1,

@@ -39,7 +39,7 @@ fn a_patch_file_is_read_as_people_keep_it() {
             0,
             &["perCallMaxMs: 120000  (default: 20000)", "probeLimit: 4\n", "\"Mind !!js tags\"", "No problems."],
         );
-        assert_eq!(findings(&session_in(long_waits(0).text(), &text)), [""; 0]);
+        assert_eq!(findings(&session_in(long_waits(0).text(), &text)), ["call-3 lengthen repeated-wait"]);
     }
 }
 

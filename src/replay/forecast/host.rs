@@ -7,11 +7,6 @@ use crate::guard::Guard;
 use crate::protocol::{Ability, Action, Event, Message, Origin, Seen, TurnEnd};
 use crate::replay::world::{AGENT, Phase, World};
 
-/// What the shipped adapter can do, of the things that change when a request is made.
-const ABILITIES: &[Ability] = {
-    use Ability::*;
-    &[Alarm, FollowUp, Inject, PauseGoal, Intercept, Screen, Report, Move, Sleep]
-};
 const MAX_QUEUED: usize = 256;
 /// Far more phases than lie between two requests, so that no log can keep the host going round.
 const MAX_PHASES: usize = 64;
@@ -46,7 +41,7 @@ impl Host {
             drops_reply: false,
             turn: 0,
         };
-        host.send(Event::Host { can: ABILITIES.to_vec() });
+        host.send(Event::Host { can: Ability::ALL.to_vec() });
         host.send(Event::Seen(Seen::default()));
         host
     }

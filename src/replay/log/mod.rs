@@ -104,12 +104,8 @@ impl<'a> Log<'a> {
         Self { inherited_lines, ..self }
     }
 
-    /// Gives `take` each record with its time. Returns warnings of what was left out, and fails
-    /// only if `take` does.
-    pub(super) fn read<E>(
-        mut self,
-        mut take: impl FnMut(Option<u64>, Record) -> Result<(), E>,
-    ) -> Result<Vec<Remark>, E> {
+    /// Gives `take` each record with its time. Returns warnings of what was left out.
+    pub(super) fn read(mut self, mut take: impl FnMut(Option<u64>, Record)) -> Vec<Remark> {
         let (seed_length, mut passed) = (self.header.seed_length.unwrap_or_default(), 0);
         let (mut malformed, mut too_long) = (LeftOut::default(), LeftOut::default());
         let damage = loop {
@@ -133,15 +129,15 @@ impl<'a> Log<'a> {
                 Ok(record.map(|record| (row.time.map(|ms| ms as u64), record)))
             });
             match parsed {
-                Ok(Some((time, record))) => take(time, record)?,
+                Ok(Some((time, record))) => take(time, record),
                 Err(_) if is_ended => malformed.add(number),
                 Ok(None) | Err(_) => {}
             }
         };
         let too_long = too_long.remark("warning.tooLong", "warning.tooLongMany").map(|it| it.with("mib", MAX_LINE_MIB));
-        Ok([malformed.remark("warning.malformed", "warning.malformedMany"), too_long, damage]
+        [malformed.remark("warning.malformed", "warning.malformedMany"), too_long, damage]
             .into_iter()
             .flatten()
-            .collect())
+            .collect()
     }
 }
