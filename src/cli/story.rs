@@ -53,11 +53,12 @@ fn forecast(totals: &Figures, words: Words) -> Vec<String> {
 }
 
 fn deeds(did: &Deeds, words: Words) -> String {
-    let Deeds { refusals, stopped_turns, moves, hints, messages } = *did;
+    let Deeds { refusals, stopped_turns, moves, polls, hints, messages } = *did;
     let all = [
         (refusals, "refusal"),
         (stopped_turns, "stoppedTurn"),
         (moves, "move"),
+        (polls, "poll"),
         (hints, "hint"),
         (messages, "message"),
     ];
@@ -157,7 +158,9 @@ pub(super) fn unread(digest: &Digest, words: Words) -> Vec<(&'static str, Vec<St
 
 fn decision(first: &Decision, times: u64, words: Words) -> String {
     let more = if times > 1 { words.say("turn.more", &[("n", &number(times - 1))]) } else { String::new() };
-    let done = words.say(&format!("done.{}", json_name(first.measure)), &[("subject", &first.subject())]);
+    let (measure, subject) = (json_name(first.measure), first.subject());
+    let sentence = if measure == "hold" && subject.is_empty() { "holdForNothing" } else { &measure };
+    let done = words.say(&format!("done.{sentence}"), &[("subject", &subject)]);
     let reason = first.reason.words.say(words.locale, &[]);
     words.say("turn.wouldHave", &[("done", &done), ("reason", &reason), ("more", &more)])
 }

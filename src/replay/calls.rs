@@ -9,7 +9,8 @@ use super::repeats::Repeats;
 use super::tally::Purpose;
 use super::timeline::{Activity, Mark, Span, Stretch};
 use super::world::Moment;
-use crate::dialect::{Kind, results};
+use crate::classify::text::hash;
+use crate::dialect::{Command, Kind, results};
 use crate::memory::push_bounded;
 use crate::protocol::{Call, CallResult, Event};
 use crate::text::excerpt;
@@ -39,6 +40,8 @@ struct OpenCall {
     kind: Kind,
     /// The start of its command, program or arguments.
     input: String,
+    /// A hash of the tool and the whole of that.
+    wording: u64,
     /// The job that it waits on or looks at, and whether that was still running when it began.
     job: Option<(String, bool)>,
     is_work: bool,
@@ -75,6 +78,10 @@ impl OpenCall {
         self.job.is_some() || matches!(self.kind, Kind::JobList | Kind::AgentWait)
     }
 
+    fn starts_work(&self) -> bool {
+        matches!(&self.kind, Kind::Delegation { .. } | Kind::Command(Command { in_background: true, .. }))
+    }
+
     fn label(&self) -> String {
         match self.kind.job().map(name) {
             Some(job) if self.is_wait() => format!("wait {job}"),
@@ -100,14 +107,15 @@ impl Calls {
         };
         call.input = input[..input.floor_char_boundary(INPUT_BYTES)].to_owned();
         call.job = job.map(|job| (job.to_owned(), world.jobs.is_running(job)));
-        let is_repeat = call.root.is_none() && self.repeats.is_repeat(&call.tool, input);
-        call.is_work = !(is_repeat || call.is_about_jobs() || input.starts_with("sleep "));
+        call.wording = hash((&call.tool, input));
+        let only_waits = call.is_about_jobs() || input.starts_with("sleep ");
+        call.is_work = !(only_waits || call.root.is_none() && self.repeats.is_repeat(call.wording));
 
         // The live guard can ask whether a job exists, and on some hosts whether it has printed more. In a
         // log only the result tells, as it does whether a loop that the guard has stopped is still going on.
-        let reads_unseen = |job| !world.jobs.knows(job) || world.counts_output() && !call.is_wait();
+        let reads_unseen = |job| !world.jobs.knows(job) || world.jobs.counts_output && !call.is_wait();
         let needs_result = !matches!(call.kind, Kind::Program { .. })
-            && (job.is_some_and(reads_unseen) || forecast.has_stopped_a_loop());
+            && (job.is_some_and(reads_unseen) || forecast.has_stopped_a_loop() && !call.starts_work());
         let program = self.program_of(&call).map(|program| program.key());
         // As in the adapter, a nested call is judged only where its program is.
         if call.root.is_none() || program.is_some() {
@@ -137,7 +145,8 @@ impl Calls {
         let mut call = self.open.remove(index);
         let (was_refused, mut deeds) = (result.is_refusal(), result.deeds(call.was_cut_short));
         let is_error = result.is_error || was_refused;
-        if !is_error {
+        // What the guarded agent would not have started does not run in its world.
+        if !is_error && (call.fate == Fate::Made || !call.starts_work()) {
             forecast.host.world.call_ended(&call.tool, &call.kind, call.began, &result.text);
         }
         call.is_work &= !(is_error || results::has_failed(&result.text)) || !forecast.has_stopped_a_loop();
@@ -147,7 +156,7 @@ impl Calls {
         }
         if matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool) && !is_error {
             let is_refused = matches!(call.fate, Fate::Refused | Fate::CutOff);
-            if self.repeats.has_paid(&call.tool, &call.input, &result.text, is_refused) {
+            if self.repeats.has_paid(call.wording, &result.text, is_refused) {
                 forecast.tally.session.rewarding_tools.insert(call.tool.clone());
             }
         }
@@ -161,8 +170,9 @@ impl Calls {
         let decisions = forecast.tally.session.findings.len();
         self.close(call, is_shown.then(|| CallResult { is_error, ..CallResult::new("", result.text) }), forecast);
         // A command may print words like the guard's, where the guard has no cause to act.
-        let is_credible = u64::from(forecast.tally.is_guarded || forecast.tally.session.findings.len() > decisions);
-        (deeds.hints, deeds.moves) = (deeds.hints * is_credible, deeds.moves * is_credible);
+        if !forecast.tally.is_guarded && forecast.tally.session.findings.len() == decisions {
+            (deeds.hints, deeds.moves, deeds.polls) = (0, 0, 0);
+        }
         forecast.tally.guard_did(deeds);
     }
 
@@ -195,7 +205,8 @@ impl Calls {
     fn judge(&mut self, open: &mut OpenCall, forecast: &mut Forecast) {
         let Some(call) = open.unjudged.take() else { return };
         let (id, job) = (open.root.as_ref().unwrap_or(&open.id), open.job.clone().map(|(job, _)| job));
-        open.fate = forecast.call_recorded(Recorded { call, id, job, is_work: open.is_work });
+        open.fate =
+            forecast.call_recorded(Recorded { call, id, job, is_work: open.is_work, starts_work: open.starts_work() });
         if let Some(program) = self.program_of(open).filter(|_| open.fate == Fate::Refused) {
             program.fate = Fate::Refused;
         }
@@ -207,8 +218,8 @@ impl Calls {
         let refused = would_refuse || call.mark == Some(Mark::Refused);
         let output = result.as_ref().filter(|_| refused).map(|result| excerpt(&result.text)).unwrap_or_default();
         let (jobs, time) = (&forecast.host.world.jobs, call.began.ms..forecast.host.world.now.ms);
-        let ended_job = call.job.as_ref().filter(|(job, was_running)| *was_running && !jobs.is_running(job));
-        forecast.result_recorded(&call.key(), result, ended_job.map(|(job, _)| &**job));
+        let job = call.job.as_ref().map(|(job, was_running)| (&**job, *was_running && !jobs.is_running(job)));
+        forecast.result_recorded(&call.key(), call.wording, result, job);
         if call.root.is_none() {
             let would = match call.fate {
                 Fate::Made => None,
@@ -219,7 +230,7 @@ impl Calls {
                 Stretch::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
             let purpose = match () {
                 _ if refused && !forecast.tally.blames_waits && !call.is_wait() => Purpose::Loop,
-                _ if refused || call.is_about_jobs() => Purpose::Wait,
+                _ if refused || call.is_about_jobs() || call.fate == Fate::Spared => Purpose::Wait,
                 _ if call.is_work => Purpose::Work,
                 _ => Purpose::Repeat,
             };

@@ -64,6 +64,8 @@ summable! {
         stopped_turns: u64,
         /// Commands that it moved to the background.
         moves: u64,
+        /// Calls that it repeated for the model.
+        polls: u64,
         hints: u64,
         /// Check-ins, nudges, reminders and the like.
         messages: u64,

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use crate::classify;
-use crate::classify::text::hash;
 use crate::memory::push_bounded;
 
 const REMEMBERED_CALLS: usize = 32;
@@ -19,8 +18,7 @@ pub(super) struct Repeats {
 
 impl Repeats {
     /// Whether this call has been made before, with nothing new in between.
-    pub(super) fn is_repeat(&mut self, tool: &str, input: &str) -> bool {
-        let call = hash((tool, input));
+    pub(super) fn is_repeat(&mut self, call: u64) -> bool {
         if let Some((_, is_current)) = self.calls.iter_mut().find(|(other, _)| *other == call) {
             return std::mem::replace(is_current, true);
         }
@@ -30,8 +28,8 @@ impl Repeats {
     }
 
     /// Whether a repeated call has given a new result, although the guard would have refused it or the one before.
-    pub(super) fn has_paid(&mut self, tool: &str, input: &str, result: &str, is_refused: bool) -> bool {
-        let (call, result) = (hash((tool, input)), classify::fingerprint(result));
+    pub(super) fn has_paid(&mut self, call: u64, result: &str, is_refused: bool) -> bool {
+        let result = classify::fingerprint(result);
         let earlier = self.results.iter().rfind(|(other, ..)| *other == call).copied();
         push_bounded(&mut self.results, (call, result, is_refused), REMEMBERED_CALLS);
         earlier.is_some_and(|(_, old_result, was_refused)| old_result != result && (is_refused || was_refused))

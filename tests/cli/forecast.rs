@@ -41,10 +41,21 @@ fn work_that_trips_nothing_changes_nothing() {
 }
 
 #[test]
-fn refusing_one_wait_costs_two_requests_and_frees_its_time() {
-    // Start, the refusal, the turn's end, the read, the answer.
-    let session = check("", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 5);
+fn refusing_one_wait_costs_one_request_and_frees_its_time() {
+    // Start, the refusal, the turn's end, the answer.
+    let session = check("", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 4);
+    check("wakeWithOutput: false", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 5);
     assert_eq!(["freedMs", "loopRequests", "waitRequests"].map(|key| &session[key]), [50_000, 0, 1]);
+}
+
+#[test]
+fn a_job_whose_notice_and_output_both_come_during_a_wait_is_not_read_again() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.background("bash-1").begin("job_output", &wait_arguments("bash-1", 115_000)).pass(5000);
+        let notice = log.job_notice("bash-1");
+        log.insert("next-step", &notice).result(DONE).claim("next-step", &notice).say().end()
+    }
+    check("", play, 3, 4);
 }
 
 #[test]
@@ -55,10 +66,10 @@ fn check_ins_come_for_as_long_as_the_job_runs() {
             .end()
     }
     // They are due after 60 s, 300 s and 1,260 s.
-    check("", |log| waits(log, 1), 4, 6);
-    check("", |log| waits(log, 6), 9, 7);
-    check("", |log| waits(log, 100), 103, 8);
-    check("checkIn: false", |log| waits(log, 100), 103, 5);
+    check("", |log| waits(log, 1), 4, 5);
+    check("", |log| waits(log, 6), 9, 6);
+    check("", |log| waits(log, 100), 103, 7);
+    check("checkIn: false", |log| waits(log, 100), 103, 4);
 }
 
 #[test]
@@ -67,9 +78,9 @@ fn a_model_that_ends_its_turn_anyway_pays_only_for_check_ins() {
         log.background("bash-1").wait("bash-1", 30_000).say().end().pass(idle_ms);
         read_and_answer(log.wake(&log.job_notice("bash-1")))
     }
-    check("", |log| play(log, 5000), 5, 6);
-    check("", |log| play(log, 200_000), 5, 7);
-    check("checkIn: false", |log| play(log, 200_000), 5, 5);
+    check("", |log| play(log, 5000), 5, 5);
+    check("", |log| play(log, 400_000), 5, 6);
+    check("checkIn: false", |log| play(log, 400_000), 5, 4);
 }
 
 #[test]
@@ -81,7 +92,7 @@ fn work_between_waits_is_put_off_and_not_saved() {
             wait_to_the_end(log, 30_000, 1000).say().end()
         },
         5,
-        6,
+        5,
     );
 }
 
@@ -103,7 +114,7 @@ fn a_shortened_wait_costs_a_request_if_it_misses_the_end() {
     }
     assert_eq!(check("", |log| play(log, 15_000), 3, 3)["waitRequests"], 1);
     check("", |log| play(log, 25_000), 3, 4);
-    assert_eq!(check("longWaits: shorten", |log| play(log, 25_000), 3, 5)["freedMs"], 5000);
+    assert_eq!(check("longWaits: shorten", |log| play(log, 25_000), 3, 4)["freedMs"], 5000);
     check("longWaits: hold", |log| play(log, 25_000), 3, 3);
 }
 
@@ -112,7 +123,7 @@ fn a_wait_is_not_refused_once_its_command_is_known_to_be_short() {
     fn build<'a>(log: &'a mut Log, job: &str) -> &'a mut Log {
         log.background(job).begin("job_output", &wait_arguments(job, 115_000)).pass(3000).result(DONE).say().end()
     }
-    check("", |log| build(build(log, "bash-1").prompt(), "bash-2"), 6, 8);
+    check("", |log| build(build(log, "bash-1").prompt(), "bash-2"), 6, 7);
 }
 
 #[test]
@@ -127,12 +138,17 @@ fn a_goal_that_only_loops_is_paused() {
     fn round(log: &mut Log) -> &mut Log {
         poll(log.wake(&log.message(json!({"kind": "goal"}), "Go on.")), 1).say().end()
     }
-    // The sixth and the seventh round are stopped.
+    fn from_the_start(log: &mut Log) -> &mut Log {
+        poll(log.event("goal/change", json!({"goal": {"phase": "active"}})), 1).say().end().repeat(30, round)
+    }
+    // The sixth and the seventh turn are stopped.
+    check("", from_the_start, 62, 14);
+    // Here the first round brings a new result, and five idle ones follow.
     check(
         "",
         |log| log.event("goal/change", json!({"goal": {"phase": "active"}})).say().end().repeat(30, round),
         61,
-        15,
+        13,
     );
 }
 
@@ -168,31 +184,95 @@ fn a_goals_idle_rounds_are_saved_by_the_hold() {
             read_and_answer(log)
         },
         24,
-        4,
+        3,
     );
     assert_eq!(session["findings"][0]["action"], "hold");
     assert_eq!(["idleRounds", "loopRequests"].map(|key| &session[key]), [20, 20]);
 }
 
 #[test]
-fn a_held_turn_costs_its_nudges() {
+fn check_ins_go_on_for_a_long_job_under_a_goal() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.event("goal/change", json!({"goal": {"phase": "active"}})).background("bash-1");
+        wait_to_the_end(log.repeat(37, |log| log.wait("bash-1", 120_000)), 120_000, 1000).say().end()
+    }
+    // They come after 2, 10, 40 and 70 minutes.
+    check("", play, 40, 8);
+}
+
+#[test]
+fn an_agent_that_ends_its_turn_unprompted_is_spared_the_read_and_gets_one_check_in() {
+    fn play(log: &mut Log, idle_ms: u64) -> &mut Log {
+        log.background("bash-1").say().end().pass(idle_ms);
+        read_and_answer(log.wake(&log.job_notice("bash-1")))
+    }
+    check("", |log| play(log, 200_000), 4, 3);
+    check("", |log| play(log, 9_000_000), 4, 4);
+}
+
+#[test]
+fn idle_rounds_end_in_a_pause_however_fast_they_were_recorded() {
+    fn rounds(log: &mut Log) -> &mut Log {
+        log.event("goal/change", json!({"goal": {"phase": "active"}})).say().end();
+        log.repeat(50, |log| log.wake(&log.message(json!({"kind": "goal"}), "Go on.")).say().end())
+    }
+    let session = check("", rounds, 51, 6);
+    assert_eq!(
+        (findings(&session).last().unwrap().as_str(), &session["idleRounds"]),
+        ("- pause idle-rounds", &json!(50))
+    );
+    // Work that the log shows later is still done.
+    check("", |log| rounds(log).prompt().bash("touch a", "").say().end(), 53, 8);
+}
+
+#[test]
+fn a_paced_poll_is_repeated_by_the_guard() {
+    fn look<'a>(log: &'a mut Log, result: &str) -> &'a mut Log {
+        log.begin("bash", &json!({"command": "sleep 30; gh pr checks 7"})).pass(30_000).result(result)
+    }
+    // The second call makes five looks, and the third the other six.
+    let session = check("", |log| look(log.repeat(11, |log| look(log, "pending")), "pass").say().end(), 13, 4);
+    assert!(findings(&session).contains(&"call-2 repeat paced-poll".to_owned()), "{:?}", findings(&session));
+    // A model that gives up still gives its answer.
+    check("", |log| log.repeat(4, |log| look(log, "pending")).say().end(), 5, 3);
+}
+
+#[test]
+fn a_job_that_is_not_started_again_sends_no_more_notices() {
+    fn relaunch(log: &mut Log, times: usize) -> &mut Log {
+        (0..times).fold(log, |log, n| {
+            let job = format!("bash-{n}");
+            log.background(&job).say().end();
+            log.wake(&log.job_notice(&job)).call("job_output", json!({ "job_id": job }), "boom\n[status: failed]")
+        })
+    }
+    let guarded = |times| {
+        let session = session(relaunch(Log::new(4).prompt(), times).say().end());
+        session["requests"].as_i64().unwrap() + session["netRequests"].as_i64().unwrap()
+    };
+    // It is refused by the ninth round, and each round before that takes two requests.
+    assert!((10..=18).contains(&guarded(20)), "{}", guarded(20));
+    assert_eq!(guarded(20), guarded(40));
+}
+
+#[test]
+fn a_subagent_is_taken_to_be_at_work_so_only_fixed_nudges_cost() {
     fn play(log: &mut Log, child_ms: u64) -> &mut Log {
         log.call("subagent", json!({"description": "audit"}), "started subagent kid").say().end().pass(child_ms);
         log.wake(&log.settlement("kid")).say().end()
     }
     check("", |log| play(log, 50_000), 3, 3);
-    // After 1, 3 and 7 minutes.
-    check("", |log| play(log, 500_000), 3, 6);
+    check("", |log| play(log, 500_000), 3, 3);
     check("nudgeBackoff: false", |log| play(log, 500_000), 3, 11);
     check("nudge: false", |log| play(log, 500_000), 3, 3);
 }
 
 #[test]
-fn a_subagent_that_is_held_for_its_job_goes_on_to_read_it() {
+fn a_subagent_that_is_held_for_its_job_answers_again() {
     let mut log = Log::with_header(4, json!({"origin": "subagent", "parentSession": "p"}));
     let session = session(log.prompt().background("bash-1").say().end());
     assert_eq!(findings(&session), ["- hold job-would-die"]);
-    assert_eq!([&session["netRequests"], &session["freedMs"]], [2, 0]);
+    assert_eq!([&session["netRequests"], &session["freedMs"]], [1, 0]);
 }
 
 #[test]
@@ -203,14 +283,15 @@ fn a_subagent_that_has_worked_since_it_started_its_job_is_reminded_once() {
 }
 
 #[test]
-fn a_wake_costs_a_read_and_an_answer_and_a_parked_notice_saves_its_turn() {
+fn a_wake_costs_an_answer_and_a_parked_notice_saves_its_turn() {
     fn play(log: &mut Log) -> &mut Log {
         log.background("bash-1").background("bash-2").say().end();
         log.wake(&log.job_notice("bash-1")).bash("make check", "ok");
         let notice = log.job_notice("bash-2");
         read_and_answer(log).insert("next-step", &notice)
     }
-    check("", play, 6, 8);
+    check("", play, 6, 6);
+    check("wakeWithOutput: false", play, 6, 8);
     check("maxConsecutiveWakes: 0", play, 6, 3);
 }
 
@@ -224,7 +305,7 @@ fn a_moved_command_costs_a_wake_and_frees_the_rest_of_its_time() {
             log.pass(25_000).result("built").claim("next-step", &steer).say().end()
         },
         2,
-        4,
+        3,
     );
     assert_eq!(findings(&session), ["- move person-steered", "call-1 hint person-steered"]);
     assert_eq!([&session["freedMs"], &session["foregroundMs"]], [25_000, 30_000]);

@@ -32,7 +32,10 @@ fn a_stopped_turn_counts_each_denied_call_but_none_in_its_closing_reply() {
     log.step().event("assistant/message", json!({"message": {"content": []}, "usage": {"inputTokens": 0}})).end();
     log.wake(&log.message(json!({"kind": "wait-guard"}), "[wait-guard] Check-in")).say().end();
     let session = session(&log);
-    assert_eq!(session["guardDid"], json!({"refusals": 3, "stoppedTurns": 1, "moves": 0, "hints": 1, "messages": 1}));
+    assert_eq!(
+        session["guardDid"],
+        json!({"refusals": 3, "stoppedTurns": 1, "moves": 0, "polls": 0, "hints": 1, "messages": 1})
+    );
     assert_eq!(["requests", "netRequests", "netTokens", "freedMs"].map(|key| &session[key]), [8, 0, 0, 0]);
     let report = report(&log);
     assert!(report.contains("The guard left 3 refusals, 1 stopped turn, 1 hint, 1 message to the model."), "{report}");
@@ -68,6 +71,18 @@ fn holds_and_moves_are_shown_as_what_they_are() {
     assert_eq!([&session["heldMs"], &session["guardDid"]["moves"]], [30_000, 1]);
     let report = report(&log);
     assert!(report.contains("bash (was moved to the background) → reply (30 s, the turn was kept open)"), "{report}");
+}
+
+#[test]
+fn the_guards_own_reads_and_polls_are_counted_and_are_no_requests() {
+    let mut log = Log::new(4);
+    let section = "You will be woken. That is a pause and not your final answer, so just say what you wait for.";
+    assert_eq!(session(log.prompt().event("system/message", json!({ "text": section })))["guarded"], true);
+    log.bash("sleep 30; gh pr checks 7", "pass\n[wait-guard] This call was repeated 3 time(s) for you, at your pace.");
+    let output = log.message(json!({"kind": "wait-guard"}), "[wait-guard] job_output has been called for you.");
+    let session = session(log.event("user/message", output).say().end());
+    assert_eq!(["polls", "hints", "messages"].map(|key| &session["guardDid"][key]), [1, 0, 1]);
+    assert_eq!(session["requests"], 2);
 }
 
 #[test]

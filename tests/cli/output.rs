@@ -19,7 +19,7 @@ Replayed 1 session, from 2027-01-15 08:00 to 2027-01-15 08:03.
 The settings are the defaults. Use --config to try others.
 
 Recorded without the guard: 2 turns, 4 model requests, 4,080 tokens
-The guard would cost about 3 model requests more: 7 instead of 4.
+The guard would cost about 2 model requests more: 6 instead of 4.
 You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
 
   Time blocked in waits on jobs               3 min 50 s
@@ -39,7 +39,7 @@ Worst turns
    Would have refused `job_output bash-1`: longer than one wait may last.
    Would have woken the agent for `bash-1`: a check-in, as the job was still running.
    Would have woken the agent for `bash-1 finished`: a job had finished, and the host had left the agent idle.
-   Expected: 3 model requests more, 3 min 51 s back.
+   Expected: 2 model requests more, 3 min 51 s back.
 
 2. one · project · 2027-01-15 08:00 · turn 1
    log
@@ -51,7 +51,7 @@ Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait
 
 - id: wait-guard
   config:
-    # If you pay by the request: refusing waits would cost about 3 model requests here.
+    # If you pay by the request: refusing waits would cost about 2 model requests here.
     longWaits: \"hold\"
 ";
     // The tokens depend on the length of the guard's part of the system prompt.

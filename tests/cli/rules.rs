@@ -293,7 +293,9 @@ fn a_session_may_have_more_jobs_and_children_than_are_remembered() {
     for n in 0..300 {
         let (job, child) = (json!({"jobId": format!("bash-{n}")}), format!("kid-{n}"));
         let settlement = log.settlement(&child);
-        receive(delegate(log.event("job/registered", job.clone()).event("job/settled", job), &child), settlement);
+        log.event("job/registered", job.clone()).event("job/settled", job);
+        log.call("subagent", json!({ "prompt": child }), &format!("started subagent {child}"));
+        receive(&mut log, settlement);
     }
     assert_eq!(findings_at_calls(&session(log.wait("first", 1000).end())), ["call-302 refuse job-too-old"]);
 }

@@ -1,7 +1,9 @@
 // The same models play with and without the guard. Replay of the bare log must foretell the difference.
 
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,44 +19,62 @@ const CONFIG = { perCallMaxMs: 1500, checkInMs: 3_600_000, firstWaitMs: 3_600_00
 const hasSaid = (session, text) =>
   session.events.some(({ type, data }) => type === 'assistant/message' && JSON.stringify(data.message).includes(text));
 const answered = (session, text) => session.until(() => hasSaid(session, text) && session.status === 'idle');
-const isResting = async (session) =>
-  (session.turnEnds.length > 0 && session.status === 'idle') ||
-  /Turn held/.test((await session.command('/wait-guard')).text) ||
-  sleep(100, false);
+/** The model has ended its turn in words, whether or not the guard keeps that turn open. */
+const isResting = (session) =>
+  session.answers.length > 0 && session.events.findLast(({ type }) => type.startsWith('step/')).type === 'step/end';
 
-/** The job ends once the bare model has made `calls` calls, or the guarded one rests. */
-function building(model, { calls }) {
+/** The job ends once the model rests, or has made `calls` calls. A guarded one may make `guardedCalls`. */
+function building(model, { calls = Infinity, guardedCalls = Infinity }) {
   return async (host, isGuarded) => {
     const job = host.latch();
     const session = await host.begin(model(job.command));
     const callsMade = () => session.events.filter(({ type }) => /call$|dispatch-start$/.test(type)).length;
-    await session.until(isGuarded ? isResting : () => callsMade() >= calls);
+    await session.until(() => isResting(session) || callsMade() >= (isGuarded ? guardedCalls : calls));
     job.open();
     return answered(session, BUILT);
   };
 }
 
 /**
- * For sessions in which the guard's timers run. The job ends while the model is making a request: for the bare
- * model the one after `calls` calls, and for the guarded one the answer to its last check-in. The request lasts
- * until the notice has come, so no further timer can slip in on a slow machine.
+ * For sessions in which the guard's timers run. The job lasts for `calls` calls of the bare model, which block for
+ * `blocksMs` each. For the guarded model it ends at the last check-in that is due within that time, by the gaps that
+ * the check-ins themselves announce. It ends during a request, which lasts until the notice has come, so no further
+ * timer can slip in on a slow machine.
  */
-function outlasting(model, { calls, checkIns }) {
+function outlasting(model, { calls, blocksMs }) {
   return async (host, isGuarded) => {
     const job = host.latch();
     const next = model(job.command);
+    const isTime = ({ texts }) => {
+      if (!isGuarded) return session.calls.filter(blocks).length >= calls;
+      const gaps = [...texts.join().matchAll(/next check-in is in ([\d.]+) s/g)].map(([, seconds]) => seconds * 1000);
+      return gaps.length > 0 && gaps.reduce((sum, gap) => sum + gap, blocksMs) > calls * blocksMs;
+    };
     let hasEnded = false;
     const session = await host.begin(async (script, n) => {
-      const isTime = isGuarded ? script.texts.join().split('Check-in:').length > checkIns : n >= calls;
-      if (isTime && !hasEnded) {
+      if (n > 1 && !hasEnded && isTime(script)) {
         hasEnded = true;
         job.open();
         await session.until(async () => (await session.state()).inbox.length > 0);
       }
       return next(script, n);
     });
-    return answered(session, BUILT);
+    await answered(session, BUILT);
+    return Object.assign(session, { blocksMs });
   };
+}
+
+const blocks = (call) => /"wait":true|"sleep 3/.test(call.arguments);
+
+/** A session's log as an idle machine writes it: a call that blocks takes `blocksMs`, and all else a millisecond. */
+function onIdleMachine({ id, events, blocksMs }, format) {
+  let time = 0;
+  const retimed = events.map((event) => {
+    const at = time;
+    time += event.type === 'tool/call' && blocks(event.data) ? blocksMs : 1;
+    return { ...event, time: at };
+  });
+  return [{ type: 'session', version: format, id }, ...retimed].map((row) => `${JSON.stringify(row)}\n`).join('');
 }
 
 const way = (name, options) => (command) => builder(name, command, options);
@@ -63,7 +83,7 @@ const way = (name, options) => (command) => builder(name, command, options);
 const repeating = (step, takesAdvice) => (command) => (script, n) => {
   if (n === 0) return background(`(${command}) | tee ${script.id}.log`);
   if (/^opened$|"opened\\n/m.test(script.texts.join('\n'))) return say(BUILT);
-  return takesAdvice && /refused/i.test(script.texts.at(-1)) ? say('It is still running.') : step(script);
+  return takesAdvice && /refused/i.test(script.texts.join()) ? say('It is still running.') : step(script);
 };
 const inProgram = (script) =>
   program(`return await tools.job_output(${JSON.stringify(waitOnJob(50_000)(script).calls[0].args)})`);
@@ -80,16 +100,27 @@ const looping = (step, takesAdvice) => (host) =>
 
 const SESSIONS = {
   'work that trips nothing': (host) => host.play([bash('touch a'), bash('touch b')]),
+  'ending its turn to wait': building(way('ends its turn'), {}),
   'one long wait': building(way('waits'), { calls: 2 }),
-  'one long wait, sent again when it is refused': building(repeating(waitOnJob(115_000), false), { calls: 2 }),
+  'one long wait, sent again when it is refused': building(repeating(waitOnJob(115_000), false), {
+    calls: 2,
+    guardedCalls: 3,
+  }),
   'one long wait in a program': building(repeating(inProgram, true), { calls: 3 }),
-  'sleeping, then reading the log': outlasting(sleeping, { calls: 2, checkIns: 1 }),
-  'waits that outlast a check-in': outlasting(way('waits', { timeoutMs: 2000 }), { calls: 2, checkIns: 1 }),
+  'sleeping, then reading the log': outlasting(sleeping, { calls: 1, blocksMs: 3000 }),
+  'waits that outlast a check-in': outlasting(way('waits', { timeoutMs: 2000 }), { calls: 2, blocksMs: 2000 }),
   'polling a job, whatever it is told': building(way('polls'), { calls: 15 }),
   'polling a file, until it is refused': looping(bash('tail -n 3 missing.log'), true),
   'polling a file, whatever it is told': looping(bash('tail -n 3 missing.log'), false),
   'a failing command, until it is refused': looping(bash('./absent.sh'), true),
   'a failing command, whatever it is told': looping(bash('./absent.sh'), false),
+  'a job that crashes, started again until that is refused': (host) =>
+    host.play(
+      times(40, (script, n) => {
+        if (/Refused/.test(script.texts.join())) return say('No luck.');
+        return n % 2 === 0 ? background('echo no disk; exit 1') : waitOnJob(1000)(script);
+      }),
+    ),
   'a long wait under a goal': building(way('waits', { rounds: 200 }), { calls: 3 }),
 
   async 'idle rounds under a goal'(host, isGuarded) {
@@ -105,13 +136,6 @@ const SESSIONS = {
     });
     if (isGuarded) await session.until(isResting).then(job.open);
     return answered(session, BUILT);
-  },
-
-  async 'a loop in every round of a goal'(host) {
-    const goal = call('create_goal', { objective: 'Ship it.', max_goal_rounds: 12 });
-    const round = [bash('tail -n 3 missing.log'), say('Not there yet.')];
-    const session = await host.begin((_script, n) => (n === 0 ? goal : round[(n - 1) % 2]));
-    return session.until(() => /paused|blocked/.test(goalPhase(session)) && session.status === 'idle');
   },
 
   async 'an answer given while a subagent runs'(host, isGuarded) {
@@ -156,16 +180,67 @@ const SESSIONS = {
   },
 };
 
-/** Each session's requests, beside the replay of its log. */
-async function playAll(isGuarded) {
-  const host = await Host.start({ plugin: isGuarded, config: CONFIG });
+/** A goal of twelve rounds, in each of which the model takes these steps. */
+const inEveryRound = (round) => async (host) => {
+  const goal = call('create_goal', { objective: 'Ship it.', max_goal_rounds: 12 });
+  const session = await host.begin((_script, n) => (n === 0 ? goal : round[(n - 1) % round.length]));
+  return session.until(() => /paused|blocked/.test(goalPhase(session)) && session.status === 'idle');
+};
+
+/** A model that polls a server of the test's own, whose answer changes at the 25th look. */
+const polling = (stepsFor) => async (host) => {
+  let looks = 0;
+  const server = createServer((_request, response) => response.end(++looks < 25 ? 'pending' : 'merged'));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
-    const played = await Promise.all(Object.values(SESSIONS).map((play) => play(host, isGuarded)));
+    const steps = stepsFor(`curl -s --noproxy '*' http://127.0.0.1:${server.address().port}/`);
+    const model = (script, n) => (/^merged/m.test(script.texts.join('\n')) ? say('Merged.') : steps[n % steps.length]);
+    return await answered(await host.begin(model), 'Merged.');
+  } finally {
+    server.close();
+  }
+};
+
+const GOALS = {
+  'a long job under a goal': outlasting(way('waits', { rounds: 200, timeoutMs: 400 }), { calls: 17, blocksMs: 400 }),
+  'a goal whose rounds only say what is missing': inEveryRound([say('I need the credentials.')]),
+  'a goal whose rounds only look at the goal': inEveryRound([call('get_goal'), say('Not done.')]),
+  'a loop in every round of a goal': inEveryRound([bash('tail -n 3 missing.log'), say('Not there yet.')]),
+};
+
+const POLLS = {
+  'a paced poll': polling((look) => [bash(`sleep 0.2; ${look}`)]),
+  'a poll with a call for each pause': polling((look) => [bash(look), bash('sleep 0.2')]),
+};
+
+/** The sessions with their settings. The later ones scale the guard's times down, so that an hour takes seconds. */
+const GROUPS = [
+  [SESSIONS, CONFIG],
+  [GOALS, { perCallMaxMs: 100, checkInMs: 50 }],
+  [POLLS, { pacedPollMs: 100 }],
+];
+
+/** Each session's requests by its name, beside the replay of its log. */
+async function playAll(isGuarded) {
+  const host = await Host.start({ plugin: isGuarded });
+  const file = (name, text) => (writeFileSync(join(host.folder, name), text), join(host.folder, name));
+  const play = (sessions, config) =>
+    Promise.all(Object.entries(sessions).map(async ([name, run]) => [name, await run(host, isGuarded), config]));
+  try {
+    const played = [];
+    for (const [sessions, config] of GROUPS) {
+      if (isGuarded) await host.rpc('remount', 'wait-guard', config);
+      played.push(...(await play(sessions, config)));
+    }
     await host.shutDown();
-    const config = join(host.folder, 'config.json');
-    writeFileSync(config, JSON.stringify(CONFIG));
-    const logs = replay(host, '--config', config);
-    return played.map(({ id, requests }) => ({ requests: requests.length, log: logs.find((log) => log.id === id) }));
+    const replayWith = (config, ...logs) => replay(host, '--config', file('config', JSON.stringify(config)), ...logs);
+    const logs = new Map(GROUPS.map(([, config]) => [config, replayWith(config)]));
+    const withLog = ([name, session, config]) => {
+      let log = logs.get(config).find(({ id }) => id === session.id);
+      if (session.blocksMs && !isGuarded) [log] = replayWith(config, file('log', onIdleMachine(session, log.format)));
+      return [name, { requests: session.requests.length, log }];
+    };
+    return Object.fromEntries(played.map(withLog));
   } finally {
     await host.close();
   }
@@ -184,15 +259,16 @@ describe('the forecast', () => {
   let bare, guarded;
   before(async () => ([bare, guarded] = await Promise.all([playAll(false), playAll(true)])));
 
-  for (const [index, name] of Object.keys(SESSIONS).entries()) {
-    it(`is within one request: ${name}`, (test) => assertForetold(test, bare[index], guarded[index]));
+  for (const name of GROUPS.flatMap(([sessions]) => Object.keys(sessions))) {
+    it(`is within one request: ${name}`, (test) => assertForetold(test, bare[name], guarded[name]));
   }
 
   it('gives way to what the guard did, in a log recorded with it', () => {
-    const did = (name) => guarded[Object.keys(SESSIONS).indexOf(name)].log.guardDid;
+    const did = (name) => guarded[name].log.guardDid;
     const { refusals, stoppedTurns, hints } = did('polling a file, whatever it is told');
-    assert.deepEqual({ stoppedTurns, hints }, { stoppedTurns: 1, hints: 1 });
-    assert.ok(refusals >= 3, `${refusals} refusals`);
+    assert.deepEqual({ refusals, stoppedTurns, hints }, { refusals: 3, stoppedTurns: 1, hints: 1 });
+    assert.notEqual(did('a paced poll').polls, 0);
+    assert.equal(did('a message during a foreground command').moves, 1);
     assert.notEqual(did('waits that outlast a check-in').messages, 0);
   });
 });

@@ -1,9 +1,12 @@
 //! A host in miniature. It runs one agent's turns under a real guard, and carries out the guard's actions.
 
+use std::collections::VecDeque;
+
 use super::underway::Underway;
 use crate::config::{Config, Mode};
 use crate::decision::Decision;
 use crate::guard::Guard;
+use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Ability, Action, Event, Message, Origin, Seen, TurnEnd};
 use crate::replay::world::{AGENT, Phase, World};
 
@@ -17,8 +20,14 @@ pub(in crate::replay) struct Host {
     pub(super) calls: Vec<Underway>,
     /// What the guard has decided since this was last emptied, each with the log's id of the call concerned.
     pub(super) decisions: Vec<(Decision, Option<String>)>,
-    /// The guard has parked a notice or paused the goal, so nothing is done until the person writes.
+    /// The guard has parked a notice, so nothing is done until the person writes.
     pub(super) is_halted: bool,
+    /// The guard has paused the goal since this was last cleared.
+    pub(super) has_paused_goal: bool,
+    /// The ended jobs whose output the guarded model has been given, and the recorded one has yet to read.
+    pub(super) outputs_given: VecDeque<String>,
+    /// How far the guard's clock is ahead of the session's.
+    skipped_ms: u64,
     alarm_at: Option<u64>,
     hold_timer_at: Option<u64>,
     intercepts: bool,
@@ -35,6 +44,9 @@ impl Host {
             calls: Vec::new(),
             decisions: Vec::new(),
             is_halted: false,
+            has_paused_goal: false,
+            outputs_given: VecDeque::new(),
+            skipped_ms: 0,
             alarm_at: None,
             hold_timer_at: None,
             intercepts: false,
@@ -52,7 +64,7 @@ impl Host {
 
     /// Carries out the actions that concern the agent, and returns them all for the caller's own.
     pub(super) fn send_about(&mut self, agent: &str, call: Option<String>, event: Event) -> Vec<Action> {
-        let response = self.guard.handle(self.world.now.ms, agent, event, &self.world);
+        let response = self.guard.handle(self.world.now.ms.saturating_add(self.skipped_ms), agent, event, &self.world);
         self.decisions.extend(response.decisions.into_iter().map(|decision| (decision, call.clone())));
         response.actions.iter().for_each(|action| self.carry_out(action));
         response.actions
@@ -77,12 +89,27 @@ impl Host {
                 self.world.inbox.iter_mut().for_each(|pending| pending.next_turn |= pending.id == *message);
             }
             Action::Park => self.is_halted = true,
-            Action::PauseGoal { .. } => (self.world.has_goal, self.is_halted) = (false, true),
+            Action::PauseGoal { .. } => (self.world.has_goal, self.has_paused_goal) = (false, true),
+            Action::Read { job, .. } => self.give_output(job),
             Action::Intercept { .. } => self.intercepts = true,
             Action::EndWaits => self.calls.iter_mut().for_each(|call| call.end_wait(now)),
             Action::Move { call, marker, .. } => self.move_to_job(call, marker),
             _ => {}
         }
+    }
+
+    pub(super) fn give_output(&mut self, job: &str) {
+        if !self.world.jobs.is_running(job) {
+            push_bounded(&mut self.outputs_given, job.to_owned(), MAX_JOBS);
+        }
+    }
+
+    /// Lets the time of the present hold pass for the guard alone.
+    pub(super) fn skip_hold(&mut self) {
+        let now = self.world.now.ms;
+        let left_ms = self.hold_timer_at.as_mut().map_or(0, |at| std::mem::replace(at, now).saturating_sub(now));
+        self.skipped_ms = self.skipped_ms.saturating_add(left_ms);
+        self.alarm_at = self.alarm_at.map(|at| at.saturating_sub(left_ms));
     }
 
     /// What the guard adds to the system prompt.
@@ -117,10 +144,22 @@ impl Host {
 
     pub(super) fn fire_timers(&mut self) {
         let now = self.world.now.ms;
+        let parent = || Some(AGENT.to_owned());
+        for (child, has_started) in std::mem::take(&mut self.world.children.changes) {
+            let start =
+                [Event::ChildStarted { parent: parent() }, Event::Seen(Seen { parent: parent(), ..Seen::default() })];
+            for event in if has_started { start } else { [Event::Gone {}, Event::ChildEnded {}] } {
+                self.send_about(&child, None, event);
+            }
+        }
         if self.alarm_at.take_if(|at| *at <= now).is_some() {
             self.send(Event::Alarm {});
         }
         if self.hold_timer_at.take_if(|at| *at <= now).is_some() && self.world.phase == Phase::Held {
+            // A log does not show what its subagents do, so each is taken to have just made a step.
+            for child in self.world.children.running() {
+                self.send_about(&child, None, Event::Delivered { source: "plugin".to_owned() });
+            }
             self.send(Event::Timer {});
         }
     }
@@ -177,6 +216,9 @@ impl Host {
         }
         for message in &messages {
             self.send(Event::Delivered { source: message.source.clone() });
+        }
+        if !messages.is_empty() {
+            self.send(Event::Step { messages: messages.clone() });
         }
         let actions = if std::mem::take(&mut self.intercepts) { self.send(Event::Request {}) } else { Vec::new() };
         self.drops_reply = actions.contains(&Action::Screen { needs_call: true });

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! recorded   start · wait 115 s ·························· answer     3 requests
-//! guarded    start · wait, refused · end the turn · read · answer     5 requests
+//! guarded    start · wait, refused · end the turn ········ answer     4 requests
 //! ```
 //!
 //! The real rules decide what the guard does, timers included, in the simulated `host`. This file holds
@@ -11,6 +11,7 @@
 //! - It makes the recorded calls, at the recorded times, and does all the recorded work in the end.
 //! - It ends its turn when a wait is refused, and does not wait for that job or look at it until it has ended.
 //! - It answers each message from the guard with one request, and ends its turn again.
+//! - The rounds of its goal go as recorded, however long the guard puts them off.
 //! - It goes on with a refused loop until the guard ends its turn. A model that takes the advice needs two
 //!   requests fewer than that, so its second refusal is not counted, which lies between the two.
 
@@ -21,13 +22,16 @@ use host::Host;
 
 use super::found::cuts_a_loop;
 use super::tally::Tally;
-use super::world::{AGENT, Phase, World};
+use super::world::{Phase, World};
 use crate::config::Config;
 use crate::decision::{Decision, Measure};
+use crate::dialect::results;
 use crate::protocol::{Call, CallResult, Event, Message, Origin, SessionKind, TurnEnd};
 
 /// The rule whose refusals are of waits, not of loops.
 const WAIT_BUDGET: &str = "wait-budget";
+/// The reason for which the guard puts off the next round of a goal.
+const IDLE_ROUNDS: &str = "idle-rounds";
 /// A usual figure for English.
 const BYTES_PER_TOKEN: u64 = 4;
 /// Far more than the guard asks for at one moment.
@@ -40,6 +44,8 @@ enum Detour {
     Awaits(String),
     /// The guard has ended its turn.
     Stopped,
+    /// The guard has paused its goal, or refused to start the same work again. Nothing will wake it.
+    GaveUp,
 }
 
 /// What becomes of a recorded call.
@@ -63,6 +69,8 @@ pub(super) struct Recorded<'a> {
     pub job: Option<String>,
     /// It does more than wait, or repeat itself.
     pub is_work: bool,
+    /// It starts a job or a subagent.
+    pub starts_work: bool,
 }
 
 pub(super) struct Forecast {
@@ -78,8 +86,8 @@ pub(super) struct Forecast {
     is_step_over: bool,
     /// The guarded model has been woken by something that the recorded one has yet to read.
     pub is_ahead: bool,
-    /// A job that has ended out of step with the log, and whether the guarded model has its output.
-    ended_job: Option<(String, bool)>,
+    /// A job that has ended, and whose output the guarded model will not get from any call in the log.
+    missed_job: Option<String>,
     /// When a wait returned that the guard had lengthened.
     returned_at: Option<u64>,
     refusals_in_a_row: u32,
@@ -96,7 +104,7 @@ impl Forecast {
             is_request_unmade: false,
             is_step_over: true,
             is_ahead: false,
-            ended_job: None,
+            missed_job: None,
             returned_at: None,
             refusals_in_a_row: 0,
         }
@@ -120,7 +128,7 @@ impl Forecast {
         (self.is_request_unmade, self.is_step_over) = (true, false);
     }
 
-    pub(super) fn call_recorded(&mut self, Recorded { call, id, job, is_work }: Recorded) -> Fate {
+    pub(super) fn call_recorded(&mut self, Recorded { call, id, job, is_work, starts_work }: Recorded) -> Fate {
         let is_in_step = self.host.world.phase == Phase::Calling && !self.is_request_unmade;
         let is_made = match &call.program {
             Some(program) => self.host.is_in(program),
@@ -140,6 +148,9 @@ impl Forecast {
         self.refusals_in_a_row += 1;
         self.tally.forecast(-i64::from(self.refusals_in_a_row == 2));
         if self.host.decisions.iter().any(|(decision, _)| cuts_a_loop(decision)) {
+            if starts_work && !self.tally.is_guarded {
+                (self.detour, self.is_told_to_reply) = (Some(Detour::GaveUp), true);
+            }
             return Fate::Refused;
         }
         // The call cannot work as it stands, so the model makes it again in another way.
@@ -147,23 +158,39 @@ impl Forecast {
         Fate::Made
     }
 
-    /// `ended_job` is a job whose end the recorded model has learned of from this call.
-    pub(super) fn result_recorded(&mut self, key: &str, result: Option<CallResult>, ended_job: Option<&str>) {
+    /// `job` is the job that the call was about, and whether the recorded model has learned of its end from it.
+    pub(super) fn result_recorded(
+        &mut self,
+        key: &str,
+        wording: u64,
+        result: Option<CallResult>,
+        job: Option<(&str, bool)>,
+    ) {
         let was_in_it = self.host.is_in(key);
+        if let Some(result) = &result {
+            self.host.look(key, wording, result);
+            // Only now does the log show what the guard read for the model.
+            let given = &mut self.host.outputs_given;
+            let place = given.iter().position(|given| !was_in_it && job.is_some_and(|(job, _)| job == given));
+            if let Some(job) = place.and_then(|place| given.remove(place)) {
+                self.host.send(Event::JobRead { job, text: result.text.clone() });
+                return;
+            }
+        }
         self.host.finish(key, result);
         self.return_calls();
         let (moved, now) = (underway::moved_job(key), self.host.world.now);
         if self.host.world.jobs.is_running(&moved) {
             self.host.world.jobs.set_status(&moved, "completed", now);
             self.notify(&moved);
-        } else if let Some(job) = ended_job.filter(|_| !was_in_it) {
+        } else if let Some((job, true)) = job.filter(|_| !was_in_it) {
             self.notify(job);
         }
     }
 
     /// The log has no notice for a job whose end the recorded model saw for itself.
     fn notify(&mut self, job: &str) {
-        self.ended_job.get_or_insert((job.to_owned(), false));
+        self.missed_job = Some(job.to_owned());
         if self.host.world.is_resting() {
             self.host.insert(self.host.notice_of(job));
         }
@@ -188,9 +215,10 @@ impl Forecast {
 
     pub(super) fn turn_ended(&mut self, end: TurnEnd) {
         self.detour.take_if(|detour| *detour == Detour::Stopped);
+        self.host.outputs_given.clear();
         if end == TurnEnd::Stopped {
             self.host.world.inbox.clear();
-            (self.detour, self.ended_job) = (None, None);
+            (self.detour, self.missed_job) = (None, None);
         }
         if end != TurnEnd::Completed {
             self.host.world.has_goal = false;
@@ -207,6 +235,11 @@ impl Forecast {
         if matches!(origin, Origin::Guard | Origin::Goal) || is_reminder && self.host.world.is_resting() {
             return;
         }
+        if self.detour == Some(Detour::GaveUp) && origin != Origin::Person {
+            return;
+        }
+        self.detour.take_if(|detour| *detour == Detour::GaveUp);
+        let job = results::noticed_job(&message.text).map(str::to_owned);
         // The host left the recorded agent idle, so the log does not show what a wake would have led to.
         let is_stranded = !self.is_log_busy && !message.next_turn && phase == Phase::Idle;
         if phase == Phase::Idle && self.is_log_busy {
@@ -216,24 +249,24 @@ impl Forecast {
         }
         self.host.insert(message);
         if is_stranded && self.host.world.has_queued_turn() {
-            self.ended_job = Some((String::new(), false));
-            self.is_told_to_reply = true;
+            (self.missed_job, self.is_told_to_reply) = (job, true);
         }
     }
 
     /// News has reached the recorded model, so what it does next is a reaction to that.
     pub(super) fn news_recorded(&mut self) {
-        (self.detour, self.is_ahead) = (None, false);
+        self.detour.take_if(|detour| *detour != Detour::GaveUp);
+        self.is_ahead = false;
     }
 
     /// The log of a headless run or a subagent ends where its held turn would have gone on to hear the result.
     pub(super) fn finish(&mut self) {
         let world = &mut self.host.world;
         if world.phase == Phase::Held && world.kind() != SessionKind::Interactive {
-            self.ended_job = world.jobs.end_all(world.now).map(|job| (job, false));
+            self.missed_job = world.jobs.end_all(world.now);
             world.children.end_all();
             self.is_told_to_reply = true;
-            let notice = self.ended_job.as_ref().map(|(job, _)| self.host.notice_of(job));
+            let notice = self.missed_job.as_ref().map(|job| self.host.notice_of(job));
             self.host.insert(notice.unwrap_or_else(|| self.host.new_message("subagent-settled", false)));
             self.go_on();
         }
@@ -241,10 +274,6 @@ impl Forecast {
 
     /// Lets the guarded run go on by itself, until it needs the log's next record or some time to pass.
     pub(super) fn go_on(&mut self) {
-        for (child, has_started) in std::mem::take(&mut self.host.world.children.changes) {
-            let started = has_started.then(|| Event::ChildStarted { parent: Some(AGENT.to_owned()) });
-            self.host.send_about(&child, None, started.unwrap_or(Event::ChildEnded {}));
-        }
         self.host.fire_timers();
         self.return_calls();
         let world = &mut self.host.world;
@@ -258,7 +287,7 @@ impl Forecast {
             self.is_ahead |= was_resting;
             let is_from_the_guard = origins.contains(&Origin::Guard) && !origins.iter().any(|from| from.is_news());
             if std::mem::take(&mut self.is_told_to_reply) || is_from_the_guard {
-                self.read_ended_job(None);
+                self.read_missed_job(None);
                 self.reply();
             } else if was_resting && !self.is_step_over && matches!(self.detour, Some(Detour::Awaits(_))) {
                 // The log has the answer to this message later on, and it is counted there.
@@ -273,11 +302,13 @@ impl Forecast {
         let phase = self.host.world.phase;
         let is_kept_away = self.detour.is_some() || matches!(phase, Phase::Held | Phase::Calling);
         let is_awaiting = matches!(self.detour, Some(Detour::Awaits(_)));
-        let has_output = self.ended_job.as_ref().is_some_and(|(ended, has)| *has && Some(&**ended) == job);
+        let has_output = self.host.outputs_given.iter().any(|given| Some(&**given) == job);
         // The guarded model has given this reply already, as its closing answer or before it was woken.
         let has_answered = !has_call && (self.has_stopped_a_loop() || self.is_ahead);
-        if self.host.is_halted || !is_work && (has_output || has_answered || phase != Phase::Requesting && is_kept_away)
-        {
+        let is_spared = has_output || has_answered || phase != Phase::Requesting && is_kept_away;
+        // A reply that follows a wait is given however long the guard makes the wait.
+        let is_needed = is_work || self.tally.is_guarded || !has_call && phase == Phase::Calling;
+        if self.host.is_halted && !self.tally.is_guarded || is_spared && !is_needed {
             return false;
         }
         if !is_work && has_call && is_awaiting {
@@ -292,16 +323,19 @@ impl Forecast {
             self.host.calls.iter_mut().for_each(|call| call.end_wait(0));
             self.return_calls();
         }
-        self.detour.take_if(|detour| *detour == Detour::Stopped && is_work);
-        self.read_ended_job(job);
+        self.detour.take_if(|detour| is_work && !matches!(detour, Detour::Awaits(_)));
+        self.read_missed_job(job);
         self.tally.forecast(std::mem::take(&mut self.is_request_unmade).into());
         self.tally.blames_waits &= self.detour.is_some();
         true
     }
 
     /// A model that lacks the output of an ended job reads it, unless the log's next call does so anyway.
-    fn read_ended_job(&mut self, next_read: Option<&str>) {
-        let is_unread = self.ended_job.take().is_some_and(|(job, has_output)| !has_output && Some(&*job) != next_read);
+    fn read_missed_job(&mut self, next_read: Option<&str>) {
+        let is_unread = self
+            .missed_job
+            .take()
+            .is_some_and(|job| !self.host.outputs_given.contains(&job) && Some(&*job) != next_read);
         self.tally.forecast(is_unread.into());
     }
 
@@ -318,7 +352,7 @@ impl Forecast {
             self.returned_at = call.waits_until.filter(|_| is_overtime && !call.is_cut).map(|_| self.host.world.now.ms);
             match call.job {
                 Some(job) if is_running && call.is_cut && call.waits_until.is_none() => self.await_job(job),
-                Some(job) if !is_running && is_overtime => self.ended_job = Some((job, true)),
+                Some(job) if !is_running && is_overtime => self.host.give_output(&job),
                 _ => {}
             }
         }
@@ -339,6 +373,9 @@ impl Forecast {
             }
             self.tally.decided(decision, call);
         }
+        if std::mem::take(&mut self.host.has_paused_goal) && !self.tally.is_guarded {
+            self.detour = Some(Detour::GaveUp);
+        }
         let jobs = &self.host.world.jobs;
         self.detour.take_if(|detour| matches!(detour, Detour::Awaits(job) if !jobs.is_running(job)));
     }
@@ -347,6 +384,8 @@ impl Forecast {
         let job = decision.promise.as_ref().and_then(|promise| promise.job.clone());
         if decision.measure == Measure::EndTurn {
             self.detour = Some(job.map_or(Detour::Stopped, Detour::Awaits));
+        } else if decision.reason.id == IDLE_ROUNDS {
+            self.host.skip_hold();
         } else if let Some(job) = job.filter(|_| decision.rule == WAIT_BUDGET) {
             self.await_job(job);
         }

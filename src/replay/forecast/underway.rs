@@ -25,6 +25,10 @@ pub(super) struct Underway {
     /// It returns at that time, whether or not the recorded call has.
     pub is_cut: bool,
     pub result: Option<CallResult>,
+    /// The guard wants to see its result before it ends.
+    is_repeatable: bool,
+    /// The guard is repeating it, and the log's next call of this wording gives the next result.
+    repeats: Option<u64>,
 }
 
 impl Underway {
@@ -34,7 +38,7 @@ impl Underway {
 
     pub(super) fn end_wait(&mut self, now: u64) {
         self.waits_until = self.waits_until.map(|until| until.min(now));
-        self.is_cut = self.is_wait;
+        (self.is_cut, self.repeats) = (self.is_wait, None);
     }
 }
 
@@ -56,6 +60,7 @@ impl Host {
                     return false;
                 }
                 Action::Watch { max_chars, .. } => underway.max_chars = max_chars,
+                Action::Repeatable => underway.is_repeatable = true,
                 Action::Movable { asks_at_timeout, .. } => underway.asks_at_timeout = asks_at_timeout,
                 Action::Wait { ms, .. } | Action::Sleep { ms, .. } => {
                     underway.waits_until = Some(began.saturating_add(ms));
@@ -84,6 +89,16 @@ impl Host {
         }
     }
 
+    /// Shows the guard a result of a call that it may repeat, or is repeating.
+    pub(super) fn look(&mut self, key: &str, wording: u64, result: &CallResult) {
+        let is_it = |call: &Underway| call.is_repeatable && call.key == key || call.repeats == Some(wording);
+        let Some(index) = self.calls.iter().position(is_it) else { return };
+        let copy = |id: &str| CallResult { is_error: result.is_error, ..CallResult::new(id, &result.text) };
+        let actions = self.send(Event::Looked(copy(&self.calls[index].key)));
+        let repeats = actions.iter().any(|action| matches!(action, Action::Repeat { .. })).then_some(wording);
+        (self.calls[index].repeats, self.calls[index].result) = (repeats, Some(copy("")));
+    }
+
     pub(super) fn move_to_job(&mut self, key: &str, marker: &str) {
         let (job, now) = (moved_job(key), self.world.now);
         self.world.jobs.start(&job, Some("bash"), "", now, now);
@@ -100,7 +115,7 @@ impl Host {
             let has_ended = call.is_wait && call.job.as_ref().is_some_and(|job| !jobs.is_running(job));
             let is_time = has_ended || call.waits_until.is_none_or(|until| until <= now);
             let runs_a_wait = self.calls.iter().any(|nested| nested.program.as_ref() == Some(&call.key));
-            is_time && !runs_a_wait && (call.result.is_some() || call.is_cut && !has_ended)
+            is_time && !runs_a_wait && call.repeats.is_none() && (call.result.is_some() || call.is_cut && !has_ended)
         };
         let mut call = self.calls.remove(self.calls.iter().position(is_over)?);
         let mut result = call.result.take().unwrap_or_else(|| CallResult::new("", QUIET));

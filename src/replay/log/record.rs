@@ -17,8 +17,11 @@ use crate::text::TAG;
 const STOCK_PERSONA: &str = "You are a coding agent powered by";
 /// These counts are disjoint. Reasoning is part of the output.
 const TOKEN_COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-/// How the section begins that the plugin adds to the system prompt, unless it only observes.
-const GUARDS_POLICY: &str = "Give your final answer only after every subagent you started has settled.";
+/// The section that the plugin adds to the system prompt, unless it only observes, has one of these sentences.
+const GUARDS_POLICY: [&str; 2] = [
+    "Give your final answer only after every subagent you started has settled.",
+    "That is a pause and not your final answer",
+];
 
 pub(in crate::replay) enum Record {
     TurnStart(Option<u64>),
@@ -162,9 +165,10 @@ impl Row<'_> {
         let seq = self.seq.map(|seq| seq as u64);
         let says = |words| self.data.is_some_and(|data| data.get().contains(words));
         Ok(Some(match &*self.r#type {
-            "request/header" | "system/message" => {
-                Record::SystemPrompt { has_stock_persona: says(STOCK_PERSONA), has_policy: says(GUARDS_POLICY) }
-            }
+            "request/header" | "system/message" => Record::SystemPrompt {
+                has_stock_persona: says(STOCK_PERSONA),
+                has_policy: GUARDS_POLICY.into_iter().any(says),
+            },
             // Compaction logs an old result or message again, to replace it.
             _ if self.surface_op.is_some_and(|op| op.get() != r#""append""#) => return Ok(None),
             "turn/start" => Record::TurnStart(self.field("turn")?),

@@ -16,6 +16,8 @@ const STOP_MARK: &str = "turn stops here";
 const CLOSING_MARK: &str = "only an answer was asked for";
 /// What the plugin adds to the host's own words when it has moved a command to the background.
 const MOVE_MARK: &str = "It was not stopped: do not start it again.";
+/// In the line that the plugin adds to a call that it has repeated.
+const POLL_MARK: &str = "This call was repeated ";
 
 /// The body of a message from the model or from a tool.
 #[derive(Default, Deserialize)]
@@ -34,7 +36,7 @@ pub(in crate::replay) struct Ended {
     /// What the adapter would give the core, so without the hints that it adds afterwards.
     pub text: String,
     pub is_error: bool,
-    had_hint: bool,
+    hint: Option<String>,
     has_stop_mark: bool,
 }
 
@@ -43,18 +45,18 @@ impl Ended {
         // Formats before 4 wrap the result in a block of the message.
         let wrapped = body.content.0.first().filter(|_| body.tool_call_id.is_none());
         let body = wrapped.and_then(|block| serde_json::from_str(block.get()).ok()).unwrap_or(body);
-        let (mut texts, mut had_hint, mut has_stop_mark) = (Vec::new(), false, false);
+        let (mut texts, mut hints, mut has_stop_mark) = (Vec::new(), None, false);
         for mut text in body.content.texts() {
             let hint = hint_within(&text);
             has_stop_mark |= (hint.is_some() || has_tag_first(&text)) && text.contains(STOP_MARK);
-            had_hint |= hint.is_some();
+            hints = hint.clone().map(|hint| text[hint].to_owned()).or(hints);
             if hint != Some(0..text.len()) {
                 text.replace_range(hint.unwrap_or_default(), "");
                 texts.push(text);
             }
         }
         let (call_id, is_error) = (body.tool_call_id.unwrap_or_default().to_name(), body.is_error == Some(true));
-        Self { call_id, seq, text: texts.join("\n"), is_error, had_hint, has_stop_mark }
+        Self { call_id, seq, text: texts.join("\n"), is_error, hint: hints, has_stop_mark }
     }
 
     /// Whether the live plugin answered this call in the tool's place. A command may print its tag too.
@@ -65,12 +67,15 @@ impl Ended {
     /// What the live plugin did to this call. A program only passes on the refusals of its own calls.
     pub(in crate::replay) fn deeds(&self, has_nested_refusal: bool) -> Deeds {
         let is_refused = self.is_refusal() || has_nested_refusal;
-        let is_moved = results::moved_to_job(&self.text).is_some() && (self.had_hint || self.text.contains(MOVE_MARK));
+        let is_moved =
+            results::moved_to_job(&self.text).is_some() && (self.hint.is_some() || self.text.contains(MOVE_MARK));
+        let is_poll = self.hint.as_ref().is_some_and(|hint| hint.contains(POLL_MARK));
         Deeds {
+            polls: is_poll.into(),
             refusals: (self.is_refusal() && !has_nested_refusal && !self.text.contains(CLOSING_MARK)).into(),
             stopped_turns: (self.has_stop_mark && is_refused).into(),
             moves: is_moved.into(),
-            hints: (self.had_hint && !is_refused && !is_moved).into(),
+            hints: (self.hint.is_some() && !is_refused && !is_moved && !is_poll).into(),
             messages: 0,
         }
     }

@@ -29,6 +29,10 @@ impl Children {
         self.known.iter().any(|child| child.id == id && child.is_running)
     }
 
+    pub(in crate::replay) fn running(&self) -> Vec<String> {
+        self.known.iter().filter(|child| child.is_running).map(|child| child.id.clone()).collect()
+    }
+
     pub(super) fn label(&self, id: &str) -> Option<String> {
         self.known.iter().find(|child| child.id == id)?.label.clone()
     }

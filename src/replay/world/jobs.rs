@@ -8,7 +8,7 @@ use crate::replay::log::name;
 /// Far more than a host lets one agent run. Settled jobs give way first.
 const MAX_JOBS: usize = 128;
 
-struct Known {
+pub(super) struct Known {
     job: Job,
     started_at: u64,
     /// The record that last told of it.
@@ -17,7 +17,9 @@ struct Known {
 
 #[derive(Default)]
 pub(in crate::replay) struct Jobs {
-    known: Vec<Known>,
+    pub(super) known: Vec<Known>,
+    /// This host can tell that a job has printed something, before it is read.
+    pub counts_output: bool,
 }
 
 impl Jobs {
@@ -71,17 +73,15 @@ impl Jobs {
         self.entry(id, at).set_status(status, at);
     }
 
-    /// Takes the result of `job_output`. `counts_output` is for hosts that tell how much a job printed.
-    pub(super) fn read(&mut self, id: &str, result: &str, counts_output: bool, called: Moment, now: Moment) {
+    /// Takes the result of `job_output`.
+    pub(super) fn read(&mut self, id: &str, result: &str, called: Moment, now: Moment) {
         let Some(status) = results::job_status(result) else { return };
         let known = self.entry(id, called);
         // Results are logged in the order of their calls, so a notice can overtake one.
         if !known.job.is_settled() || known.heard_at <= called.record {
             known.set_status(status, now);
         }
-        if counts_output {
-            *known.job.printed.get_or_insert(0) += u64::from(!results::is_quiet_and_running(result));
-        }
+        known.job.printed = known.job.printed.map(|count| count + u64::from(!results::is_quiet_and_running(result)));
     }
 
     /// Takes the result of `job_list`.
@@ -104,7 +104,8 @@ impl Jobs {
                 self.known.remove(self.known.iter().position(|known| known.job.is_settled()).unwrap_or(0));
             }
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
-            let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), ..Job::default() };
+            let printed = self.counts_output.then_some(0);
+            let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), printed, ..Job::default() };
             self.known.push(Known { job, started_at: at.ms, heard_at: at.record });
             self.known.len() - 1
         });

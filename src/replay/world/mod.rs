@@ -66,7 +66,7 @@ impl World {
         Self {
             format: header.version,
             now: Moment::default(),
-            jobs: Jobs::default(),
+            jobs: Jobs { known: Vec::new(), counts_output: is_late },
             children: Children::default(),
             inbox: Vec::new(),
             phase: Phase::Idle,
@@ -96,11 +96,6 @@ impl World {
         }
     }
 
-    /// Whether this host can tell that a job has printed something, before it is read.
-    pub(super) fn counts_output(&self) -> bool {
-        self.format >= FIRST_LATE_FORMAT
-    }
-
     pub(super) fn job_started(&mut self, event: &Named) {
         let label = event.label.as_deref().unwrap_or_default();
         self.jobs.start(&event.id, event.kind.as_deref(), label, self.now, self.now);
@@ -126,9 +121,7 @@ impl World {
     /// Learns what it can from the result of a call that succeeded.
     pub(super) fn call_ended(&mut self, tool: &str, kind: &Kind, began: Moment, result: &str) {
         match kind {
-            Kind::JobRead { job } | Kind::JobWait { job, .. } => {
-                self.jobs.read(job, result, self.counts_output(), began, self.now)
-            }
+            Kind::JobRead { job } | Kind::JobWait { job, .. } => self.jobs.read(job, result, began, self.now),
             Kind::JobList => self.jobs.list(result, began),
             Kind::JobKill { job } => self.jobs.set_status(job, "killed", self.now),
             Kind::Command(command) => match results::moved_to_job(result) {
@@ -146,7 +139,8 @@ impl World {
 
     pub(super) fn restart(&mut self) {
         // A goal stays at rest until someone resumes it.
-        (self.jobs, self.has_goal) = (Jobs::default(), false);
+        self.has_goal = false;
+        self.jobs.known.clear();
         self.children.end_all();
     }
 
