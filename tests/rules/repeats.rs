@@ -267,6 +267,8 @@ fn it_works_inside_programs() {
     let retries = |gap_ms| [program("await retry()", &vec![with(bad_edit(), "gapMs", gap_ms); 30], "gave up")];
     assert_eq!(refused_at(retries(0)), Some(1));
     assert_eq!(refused_at(retries(500)), None);
+    let on_a_busy_host = vec![with(bad_edit(), "gapMs", 900); 30];
+    assert_eq!(refused_at([program("for (;;) await tools.edit(change)", &on_a_busy_host, "gave up")]), Some(1));
     let slowly = |code| refused_at([program(code, &vec![with(bad_edit(), "gapMs", 150); 30], "gave up")]);
     assert_eq!((slowly("await retry()"), slowly("await retry(setTimeout)")), (Some(1), None));
 }
@@ -307,6 +309,9 @@ fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
     assert_eq!(refused_at(poll(30, "gh pr checks 7")), Some(115));
     assert_eq!(refused_at(poll(30, "./shipit status")), Some(115));
     assert_eq!(refused_at(rounds(130, &[with(sleep(30), "takesMs", 30_000), with(status(), "gapMs", 0)])), Some(229));
+    let at_work = (0..70).map(|n| with(edit("a", &n.to_string()), "gapMs", 60_000));
+    let second_wait = poll(30, "gh pr checks 7").into_iter().take(20);
+    assert_eq!(refused_at(second_wait.clone().chain(at_work).chain(second_wait)), None);
     let unhurried = [poll(30, "gh pr checks 7")[..9].to_vec(), vec![bash("gh pr checks 7", "pending"); 9]].concat();
     assert_eq!(refused_at(unhurried), Some(12));
     assert!(Fake::new(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));

@@ -4,7 +4,6 @@ use super::calls;
 use super::ledger::{Ledger, Role, Run, Since, Standing};
 use crate::agent::{OpenCall, View};
 use crate::classify::program;
-use crate::dialect::Kind;
 
 /// A pause this long beside the last one is a doubling. It allows for `16, 30, 60`.
 const DOUBLING_PERCENT: u64 = 185;
@@ -98,10 +97,12 @@ impl Pauses {
         }
         let is_asked =
             if run.role.is_filler() { open.is_asked_pause } else { view.state.pause.is_honoured(sleep_ms, view.now) };
+        let previous = ledger.since(Since::News).next();
+        let is_straight_after = previous.is_some_and(|previous| previous.call == run.call);
         let is_later_round = open.program.is_some()
             && last.is_some_and(|last| last.shown_in == run.shown_in)
-            && (pause_ms > 0 || run.role.is_look() || is_a_pause(gap_ms.unwrap_or(0), open, view));
-        let follows = ledger.since(Since::News).next().map(|previous| (previous.role, previous.standing));
+            && (pause_ms > 0 || run.role.is_look() || is_a_pause(gap_ms.unwrap_or(0), is_straight_after, open, view));
+        let follows = previous.map(|previous| (previous.role, previous.standing));
         run.excuse = match (run.role, follows) {
             _ if is_asked => Some(Excuse::BackOff),
             _ if is_later_round => Some(Excuse::SameProgram),
@@ -117,8 +118,13 @@ impl Pauses {
     }
 }
 
-fn is_a_pause(gap_ms: u64, open: &OpenCall, view: &View) -> bool {
-    let sets_timer =
-        |outer: &OpenCall| matches!(&outer.call.kind, Kind::Program { code, .. } if program::sets_timer(code));
-    gap_ms >= PROGRAM_PAUSE_MS || gap_ms >= SHORTEST_PAUSE_MS && view.program_of(open).is_some_and(sets_timer)
+fn is_a_pause(gap_ms: u64, is_straight_after: bool, open: &OpenCall, view: &View) -> bool {
+    let code = view.program_of(open).map_or("", |program| program.call.source());
+    // If the program awaits nothing but tools and has called no other, the gap was only the host's delay.
+    let cannot_have_paused = is_straight_after && code.matches("await").count() == code.matches("await tools.").count();
+    if program::sets_timer(code) {
+        gap_ms >= SHORTEST_PAUSE_MS
+    } else {
+        gap_ms >= PROGRAM_PAUSE_MS && !cannot_have_paused
+    }
 }

@@ -89,7 +89,7 @@ pub(super) struct Run {
     pub family: u64,
     /// Equal for calls of one family whose results differ in nothing but noise and newly issued ids.
     pub pair: u64,
-    /// When its call began to give this pair.
+    /// When its call began to give this pair, with nothing new in between.
     pub same_since: u64,
     /// Its result had new ids, and nothing else that was new.
     pub is_renewal: bool,
@@ -228,8 +228,8 @@ impl Ledger {
         if !run.role.is_filler() && self.runs.iter().all(|earlier| earlier.pair != run.pair) {
             self.mark(Since::Discovery);
         }
-        run.same_since =
-            self.latest(run.call).filter(|last| last.pair == run.pair).map_or(run.ended_at, |last| last.same_since);
+        let last = self.since(Since::Discovery).find(|last| last.call == run.call);
+        run.same_since = last.filter(|last| last.pair == run.pair).map_or(run.ended_at, |last| last.same_since);
         // Once a slow poll has gone on too long, all its runs count.
         if run.is_stale() {
             let pair = run.pair;
