@@ -1,7 +1,8 @@
 //! Scores files of cases against the default settings, and prints the misses.
 //!
 //! `cargo run --example score -- FILE...`, where `-` is the standard input. `tests/cases/README.md`
-//! gives the form. It exits with 1 on a miss, and with 2 on a file that it cannot read.
+//! gives the form. It exits with 1 on a miss that is not marked as known, and with 2 on a file that it
+//! cannot read.
 
 #[path = "../tests/support/cases.rs"]
 mod cases;
@@ -54,7 +55,7 @@ fn main() -> ExitCode {
         }
     };
     let (stretches, cases): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row["calls"].is_null());
-    let [mut loops, mut cut, mut work, mut refused, mut calls] = [0; 5];
+    let [mut loops, mut cut, mut known, mut work, mut refused, mut calls] = [0; 6];
     for case in &cases {
         let letters = cases::play(case);
         calls += letters.replace('u', "").len();
@@ -67,7 +68,10 @@ fn main() -> ExitCode {
         };
         match (case["expect"] == "stop", is_met) {
             (true, true) => cut += 1,
-            (true, false) => println!("not cut in time  {}  {letters}", case["id"]),
+            (true, false) => {
+                known += usize::from(case["missed"].is_string());
+                println!("not cut in time  {}  {letters}", case["id"]);
+            }
             (false, false) => {
                 refused += 1;
                 println!("work refused     {}  {letters}", case["id"]);
@@ -76,5 +80,5 @@ fn main() -> ExitCode {
         }
     }
     println!("{cut} of {loops} loops cut in time, {refused} of {work} pieces of work refused, {calls} calls");
-    ExitCode::from(u8::from(cut < loops || refused > 0))
+    ExitCode::from(u8::from(cut + known < loops || refused > 0))
 }

@@ -47,6 +47,7 @@ pub fn classifier(text: &str) {
 pub fn masking(text: &str) {
     let (command, result) = text.split_once('\n').unwrap_or(("", text));
     classify::back_off(result);
+    classify::mask_work(command, result).shape();
     check_fingerprint(result, classify::fingerprint);
     check_linear(result);
     for shell in SHELLS {
@@ -61,7 +62,7 @@ fn check_linear(motif: &str) {
     if (1..=12).contains(&motif.len()) {
         let line = motif.repeat(120_000 / motif.len());
         let began = Instant::now();
-        classify::fingerprint(&line);
+        classify::mask_work("", &line).shape();
         classify::back_off(&line);
         assert!(began.elapsed() < Duration::from_millis(500), "a line of {motif:?} took {:?}", began.elapsed());
     }

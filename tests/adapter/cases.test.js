@@ -10,6 +10,8 @@ import { hostFor } from './support/fake-host.js';
 
 const CASES = new URL('../cases/', import.meta.url);
 const DAY_MS = 24 * 3_600_000;
+/** A case has one result for each call, so the guard must not repeat a look by itself. */
+const CONFIG = { watchPolls: false };
 const linesOf = (file) => readFileSync(new URL(file, CASES), 'utf8').trim().split(/\r?\n/);
 const verdicts = new Map(linesOf('verdicts.txt').map((line) => line.split(' ')));
 
@@ -57,7 +59,7 @@ for (const generation of ['rc.8', 'late 0.2']) {
   for (const file of readdirSync(CASES).filter((name) => name.endsWith('.jsonl'))) {
     it(`${file} gets the same verdicts through the adapter on ${generation}`, async (t) => {
       const runUntil = virtualTime(t);
-      const [attended, headless] = [hostFor(t, generation), hostFor(t, generation, undefined, asHeadless)];
+      const [attended, headless] = [hostFor(t, generation, CONFIG), hostFor(t, generation, CONFIG, asHeadless)];
       const [found, expected] = [{}, {}];
       for (const one of linesOf(file).map((line) => JSON.parse(line))) {
         expected[one.id] = verdicts.get(one.id);

@@ -4,10 +4,14 @@ import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
 import { sourceOf } from './support/host.js';
-import { bash, call, delegate, program, say, times, together } from './support/model.js';
-import { sharedHost } from './support/pool.js';
+import { background, bash, call, delegate, program, readJob, say, times, together } from './support/model.js';
+import { borrowHost, sharedHost } from './support/pool.js';
 
 const TRIES = 14;
+/** For loops whose rounds start a process or an agent, and so take long. */
+const ROUNDS = 10;
+/** On a busy machine any call may take long enough to count as a slow poll, unless the pace is set beyond reach. */
+const NEVER_PACED = { config: { pacedPollMs: 3_600_000 } };
 const read = (file_path) => call('read', { file_path });
 const edit = (file_path, old_string, new_string) => call('edit', { file_path, old_string, new_string });
 const firstRefusal = ({ results, refusals }) => results.findIndex(({ id }) => id === refusals[0]?.id) + 1;
@@ -43,7 +47,7 @@ const LOOPS = {
 };
 
 describe('loops of any call', { concurrency: true }, () => {
-  const [guarded, bare] = [sharedHost(), sharedHost({ plugin: false })];
+  const [guarded, bare] = [sharedHost(NEVER_PACED), sharedHost({ plugin: false })];
   let files = 0;
   function fileWith(host, text) {
     const name = `file-${++files}.txt`;
@@ -69,6 +73,66 @@ describe('loops of any call', { concurrency: true }, () => {
       assert.deepEqual(willing.turnEnds, ['completed']);
     });
   }
+
+  /** Each starts something that ends at once, in the same way every time. */
+  const LAUNCHES = {
+    job: () => background('echo "no config"; exit 1'),
+    subagent: (host, child) => delegate(child),
+  };
+  for (const [name, launch] of Object.entries(LAUNCHES)) {
+    it(`a ${name} that is started again at each of its notices is refused by the ninth round`, async () => {
+      async function play(host, givesUp) {
+        const child = host.script(() => say('I found nothing.'));
+        const [STARTS, NOTICES] = [/started (background job|subagent) /g, /\) finished \[status|I found nothing/g];
+        const count = (texts, pattern) => texts.join().match(pattern)?.length ?? 0;
+        let isOver = false;
+        const session = await host.begin(({ texts }) => {
+          const started = count(texts, STARTS);
+          if (started > count(texts, NOTICES)) return say('Waiting.');
+          isOver = started === ROUNDS || givesUp.test(texts.join());
+          return isOver ? say('I am stuck.') : launch(host, child);
+        });
+        // The bare host of 0.1 stops waking an agent after three notices, so the test hands on the later ones.
+        while (!isOver) {
+          const asked = session.requests.length;
+          await session.until(({ requests, status }) => requests.length > asked || status === 'idle');
+          if (host === bare() && session.status === 'idle') await session.followup('Go on.');
+          else await session.until(({ requests }) => isOver || requests.length > asked);
+        }
+        await session.until(({ status }) => status === 'idle');
+        return { started: count(session.script.texts, STARTS), refusals: session.refusals };
+      }
+      const [alone, stubborn, willing] = await Promise.all([
+        play(bare(), /will be refused/),
+        play(guarded(), /Every further such call/),
+        play(guarded(), /Another such call will be refused/),
+      ]);
+      assert.equal(alone.started, ROUNDS);
+      assert.ok([7, 8].includes(stubborn.started), `${stubborn.started} starts`);
+      assert.match(stubborn.refusals[0].text, /has been started 7 times/);
+      assert.deepEqual([willing.started, willing.refusals], [stubborn.started, []]);
+    });
+  }
+
+  it('a job that crashes the same way is refused by the ninth round when the model waits for it', async () => {
+    const round = [background('echo "no config"; exit 1'), readJob({ wait: true, timeout_ms: 10_000 })];
+    const steps = times(ROUNDS, round).flat();
+    const [alone, stubborn] = await Promise.all([bare().play(steps), guarded().play(steps)]);
+    assert.equal(alone.results.length, 2 * ROUNDS);
+    assert.ok([15, 17].includes(firstRefusal(stubborn)), `refused at ${firstRefusal(stubborn)}`);
+  });
+
+  it('a slow poll of something outside the host runs to its end, and a hasty one does not', async (t) => {
+    const host = await borrowHost(t, { config: { pacedPollMs: 50, watchPolls: false } });
+    const play = (where, round) => where.play([...times(ROUNDS, round).flat(), say('Merged.')]);
+    const look = 'cat /dev/null';
+    for (const round of [[bash(`sleep 0.05; ${look}`)], [bash('sleep 0.05'), bash(look)]]) {
+      const [alone, paced, hasty] = await Promise.all([play(bare(), round), play(host, round), play(guarded(), round)]);
+      const seen = ({ results, answers }) => [results.map(({ text }) => text), answers];
+      assert.deepEqual(seen(paced), seen(alone));
+      assert.notDeepEqual(hasty.refusals, []);
+    }
+  });
 
   it('a failing call that one program repeats is cut, even when it catches every refusal', async () => {
     const spin = `for (let i = 0; i < 200; i++) await tools.write({ file_path: 'a.txt' }).catch(() => {})`;
