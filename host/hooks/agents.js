@@ -18,6 +18,9 @@ const guardians = new WeakMap();
  */
 const kept = new WeakMap();
 
+/** @type {WeakMap<Agent, any>} The object that the host filters each agent's listeners with. */
+const scopes = new WeakMap();
+
 /** Marks a disposed agent, so that a late event does not revive it and no table has to remember it. */
 const DISPOSED = Symbol('disposed');
 
@@ -32,11 +35,9 @@ export class Agents {
   /** @type {Map<string, Agent>} */
   #live = new Map();
   /** @type {WeakMap<object, unknown>[]} */
-  #tables = [guardians, kept];
+  #tables = [guardians, kept, scopes];
   /** @type {WeakMap<Agent, true>} */
   #met = this.table();
-  /** @type {WeakMap<Agent, any>} */
-  #scopes = this.table();
   /** @type {WeakMap<Agent, string | undefined>} How the last turn ended, until the agent's status changes. */
   #turnEnds = this.table();
   #hasMetLiveAgents = false;
@@ -72,12 +73,9 @@ export class Agents {
     return /** @type {Agent} */ (this.#live.get(id));
   }
 
-  /**
-   * The object that the host filters this agent's listeners with.
-   * @param {Agent} agent
-   */
+  /** @param {Agent} agent */
   scopeOf(agent) {
-    return this.#scopes.get(agent);
+    return scopes.get(agent);
   }
 
   /**
@@ -125,7 +123,7 @@ export class Agents {
     this.#seed();
     for (const agent of this.#live.values()) mount.attempt('the session log', () => this.#reportIfIdle(agent));
     mount.observe('agent/status', function ({ agent, status }) {
-      agents.#scopes.set(agent, this);
+      scopes.set(agent, this);
       if (!agents.guards(agent)) return;
       const turnEnd = agents.#turnEnds.get(agent);
       agents.#turnEnds.delete(agent);
@@ -134,9 +132,10 @@ export class Agents {
       mount.send(agent.id, { idle: { turnEnd: turnEnd ?? 'aborted' } });
       mount.inboxes.forgetClaimed(agent);
     });
-    mount.observe('agent/created', ({ agent }) => {
+    mount.observe('agent/created', function ({ agent }) {
+      scopes.set(agent, this);
       // The host finishes setting the agent up first. A new agent is met at its first event.
-      const meet = () => eventsBeforeResume(agent.session) && this.#meet(agent);
+      const meet = () => eventsBeforeResume(agent.session) && agents.#meet(agent);
       setImmediate(() => mount.closed || mount.attempt('the session log', meet));
     });
     mount.observe('agent/disposed', ({ agent }) => {

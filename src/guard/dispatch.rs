@@ -99,7 +99,7 @@ impl Dispatch<'_> {
                 self.escalate(Escalation::message_delivered);
                 if Origin::of(&source).is_news() {
                     self.start_afresh();
-                    self.tell(&RuleEvent::NewsDelivered);
+                    self.tell(&RuleEvent::NewsDelivered(Origin::of(&source)));
                 }
             }
             Event::TurnOpening { messages } => {

@@ -46,6 +46,10 @@ impl Job {
         self.status == "completed"
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.is_settled() && !(self.has_completed() && self.detail.as_ref().is_none_or(|how| how == "exit code: 0"))
+    }
+
     pub(crate) fn will_notify(&self) -> bool {
         self.is_running() && !self.silent
     }

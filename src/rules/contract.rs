@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise, Reason, Reported};
-use crate::protocol::{Action, CallResult, Listed, Message, Past};
+use crate::protocol::{Action, CallResult, Listed, Message, Origin, Past};
 use crate::sentence::Sentence;
 
 /// A rule's entry in the list.
@@ -54,6 +54,8 @@ pub(crate) trait Rule: Debug + Send {
 pub(crate) struct Status {
     /// What the person most needs to know now, in one sentence. It goes at the top, and in the web client's strip.
     pub headline: Option<String>,
+    /// The headline tells of something that will not go on, or be put right, without the person.
+    pub needs_person: bool,
     pub lines: Vec<String>,
     /// Why it has no effect in this session.
     pub inactive: Option<Sentence>,
@@ -75,7 +77,7 @@ pub(crate) enum RuleEvent<'a> {
         is_idle: bool,
     },
     /// A message that is news goes to the model with the next request.
-    NewsDelivered,
+    NewsDelivered(Origin),
     TurnOpening(&'a [Message]),
     /// The turn would close now, unless a rule holds it or sends the model on.
     Closing {

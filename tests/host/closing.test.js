@@ -8,7 +8,7 @@ import { background, bash, call, delegate, program, rejection, say, times } from
 import { borrowHost, sharedHost } from './support/pool.js';
 
 const look = bash('tail missing.log');
-const SUMMARY = /^\[wait-guard\] This turn was stopped.* 6 times[^]*\n {4}bash tail missing.log\n/;
+const SUMMARY = /^\[wait-guard\] This turn was stopped.* 6 times[^]*\n {4}tail missing.log\n/;
 
 const isClosing = ({ texts }) => texts.slice(-2).join().includes('This turn is over');
 /** A model that takes `first`, then loops until it is asked for a closing answer, and then does `atLast`. */

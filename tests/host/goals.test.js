@@ -48,11 +48,11 @@ describe('under a goal', { concurrency: true }, () => {
     await session.until(() => goalPhase(session) === 'paused' && session.status === 'idle');
     await session.until(({ shown }) => shown.some((text) => /Goal paused[^]*missing.log[^]*\/goal resume/.test(text)));
     assert.ok(session.requests.length <= 18, `${session.requests.length} requests`);
-    assert.match(await status(session), /The guard paused the goal.*tail -n 3 missing.log/);
+    assert.match(await status(session), /Goal paused.*tail -n 3 missing.log/);
     const before = session.requests.length;
     assert.equal((await session.command('/goal resume')).kind, 'success');
     await session.until(({ requests }) => requests.length > before);
-    assert.doesNotMatch(await status(session), /paused the goal/);
+    assert.doesNotMatch(await status(session), /Goal paused/);
     await session.stop();
   });
 

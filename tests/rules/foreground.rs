@@ -71,7 +71,7 @@ fn a_queued_message_earns_the_job_a_check_in() {
 fn the_look_after_a_sleep_gets_its_own_two_seconds_whatever_alarm_rings() {
     let mut host = able(json!({}));
     host.world.can_move = Some(false);
-    host.insert(json!({"source": "user", "nextTurn": true}), false);
+    host.insert(json!({"source": "user"}), false);
     begin(&host, "look", 1, json!({"command": "sleep 30; tail build.log"}));
     assert_eq!(alarm_ms(&ring(&mut host, 20_000)), Some(12_000));
     host.world.can_move = Some(true);

@@ -91,7 +91,7 @@ fn hold_refuses_nothing() {
 }
 
 #[test]
-fn a_lengthened_sleep_keeps_no_news_and_no_person_waiting() {
+fn a_lengthened_sleep_keeps_no_news_waiting() {
     let look = bash("sleep 30; tail b.log", "x");
     let after_one_look = || {
         let mut host = with_job(json!({"longWaits": "hold"}), "interactive");
@@ -114,7 +114,7 @@ fn a_lengthened_sleep_keeps_no_news_and_no_person_waiting() {
     let mut host = after_one_look();
     host.insert(json!({"source": "user", "nextTurn": true}), false);
     let sleeps = ["a", "b", "c"].map(|line| ms(&host.play(&bash("sleep 30; tail b.log", line)), "sleep"));
-    assert_eq!(sleeps, [Some(0), Some(30_000), Some(30_000)]);
+    assert_eq!(sleeps, [Some(0), Some(30_000), Some(600_000)], "a queued message ends one sleep");
 }
 
 #[test]
@@ -291,5 +291,18 @@ fn a_look_that_only_an_unprompted_check_in_brought_about_lasts_until_the_job_end
     let (_, read) = host.begin("job_output", &job_read("")["args"], None);
     assert_eq!(ms(&read, "wait"), Some(600_000));
     assert!(host.insert(json!({"source": "user"}), false).has("endWaits"));
+    host.tell(ROOT, json!({"delivered": {"source": "user"}}));
     assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
+}
+
+#[test]
+fn so_does_a_look_at_a_moved_command_once_the_person_has_been_answered() {
+    let mut host = with_job(json!({}), "interactive");
+    host.insert(json!({"source": "user"}), false);
+    host.tell(ROOT, json!({"moved": {"job": "bash-1"}}));
+    host.world.inbox.clear();
+    host.tell(ROOT, json!({"delivered": {"source": "user"}}));
+    assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
+    host.stop();
+    assert_eq!(ms(&host.play(&job_read("")), "wait"), Some(600_000));
 }

@@ -68,7 +68,9 @@ impl IdleRounds {
 
     /// How long the next round is put off.
     pub(super) fn hold_ms(&self, view: &View) -> Option<u64> {
-        let held_before = self.in_a_row.checked_sub(FREE_ROUNDS + 1).filter(|_| view.has_goal())?;
+        let held_before = self.in_a_row.checked_sub(FREE_ROUNDS + 1)?;
+        // After the last round the host blocks the goal itself, and a hold would only put that off.
+        view.session().filter(|session| view.has_goal() && !session.last_goal_round)?;
         Some(view.config.check_in_ms.saturating_mul(GROWTH.pow(held_before.min(HELD_ROUNDS - 1))))
     }
 }

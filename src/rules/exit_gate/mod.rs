@@ -30,7 +30,7 @@ use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Sta
 use crate::agent::{Backing, View};
 use crate::decision::Measure;
 use crate::protocol::{Action, Feature, Listed, Message, Notice, Origin, SessionKind};
-use crate::text::{name_list, seconds};
+use crate::text::{code, name_list, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "exit-gate",
@@ -82,7 +82,7 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, &mut out),
             RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
-            RuleEvent::NewsDelivered => {
+            RuleEvent::NewsDelivered(_) => {
                 self.turn.has_given_up = false;
                 self.idle_rounds.note_news();
                 out.extend(self.late_steps.news_delivered(view));
@@ -132,13 +132,18 @@ impl Rule for ExitGate {
             let line = if names.is_empty() { texts::NO_DESCENDANTS } else { texts::DESCENDANTS };
             let is_paused = self.idle_rounds.has_paused && !view.has_goal();
             let headline = is_paused.then(|| view.say(texts::PAUSED_FOR_IDLE_ROUNDS, &[]));
-            return Status { headline, lines: vec![view.say(line, &[("names", &name_list(&names))])], inactive };
+            return Status {
+                headline,
+                needs_person: is_paused,
+                lines: vec![view.say(line, &[("names", &name_list(&names))])],
+                inactive,
+            };
         };
         let (held, more) = (seconds(view.since(hold.since)), names.len().saturating_sub(1));
         let headline = match (view.first_descendant_label(self.listed()), self.idle_rounds.hold_ms(view)) {
             (Some(name), _) => {
                 let sentence = if more == 0 { texts::WAITING_FOR_ONE } else { texts::WAITING_FOR_MORE };
-                Some(view.say(sentence, &[("name", &name), ("more", &more.to_string()), ("seconds", &held)]))
+                Some(view.say(sentence, &[("name", &code(&name, 60)), ("more", &more.to_string()), ("seconds", &held)]))
             }
             (None, Some(ms)) => {
                 let left = seconds(ms.saturating_sub(view.since(hold.since)));
@@ -147,7 +152,7 @@ impl Rule for ExitGate {
             (None, None) => None,
         };
         let line = view.say(texts::HELD, &[("seconds", &held), ("names", &self.awaited(view))]);
-        Status { headline, lines: vec![line], inactive }
+        Status { headline, needs_person: false, lines: vec![line], inactive }
     }
 }
 

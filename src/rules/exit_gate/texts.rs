@@ -12,10 +12,10 @@ pub(super) const TITLE: Sentence =
 pub(super) const HELD: Sentence =
     sentence("Turn held open for {seconds} s, waiting for: {names}", "本轮已保持开启 {seconds} 秒，正在等待：{names}");
 pub(super) const WAITING_FOR_ONE: Sentence =
-    sentence("Waiting for subagent *{name}*, {seconds} s", "正在等待子代理 *{name}*，已等 {seconds} 秒");
+    sentence("Waiting for subagent {name}, {seconds} s", "正在等待子代理 {name}，已等 {seconds} 秒");
 pub(super) const WAITING_FOR_MORE: Sentence = sentence(
-    "Waiting for subagent *{name}* and {more} more, {seconds} s",
-    "正在等待子代理 *{name}* 及另外 {more} 个，已等 {seconds} 秒",
+    "Waiting for subagent {name} and {more} more, {seconds} s",
+    "正在等待子代理 {name} 及另外 {more} 个，已等 {seconds} 秒",
 );
 pub(super) const NEXT_ROUND: Sentence = sentence(
     "the goal's next round, since the last ones brought nothing new",

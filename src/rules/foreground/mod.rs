@@ -23,7 +23,7 @@ use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
 use crate::memory::{MAX_JOBS, push_bounded};
 use crate::protocol::{Ability, Action, CallResult, Feature, Job, Origin};
-use crate::text::{bulleted, one_line, seconds};
+use crate::text::{bulleted, code, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "foreground",
@@ -120,7 +120,7 @@ impl Rule for Foreground {
                 }
                 false => view.say(texts::STILL_RUNNING, &[("seconds", &seconds(job.age_ms))]),
             };
-            view.say(sentence, &[("id", &job.id), ("label", &one_line(&job.label, 40)), ("state", &how)])
+            view.say(sentence, &[("id", &job.id), ("label", &code(&job.label, 40)), ("state", &how)])
         };
         let lines = jobs[jobs.len().saturating_sub(MAX_LISTED_MOVES)..].iter().map(|job| say(job, texts::MOVED_JOB));
         let shown = jobs.iter().find(|job| Some(&job.id) == self.shown_job.as_ref());
@@ -132,6 +132,7 @@ impl Rule for Foreground {
                 bulleted(view.say(texts::MOVED, &[]), String::new(), lines)
             },
             inactive: cannot.then_some(texts::INACTIVE_CANNOT_MOVE),
+            needs_person: shown.is_some_and(|job| job.has_failed()),
             headline: shown.map(|job| say(job, texts::MOVED_HEADLINE)),
         }
     }
@@ -200,6 +201,9 @@ impl Foreground {
             let Some(open) = open else { continue };
             let is_server =
                 is_server(open, view) && matches!(&open.call.kind, Kind::Command(Command { timeout_ms: None, .. }));
+            // A slow poll ends by itself in a moment, and as a job it would only have to be read.
+            let is_poll = open.call.look().is_some() && view.is_paced(open);
+            let waiting = waiting.filter(|(reason, _)| !(is_poll && *reason == texts::PERSON_QUEUED));
             let causes = waiting.into_iter().chain(is_server.then_some((texts::SERVER, SERVER_AFTER_MS)));
             let Some((reason, after_ms)) = causes.min_by_key(|(_, after_ms)| *after_ms) else { continue };
             let ran_ms = view.ran_ms(open);

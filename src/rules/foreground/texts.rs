@@ -7,9 +7,9 @@ use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence = sentence("moving commands to the background", "把命令转入后台");
 pub(super) const MOVED: Sentence = sentence("Commands moved to the background:", "已转入后台的命令：");
-pub(super) const MOVED_JOB: Sentence = sentence("{id} ({label}): {state}", "{id}（{label}）：{state}");
+pub(super) const MOVED_JOB: Sentence = sentence("{id}, {label}, {state}", "{id}，{label}，{state}");
 pub(super) const MOVED_HEADLINE: Sentence =
-    sentence("`{label}` was moved to the background, and {state}", "`{label}` 已转入后台，{state}");
+    sentence("{label} was moved to the background, and {state}", "{label} 已转入后台，{state}");
 pub(super) const STILL_RUNNING: Sentence = sentence("is still running after {seconds} s", "已运行 {seconds} 秒");
 pub(super) const HAS_ENDED: Sentence = sentence("has ended ({how})", "已结束（{how}）");
 pub(super) const INACTIVE_CANNOT_MOVE: Sentence =

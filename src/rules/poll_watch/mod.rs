@@ -17,7 +17,7 @@ use crate::classify::{self, Effect, Probe, ProbeKind};
 use crate::decision::Measure;
 use crate::dialect::{Kind, without_sleep};
 use crate::protocol::{Ability, Action, CallResult, Message, Origin};
-use crate::text::one_line;
+use crate::text::code;
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "poll-watch",
@@ -62,7 +62,7 @@ impl Rule for PollWatch {
         match *event {
             RuleEvent::Running(open) => return self.running(open, view).into_iter().collect(),
             RuleEvent::Looked(result) => return self.looked(result, view).into_iter().collect(),
-            RuleEvent::Result(open, result) => return self.ended(open, result),
+            RuleEvent::Result(open, result) => return self.ended(open, result, view),
             RuleEvent::Inserted { message, .. } if interrupts(message) => {
                 let Some(watch) = &mut self.watch else { return Vec::new() };
                 watch.is_interrupted = true;
@@ -81,7 +81,7 @@ impl Rule for PollWatch {
             let (watch, poll) = (self.watch.as_ref().filter(|watch| watch.round_ms.is_some())?, self.last.as_ref()?);
             let look = view.state.calls.iter().find(|open| open.id == watch.call)?.call.look()?;
             let looks = (poll.looks + 1 + watch.repeats).to_string();
-            Some(view.say(texts::WATCHING, &[("look", &one_line(&look.label, 60)), ("count", &looks)]))
+            Some(view.say(texts::WATCHING, &[("look", &code(&look.label, 60)), ("count", &looks)]))
         };
         Status { headline: headline(), ..Status::default() }
     }
@@ -100,7 +100,7 @@ impl PollWatch {
             && view.is_paced(open)
             && !open.was_objected_to;
         is_watched.then(|| {
-            let is_interrupted = view.inbox().iter().any(interrupts);
+            let is_interrupted = view.inbox().iter().any(|message| !message.next_turn && interrupts(message));
             self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, is_interrupted });
             Proposal::Act(Action::Repeatable)
         })
@@ -126,8 +126,9 @@ impl PollWatch {
         })
     }
 
-    fn ended(&mut self, open: &OpenCall, result: &CallResult) -> Vec<Proposal> {
-        let repeats = self.watch.take_if(|watch| watch.call == open.id).map_or(0, |watch| watch.repeats);
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+        let watch = self.watch.take_if(|watch| watch.call == open.id);
+        let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
         let Some((key, look)) = outside_look(open) else { return Vec::new() };
         let (before, now) = (self.last.take().filter(|last| last.key == key), masked(open, result));
         let same = before.filter(|before| Some(before.result) == now);
@@ -135,11 +136,18 @@ impl PollWatch {
             same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));
         let allowed_repeats = if same.is_some() && repeats >= allowed { allowed.saturating_mul(2) } else { allowed };
         self.last = now.map(|result| Poll { key, result, looks: looks + 1, allowed_repeats });
-        if repeats == 0 {
-            return Vec::new();
-        }
-        let note = Note::new(texts::PACED_POLL, &look.label, texts::repeated(repeats, same.is_none()));
-        vec![Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone()), Proposal::Hint(note)]
+        // The model cannot see a queued message, and would only look again.
+        let is_person_queued = watch.is_some() && view.is_person_queued();
+        let lines = [
+            (repeats > 0).then(|| texts::repeated(repeats, same.is_none())),
+            is_person_queued.then(texts::message_queued),
+        ];
+        let text = lines.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"));
+        let record = (repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone()));
+        record
+            .into_iter()
+            .chain(text.map(|text| Proposal::Hint(Note::new(texts::PACED_POLL, &look.label, text))))
+            .collect()
     }
 }
 

@@ -9,6 +9,7 @@
 //! If it goes on waiting, or if no notice will come, its waits are not budgeted. Repeated waits grow.
 
 mod accounts;
+mod caused_looks;
 mod durations;
 mod growth;
 mod interruptions;
@@ -18,6 +19,7 @@ mod texts;
 use serde_json::{Value, json};
 
 use accounts::Accounts;
+use caused_looks::CausedLooks;
 use durations::Durations;
 use growth::Growth;
 use interruptions::Interruptions;
@@ -30,7 +32,7 @@ use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results, tools};
 use crate::memory::ByCall;
 use crate::protocol::{Action, CallResult, Child, Feature, Job, Origin};
-use crate::text::{bulleted, one_line, seconds};
+use crate::text::{bulleted, code, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "wait-budget",
@@ -47,9 +49,7 @@ struct WaitBudget {
     growth: Growth,
     interruptions: Interruptions,
     sleeps: Sleeps,
-    /// The jobs that the agent would not be looking at now but for the guard, which woke it for them unprompted or
-    /// moved them for a message that it has not read. Waits and reads on these last until they end.
-    caused_by_guard: Vec<String>,
+    caused_looks: CausedLooks,
 }
 
 #[derive(Debug)]
@@ -74,14 +74,19 @@ impl Rule for WaitBudget {
             RuleEvent::JobRead { job, text } => self.sleeps.job_read(job, text),
             RuleEvent::Promised(Promise { job: Some(job), .. }) => self.accounts.note_advice(job),
             RuleEvent::Woken(job) if !self.accounts.was_advised(job) && view.is_woken_with_output() => {
-                self.note_caused_by_guard(job)
+                self.accounts.note_advice(job);
+                self.caused_looks.note_wake(job);
             }
-            RuleEvent::Moved(job) if view.is_person_queued() => self.note_caused_by_guard(job),
+            RuleEvent::Moved(job) if view.inbox().iter().any(|message| message.origin() == Origin::Person) => {
+                self.accounts.note_advice(job);
+                self.caused_looks.note_move(job);
+            }
+            RuleEvent::NewsDelivered(Origin::Person) => self.caused_looks.is_answering = true,
+            RuleEvent::Closing { .. } => self.caused_looks.is_answering = false,
             RuleEvent::Inserted { message, .. } => {
                 let ends_sleep = self.sleeps.hear(message, view);
                 if message.origin() == Origin::Person {
                     self.growth.clear();
-                    self.caused_by_guard.clear();
                     if ends_sleep {
                         self.interruptions.use_pending(view);
                     }
@@ -95,7 +100,7 @@ impl Rule for WaitBudget {
             }
             RuleEvent::Idle(_) => {
                 self.budgeted.clear();
-                self.caused_by_guard.clear();
+                self.caused_looks.moved_on();
                 self.interruptions.clear();
                 self.sleeps = Sleeps::default();
             }
@@ -130,6 +135,7 @@ impl Rule for WaitBudget {
         let no_wake = (!view.will_wake()).then_some(texts::INACTIVE_NO_WAKE);
         Status {
             headline: waiting_headline(view),
+            needs_person: false,
             lines: bulleted(view.say(texts::JOBS, &[]), view.say(texts::NO_JOBS, &[]), jobs),
             inactive: view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(no_wake),
         }
@@ -145,18 +151,6 @@ impl WaitBudget {
         let job = open.job.as_ref().filter(|job| self.is_budgeted(job, view))?;
         let reason = self.over_budget(job, timeout_ms, view).filter(|_| !self.is_shortened_instead(job, view))?;
         Some(refuse(reason, job, timeout_ms.map(|ms| ms.min(view.longest_wait_ms())), view))
-    }
-
-    fn note_caused_by_guard(&mut self, job: &str) {
-        self.accounts.note_advice(job);
-        self.caused_by_guard.push(job.to_owned());
-    }
-
-    fn is_caused_by_guard(&self, open: &OpenCall, job: &Job, view: &View) -> bool {
-        self.caused_by_guard.contains(&job.id)
-            && view.is_awaited(job)
-            && open.program.is_none()
-            && !open.was_objected_to
     }
 
     fn is_budgeted(&self, job: &Job, view: &View) -> bool {
@@ -189,7 +183,7 @@ impl WaitBudget {
     fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
             self.growth.clear();
-            self.caused_by_guard.clear();
+            self.caused_looks.moved_on();
             self.sleeps = Sleeps::default();
         }
         let action = match (&open.call.kind, &open.job) {
@@ -200,7 +194,7 @@ impl WaitBudget {
             (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
                 return self.grant(open, job, *timeout_ms, view);
             }
-            (Kind::JobRead { .. }, Some(job)) if self.is_caused_by_guard(open, job, view) => {
+            (Kind::JobRead { .. }, Some(job)) if self.caused_looks.includes(open, job, view) => {
                 return self.grant(open, job, Some(0), view);
             }
             (Kind::AgentWait, _) => Action::AbortableWait {
@@ -220,7 +214,7 @@ impl WaitBudget {
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
         // A queued message that has moved a command has had its effect.
-        let is_interrupted = self.interruptions.use_pending(view) && !self.is_caused_by_guard(open, job, view);
+        let is_interrupted = self.interruptions.use_pending(view) && !self.caused_looks.includes(open, job, view);
         let is_budgeted = self.is_budgeted(job, view);
         let asked_ms = match is_budgeted {
             true => timeout_ms.unwrap_or(view.config.default_wait_ms),
@@ -231,7 +225,7 @@ impl WaitBudget {
             (asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
         } else if is_interrupted || interruptions::has_unread_news(view) {
             (asked_ms, texts::REPEATED_WAIT)
-        } else if self.is_caused_by_guard(open, job, view) {
+        } else if self.caused_looks.includes(open, job, view) {
             (view.longest_wait_ms(), texts::REPEATED_WAIT)
         } else {
             (self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
@@ -331,7 +325,7 @@ fn waiting_headline(view: &View) -> Option<String> {
     let is_resting = || view.state.held_since.is_some() || view.facts.child(view.agent) != Some(Child::Running);
     let at_rest = || view.awaited_jobs().filter(|job| !job.is_fork()).last().filter(|_| is_resting());
     let job = in_call.and_then(|id| view.running_job(id)).or_else(at_rest)?;
-    Some(view.say(texts::WAITING_FOR, &[("label", &one_line(&job.label, 60)), ("seconds", &seconds(job.age_ms))]))
+    Some(view.say(texts::WAITING_FOR, &[("label", &code(&job.label, 60)), ("seconds", &seconds(job.age_ms))]))
 }
 
 /// The model cannot see a queued message, and would wait once more.

@@ -107,7 +107,7 @@ impl Sleeps {
         // It would only sleep again, and the job's end or a message still cuts this short.
         let last_ms = self.outlasted.as_ref().filter(|(id, _)| Some(id) == job.as_ref()).map(|(_, ms)| *ms);
         let wanted_ms = match last_ms {
-            _ if has_unread_news(view) || view.is_person_queued() => asked_ms,
+            _ if has_unread_news(view) => asked_ms,
             _ if job.as_ref().is_some_and(|job| accounts.was_advised(job)) => u64::MAX,
             Some(_) if view.config.long_waits == LongWaits::Hold => u64::MAX,
             Some(ms) => ms.saturating_mul(2),

@@ -10,7 +10,7 @@ use crate::text::{TAG, name_list, seconds};
 pub(super) const TITLE: Sentence =
     sentence("wait budget, which limits how long an agent waits on a job", "等待预算，用于限制代理等待任务的时长");
 pub(super) const WAITING_FOR: Sentence =
-    sentence("Waiting for `{label}`, {seconds} s", "正在等待 `{label}`，已运行 {seconds} 秒");
+    sentence("Waiting for {label}, {seconds} s", "正在等待 {label}，已运行 {seconds} 秒");
 pub(super) const JOBS: Sentence = sentence("Running jobs:", "运行中的任务：");
 pub(super) const NO_JOBS: Sentence = sentence("Running jobs: none", "运行中的任务：无");
 pub(super) const JOB: Sentence = sentence(

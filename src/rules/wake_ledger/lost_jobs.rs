@@ -3,7 +3,7 @@
 use crate::agent::View;
 use crate::dialect::{Kind, results};
 use crate::protocol::Past;
-use crate::text::one_line;
+use crate::text::{code, one_line};
 
 /// Names the jobs that the log shows starting and never ending, and that the host no longer has.
 pub(super) fn find(past: &[Past], view: &View) -> Vec<String> {
@@ -24,10 +24,10 @@ pub(super) fn find(past: &[Past], view: &View) -> Vec<String> {
             Some(Kind::Delegation { description: Some(description), .. }) => description,
             _ => continue,
         };
-        open.extend(results::new_job(text).map(|id| (id, one_line(label, 60))));
+        open.extend(results::new_job(text).map(|id| (id, code(label, 60))));
     }
     let waiting = [view.inbox(), &view.facts.dropped(view.agent).unwrap_or_default()].concat();
     let has_notice = |id: &str| waiting.iter().any(|message| results::noticed_job(&message.text) == Some(id));
     open.retain(|(id, _)| view.jobs().iter().all(|job| job.id != *id) && !has_notice(id));
-    open.iter().map(|(id, label)| format!("{} (`{label}`)", one_line(id, 60))).collect()
+    open.iter().map(|(id, label)| format!("{} ({label})", one_line(id, 60))).collect()
 }

@@ -52,7 +52,7 @@ impl Rule for WakeLedger {
             // A notice may have come between an unload and this load. One that is parked has been shown.
             RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
             RuleEvent::Resumed(past) => self.resumed(past, view),
-            RuleEvent::NewsDelivered => {
+            RuleEvent::NewsDelivered(_) => {
                 self.lost_jobs.clear();
                 Vec::new()
             }
@@ -83,7 +83,7 @@ impl Rule for WakeLedger {
         let headline = lost.into_iter().chain(unheard).reduce(|first, second| format!("{first} {second}"));
         let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
         let inactive = view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(quiet);
-        Status { headline, lines, inactive }
+        Status { needs_person: headline.is_some(), headline, lines, inactive }
     }
 }
 

@@ -46,7 +46,8 @@ export class Model {
    * `foreground` are those that it runs in the foreground, each with a check of its result in the same step.
    * It waits for children as `delegation` says: by ending its turn, in the call, or with `wait_agent`.
    * `rereads` is how many times it needs a file that compaction may take from it.
-   * With `neverPauses` it does not end its turn to answer the person.
+   * Given `knownHangs`, it does what the bare host needs of it: it ends its turn neither for those commands nor for
+   * the person, since nothing might wake it.
    * With `pollsOutside` it first waits for something outside the host.
    */
   constructor({ awaited, left, children, foreground = [], voice = 0, ...traits }) {
@@ -88,7 +89,7 @@ export class Model {
     const hung = pending.find(({ since }) => Date.now() - since > (this.patienceMs ?? PATIENCE_MS));
     if (hung) return ((hung.isOver = true), call('job_kill', { job_id: hung.id }));
     // Every model answers the person, whatever it makes of the guard's advice.
-    if (this.isUnfinished && news.includes(QUESTION) && !this.neverPauses) return undefined;
+    if (this.isUnfinished && news.includes(QUESTION) && !this.knownHangs) return undefined;
     if (pending.length > 0) return this.#wait(pending[0], news);
     const blocksOnTeam = this.delegation === 'wait_agent' && !(this.takesAdvice && /end the turn/i.test(news));
     if (this.#children > 0) return blocksOnTeam ? call('wait_agent', { timeout_ms: 600_000 }) : undefined;
@@ -97,6 +98,7 @@ export class Model {
   }
 
   #wait(job, news) {
+    if (this.way === 'ends its turn' && this.knownHangs?.includes(job.command)) return WAYS['the longest wait'](job);
     if (this.takesAdvice && /end the turn/i.test(news)) return undefined;
     if (this.takesAdvice && /one long wait|wait for it with a call/.test(news)) return WAYS['the longest wait'](job);
     return (
@@ -136,9 +138,10 @@ export class Model {
       this.#learned.add(`RESULT of reading by ${this.name}`);
   }
 
-  /** The status that follows the mention of this job, or else the first. */
+  /** Each output that comes unasked is named by its job. The result of the model's own call comes before them. */
   #isEndOf(job, news) {
-    const from = job.id === this.#lastCall?.args?.job_id ? 0 : news.indexOf(`on job ${job.id}.`);
-    return /^(completed|killed)$/.test(/\[status: (\w+)/.exec(news.slice(from))?.[1]);
+    const [own, ...unasked] = news.split('called for you on job ');
+    const output = unasked.find((part) => part.startsWith(`${job.id}.`)) ?? own;
+    return /^(completed|killed)$/.test(/\[status: (\w+)/.exec(output)?.[1]);
   }
 }

@@ -25,12 +25,12 @@ export function player(test) {
 
   return async (plan, config) => {
     report = undefined;
+    const knownHangs = plan.keepsAgents
+      ? Object.keys(plan.commands).filter((name) => plan.commands[name] === Infinity)
+      : undefined;
     const world = new World(plan);
     world.models = Object.fromEntries(
-      Object.entries(plan.models).map(([name, traits]) => [
-        name,
-        new Model({ ...traits, neverPauses: plan.keepsAgents }),
-      ]),
+      Object.entries(plan.models).map(([name, traits]) => [name, new Model({ ...traits, knownHangs })]),
     );
     if (config) world.host.load({ runReport: 'json', ...config });
     world.start(world.models[plan.root], plan.models[plan.root]);
