@@ -26,8 +26,13 @@ pub(crate) fn one_line(text: &str, max: usize) -> String {
 /// A command on one line, between more backticks than it holds in a row, so that none of its own can end the span.
 pub(crate) fn code(text: &str, max: usize) -> String {
     let line = one_line(text, max);
-    let fence = "`".repeat(line.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let fence = fence_for(&line, 1);
     if fence.len() > 1 { format!("{fence} {line} {fence}") } else { format!("`{line}`") }
+}
+
+/// At least `least` backticks, and more than the text has in a row.
+pub(crate) fn fence_for(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }
 
 /// The text with its lines, and with nothing in it that a terminal would act on.

@@ -25,23 +25,21 @@ pub(crate) struct Activity {
 }
 
 impl Activity {
-    /// A refused look is still the agent turning to its job.
-    pub(super) fn call_made(&mut self, open: &OpenCall) {
-        if open.program.is_none() {
-            self.uses_programs = open.call.is_program();
-        }
+    /// A look that is refused is still the agent turning to its job, but work counts only if it runs.
+    pub(super) fn call_made(&mut self, open: &OpenCall, runs: bool) {
         match (&open.call.kind, &open.call.effect) {
             (Kind::JobWait { job, .. } | Kind::JobRead { job }, _) => self.attend(job),
             (Kind::Command(command), _) if command.in_background => {}
             (Kind::JobList, _) | (_, Effect::NoOp { sleep_ms: 1.. }) => self.turn_to_waiting(),
             (Kind::Bookkeeping | Kind::MalformedWait | Kind::Program { .. }, _) | (_, Effect::NoOp { .. }) => {}
             (_, Effect::Probe(probe)) => {
-                if probe.kind == ProbeKind::Content {
+                if runs && probe.kind == ProbeKind::Content {
                     self.work();
                 }
                 push_bounded(&mut self.looks, probe.label.clone(), KEPT_LOOKS);
             }
-            (_, Effect::Work) => self.work(),
+            (_, Effect::Work) if runs => self.work(),
+            (_, Effect::Work) => {}
         }
     }
 

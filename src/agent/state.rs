@@ -72,7 +72,10 @@ impl AgentState {
             Kind::JobWait { job, .. } | Kind::JobRead { job } => around.facts.job(around.agent, job),
             _ => None,
         };
-        let open = OpenCall {
+        if program_step.is_none() {
+            self.activity.uses_programs = call.is_program();
+        }
+        OpenCall {
             id: made.id,
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
@@ -85,13 +88,14 @@ impl AgentState {
             made_calls: false,
             has_objection: false,
             has_denial: false,
-        };
-        self.activity.call_made(&open);
-        open
+        }
     }
 
     pub(crate) fn call_objected_to(&mut self, open: &mut OpenCall, is_denied: bool) {
         open.was_objected_to = true;
+        if is_denied {
+            self.activity.call_made(open, false);
+        }
         if let Some(program) = self.calls.program_mut(open.program.as_deref()) {
             program.has_objection = true;
             program.has_denial |= is_denied;
@@ -102,6 +106,7 @@ impl AgentState {
         if open.is_asked_pause && matches!(open.call.effect, Effect::NoOp { .. }) {
             self.pause.note_sleep(open.call.sleep_ms());
         }
+        self.activity.call_made(&open, true);
         self.calls.open(open);
     }
 

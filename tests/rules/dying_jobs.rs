@@ -57,6 +57,17 @@ fn it_is_held_only_if_it_has_not_worked_since_it_turned_to_that_job() {
 }
 
 #[test]
+fn a_call_that_was_refused_is_no_work() {
+    let mut host = with_job("headless");
+    host.tell(ROOT, json!({"host": {"can": ["move"]}}));
+    let in_step = |id: &str| json!({"call": {"id": id, "tool": "bash", "arguments": {"command": id}, "step": 99}});
+    host.tell(ROOT, in_step("make"));
+    host.start_job("bash-2");
+    host.end("make", "[still running after 60000ms; moved to background job bash-2]");
+    assert!(host.tell(ROOT, in_step("./check")).has("refuse") && host.stop().has("hold"));
+}
+
+#[test]
 fn a_reminder_that_gets_no_call_ends_the_turn_and_abandons_the_job() {
     let mut host = with_job("headless");
     host.world.answer = Some("42");

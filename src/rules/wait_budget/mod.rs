@@ -25,7 +25,7 @@ use growth::Growth;
 use interruptions::Interruptions;
 use sleeps::Sleeps;
 
-use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{CloseCause, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
@@ -73,16 +73,16 @@ impl Rule for WaitBudget {
             RuleEvent::Result(open, result) => return self.ended(open, result, view),
             RuleEvent::JobRead { job, text } => self.sleeps.job_read(job, text),
             RuleEvent::Promised(Promise { job: Some(job), .. }) => self.accounts.note_advice(job),
-            RuleEvent::Woken(job) if !self.accounts.was_advised(job) && view.is_woken_with_output() => {
+            RuleEvent::Woken(job) if view.is_woken_with_output() => {
+                self.caused_looks.note_wake(job, self.accounts.was_advised(job));
                 self.accounts.note_advice(job);
-                self.caused_looks.note_wake(job);
             }
             RuleEvent::Moved(job) if view.inbox().iter().any(|message| message.origin() == Origin::Person) => {
                 self.accounts.note_advice(job);
                 self.caused_looks.note_move(job);
             }
-            RuleEvent::NewsDelivered(Origin::Person) => self.caused_looks.is_answering = true,
-            RuleEvent::Closing { .. } => self.caused_looks.is_answering = false,
+            RuleEvent::NewsDelivered(Origin::Person) => self.caused_looks.person_heard(),
+            RuleEvent::Closing { cause, .. } => self.caused_looks.turn_closes(cause == CloseCause::Forced),
             RuleEvent::Inserted { message, .. } => {
                 let ends_sleep = self.sleeps.hear(message, view);
                 if message.origin() == Origin::Person {
@@ -100,7 +100,6 @@ impl Rule for WaitBudget {
             }
             RuleEvent::Idle(_) => {
                 self.budgeted.clear();
-                self.caused_looks.moved_on();
                 self.interruptions.clear();
                 self.sleeps = Sleeps::default();
             }
@@ -183,7 +182,7 @@ impl WaitBudget {
     fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
             self.growth.clear();
-            self.caused_looks.moved_on();
+            self.caused_looks.worked();
             self.sleeps = Sleeps::default();
         }
         let action = match (&open.call.kind, &open.job) {
@@ -261,6 +260,9 @@ impl WaitBudget {
     }
 
     fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+        if open.job.is_some() {
+            self.caused_looks.look_ended();
+        }
         let was_interrupted = self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
