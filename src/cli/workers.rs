@@ -8,11 +8,11 @@ use std::thread;
 const BATCH_LENGTH: usize = 64;
 
 /// Does `work` for each item on up to `threads` threads. It goes no further than its results are asked for.
-pub(super) fn in_order<'a, T: Sync, R: Send + Sync>(
-    items: &'a [T],
+pub(super) fn in_order<T: Sync, R: Send + Sync>(
+    items: &[T],
     threads: usize,
     work: impl Fn(&T) -> R + Sync,
-) -> impl Iterator<Item = (&'a T, R)> {
+) -> impl Iterator<Item = (&T, R)> {
     items.chunks(BATCH_LENGTH).flat_map(move |batch| {
         let (results, next) = (Vec::from_iter(batch.iter().map(|_| OnceLock::new())), AtomicUsize::new(0));
         let untaken = || std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|index| *index < batch.len());

@@ -10,7 +10,7 @@ use super::tally::Purpose;
 use super::timeline::{Activity, Mark, Span, Stretch};
 use super::world::Moment;
 use crate::classify::text::hash;
-use crate::dialect::{Command, Kind, results};
+use crate::dialect::{Command, Kind, ToolCall, results};
 use crate::memory::push_bounded;
 use crate::protocol::{Call, CallResult, Event};
 use crate::text::excerpt;
@@ -44,6 +44,8 @@ struct OpenCall {
     wording: u64,
     /// The job that it waits on or looks at, and whether that was still running when it began.
     job: Option<(String, bool)>,
+    /// It only sleeps, or waits on jobs or looks at them.
+    only_waits: bool,
     is_work: bool,
     /// The call as the guard is to get it, until it has.
     unjudged: Option<Call>,
@@ -74,10 +76,6 @@ impl OpenCall {
         matches!(self.kind, Kind::JobWait { .. } | Kind::MalformedWait)
     }
 
-    fn is_about_jobs(&self) -> bool {
-        self.job.is_some() || matches!(self.kind, Kind::JobList | Kind::AgentWait)
-    }
-
     fn starts_work(&self) -> bool {
         matches!(&self.kind, Kind::Delegation { .. } | Kind::Command(Command { in_background: true, .. }))
     }
@@ -98,7 +96,8 @@ impl Calls {
         let mut call = OpenCall { id, root, tool, began: world.now, ..OpenCall::default() };
         let arguments = logged.arguments();
         let json = arguments.as_ref().map_or("", |json| json.get());
-        call.kind = Kind::read(&call.tool, &serde_json::from_str(json).unwrap_or_default());
+        let parsed = serde_json::from_str(json).unwrap_or_default();
+        call.kind = Kind::read(&call.tool, &parsed);
         let (input, job) = match &call.kind {
             Kind::Command(command) => (&*command.line, None),
             Kind::Program { code, .. } => (&**code, world.jobs.named_in(code)),
@@ -108,8 +107,10 @@ impl Calls {
         call.input = input[..input.floor_char_boundary(INPUT_BYTES)].to_owned();
         call.job = job.map(|job| (job.to_owned(), world.jobs.is_running(job)));
         call.wording = hash((&call.tool, input));
-        let only_waits = call.is_about_jobs() || input.starts_with("sleep ");
-        call.is_work = !(only_waits || call.root.is_none() && self.repeats.is_repeat(call.wording));
+        let sleeps =
+            || input.contains("sleep") && ToolCall::read(&call.tool, &parsed, forecast.host.config()).sleep_ms() > 0;
+        call.only_waits = job.is_some() || matches!(call.kind, Kind::JobList | Kind::AgentWait) || sleeps();
+        call.is_work = !(call.only_waits || call.root.is_none() && self.repeats.is_repeat(call.wording));
 
         // The live guard can ask whether a job exists, and on some hosts whether it has printed more. In a
         // log only the result tells, as it does whether a loop that the guard has stopped is still going on.
@@ -230,15 +231,12 @@ impl Calls {
                 Stretch::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
             let purpose = match () {
                 _ if refused && !forecast.tally.blames_waits && !call.is_wait() => Purpose::Loop,
-                _ if refused || call.is_about_jobs() || call.fate == Fate::Spared => Purpose::Wait,
+                _ if refused || call.only_waits || call.fate == Fate::Spared => Purpose::Wait,
                 _ if call.is_work => Purpose::Work,
                 _ => Purpose::Repeat,
             };
-            let refused_wait_ms = if refused { call.waited_ms } else { 0 };
-            forecast.tally.add(Figures { refused_wait_ms, ..Figures::default() });
-            forecast
-                .tally
-                .call_ended(Stretch { waited_ms: call.waited_ms, input: call.input, output, ..stretch }, purpose);
+            let stretch = Stretch { waited_ms: call.waited_ms, input: call.input, output, ..stretch };
+            forecast.tally.call_ended(stretch, purpose, refused);
         }
     }
 

@@ -43,5 +43,5 @@ pub(crate) fn replay(source: &mut dyn Source, config: &Config, since: Option<u64
     player.finish();
     let (world, session) = (player.forecast.host.world, player.forecast.tally.session);
     let (title, format, kind, timed) = (player.title, world.format, world.kind(), session.period.is_some());
-    Ok(counts_from.is_none().then(|| Session { id, title, cwd, format, kind, timed, warnings, ..session }))
+    Ok(counts_from.is_none().then_some(Session { id, title, cwd, format, kind, timed, warnings, ..session }))
 }

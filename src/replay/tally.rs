@@ -12,8 +12,8 @@ use crate::rules::{exit_gate, wake_ledger};
 
 /// Far more than a real session has. The figures count the rest too.
 const MAX_FINDINGS: usize = 20_000;
-/// A turn that closes sooner than this after the model's reply was not held.
-const SHORTEST_HOLD_MS: u64 = 1000;
+/// A call that returns sooner has not waited, and a turn that closes sooner after its reply was not held.
+const NOTICEABLE_MS: u64 = 1000;
 
 /// What a call is for. A request counts as the last of these that one of its calls has.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -135,16 +135,18 @@ impl Tally {
     /// The turn stayed open for this time on the session's clock, although the model had ended it.
     pub(super) fn held(&mut self, time: Range<u64>) {
         let held_ms = time.end - time.start.max(self.turn_began_ms);
-        if self.is_guarded && held_ms >= SHORTEST_HOLD_MS {
+        if self.is_guarded && held_ms >= NOTICEABLE_MS {
             self.add(Figures { held_ms, ..Figures::default() });
             let span = Span { time, activity: Activity::Held, mark: Some(Mark::Held) };
             self.draw(Stretch { waited_ms: held_ms, ..Stretch::new("reply".to_owned(), span) });
         }
     }
 
-    pub(super) fn call_ended(&mut self, call: Stretch, purpose: Purpose) {
+    pub(super) fn call_ended(&mut self, call: Stretch, purpose: Purpose, is_refused: bool) {
+        let blocked = purpose == Purpose::Wait && call.spans.iter().any(|span| span.length_ms() >= NOTICEABLE_MS);
+        self.add(Figures { refused_wait_ms: if is_refused { call.waited_ms } else { 0 }, ..Figures::default() });
         self.request_purpose = self.request_purpose.max(Some(purpose));
-        self.is_idle_round &= purpose != Purpose::Work && call.waited_ms == 0;
+        self.is_idle_round &= purpose != Purpose::Work && !blocked;
         self.turn.figures.loop_calls += u64::from(purpose == Purpose::Loop);
         self.draw(call);
     }

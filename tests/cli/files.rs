@@ -198,3 +198,31 @@ fn an_unreadable_file_is_named_with_its_cause_and_the_rest_go_on() {
     assert_eq!(alone.code, 1);
     assert!(alone.stdout.ends_with("Skipped\n  new: log format 5 is not supported; formats 0 to 4 are\n"));
 }
+
+#[test]
+fn records_in_any_order_and_at_any_time_are_replayed_to_the_end() {
+    let mut log = long_waits(4);
+    log.event("goal/change", json!({"goal": {"phase": "active"}})).prompt();
+    log.call("subagent", json!({"description": "audit"}), "started subagent kid");
+    log.repeat(7, |log| log.bash("tail a.log", "same")).say().event("step/end", json!({})).end();
+    log.repeat(4, |log| log.begin("bash", &json!({"command": "sleep 30; cat b"})).pass(30_000).result("same"));
+    log.begin("run_code", &json!({"code": "wait('bash-1')"}));
+    log.nested("job_output", wait_arguments("bash-1", 60_000), 60_000, QUIET).result("");
+    log.wake(&log.job_notice("bash-1"));
+    log.wake(&log.settlement("kid")).event("session/end-seed", json!({}));
+    let (scratch, mut rng) = (Scratch::new(), fastrand::Rng::with_seed(1));
+    for number in 0..100 {
+        let mut lines = log.lines.clone();
+        for _ in 0..rng.usize(..20) {
+            let line = lines.remove(rng.usize(1..lines.len()));
+            let line = if rng.u8(..40) == 0 { line.replace("\"time\":18", "\"time\":999999918") } else { line };
+            lines.insert(rng.usize(1..lines.len()), line);
+        }
+        scratch.write(&format!("{number}.jsonl"), lines.join("\n"));
+    }
+    let ran = scratch.run(&["replay", "--json", "--html", "page", "."]);
+    assert_eq!((ran.code, ids(&ran).len()), (0, 100), "{}", ran.stderr);
+    for session in ran.json()["sessions"].as_array().unwrap() {
+        assert!(session["requests"].as_i64().unwrap() + session["netRequests"].as_i64().unwrap() >= 0, "{session}");
+    }
+}

@@ -85,6 +85,11 @@ fn a_model_that_ends_its_turn_anyway_pays_only_for_check_ins() {
 
 #[test]
 fn work_between_waits_is_put_off_and_not_saved() {
+    fn after_a_sleep<'a>(log: &'a mut Log, command: &str) -> &'a mut Log {
+        wait_to_the_end(log.background("bash-1").wait("bash-1", 30_000).bash(command, ""), 30_000, 1000).say().end()
+    }
+    check("checkIn: false", |log| after_a_sleep(log, "sleep 1; touch a"), 5, 5);
+    check("checkIn: false", |log| after_a_sleep(log, "sleep 1; cat a"), 5, 4);
     check(
         "checkIn: false",
         |log| {

@@ -58,6 +58,10 @@ impl Host {
         host
     }
 
+    pub(in crate::replay) fn config(&self) -> &Config {
+        self.guard.config()
+    }
+
     pub(in crate::replay) fn send(&mut self, event: Event) -> Vec<Action> {
         self.send_about(AGENT, None, event)
     }

@@ -231,6 +231,8 @@ impl Forecast {
     pub(super) fn message_recorded(&mut self, mut message: Message) {
         let (origin, phase) = (message.origin(), self.host.world.phase);
         let is_reminder = origin == Origin::Plugin && !message.next_turn;
+        // A round shows that the goal has outlasted whatever ended the last turn.
+        self.host.world.has_goal |= origin == Origin::Goal && self.detour != Some(Detour::GaveUp);
         // The simulated host and guard send their own, and a reminder is about calls that were not made.
         if matches!(origin, Origin::Guard | Origin::Goal) || is_reminder && self.host.world.is_resting() {
             return;
