@@ -59,6 +59,15 @@ fn a_job_whose_notice_and_output_both_come_during_a_wait_is_not_read_again() {
 }
 
 #[test]
+fn a_wait_in_a_program_costs_what_a_plain_one_does() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.background("bash-1").begin("run_code", &json!({"code": "return wait('bash-1')"}));
+        log.nested("job_output", wait_arguments("bash-1", 50_000), 5000, DONE).result(DONE).say().end()
+    }
+    check("", play, 3, 4);
+}
+
+#[test]
 fn check_ins_come_for_as_long_as_the_job_runs() {
     fn waits(log: &mut Log, times: usize) -> &mut Log {
         wait_to_the_end(log.background("bash-1").repeat(times, |log| log.wait("bash-1", 60_000)), 60_000, 1000)

@@ -222,14 +222,14 @@ const GROUPS = [
 
 /** Each session's requests by its name, beside the replay of its log. */
 async function playAll(isGuarded) {
-  const host = await Host.start({ plugin: isGuarded });
+  const host = await Host.start({ plugin: isGuarded, config: CONFIG });
   const file = (name, text) => (writeFileSync(join(host.folder, name), text), join(host.folder, name));
   const play = (sessions, config) =>
     Promise.all(Object.entries(sessions).map(async ([name, run]) => [name, await run(host, isGuarded), config]));
   try {
     const played = [];
     for (const [sessions, config] of GROUPS) {
-      if (isGuarded) await host.rpc('remount', 'wait-guard', config);
+      if (isGuarded && config !== CONFIG) await host.rpc('remount', 'wait-guard', config);
       played.push(...(await play(sessions, config)));
     }
     await host.shutDown();

@@ -173,6 +173,7 @@ impl Forecast {
             let given = &mut self.host.outputs_given;
             let place = given.iter().position(|given| !was_in_it && job.is_some_and(|(job, _)| job == given));
             if let Some(job) = place.and_then(|place| given.remove(place)) {
+                self.missed_job.take_if(|missed| *missed == job);
                 self.host.send(Event::JobRead { job, text: result.text.clone() });
                 return;
             }
