@@ -366,7 +366,6 @@ window.__ModuleLoader__.load({
       [data-needs-person=true] + .wait-guard-headline, [aria-expanded=true] > .wait-guard-headline {
         white-space: normal; overflow-wrap: anywhere;
       }
-      @media (width < 600px) { .wait-guard-headline { white-space: normal; overflow-wrap: anywhere; } }
       .wait-guard-dot {
         flex: none; width: 8px; height: 8px; border-radius: 50%; background: var(--dsw-alias-label-secondary);
       }
@@ -395,6 +394,10 @@ window.__ModuleLoader__.load({
       }
       .wait-guard-status p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
       .wait-guard-status .wait-guard-answer { margin-bottom: 8px; color: var(--dsw-alias-label-primary); }
+      @media (width < 600px) {
+        .wait-guard-headline { white-space: normal; overflow-wrap: anywhere; }
+        .wait-guard-modes span { width: 100%; }
+      }
       .wait-guard-spoken {
         position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); white-space: nowrap;
       }
