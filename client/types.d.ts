@@ -42,7 +42,7 @@ export interface Context {
 export type StripView = Extract<Action, { do: 'strip' }> & Pick<Setup, 'labels'>;
 
 /** What the route `card` answers. */
-export type CardView = Pick<Setup, 'labels'> & { fields: CardField[]; namespace: string; refusal?: string };
+export type CardView = Pick<Setup, 'labels'> & { fields: CardField[]; namespace: string; refusal: string | null };
 
 declare global {
   interface Window {

@@ -1,7 +1,7 @@
 // The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
 
 import { loadAddon } from './addon.js';
-import { withSavedValues } from './compat/card-store.js';
+import { connectCard, withSavedValues } from './compat/card-store.js';
 import { registerCommand } from './hooks/command.js';
 import { Mount } from './mount.js';
 import { watchOutput } from './hooks/output.js';
@@ -62,7 +62,7 @@ export function apply(ctx, config) {
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));
-  whenAvailable(mount, 'settings', (settings) => mount.card.connect(settings));
+  whenAvailable(mount, 'settings', (settings) => connectCard(mount, settings));
   whenAvailable(mount, 'storageDomain', () => loadSwitches(mount));
   whenAvailable(mount, 'connection', (connection) => serveStrip(mount, connection));
   whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));

@@ -6,7 +6,6 @@ import { carryOut } from './actions/index.js';
 import { Requests } from './actions/requests.js';
 import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
-import { CardStore } from './compat/card-store.js';
 import { Foreground } from './compat/foreground.js';
 import { isReloading } from './compat/registry.js';
 import { Wrappers } from './compat/wrappers.js';
@@ -35,7 +34,6 @@ export class Mount {
   foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
-  card = new CardStore(this);
   context = new ModelContext(this);
   /** @type {Set<string>} Internals of the host whose absence shows only when they are needed. */
   foundMissing = new Set();
@@ -43,6 +41,8 @@ export class Mount {
   unseenJob;
   /** @type {string | undefined} Why the host went back to this mount's config from a later one. */
   rejectedEdit;
+  /** @type {string | null} Why the card's last edit was not saved. The host does not pass that on to the card. */
+  cardRefusal = null;
   /** @type {Set<string>} */
   #printed = new Set();
   #facts = factsOf(this);

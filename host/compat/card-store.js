@@ -38,69 +38,49 @@ let saved = {};
 /** @param {unknown} block */
 export const withSavedValues = (block) => (Object.keys(saved).length > 0 ? { ...Object(block), ...saved } : block);
 
-export class CardStore {
-  namespace = NAMESPACE;
-  /** @type {string | undefined} Why the last edit was not saved. The host does not pass that on to the card. */
-  refusal;
-  #mount;
+/** @param {Mount} mount */
+export const savedApart = ({ ctx }) => ({ cardKeys: Object.keys(saved), cardFile: ctx.get('settings')?.documentPath });
 
-  /** @param {Mount} mount */
-  constructor(mount) {
-    this.#mount = mount;
-  }
+/** @param {Mount} mount */
+export const cardNamespace = ({ ctx }) => (Config && ctx.fiber?.entry?.options?.id) ?? NAMESPACE;
 
-  /** The settings that come from the card and not from the config block, and the file that holds them. */
-  sources() {
-    return { cardKeys: Object.keys(saved), cardFile: this.#mount.ctx.get('settings')?.documentPath };
-  }
+/** @type {(mount: Mount, settings: any) => void} */
+export function connectCard(mount, settings) {
+  if (!schemas) return void mount.foundMissing.add('schemastery');
+  if (settings.register) return keepInSection(mount, settings);
+  mount.wrappers.add(mount.ctx.get('configEditor'), 'edit', (edit, entry, change) => {
+    /** @type {(current: object, inherited: object) => object} */
+    const checked = (current, inherited) => check(mount, current, change(current, inherited));
+    return edit(entry, entry === mount.ctx.fiber?.entry ? checked : change);
+  });
+}
 
-  /** @param {any} settings the host's service */
-  connect(settings) {
-    if (!schemas) this.#mount.foundMissing.add('schemastery');
-    else if (settings.register) this.#keepInSection(settings);
-    else this.#keepInBlock(this.#mount.ctx.get('configEditor'));
-  }
+/** @type {(mount: Mount, settings: any) => void} */
+function keepInSection(mount, settings) {
+  /** @type {{get(): object, watch(listener: () => void): unknown} | undefined} */
+  let section;
+  // What is in the file already must not fail the registration. Its bad values are reported as a block's are.
+  const validate = (/** @type {object} */ next) => section && check(mount, section.get(), next);
+  section = settings.register(NAMESPACE, cardSchema(schemas.any()), { validate });
+  const reloadIfChanged = () => {
+    const values = Object.fromEntries(Object.entries(section?.get() ?? {}).filter(([key]) => cardKeys.includes(key)));
+    if (isDeepStrictEqual(values, saved)) return;
+    saved = values;
+    // Only the loader's handle on the fiber has the latest config block.
+    const { fiber } = mount.ctx;
+    (fiber?.entry?.fiber ?? fiber)?.restart?.().catch((error) => mount.report('the settings card', error));
+  };
+  section?.watch(reloadIfChanged);
+  reloadIfChanged();
+}
 
-  /** @param {any} settings */
-  #keepInSection(settings) {
-    // A file that was edited by hand must not fail the registration. Its bad values are reported as a block's are.
-    /** @type {{get(): object, watch(listener: () => void): unknown} | undefined} */
-    let section;
-    const validate = (/** @type {object} */ next) => section && this.#check(section.get(), next);
-    section = settings.register(NAMESPACE, cardSchema(schemas.any()), { validate });
-    const reloadIfChanged = () => {
-      const entries = Object.entries(section?.get() ?? {});
-      const values = Object.fromEntries(entries.filter(([key]) => cardKeys.includes(key)));
-      if (isDeepStrictEqual(values, saved)) return;
-      saved = values;
-      // Only the loader's handle on the fiber has the latest config block.
-      const { fiber } = this.#mount.ctx;
-      (fiber?.entry?.fiber ?? fiber)?.restart?.().catch((error) => this.#mount.report('the settings card', error));
-    };
-    section?.watch(reloadIfChanged);
-    reloadIfChanged();
-  }
-
-  /** @param {any} editor */
-  #keepInBlock(editor) {
-    const own = this.#mount.ctx.fiber?.entry;
-    this.namespace = own?.options?.id ?? NAMESPACE;
-    this.#mount.wrappers.add(editor, 'edit', (edit, entry, change) => {
-      /** @type {(current: object, inherited: object) => object} */
-      const checked = (current, inherited) => this.#check(current, change(current, inherited));
-      return edit(entry, entry === own ? checked : change);
-    });
-  }
-
-  /**
-   * Only what an edit changes is checked, so that one old mistake does not block every other edit.
-   * @param {Record<string, any>} current
-   * @param {Record<string, any>} next
-   */
-  #check(current, next) {
-    const changed = Object.entries(next).filter(([key, value]) => !isDeepStrictEqual(value, current[key]));
-    this.refusal = this.#mount.guard.checkEdit(toJson(Object.fromEntries(changed))) ?? undefined;
-    if (this.refusal) throw new Error(`[wait-guard] ${this.refusal}`);
-    return next;
-  }
+/**
+ * Only what an edit changes is checked, so that one old mistake does not block every other edit.
+ * @type {(mount: Mount, current: Record<string, any>, next: object) => object}
+ */
+function check(mount, current, next) {
+  const changed = Object.entries(next).filter(([key, value]) => !isDeepStrictEqual(value, current[key]));
+  mount.cardRefusal = mount.guard.checkEdit(toJson(Object.fromEntries(changed)));
+  if (mount.cardRefusal) throw new Error(`[wait-guard] ${mount.cardRefusal}`);
+  return next;
 }

@@ -3,6 +3,7 @@
 import { fileURLToPath } from 'node:url';
 
 import { startOf } from '../compat/adopted-jobs.js';
+import { savedApart } from '../compat/card-store.js';
 import { compile } from '../compat/compile.js';
 import { missingInternals } from '../compat/internals.js';
 import { canPeek, hasJobTools, jobCaller, ownerOf } from '../compat/jobs.js';
@@ -153,7 +154,7 @@ export function factsOf(mount) {
       const { baseUrl } = mount.ctx;
       const file =
         service('profileContext')?.patchPath ?? (baseUrl && fileURLToPath(new URL('cordis.patch.yml', baseUrl)));
-      return { file, rejected: mount.rejectedEdit, ...mount.card.sources() };
+      return { file, rejected: mount.rejectedEdit, ...savedApart(mount) };
     },
     missingInternals: () => missingInternals(mount),
     missing() {

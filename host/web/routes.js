@@ -1,5 +1,6 @@
 // What the status strip and the settings card may ask for, and which sessions the strip is showing.
 
+import { cardNamespace } from '../compat/card-store.js';
 import { openChannel } from './channel.js';
 import { rememberSwitch } from './switches.js';
 
@@ -73,7 +74,7 @@ export function serveStrip(mount, connection) {
     },
     card(payload) {
       fieldsOf(payload);
-      return { fields: cardFields, labels, namespace: mount.card.namespace, refusal: mount.card.refusal };
+      return { fields: cardFields, labels, namespace: cardNamespace(mount), refusal: mount.cardRefusal };
     },
   });
 }

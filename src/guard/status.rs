@@ -14,24 +14,24 @@ const PATH_CHARS: usize = 400;
 
 /// `in_subagents` comes from [`subagent_lines`], for each live descendant.
 pub(super) fn strip(view: &View, agent: &Agent, problems: &[Problem], in_subagents: Vec<String>) -> Action {
-    let mut headlines = Vec::from_iter(agent.journal.stop.as_ref().map(|stop| stop.text.clone()));
+    let (mut pressing, mut calm) = (Vec::from_iter(agent.journal.stop.iter().map(|stop| stop.text.clone())), vec![]);
     let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
     let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.wake(), view.cap), &[])));
     let mut unused = Vec::new();
     for (kind, rule) in RULES.iter().zip(&agent.rules) {
         let status = rule.status(view);
-        headlines.extend(status.headline);
+        if status.needs_person { &mut pressing } else { &mut calm }.extend(status.headline);
         lines.extend(status.lines);
         if let Some(why) = if (kind.is_on)(view.config) { status.inactive } else { Some(texts::SWITCHED_OFF) } {
             unused.push(view.say(texts::UNUSED, &[("rule", &view.say(kind.title, &[])), ("why", &view.say(why, &[]))]));
         }
     }
-    headlines.extend(agent.escalation.held_loop().map(|turn| turn.say(texts::LOOP_HELD, view.config.locale)));
+    calm.extend(agent.escalation.held_loop().map(|turn| turn.say(texts::LOOP_HELD, view.config.locale)));
     let internals = view.facts.missing_internals().filter(|names| !names.is_empty());
     unused.extend(internals.map(|names| view.say(texts::MISSING_INTERNALS, &[("names", &names.join(", "))])));
 
     let (mode, settings) = (view.state.mode, view.facts.settings().unwrap_or_default());
-    let needs_person = agent.journal.stop.is_some() && mode == Mode::On;
+    let (needs_person, headlines) = (!pressing.is_empty() && mode == Mode::On, [pressing, calm].concat());
     let problems = problems.iter().map(|problem| (texts::PROBLEM, problem.say(view.config.locale)));
     let problems = problems.chain(settings.rejected.iter().map(|cause| (texts::REJECTED, one_line(cause, 300))));
     let status = [
@@ -96,7 +96,7 @@ fn totals(view: &View, journal: &Journal) -> Vec<String> {
         let totals: Vec<_> = of.of(enforced).map(total).collect();
         let line = view.say(sentence, &[("totals", &totals.join(&view.say(texts::SEPARATOR, &[])))]);
         let count = if enforced { 0 } else { of.calls_after_end };
-        let after = view.say(texts::calls_after_end(count), &[("count", &count.to_string())]);
+        let after = view.say(texts::CALLS_AFTER_END, &[("count", &count.to_string())]);
         (!totals.is_empty()).then(|| if count == 0 { line } else { line + &after })
     };
     let kinds = [

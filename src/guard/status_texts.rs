@@ -99,17 +99,8 @@ pub(super) const SEPARATOR: Sentence = sentence(", ", "，");
 pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "已在设置中关闭");
 
 /// Follows the observed totals.
-pub(super) fn calls_after_end(count: u64) -> Sentence {
-    match count {
-        1 => {
-            said!(". {count} call came after the turn would have ended.", "。在本该结束本轮之后，又有 {count} 次调用。")
-        }
-        _ => said!(
-            ". {count} calls came after the turn would have ended.",
-            "。在本该结束本轮之后，又有 {count} 次调用。"
-        ),
-    }
-}
+pub(super) const CALLS_AFTER_END: Sentence =
+    sentence(". Calls after the turn would have ended: {count}", "。在本该结束本轮之后，又有 {count} 次调用。");
 
 pub(super) fn mode_set(of: Mode) -> Sentence {
     match of {

@@ -163,98 +163,61 @@ pub enum Action {
     Unknown,
 }
 
-/// An action that is sent only to a host that has named it in [`Event::Host`](super::Event::Host).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is named after its action")]
-pub enum Ability {
-    Alarm,
-    FollowUp,
-    Inject,
-    PauseGoal,
-    EndChild,
-    Keep,
-    /// With `Answer` and `Fallback`.
-    Intercept,
-    Report,
-    /// With `Movable`.
-    Move,
-    Sleep,
-    AbortableWait,
-    TerminalWait,
-    Screen,
-    /// The host also sends `Moved`.
-    Kill,
-    Restore,
-    /// With `Attach`. The host also sends `Step`.
-    Read,
-    /// With `Repeatable`.
-    Repeat,
-    Strip,
-    Publish,
-    /// One of a later release than this library.
-    #[serde(other)]
-    Unknown,
-}
+/// Declares the abilities from one list, in which each has the actions that need it.
+macro_rules! abilities {
+    (basic: $($basic:ident)|+; $($(#[$doc:meta])* $ability:ident: $($action:ident)|+;)+) => {
+        /// An action that is sent only to a host that has named it in [`Event::Host`](super::Event::Host).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(ts_rs::TS))]
+        #[serde(rename_all = "camelCase")]
+        #[non_exhaustive]
+        pub enum Ability {
+            $(#[doc = concat!("The host carries out:", $(" `", stringify!($action), "`",)+ ".")] $(#[$doc])* $ability,)+
+            /// One of a later release than this library.
+            #[serde(other)]
+            Unknown,
+        }
 
-impl Ability {
-    pub(crate) const ALL: &[Self] = {
-        use Ability::*;
-        &[
-            Alarm,
-            FollowUp,
-            Inject,
-            PauseGoal,
-            EndChild,
-            Keep,
-            Intercept,
-            Report,
-            Move,
-            Sleep,
-            AbortableWait,
-            TerminalWait,
-            Screen,
-            Kill,
-            Restore,
-            Read,
-            Repeat,
-            Strip,
-            Publish,
-        ]
+        impl Ability {
+            pub(crate) const ALL: &[Self] = &[$(Self::$ability),+];
+        }
+
+        impl Action {
+            /// `None` for the basic actions, which every host carries out. No action may be added to those.
+            pub(crate) fn needs(&self) -> Option<Ability> {
+                match self {
+                    $(Self::$basic { .. })|+ => None,
+                    $($(Self::$action { .. })|+ => Some(Ability::$ability),)+
+                }
+            }
+        }
     };
 }
 
-impl Action {
-    /// `None` for the basic actions, which every host carries out. No action may be added to those.
-    pub(crate) fn needs(&self) -> Option<Ability> {
-        use Action::*;
-        match self {
-            Watch { .. } | Refuse { .. } | EndTurn { .. } | CutProgram | CancelTurn | Hint { .. } => None,
-            Wait { .. } | EndWaits | Hold { .. } | List { .. } | Release { .. } | Wake { .. } | Park => None,
-            Show { .. } | Reply { .. } | Section { .. } | Warn { .. } | Unknown => None,
-            Alarm { .. } => Some(Ability::Alarm),
-            Movable { .. } | Move { .. } => Some(Ability::Move),
-            Sleep { .. } => Some(Ability::Sleep),
-            AbortableWait { .. } => Some(Ability::AbortableWait),
-            TerminalWait { .. } => Some(Ability::TerminalWait),
-            Intercept { .. } | Answer { .. } | Fallback { .. } => Some(Ability::Intercept),
-            Report { .. } => Some(Ability::Report),
-            FollowUp { .. } => Some(Ability::FollowUp),
-            Inject { .. } => Some(Ability::Inject),
-            PauseGoal { .. } => Some(Ability::PauseGoal),
-            EndChild { .. } => Some(Ability::EndChild),
-            Keep { .. } => Some(Ability::Keep),
-            Screen { .. } => Some(Ability::Screen),
-            Read { .. } | Attach { .. } => Some(Ability::Read),
-            Repeatable | Repeat { .. } => Some(Ability::Repeat),
-            Strip { .. } => Some(Ability::Strip),
-            Publish { .. } => Some(Ability::Publish),
-            Kill { .. } => Some(Ability::Kill),
-            Restore { .. } => Some(Ability::Restore),
-        }
-    }
+abilities! {
+    basic: Watch | Refuse | EndTurn | CutProgram | CancelTurn | Hint | Wait | EndWaits | Hold | List | Release | Wake
+        | Park | Show | Reply | Section | Warn | Unknown;
+    Alarm: Alarm;
+    FollowUp: FollowUp;
+    Inject: Inject;
+    PauseGoal: PauseGoal;
+    EndChild: EndChild;
+    Keep: Keep;
+    Intercept: Intercept | Answer | Fallback;
+    Report: Report;
+    Move: Movable | Move;
+    Sleep: Sleep;
+    AbortableWait: AbortableWait;
+    TerminalWait: TerminalWait;
+    Screen: Screen;
+    /// It also sends `Moved`.
+    Kill: Kill;
+    Restore: Restore;
+    /// It also sends `Step`.
+    Read: Read | Attach;
+    Repeat: Repeatable | Repeat;
+    Strip: Strip;
+    Publish: Publish;
 }
 
 /// A message for the model.

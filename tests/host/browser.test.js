@@ -1,7 +1,7 @@
 // The web profile, and what a person sees and does in its real client.
 
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
@@ -67,6 +67,8 @@ describe('the web client', IN_BROWSER, () => {
     await strip.getByRole('button', { name: 'On', exact: true, pressed: true }).waitFor();
     await page.keyboard.press('Escape');
     await stripGoes();
+    // The client would hand an empty session, with these commands in it, to a later test.
+    await (await client().prompt([say('Hello.')])).ended();
   });
 
   it('shows a job that is waited for as text, through a page reload and a plugin reload', async () => {
@@ -74,8 +76,6 @@ describe('the web client', IN_BROWSER, () => {
     const job = host.latch();
     const command = `: '<b>*x*</b>'; ${job.command}`;
     const session = await client().begin([background(command), waitOnJob(115_000), say('It runs.'), say('Built.')]);
-    // The client reuses an empty session, which may hold the commands of an earlier test.
-    const typedEarlier = session.shown;
     const WAITING = /^Waiting for : '<b>\*x\*<\/b>'; until.*, [\d.]+ s/;
     await client().sees('It runs.');
     const first = await (await client().stripSays(WAITING)).innerText();
@@ -98,7 +98,7 @@ describe('the web client', IN_BROWSER, () => {
     job.open();
     await client().sees('Built.');
     await stripGoes();
-    assert.deepEqual([session.requests.length, session.shown], [4, typedEarlier]);
+    assert.deepEqual([session.requests.length, session.shown], [4, []]);
   });
 
   it('shows a stopped turn until the next message, with no command, and a branch takes the mode', async () => {
@@ -129,7 +129,7 @@ describe('the web client', IN_BROWSER, () => {
     const child = host.script([bash(work.command), say('No findings.')]);
     const steps = [delegate(child, { label: 'audit' }), say('Started.'), say('Still auditing.'), say('All clear.')];
     const session = await client().begin(steps);
-    await client().stripSays(/^Waiting for subagent .?audit/);
+    await client().stripSays(/^Waiting for subagent audit/);
     assert.equal(session.requests.length, 2);
     await client().type('How is it going?');
     await client().sees('Still auditing.');
@@ -149,6 +149,25 @@ describe('the web client', IN_BROWSER, () => {
     job.open();
     await client().sees('It failed.');
     await client().stripSays(/moved to the background.*exit code: 3/);
+  });
+
+  it('shows a poll that the guard repeats, and puts a result that needs the person before a wait', async () => {
+    const { host } = client();
+    await host.reload({ pacedPollMs: 200, maxConsecutiveWakes: 0 });
+    const [job, slowJob] = [host.latch(), host.latch()];
+    const poll = (script) => (/^merged/m.test(script.texts.at(-1)) ? say('Merged.') : bash('sleep 0.5; cat state'));
+    writeFileSync(join(host.cwd, 'state'), 'pending');
+    const jobs = [background(slowJob.command), background(job.command)];
+    const session = await client().begin((script, index) => jobs[index] ?? poll(script));
+    await line().click();
+    await client().stripSays(/^Watching .*cat state, \d+ looks/);
+    writeFileSync(join(host.cwd, 'state'), 'merged');
+    await client().sees('Merged.');
+    await session.ended();
+    job.open();
+    await client().sees(/your next message/, line());
+    assert.deepEqual(session.shown, []);
+    await host.reload({ pacedPollMs: 15_000 });
   });
 
   it('polls only while the page is visible', async () => {
@@ -252,7 +271,8 @@ describe('the web client', IN_BROWSER, () => {
     await line().click();
     await strip.getByRole('button', { name: '关闭', exact: true }).click();
     await strip.getByRole('button', { name: '关闭', exact: true, pressed: true }).waitFor();
-    await host.until(() => host.has('../home/storages/wait_guard.json'));
+    const stored = join(host.home, 'storages', 'wait_guard.json');
+    await host.until(() => existsSync(stored) && readFileSync(stored, 'utf8').includes(switched.id));
     assert.doesNotMatch(host.stderr, /without|failed/);
 
     await host.shutDown();

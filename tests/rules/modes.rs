@@ -83,7 +83,7 @@ fn observed_totals_stop_where_the_turn_would_have_ended() {
     assert_eq!(totals("on", 6), "Totals: 3 refused, 1 hinted, 1 ended the turn");
     assert_eq!(
         totals("observe", 47),
-        "Totals, observed only: 3 refused, 1 hinted, 1 ended the turn. 41 calls came after the turn would have ended."
+        "Totals, observed only: 3 refused, 1 hinted, 1 ended the turn. Calls after the turn would have ended: 41"
     );
 }
 
@@ -95,7 +95,7 @@ fn observed_totals_count_again_in_the_next_turn() {
         host.play_all(vec![bash("tail a.log", ""); 10]);
         host.stop();
     }
-    assert!(host.command("").text("reply").contains("2 ended the turn. 8 calls came after"));
+    assert!(host.command("").text("reply").contains("2 ended the turn. Calls after the turn would have ended: 8"));
 }
 
 #[test]

@@ -58,7 +58,9 @@ fn stopped_rounds_raise_an_alert_each_and_one_for_the_pause() {
     let mut host = publishing(json!({}));
     host.world.has_goal = true;
     assert_eq!(events(&looping_turn(&mut host, "goal")), ["turn-stopped"]);
-    assert_eq!(events(&looping_turn(&mut host, "goal")), ["turn-stopped", "goal-paused"]);
+    let second = looping_turn(&mut host, "goal");
+    assert_eq!(events(&second), ["turn-stopped", "goal-paused"]);
+    assert_eq!(published(&second, false).last().unwrap()["action"], "pause");
 }
 
 #[test]

@@ -109,6 +109,17 @@ fn a_paused_goal_is_shown_until_its_next_round() {
 }
 
 #[test]
+fn what_needs_the_person_comes_before_what_is_only_waited_for() {
+    let mut host = with_strip(json!({"maxConsecutiveWakes": 0}));
+    host.start_job("bash-1");
+    host.world.children.insert(ROOT.into(), "idle");
+    assert!(headline(&host).starts_with("Waiting for `make`") && strip(&host)["needsPerson"] == false);
+    host.insert(json!({"source": "tool-jobs"}), true);
+    assert!(headline(&host).contains("your next message") && strip(&host)["needsPerson"] == true);
+    assert_eq!(strip(&host)["headlines"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn the_status_and_the_note_count_the_same_refusals() {
     let look = bash("tail a.log", "");
     let in_step = |step: u64| json!({"tool": "bash", "args": look["args"], "result": "", "step": step});

@@ -37,7 +37,7 @@ pub(in crate::guard) struct StoppedTurn {
     /// The agent's name, if it is a subagent.
     pub subagent: Option<String>,
     pub rule: &'static str,
-    reason: Reason,
+    pub reason: Reason,
     #[serde(flatten)]
     call: RefusedCall,
     pub target: String,

@@ -4,7 +4,7 @@ use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::View;
 use crate::config::ReportForm;
-use crate::decision::ReportList;
+use crate::decision::{Measure, ReportList};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
@@ -53,6 +53,7 @@ impl Stops {
         fx.out.alerts.push(("turn-stopped", turn.say(brief, view.config.locale)));
         let pauses = self.round_stopped(&view);
         if pauses {
+            fx.record(turn.rule, Measure::Pause, turn.reason, "", &turn.target);
             fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
             fx.out.alerts.push(("goal-paused", turn.say(texts::PAUSED_GOAL_IN_BRIEF, view.config.locale)));
         }
