@@ -130,11 +130,8 @@ impl Dispatch<'_> {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
             }
-            Event::Request {} => {
-                if !self.escalate(Escalation::request) {
-                    self.tell(&RuleEvent::Request);
-                }
-            }
+            // Escalation deals with the requests of a turn that is being stopped.
+            Event::Request {} if !self.escalate(Escalation::request) => self.tell(&RuleEvent::Request),
             Event::Dropped { failed } => self.tell(&RuleEvent::Dropped { failed }),
             Event::Moved { job } => self.tell(&RuleEvent::Moved(&job)),
             Event::Resumed { past } => self.tell(&RuleEvent::Resumed(&past)),

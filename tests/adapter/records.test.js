@@ -30,7 +30,7 @@ async function stopTurn(host, command = 'tail build.log') {
   const results = [];
   for (let look = 0; look < 6; look++) results.push(await host.call(agent, 'bash', { command }));
   await host.serial('agent/turn-stopping', { agent, turn: 1, signal: agent.signal });
-  return results;
+  return results.map(({ text, isError }) => ({ text, isError }));
 }
 
 const hostWith = (test, config) => hostFor(test, 'rc.8', { closingAnswer: false, ...config });
