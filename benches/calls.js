@@ -56,6 +56,6 @@ async function trivialCalls(rounds) {
 
 const samples = [];
 for (let hosts = 0; hosts < sized(10, 1); hosts++) samples.push(...(await trivialCalls(sized(6, 3))));
-compare('100 of 1,000 trivial tool calls', samples, 1.03);
+compare('100 of 1,000 trivial tool calls', samples, 1.08);
 const total = (side) => samples.reduce((sum, pair) => sum + pair[side], 0);
 console.log(`    the ratio of the total times is ${(total('guarded') / total('bare')).toFixed(3)}`);

@@ -65,7 +65,7 @@ fn main() {
     let read = |n| json!({"file_path": format!("src/{n}.rs")});
     println!("A pre and post hook pair, through the stable ABI");
     let edit = |n| json!({"file_path": "src/a.rs", "old_string": format!("limit = {n};"), "new_string": "limit = 0;"});
-    report("a first-time call that no rule parses", hook_pairs(&host, "edit", edit, 21), "µs");
+    report("an edit", hook_pairs(&host, "edit", edit, 21), "µs");
     let probe = |n| json!({"command": format!("sleep 2 && tail -n 20 logs/{n}.log | grep -i error")});
     report("a bash probe", hook_pairs(&host, "bash", probe, 21), "µs");
     let (millis, motif) = slowest_long_line();

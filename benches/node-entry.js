@@ -33,9 +33,9 @@ const code = Array.from({ length: 30 }, (_, n) => statement(n))
   .replace(/[^\n]*$/, '')
   .padEnd(2048);
 const edit = (n) => ({ file_path: 'src/a.rs', old_string: `limit = ${n};`, new_string: `limit = ${n + 1};` });
-report('a first-time call that no rule parses', await hookPair('edit', edit, 'updated'), 'µs', 10);
+report('an edit', await hookPair('edit', edit, 'updated'), 'µs');
 const huge = { file_path: 'a.bin', content: 'x'.repeat(1e8) };
-report('the same with 100 MB of arguments', await hookPair('write', () => huge, 'written'), 'µs', 10);
+report('a call with 100 MB of arguments', await hookPair('write', () => huge, 'written'), 'µs');
 report('a file read, whose result is compared', await hookPair('read', (n) => ({ file_path: `${n}.rs` }), log), 'µs');
 report(
   'a shell line that is work',

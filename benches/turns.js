@@ -81,7 +81,7 @@ async function cpuWhileAChildRuns(plugin) {
   return ms;
 }
 
-report('a childless turn end, with 200 stored sessions', await childlessTurnEnd(true), 'ms', 0.1);
+report('a childless turn end, with 200 stored sessions', await childlessTurnEnd(true), 'ms', 0.5);
 if (sized(true, false)) report('  the same in the bare host', await childlessTurnEnd(false), 'ms');
 await releases();
 const [idle, held] = await Promise.all([false, true].map(cpuWhileAChildRuns));

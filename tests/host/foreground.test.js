@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { background, bash, call, program, say, times, together } from './support/model.js';
@@ -87,8 +86,10 @@ describe('when the person writes', { concurrency: true }, () => {
       await calling(await host().begin([nested])),
       await calling(await host().begin([full, bash(job.command)]), 11),
     ];
-    for (const session of sessions) await session.steer('status?');
-    await sleep(3500);
+    // This one begins last, so once it has been moved, the time for the others has come and gone.
+    const movable = await calling(await host().begin([bash(job.command)]));
+    for (const session of [...sessions, movable]) await session.steer('status?');
+    await movable.ended();
     job.open();
     for (const session of sessions) assert.match((await session.ended()).results.at(-1).text, /^opened\s*$/);
     assert.match((await observed.command('/wait-guard')).text, /would have .*you wrote while it ran/);
