@@ -72,8 +72,6 @@ pub(crate) struct Decision {
     pub tool: String,
     pub target: String,
     pub promise: Option<Promise>,
-    /// How long a call that was shortened, lengthened or moved lasts.
-    pub ms: Option<u64>,
     /// False in observe mode, where it is only recorded.
     pub enforced: bool,
 }

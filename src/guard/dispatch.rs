@@ -85,7 +85,6 @@ impl Dispatch<'_> {
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
-            Event::Compacted { calls } => self.tell(&RuleEvent::Compacted(&calls)),
             Event::Inserted { message, idle } => {
                 self.agent.state.message_inserted(&message, idle);
                 if message.origin().is_news() && !message.next_turn {
@@ -108,36 +107,21 @@ impl Dispatch<'_> {
                 self.agent.state.turn_opened(&messages, self.around);
             }
             Event::Stopping { turn } => self.closing(turn),
-            Event::Timer {} => self.review(),
+            Event::Timer {} | Event::JobSettled {} => self.review(),
             Event::Alarm {} => {
                 self.agent.alarm_at = None;
                 self.tell(&RuleEvent::Alarm);
             }
             Event::Approval { pending } => {
                 self.agent.state.approvals.note(pending, self.around.now);
-                self.tell(&RuleEvent::Approval);
+                self.tell(&RuleEvent::Host(&event));
             }
-            Event::TimedOut { call } => self.tell(&RuleEvent::TimedOut(&call)),
-            Event::Output { job, stream, text } => {
-                self.tell(&RuleEvent::Output { job: &job, stream: &stream, text: &text });
-            }
-            Event::JobSettled {} => {
-                self.tell(&RuleEvent::JobSettled);
-                self.review();
-            }
-            Event::Listed { rows } => self.tell(&RuleEvent::Listed(rows.as_deref())),
             Event::Stopped {} => {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
             }
             // Escalation deals with the requests of a turn that is being stopped.
-            Event::Request {} if !self.escalate(Escalation::request) => self.tell(&RuleEvent::Request),
-            Event::Dropped { failed } => self.tell(&RuleEvent::Dropped { failed }),
-            Event::Moved { job } => self.tell(&RuleEvent::Moved(&job)),
-            Event::Resumed { past } => self.tell(&RuleEvent::Resumed(&past)),
-            Event::Step { messages } => self.tell(&RuleEvent::Step(&messages)),
-            Event::JobRead { job, text } => self.tell(&RuleEvent::JobRead { job: &job, text: &text }),
-            Event::Looked(result) => self.tell(&RuleEvent::Looked(&result)),
+            Event::Request {} if self.escalate(Escalation::request) => {}
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
@@ -146,11 +130,9 @@ impl Dispatch<'_> {
                 }
                 self.tell(&RuleEvent::Idle(rest));
             }
-            Event::FoundIdle {} => self.tell(&RuleEvent::FoundIdle),
-            Event::Prompt {} => self.tell(&RuleEvent::Prompt),
             Event::Unloading {} => self.keep(),
             Event::Kept { state } => self.restore(&state),
-            _ => {}
+            _ => self.tell(&RuleEvent::Host(&event)),
         }
     }
 
@@ -288,9 +270,6 @@ impl Dispatch<'_> {
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
                     Proposal::Record(measure, reason, target) => _ = fx.record(rule, measure, reason, tool, &target),
-                    Proposal::Retime(measure, reason, target, ms) => {
-                        fx.record(rule, measure, reason, tool, &target).ms = Some(ms);
-                    }
                     Proposal::Wake { job, text } => wakes.push((job, text)),
                     Proposal::Report(entry) => fx.report(entry),
                     Proposal::SpendWake => spends_wake = true,

@@ -66,11 +66,9 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub(super) fn new(decision: &Decision, call_id: Option<String>, turn: &Turn, time: Option<u64>) -> Self {
-        // A parked notice is held back. Its rule tells it from a held turn.
-        let action = if decision.measure == Measure::Park { Measure::Hold } else { decision.measure };
         let after_refusal = turn.decisions.iter().any(|(earlier, _)| refuses(earlier));
-        let (rule, reason, subject) = (decision.rule, decision.reason, decision.subject());
-        Self { call_id, rule, action, reason, turn: turn.number, time, subject, after_refusal }
+        let (rule, action, reason) = (decision.rule, decision.measure.in_reports(), decision.reason);
+        Self { call_id, rule, action, reason, turn: turn.number, time, subject: decision.subject(), after_refusal }
     }
 }
 

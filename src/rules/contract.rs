@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise, Reason, Reported};
-use crate::protocol::{Action, CallResult, Listed, Message, Origin, Past};
+use crate::protocol::{Action, CallResult, Event, Message, Origin};
 use crate::sentence::Sentence;
 
 /// A rule's entry in the list.
@@ -70,8 +70,6 @@ pub(crate) enum RuleEvent<'a> {
     Result(&'a OpenCall, &'a CallResult),
     /// A message or a new task has come: everything may have changed.
     News,
-    /// The results of these calls of the model's have left its context.
-    Compacted(&'a [String]),
     Inserted {
         message: &'a Message,
         is_idle: bool,
@@ -86,47 +84,17 @@ pub(crate) enum RuleEvent<'a> {
     },
     /// Something that a held turn may be waiting for has changed, or its timer has fired.
     Review,
-    Listed(Option<&'a [Listed]>),
     /// The turn is not held, whatever was proposed.
     HoldEnded,
     /// The time that this rule named in [`Rule::next_alarm`] has come.
     Alarm,
     /// A promise has really been made to the model.
     Promised(&'a Promise),
-    /// The person has been asked to approve a call, or has decided.
-    Approval,
-    /// The host's timeout has come for the movable call with this id.
-    TimedOut(&'a str),
-    Output {
-        job: &'a str,
-        stream: &'a str,
-        text: &'a str,
-    },
-    /// A move has made the job with this id.
-    Moved(&'a str),
-    /// A model request that a rule asked to intercept is about to be made.
-    Request,
-    /// That request was dropped, as the rule proposed.
-    Dropped {
-        failed: bool,
-    },
-    /// The session has been opened again, and no turn has followed yet.
-    Resumed(&'a [Past]),
-    /// A request is about to be made with these new messages.
-    Step(&'a [Message]),
     /// A rule has really woken the agent about this job.
     Woken(&'a str),
-    /// The guard has read a job for the model, which gets this result with its next request.
-    JobRead {
-        job: &'a str,
-        text: &'a str,
-    },
-    /// The tool of a repeatable call has run, and the call has not ended yet.
-    Looked(&'a CallResult),
-    JobSettled,
     Idle(Rest),
-    FoundIdle,
-    Prompt,
+    /// Any other event, as the host sent it.
+    Host(&'a Event),
 }
 
 /// Why a turn would close.
@@ -163,8 +131,6 @@ pub(crate) enum Proposal {
     Act(Action),
     /// Enter this in the journal.
     Record(Measure, Reason, String),
-    /// The same, for a call that lasts this many milliseconds and not as long as it would have.
-    Retime(Measure, Reason, String, u64),
     /// Give the agent this text about a job now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
     Wake { job: String, text: String },
     /// Add this to the report of a headless run.

@@ -53,7 +53,7 @@ impl Effects<'_> {
     ) -> &mut Decision {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
-        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, ms: None, enforced })
+        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, enforced })
     }
 
     /// The time of the alarm that the host is to have set.

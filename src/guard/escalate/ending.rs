@@ -10,7 +10,7 @@ use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::{OpenCall, PassedOn, View};
 use crate::guard::texts;
-use crate::protocol::{Ability, Action, SessionKind};
+use crate::protocol::{Ability, Action};
 use crate::text::name_list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl Ending {
         let mut summary = self.turn.say(texts::SUMMARY, view.config.locale);
         let jobs: Vec<_> = view.jobs().iter().filter(|job| job.is_running()).map(|job| job.id.clone()).collect();
         summary.extend((!jobs.is_empty()).then(|| view.say(texts::SUMMARY_JOBS, &[("jobs", &name_list(&jobs))])));
-        let is_unattended = view.is(SessionKind::Headless) || view.is(SessionKind::Subagent);
+        let is_unattended = view.passes_on_last_message();
         summary + &view.say(if is_unattended { texts::NEXT_UNATTENDED } else { texts::NEXT_IN_SESSION }, &[])
     }
 }

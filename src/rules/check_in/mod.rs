@@ -20,7 +20,7 @@ use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
 use crate::decision::{Measure, Promise};
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Child, Origin};
+use crate::protocol::{Child, Event, Origin};
 use crate::text::seconds;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -72,7 +72,7 @@ impl Rule for CheckIns {
                 self.check_ins.iter_mut().for_each(|owed| owed.due = None);
             }
             RuleEvent::Inserted { message, .. } if message.origin() == Origin::Job => self.drop_ended(view),
-            RuleEvent::Idle(_) | RuleEvent::FoundIdle if view.can_check_in() => {
+            RuleEvent::Idle(_) | RuleEvent::Host(Event::FoundIdle {}) if view.can_check_in() => {
                 self.drop_ended(view);
                 if let Some(then) = self.told_to_start_at.take() {
                     for job in view.awaited_jobs().filter(|job| job.age_ms <= view.since(then)) {

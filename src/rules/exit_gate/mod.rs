@@ -29,7 +29,7 @@ pub(crate) use texts::DESCENDANTS_RUNNING;
 use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
 use crate::decision::Measure;
-use crate::protocol::{Action, Feature, Listed, Message, Notice, Origin, SessionKind};
+use crate::protocol::{Action, Event, Feature, Listed, Message, Notice, Origin, SessionKind};
 use crate::text::{code, name_list, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -89,11 +89,11 @@ impl Rule for ExitGate {
             }
             RuleEvent::Result(open, result) => self.idle_rounds.note_result(open, result, view),
             RuleEvent::Review => self.review(view, &mut out),
-            RuleEvent::Listed(rows) => self.note_listing(rows, view, &mut out),
+            RuleEvent::Host(Event::Listed { rows }) => self.note_listing(rows.as_deref(), view, &mut out),
             RuleEvent::Alarm => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
-            RuleEvent::Request => out.extend(self.late_steps.request()),
-            RuleEvent::Dropped { failed } => {
+            RuleEvent::Host(Event::Request {}) => out.extend(self.late_steps.request()),
+            RuleEvent::Host(Event::Dropped { failed }) => {
                 self.turn.has_given_up = true;
                 out.extend(failed.then(|| late_steps::request_failed(view)).into_iter().flatten());
             }

@@ -22,7 +22,7 @@ use crate::agent::{OpenCall, View, is_service_command};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Ability, Action, CallResult, Feature, Job, Origin};
+use crate::protocol::{Ability, Action, CallResult, Event, Feature, Job, Origin};
 use crate::text::{bulleted, code, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -79,14 +79,14 @@ impl Rule for Foreground {
                 self.shown_job.take_if(|job| view.running_job(job).is_none());
                 self.review(None, view)
             }
-            RuleEvent::Alarm | RuleEvent::Approval => self.review(None, view),
-            RuleEvent::TimedOut(call) => {
-                let open = view.state.calls.iter().find(|open| open.id == call);
-                let underway = self.underway.iter_mut().find(|underway| underway.call == call);
+            RuleEvent::Alarm | RuleEvent::Host(Event::Approval { .. }) => self.review(None, view),
+            RuleEvent::Host(Event::TimedOut { call }) => {
+                let open = view.state.calls.iter().find(|open| open.id == *call);
+                let underway = self.underway.iter_mut().find(|underway| underway.call == *call);
                 let moved = open.zip(underway).and_then(|(open, it)| it.try_move(open, texts::DEFAULT_TIMEOUT, view));
                 moved.into_iter().flatten().collect()
             }
-            RuleEvent::Moved(job) => {
+            RuleEvent::Host(Event::Moved { job }) => {
                 self.note_move(job);
                 Vec::new()
             }
@@ -264,7 +264,7 @@ impl Underway {
         let kills_at_ms = if let Kind::Command(command) = &open.call.kind { Some(limit_ms(command)) } else { None };
         let marker = format!("{}\n{}", results::moved_marker(ran_ms, "{job}"), texts::goes_on(kills_at_ms));
         Some([
-            Proposal::Retime(Measure::Move, reason, subject(open), ran_ms),
+            Proposal::Record(Measure::Move, reason, subject(open)),
             Proposal::Act(Action::Move { call: self.call.clone(), marker, ran_ms }),
         ])
     }
@@ -272,15 +272,10 @@ impl Underway {
     /// Where no alarm or timeout reached this rule, the move that was due is only entered in the journal.
     fn missed_move(&self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Proposal> {
         let by_person = self.due.filter(|(_, at_ms)| view.ran_ms(open) > at_ms.saturating_add(RETRY_MS));
-        let by_timeout = || match &open.call.kind {
-            Kind::Command(Command { timeout_ms: None, .. }) => {
-                Some((texts::DEFAULT_TIMEOUT, results::timed_out_after_ms(&result.text)?))
-                    .filter(|(_, ms)| view.ran_ms(open) >= *ms)
-            }
-            _ => None,
-        };
-        let (reason, at_ms) = by_person.or_else(by_timeout).filter(|_| !self.was_moved && can_move(open, view))?;
-        Some(Proposal::Retime(Measure::Move, reason, subject(open), at_ms))
+        let has_timed_out = matches!(&open.call.kind, Kind::Command(Command { timeout_ms: None, .. }))
+            && results::timed_out_after_ms(&result.text).is_some_and(|ms| view.ran_ms(open) >= ms);
+        let reason = by_person.map(|(reason, _)| reason).or(has_timed_out.then_some(texts::DEFAULT_TIMEOUT))?;
+        (!self.was_moved && can_move(open, view)).then(|| Proposal::Record(Measure::Move, reason, subject(open)))
     }
 }
 

@@ -14,7 +14,7 @@ use super::contract::{Proposal, Rule, RuleEvent, RuleKind};
 use crate::agent::{Backing, View};
 use crate::dialect::results;
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Action, Message, Notice, Origin};
+use crate::protocol::{Action, Event, Message, Notice, Origin};
 use crate::sentence::sentence;
 use crate::text::{TAG, fence_for};
 
@@ -37,11 +37,11 @@ impl Rule for JobOutput {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
             RuleEvent::Woken(job) if view.is_woken_with_output() => self.woken_for.push(job.to_owned()),
-            RuleEvent::Step(messages) => return self.reads(messages),
+            RuleEvent::Host(Event::Step { messages }) => return self.reads(messages),
             RuleEvent::Result(open, result) if !result.is_error && open.job.is_some() => {
                 open.call.kind.job().into_iter().for_each(|job| self.note_read(job, &result.text));
             }
-            RuleEvent::JobRead { job, text } => {
+            RuleEvent::Host(Event::JobRead { job, text }) => {
                 self.note_read(job, text);
                 return vec![Proposal::Act(Action::Attach { message: fenced(job, text) })];
             }

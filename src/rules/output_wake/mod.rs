@@ -20,7 +20,7 @@ use crate::agent::View;
 use crate::decision::Measure;
 use crate::dialect::results;
 use crate::memory::{MAX_JOBS, push_bounded};
-use crate::protocol::{Ability, Child, Feature};
+use crate::protocol::{Ability, Child, Event, Feature};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "output-wake",
@@ -64,15 +64,15 @@ impl Rule for OutputWake {
             return Vec::new();
         }
         match *event {
-            RuleEvent::Output { job, stream, text } => {
-                if self.watched(job, view).scan(stream, text, view) {
-                    self.set_alarm();
-                }
+            RuleEvent::Host(Event::Output { job, stream, text })
+                if self.watched(job, view).scan(stream, text, view) =>
+            {
+                self.set_alarm();
             }
             RuleEvent::Result(open, result) if !result.is_error => {
                 self.note_shown(open.call.kind.job().or_else(|| results::moved_to_job(&result.text)));
             }
-            RuleEvent::JobRead { job, .. } => self.note_shown(Some(job)),
+            RuleEvent::Host(Event::JobRead { job, .. }) => self.note_shown(Some(job)),
             // A turn that is held is as good as idle, which is known only once this event is over.
             RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {

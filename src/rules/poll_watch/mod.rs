@@ -16,7 +16,7 @@ use crate::agent::{OpenCall, View};
 use crate::classify::{self, Effect, Probe, ProbeKind};
 use crate::decision::Measure;
 use crate::dialect::{Kind, without_sleep};
-use crate::protocol::{Ability, Action, CallResult, Message, Origin};
+use crate::protocol::{Ability, Action, CallResult, Event, Message, Origin};
 use crate::text::code;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -61,7 +61,7 @@ impl Rule for PollWatch {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
             RuleEvent::Running(open) => return self.running(open, view).into_iter().collect(),
-            RuleEvent::Looked(result) => return self.looked(result, view).into_iter().collect(),
+            RuleEvent::Host(Event::Looked(result)) => return self.looked(result, view).into_iter().collect(),
             RuleEvent::Result(open, result) => return self.ended(open, result, view),
             RuleEvent::Inserted { message, .. } if interrupts(message) => {
                 let Some(watch) = &mut self.watch else { return Vec::new() };
@@ -69,7 +69,9 @@ impl Rule for PollWatch {
                 return watch.round_ms.map(|_| Proposal::Act(Action::EndWaits)).into_iter().collect();
             }
             // The person approved one run of it, and no more.
-            RuleEvent::Approval => self.watch.iter_mut().for_each(|watch| watch.is_interrupted = true),
+            RuleEvent::Host(Event::Approval { .. }) => {
+                self.watch.iter_mut().for_each(|watch| watch.is_interrupted = true)
+            }
             RuleEvent::Idle(_) => self.watch = None,
             _ => {}
         }

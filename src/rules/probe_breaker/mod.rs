@@ -34,7 +34,7 @@ use crate::classify::program;
 use crate::classify::text::hash;
 use crate::dialect::Kind;
 use crate::memory::ByCall;
-use crate::protocol::{Message, Origin};
+use crate::protocol::{Event, Message, Origin};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
@@ -93,8 +93,8 @@ impl ProbeBreaker {
                 (self.names, self.familiar) = Default::default();
             }
             RuleEvent::Inserted { message, .. } if is_instruction(message, view) => self.ledger.mark(Since::Discovery),
-            RuleEvent::JobRead { job, text } => self.job_read(job, text),
-            RuleEvent::Compacted(calls) if !is_looping => {
+            RuleEvent::Host(Event::JobRead { job, text }) => self.job_read(job, text),
+            RuleEvent::Host(Event::Compacted { calls }) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
                 self.ledger.forget(|shown_in| calls.contains(&shown_in));
             }

@@ -6,7 +6,7 @@
 use super::contract::{Proposal, Rule, RuleEvent, RuleKind};
 use crate::agent::{Backing, View};
 use crate::config::Config;
-use crate::protocol::Action;
+use crate::protocol::{Action, Event};
 use crate::sentence::sentence;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -37,7 +37,7 @@ struct Prompt;
 
 impl Rule for Prompt {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
-        let RuleEvent::Prompt = event else { return Vec::new() };
+        let RuleEvent::Host(Event::Prompt {}) = event else { return Vec::new() };
         let can_delegate = view.session().is_none_or(|session| !session.cannot_delegate);
         let about_jobs = view.always_wakes().then(|| jobs(view.is_woken_with_output()));
         let about_subagents = (can_delegate && view.counts_on(Backing::Holds)).then(|| SUBAGENTS.to_owned());

@@ -31,7 +31,7 @@ use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results, tools};
 use crate::memory::ByCall;
-use crate::protocol::{Action, CallResult, Child, Feature, Job, Origin};
+use crate::protocol::{Action, CallResult, Child, Event, Feature, Job, Origin};
 use crate::text::{bulleted, code, one_line, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -71,13 +71,15 @@ impl Rule for WaitBudget {
             }
             RuleEvent::Running(open) => return self.running(open, view),
             RuleEvent::Result(open, result) => return self.ended(open, result, view),
-            RuleEvent::JobRead { job, text } => self.sleeps.job_read(job, text),
+            RuleEvent::Host(Event::JobRead { job, text }) => self.sleeps.job_read(job, text),
             RuleEvent::Promised(Promise { job: Some(job), .. }) => self.accounts.note_advice(job),
             RuleEvent::Woken(job) if view.is_woken_with_output() => {
                 self.caused_looks.note_wake(job, self.accounts.was_advised(job));
                 self.accounts.note_advice(job);
             }
-            RuleEvent::Moved(job) if view.inbox().iter().any(|message| message.origin() == Origin::Person) => {
+            RuleEvent::Host(Event::Moved { job })
+                if view.inbox().iter().any(|message| message.origin() == Origin::Person) =>
+            {
                 self.accounts.note_advice(job);
                 self.caused_looks.note_move(job);
             }
@@ -243,7 +245,7 @@ impl WaitBudget {
         }
         self.interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms.min(ms)), ms > asked_ms);
         let measure = if ms > asked_ms { Measure::Lengthen } else { Measure::Shorten };
-        let change = (ms != asked_ms).then(|| Proposal::Retime(measure, reason, job.id.clone(), ms));
+        let change = (ms != asked_ms).then(|| Proposal::Record(measure, reason, job.id.clone()));
         let ms = if is_interrupted { 0 } else { ms.min(view.longest_wait_ms()) };
         change
             .into_iter()
@@ -268,9 +270,8 @@ impl WaitBudget {
             Kind::JobWait { job, timeout_ms } => {
                 self.sleeps.job_read(job, &result.text);
                 let hint = self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint);
-                let ran_ms = view.ran_ms(open);
-                let ended = was_interrupted
-                    .then(|| Proposal::Retime(Measure::Shorten, texts::PERSON_WROTE, job.clone(), ran_ms));
+                let ended =
+                    was_interrupted.then(|| Proposal::Record(Measure::Shorten, texts::PERSON_WROTE, job.clone()));
                 ended.into_iter().chain(hint).collect()
             }
             Kind::JobRead { job } => {

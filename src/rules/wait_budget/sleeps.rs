@@ -169,7 +169,7 @@ impl Sleeps {
         let slept_ms = cut.as_ref().map_or(granted_ms, |cut| view.ran_ms(open).saturating_sub(view.since(cut.at)));
         let subject = one_line(open.call.source(), 80);
         let lengthened = (granted_ms.min(slept_ms) > asked_ms)
-            .then(|| Proposal::Retime(Measure::Lengthen, texts::REPEATED_WAIT, subject.clone(), slept_ms));
+            .then(|| Proposal::Record(Measure::Lengthen, texts::REPEATED_WAIT, subject.clone()));
         let Some(Cut { reason, finished, .. }) = cut.filter(|_| slept_ms < granted_ms) else {
             return lengthened.into_iter().collect();
         };
@@ -181,7 +181,7 @@ impl Sleeps {
             (texts::slept_until_message(slept_ms, is_queued), job.map(|job| Promise::about(&job.id)))
         };
         vec![
-            lengthened.unwrap_or_else(|| Proposal::Retime(Measure::Shorten, reason, subject.clone(), slept_ms)),
+            lengthened.unwrap_or_else(|| Proposal::Record(Measure::Shorten, reason, subject.clone())),
             Proposal::Hint(Note { promise, ..Note::new(reason, subject, text) }),
         ]
     }

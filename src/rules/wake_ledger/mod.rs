@@ -14,7 +14,7 @@ use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, Cap, View, is_job_wake};
 use crate::decision::Measure;
 use crate::memory::push_bounded;
-use crate::protocol::{Action, Child, Feature, Message, Origin, Past, SessionKind};
+use crate::protocol::{Action, Child, Event, Feature, Message, Origin, Past, SessionKind};
 use crate::text::{name_list, one_line};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -50,8 +50,8 @@ impl Rule for WakeLedger {
             // A run that exits on a failure must not be started again.
             RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view),
             // A notice may have come between an unload and this load. One that is parked has been shown.
-            RuleEvent::FoundIdle if !must_park(view) => self.late_notice(view),
-            RuleEvent::Resumed(past) => self.resumed(past, view),
+            RuleEvent::Host(Event::FoundIdle {}) if !must_park(view) => self.late_notice(view),
+            RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view),
             RuleEvent::NewsDelivered(_) => {
                 self.lost_jobs.clear();
                 Vec::new()
