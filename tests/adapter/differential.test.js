@@ -107,7 +107,11 @@ it('under longWaits: hold, one job that ends costs no request', (t) =>
 
 it('no tree of agents and jobs does worse', (t) => sweep(t, seeds.map(withJobs)));
 
-it('nor does one whose calls block, with a person who writes', (t) => sweep(t, seeds.map(withBlockingCalls)));
+/** Cases that few seeds reach: a check-in for a model that ignores advice or left for the person, and a sleep after a cut one. */
+const RARE_SEEDS = [3997, 4402, 7303, 7306, 9047];
+
+it('nor does one whose calls block, with a person who writes', (t) =>
+  sweep(t, [...seeds, ...RARE_SEEDS].map(withBlockingCalls)));
 
 it("in off and observe, every model's transcript is the bare host's", async (t) => {
   const play = player(t);

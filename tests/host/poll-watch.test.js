@@ -27,7 +27,7 @@ async function polling(host, stepsOfRound, rounds, opening = []) {
   const path = join(host.cwd, folder, 'state.log');
   writeFileSync(path, 'pending');
   const round = stepsOfRound(`tail ${folder}/state.log`);
-  const isDone = (script) => hasMerged(script) || script.texts.slice(1).join().includes('enough');
+  const isDone = (script) => hasMerged(script) || script.texts.slice(1).join().includes('Leave it.');
   const session = await host.create(
     (script, n) => opening[n] ?? (isDone(script) ? say('Done.') : round[n % round.length]),
   );
@@ -76,7 +76,7 @@ describe('a paced poll', { concurrency: true }, () => {
       const look = bash(`sleep 0.1; tail ${file}`);
       const session = await guarded().begin([background(job.command), look, look]);
       await session.showing(/Watching `.*`, 2 looks/);
-      await (how === 'notice' ? job.open() : session[how]('enough'));
+      await (how === 'notice' ? job.open() : session[how]('Leave it.'));
       await session.until(({ results }) => results.length === 3);
       assert.match(session.results[2].text, how === 'stop' ? /aborted/ : /^HTTP\/2 429/);
     });

@@ -65,6 +65,7 @@ impl Rule for WaitBudget {
     fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
         match *event {
             RuleEvent::Call(open) => {
+                self.caused_looks.call_made(open);
                 // Each refusal is about another job, so none of them counts toward stopping the turn.
                 let objection = self.objection(open, view);
                 return objection.into_iter().flat_map(|it| [Proposal::Forgive, Proposal::Object(it)]).collect();
@@ -72,7 +73,10 @@ impl Rule for WaitBudget {
             RuleEvent::Running(open) => return self.running(open, view),
             RuleEvent::Result(open, result) => return self.ended(open, result, view),
             RuleEvent::Host(Event::JobRead { job, text }) => self.sleeps.job_read(job, text),
-            RuleEvent::Promised(Promise { job: Some(job), .. }) => self.accounts.note_advice(job),
+            RuleEvent::Promised(Promise { job: Some(job), .. }) => {
+                self.accounts.note_advice(job);
+                self.caused_looks.note_advice(job);
+            }
             RuleEvent::Woken(job) if view.is_woken_with_output() => {
                 self.caused_looks.note_wake(job, self.accounts.was_advised(job));
                 self.accounts.note_advice(job);
@@ -262,9 +266,7 @@ impl WaitBudget {
     }
 
     fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
-        if open.job.is_some() {
-            self.caused_looks.look_ended();
-        }
+        self.caused_looks.call_ended();
         let was_interrupted = self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
@@ -286,7 +288,7 @@ impl WaitBudget {
             }
             Kind::Program { .. } => self.sleeps.ended(open, result, view),
             Kind::AgentWait | Kind::TerminalWait { .. } if !result.is_error && view.is_person_queued() => {
-                vec![Proposal::Hint(message_queued(None, view))]
+                vec![Proposal::Hint(message_queued(None))]
             }
             _ => Vec::new(),
         }
@@ -308,17 +310,20 @@ impl WaitBudget {
             return None;
         }
         self.growth.ran_out(job);
+        // A long wait says when the model would have looked again, which is then the time for a check-in.
+        let wait_ms = timeout_ms.filter(|ms| *ms > view.config.per_call_max_ms);
+        let wait_ms = wait_ms.map(|ms| ms.min(view.longest_wait_ms()).saturating_sub(waited_ms));
+        let promise = Promise { wait_ms, ..Promise::about(job) };
         if view.is_person_queued() {
-            return Some(message_queued(Some(job), view));
+            return Some(Note { promise: view.will_wake().then_some(promise), ..message_queued(Some(job)) });
         }
         // Cutting a wait has cost the model a request already, and refusing its next one would cost a second.
         let is_spent = || view.running_job(job).is_some_and(|job| self.accounts.left_ms(job, view) == 0);
         budgeted.filter(|wait| {
             (wait.replaces_refusal || wait.is_cut && is_spent()) && !interruptions::has_unread_news(view)
         })?;
-        let wait_ms = timeout_ms.map(|ms| ms.min(view.longest_wait_ms()).saturating_sub(waited_ms));
         let note = Note::new(texts::OVER_BUDGET, job, texts::wait_shortened(job, waited_ms, view.means()));
-        Some(Note { promise: Some(Promise { wait_ms, ..Promise::about(job) }), ..note })
+        Some(Note { promise: Some(promise), ..note })
     }
 }
 
@@ -332,9 +337,8 @@ fn waiting_headline(view: &View) -> Option<String> {
 }
 
 /// The model cannot see a queued message, and would wait once more.
-fn message_queued(job: Option<&str>, view: &View) -> Note {
-    let note = Note::new(texts::PERSON_WAITING, job.unwrap_or_default(), texts::message_queued(job));
-    Note { promise: job.filter(|_| view.will_wake()).map(Promise::about), ..note }
+fn message_queued(job: Option<&str>) -> Note {
+    Note::new(texts::PERSON_WAITING, job.unwrap_or_default(), texts::message_queued(job))
 }
 
 fn refuse(reason: Reason, job: &Job, wait_ms: Option<u64>, view: &View) -> Objection {

@@ -59,6 +59,8 @@ pub(super) struct Sleeps {
     sleep: Option<Sleep>,
     /// The job that the last sleep was for, and the length of that sleep, if the job outlasted it.
     outlasted: Option<(String, u64)>,
+    /// The last sleep was ended early, so the next would end sooner than the model meant it to.
+    was_cut: bool,
 }
 
 /// One that the guard makes in the call's place.
@@ -106,10 +108,11 @@ impl Sleeps {
         let arguments = without_sleep(&open.call.kind, asked_ms)?;
         // It would only sleep again, and the job's end or a message still cuts this short.
         let last_ms = self.outlasted.as_ref().filter(|(id, _)| Some(id) == job.as_ref()).map(|(_, ms)| *ms);
+        let is_follow_up = last_ms.is_some() || self.was_cut && job.is_some();
         let wanted_ms = match last_ms {
             _ if has_unread_news(view) => asked_ms,
             _ if job.as_ref().is_some_and(|job| accounts.was_advised(job)) => u64::MAX,
-            Some(_) if view.config.long_waits == LongWaits::Hold => u64::MAX,
+            _ if view.config.long_waits == LongWaits::Hold && is_follow_up => u64::MAX,
             Some(ms) => ms.saturating_mul(2),
             None => asked_ms,
         };
@@ -165,6 +168,7 @@ impl Sleeps {
     pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
         let sleep = self.sleep.take_if(|sleep| sleep.call == open.id).filter(|_| !result.is_error);
         let Some(Sleep { asked_ms, granted_ms, job, cut, .. }) = sleep else { return Vec::new() };
+        self.was_cut = cut.as_ref().is_some_and(|cut| cut.reason == texts::WORK_FINISHED);
         self.outlasted = job.filter(|_| cut.is_none()).map(|job| (job, granted_ms));
         let slept_ms = cut.as_ref().map_or(granted_ms, |cut| view.ran_ms(open).saturating_sub(view.since(cut.at)));
         let subject = one_line(open.call.source(), 80);

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { after, before } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 import { hostName, isHost02, tools } from '../../../scripts/workbench.js';
@@ -17,6 +18,9 @@ const REPAIR = {
   rows: [{ id: 'workspace-controller', disabled: false }],
   env: { NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL('directory-picker.cjs', import.meta.url)))}` },
 };
+
+/** A message leaves the page at once, so one that has not by now is taken to be lost. */
+const UNSENT_AFTER_MS = 15_000;
 
 function launch() {
   const folders = process.env.PATH.split(delimiter);
@@ -82,7 +86,10 @@ class WebClient {
 
   async prompt(steps) {
     const script = this.host.script(steps);
-    await this.type(script.prompt);
+    // The client replaces its message box while a new session opens, and what was typed by then is lost.
+    const sent = this.page.waitForRequest((request) => !!request.postData()?.includes(script.prompt));
+    do await this.type(script.prompt);
+    while (!(await Promise.race([sent, sleep(UNSENT_AFTER_MS, false, { ref: false })])));
     const find = () => this.host.sessions.find(({ messages }) => messages.some(({ text }) => text === script.prompt));
     await this.host.until(find);
     return Object.assign(find(), { script });
