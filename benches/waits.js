@@ -2,6 +2,8 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { inputTokens } from '../tests/host/demo/scripted.js';
+import { thousands } from '../tests/host/demo/table.js';
 import { builder, BUILT } from '../tests/host/support/builders.js';
 import { Host } from '../tests/host/support/host.js';
 import { bash, times, together } from '../tests/host/support/model.js';
@@ -68,7 +70,8 @@ async function costOf(options, timeoutsMs) {
     const session = await host.begin(builder('waits', `sleep ${JOB_SECONDS}; echo opened`, { timeoutMs }));
     await session.until(({ answers, status }) => status === 'idle' && answers.includes(BUILT));
     const blockedMs = session.results.reduce((sum, { ms }) => sum + ms, 0);
-    return `${session.requests.length} requests, ${(blockedMs / 1000).toFixed(0)} s blocked`;
+    const tokens = thousands(inputTokens(session.requests));
+    return `${session.requests.length} requests, ${tokens} tokens, ${(blockedMs / 1000).toFixed(0)} s blocked`;
   };
   const cells = await Promise.all(timeoutsMs.map(play));
   await host.close();
@@ -82,7 +85,7 @@ async function longWaits() {
   const rows = await Promise.all([['bare host', { plugin: false }], ...choices].map(row));
   console.log(`A ${JOB_SECONDS} s job, and a model that takes advice`);
   for (const [name, ...cells] of [['longWaits', ...timeoutsMs.map((ms) => `waits of ${ms / 1000} s`)], ...rows]) {
-    console.log(`  ${name.padEnd(11)}${cells.map((cell) => cell.padStart(28)).join('')}`);
+    console.log(`  ${name.padEnd(11)}${cells.map((cell) => cell.padStart(42)).join('')}`);
   }
 }
 

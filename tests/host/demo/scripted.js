@@ -42,11 +42,12 @@ const FAST_HOST = {
 const NOTES = `Input tokens are the bytes that the model was sent, divided by ${BYTES_PER_TOKEN}. A provider may have many of them cached.
 * Played ${SPEED} times as fast, with the times in the settings shortened to match. Other rows have the default settings.`;
 
+export const inputTokens = (requests) => requests.reduce((sum, { bytes }) => sum + bytes, 0) / BYTES_PER_TOKEN;
+
 /** What these scripted models were sent. */
 function cost(...scripts) {
   const requests = scripts.flatMap((script) => script.requests);
-  const tokens = requests.reduce((sum, { bytes }) => sum + bytes, 0) / BYTES_PER_TOKEN;
-  return { 'requests, input tokens': `${requests.length}, ${thousands(tokens).padStart(4)}` };
+  return { 'requests, input tokens': `${requests.length}, ${thousands(inputTokens(requests)).padStart(4)}` };
 }
 
 function blocked({ results }) {
