@@ -41,7 +41,7 @@ export function apply(ctx, config) {
   for (const problem of mount.setup.problems) console.error(problem);
   ctx.effect(() => () => unload(mount));
 
-  mount.introduce();
+  mount.attempt('the newer actions', () => mount.send('', { host: { can: mount.setup.abilities } }));
   const tools = new ToolHooks(mount);
   tools.listen();
   mount.agents.listen();
@@ -58,7 +58,7 @@ export function apply(ctx, config) {
     mount.inboxes.sessionEvent(agent, event);
   };
   // Each of those looks its agent up, so the host need not filter the events by scope.
-  ctx.on('session/event', mount.contain('session/event', onSessionEvent), { global: true });
+  mount.observe('session/event', onSessionEvent, { global: true });
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));

@@ -19,8 +19,6 @@ import { toJson } from './json.js';
 /** @import { Action, Event, Facts, Setup } from './protocol.js' */
 /** @import { Context, NativeGuard } from './types.js' */
 
-/** @typedef {(this: any, first: any, second: any) => void} Listener */
-
 const MAX_PRINTED_LINES = 192;
 
 export class Mount {
@@ -58,10 +56,6 @@ export class Mount {
     this.setup = JSON.parse(guard.setup());
   }
 
-  introduce() {
-    this.attempt('the newer actions', () => this.send('', { host: { can: this.setup.abilities } }));
-  }
-
   /**
    * Tells the core of an event, and carries out its actions. Those that only the caller can are given back.
    * @param {string} agent
@@ -94,28 +88,18 @@ export class Mount {
   }
 
   /**
-   * Makes a listener that cannot throw into the host.
+   * Adds a listener that cannot throw into the host.
    * @param {string} event
-   * @param {Listener} listener
-   * @returns {Listener}
+   * @param {(this: any, first: any, second: any) => void} listener
+   * @param {{global: boolean}} [options]
    */
-  contain(event, listener) {
+  observe(event, listener, options) {
     const mount = this;
-    return function (first, second) {
-      try {
-        if (!mount.closed) listener.call(this, first, second);
-      } catch (error) {
-        mount.report(event, error);
-      }
-    };
-  }
-
-  /**
-   * @param {string} event
-   * @param {Listener} listener
-   */
-  observe(event, listener) {
-    this.ctx.on(event, this.contain(event, listener));
+    /** @type {typeof listener} */
+    function contained(first, second) {
+      if (!mount.closed) mount.attempt(event, () => listener.call(this, first, second));
+    }
+    this.ctx.on(event, contained, options);
   }
 
   /**

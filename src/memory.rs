@@ -1,16 +1,21 @@
 //! Keeps state small: bounded while an agent lives, and given back once a crowd of them has gone.
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
+use std::ops::{Deref, DerefMut};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 /// Far more than a host lets one agent run at once.
 pub(crate) const MAX_JOBS: usize = 64;
 
 /// The oldest item gives way.
-pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) -> &mut T {
+pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) {
     if queue.len() == max {
         queue.pop_front();
     }
-    queue.push_back_mut(item)
+    queue.push_back(item);
 }
 
 pub(crate) fn release_slack<V>(map: &mut HashMap<String, V>) {
@@ -19,48 +24,47 @@ pub(crate) fn release_slack<V>(map: &mut HashMap<String, V>) {
     }
 }
 
-/// Something for each of an agent's calls. A host may never report a result, so the oldest gives way.
-#[derive(Debug)]
-pub(crate) struct ByCall<T, const MAX: usize = 128>(VecDeque<(String, T)>);
+/// A value for each of the latest calls, jobs or the like, oldest first. A host may never report the end of one,
+/// so the oldest gives way. Add to it only with the methods here, which see to that.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Latest<T = (), const MAX: usize = 128, K: Hash + Eq = String>(IndexMap<K, T>);
 
-impl<T, const MAX: usize> Default for ByCall<T, MAX> {
-    fn default() -> Self {
-        Self(VecDeque::new())
+impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
+    /// Makes this the newest entry, and gives the value that it replaces.
+    pub(crate) fn put(&mut self, key: impl Into<K>, value: T) -> Option<T> {
+        let key = key.into();
+        let replaced = self.0.shift_remove(&key);
+        self.get_or_put(key, || value);
+        replaced
+    }
+
+    pub(crate) fn get_or_put(&mut self, key: impl Into<K>, value: impl FnOnce() -> T) -> &mut T {
+        let key = key.into();
+        if self.0.len() == MAX && !self.0.contains_key(&key) {
+            // Removals leave marks in a hash table, which would otherwise double to make room for them.
+            self.0.shrink_to_fit();
+            self.0.shift_remove_index(0);
+        }
+        self.0.entry(key).or_insert_with(value)
     }
 }
 
-impl<T, const MAX: usize> ByCall<T, MAX> {
-    pub(crate) fn put(&mut self, id: &str, item: T) -> &mut T {
-        &mut push_bounded(&mut self.0, (id.to_owned(), item), MAX).1
+impl<T, const MAX: usize, K: Hash + Eq> Default for Latest<T, MAX, K> {
+    fn default() -> Self {
+        Self(IndexMap::new())
     }
+}
 
-    pub(crate) fn get(&self, id: &str) -> Option<&T> {
-        self.0.iter().find(|(other, _)| other == id).map(|(_, item)| item)
+impl<T, const MAX: usize, K: Hash + Eq> Deref for Latest<T, MAX, K> {
+    type Target = IndexMap<K, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
+}
 
-    pub(crate) fn get_mut(&mut self, id: &str) -> Option<&mut T> {
-        self.0.iter_mut().find(|(other, _)| other == id).map(|(_, item)| item)
-    }
-
-    pub(crate) fn get_or_default(&mut self, id: &str) -> &mut T
-    where
-        T: Default,
-    {
-        match self.0.iter().position(|(other, _)| other == id) {
-            Some(index) => &mut self.0[index].1,
-            None => self.put(id, T::default()),
-        }
-    }
-
-    pub(crate) fn take(&mut self, id: &str) -> Option<T> {
-        self.0.remove(self.0.iter().position(|(other, _)| other == id)?).map(|(_, item)| item)
-    }
-
-    pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
-        self.0.iter().map(|(_, item)| item)
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.0.clear();
+impl<T, const MAX: usize, K: Hash + Eq> DerefMut for Latest<T, MAX, K> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
     }
 }

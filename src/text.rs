@@ -1,10 +1,20 @@
-//! The care that quoted text and numbers need inside a sentence.
+//! Patterns, and the care that quoted text and numbers need inside a sentence.
 
 /// Opens everything that the guard says to a model.
 pub(crate) const TAG: &str = "[wait-guard]";
 
 const EXCERPT_CHARS: usize = 200;
 const LISTED_NAMES: usize = 8;
+
+pub(crate) type Pattern = std::sync::LazyLock<regex::Regex>;
+
+/// A regular expression that matches any of these alternatives. It is compiled when it is first used.
+macro_rules! pattern {
+    ($($alternative:expr),+ $(,)?) => {
+        Pattern::new(|| regex::Regex::new(&[$(&$alternative[..]),+].join("|")).expect("the pattern is valid"))
+    };
+}
+pub(crate) use pattern;
 
 /// Controls, and the marks that reorder what a terminal shows.
 pub(crate) fn is_unprintable(c: char) -> bool {
@@ -50,22 +60,11 @@ pub(crate) fn excerpt(text: &str) -> String {
 
 /// Replaces each `{name}` in one pass, so that a value which looks like a placeholder stays text.
 pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut filled = String::new();
-    let mut rest = template;
-    while let Some(open) = rest.find('{') {
-        let (before, from_brace) = rest.split_at(open);
-        filled.push_str(before);
-        let braces = from_brace.len() - from_brace.trim_start_matches('{').len();
-        let named = |(name, value): &(&str, &'_ str)| {
-            let after = from_brace[1..].strip_prefix(name)?.strip_prefix('}')?;
-            Some((value.to_string(), after))
-        };
-        let (text, after) =
-            values.iter().find_map(named).unwrap_or((from_brace[..braces].to_owned(), &from_brace[braces..]));
-        filled.push_str(&text);
-        rest = after;
-    }
-    filled + rest
+    static PLACEHOLDER: Pattern = pattern!(r"\{(\{*[a-zA-Z]+)\}");
+    let value = |found: &regex::Captures| {
+        values.iter().find(|(name, _)| *name == &found[1]).map_or(&found[0], |(_, value)| value).to_owned()
+    };
+    PLACEHOLDER.replace_all(template, value).into_owned()
 }
 
 /// Seconds, with a tenth where there are few.

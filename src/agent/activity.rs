@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::open_calls::OpenCall;
 use crate::classify::{self, Effect, ProbeKind};
 use crate::dialect::{Kind, results};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::{Latest, push_bounded};
 
 const KEPT_LOOKS: usize = 4;
 const KEPT_FILES: usize = 8;
@@ -15,7 +15,7 @@ pub(crate) struct Activity {
     /// It has worked since it began this turn, or last slept or listed its jobs.
     pub(super) has_worked: bool,
     /// The jobs that it has started, waited on or read since that work.
-    pub(super) attended_jobs: VecDeque<String>,
+    pub(super) attended_jobs: Latest,
     /// The latest looks since that work. Whether one is about a job is worked out only if it matters.
     pub(super) looks: VecDeque<String>,
     /// The files that are written by processes which it left running outside any job.
@@ -28,7 +28,7 @@ impl Activity {
     /// A look that is refused is still the agent turning to its job, but work counts only if it runs.
     pub(super) fn call_made(&mut self, open: &OpenCall, runs: bool) {
         match (&open.call.kind, &open.call.effect) {
-            (Kind::JobWait { job, .. } | Kind::JobRead { job }, _) => self.attend(job),
+            (Kind::JobWait { job, .. } | Kind::JobRead { job }, _) => _ = self.attended_jobs.put(job, ()),
             (Kind::Command(command), _) if command.in_background => {}
             (Kind::JobList, _) | (_, Effect::NoOp { sleep_ms: 1.. }) => self.turn_to_waiting(),
             (Kind::Bookkeeping | Kind::MalformedWait | Kind::Program { .. }, _) | (_, Effect::NoOp { .. }) => {}
@@ -45,7 +45,8 @@ impl Activity {
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &str) {
         if let Some(job) = results::new_job(result) {
-            return self.attend(job);
+            self.attended_jobs.put(job, ());
+            return;
         }
         match (&open.call.kind, &open.call.effect) {
             (Kind::Command(command), Effect::Work)
@@ -62,11 +63,6 @@ impl Activity {
 
     pub(crate) fn turn_to_waiting(&mut self) {
         self.has_worked = false;
-    }
-
-    fn attend(&mut self, job: &str) {
-        self.attended_jobs.retain(|other| other != job);
-        push_bounded(&mut self.attended_jobs, job.to_owned(), MAX_JOBS);
     }
 
     fn work(&mut self) {

@@ -29,7 +29,7 @@ impl Approvals {
     /// A request has been made, or has been decided.
     pub(crate) fn note(&mut self, is_pending: bool, now: u64) {
         match (is_pending, self.pending) {
-            (true, 0) => _ = push_bounded(&mut self.waits, now..u64::MAX, KEPT_WAITS),
+            (true, 0) => push_bounded(&mut self.waits, now..u64::MAX, KEPT_WAITS),
             (false, 1) => self.waits.back_mut().into_iter().for_each(|wait| wait.end = now),
             _ => {}
         }

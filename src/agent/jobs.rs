@@ -53,6 +53,6 @@ impl View<'_> {
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
         let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);
-        !activity.has_worked || activity.attended_jobs.contains(&job.id) || activity.looks.iter().any(is_about_it)
+        !activity.has_worked || activity.attended_jobs.contains_key(&job.id) || activity.looks.iter().any(is_about_it)
     }
 }

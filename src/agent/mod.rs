@@ -2,7 +2,6 @@
 
 mod activity;
 mod advice;
-mod answers;
 mod approvals;
 mod asked_pause;
 mod descendants;
@@ -17,12 +16,11 @@ mod view;
 mod wakes;
 
 pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
-pub(crate) use answers::PassedOn;
 pub(crate) use jobs::{Concern, is_service_command};
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;
 pub(crate) use state::{AgentState, COMPARED_CHARS};
-pub(crate) use surroundings::{Backing, Surroundings};
+pub(crate) use surroundings::{Backing, Shared, Surroundings};
 pub(crate) use tree::{Doing, Tree, Unsettled};
 pub(crate) use view::View;
 pub(crate) use wakes::{Cap, is_job_wake};

@@ -2,7 +2,7 @@
 
 use super::pace::Pace;
 use crate::dialect::ToolCall;
-use crate::memory::ByCall;
+use crate::memory::Latest;
 use crate::protocol::Job;
 
 const MAX_OPEN_PROGRAMS: usize = 16;
@@ -32,12 +32,16 @@ pub(crate) struct OpenCall {
 
 #[derive(Debug, Default)]
 pub(crate) struct OpenCalls {
-    calls: ByCall<OpenCall>,
+    calls: Latest<OpenCall>,
     /// Programs are kept apart, so that a program's own calls cannot push it out.
-    programs: ByCall<OpenCall, MAX_OPEN_PROGRAMS>,
+    programs: Latest<OpenCall, MAX_OPEN_PROGRAMS>,
 }
 
 impl OpenCalls {
+    pub(crate) fn get(&self, id: &str) -> Option<&OpenCall> {
+        self.calls.get(id)
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &OpenCall> {
         self.calls.values()
     }
@@ -53,18 +57,13 @@ impl OpenCalls {
     pub(crate) fn open(&mut self, open: OpenCall) {
         let id = open.id.clone();
         if open.call.is_program() {
-            self.programs.put(&id, open);
+            self.programs.put(id, open)
         } else {
-            self.calls.put(&id, open);
-        }
+            self.calls.put(id, open)
+        };
     }
 
     pub(crate) fn close(&mut self, id: &str) -> Option<OpenCall> {
-        self.programs.take(id).or_else(|| self.calls.take(id))
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.calls.clear();
-        self.programs.clear();
+        self.programs.shift_remove(id).or_else(|| self.calls.shift_remove(id))
     }
 }

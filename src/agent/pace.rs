@@ -1,14 +1,12 @@
 //! How long the agent has slept or blocked since it last made the same call.
 
-use std::collections::VecDeque;
-
 use super::jobs::Concern;
 use super::open_calls::OpenCall;
 use super::view::View;
 use crate::classify::program;
 use crate::config::Config;
 use crate::dialect::{Kind, ToolCall};
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 
 const KEPT_CALLS: usize = 32;
 
@@ -41,13 +39,13 @@ impl View<'_> {
 #[derive(Debug, Default)]
 pub(super) struct Paces {
     /// For each recent call: the pauses since it ended, and how long it blocked beyond its own sleep.
-    calls: VecDeque<(u64, Pace)>,
+    calls: Latest<Pace, KEPT_CALLS, u64>,
     last_pause_ms: u64,
 }
 
 impl Paces {
     pub(super) fn of(&self, call: &ToolCall) -> Pace {
-        let last = self.calls.iter().find(|(known, _)| Some(*known) == key(call)).map(|(_, pace)| *pace);
+        let last = key(call).and_then(|key| self.calls.get(&key).copied());
         let mut pace = last.unwrap_or(Pace { between_ms: self.last_pause_ms, own_ms: 0 });
         // The time between two starts of a job goes into waiting for that job.
         if matches!(&call.kind, Kind::Command(command) if command.in_background) {
@@ -64,13 +62,12 @@ impl Paces {
             _ => (call.certain_sleep_ms(), !call.is_work() || call.identity.as_ref().is_some_and(|it| it.may_block)),
         };
         self.last_pause_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
-        self.calls.retain(|(known, _)| Some(*known) != key(call));
-        for (_, pace) in &mut self.calls {
+        for pace in self.calls.values_mut() {
             pace.between_ms = pace.between_ms.saturating_add(self.last_pause_ms);
         }
         if let Some(key) = key(call) {
             let own_ms = self.last_pause_ms.saturating_sub(call.certain_sleep_ms());
-            push_bounded(&mut self.calls, (key, Pace { between_ms: 0, own_ms }), KEPT_CALLS);
+            self.calls.put(key, Pace { between_ms: 0, own_ms });
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct AgentState {
     pub mode: Mode,
     pub parent: Option<String>,
@@ -38,20 +38,7 @@ pub(crate) struct AgentState {
 
 impl AgentState {
     pub(crate) fn new(mode: Mode, seen: &Seen) -> Self {
-        Self {
-            mode,
-            parent: seen.parent.clone(),
-            calls: OpenCalls::default(),
-            approvals: Approvals::default(),
-            pause: AskedPause::default(),
-            wakes: Wakes::resumed(&seen.past_openings),
-            held_since: None,
-            activity: Activity::default(),
-            active_at: 0,
-            is_between_tasks: false,
-            calls_made: 0,
-            paces: Paces::default(),
-        }
+        Self { mode, parent: seen.parent.clone(), wakes: Wakes::resumed(&seen.past_openings), ..Self::default() }
     }
 
     /// Catches up with what has changed without an event.
@@ -152,14 +139,9 @@ impl AgentState {
     }
 
     pub(crate) fn went_idle(&mut self) {
-        self.calls.clear();
+        self.calls = OpenCalls::default();
         self.approvals.clear();
         self.activity.turn_to_waiting();
         self.is_between_tasks = true;
-    }
-
-    /// True once, when the agent first acts in a turn that is not the next round of a goal.
-    pub(crate) fn begins_new_task(&mut self) -> bool {
-        std::mem::take(&mut self.is_between_tasks)
     }
 }

@@ -19,6 +19,15 @@ pub(crate) enum Backing {
     Outputs,
 }
 
+/// What is the same for every agent of one guard.
+#[derive(Debug, Default)]
+pub(crate) struct Shared {
+    pub config: Config,
+    pub abilities: Vec<Ability>,
+    pub backings: Vec<Backing>,
+    pub tree: Tree,
+}
+
 pub(crate) struct Surroundings<'a> {
     pub now: u64,
     /// The agent's id.
@@ -35,15 +44,8 @@ pub(crate) struct Surroundings<'a> {
 }
 
 impl<'a> Surroundings<'a> {
-    pub(crate) fn new(
-        now: u64,
-        agent: &'a str,
-        config: &'a Config,
-        facts: &'a dyn Facts,
-        tree: &'a Tree,
-        abilities: &'a [Ability],
-        backings: &'a [Backing],
-    ) -> Self {
+    pub(crate) fn new(now: u64, agent: &'a str, facts: &'a dyn Facts, shared: &'a Shared) -> Self {
+        let Shared { config, abilities, backings, tree } = shared;
         let (session, jobs, inbox, goal) = Default::default();
         Self { now, agent, config, facts, tree, abilities, backings, session, jobs, inbox, goal }
     }

@@ -3,8 +3,9 @@
 //! A child turns idle, and is disposed, before its parent is told. So a child counts from its
 //! start event to its end event, never by its status.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
+use crate::memory::{Latest, release_slack};
 use crate::protocol::{Child, Facts};
 
 /// How long a resting child is waited for when no end event is certain to come. Settling takes
@@ -49,7 +50,7 @@ pub(crate) struct Tree {
     nodes: HashMap<String, Node>,
     children: HashMap<String, BTreeSet<String>>,
     /// Runs whose parent the host did not give: only a listing can place them.
-    unplaced: HashSet<String>,
+    pub unplaced: Latest<(), MAX_UNPLACED>,
     disposed: VecDeque<(u64, String)>,
 }
 
@@ -66,23 +67,9 @@ impl Tree {
         }
     }
 
-    pub(crate) fn add_unplaced(&mut self, id: &str) {
-        if self.unplaced.len() < MAX_UNPLACED {
-            self.unplaced.insert(id.to_owned());
-        }
-    }
-
-    pub(crate) fn is_unplaced(&self, id: &str) -> bool {
-        self.unplaced.contains(id)
-    }
-
-    pub(crate) fn has_unplaced(&self) -> bool {
-        !self.unplaced.is_empty()
-    }
-
     /// Removes a settled child. Its own children pass to its parent.
     pub(crate) fn remove(&mut self, id: &str) {
-        self.unplaced.remove(id);
+        self.unplaced.shift_remove(id);
         let Some(Node { parent, .. }) = self.nodes.remove(id) else { return };
         let orphans = self.children.remove(id).unwrap_or_default();
         for orphan in &orphans {
@@ -94,8 +81,8 @@ impl Tree {
         if siblings.is_empty() {
             self.children.remove(&parent);
         }
-        crate::memory::release_slack(&mut self.nodes);
-        crate::memory::release_slack(&mut self.children);
+        release_slack(&mut self.nodes);
+        release_slack(&mut self.children);
     }
 
     pub(crate) fn note_doing(&mut self, id: &str, doing: Doing) {

@@ -2,7 +2,7 @@
 
 use regex::Captures;
 
-use super::text::{Pattern, pattern};
+use crate::text::{Pattern, pattern};
 
 /// A server's request for a pause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

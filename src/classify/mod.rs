@@ -19,9 +19,5 @@ pub(crate) mod text;
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
 pub(crate) use mask::{Masked, Shape};
-pub(crate) use outline::{
-    NumberedName, authority, gist, host_of, is_acknowledgement, is_local, mask_work, may_start_server, measures_time,
-    names_start, names_wait, request, takes_next,
-};
-pub(crate) use outline::{detaches, is_service, written_files};
+pub(crate) use outline::*;
 pub(crate) use setback::{Setback, curl_setback, is_unfinished, setback, shows_fault};

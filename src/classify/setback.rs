@@ -1,7 +1,8 @@
 //! Why a call did not get its answer, as far as its result says.
 
 use super::back_off::back_off;
-use super::text::{Pattern, listed, pattern};
+use super::text::listed;
+use crate::text::{Pattern, pattern};
 
 /// An error is at the end of a command's output.
 const READ_BYTES: usize = 1024;

@@ -20,16 +20,6 @@ const STATUS_STEMS: &str = "status progress state health heartbeat log output st
 
 const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];
 
-pub(super) type Pattern = std::sync::LazyLock<regex::Regex>;
-
-/// A regular expression that matches any of these alternatives. It is compiled when it is first used.
-macro_rules! pattern {
-    ($($alternative:expr),+ $(,)?) => {
-        Pattern::new(|| regex::Regex::new(&[$(&$alternative[..]),+].join("|")).expect("the pattern is valid"))
-    };
-}
-pub(super) use pattern;
-
 pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::escape::json_text;
 use super::exit::{FAILURE, SUCCESS, complain};
 use super::home::Home;
-use super::settings;
 use super::words::{self, Words, printable};
 use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks};
 
@@ -31,11 +30,11 @@ struct Verdict {
 
 fn check_file(path: &Path, words: Words) -> Option<Verdict> {
     let warn = |cause: &Remark| complain(&format!("{}: {}", path.display(), words.remark(cause)));
-    let file = settings::load(path).inspect_err(warn).ok()?;
+    let file = ConfigFile::load(path).inspect_err(warn).ok()?;
     let words = words.unless_chosen(file.locale);
     let mut verdict = Verdict::default();
     verdict.lines.push(words.text("check.inEffect").to_owned());
-    verdict.lines.extend(file.settings().map(|setting| setting_line(setting, words)));
+    verdict.lines.extend(file.config.settings().map(|setting| setting_line(setting, words)));
     verdict.lines.push(String::new());
     verdict.judge(&file, words);
     Some(verdict)
@@ -52,12 +51,12 @@ fn check_profiles(words: Words) -> Option<Verdict> {
         complain(&words.say("check.noProfiles", &[("folder", &home.0.join("profiles").display())]));
         return None;
     }
-    let overriding = settings::load(&shared).ok().filter(ConfigFile::sets_config);
+    let overriding = ConfigFile::load(&shared).ok().filter(ConfigFile::sets_config);
     let mut verdict = Verdict::default();
     for path in paths {
         verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
         verdict.lines.push(words::path(&path));
-        let mut file = match settings::load(&path) {
+        let mut file = match ConfigFile::load(&path) {
             Ok(file) => file,
             Err(cause) => {
                 verdict.list_problems(&[cause], words);
@@ -65,12 +64,11 @@ fn check_profiles(words: Words) -> Option<Verdict> {
             }
         };
         let words = words.unless_chosen(file.locale);
-        let changed: Vec<_> = file.changed_settings().collect();
+        let changed: Vec<_> = file.config.changed().collect();
         let Remarks { notes, problems } = &mut file.remarks;
         notes.retain(|note| !(note.is(NO_CONFIG) && (path == shared || overriding.is_some())));
         if let Some(overriding) = overriding.as_ref().filter(|_| path != shared) {
-            let dropped =
-                changed.iter().filter(|(key, ..)| overriding.changed_settings().all(|(kept, ..)| kept != *key));
+            let dropped = changed.iter().filter(|(key, ..)| overriding.config.changed().all(|(kept, ..)| kept != *key));
             problems.extend(dropped.map(|(key, ..)| Remark::new("problem.outranked").with("key", key)));
             notes.insert(0, Remark::new("note.outranked").with("file", shared.display()));
         }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::settings;
-use crate::config::file::Remark;
+use crate::config::file::{ConfigFile, Remark};
 
 const PATCH_FILE: &str = "cordis.patch.yml";
 
@@ -59,7 +58,7 @@ impl Home {
 
 /// A file that cannot be read counts too, so that replay names its fault and does not pass over it in silence.
 fn sets_config(path: &Path) -> bool {
-    settings::load(path).map_or(path.exists(), |file| file.sets_config())
+    ConfigFile::load(path).map_or(path.exists(), |file| file.sets_config())
 }
 
 /// `dsh plugin … exec` runs the command in the folder of the profile that it names.

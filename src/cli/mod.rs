@@ -12,7 +12,6 @@ mod logs;
 mod page;
 mod replay;
 mod report;
-mod settings;
 mod since;
 mod story;
 mod suggestions;

@@ -12,7 +12,7 @@ use super::exit::{FAILURE, SUCCESS, USAGE, complain, fail};
 use super::home::Home;
 use super::suggestions::Suggestions;
 use super::words::Words;
-use super::{json, logs, page, report, settings, workers};
+use super::{json, logs, page, report, workers};
 use crate::config::file::{ConfigFile, DISABLED};
 use crate::replay::replay;
 
@@ -100,7 +100,7 @@ fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
 /// Goes on where the plugin would, and stops where it would not load.
 fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
     let warn = |remark: &_, words: Words| complain(&format!("{}: {}", path.display(), words.remark(remark)));
-    let file = settings::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
+    let file = ConfigFile::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
     let notes = file.remarks.notes.iter().filter(|note| !note.is(DISABLED));
     file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.unless_chosen(file.locale)));
     (!file.fails_the_load()).then_some(file)

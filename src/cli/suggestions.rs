@@ -31,7 +31,7 @@ pub(super) struct Suggestion {
 
 impl Suggestions {
     pub(super) fn new(file: &ConfigFile) -> Self {
-        let chosen = file.changed_settings().map(|(key, value, _)| (key, value));
+        let chosen = file.config.changed().map(|(key, value, _)| (key, value));
         Self { tools: BTreeSet::new(), chosen: chosen.collect() }
     }
 

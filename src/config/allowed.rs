@@ -1,7 +1,5 @@
 //! The values that a setting accepts.
 
-use std::fmt;
-
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -74,10 +72,4 @@ impl Allowed {
 pub(super) fn names(value: &Value) -> Option<Vec<&str>> {
     let items = value.as_array()?.iter();
     items.map(|item| item.as_str().filter(|name| !name.is_empty())).collect()
-}
-
-impl fmt::Display for Allowed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.say(Locale::En))
-    }
 }

@@ -67,11 +67,12 @@ pub(crate) fn refusal(edit: &Value, config: &Config) -> Option<String> {
 /// Each setting that is not at its default or is one of `also`, with its value. A list or a text is left out,
 /// because it may be long or hold a secret.
 pub(crate) fn changed(config: &Config, also: &[String]) -> Vec<(&'static str, Option<String>)> {
-    let (values, defaults) = (json!(config), json!(Config::default()));
-    let is_set = |Setting { key, .. }: &&Setting| values[key] != defaults[key] || also.iter().any(|other| other == key);
-    let shown = |&Setting { key, allowed, .. }: &Setting| match &values[key] {
-        Value::String(word) => (key, matches!(allowed, Allowed::Words(_)).then(|| word.clone())),
-        value => (key, (!value.is_array()).then(|| value.to_string())),
+    let shown = |(setting, (key, value, default)): (&Setting, (_, Value, Option<_>))| {
+        let text = match value {
+            Value::String(word) => matches!(setting.allowed, Allowed::Words(_)).then_some(word),
+            value => (!value.is_array()).then(|| value.to_string()),
+        };
+        (default.is_some() || also.iter().any(|other| other == key)).then_some((key, text))
     };
-    SETTINGS.iter().filter(is_set).map(shown).collect()
+    SETTINGS.iter().zip(config.settings()).filter_map(shown).collect()
 }

@@ -2,21 +2,25 @@
 //! documentation, from which `docs/settings.md` is generated.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::allowed::Allowed;
 use super::patterns::{Patterns, Wildcards};
 use crate::locale::Locale;
 
-/// Declares the types of the settings that take one of a few words.
+/// Declares the types of the settings that take one of a few words. The first word is the default.
 macro_rules! words {
-    ($($name:ident { $($variant:ident = $word:literal),+ })+) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    ($($name:ident { $first:ident = $first_word:literal, $($variant:ident = $word:literal),+ })+) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         pub(crate) enum $name {
+            #[default]
+            #[serde(rename = $first_word)]
+            $first,
             $(#[serde(rename = $word)] $variant),+
         }
 
         impl $name {
-            const WORDS: &[&str] = &[$($word),+];
+            const WORDS: &[&str] = &[$first_word, $($word),+];
         }
     )+};
 }
@@ -36,6 +40,21 @@ impl Mode {
 
     pub(crate) fn named(word: &str) -> Option<Self> {
         serde_json::from_value(word.trim().to_lowercase().into()).ok()
+    }
+}
+
+impl Config {
+    /// Each key with its value, and its default where that differs.
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> + use<> {
+        let [mut values, mut defaults] = [self, &Self::default()].map(|config| json!(config));
+        SETTINGS.iter().map(move |setting| {
+            let (value, default) = (values[setting.key].take(), defaults[setting.key].take());
+            (setting.key, value.clone(), (default != value).then_some(default))
+        })
+    }
+
+    pub(crate) fn changed(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> + use<> {
+        self.settings().filter(|(.., default)| default.is_some())
     }
 }
 

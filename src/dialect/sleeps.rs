@@ -1,28 +1,25 @@
 //! Takes the sleep out of a call that begins with one, so that the guard can do the sleeping.
 
-use std::sync::LazyLock;
-
-use regex::{Match, Regex};
+use regex::Match;
 use serde_json::{Value, json};
 
 use super::calls::Kind;
+use crate::text::{Pattern, pattern};
 
 /// A sleep this long is a wait. Cutting a shorter one could cost a request, and would save little.
 pub(crate) const LONG_SLEEP_MS: u64 = 10_000;
 
 /// Only a change of folder or a fixed message may come first: nothing whose answer the sleep could change.
-static LEADING_SLEEP: LazyLock<Regex> = LazyLock::new(|| {
+static LEADING_SLEEP: Pattern = pattern!({
     let before = r#"(?:(?:cd|echo)[ \t](?:[\w \t./~:,!-]|'[^']*'|"[^"$`\\]*")*(?:;|&&|\n)\s*)*"#;
     let sleep = r"(?:sleep|(?i:start-sleep(?:[ \t]+-s(?:econds)?)?))[ \t]+";
     let time = r"(?<time>(?<count>[0-9]+(?:\.[0-9]+)?)(?<unit>[smh]?))";
-    Regex::new(&format!(r"^\s*{before}{sleep}{time}[ \t]*(?:;|&&|\n|$)")).expect("the pattern is valid")
+    format!(r"^\s*{before}{sleep}{time}[ \t]*(?:;|&&|\n|$)")
 });
 
 /// A timer, or a helper around one, that is given a number or a product of numbers.
-static TIMER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:setTimeout\(\s*\w+\s*,|await\s+\w+\()\s*(?<time>[0-9_]+(?:\s*\*\s*[0-9_]+)*)\s*\)")
-        .expect("the pattern is valid")
-});
+static TIMER: Pattern =
+    pattern!(r"(?:setTimeout\(\s*\w+\s*,|await\s+\w+\()\s*(?<time>[0-9_]+(?:\s*\*\s*[0-9_]+)*)\s*\)");
 
 /// For a call that is known to sleep `ms` in all: the arguments that set that time to zero.
 pub(crate) fn without_sleep(kind: &Kind, ms: u64) -> Option<Value> {

@@ -151,7 +151,7 @@ impl Listener for Forward {
 fn register(mut context: Context_TO<'_, RMut<'_, ()>>, config: RStr<'_>) -> RResult<(), RString> {
     let (wire, problems) = match Wire::load(&config) {
         Ok(loaded) => loaded,
-        Err(error) => return RResult::RErr(error.to_string().into()),
+        Err(error) => return RResult::RErr(error.into()),
     };
     for line in &problems {
         context.warn(line.as_str().into());

@@ -20,7 +20,7 @@ pub struct Guard {
 impl Guard {
     #[napi(constructor, catch_unwind)]
     pub fn new(config: String) -> napi::Result<Self> {
-        let (wire, problems) = Wire::load(&config).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        let (wire, problems) = Wire::load(&config).map_err(napi::Error::from_reason)?;
         Ok(Self { wire: RefCell::new(wire), problems })
     }
 

@@ -2,18 +2,10 @@
 
 use tracing::Dispatch;
 
-use crate::config::{self, Config};
+use crate::config::{self, Config, Problem};
 use crate::guard::Guard;
-use crate::protocol::Event;
-use crate::protocol::JsonFacts;
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum LoadError {
-    #[error("[wait-guard] {0}")]
-    Config(#[from] config::Problem),
-    #[error("[wait-guard] the config block is not JSON: {0}")]
-    Json(#[from] serde_json::Error),
-}
+use crate::protocol::{Event, JsonFacts};
+use crate::text::TAG;
 
 pub(super) struct Wire {
     guard: Guard,
@@ -22,15 +14,18 @@ pub(super) struct Wire {
 }
 
 impl Wire {
-    /// Also gives the config's problems, as lines for stderr.
-    pub(super) fn load(block: &str) -> Result<(Self, Vec<String>), LoadError> {
-        let (config, problems) = config::read(&serde_json::from_str(block)?);
+    /// Also gives the config's problems, as lines for stderr. The error is such a line too.
+    pub(super) fn load(block: &str) -> Result<(Self, Vec<String>), String> {
+        let block =
+            serde_json::from_str(block).map_err(|cause| format!("{TAG} the config block is not JSON: {cause}"))?;
+        let (config, problems) = config::read(&block);
+        let line = |problem: &Problem| format!("{TAG} {problem}");
         if let Some(fatal) = problems.iter().find(|problem| problem.fails_the_load()) {
-            return Err(fatal.clone().into());
+            return Err(line(fatal));
         }
         let to_stderr = || tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
         let tracer = config.debug.then(|| to_stderr().finish().into());
-        let lines = problems.iter().map(|problem| format!("[wait-guard] {problem}")).collect();
+        let lines = problems.iter().map(line).collect();
         Ok((Self { guard: Guard::new(config).with_problems(problems), tracer }, lines))
     }
 

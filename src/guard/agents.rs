@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::dispatch::{Agent, Dispatch};
-use super::faults::{self, Faults};
+use super::faults::{self, Fault, Faults};
 use super::records::Records;
-use crate::agent::{Backing, Surroundings, Tree, View};
-use crate::config::{Config, Mode};
+use crate::agent::{Shared, Surroundings, View};
+use crate::config::Mode;
 use crate::decision::Response;
-use crate::protocol::{Ability, Action, Child, Event, Facts, Seen};
+use crate::protocol::{Action, Child, Event, Facts, Seen};
 
 /// The time and the host of one event.
 #[derive(Clone, Copy)]
@@ -19,11 +19,8 @@ pub(super) struct Moment<'a> {
 
 #[derive(Debug, Default)]
 pub(super) struct Agents {
-    pub config: Config,
-    pub abilities: Vec<Ability>,
-    pub backings: Vec<Backing>,
+    pub shared: Shared,
     pub by_id: HashMap<String, Box<Agent>>,
-    pub tree: Tree,
     pub faults: Faults,
     pub records: Records,
 }
@@ -31,12 +28,12 @@ pub(super) struct Agents {
 impl Agents {
     /// For an event of an idle agent, which those who wait for it must hear of.
     pub(super) fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
-        self.tree.note_idle(id, at.now);
+        self.shared.tree.note_idle(id, at.now);
         let is_insertion = matches!(event, Event::Inserted { .. });
         self.dispatch(id, at, out, |agent| agent.handle(event));
         // A child that is about to be woken only looks parked.
         let is_waking = out.actions.iter().any(|action| matches!(action, Action::Wake { .. }));
-        let ancestors = self.tree.ancestors(id);
+        let ancestors = self.shared.tree.ancestors(id);
         if !is_waking && !ancestors.is_empty() && (!is_insertion || at.facts.child(id) == Some(Child::Stuck)) {
             self.review(ancestors, at, out);
         }
@@ -44,17 +41,17 @@ impl Agents {
 
     pub(super) fn meet(&mut self, id: &str, seen: &Seen, at: Moment) {
         let parent = seen.parent.as_ref().and_then(|parent| self.by_id.get(parent));
-        let inherited = parent.map_or(self.config.mode, |parent| parent.state.mode);
+        let inherited = parent.map_or(self.shared.config.mode, |parent| parent.state.mode);
         let mode = seen.past_commands.iter().rev().find_map(|word| Mode::named(word)).unwrap_or(inherited);
         self.by_id.entry(id.to_owned()).or_insert_with(|| Agent::new(mode, seen));
         if let Some(parent) = &seen.parent {
-            self.tree.add(id, parent, false, at.now);
+            self.shared.tree.add(id, parent, false, at.now);
         }
     }
 
     pub(super) fn meet_if_new(&mut self, id: &str, at: Moment) {
         if !self.by_id.contains_key(id) {
-            let parent = self.tree.parent(id);
+            let parent = self.shared.tree.parent(id);
             self.meet(id, &Seen { parent, ..Seen::default() }, at);
         }
     }
@@ -72,22 +69,22 @@ impl Agents {
         at: Moment,
         out: &mut Response,
         work: impl FnOnce(&mut Dispatch),
-    ) -> Result<(), faults::Fault> {
+    ) -> Result<(), Fault> {
         let Some(agent) = self.by_id.get_mut(id) else { return Ok(()) };
-        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities, &self.backings);
+        let around = Surroundings::new(at.now, id, at.facts, &self.shared);
         let mut own = Response::default();
         faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
-        self.records.publish(&View::new(&around, &agent.state), &mut agent.journal.raised, &mut own);
+        self.records.publish(&View::new(&around, &agent.state), &mut agent.journal.told.raised, &mut own);
         let entries = agent.journal.record(at.now, &own, agent.state.mode);
         let doing = agent.state.parent.is_some().then(|| View::new(&around, &agent.state).doing());
         if !entries.is_empty() && agent.state.parent.is_some() {
             let name = around.own_name();
-            for ancestor in self.tree.ancestors(id) {
+            for ancestor in self.shared.tree.ancestors(id) {
                 self.by_id.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
             }
         }
         if let Some(doing) = doing {
-            self.tree.note_doing(id, doing);
+            self.shared.tree.note_doing(id, doing);
         }
         out.actions.append(&mut own.actions);
         out.decisions.append(&mut own.decisions);
@@ -104,7 +101,7 @@ impl Agents {
         read: impl FnOnce(&View, &Agent) -> T,
     ) -> Option<T> {
         let agent = self.by_id.get(id)?;
-        let around = Surroundings::new(at.now, id, &self.config, at.facts, &self.tree, &self.abilities, &self.backings);
+        let around = Surroundings::new(at.now, id, at.facts, &self.shared);
         // Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
         let view = View::new(&around, &agent.state);
         let view = if agent.state.mode == Mode::On { view } else { view.under_hosts_cap() };
@@ -114,7 +111,7 @@ impl Agents {
     }
 
     /// The event may have been the one to end the agent's hold, which must not stay stuck.
-    pub(super) fn recover(&mut self, id: &str, fault: &faults::Fault, at: Moment, out: &mut Response) {
+    pub(super) fn recover(&mut self, id: &str, fault: &Fault, at: Moment, out: &mut Response) {
         out.actions.extend(self.faults.report(fault.to_string()));
         let Some(agent) = self.by_id.get_mut(id) else { return };
         agent.reset(fault.rule);
@@ -144,6 +141,6 @@ impl Agents {
     fn descends_from(&self, id: &str, ancestor: &str) -> bool {
         let parent = |id: &&str| self.by_id.get(*id)?.state.parent.as_deref();
         let mut line = std::iter::successors(parent(&id), parent).take(self.by_id.len());
-        line.any(|other| other == ancestor) || self.tree.ancestors(id).iter().any(|other| other == ancestor)
+        line.any(|other| other == ancestor) || self.shared.tree.ancestors(id).iter().any(|other| other == ancestor)
     }
 }

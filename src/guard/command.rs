@@ -26,7 +26,8 @@ pub(super) fn answer(agents: &mut Agents, problems: &[Problem], id: &str, input:
             (true, texts::mode_set(mode))
         }
     };
-    out.actions.push(Action::Reply { ok, text: answer.say(agents.config.locale, &[("word", &one_line(input, 40))]) });
+    out.actions
+        .push(Action::Reply { ok, text: answer.say(agents.shared.config.locale, &[("word", &one_line(input, 40))]) });
 }
 
 /// This changes nothing, so a session goes the same way whether or not someone watches it.

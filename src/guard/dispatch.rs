@@ -11,10 +11,7 @@ use crate::config::Mode;
 use crate::decision::{Measure, Promise, Response};
 use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
 use crate::rules::RULES;
-use crate::rules::contract::{Objection, Proposal, Rest, Rule, RuleEvent};
-
-/// The name under which the journal is kept over a reload, beside the rules.
-const JOURNAL: &str = "journal";
+use crate::rules::contract::{Kept, Objection, Proposal, Rest, Rule, RuleEvent};
 
 /// Everything that is kept for one agent.
 #[derive(Debug)]
@@ -37,6 +34,12 @@ impl Agent {
             journal: Journal::default(),
             alarm_at: None,
         })
+    }
+
+    /// What must outlast a reload. Each part goes by the name of its owner, so that no other reads it.
+    fn kept(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Kept)> {
+        let rules = RULES.iter().zip(&mut self.rules).filter_map(|(kind, rule)| Some((kind.name, rule.kept()?)));
+        rules.chain([("journal", &mut self.journal.told as _)])
     }
 
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
@@ -85,12 +88,12 @@ impl Dispatch<'_> {
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
-            Event::Inserted { message, idle } => {
-                self.agent.state.message_inserted(&message, idle);
+            Event::Inserted { ref message, idle } => {
+                self.agent.state.message_inserted(message, idle);
                 if message.origin().is_news() && !message.next_turn {
                     self.start_afresh();
                 }
-                self.tell(&RuleEvent::Inserted { message: &message, is_idle: idle });
+                self.tell(&RuleEvent::Host(&event));
             }
             Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
             Event::Delivered { source } => {
@@ -101,10 +104,10 @@ impl Dispatch<'_> {
                     self.tell(&RuleEvent::NewsDelivered(Origin::of(&source)));
                 }
             }
-            Event::TurnOpening { messages } => {
-                self.tell(&RuleEvent::TurnOpening(&messages));
+            Event::TurnOpening { ref messages } => {
+                self.tell(&RuleEvent::Host(&event));
                 self.escalate(|escalation, fx| escalation.turn_opened(fx));
-                self.agent.state.turn_opened(&messages, self.around);
+                self.agent.state.turn_opened(messages, self.around);
             }
             Event::Stopping { turn } => self.closing(turn),
             Event::Timer {} | Event::JobSettled {} => self.review(),
@@ -157,11 +160,6 @@ impl Dispatch<'_> {
         }
     }
 
-    /// The agent is going, and with it whatever the host keeps for it.
-    pub(super) fn leave(&mut self) {
-        self.set_mode(Mode::Off);
-    }
-
     fn call(&mut self, call: Call) {
         if self.escalate(Escalation::denies_any_call) {
             return;
@@ -204,28 +202,23 @@ impl Dispatch<'_> {
         }
     }
 
-    /// Each rule's state is kept under its name, so that only its owner reads it again.
     fn keep(&mut self) {
-        let rules = RULES.iter().zip(&self.agent.rules);
-        let mut kept: Map<_, _> = rules.filter_map(|(kind, rule)| Some((kind.name.to_owned(), rule.keep()?))).collect();
-        kept.extend(self.agent.journal.keep().map(|own| (JOURNAL.to_owned(), own)));
-        if !kept.is_empty() {
-            self.out.actions.push(Action::Keep { state: Value::Object(kept).to_string() });
-        }
+        let saved: Map<_, _> =
+            self.agent.kept().filter_map(|(name, kept)| Some((name.to_owned(), kept.save()?))).collect();
+        self.out.actions.extend((!saved.is_empty()).then(|| Action::Keep { state: Value::Object(saved).to_string() }));
     }
 
     fn restore(&mut self, state: &str) {
-        let mut kept: Map<_, _> = serde_json::from_str(state).unwrap_or_default();
-        self.agent.journal.restore(kept.remove(JOURNAL).unwrap_or_default());
-        for (kind, rule) in RULES.iter().zip(&mut self.agent.rules) {
-            if let Some(own) = kept.remove(kind.name).filter(|_| (kind.is_on)(self.around.config)) {
-                at_work(kind.name, || rule.restore(own));
-            }
+        let mut saved: Map<_, _> = serde_json::from_str(state).unwrap_or_default();
+        // A rule that the reload has switched off must not go on with its alarms.
+        saved.retain(|name, _| RULES.iter().all(|kind| kind.name != name || (kind.is_on)(self.around.config)));
+        for (name, kept) in self.agent.kept() {
+            saved.remove(name).into_iter().for_each(|own| kept.restore(own));
         }
     }
 
     fn note_task(&mut self) {
-        if self.agent.state.begins_new_task() {
+        if std::mem::take(&mut self.agent.state.is_between_tasks) {
             self.start_afresh();
         }
     }
@@ -263,7 +256,9 @@ impl Dispatch<'_> {
             if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() || is_anothers_alarm {
                 continue;
             }
-            for proposal in at_work(rule, || rules[index].on(event, &fx.view)) {
+            let mut proposals = Vec::new();
+            at_work(rule, || rules[index].on(event, &fx.view, &mut proposals));
+            for proposal in proposals {
                 match proposal {
                     Proposal::Object(objection) => about.objection = Some((rule, objection)),
                     Proposal::Hint(note) => about.hints.push(Said { rule, note }),
@@ -272,6 +267,7 @@ impl Dispatch<'_> {
                     Proposal::Record(measure, reason, target) => _ = fx.record(rule, measure, reason, tool, &target),
                     Proposal::Wake { job, text } => wakes.push((job, text)),
                     Proposal::Report(entry) => fx.report(entry),
+                    Proposal::PassOn(answer) => fx.pass_on(&answer),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::RecordHold(reason, job) => {
                         fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
@@ -313,7 +309,7 @@ impl Dispatch<'_> {
 
     fn set_alarm(&mut self) {
         let wanted = self.agent.rules.iter().filter_map(|rule| rule.next_alarm()).min();
-        let at = self.escalate(|_, fx| fx.alarm(wanted));
+        let at = wanted.filter(|_| self.escalate(|_, fx| fx.is_enforcing()));
         if std::mem::replace(&mut self.agent.alarm_at, at) != at {
             let ms = at.map(|at| at.saturating_sub(self.around.now));
             self.out.actions.push(Action::Alarm { agent: self.around.agent.to_owned(), ms });

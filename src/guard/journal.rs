@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use crate::config::Mode;
 use crate::decision::{Decision, Measure, Response};
-use crate::memory::push_bounded;
+use crate::memory::{Latest, push_bounded};
 use crate::protocol::{Event, Origin};
 
 const KEPT_DECISIONS: usize = 6;
@@ -53,14 +52,20 @@ pub(super) struct LatestStop {
     is_subagents: bool,
 }
 
+/// What the person has been told. It outlasts a reload of the plugin, whereas the totals start again.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Told {
+    pub stop: Option<LatestStop>,
+    /// Each alert that has been raised about a job or a subagent, as its event and its subject.
+    pub raised: Latest,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Journal {
     pub own: Totals,
     pub subagents: Totals,
     pub latest: VecDeque<Dated>,
-    pub stop: Option<LatestStop>,
-    /// Each alert that has been raised about a job or a subagent, as its event and its subject.
-    pub raised: VecDeque<String>,
+    pub told: Told,
     /// The turn would have ended by now, so what the rules still find would never have happened.
     is_past_end: bool,
     /// What the event at hand has added.
@@ -77,9 +82,9 @@ impl Journal {
             // A subagent's stop outlasts the news that it has ended, which comes at once.
             let origin = Origin::of(source);
             let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
-            self.stop.take_if(|stop| is_new_task || origin.is_news() && !stop.is_subagents);
+            self.told.stop.take_if(|stop| is_new_task || origin.is_news() && !stop.is_subagents);
             // Only a job is named by its id. Other names may stand for new work once the person has written.
-            self.raised.retain(|alert| origin != Origin::Person || alert.starts_with("job-stalled"));
+            self.told.raised.retain(|alert, _| origin != Origin::Person || alert.starts_with("job-stalled"));
         }
     }
 
@@ -100,15 +105,6 @@ impl Journal {
         entries
     }
 
-    /// What must outlast a reload of the plugin. The totals start again.
-    pub(super) fn keep(&self) -> Option<Value> {
-        (self.stop.is_some() || !self.raised.is_empty()).then(|| json!([self.stop, self.raised]))
-    }
-
-    pub(super) fn restore(&mut self, kept: Value) {
-        (self.stop, self.raised) = serde_json::from_value(kept).unwrap_or_default();
-    }
-
     pub(super) fn enter(&mut self, at: u64, entries: &[Entry], subagent: Option<&str>) {
         let totals = if subagent.is_some() { &mut self.subagents } else { &mut self.own };
         for entry in entries {
@@ -116,7 +112,7 @@ impl Journal {
                 Entry::CallAfterEnd => totals.calls_after_end += 1,
                 Entry::Refused { enforced } => *totals.counts.entry((*enforced, Measure::Refuse)).or_default() += 1,
                 Entry::Stopped(text) => {
-                    self.stop = Some(LatestStop { text: text.clone(), is_subagents: subagent.is_some() })
+                    self.told.stop = Some(LatestStop { text: text.clone(), is_subagents: subagent.is_some() })
                 }
                 Entry::Decided(decision) => {
                     if decision.measure != Measure::Refuse {

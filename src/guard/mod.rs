@@ -18,12 +18,13 @@ use agents::{Agents, Moment};
 use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
-use crate::config::{Config, Problem};
+use crate::agent::Shared;
+use crate::config::{Config, Mode, Problem};
 use crate::decision::Response;
 use crate::protocol::{Action, Event, Facts};
 use crate::rules::RULES;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Guard {
     agents: Agents,
     /// Those of the config, for the status.
@@ -33,13 +34,9 @@ pub(crate) struct Guard {
 
 impl Guard {
     pub(crate) fn new(config: Config) -> Self {
-        let rules = RULES.iter().filter(|kind| (kind.is_on)(&config));
-        let backings = rules.filter_map(|kind| (kind.new)().backs()).collect();
-        Self {
-            agents: Agents { config, backings, ..Agents::default() },
-            problems: Vec::new(),
-            run: RunReport::default(),
-        }
+        let backings = RULES.iter().filter(|kind| (kind.is_on)(&config)).filter_map(|kind| kind.backs).collect();
+        let shared = Shared { config, backings, ..Shared::default() };
+        Self { agents: Agents { shared, ..Agents::default() }, ..Self::default() }
     }
 
     pub(crate) fn with_problems(self, problems: Vec<Problem>) -> Self {
@@ -47,7 +44,7 @@ impl Guard {
     }
 
     pub(crate) fn config(&self) -> &Config {
-        &self.agents.config
+        &self.agents.shared.config
     }
 
     /// `now` is milliseconds on a clock that never goes back. A panic lets the agent concerned go on.
@@ -57,7 +54,8 @@ impl Guard {
             self.agents.recover(agent, &fault, at, &mut out);
         }
         self.run.add(out.reports.drain(..));
-        out.actions.retain(|action| action.needs().is_none_or(|ability| self.agents.abilities.contains(&ability)));
+        out.actions
+            .retain(|action| action.needs().is_none_or(|ability| self.agents.shared.abilities.contains(&ability)));
         out
     }
 
@@ -69,7 +67,7 @@ impl Guard {
     fn route(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
         let agents = &mut self.agents;
         match event {
-            Event::Host { can } => agents.abilities = can,
+            Event::Host { can } => agents.shared.abilities = can,
             Event::Seen(seen) => agents.meet(id, &seen, at),
             // This may be the message that a resting child gets stuck with.
             Event::Inserted { idle: true, .. } => {
@@ -88,20 +86,25 @@ impl Guard {
                 agents.rest(id, event, at, out);
                 self.run.at_idle(agents, id, at, out);
             }
-            Event::ChildStarted { parent: Some(parent) } => agents.tree.add(id, &parent, true, at.now),
-            Event::ChildStarted { parent: None } => agents.tree.add_unplaced(id),
+            Event::ChildStarted { parent: Some(parent) } => agents.shared.tree.add(id, &parent, true, at.now),
+            Event::ChildStarted { parent: None } => _ = agents.shared.tree.unplaced.put(id, ()),
             Event::ChildEnded {} => {
-                let waiting = if agents.tree.is_unplaced(id) { agents.held() } else { agents.tree.ancestors(id) };
-                agents.tree.remove(id);
+                let waiting = if agents.shared.tree.unplaced.contains_key(id) {
+                    agents.held()
+                } else {
+                    agents.shared.tree.ancestors(id)
+                };
+                agents.shared.tree.remove(id);
                 agents.review(waiting, at, out);
             }
             Event::Gone {} => {
-                agents.dispatch(id, at, out, |agent| agent.leave());
+                // Switching the guard off ends the hold and the alarm that the host keeps for it.
+                agents.dispatch(id, at, out, |agent| agent.set_mode(Mode::Off));
                 agents.by_id.remove(id);
                 self.run.agent_gone(id);
                 crate::memory::release_slack(&mut agents.by_id);
-                agents.tree.note_disposed(id, at.now);
-                agents.review(agents.tree.ancestors(id), at, out);
+                agents.shared.tree.note_disposed(id, at.now);
+                agents.review(agents.shared.tree.ancestors(id), at, out);
             }
             Event::Command { input } => command::answer(agents, &self.problems, id, input.trim(), at, out),
             Event::Glance {} => {

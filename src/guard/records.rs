@@ -7,7 +7,7 @@ use serde_json::json;
 use super::status_texts as texts;
 use crate::agent::View;
 use crate::decision::{Decision, Measure, Response};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
 use crate::text::code;
@@ -33,7 +33,7 @@ pub(super) struct Records {
 
 impl Records {
     /// Adds the records of what one event of one agent has led to.
-    pub(super) fn publish(&mut self, view: &View, raised: &mut VecDeque<String>, out: &mut Response) {
+    pub(super) fn publish(&mut self, view: &View, raised: &mut Latest, out: &mut Response) {
         if !view.can(Ability::Publish) {
             return;
         }
@@ -60,16 +60,12 @@ impl Records {
     }
 }
 
-fn alert_for(decision: &Decision, view: &View, raised: &mut VecDeque<String>) -> Option<(&'static str, String)> {
+fn alert_for(decision: &Decision, view: &View, raised: &mut Latest) -> Option<(&'static str, String)> {
     let is_cause =
         |(measure, reason, ..): &(_, &str, _, _)| (*measure, *reason) == (decision.measure, decision.reason.id);
     let (.., kind, sentence) = ALERTS.into_iter().find(is_cause).filter(|_| decision.enforced)?;
-    let key = format!("{kind} {}", decision.target);
-    if raised.contains(&key) {
+    if !decision.target.is_empty() && raised.put(format!("{kind} {}", decision.target), ()).is_some() {
         return None;
-    }
-    if !decision.target.is_empty() {
-        push_bounded(raised, key, MAX_JOBS);
     }
     let job = view.jobs().iter().find(|job| job.id == decision.target);
     let subject = job.map_or_else(|| decision.subject(), |job| code(&job.label, 100));

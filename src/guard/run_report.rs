@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::agents::{Agents, Moment};
 use super::texts;
+use crate::agent::Surroundings;
 use crate::config::{Config, Mode, ReportForm};
 use crate::decision::{ReportList, Reported, Response};
 use crate::memory::push_bounded;
-use crate::protocol::{Ability, Action, Facts, Job, SessionKind};
+use crate::protocol::{Action, Job};
 use crate::text::{TAG, one_line, seconds};
 
 /// Older entries give way.
@@ -24,8 +25,6 @@ const LISTS: [ReportList; 5] = [
 
 #[derive(Debug, Default)]
 pub(super) struct RunReport {
-    /// A process is headless for its whole life or not at all, so the host is asked only once.
-    is_headless: Option<bool>,
     entries: VecDeque<Reported>,
     /// What each live agent left running when it was last idle. It may still come back to those jobs.
     left_running: BTreeMap<String, Vec<Reported>>,
@@ -41,11 +40,11 @@ impl RunReport {
     /// A run may end whenever its root is idle, and by the time it does the host has killed the jobs.
     pub(super) fn at_idle(&mut self, agents: &Agents, id: &str, at: Moment, out: &mut Response) {
         self.add(out.reports.drain(..));
-        if !agents.abilities.contains(&Ability::Report) || !self.is_headless(agents, id, at.facts) {
+        if !Surroundings::new(at.now, id, at.facts, &agents.shared).is_reported_at_exit() {
             return;
         }
         let Some(agent) = agents.by_id.get(id) else { return };
-        let (is_root, config) = (agent.state.parent.is_none(), &agents.config);
+        let (is_root, config) = (agent.state.parent.is_none(), &agents.shared.config);
         let descendants = if is_root { agents.live_descendants(id) } else { Vec::new() };
         for member in descendants.into_iter().chain([id.to_owned()]) {
             let running = at.facts.jobs(&member).unwrap_or_default().into_iter().filter(Job::is_running);
@@ -62,15 +61,6 @@ impl RunReport {
     pub(super) fn agent_gone(&mut self, id: &str) {
         let jobs = self.left_running.remove(id);
         self.add(jobs.into_iter().flatten());
-    }
-
-    fn is_headless(&mut self, agents: &Agents, id: &str, facts: &dyn Facts) -> bool {
-        if self.is_headless.is_none() {
-            let kind = facts.session(&agents.tree.root(id)).map(|session| session.kind);
-            self.is_headless =
-                kind.filter(|kind| *kind != SessionKind::Subagent).map(|kind| kind == SessionKind::Headless);
-        }
-        self.is_headless == Some(true)
     }
 
     fn text(&self, config: &Config, mode: Mode) -> String {

@@ -14,7 +14,8 @@ const PATH_CHARS: usize = 400;
 
 /// `in_subagents` comes from [`subagent_lines`], for each live descendant.
 pub(super) fn strip(view: &View, agent: &Agent, problems: &[Problem], in_subagents: Vec<String>) -> Action {
-    let (mut pressing, mut calm) = (Vec::from_iter(agent.journal.stop.iter().map(|stop| stop.text.clone())), vec![]);
+    let (mut pressing, mut calm) =
+        (Vec::from_iter(agent.journal.told.stop.iter().map(|stop| stop.text.clone())), vec![]);
     let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
     let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.wake(), view.cap), &[])));
     let mut unused = Vec::new();

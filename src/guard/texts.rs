@@ -71,6 +71,8 @@ pub(super) const REPORTED_JOB: Sentence = sentence(
     "Job abandoned: {id} ({label}) had run for {age} s, and was still running when its agent finished.",
     "任务被遗弃：{id}（{label}）已运行 {age} 秒，在其代理结束时仍未完成。",
 );
+pub(super) const EARLIER_ANSWER: Sentence =
+    sentence("Before its last message, the agent had said:\n{answer}", "在最后一条消息之前，代理曾说过：\n{answer}");
 pub(super) const NOTHING_TO_REPORT: Sentence =
     sentence("No turn was stopped, and no job was abandoned.", "没有被中止的轮次，也没有被遗弃的任务。");
 
@@ -81,6 +83,10 @@ pub(super) fn child_stopped(name: &str, call: &str) -> Notice {
         "{TAG} Subagent {name} was stopped for looping: it kept repeating `{}`. Its task may be unfinished.",
         one_line(call, 100),
     ))
+}
+
+pub(super) fn earlier_answer(name: &str, answer: &str) -> Notice {
+    Notice::new(format!("{TAG} Before its closing message, subagent {name} had said:\n{answer}"))
 }
 
 pub(super) fn refused_again(refusal: &str, what: &str) -> String {
@@ -114,6 +120,7 @@ fn the_texts_are_current() {
         ("The request for a closing answer", closing_request().text),
         ("To a call in that answer", no_more_calls()),
         ("To the parent of a stopped subagent", child_stopped("audit (a1)", "tail build.log").text),
+        ("To the parent, with an answer that a later one replaced", earlier_answer("audit (a1)", "All clear.").text),
         ("If that step also did work", carry_on().text),
     ];
     crate::generated::assert_texts(file!(), &texts);

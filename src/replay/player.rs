@@ -1,14 +1,12 @@
 //! Takes a log's records one by one, keeps its clock, and passes each on to whatever it concerns.
 
-use std::collections::VecDeque;
-
 use super::calls::Calls;
 use super::figures::{Deeds, Figures};
 use super::forecast::Forecast;
 use super::log::{self, Header, Record};
 use super::world::World;
 use crate::config::Config;
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 use crate::protocol::{Event, Origin, Seen, TurnEnd};
 
 /// More than an inbox holds.
@@ -16,6 +14,7 @@ const REMEMBERED_MESSAGES: usize = 256;
 /// A damaged log may leap by centuries, and some timers repeat for ever.
 const MAX_TIMERS_AT_ONCE: usize = 2000;
 
+#[derive(Default)]
 pub(super) struct Player {
     pub forecast: Forecast,
     calls: Calls,
@@ -24,23 +23,14 @@ pub(super) struct Player {
     /// When the model ended a turn that is still open, on the session's clock.
     replied_at: Option<u64>,
     /// The ids of the latest messages. One may be logged each time that it is queued, and again when it is read.
-    messages: VecDeque<String>,
+    messages: Latest<(), REMEMBERED_MESSAGES>,
     /// Requests for the person's approval that are still open.
     approvals: u32,
 }
 
 impl Player {
     pub(super) fn new(header: &Header, config: &Config) -> Self {
-        let forecast = Forecast::new(World::new(header, config), config);
-        Self {
-            forecast,
-            calls: Calls::default(),
-            title: None,
-            step_has_calls: false,
-            replied_at: None,
-            messages: VecDeque::new(),
-            approvals: 0,
-        }
+        Self { forecast: Forecast::new(World::new(header, config), config), ..Self::default() }
     }
 
     pub(super) fn play(&mut self, time: Option<u64>, record: Record) {
@@ -157,8 +147,7 @@ impl Player {
 
     fn arrived(&mut self, logged: &log::Message, next_turn: bool) {
         let message = logged.describe(next_turn);
-        if message.id.is_empty() || !self.messages.contains(&message.id) {
-            push_bounded(&mut self.messages, message.id.clone(), REMEMBERED_MESSAGES);
+        if message.id.is_empty() || self.messages.put(&message.id, ()).is_none() {
             self.forecast.host.world.message_arrived(logged, &message);
             self.forecast.message_recorded(message);
         }

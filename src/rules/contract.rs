@@ -1,15 +1,17 @@
-//! What a rule is: it takes an event and a view of the agent, and returns what it proposes.
+//! What a rule is: it takes an event and a view of the agent, and adds what it proposes to a list.
 //!
 //! Mode, escalation, the journal and fault containment are the guard's, so a rule knows none of them.
 
 use std::fmt::Debug;
 
-use serde_json::Value;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
 use crate::decision::{Measure, Promise, Reason, Reported};
-use crate::protocol::{Action, CallResult, Event, Message, Origin};
+use crate::protocol::{Action, CallResult, Event, Origin};
 use crate::sentence::Sentence;
 
 /// A rule's entry in the list.
@@ -18,35 +20,46 @@ pub(crate) struct RuleKind {
     pub name: &'static str,
     pub title: Sentence,
     pub is_on: fn(&Config) -> bool,
+    /// What it sees to while it is on, so that any rule's advice may count on that.
+    pub backs: Option<Backing>,
     /// Makes its state for one agent.
     pub new: fn() -> Box<dyn Rule>,
 }
 
 /// One rule's state for one agent.
 pub(crate) trait Rule: Debug + Send {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal>;
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>);
 
     /// When it next wants [`RuleEvent::Alarm`].
     fn next_alarm(&self) -> Option<u64> {
         None
     }
 
-    /// What it sees to while it is on, so that any rule's advice may count on that.
-    fn backs(&self) -> Option<Backing> {
-        None
-    }
-
     /// The part of its state that must outlast a reload of the plugin.
-    fn keep(&self) -> Option<Value> {
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
         None
     }
-
-    /// Takes back what [`Rule::keep`] gave before the reload.
-    fn restore(&mut self, _kept: Value) {}
 
     /// Its part of `/wait-guard`, which is asked for even when it is switched off.
     fn status(&self, _view: &View) -> Status {
         Status::default()
+    }
+}
+
+/// State that can be saved before a reload of the plugin, and taken back after it.
+pub(crate) trait Kept {
+    /// `None` if there is nothing to save.
+    fn save(&self) -> Option<Value>;
+    fn restore(&mut self, saved: Value);
+}
+
+impl<T: Default + Serialize + DeserializeOwned> Kept for T {
+    fn save(&self) -> Option<Value> {
+        Some(json!(self)).filter(|saved| *saved != json!(T::default()))
+    }
+
+    fn restore(&mut self, saved: Value) {
+        *self = serde_json::from_value(saved).unwrap_or_default();
     }
 }
 
@@ -70,13 +83,8 @@ pub(crate) enum RuleEvent<'a> {
     Result(&'a OpenCall, &'a CallResult),
     /// A message or a new task has come: everything may have changed.
     News,
-    Inserted {
-        message: &'a Message,
-        is_idle: bool,
-    },
     /// A message that is news goes to the model with the next request.
     NewsDelivered(Origin),
-    TurnOpening(&'a [Message]),
     /// The turn would close now, unless a rule holds it or sends the model on.
     Closing {
         turn: u64,
@@ -135,6 +143,8 @@ pub(crate) enum Proposal {
     Wake { job: String, text: String },
     /// Add this to the report of a headless run.
     Report(Reported),
+    /// Give this answer, which a later message has replaced, to whoever reads only the agent's last one.
+    PassOn(String),
     /// The wake that goes with this counts toward the cap.
     SpendWake,
     /// Enter in the journal that the turn is held for this job, which is a promise too.

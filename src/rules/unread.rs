@@ -9,13 +9,14 @@
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind};
 use crate::agent::View;
-use crate::protocol::{Action, Message, Origin};
+use crate::protocol::{Action, Event, Message, Origin};
 use crate::sentence::sentence;
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "unread",
     title: sentence("keeping messages through Stop", "在停止时保留消息"),
     is_on: |_| true,
+    backs: None,
     new: || Box::<Unread>::default(),
 };
 
@@ -26,9 +27,9 @@ struct Unread {
 }
 
 impl Rule for Unread {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Inserted { message, is_idle: true } if message.origin() == Origin::Person => {
+            RuleEvent::Host(Event::Inserted { message, idle: true }) if message.origin() == Origin::Person => {
                 self.prompt = Some(message.id.clone());
             }
             // A message would keep an idle subagent from settling.
@@ -38,10 +39,9 @@ impl Rule for Unread {
                         && self.prompt.as_ref() != Some(&message.id)
                 };
                 let kept = view.facts.dropped(view.agent).unwrap_or_default().into_iter().filter(is_kept);
-                return kept.map(|message| Proposal::Act(Action::Restore { message: message.id })).collect();
+                out.extend(kept.map(|message| Proposal::Act(Action::Restore { message: message.id })));
             }
             _ => {}
         }
-        Vec::new()
     }
 }

@@ -41,7 +41,7 @@ for (const generation of GENERATIONS) {
       assert.deepEqual([(await waiting).text, job.waitsAsked], [RUNNING, [20_000]]);
       host.jobs.finish(job);
       await tick();
-      assert.equal(agent.delivered.length, 2);
+      assert.equal(agent.delivered.length, 3, 'the message, the notice and the output');
     });
 
     for (const [name, prepare] of Object.entries({
@@ -209,7 +209,7 @@ for (const generation of GENERATIONS) {
         assert.deepEqual([agent.requests, host.shown.length], [wakes, 6 - wakes]);
         agent.followup(host.message());
         await tick();
-        assert.equal(agent.delivered.length, 7);
+        assert.equal(agent.delivered.length, 6 * 2 + 1, 'each notice with its output, and the message');
       }
     });
 

@@ -5,7 +5,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::classify::text::{Pattern, hash, is_among, pattern};
+use crate::classify::text::{hash, is_among};
+use crate::text::{Pattern, pattern};
 
 /// Further ids are left out of the shape, but are not compared.
 const MAX_IDS: usize = 512;

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use regex::Captures;
 
 use super::noise::Noise;
-use crate::classify::text::{Pattern, is_number, pattern};
+use crate::classify::text::is_number;
+use crate::text::{Pattern, pattern};
 
 /// Stands for a masked part.
 pub(super) const MASK: &str = "\u{1a}";

@@ -3,7 +3,8 @@
 use super::lexer;
 use super::runs::{Run, leaves_process, runs};
 use super::services::{ENDING, has_service};
-use crate::classify::text::{Pattern, hash, is_among, listed, pattern, words};
+use crate::classify::text::{hash, is_among, listed, words};
+use crate::text::{Pattern, pattern};
 
 /// What a command that times something contains.
 static STOPWATCH: Pattern = pattern!(

@@ -4,6 +4,10 @@ mod remarks;
 mod rows;
 mod yaml;
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::read::{Problem, read};
@@ -12,7 +16,7 @@ use crate::locale::Locale;
 pub(crate) use remarks::{Remark, Remarks, TOO_LARGE};
 use rows::Rows;
 pub(crate) use rows::{DISABLED, ID, NO_CONFIG, PACKAGE};
-pub(crate) use yaml::MAX_BYTES;
+use yaml::MAX_BYTES;
 
 #[derive(Debug, Default)]
 pub(crate) struct ConfigFile {
@@ -25,18 +29,10 @@ pub(crate) struct ConfigFile {
 }
 
 impl ConfigFile {
-    /// Each key with its value, and its default where that differs.
-    pub(crate) fn settings(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> {
-        let [mut values, mut defaults] = [&self.config, &Config::default()].map(|config| serde_json::json!(config));
-        SETTINGS.iter().map(move |setting| {
-            let (value, default) = (values[setting.key].take(), defaults[setting.key].take());
-            let default = (default != value).then_some(default);
-            (setting.key, value, default)
-        })
-    }
-
-    pub(crate) fn changed_settings(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> {
-        self.settings().filter(|(.., default)| default.is_some())
+    pub(crate) fn load(path: &Path) -> Result<Self, Remark> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        read_file(&bytes)
     }
 
     /// Whether it is a patch file in which some row has a config for the plugin.

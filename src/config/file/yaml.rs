@@ -13,7 +13,7 @@ use crate::config::read::QUOTED_CHARS;
 use crate::text::one_line;
 
 /// Of a file, and of what its aliases stand for.
-pub(crate) const MAX_BYTES: usize = 1 << 20;
+pub(super) const MAX_BYTES: usize = 1 << 20;
 /// The host's own limit.
 pub(super) const MAX_DEPTH: usize = 100;
 /// The host has no merging, so this reaches a plugin as a key like any other.

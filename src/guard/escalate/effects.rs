@@ -2,9 +2,11 @@
 
 use crate::agent::{View, WHOLE_ANSWER};
 use crate::config::Mode;
-use crate::decision::{Decision, Measure, Reason, Reported, Response};
-use crate::protocol::{Action, Notice};
+use crate::decision::{Decision, Measure, Reason, ReportList, Reported, Response};
+use crate::guard::texts;
+use crate::protocol::{Ability, Action, Notice};
 use crate::rules::contract::Note;
+use crate::text::{TAG, printable};
 
 /// Where the effects of one event go.
 pub(in crate::guard) struct Effects<'a> {
@@ -13,7 +15,7 @@ pub(in crate::guard) struct Effects<'a> {
 }
 
 impl Effects<'_> {
-    pub(super) fn is_enforcing(&self) -> bool {
+    pub(in crate::guard) fn is_enforcing(&self) -> bool {
         self.view.state.mode == Mode::On
     }
 
@@ -28,6 +30,24 @@ impl Effects<'_> {
     pub(in crate::guard) fn report(&mut self, entry: Reported) {
         if self.is_enforcing() && self.view.is_reported_at_exit() {
             self.out.reports.push(entry);
+        }
+    }
+
+    /// A headless run and a subagent give their reader only their last message. An earlier answer that it has
+    /// replaced is passed on beside it: whole, labelled, and never joined to it.
+    pub(in crate::guard) fn pass_on(&mut self, answer: &str) {
+        let view = self.view;
+        let line = view.say(texts::EARLIER_ANSWER, &[("answer", &printable(answer))]);
+        match view.tree.parent(view.agent) {
+            _ if !view.passes_on_last_message() || answer.trim().is_empty() => {}
+            Some(agent) => {
+                self.act(Action::Inject { agent, message: texts::earlier_answer(&view.name_of(view.agent), answer) })
+            }
+            None if view.can(Ability::Report) => {
+                let json = serde_json::json!({"agent": view.agent, "text": answer});
+                self.report(Reported { list: ReportList::EarlierAnswers, json, line });
+            }
+            None => self.act(Action::Warn { text: format!("{TAG} {line}") }),
         }
     }
 
@@ -54,11 +74,6 @@ impl Effects<'_> {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
         self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, enforced })
-    }
-
-    /// The time of the alarm that the host is to have set.
-    pub(in crate::guard) fn alarm(&self, wanted: Option<u64>) -> Option<u64> {
-        wanted.filter(|_| self.is_enforcing())
     }
 
     pub(super) fn note(&mut self, said: &Said, measure: Measure, tool: &str) -> &mut Decision {

@@ -8,7 +8,7 @@
 
 use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
-use crate::agent::{OpenCall, PassedOn, View};
+use crate::agent::{OpenCall, View};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::text::name_list;
@@ -67,12 +67,7 @@ impl Ending {
         if is_closing {
             // The summary will take the place of this reply, whose words may still hold a result.
             if std::mem::replace(&mut self.stage, Stage::CalledAnyway) == Stage::Answering {
-                let said = fx.view.facts.answer(fx.view.agent).filter(|text| !text.trim().is_empty());
-                match said.and_then(|text| fx.view.passed_on(&text)) {
-                    Some(PassedOn::Act(action)) => fx.act(action),
-                    Some(PassedOn::Report(entry)) => fx.report(entry),
-                    None => {}
-                }
+                fx.pass_on(&fx.view.facts.answer(fx.view.agent).unwrap_or_default());
             }
             fx.act(Action::Refuse { text: texts::no_more_calls() });
             fx.intercept();

@@ -13,12 +13,14 @@ pub(super) use effects::{Effects, Said};
 use ending::{Ending, Stage};
 use stopped_turn::{RefusedCall, StoppedTurn};
 use stops::Stops;
-use strikes::{Repeats, Strike, Strikes};
+use strikes::{Strike, Strikes};
+
+use std::collections::HashMap;
 
 use super::texts;
 use crate::agent::{OpenCall, View};
 use crate::decision::{Measure, ReportList};
-use crate::memory::ByCall;
+use crate::memory::Latest;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
 use crate::rules::contract::{CloseCause, Objection, Rest};
 
@@ -44,8 +46,8 @@ enum CutShort {
 #[derive(Debug, Default)]
 pub(super) struct Escalation {
     /// Only for the rules whose refusals have not been forgiven.
-    strikes: Vec<Strikes>,
-    pending: ByCall<Pending>,
+    strikes: HashMap<&'static str, Strikes>,
+    pending: Latest<Pending>,
     ending: Option<Ending>,
     /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
     refused_loop: Option<StoppedTurn>,
@@ -55,7 +57,7 @@ pub(super) struct Escalation {
 
 impl Escalation {
     pub(super) fn forgive(&mut self, rule: &str) {
-        self.strikes.retain(|strikes| strikes.rule != rule);
+        self.strikes.remove(rule);
         self.refused_loop.take_if(|refused| refused.rule == rule);
     }
 
@@ -113,21 +115,22 @@ impl Escalation {
         open: &OpenCall,
         fx: &mut Effects,
     ) -> bool {
-        let strike = match self.strikes_of(rule, &objection).add(open.step, objection.patience) {
+        let strikes = self.strikes.entry(rule).or_insert_with(|| Strikes::new(&objection));
+        let strike = match strikes.add(open.step, objection.patience) {
             Strike::EndTurn | Strike::CancelTurn if fx.view.ending_loses_work() => Strike::Again,
             strike => strike,
         };
         fx.out.refuses_call = true;
         let mut said = Said { rule, note: objection.note };
         if objection.is_loop {
-            self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), self.repeats_of(rule), &fx.view));
+            self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), strikes.repeats, &fx.view));
         }
         if strike != Strike::First {
             said.note.text = texts::refused_again(&said.note.text, objection.what);
         }
         match (&open.program, strike) {
             (Some(program), _) => {
-                let pending = self.pending.get_or_default(program);
+                let pending = self.pending.get_or_put(program, Pending::default);
                 pending.caught_refusals += 1;
                 if pending.caught_refusals == 1 {
                     fx.note(&said, Measure::Refuse, &open.call.tool);
@@ -152,15 +155,17 @@ impl Escalation {
 
     /// Keeps a hint for the result of the call with this id. A rule's later hint replaces its earlier one.
     pub(super) fn defer_hint(&mut self, call: &str, said: Said) {
-        let hints = &mut self.pending.get_or_default(call).hints;
+        let hints = &mut self.pending.get_or_put(call, Pending::default).hints;
         hints.retain(|earlier| earlier.rule != said.rule);
         hints.push(said);
     }
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, mut hints: Vec<Said>, fx: &mut Effects) {
-        let mut pending = self.pending.take(&open.id).unwrap_or_default();
+        let mut pending = self.pending.shift_remove(&open.id).unwrap_or_default();
         match pending.refusal {
-            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), call)) if self.has_strikes(said.rule) => {
+            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), call))
+                if self.strikes.contains_key(said.rule) =>
+            {
                 let is_shown = result.text.contains(&said.note.text);
                 let text = if is_shown { texts::TURN_STOPS.to_owned() } else { texts::turn_ended(&said.note.text) };
                 return self.end_turn(open, call, &said, strike, Action::Hint { text }, fx);
@@ -192,17 +197,17 @@ impl Escalation {
             return None;
         }
         self.ending.take_if(|ending| !ending.is_unheard());
-        if self.ending.take_if(|ending| self.strikes.iter().all(|strikes| strikes.rule != ending.turn.rule)).is_some() {
+        if self.ending.take_if(|ending| !self.strikes.contains_key(ending.turn.rule)).is_some() {
             fx.release_with(texts::carry_on());
             return None;
         }
-        self.strikes.iter_mut().for_each(Strikes::note_clean_ending);
+        self.strikes.values_mut().for_each(Strikes::note_clean_ending);
         Some(match &mut self.ending {
             Some(ending) => {
                 ending.stage = Stage::Closing { is_held: false };
                 CloseCause::Forced
             }
-            None if self.strikes.iter().any(|strikes| strikes.is_loop) => CloseCause::Advised,
+            None if self.strikes.values().any(|strikes| strikes.is_loop) => CloseCause::Advised,
             None => CloseCause::Free,
         })
     }
@@ -257,21 +262,6 @@ impl Escalation {
         rest
     }
 
-    fn has_strikes(&self, rule: &str) -> bool {
-        self.strikes.iter().any(|strikes| strikes.rule == rule)
-    }
-
-    fn repeats_of(&self, rule: &str) -> Repeats {
-        self.strikes.iter().find(|strikes| strikes.rule == rule).map(|strikes| strikes.repeats).unwrap_or_default()
-    }
-
-    fn strikes_of(&mut self, rule: &'static str, objection: &Objection) -> &mut Strikes {
-        match self.strikes.iter().position(|strikes| strikes.rule == rule) {
-            Some(index) => &mut self.strikes[index],
-            None => self.strikes.push_mut(Strikes::new(rule, objection)),
-        }
-    }
-
     /// `last_word` tells the model, in the result of `open`: a refusal, or a hint for a program that has run.
     fn end_turn(
         &mut self,
@@ -290,7 +280,7 @@ impl Escalation {
             return;
         }
         self.refused_loop = None;
-        let turn = StoppedTurn::new(cause, call, self.repeats_of(cause.rule), &view);
+        let turn = StoppedTurn::new(cause, call, self.strikes[cause.rule].repeats, &view);
         let text = texts::turn_ended(&cause.note.text);
         if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
             self.cut_short = Some(CutShort::Cancelled);

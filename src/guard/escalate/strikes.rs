@@ -14,7 +14,7 @@ pub(super) enum Strike {
 const CLEAN_ENDINGS: u32 = 2;
 
 /// How often the call ran before it was first refused, and how often it has been refused.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Repeats {
     pub ran: u32,
     pub refused: u32,
@@ -22,7 +22,6 @@ pub(super) struct Repeats {
 
 #[derive(Debug)]
 pub(super) struct Strikes {
-    pub rule: &'static str,
     pub is_loop: bool,
     pub repeats: Repeats,
     /// The model gets this many refusals before its turn is ended.
@@ -32,8 +31,8 @@ pub(super) struct Strikes {
 }
 
 impl Strikes {
-    pub(super) fn new(rule: &'static str, &Objection { patience, is_loop, ran, .. }: &Objection) -> Self {
-        Self { rule, is_loop, repeats: Repeats { ran, refused: 0 }, patience, count: 0, step: None }
+    pub(super) fn new(&Objection { patience, is_loop, ran, .. }: &Objection) -> Self {
+        Self { is_loop, repeats: Repeats { ran, refused: 0 }, patience, count: 0, step: None }
     }
 
     /// The calls of one step count once: the model has read none of their refusals yet.

@@ -14,6 +14,7 @@ const MAX_QUEUED: usize = 256;
 /// Far more phases than lie between two requests, so that no log can keep the host going round.
 const MAX_PHASES: usize = 64;
 
+#[derive(Default)]
 pub(in crate::replay) struct Host {
     guard: Guard,
     pub world: World,
@@ -38,21 +39,8 @@ pub(in crate::replay) struct Host {
 
 impl Host {
     pub(super) fn new(world: World, config: &Config) -> Self {
-        let mut host = Self {
-            guard: Guard::new(Config { mode: Mode::On, ..config.clone() }),
-            world,
-            calls: Vec::new(),
-            decisions: Vec::new(),
-            is_halted: false,
-            has_paused_goal: false,
-            outputs_given: VecDeque::new(),
-            skipped_ms: 0,
-            alarm_at: None,
-            hold_timer_at: None,
-            intercepts: false,
-            drops_reply: false,
-            turn: 0,
-        };
+        let mut host =
+            Self { guard: Guard::new(Config { mode: Mode::On, ..config.clone() }), world, ..Self::default() };
         host.send(Event::Host { can: Ability::ALL.to_vec() });
         host.send(Event::Seen(Seen::default()));
         host

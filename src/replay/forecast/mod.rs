@@ -73,6 +73,7 @@ pub(super) struct Recorded<'a> {
     pub starts_work: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Forecast {
     pub host: Host,
     pub tally: Tally,
@@ -95,19 +96,7 @@ pub(super) struct Forecast {
 
 impl Forecast {
     pub(super) fn new(world: World, config: &Config) -> Self {
-        Self {
-            host: Host::new(world, config),
-            tally: Tally::default(),
-            is_log_busy: false,
-            detour: None,
-            is_told_to_reply: false,
-            is_request_unmade: false,
-            is_step_over: true,
-            is_ahead: false,
-            missed_job: None,
-            returned_at: None,
-            refusals_in_a_row: 0,
-        }
+        Self { host: Host::new(world, config), is_step_over: true, ..Self::default() }
     }
 
     /// Whether the guarded agent is free to answer a person while the recorded one is not.

@@ -1,5 +1,7 @@
 //! The session's jobs, as far as results, notices and job events tell.
 
+use indexmap::IndexMap;
+
 use super::Moment;
 use crate::dialect::results;
 use crate::protocol::Job;
@@ -17,18 +19,18 @@ pub(super) struct Known {
 
 #[derive(Default)]
 pub(in crate::replay) struct Jobs {
-    pub(super) known: Vec<Known>,
+    pub(super) known: IndexMap<String, Known>,
     /// This host can tell that a job has printed something, before it is read.
     pub counts_output: bool,
 }
 
 impl Jobs {
     pub(in crate::replay) fn knows(&self, id: &str) -> bool {
-        self.find(id).is_some()
+        self.known.contains_key(id)
     }
 
     pub(in crate::replay) fn is_running(&self, id: &str) -> bool {
-        self.find(id).is_some_and(|known| known.job.is_running())
+        self.known.get(id).is_some_and(|known| known.job.is_running())
     }
 
     /// The latest job whose id stands as a word in this program.
@@ -36,29 +38,29 @@ impl Jobs {
         let ends_a_word = |at: usize| !code[at..].starts_with(char::is_alphanumeric);
         let is_named =
             |id: &&str| id.contains('-') && code.match_indices(*id).any(|(at, _)| ends_a_word(at + id.len()));
-        self.known.iter().rev().map(|known| &*known.job.id).find(is_named)
+        self.known.keys().rev().map(String::as_str).find(is_named)
     }
 
     /// Lets every job end, and returns the id of one that was still running.
     pub(in crate::replay) fn end_all(&mut self, at: Moment) -> Option<String> {
-        let running: Vec<_> = self.known.iter_mut().filter(|known| known.job.is_running()).collect();
+        let running: Vec<_> = self.known.values_mut().filter(|known| known.job.is_running()).collect();
         let id = running.first().map(|known| known.job.id.clone());
         running.into_iter().for_each(|known| known.set_status("completed", at));
         id
     }
 
     pub(super) fn get(&self, id: &str, now: u64) -> Option<Job> {
-        self.find(id).map(|known| known.at(now))
+        self.known.get(id).map(|known| known.at(now))
     }
 
     pub(super) fn all(&self, now: u64) -> Vec<Job> {
-        self.known.iter().map(|known| known.at(now)).collect()
+        self.known.values().map(|known| known.at(now)).collect()
     }
 
     /// A call that began at `called` has started this job. A quick job's notice is logged before
     /// the call's result, so anything heard since then stands.
     pub(in crate::replay) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
-        self.known.retain(|known| known.job.id != id || known.heard_at > called.record);
+        self.known.retain(|other, known| other != id || known.heard_at > called.record);
         let job = &mut self.entry(id, now).job;
         if let Some(kind) = kind {
             name(kind).clone_into(&mut job.kind);
@@ -93,23 +95,16 @@ impl Jobs {
         }
     }
 
-    fn find(&self, id: &str) -> Option<&Known> {
-        self.known.iter().rfind(|known| known.job.id == id)
-    }
-
     fn entry(&mut self, id: &str, at: Moment) -> &mut Known {
         let id = name(id);
-        let index = self.known.iter().rposition(|known| known.job.id == id).unwrap_or_else(|| {
-            if self.known.len() == MAX_JOBS {
-                self.known.remove(self.known.iter().position(|known| known.job.is_settled()).unwrap_or(0));
-            }
+        if self.known.len() == MAX_JOBS && !self.knows(id) {
+            self.known.shift_remove_index(self.known.values().position(|known| known.job.is_settled()).unwrap_or(0));
+        }
+        let known = self.known.entry(id.to_owned()).or_insert_with(|| {
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
-            let printed = self.counts_output.then_some(0);
-            let job = Job { id: id.to_owned(), kind, status: "running".to_owned(), printed, ..Job::default() };
-            self.known.push(Known { job, started_at: at.ms, heard_at: at.record });
-            self.known.len() - 1
+            let job = Job { kind, printed: self.counts_output.then_some(0), ..Job::running(id, 0) };
+            Known { job, started_at: at.ms, heard_at: at.record }
         });
-        let known = &mut self.known[index];
         known.heard_at = known.heard_at.max(at.record);
         known
     }

@@ -8,6 +8,7 @@ use crate::replay::log::{Header, Message};
 
 const UUID_GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
 
+#[derive(Default)]
 pub(in crate::replay) struct Marks {
     is_subagent: bool,
     may_be_headless: bool,
@@ -22,8 +23,7 @@ impl Marks {
         Self {
             is_subagent: header.origin.as_deref() == Some("subagent"),
             may_be_headless: has_runners_id && header.agent_preset.is_none() && header.parent_session.is_none(),
-            has_prompt: false,
-            has_stock_persona: false,
+            ..Self::default()
         }
     }
 

@@ -12,8 +12,7 @@ use super::log::{self, Header, Named};
 use crate::config::Config;
 use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
-use crate::protocol::{Child, Facts, Feature, Job, ProgramLimits, Session, SessionKind};
-use crate::protocol::{Message, Origin};
+use crate::protocol::{Child, Facts, Job, Message, Origin, ProgramLimits, Session, SessionKind};
 
 /// A log does not hold the host's settings, so these are the defaults of the host that writes each format.
 const EARLY_WAKE_CAP: u32 = 3;
@@ -32,8 +31,9 @@ pub(super) struct Moment {
 }
 
 /// How far the guarded agent has got in its turn, in the order of a turn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Phase {
+    #[default]
     Idle,
     StepDue,
     Requesting,
@@ -45,6 +45,7 @@ pub(super) enum Phase {
     Held,
 }
 
+#[derive(Default)]
 pub(super) struct World {
     pub format: u64,
     pub now: Moment,
@@ -65,14 +66,10 @@ impl World {
         let deadline_ms = if !is_late && !is_chosen { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
         Self {
             format: header.version,
-            now: Moment::default(),
-            jobs: Jobs { known: Vec::new(), counts_output: is_late },
-            children: Children::default(),
-            inbox: Vec::new(),
-            phase: Phase::Idle,
+            jobs: Jobs { counts_output: is_late, ..Jobs::default() },
             marks: Marks::new(header),
-            has_goal: false,
             program_limits: ProgramLimits { deadline_ms, max_ms: is_late.then_some(LONGEST_PROGRAM_MS) },
+            ..Self::default()
         }
     }
 
@@ -191,9 +188,5 @@ impl Facts for World {
 
     fn program_limits(&self) -> Option<ProgramLimits> {
         Some(self.program_limits)
-    }
-
-    fn missing(&self) -> Option<Vec<Feature>> {
-        Some(Vec::new())
     }
 }

@@ -11,15 +11,12 @@
 
 mod texts;
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Kept, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
 use crate::decision::{Measure, Promise};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Child, Event, Origin};
 use crate::text::seconds;
 
@@ -27,6 +24,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "check-in",
     title: texts::TITLE,
     is_on: |config| config.check_in,
+    backs: Some(Backing::CheckIns),
     new: || Box::<CheckIns>::default(),
 };
 
@@ -40,7 +38,6 @@ const SHORTEST_WAIT_MS: u64 = 1000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Owed {
-    job: String,
     /// The guard told the agent to end its turn for this job, or held the turn for it.
     is_promised: bool,
     sent: usize,
@@ -53,15 +50,15 @@ struct Owed {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct CheckIns {
-    check_ins: VecDeque<Owed>,
+    /// By the id of the job.
+    check_ins: Latest<Owed>,
     /// When it was told, in this turn, to start a job and end the turn for it.
     told_to_start_at: Option<u64>,
 }
 
 impl Rule for CheckIns {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
             RuleEvent::Promised(promise) if view.can_check_in() => match &promise.job {
                 Some(job) => self.owe(job, promise, view),
@@ -69,9 +66,11 @@ impl Rule for CheckIns {
             },
             RuleEvent::Idle(Rest::Cancelled) => {
                 self.told_to_start_at = None;
-                self.check_ins.iter_mut().for_each(|owed| owed.due = None);
+                self.check_ins.values_mut().for_each(|owed| owed.due = None);
             }
-            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Job => self.drop_ended(view),
+            RuleEvent::Host(Event::Inserted { message, .. }) if message.origin() == Origin::Job => {
+                self.drop_ended(view)
+            }
             RuleEvent::Idle(_) | RuleEvent::Host(Event::FoundIdle {}) if view.can_check_in() => {
                 self.drop_ended(view);
                 if let Some(then) = self.told_to_start_at.take() {
@@ -80,78 +79,61 @@ impl Rule for CheckIns {
                     }
                 }
                 for job in view.awaited_jobs().filter(|_| view.will_wake()) {
-                    let owed = self.entry(&job.id);
+                    let owed = self.check_ins.get_or_put(&job.id, Owed::default);
                     if owed.sent == 0 && owed.due.is_none() {
                         owed.is_promised = false;
-                        owed.set(view.config.check_in_ms.saturating_mul(UNPROMPTED_GAP), view);
+                        owed.set(view.config.check_in_ms.saturating_mul(UNPROMPTED_GAP), &job.id, view);
                     }
                 }
             }
-            RuleEvent::Alarm => return self.check_in(view),
+            RuleEvent::Alarm => self.check_in(view, out),
             _ => {}
         }
-        Vec::new()
     }
 
     fn next_alarm(&self) -> Option<u64> {
-        self.check_ins.iter().filter_map(|owed| owed.due).min()
+        self.check_ins.values().filter_map(|owed| owed.due).min()
     }
 
-    fn backs(&self) -> Option<Backing> {
-        Some(Backing::CheckIns)
-    }
-
-    fn keep(&self) -> Option<Value> {
-        (!self.check_ins.is_empty()).then(|| json!(self))
-    }
-
-    fn restore(&mut self, kept: Value) {
-        *self = serde_json::from_value(kept).unwrap_or_default();
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(self)
     }
 
     fn status(&self, view: &View) -> Status {
-        let line = |owed: &Owed| {
-            let left = seconds(owed.due.filter(|_| view.running_job(&owed.job).is_some())?.saturating_sub(view.now));
-            Some(view.say(texts::DUE, &[("id", &owed.job), ("seconds", &left)]))
+        let line = |(job, owed): (&String, &Owed)| {
+            let left = seconds(owed.due.filter(|_| view.running_job(job).is_some())?.saturating_sub(view.now));
+            Some(view.say(texts::DUE, &[("id", job), ("seconds", &left)]))
         };
         Status { lines: self.check_ins.iter().filter_map(line).collect(), ..Status::default() }
     }
 }
 
 impl CheckIns {
-    fn entry(&mut self, job: &str) -> &mut Owed {
-        match self.check_ins.iter().position(|owed| owed.job == job) {
-            Some(index) => &mut self.check_ins[index],
-            None => push_bounded(&mut self.check_ins, Owed { job: job.to_owned(), ..Owed::default() }, MAX_JOBS),
-        }
-    }
-
     fn owe(&mut self, job: &str, promise: &Promise, view: &View) {
         let check_in_ms = view.config.check_in_ms;
         let first_ms = promise.wait_ms.map_or(check_in_ms, |ms| ms.max(SHORTEST_WAIT_MS.min(check_in_ms)));
-        let owed = self.entry(job);
+        let owed = self.check_ins.get_or_put(job, Owed::default);
         if !std::mem::replace(&mut owed.is_promised, true) {
             (owed.sent, owed.due) = (0, None);
         }
         let is_sooner = owed.due.is_none_or(|due| promise.wait_ms.is_some() && view.now.saturating_add(first_ms) < due);
         if owed.sent == 0 && is_sooner {
-            owed.set(first_ms, view);
+            owed.set(first_ms, job, view);
         } else if owed.due.is_none() {
-            owed.set_next(view);
+            owed.set_next(job, view);
         }
     }
 
     fn drop_ended(&mut self, view: &View) {
-        self.check_ins.retain(|owed| view.running_job(&owed.job).is_some());
+        self.check_ins.retain(|job, _| view.running_job(job).is_some());
     }
 
-    fn check_in(&mut self, view: &View) -> Vec<Proposal> {
+    fn check_in(&mut self, view: &View, out: &mut Vec<Proposal>) {
         self.drop_ended(view);
         let is_busy = view.state.held_since.is_none() && view.facts.child(view.agent) == Some(Child::Running);
         let check_in_ms = view.config.check_in_ms;
-        let mut proposals = Vec::new();
-        for owed in self.check_ins.iter_mut().filter(|owed| owed.due.is_some_and(|due| due <= view.now)) {
-            let Some(job) = view.running_job(&owed.job) else { continue };
+        for (id, owed) in self.check_ins.iter_mut().filter(|(_, owed)| owed.due.is_some_and(|due| due <= view.now)) {
+            let Some(job) = view.running_job(id) else { continue };
             // A job can also hang while it prints, so that puts a check-in off only for so long.
             let has_printed = std::mem::replace(&mut owed.printed, job.printed) < job.printed;
             let is_getting_on = has_printed && view.since(owed.set_at) < check_in_ms.saturating_mul(LONGEST_GAP);
@@ -162,30 +144,26 @@ impl CheckIns {
                 continue;
             }
             owed.sent += 1;
-            owed.set_next(view);
-            proposals.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, job.id.clone()));
-            proposals.push(Proposal::Wake {
-                job: job.id.clone(),
-                text: texts::check_in(job, owed.due.map(|_| owed.gap_ms)),
-            });
+            owed.set_next(id, view);
+            out.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, job.id.clone()));
+            out.push(Proposal::Wake { job: job.id.clone(), text: texts::check_in(job, owed.due.map(|_| owed.gap_ms)) });
         }
-        proposals
     }
 }
 
 impl Owed {
-    fn set(&mut self, gap_ms: u64, view: &View) {
+    fn set(&mut self, gap_ms: u64, job: &str, view: &View) {
         (self.gap_ms, self.set_at, self.due) = (gap_ms, view.now, Some(view.now.saturating_add(gap_ms)));
-        self.printed = view.running_job(&self.job).and_then(|job| job.printed);
+        self.printed = view.running_job(job).and_then(|job| job.printed);
     }
 
-    fn set_next(&mut self, view: &View) {
+    fn set_next(&mut self, job: &str, view: &View) {
         // After a short refused wait, all three would otherwise come before anyone could tell that the job hangs.
         let grown_ms = self.gap_ms.max(view.config.check_in_ms).saturating_mul(GROWTH);
         if self.is_promised && view.has_goal() {
-            self.set(grown_ms.min(view.config.check_in_ms.saturating_mul(LONGEST_GAP)), view);
+            self.set(grown_ms.min(view.config.check_in_ms.saturating_mul(LONGEST_GAP)), job, view);
         } else if self.is_promised && self.sent < MAX_CHECK_INS {
-            self.set(grown_ms, view);
+            self.set(grown_ms, job, view);
         } else {
             self.due = None;
         }

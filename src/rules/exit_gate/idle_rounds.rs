@@ -6,13 +6,11 @@
 //!
 //! What the agent lacks may yet turn up, so the rounds first come at growing gaps. That costs no request.
 
-use std::collections::VecDeque;
-
 use crate::agent::{OpenCall, View};
 use crate::classify::text::hash;
 use crate::classify::{self, Effect};
 use crate::dialect::Kind;
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 use crate::protocol::{Ability, CallResult};
 
 /// A model may spend one round on thinking aloud.
@@ -21,12 +19,12 @@ const HELD_ROUNDS: u32 = 3;
 const GROWTH: u64 = 4;
 const KEPT_RESULTS: usize = 256;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct IdleRounds {
     /// The last turn closed under a goal. Results are compared only then.
     is_under_goal: bool,
     /// Each stands for a call together with its masked result.
-    seen: VecDeque<u64>,
+    seen: Latest<(), KEPT_RESULTS, u64>,
     has_moved_on: bool,
     in_a_row: u32,
     pub has_paused: bool,
@@ -46,8 +44,7 @@ impl IdleRounds {
         let look = open.call.look();
         let masked = look.map_or_else(|| classify::fingerprint(&result.text), |look| look.fingerprint(&result.text));
         let pair = open.call.identity.as_ref().filter(|_| !result.clipped).map(|identity| hash((identity.key, masked)));
-        let is_new = pair.is_none_or(|pair| !self.seen.contains(&pair));
-        pair.filter(|_| is_new).into_iter().for_each(|pair| _ = push_bounded(&mut self.seen, pair, KEPT_RESULTS));
+        let is_new = pair.is_none_or(|pair| self.seen.put(pair, ()).is_none());
         // A look between pauses is a wait for something outside.
         self.has_moved_on |= is_new || look.is_some() && view.is_paced(open);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::texts;
-use crate::agent::{PassedOn, View};
+use crate::agent::View;
 use crate::decision::{ReportList, Reported};
 use crate::protocol::{Ability, Action};
 use crate::rules::contract::Proposal;
@@ -25,10 +25,6 @@ pub(super) struct LateSteps {
 }
 
 impl LateSteps {
-    pub(super) fn is_empty(&self) -> bool {
-        self.answers.is_empty() && !self.is_extended
-    }
-
     /// The latest message was meant to end the turn, and another may follow it.
     pub(super) fn note_answer(&mut self, view: &View) {
         let answer = view.passes_on_last_message().then(|| view.facts.answer(view.agent)).flatten();
@@ -73,11 +69,7 @@ impl LateSteps {
     /// The agent is idle, so its last message is known.
     pub(super) fn pass_on(self, view: &View) -> impl Iterator<Item = Proposal> {
         let last = (!self.answers.is_empty()).then(|| view.facts.answer(view.agent)).flatten();
-        let replaced = self.answers.into_iter().filter(move |answer| Some(answer) != last.as_ref());
-        replaced.filter_map(|answer| view.passed_on(&answer)).map(|passed| match passed {
-            PassedOn::Act(action) => Proposal::Act(action),
-            PassedOn::Report(entry) => Proposal::Report(entry),
-        })
+        self.answers.into_iter().filter(move |answer| Some(answer) != last.as_ref()).map(Proposal::PassOn)
     }
 }
 

@@ -48,7 +48,7 @@ impl Listing {
     pub(super) fn update(&mut self, rows: Option<Vec<Listed>>, view: &View) {
         let again = match rows {
             Some(mut rows) => {
-                rows.retain(|row| view.tree.is_unplaced(&row.id) || (self.blind && row.running));
+                rows.retain(|row| view.tree.unplaced.contains_key(&row.id) || (self.blind && row.running));
                 // A status changes before the notice is sent, so one more round lets it land.
                 let notice_due = self.blind && !self.rows.is_empty();
                 self.rows = rows;
@@ -65,8 +65,8 @@ impl Listing {
             return;
         }
         let had_rows = !self.rows.is_empty();
-        self.rows.retain(|row| tree.is_unplaced(&row.id));
-        if !tree.has_unplaced() || (had_rows && self.rows.is_empty()) {
+        self.rows.retain(|row| tree.unplaced.contains_key(&row.id));
+        if tree.unplaced.is_empty() || (had_rows && self.rows.is_empty()) {
             self.next = Next::Never;
         }
     }

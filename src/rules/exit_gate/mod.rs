@@ -6,8 +6,8 @@
 //! ```
 //!
 //! A turn is held for descendants, then for jobs that would die with it, then for the job that a
-//! goal waits on, and last before a goal's round that is likely to be idle. A hold costs no model request. Any message ends it, and the gate closes again at
-//! the next time that the turn would close.
+//! goal waits on, and last before a goal's round that is likely to be idle. A hold costs no model
+//! request. Any message ends it, and the gate decides again the next time that the turn would close.
 
 mod dying_jobs;
 mod idle_rounds;
@@ -17,8 +17,6 @@ mod nudges;
 mod review;
 mod texts;
 
-use serde_json::{Value, json};
-
 use dying_jobs::DyingJobs;
 use idle_rounds::IdleRounds;
 use late_steps::LateSteps;
@@ -26,7 +24,7 @@ use listing::Listing;
 use review::goal_job;
 pub(crate) use texts::DESCENDANTS_RUNNING;
 
-use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{CloseCause, Kept, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, View};
 use crate::decision::Measure;
 use crate::protocol::{Action, Event, Feature, Listed, Message, Notice, Origin, SessionKind};
@@ -36,6 +34,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "exit-gate",
     title: texts::TITLE,
     is_on: |config| config.exit_gate,
+    backs: Some(Backing::Holds),
     new: || Box::<ExitGate>::default(),
 };
 
@@ -68,8 +67,10 @@ struct Turn {
     ended_children: Vec<String>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 struct ExitGate {
+    /// After a reload the host asks again whether the turn may close.
+    #[serde(skip)]
     hold: Option<Hold>,
     turn: Turn,
     late_steps: LateSteps,
@@ -77,19 +78,18 @@ struct ExitGate {
 }
 
 impl Rule for ExitGate {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
-        let mut out = Vec::new();
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, &mut out),
-            RuleEvent::Inserted { message, .. } => self.message_arrived(message, view, &mut out),
+            RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, out),
+            RuleEvent::Host(Event::Inserted { message, .. }) => self.message_arrived(message, view, out),
             RuleEvent::NewsDelivered(_) => {
                 self.turn.has_given_up = false;
                 self.idle_rounds.note_news();
                 out.extend(self.late_steps.news_delivered(view));
             }
             RuleEvent::Result(open, result) => self.idle_rounds.note_result(open, result, view),
-            RuleEvent::Review => self.review(view, &mut out),
-            RuleEvent::Host(Event::Listed { rows }) => self.note_listing(rows.as_deref(), view, &mut out),
+            RuleEvent::Review => self.review(view, out),
+            RuleEvent::Host(Event::Listed { rows }) => self.note_listing(rows.as_deref(), view, out),
             RuleEvent::Alarm => out.extend(self.explain(view)),
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
             RuleEvent::Host(Event::Request {}) => out.extend(self.late_steps.request()),
@@ -104,7 +104,6 @@ impl Rule for ExitGate {
             RuleEvent::HoldEnded => self.hold = None,
             _ => {}
         }
-        out
     }
 
     fn next_alarm(&self) -> Option<u64> {
@@ -113,16 +112,8 @@ impl Rule for ExitGate {
         Some(hold.since.saturating_add(UNEXPLAINED_MS))
     }
 
-    fn backs(&self) -> Option<Backing> {
-        Some(Backing::Holds)
-    }
-
-    fn keep(&self) -> Option<Value> {
-        (!self.late_steps.is_empty()).then(|| json!((&self.turn, &self.late_steps)))
-    }
-
-    fn restore(&mut self, kept: Value) {
-        (self.turn, self.late_steps) = serde_json::from_value(kept).unwrap_or_default();
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(self)
     }
 
     fn status(&self, view: &View) -> Status {
@@ -163,7 +154,7 @@ impl ExitGate {
             self.turn = Turn { number: turn, ..Turn::default() };
         }
         let blind = view.facts.lacks(Feature::LiveAgents);
-        let must_list = (blind || view.tree.has_unplaced()) && !view.facts.lacks(Feature::Subagents);
+        let must_list = (blind || !view.tree.unplaced.is_empty()) && !view.facts.lacks(Feature::Subagents);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
         // Rounds that the guard has to stop pause the goal sooner, by way of escalation.
         let is_busy = has_children || cause == CloseCause::Forced || view.awaited_jobs().next().is_some();

@@ -10,18 +10,14 @@
 mod repeats;
 mod texts;
 
-use std::collections::VecDeque;
-
-use serde_json::{Value, json};
-
 use repeats::RunningCommands;
 pub(crate) use texts::WOULD_OVERTAKE;
 
-use super::contract::{Note, Objection, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Kept, Note, Objection, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View, is_service_command};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Ability, Action, CallResult, Event, Feature, Job, Origin};
 use crate::text::{bulleted, code, one_line, seconds};
 
@@ -29,6 +25,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "foreground",
     title: texts::TITLE,
     is_on: |config| config.foreground_to_job,
+    backs: None,
     new: || Box::<Foreground>::default(),
 };
 
@@ -43,11 +40,11 @@ const PATIENCE: u32 = 2;
 /// A job's age is read a moment after the event's time, which on a busy machine can be a long moment.
 const CLOCK_SLACK_MS: u64 = 2000;
 const MAX_LISTED_MOVES: usize = 8;
-const MAX_UNDERWAY: usize = 64;
 
 #[derive(Debug, Default)]
 struct Foreground {
-    underway: VecDeque<Underway>,
+    /// By the id of the call.
+    underway: Latest<Underway>,
     /// The newest queued message for which a call has been moved. A model that will not end its turn
     /// for it would have every later command moved too, and read it no sooner.
     used_message: Option<String>,
@@ -55,47 +52,44 @@ struct Foreground {
     /// The step whose call has just been moved, and its job.
     interrupted: Option<(u64, String)>,
     /// The jobs that the guard has made of calls, as opposed to those that the host made at its timeout.
-    moved_jobs: VecDeque<String>,
+    moved_jobs: Latest,
     /// The latest of those, until the person writes again after its end.
     shown_job: Option<String>,
     running: RunningCommands,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Underway {
-    call: String,
     /// Why it is to be moved, and how long it will have run by then.
     due: Option<(Reason, u64)>,
     was_moved: bool,
 }
 
 impl Rule for Foreground {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Call(open) => self.hold_back(open).into_iter().collect(),
-            RuleEvent::Running(open) => self.started(open, view),
-            RuleEvent::Result(open, result) => self.ended(open, result, view),
-            RuleEvent::Inserted { message, .. } if message.origin() == Origin::Person => {
+            RuleEvent::Call(open) => out.extend(self.hold_back(open)),
+            RuleEvent::Running(open) if view.can(Ability::Move) => self.started(open, view, out),
+            RuleEvent::Result(open, result) if view.can(Ability::Move) => out.extend(self.ended(open, result, view)),
+            RuleEvent::Host(Event::Inserted { message, .. }) if message.origin() == Origin::Person => {
                 self.shown_job.take_if(|job| view.running_job(job).is_none());
-                self.review(None, view)
+                self.review(None, view, out);
             }
-            RuleEvent::Alarm | RuleEvent::Host(Event::Approval { .. }) => self.review(None, view),
+            RuleEvent::Alarm | RuleEvent::Host(Event::Approval { .. }) => self.review(None, view, out),
             RuleEvent::Host(Event::TimedOut { call }) => {
-                let open = view.state.calls.iter().find(|open| open.id == *call);
-                let underway = self.underway.iter_mut().find(|underway| underway.call == *call);
-                let moved = open.zip(underway).and_then(|(open, it)| it.try_move(open, texts::DEFAULT_TIMEOUT, view));
-                moved.into_iter().flatten().collect()
+                if let Some((open, underway)) = view.state.calls.get(call).zip(self.underway.get_mut(call)) {
+                    out.extend(underway.try_move(open, texts::DEFAULT_TIMEOUT, view).into_iter().flatten());
+                }
             }
-            RuleEvent::Host(Event::Moved { job }) => {
-                self.note_move(job);
-                Vec::new()
-            }
+            RuleEvent::Host(Event::Moved { job }) => self.note_move(job),
             RuleEvent::Idle(rest) => {
                 self.underway.clear();
                 (self.alarm_at, self.interrupted) = (None, None);
-                if rest == Rest::Cancelled { self.kill_moved(view) } else { Vec::new() }
+                if rest == Rest::Cancelled && view.can(Ability::Kill) {
+                    self.kill_moved(view, out);
+                }
             }
-            _ => Vec::new(),
+            _ => {}
         }
     }
 
@@ -103,16 +97,12 @@ impl Rule for Foreground {
         self.alarm_at
     }
 
-    fn keep(&self) -> Option<Value> {
-        (!self.moved_jobs.is_empty()).then(|| json!(self.moved_jobs))
-    }
-
-    fn restore(&mut self, kept: Value) {
-        self.moved_jobs = serde_json::from_value(kept).unwrap_or_default();
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(&mut self.moved_jobs)
     }
 
     fn status(&self, view: &View) -> Status {
-        let jobs: Vec<_> = view.jobs().iter().filter(|job| self.moved_jobs.contains(&job.id)).collect();
+        let jobs: Vec<_> = view.jobs().iter().filter(|job| self.moved_jobs.contains_key(&job.id)).collect();
         let say = |job: &Job, sentence| {
             let how = match job.is_settled() {
                 true => {
@@ -141,21 +131,20 @@ impl Rule for Foreground {
 impl Foreground {
     fn note_move(&mut self, job: &str) {
         self.shown_job = Some(job.to_owned());
-        if !self.moved_jobs.iter().any(|other| other == job) {
-            push_bounded(&mut self.moved_jobs, job.to_owned(), MAX_JOBS);
-        }
+        self.moved_jobs.put(job, ());
     }
 
     /// Stop would have killed these commands in the foreground.
-    fn kill_moved(&self, view: &View) -> Vec<Proposal> {
-        let running = self.moved_jobs.iter().filter(|id| view.can(Ability::Kill) && view.running_job(id).is_some());
-        let jobs: Vec<_> = running.cloned().collect();
-        let mut actions: Vec<_> = jobs.iter().map(|job| Action::Kill { job: job.clone() }).collect();
+    fn kill_moved(&self, view: &View, out: &mut Vec<Proposal>) {
+        let jobs: Vec<_> = self.moved_jobs.keys().filter(|id| view.running_job(id).is_some()).cloned().collect();
+        out.extend(jobs.iter().map(|job| Proposal::Act(Action::Kill { job: job.clone() })));
         // A message would keep an idle subagent from settling.
         if !jobs.is_empty() && !view.passes_on_last_message() {
-            actions.push(Action::Inject { agent: view.agent.to_owned(), message: texts::killed_by_stop(&jobs) });
+            out.push(Proposal::Act(Action::Inject {
+                agent: view.agent.to_owned(),
+                message: texts::killed_by_stop(&jobs),
+            }));
         }
-        actions.into_iter().map(Proposal::Act).collect()
     }
 
     /// The model wrote the rest of the step for a command that would have finished.
@@ -169,36 +158,30 @@ impl Foreground {
         Some(Proposal::Object(Objection { note, what: "call", patience: PATIENCE, is_loop: false, ran: 0 }))
     }
 
-    fn started(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
-        if !view.can(Ability::Move) {
-            return Vec::new();
-        }
-        let mut proposals: Vec<_> = self.running.repeated_by(open, view).map(Proposal::Hint).into_iter().collect();
+    fn started(&mut self, open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
+        out.extend(self.running.repeated_by(open, view).map(Proposal::Hint));
         // A program expects a finished command's value.
         let asks_at_timeout = match &open.call.kind {
-            _ if open.program.is_some() => return proposals,
+            _ if open.program.is_some() => return,
             Kind::Command(Command { in_background: false, timeout_ms, .. }) => timeout_ms.is_none(),
             Kind::Delegation { may_block: true, .. } => false,
-            _ => return proposals,
+            _ => return,
         };
-        push_bounded(&mut self.underway, Underway { call: open.id.clone(), due: None, was_moved: false }, MAX_UNDERWAY);
-        proposals.push(Proposal::Act(Action::Movable { asks_at_timeout, limit_ms: view.longest_command_ms() }));
-        proposals.extend(self.review(Some(open), view));
-        proposals
+        self.underway.put(&open.id, Underway::default());
+        out.push(Proposal::Act(Action::Movable { asks_at_timeout, limit_ms: view.longest_command_ms() }));
+        self.review(Some(open), view, out);
     }
 
     /// Moves the calls that have kept the person waiting, and sets the alarm for the others.
-    fn review(&mut self, starting: Option<&OpenCall>, view: &View) -> Vec<Proposal> {
+    fn review(&mut self, starting: Option<&OpenCall>, view: &View, out: &mut Vec<Proposal>) {
         self.alarm_at = None;
         if self.underway.is_empty() {
-            return Vec::new();
+            return;
         }
         let waiting = person_waiting(self.used_message.as_deref(), view);
-        let mut proposals = Vec::new();
-        for underway in self.underway.iter_mut().filter(|underway| !underway.was_moved) {
+        for (call, underway) in self.underway.iter_mut().filter(|(_, underway)| !underway.was_moved) {
             underway.due = None;
-            let open = view.state.calls.iter().chain(starting).find(|open| open.id == underway.call);
-            let Some(open) = open else { continue };
+            let Some(open) = view.state.calls.get(call).or(starting.filter(|open| open.id == *call)) else { continue };
             let is_server =
                 is_server(open, view) && matches!(&open.call.kind, Kind::Command(Command { timeout_ms: None, .. }));
             // A slow poll ends by itself in a moment, and as a job it would only have to be read.
@@ -209,7 +192,7 @@ impl Foreground {
             let ran_ms = view.ran_ms(open);
             underway.due = Some((reason, after_ms.max(ran_ms)));
             if let Some(moving) = (ran_ms >= after_ms).then(|| underway.try_move(open, reason, view)).flatten() {
-                proposals.extend(moving);
+                out.extend(moving);
             } else if !view.state.approvals.are_pending() {
                 // The look that follows a sleep is given its own time to end.
                 let retry_ms =
@@ -218,21 +201,16 @@ impl Foreground {
                 self.alarm_at = Some(self.alarm_at.map_or(at, |earlier| earlier.min(at)));
             }
         }
-        proposals
     }
 
-    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
-        if !view.can(Ability::Move) {
-            return Vec::new();
-        }
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Proposal> {
         let job = moved_to(open, result, view);
         self.running.note(open, result, job);
-        let place = self.underway.iter().position(|underway| underway.call == open.id);
-        let Some(underway) = place.and_then(|place| self.underway.remove(place)) else { return Vec::new() };
+        let underway = self.underway.shift_remove(&open.id)?;
         if self.underway.is_empty() {
             self.alarm_at = None;
         }
-        let Some(job) = job else { return underway.missed_move(open, result, view).into_iter().collect() };
+        let Some(job) = job else { return underway.missed_move(open, result, view) };
         if underway.was_moved {
             self.note_move(job);
         }
@@ -249,7 +227,7 @@ impl Foreground {
             promise: (reason == texts::PERSON_QUEUED && view.will_wake()).then(|| Promise::about(job)),
             ..Note::new(reason, job, texts::why_moved(reason, job))
         };
-        for_the_person.map(note).map(Proposal::Hint).into_iter().collect()
+        for_the_person.map(note).map(Proposal::Hint)
     }
 }
 
@@ -265,7 +243,7 @@ impl Underway {
         let marker = format!("{}\n{}", results::moved_marker(ran_ms, "{job}"), texts::goes_on(kills_at_ms));
         Some([
             Proposal::Record(Measure::Move, reason, subject(open)),
-            Proposal::Act(Action::Move { call: self.call.clone(), marker, ran_ms }),
+            Proposal::Act(Action::Move { call: open.id.clone(), marker, ran_ms }),
         ])
     }
 

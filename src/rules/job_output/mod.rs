@@ -8,12 +8,10 @@
 //! The guard makes that call through the host's tool hooks, so other plugins can redact or deny it. It does so
 //! at the last moment before the request, because reading consumes the output.
 
-use std::collections::VecDeque;
-
 use super::contract::{Proposal, Rule, RuleEvent, RuleKind};
 use crate::agent::{Backing, View};
 use crate::dialect::results;
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Action, Event, Message, Notice, Origin};
 use crate::sentence::sentence;
 use crate::text::{TAG, fence_for};
@@ -22,6 +20,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "job-output",
     title: sentence("giving a job's output to the agent that it wakes", "唤醒代理时附上任务的输出"),
     is_on: |config| config.wake_with_output,
+    backs: Some(Backing::Outputs),
     new: || Box::<JobOutput>::default(),
 };
 
@@ -30,28 +29,23 @@ struct JobOutput {
     /// The running jobs that the guard's next message is about.
     woken_for: Vec<String>,
     /// The model has had the last of these jobs' output.
-    read_to_end: VecDeque<String>,
+    read_to_end: Latest,
 }
 
 impl Rule for JobOutput {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
             RuleEvent::Woken(job) if view.is_woken_with_output() => self.woken_for.push(job.to_owned()),
-            RuleEvent::Host(Event::Step { messages }) => return self.reads(messages),
+            RuleEvent::Host(Event::Step { messages }) => out.extend(self.reads(messages)),
             RuleEvent::Result(open, result) if !result.is_error && open.job.is_some() => {
                 open.call.kind.job().into_iter().for_each(|job| self.note_read(job, &result.text));
             }
             RuleEvent::Host(Event::JobRead { job, text }) => {
                 self.note_read(job, text);
-                return vec![Proposal::Act(Action::Attach { message: fenced(job, text) })];
+                out.push(Proposal::Act(Action::Attach { message: fenced(job, text) }));
             }
             _ => {}
         }
-        Vec::new()
-    }
-
-    fn backs(&self) -> Option<Backing> {
-        Some(Backing::Outputs)
     }
 }
 
@@ -65,13 +59,13 @@ impl JobOutput {
         }
         jobs.sort();
         jobs.dedup();
-        jobs.retain(|job| !self.read_to_end.contains(job));
+        jobs.retain(|job| !self.read_to_end.contains_key(job));
         jobs.into_iter().map(|job| Proposal::Act(Action::Read { job })).collect()
     }
 
     fn note_read(&mut self, job: &str, result: &str) {
         if results::is_settled(result) {
-            push_bounded(&mut self.read_to_end, job.to_owned(), MAX_JOBS);
+            self.read_to_end.put(job, ());
         }
     }
 }

@@ -10,16 +10,15 @@
 
 mod texts;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{Kept, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::View;
 use crate::decision::Measure;
 use crate::dialect::results;
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Ability, Child, Event, Feature};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -27,6 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     title: texts::TITLE,
     // Without patterns it hears of no output, and has no switch of its own to report.
     is_on: |_| true,
+    backs: None,
     new: || Box::<OutputWake>::default(),
 };
 
@@ -41,7 +41,8 @@ const MAX_STREAMS: usize = 4;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct OutputWake {
-    jobs: VecDeque<Watched>,
+    /// By their ids.
+    jobs: Latest<Watched>,
     /// After Stop, only the person starts the agent again.
     is_cancelled: bool,
     alarm_at: Option<u64>,
@@ -49,7 +50,6 @@ struct OutputWake {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Watched {
-    id: String,
     /// For each stream, the line that has not ended yet.
     partial: HashMap<String, String>,
     matched_at: Option<u64>,
@@ -59,15 +59,15 @@ struct Watched {
 }
 
 impl Rule for OutputWake {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         if view.config.wake_on_output.is_empty() {
-            return Vec::new();
+            return;
         }
         match *event {
             RuleEvent::Host(Event::Output { job, stream, text })
-                if self.watched(job, view).scan(stream, text, view) =>
+                if self.jobs.get_or_put(job, Watched::default).scan(stream, text, view) =>
             {
-                self.set_alarm();
+                self.set_alarm()
             }
             RuleEvent::Result(open, result) if !result.is_error => {
                 self.note_shown(open.call.kind.job().or_else(|| results::moved_to_job(&result.text)));
@@ -76,25 +76,21 @@ impl Rule for OutputWake {
             // A turn that is held is as good as idle, which is known only once this event is over.
             RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {
+                self.forget_ended(view);
                 self.is_cancelled = rest == Rest::Cancelled;
                 self.set_alarm();
             }
-            RuleEvent::Alarm => return self.wake(view),
+            RuleEvent::Alarm => self.wake(view, out),
             _ => {}
         }
-        Vec::new()
     }
 
     fn next_alarm(&self) -> Option<u64> {
         self.alarm_at
     }
 
-    fn keep(&self) -> Option<Value> {
-        (self.is_cancelled || !self.jobs.is_empty()).then(|| json!(self))
-    }
-
-    fn restore(&mut self, kept: Value) {
-        *self = serde_json::from_value(kept).unwrap_or_default();
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(self)
     }
 
     fn status(&self, view: &View) -> Status {
@@ -105,58 +101,43 @@ impl Rule for OutputWake {
             return Status { inactive: Some(texts::INACTIVE_NO_PEEK), ..Status::default() };
         }
         let most = MAX_WAKES_PER_JOB.to_string();
-        let woken = self.jobs.iter().filter(|job| job.wakes > 0);
+        let woken = self.jobs.iter().filter(|(_, job)| job.wakes > 0);
         let counts = woken
-            .map(|job| view.say(texts::WOKEN, &[("id", &job.id), ("count", &job.wakes.to_string()), ("most", &most)]));
+            .map(|(id, job)| view.say(texts::WOKEN, &[("id", id), ("count", &job.wakes.to_string()), ("most", &most)]));
         Status { lines: [view.say(texts::WATCHING, &[])].into_iter().chain(counts).collect(), ..Status::default() }
     }
 }
 
 impl OutputWake {
     fn note_shown(&mut self, id: Option<&str>) {
-        self.jobs.iter_mut().filter(|job| id == Some(&job.id)).for_each(|job| job.wakes_at = None);
+        id.and_then(|id| self.jobs.get_mut(id)).into_iter().for_each(|job| job.wakes_at = None);
     }
 
     fn set_alarm(&mut self) {
-        self.alarm_at = self.jobs.iter().filter_map(|job| job.wakes_at).min();
-    }
-
-    fn watched(&mut self, id: &str, view: &View) -> &mut Watched {
-        if let Some(place) = self.jobs.iter().position(|job| job.id == id) {
-            return &mut self.jobs[place];
-        }
-        if self.jobs.len() == MAX_JOBS {
-            self.forget_ended(view);
-        }
-        push_bounded(&mut self.jobs, Watched { id: id.to_owned(), ..Watched::default() }, MAX_JOBS)
+        self.alarm_at = self.jobs.values().filter_map(|job| job.wakes_at).min();
     }
 
     /// A job's end has its own notice.
     fn forget_ended(&mut self, view: &View) {
-        self.jobs.retain(|watched| view.running_job(&watched.id).is_some());
+        self.jobs.retain(|id, _| view.running_job(id).is_some());
     }
 
-    fn wake(&mut self, view: &View) -> Vec<Proposal> {
+    fn wake(&mut self, view: &View, out: &mut Vec<Proposal>) {
         self.alarm_at = None;
         let is_held = view.state.held_since.is_some();
         let is_asleep =
             || !self.is_cancelled && view.facts.child(view.agent) != Some(Child::Running) && view.will_wake();
         if view.state.wakes.is_spent(view.config) || !(is_held || is_asleep()) {
-            return Vec::new();
+            return;
         }
         self.forget_ended(view);
-        let mut proposals = Vec::new();
-        for job in self.jobs.iter_mut().filter(|job| job.wakes_at.is_some_and(|at| at <= view.now)) {
+        for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.wakes_at.is_some_and(|at| at <= view.now)) {
             (job.wakes_at, job.wakes) = (None, job.wakes + 1);
-            proposals.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, job.id.clone()));
-            proposals.push(Proposal::Wake {
-                job: job.id.clone(),
-                text: texts::printed(&job.id, job.wakes == MAX_WAKES_PER_JOB),
-            });
-            proposals.push(Proposal::SpendWake);
+            out.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, id.clone()));
+            out.push(Proposal::Wake { job: id.clone(), text: texts::printed(id, job.wakes == MAX_WAKES_PER_JOB) });
+            out.push(Proposal::SpendWake);
         }
         self.set_alarm();
-        proposals
     }
 }
 

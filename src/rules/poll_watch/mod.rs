@@ -23,6 +23,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "poll-watch",
     title: texts::TITLE,
     is_on: |config| config.watch_polls,
+    backs: None,
     new: || Box::<PollWatch>::default(),
 };
 
@@ -58,15 +59,15 @@ struct Watch {
 }
 
 impl Rule for PollWatch {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Running(open) => return self.running(open, view).into_iter().collect(),
-            RuleEvent::Host(Event::Looked(result)) => return self.looked(result, view).into_iter().collect(),
-            RuleEvent::Result(open, result) => return self.ended(open, result, view),
-            RuleEvent::Inserted { message, .. } if interrupts(message) => {
-                let Some(watch) = &mut self.watch else { return Vec::new() };
+            RuleEvent::Running(open) => out.extend(self.running(open, view)),
+            RuleEvent::Host(Event::Looked(result)) => out.extend(self.looked(result, view)),
+            RuleEvent::Result(open, result) => self.ended(open, result, view, out),
+            RuleEvent::Host(Event::Inserted { message, .. }) if interrupts(message) => {
+                let Some(watch) = &mut self.watch else { return };
                 watch.is_interrupted = true;
-                return watch.round_ms.map(|_| Proposal::Act(Action::EndWaits)).into_iter().collect();
+                out.extend(watch.round_ms.map(|_| Proposal::Act(Action::EndWaits)));
             }
             // The person approved one run of it, and no more.
             RuleEvent::Host(Event::Approval { .. }) => {
@@ -75,13 +76,12 @@ impl Rule for PollWatch {
             RuleEvent::Idle(_) => self.watch = None,
             _ => {}
         }
-        Vec::new()
     }
 
     fn status(&self, view: &View) -> Status {
         let headline = || {
             let (watch, poll) = (self.watch.as_ref().filter(|watch| watch.round_ms.is_some())?, self.last.as_ref()?);
-            let look = view.state.calls.iter().find(|open| open.id == watch.call)?.call.look()?;
+            let look = view.state.calls.get(&watch.call)?.call.look()?;
             let looks = (poll.looks + 1 + watch.repeats).to_string();
             Some(view.say(texts::WATCHING, &[("look", &code(&look.label, 60)), ("count", &looks)]))
         };
@@ -111,7 +111,7 @@ impl PollWatch {
     fn looked(&mut self, result: &CallResult, view: &View) -> Option<Proposal> {
         let watch = self.watch.as_mut().filter(|watch| watch.call == result.id)?;
         watch.repeats += u32::from(watch.round_ms.is_some());
-        let open = view.state.calls.iter().find(|open| open.id == result.id)?;
+        let open = view.state.calls.get(&result.id)?;
         let poll = self.last.as_ref().filter(|poll| Some(poll.result) == masked(open, result))?;
         // The guard sleeps in the command's place where it can, because its own sleep can be ended.
         let sleep_ms = open.call.sleep_ms();
@@ -128,10 +128,10 @@ impl PollWatch {
         })
     }
 
-    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Proposal>) {
         let watch = self.watch.take_if(|watch| watch.call == open.id);
         let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
-        let Some((key, look)) = outside_look(open) else { return Vec::new() };
+        let Some((key, look)) = outside_look(open) else { return };
         let (before, now) = (self.last.take().filter(|last| last.key == key), masked(open, result));
         let same = before.filter(|before| Some(before.result) == now);
         let (looks, allowed) =
@@ -145,11 +145,8 @@ impl PollWatch {
             is_person_queued.then(texts::message_queued),
         ];
         let text = lines.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"));
-        let record = (repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone()));
-        record
-            .into_iter()
-            .chain(text.map(|text| Proposal::Hint(Note::new(texts::PACED_POLL, &look.label, text))))
-            .collect()
+        out.extend((repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone())));
+        out.extend(text.map(|text| Proposal::Hint(Note::new(texts::PACED_POLL, &look.label, text))));
     }
 }
 

@@ -22,8 +22,8 @@ const WAITED_MS: u64 = 5000;
 impl ProbeBreaker {
     pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
         self.busy_until = self.busy_until.max(view.now);
-        let run = self.running.take(&open.id)?;
-        match self.programs.take(&open.id) {
+        let run = self.running.shift_remove(&open.id)?;
+        match self.programs.shift_remove(&open.id) {
             Some(program) if open.made_calls => return self.program_ended(program, open, result),
             Some(_) => self.note_work(),
             None => {}

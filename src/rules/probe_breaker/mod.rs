@@ -33,13 +33,14 @@ use crate::agent::{OpenCall, View};
 use crate::classify::program;
 use crate::classify::text::hash;
 use crate::dialect::Kind;
-use crate::memory::ByCall;
+use crate::memory::Latest;
 use crate::protocol::{Event, Message, Origin};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
     title: texts::TITLE,
     is_on: |config| config.probe_breaker,
+    backs: None,
     new: || Box::<ProbeBreaker>::default(),
 };
 
@@ -55,8 +56,8 @@ struct ProbeBreaker {
     lockout: Lockout,
     familiar: Familiar,
     /// The runs whose results have not come yet.
-    running: ByCall<Run>,
-    programs: ByCall<Program, MAX_PROGRAMS>,
+    running: Latest<Run>,
+    programs: Latest<Program, MAX_PROGRAMS>,
     /// The ledger's position when a cycle was last refused.
     cycle_refused_at: Option<u64>,
     short_waits: u32,
@@ -67,32 +68,21 @@ struct ProbeBreaker {
 }
 
 impl Rule for ProbeBreaker {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
-        let proposal = match *event {
-            RuleEvent::Call(open) => self.objection(open, view).map(Proposal::Object),
-            RuleEvent::Result(open, result) => self.ended(open, result, view).map(Proposal::Hint),
-            _ => {
-                self.follow(event, view);
-                None
-            }
-        };
-        std::mem::take(&mut self.has_progressed).then_some(Proposal::Forgive).into_iter().chain(proposal).collect()
-    }
-}
-
-impl ProbeBreaker {
-    /// Takes note of an event that calls for no proposal.
-    fn follow(&mut self, event: &RuleEvent, view: &View) {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         let is_looping =
             self.ledger.count_since(Since::Progress) > COMPACTION_FACTOR * view.config.repeat_limit as usize;
         match *event {
+            RuleEvent::Call(open) => out.extend(self.objection(open, view).map(Proposal::Object)),
+            RuleEvent::Result(open, result) => out.extend(self.ended(open, result, view).map(Proposal::Hint)),
             RuleEvent::Running(open) => self.running(open, view),
             RuleEvent::News => {
                 self.ledger.mark(Since::News);
                 self.note_outside_change();
                 (self.names, self.familiar) = Default::default();
             }
-            RuleEvent::Inserted { message, .. } if is_instruction(message, view) => self.ledger.mark(Since::Discovery),
+            RuleEvent::Host(Event::Inserted { message, .. }) if is_instruction(message, view) => {
+                self.ledger.mark(Since::Discovery)
+            }
             RuleEvent::Host(Event::JobRead { job, text }) => self.job_read(job, text),
             RuleEvent::Host(Event::Compacted { calls }) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
@@ -101,8 +91,11 @@ impl ProbeBreaker {
             RuleEvent::Idle(_) => self.programs.clear(),
             _ => {}
         }
+        out.extend(std::mem::take(&mut self.has_progressed).then_some(Proposal::Forgive));
     }
+}
 
+impl ProbeBreaker {
     fn note_progress(&mut self) {
         self.ledger.mark(Since::Progress);
         self.has_progressed = true;

@@ -10,7 +10,7 @@ use super::limits::LoopKind;
 use crate::classify::text::hash;
 use crate::classify::{self, ProbeKind};
 use crate::dialect::{program_traits, results};
-use crate::memory::push_bounded;
+use crate::memory::{Latest, push_bounded};
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
 
@@ -33,7 +33,7 @@ pub(super) enum Novelty {
 #[derive(Debug, Default)]
 pub(super) struct Familiar {
     /// Each with the value that `work` had when it was last seen.
-    marks: VecDeque<(u64, u64)>,
+    marks: Latest<u64, MAX_MARKS, u64>,
     /// How many calls that are work have run.
     pub work: u64,
 }
@@ -90,12 +90,10 @@ impl Familiar {
 
     /// Remembers the marks, and says how new the newest of them was.
     fn learn(&mut self, marks: impl IntoIterator<Item = u64>) -> Novelty {
-        let learn_one = |mark| {
-            let Some((_, work)) = self.marks.iter_mut().find(|(known, _)| *known == mark) else {
-                push_bounded(&mut self.marks, (mark, self.work), MAX_MARKS);
-                return Novelty::Whole;
-            };
-            if std::mem::replace(work, self.work) == self.work { Novelty::None } else { Novelty::SinceWork }
+        let learn_one = |mark| match self.marks.put(mark, self.work) {
+            None => Novelty::Whole,
+            Some(work) if work == self.work => Novelty::None,
+            Some(_) => Novelty::SinceWork,
         };
         marks.into_iter().map(learn_one).max().unwrap_or_default()
     }

@@ -13,6 +13,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "prompt",
     title: sentence("the section of the system prompt on how to wait", "系统提示中关于如何等待的说明"),
     is_on: |config| config.policy_section,
+    backs: None,
     new: || Box::new(Prompt),
 };
 
@@ -36,14 +37,14 @@ pub(crate) fn policy(config: &Config) -> Option<String> {
 struct Prompt;
 
 impl Rule for Prompt {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
-        let RuleEvent::Host(Event::Prompt {}) = event else { return Vec::new() };
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
+        let RuleEvent::Host(Event::Prompt {}) = event else { return };
         let can_delegate = view.session().is_none_or(|session| !session.cannot_delegate);
         let about_jobs = view.always_wakes().then(|| jobs(view.is_woken_with_output()));
         let about_subagents = (can_delegate && view.counts_on(Backing::Holds)).then(|| SUBAGENTS.to_owned());
         let text = about_jobs.into_iter().chain(about_subagents).reduce(|first, second| format!("{first}\n{second}"));
         let text = text.map(|built_in| view.config.policy_text.clone().unwrap_or(built_in));
-        text.map(|text| Proposal::Act(Action::Section { text })).into_iter().collect()
+        out.extend(text.map(|text| Proposal::Act(Action::Section { text })));
     }
 }
 

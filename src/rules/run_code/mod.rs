@@ -26,6 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "run-code",
     title: texts::TITLE,
     is_on: |config| config.run_code_hints,
+    backs: None,
     new: || Box::new(RunCodeHints),
 };
 
@@ -36,16 +37,18 @@ const PATIENCE: u32 = 4;
 struct RunCodeHints;
 
 impl Rule for RunCodeHints {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Call(open) => outlasting_command(open, view).map(Proposal::Object).into_iter().collect(),
+            RuleEvent::Call(open) => out.extend(outlasting_command(open, view).map(Proposal::Object)),
             RuleEvent::Result(open @ OpenCall { was_objected_to: false, .. }, result) if open.call.is_program() => {
-                let forgiveness = (!open.has_objection).then_some(Proposal::Forgive);
-                forgiveness.into_iter().chain(explain(open, result, view).map(Proposal::Hint)).collect()
+                out.extend((!open.has_objection).then_some(Proposal::Forgive));
+                out.extend(explain(open, result, view).map(Proposal::Hint));
             }
             // A program may do the same preparation each time before the command that is refused.
-            RuleEvent::Running(open) if open.program.is_none() && !open.call.is_program() => vec![Proposal::Forgive],
-            _ => Vec::new(),
+            RuleEvent::Running(open) if open.program.is_none() && !open.call.is_program() => {
+                out.push(Proposal::Forgive)
+            }
+            _ => {}
         }
     }
 

@@ -3,10 +3,8 @@
 //! On the bare host it would be asleep, or still blocked in the command that was moved. A model that polls or
 //! waits in short steps would pay many requests for that difference, so each such look lasts until the job ends.
 
-use std::collections::VecDeque;
-
 use crate::agent::{OpenCall, View};
-use crate::memory::{MAX_JOBS, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::Job;
 
 /// Enough to find out how a job is doing, and then to give it a moment.
@@ -17,7 +15,7 @@ pub(super) struct CausedLooks {
     /// The jobs for which the guard has just woken it, and given it the output.
     woken_for: Vec<String>,
     /// The jobs that the guard made of its commands, so that the person would be heard.
-    moved: VecDeque<String>,
+    moved: Latest,
     /// How many more calls are left alone, because the person's message has just reached it and needs an answer.
     quick_calls: u32,
     /// The job for which it has been told, in this turn, to end the turn.
@@ -34,7 +32,7 @@ impl CausedLooks {
 
     pub(super) fn note_move(&mut self, job: &str) {
         self.quick_calls = 0;
-        push_bounded(&mut self.moved, job.to_owned(), MAX_JOBS);
+        self.moved.put(job, ());
     }
 
     pub(super) fn person_heard(&mut self) {
@@ -66,7 +64,7 @@ impl CausedLooks {
     }
 
     pub(super) fn includes(&self, open: &OpenCall, job: &Job, view: &View) -> bool {
-        let is_caused = self.woken_for.contains(&job.id) || self.moved.contains(&job.id);
+        let is_caused = self.woken_for.contains(&job.id) || self.moved.contains_key(&job.id);
         is_caused && self.quick_calls == 0 && view.is_awaited(job) && open.program.is_none() && !open.was_objected_to
     }
 }

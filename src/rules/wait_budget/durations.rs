@@ -1,10 +1,8 @@
 //! How long each command took in this session. A wait on one that is about to end is cheaper than a refusal.
 
-use std::collections::VecDeque;
-
 use crate::agent::View;
 use crate::classify::text::hash;
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 use crate::protocol::Job;
 
 const MAX_COMMANDS: usize = 256;
@@ -15,20 +13,18 @@ const SLACK_MS: u64 = 2000;
 
 /// The last foreground run of each command. The host itself remembers the runs that were jobs.
 #[derive(Debug, Default)]
-pub(super) struct Durations(VecDeque<(u64, u64)>);
+pub(super) struct Durations(Latest<u64, MAX_COMMANDS, u64>);
 
 impl Durations {
     /// A run that was killed or moved shows only that the command is not short.
     pub(super) fn note(&mut self, command: &str, ran_ms: u64, was_cut_short: bool) {
-        let (key, ms) = (key(command), if was_cut_short { u64::MAX } else { ran_ms });
-        self.0.retain(|(other, _)| *other != key);
-        push_bounded(&mut self.0, (key, ms), MAX_COMMANDS);
+        self.0.put(key(command), if was_cut_short { u64::MAX } else { ran_ms });
     }
 
     /// Whether earlier runs say that this job will end within `ms`.
     pub(super) fn ends_within(&self, job: &Job, ms: u64, view: &View) -> bool {
         let wanted = key(&job.label);
-        let in_foreground = self.0.iter().find(|(key, _)| *key == wanted).map(|(_, ms)| *ms);
+        let in_foreground = self.0.get(&wanted).copied();
         let earlier = view.jobs().iter().rfind(|other| other.has_completed() && key(&other.label) == wanted);
         in_foreground.max(earlier.and_then(|other| other.ran_ms)).is_some_and(|took_ms| {
             let is_overdue = job.age_ms > took_ms.saturating_add(took_ms / 2).saturating_add(SLACK_MS);

@@ -1,7 +1,7 @@
 //! Doubles a wait that keeps running out, so that a long job costs a few requests and not hundreds.
 
 use crate::agent::{OpenCall, View};
-use crate::memory::{ByCall, MAX_JOBS};
+use crate::memory::Latest;
 
 #[derive(Debug)]
 struct LastWait {
@@ -12,13 +12,13 @@ struct LastWait {
 
 /// The last wait on each job, since the agent last worked or heard from the person.
 #[derive(Debug, Default)]
-pub(super) struct Growth(ByCall<LastWait, MAX_JOBS>);
+pub(super) struct Growth(Latest<LastWait>);
 
 impl Growth {
     /// How long this wait is to last: never less than was asked.
     pub(super) fn next_ms(&mut self, job: &str, asked_ms: u64, open: &OpenCall, view: &View) -> u64 {
-        let last = self.0.take(job);
-        let ms = match &last {
+        let last = self.0.get(job);
+        let ms = match last {
             // A program that waits in a loop spends no requests, and has counted on its own pace.
             Some(last) if last.has_run_out && last.step != open.step => {
                 let most_ms = view.longest_wait_ms().min(room_in_program_ms(open, view));
@@ -35,10 +35,6 @@ impl Growth {
         if let Some(last) = self.0.get_mut(job) {
             last.has_run_out = true;
         }
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
     }
 }
 

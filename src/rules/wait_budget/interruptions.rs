@@ -1,9 +1,7 @@
 //! Which messages end a wait. The person's does at once. Other news ends only the time that the guard added.
 
-use std::collections::VecDeque;
-
 use crate::agent::View;
-use crate::memory::{ByCall, push_bounded};
+use crate::memory::Latest;
 use crate::protocol::{Message, Origin};
 
 const MAX_REMEMBERED_MESSAGES: usize = 16;
@@ -18,8 +16,8 @@ struct OpenWait {
 #[derive(Debug, Default)]
 pub(super) struct Interruptions {
     /// Messages that have ended a wait. Each ends one only, or a queued one would end them all.
-    used: VecDeque<String>,
-    waits: ByCall<OpenWait>,
+    used: Latest<(), MAX_REMEMBERED_MESSAGES>,
+    waits: Latest<OpenWait>,
     has_news: bool,
     /// The person has ended the waits that are open.
     has_person_written: bool,
@@ -29,9 +27,9 @@ impl Interruptions {
     /// Says whether the agent's waits are to end now.
     pub(super) fn hear(&mut self, message: &Message, view: &View) -> bool {
         if message.origin() == Origin::Person
-            && (self.waits.values().next().is_some() || view.state.calls.iter().any(|open| open.call.can_be_ended()))
+            && (!self.waits.is_empty() || view.state.calls.iter().any(|open| open.call.can_be_ended()))
         {
-            push_bounded(&mut self.used, message.id.clone(), MAX_REMEMBERED_MESSAGES);
+            self.used.put(&message.id, ());
             self.has_person_written = true;
             return true;
         }
@@ -50,11 +48,8 @@ impl Interruptions {
 
     /// Whether the person wrote before this wait began, and no wait has ended for it yet.
     pub(super) fn use_pending(&mut self, view: &View) -> bool {
-        let unused: Vec<_> = person_messages(view).filter(|id| !self.used.contains(id)).collect();
-        for id in &unused {
-            push_bounded(&mut self.used, (*id).clone(), MAX_REMEMBERED_MESSAGES);
-        }
-        !unused.is_empty()
+        let messages = view.inbox().iter().filter(|message| message.origin() == Origin::Person);
+        messages.take(MAX_REMEMBERED_MESSAGES).filter(|message| self.used.put(&message.id, ()).is_none()).count() > 0
     }
 
     pub(super) fn wait_begins(&mut self, call: &str, asked_until: u64, is_lengthened: bool) {
@@ -64,7 +59,7 @@ impl Interruptions {
 
     /// Says whether the person's message ended it.
     pub(super) fn wait_ends(&mut self, call: &str) -> bool {
-        let was_open = self.waits.take(call).is_some();
+        let was_open = self.waits.shift_remove(call).is_some();
         self.has_news &= self.waits.values().any(|wait| wait.is_lengthened);
         was_open && self.has_person_written
     }
@@ -82,9 +77,4 @@ pub(super) fn has_unread_news(view: &View) -> bool {
 
 fn is_unread_news(message: &Message) -> bool {
     message.origin().is_news() && !message.next_turn
-}
-
-fn person_messages<'a>(view: &'a View) -> impl Iterator<Item = &'a String> {
-    let messages = view.inbox().iter().filter(|message| message.origin() == Origin::Person);
-    messages.map(|message| &message.id).take(MAX_REMEMBERED_MESSAGES)
 }

@@ -16,8 +16,6 @@ mod interruptions;
 mod sleeps;
 mod texts;
 
-use serde_json::{Value, json};
-
 use accounts::Accounts;
 use caused_looks::CausedLooks;
 use durations::Durations;
@@ -25,12 +23,12 @@ use growth::Growth;
 use interruptions::Interruptions;
 use sleeps::Sleeps;
 
-use super::contract::{CloseCause, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{CloseCause, Kept, Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Command, Kind, results, tools};
-use crate::memory::ByCall;
+use crate::memory::Latest;
 use crate::protocol::{Action, CallResult, Child, Event, Feature, Job, Origin};
 use crate::text::{bulleted, code, one_line, seconds};
 
@@ -38,13 +36,14 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "wait-budget",
     title: texts::TITLE,
     is_on: |config| config.wait_budget,
+    backs: None,
     new: || Box::<WaitBudget>::default(),
 };
 
 #[derive(Debug, Default)]
 struct WaitBudget {
     accounts: Accounts,
-    budgeted: ByCall<BudgetedWait>,
+    budgeted: Latest<BudgetedWait>,
     durations: Durations,
     growth: Growth,
     interruptions: Interruptions,
@@ -52,7 +51,7 @@ struct WaitBudget {
     caused_looks: CausedLooks,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct BudgetedWait {
     /// Charged at its start, so that parallel waits share the budget.
     in_advance_ms: u64,
@@ -62,48 +61,47 @@ struct BudgetedWait {
 }
 
 impl Rule for WaitBudget {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
             RuleEvent::Call(open) => {
                 self.caused_looks.call_made(open);
                 // Each refusal is about another job, so none of them counts toward stopping the turn.
-                let objection = self.objection(open, view);
-                return objection.into_iter().flat_map(|it| [Proposal::Forgive, Proposal::Object(it)]).collect();
+                out.extend(
+                    self.objection(open, view).into_iter().flat_map(|it| [Proposal::Forgive, Proposal::Object(it)]),
+                );
             }
-            RuleEvent::Running(open) => return self.running(open, view),
-            RuleEvent::Result(open, result) => return self.ended(open, result, view),
+            RuleEvent::Running(open) => self.running(open, view, out),
+            RuleEvent::Result(open, result) => self.ended(open, result, view, out),
             RuleEvent::Host(Event::JobRead { job, text }) => self.sleeps.job_read(job, text),
             RuleEvent::Promised(Promise { job: Some(job), .. }) => {
-                self.accounts.note_advice(job);
+                self.accounts.advised.put(job, ());
                 self.caused_looks.note_advice(job);
             }
             RuleEvent::Woken(job) if view.is_woken_with_output() => {
                 self.caused_looks.note_wake(job, self.accounts.was_advised(job));
-                self.accounts.note_advice(job);
+                self.accounts.advised.put(job, ());
             }
             RuleEvent::Host(Event::Moved { job })
                 if view.inbox().iter().any(|message| message.origin() == Origin::Person) =>
             {
-                self.accounts.note_advice(job);
+                self.accounts.advised.put(job, ());
                 self.caused_looks.note_move(job);
             }
             RuleEvent::NewsDelivered(Origin::Person) => self.caused_looks.person_heard(),
             RuleEvent::Closing { cause, .. } => self.caused_looks.turn_closes(cause == CloseCause::Forced),
-            RuleEvent::Inserted { message, .. } => {
+            RuleEvent::Host(Event::Inserted { message, .. }) => {
                 let ends_sleep = self.sleeps.hear(message, view);
                 if message.origin() == Origin::Person {
-                    self.growth.clear();
+                    self.growth = Growth::default();
                     if ends_sleep {
                         self.interruptions.use_pending(view);
                     }
                 }
-                let is_time = self.interruptions.hear(message, view) || ends_sleep;
-                return self.end_waits_if(is_time, view);
+                if self.interruptions.hear(message, view) || ends_sleep {
+                    self.end_waits(view, out);
+                }
             }
-            RuleEvent::Alarm => {
-                let is_time = self.interruptions.are_due(view.now);
-                return self.end_waits_if(is_time, view);
-            }
+            RuleEvent::Alarm if self.interruptions.are_due(view.now) => self.end_waits(view, out),
             RuleEvent::Idle(_) => {
                 self.budgeted.clear();
                 self.interruptions.clear();
@@ -111,19 +109,14 @@ impl Rule for WaitBudget {
             }
             _ => {}
         }
-        Vec::new()
     }
 
     fn next_alarm(&self) -> Option<u64> {
         self.interruptions.due_at()
     }
 
-    fn keep(&self) -> Option<Value> {
-        Some(json!(self.accounts)).filter(|kept| *kept != json!(Accounts::default()))
-    }
-
-    fn restore(&mut self, kept: Value) {
-        self.accounts = serde_json::from_value(kept).unwrap_or_default();
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(&mut self.accounts)
     }
 
     fn status(&self, view: &View) -> Status {
@@ -185,39 +178,36 @@ impl WaitBudget {
             || allowance_ms > 0 && self.durations.ends_within(job, allowance_ms, view)
     }
 
-    fn running(&mut self, open: &OpenCall, view: &View) -> Vec<Proposal> {
+    fn running(&mut self, open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
-            self.growth.clear();
+            self.growth = Growth::default();
             self.caused_looks.worked();
             self.sleeps = Sleeps::default();
         }
-        let action = match (&open.call.kind, &open.job) {
+        match (&open.call.kind, &open.job) {
             (Kind::JobWait { .. }, Some(job)) if open.was_objected_to && !job.is_settled() => {
-                self.budgeted.put(&open.id, BudgetedWait { in_advance_ms: 0, is_cut: false, replaces_refusal: false });
-                return Vec::new();
+                self.budgeted.put(&open.id, BudgetedWait::default());
             }
             (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
-                return self.grant(open, job, *timeout_ms, view);
+                self.grant(open, job, *timeout_ms, view, out)
             }
             (Kind::JobRead { .. }, Some(job)) if self.caused_looks.includes(open, job, view) => {
-                return self.grant(open, job, Some(0), view);
+                self.grant(open, job, Some(0), view, out)
             }
-            (Kind::AgentWait, _) => Action::AbortableWait {
-                value: results::agent_wait_timed_out(),
-                at_once: self.interruptions.use_pending(view) || interruptions::has_unread_news(view),
-            },
+            (Kind::AgentWait, _) => {
+                let at_once = self.interruptions.use_pending(view) || interruptions::has_unread_news(view);
+                out.push(Proposal::Act(Action::AbortableWait { value: results::agent_wait_timed_out(), at_once }));
+            }
             (Kind::TerminalWait { terminal }, _) => {
-                Action::TerminalWait { terminal: terminal.clone(), at_once: self.interruptions.use_pending(view) }
+                let at_once = self.interruptions.use_pending(view);
+                out.push(Proposal::Act(Action::TerminalWait { terminal: terminal.clone(), at_once }));
             }
-            _ => match self.sleeps.take_over(open, &self.accounts, &mut self.interruptions, view) {
-                Some(sleep) => sleep,
-                None => return Vec::new(),
-            },
-        };
-        vec![Proposal::Act(action)]
+            _ => out
+                .extend(self.sleeps.take_over(open, &self.accounts, &mut self.interruptions, view).map(Proposal::Act)),
+        }
     }
 
-    fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View) -> Vec<Proposal> {
+    fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View, out: &mut Vec<Proposal>) {
         // A queued message that has moved a command has had its effect.
         let is_interrupted = self.interruptions.use_pending(view) && !self.caused_looks.includes(open, job, view);
         let is_budgeted = self.is_budgeted(job, view);
@@ -249,48 +239,39 @@ impl WaitBudget {
         }
         self.interruptions.wait_begins(&open.id, view.now.saturating_add(asked_ms.min(ms)), ms > asked_ms);
         let measure = if ms > asked_ms { Measure::Lengthen } else { Measure::Shorten };
-        let change = (ms != asked_ms).then(|| Proposal::Record(measure, reason, job.id.clone()));
+        out.extend((ms != asked_ms).then(|| Proposal::Record(measure, reason, job.id.clone())));
         let ms = if is_interrupted { 0 } else { ms.min(view.longest_wait_ms()) };
-        change
-            .into_iter()
-            .chain([Proposal::Act(Action::Wait { ms, job: job.id.clone(), read: tools::plain_read(&job.id) })])
-            .collect()
+        out.push(Proposal::Act(Action::Wait { ms, job: job.id.clone(), read: tools::plain_read(&job.id) }));
     }
 
-    fn end_waits_if(&mut self, is_time: bool, view: &View) -> Vec<Proposal> {
-        if !is_time {
-            return Vec::new();
-        }
+    fn end_waits(&mut self, view: &View, out: &mut Vec<Proposal>) {
         self.sleeps.take_back_added_time(view);
-        vec![Proposal::Act(Action::EndWaits)]
+        out.push(Proposal::Act(Action::EndWaits));
     }
 
-    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Proposal>) {
         self.caused_looks.call_ended();
         let was_interrupted = self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
                 self.sleeps.job_read(job, &result.text);
-                let hint = self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint);
-                let ended =
-                    was_interrupted.then(|| Proposal::Record(Measure::Shorten, texts::PERSON_WROTE, job.clone()));
-                ended.into_iter().chain(hint).collect()
+                out.extend(
+                    was_interrupted.then(|| Proposal::Record(Measure::Shorten, texts::PERSON_WROTE, job.clone())),
+                );
+                out.extend(self.settle(open, job, *timeout_ms, result, view).map(Proposal::Hint));
             }
-            Kind::JobRead { job } => {
-                self.sleeps.job_read(job, &result.text);
-                Vec::new()
-            }
+            Kind::JobRead { job } => self.sleeps.job_read(job, &result.text),
             Kind::Command(Command { line, in_background: false, .. }) => {
                 if !result.is_error {
                     self.durations.note(line, view.ran_ms(open), results::was_cut_short(&result.text));
                 }
-                self.sleeps.ended(open, result, view)
+                self.sleeps.ended(open, result, view, out)
             }
-            Kind::Program { .. } => self.sleeps.ended(open, result, view),
+            Kind::Program { .. } => self.sleeps.ended(open, result, view, out),
             Kind::AgentWait | Kind::TerminalWait { .. } if !result.is_error && view.is_person_queued() => {
-                vec![Proposal::Hint(message_queued(None))]
+                out.push(Proposal::Hint(message_queued(None)));
             }
-            _ => Vec::new(),
+            _ => {}
         }
     }
 
@@ -304,7 +285,7 @@ impl WaitBudget {
     ) -> Option<Note> {
         let still_runs = !result.is_error && !results::is_settled(&result.text);
         let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
-        let budgeted = self.budgeted.take(&open.id);
+        let budgeted = self.budgeted.shift_remove(&open.id);
         budgeted.iter().for_each(|wait| self.accounts.charge(job, wait.in_advance_ms, waited_ms));
         if !still_runs {
             return None;

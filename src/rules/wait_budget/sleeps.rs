@@ -1,7 +1,5 @@
 //! A long sleep beside the agent's own work is a wait under another name, and ends when that work does.
 
-use std::collections::VecDeque;
-
 use super::accounts::Accounts;
 use super::growth::room_in_program_ms;
 use super::interruptions::{Interruptions, has_unread_news};
@@ -12,7 +10,7 @@ use crate::classify::{Effect, Probe, ProbeKind, program};
 use crate::config::LongWaits;
 use crate::decision::{Measure, Promise, Reason};
 use crate::dialect::{Kind, LONG_SLEEP_MS, program_traits, results, without_sleep};
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 use crate::protocol::{Ability, Action, CallResult, Job, Message, Origin};
 use crate::rules::contract::{Note, Proposal};
 use crate::text::one_line;
@@ -55,7 +53,7 @@ fn is_about_something_else(look: &Probe) -> bool {
 #[derive(Debug, Default)]
 pub(super) struct Sleeps {
     /// The ids and names of the work that has ended since the agent last worked, and that it has not read.
-    finished: VecDeque<(String, String)>,
+    finished: Latest<String, MAX_FINISHED>,
     sleep: Option<Sleep>,
     /// The job that the last sleep was for, and the length of that sleep, if the job outlasted it.
     outlasted: Option<(String, u64)>,
@@ -137,9 +135,8 @@ impl Sleeps {
                 .map(|job| (job.id.clone(), format!("job {} ({})", job.id, one_line(&job.label, 60)))),
             _ => None,
         };
-        let Some(finished) = finished else { return false };
-        self.finished.retain(|(id, _)| *id != finished.0);
-        push_bounded(&mut self.finished, finished, MAX_FINISHED);
+        let Some((id, name)) = finished else { return false };
+        self.finished.put(id, name);
         let is_pointless = |sleep: &Sleep| !still_runs(sleep.job.as_deref(), message.sender.as_deref(), view);
         self.sleep.as_ref().is_some_and(is_pointless) && self.cut(texts::WORK_FINISHED, view)
     }
@@ -161,13 +158,13 @@ impl Sleeps {
 
     pub(super) fn job_read(&mut self, job: &str, result: &str) {
         if results::is_settled(result) {
-            self.finished.retain(|(id, _)| id != job);
+            self.finished.shift_remove(job);
         }
     }
 
-    pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View) -> Vec<Proposal> {
+    pub(super) fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Proposal>) {
         let sleep = self.sleep.take_if(|sleep| sleep.call == open.id).filter(|_| !result.is_error);
-        let Some(Sleep { asked_ms, granted_ms, job, cut, .. }) = sleep else { return Vec::new() };
+        let Some(Sleep { asked_ms, granted_ms, job, cut, .. }) = sleep else { return };
         self.was_cut = cut.as_ref().is_some_and(|cut| cut.reason == texts::WORK_FINISHED);
         self.outlasted = job.filter(|_| cut.is_none()).map(|job| (job, granted_ms));
         let slept_ms = cut.as_ref().map_or(granted_ms, |cut| view.ran_ms(open).saturating_sub(view.since(cut.at)));
@@ -175,7 +172,7 @@ impl Sleeps {
         let lengthened = (granted_ms.min(slept_ms) > asked_ms)
             .then(|| Proposal::Record(Measure::Lengthen, texts::REPEATED_WAIT, subject.clone()));
         let Some(Cut { reason, finished, .. }) = cut.filter(|_| slept_ms < granted_ms) else {
-            return lengthened.into_iter().collect();
+            return out.extend(lengthened);
         };
         let (text, promise) = if reason == texts::WORK_FINISHED {
             (texts::slept_for_finished_work(slept_ms, &finished), None)
@@ -184,10 +181,8 @@ impl Sleeps {
             let job = view.awaited_jobs().last().filter(|job| is_queued && view.resumes_after(job));
             (texts::slept_until_message(slept_ms, is_queued), job.map(|job| Promise::about(&job.id)))
         };
-        vec![
-            lengthened.unwrap_or_else(|| Proposal::Record(Measure::Shorten, reason, subject.clone())),
-            Proposal::Hint(Note { promise, ..Note::new(reason, subject, text) }),
-        ]
+        out.push(lengthened.unwrap_or_else(|| Proposal::Record(Measure::Shorten, reason, subject.clone())));
+        out.push(Proposal::Hint(Note { promise, ..Note::new(reason, subject, text) }));
     }
 }
 

@@ -6,14 +6,12 @@
 mod lost_jobs;
 mod texts;
 
-use std::collections::VecDeque;
-
 pub(crate) use texts::NOTICE_STRANDED;
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Backing, Cap, View, is_job_wake};
 use crate::decision::Measure;
-use crate::memory::push_bounded;
+use crate::memory::Latest;
 use crate::protocol::{Action, Child, Event, Feature, Message, Origin, Past, SessionKind};
 use crate::text::{name_list, one_line};
 
@@ -21,47 +19,42 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "wake-ledger",
     title: texts::TITLE,
     is_on: |config| config.wake_ledger,
+    backs: Some(Backing::Wakes),
     new: || Box::<WakeLedger>::default(),
 };
 
-const MAX_REMEMBERED_WAKES: usize = 16;
-
 #[derive(Debug, Default)]
 struct WakeLedger {
-    woken_for: VecDeque<String>,
+    woken_for: Latest,
     /// The names of the jobs that a restart took, until the agent has gone on.
     lost_jobs: Vec<String>,
 }
 
 impl Rule for WakeLedger {
-    fn on(&mut self, event: &RuleEvent, view: &View) -> Vec<Proposal> {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Inserted { message, is_idle: true } if message.origin() == Origin::Job && !message.next_turn => {
-                self.stranded(message, view)
-            }
-            RuleEvent::TurnOpening(messages @ [.., opener])
-                if opener.origin() == Origin::Job
-                    && is_job_wake(messages.iter().map(Message::origin))
-                    && must_park(view) =>
+            RuleEvent::Host(Event::Inserted { message, idle: true })
+                if message.origin() == Origin::Job && !message.next_turn =>
             {
-                [Proposal::Act(Action::Park)].into_iter().chain(announce_parked(opener, view)).collect()
+                self.stranded(message, view, out);
             }
-            RuleEvent::Idle(Rest::Completed) => self.late_notice(view),
+            RuleEvent::Host(Event::TurnOpening { messages })
+                if is_job_wake(messages.iter().map(Message::origin)) && must_park(view) =>
+            {
+                if let Some(opener) = messages.last().filter(|opener| opener.origin() == Origin::Job) {
+                    out.push(Proposal::Act(Action::Park));
+                    out.extend(announce_parked(opener, view));
+                }
+            }
+            RuleEvent::Idle(Rest::Completed) => self.late_notice(view, out),
             // A run that exits on a failure must not be started again.
-            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view),
+            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view, out),
             // A notice may have come between an unload and this load. One that is parked has been shown.
-            RuleEvent::Host(Event::FoundIdle {}) if !must_park(view) => self.late_notice(view),
-            RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view),
-            RuleEvent::NewsDelivered(_) => {
-                self.lost_jobs.clear();
-                Vec::new()
-            }
-            _ => Vec::new(),
+            RuleEvent::Host(Event::FoundIdle {}) if !must_park(view) => self.late_notice(view, out),
+            RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view, out),
+            RuleEvent::NewsDelivered(_) => self.lost_jobs.clear(),
+            _ => {}
         }
-    }
-
-    fn backs(&self) -> Option<Backing> {
-        Some(Backing::Wakes)
     }
 
     fn status(&self, view: &View) -> Status {
@@ -88,56 +81,51 @@ impl Rule for WakeLedger {
 }
 
 impl WakeLedger {
-    fn resumed(&mut self, past: &[Past], view: &View) -> Vec<Proposal> {
+    fn resumed(&mut self, past: &[Past], view: &View, out: &mut Vec<Proposal>) {
         // Hosts after 0.1.0-rc.8 empty an inbox when they close its session.
         let dropped = view.facts.dropped(view.agent).unwrap_or_default();
         let notices = dropped.iter().filter(|message| message.origin() == Origin::Job);
-        let mut proposals: Vec<_> =
-            notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id.clone() })).collect();
+        out.extend(notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id.clone() })));
         self.lost_jobs = if view.is(SessionKind::Subagent) { Vec::new() } else { lost_jobs::find(past, view) };
         if self.lost_jobs.is_empty() {
-            return proposals;
+            return;
         }
         let (agent, names) = (|| view.agent.to_owned(), name_list(&self.lost_jobs));
         let message = texts::jobs_were_lost(&names);
         // A session can be opened several times before its next turn.
         let is_among = |messages: &[Message]| messages.iter().any(|other| other.text == message.text);
         if !is_among(view.inbox()) && !is_among(&dropped) {
-            proposals.push(Proposal::Record(Measure::Hint, texts::LOST_IN_RESTART, names.clone()));
-            proposals.push(Proposal::Act(Action::Show {
+            out.push(Proposal::Record(Measure::Hint, texts::LOST_IN_RESTART, names.clone()));
+            out.push(Proposal::Act(Action::Show {
                 agent: agent(),
                 text: view.say(texts::LOST_JOBS, &[("jobs", &names)]),
             }));
         }
-        proposals.extend((!is_among(view.inbox())).then(|| Proposal::Act(Action::Inject { agent: agent(), message })));
-        proposals
+        out.extend((!is_among(view.inbox())).then(|| Proposal::Act(Action::Inject { agent: agent(), message })));
     }
 
     /// For a notice that came as the turn was closing: too late for a step, too early for a wake.
-    fn late_notice(&mut self, view: &View) -> Vec<Proposal> {
+    fn late_notice(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let notice = view.inbox().iter().rfind(|message| message.origin() == Origin::Job);
         let notice = notice.filter(|_| !view.inbox().iter().any(|message| message.next_turn));
-        notice.map(|notice| self.stranded(notice, view)).unwrap_or_default()
+        notice.into_iter().for_each(|notice| self.stranded(notice, view, out));
     }
 
     /// A job's notice lies in an idle agent's inbox, and nothing is waking the agent.
-    fn stranded(&mut self, notice: &Message, view: &View) -> Vec<Proposal> {
-        if is_quiet(view) || self.woken_for.contains(&notice.id) {
-            return Vec::new();
+    fn stranded(&mut self, notice: &Message, view: &View, out: &mut Vec<Proposal>) {
+        if is_quiet(view) || self.woken_for.contains_key(&notice.id) {
+            return;
         }
         if must_park(view) {
-            return announce_parked(notice, view).into();
+            return out.extend(announce_parked(notice, view));
         }
-        push_bounded(&mut self.woken_for, notice.id.clone(), MAX_REMEMBERED_WAKES);
-        let mut proposals = vec![
-            Proposal::Record(Measure::Wake, NOTICE_STRANDED, subject(notice)),
-            Proposal::Act(Action::Wake { message: notice.id.clone() }),
-        ];
+        self.woken_for.put(&notice.id, ());
+        out.push(Proposal::Record(Measure::Wake, NOTICE_STRANDED, subject(notice)));
+        out.push(Proposal::Act(Action::Wake { message: notice.id.clone() }));
         let lifts_a_cap = view.session().is_some_and(|session| session.host_wake_cap_chosen);
         if lifts_a_cap && view.config.max_consecutive_wakes.is_none() {
-            proposals.push(Proposal::Act(Action::Warn { text: view.say(texts::HOST_CAP_LIFTED, &[]) }));
+            out.push(Proposal::Act(Action::Warn { text: view.say(texts::HOST_CAP_LIFTED, &[]) }));
         }
-        proposals
     }
 }
 

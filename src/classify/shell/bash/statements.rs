@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::walker::Bash;
+use super::Bash;
 use crate::classify::shell::programs;
 use crate::classify::shell::script::{Script, Side, Source};
 use crate::classify::shell::value::Value;

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::walker::Bash;
+use super::Bash;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::{Value, product};
 use crate::classify::syntax::{children, parts};

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::cmdlets::{self, Role};
-use super::walker::{PowerShell, innermost, range_length};
+use super::{PowerShell, innermost, range_length};
 use crate::classify::shell::programs::{self, Call};
 use crate::classify::shell::script::Script;
 use crate::classify::shell::value::Value;

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::walker::{PowerShell, innermost, range_length};
+use super::{PowerShell, innermost, range_length};
 use crate::classify::shell::script::Script;
 use crate::classify::shell::value::{Value, product};
 use crate::classify::syntax::{children, parts};

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::walker::PowerShell;
+use super::PowerShell;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::Value;
 use crate::classify::syntax::parts;

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::walker::{PowerShell, innermost, range_length};
+use super::{PowerShell, innermost, range_length};
 use crate::classify::shell::script::{Script, Side};
 use crate::classify::shell::value::Value;
 use crate::classify::syntax::{self, Grammar, children, parts};
