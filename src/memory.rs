@@ -40,12 +40,16 @@ impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
 
     pub(crate) fn get_or_put(&mut self, key: impl Into<K>, value: impl FnOnce() -> T) -> &mut T {
         let key = key.into();
-        if self.0.len() == MAX && !self.0.contains_key(&key) {
-            // Removals leave marks in a hash table, which would otherwise double to make room for them.
-            self.0.shrink_to_fit();
-            self.0.shift_remove_index(0);
+        if let Some(index) = self.0.get_index_of(&key) {
+            return &mut self.0[index];
         }
-        self.0.entry(key).or_insert_with(value)
+        let is_full = self.0.len() == MAX && self.0.shift_remove_index(0).is_some();
+        let (index, _) = self.0.insert_full(key, value());
+        if is_full {
+            // Removals leave marks in a hash table, which now and then doubles to make room for them.
+            self.0.shrink_to_fit();
+        }
+        &mut self.0[index]
     }
 }
 

@@ -49,10 +49,20 @@ impl View<'_> {
         }
     }
 
+    /// The running job that the guard has moved for the person, and how much longer it could have blocked the agent.
+    pub(crate) fn moved_for_person(&self) -> Option<(&Job, u64)> {
+        let (job, until) = self.state.activity.moved_for_person.as_ref()?;
+        Some((self.running_job(job)?, until.saturating_sub(self.now)))
+    }
+
     /// Whether the agent has done no work since it started this job, last looked at it, or began this turn.
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
         let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);
-        !activity.has_worked || activity.attended_jobs.contains_key(&job.id) || activity.looks.iter().any(is_about_it)
+        let would_block = self.moved_for_person().is_some_and(|(moved, ms)| moved.id == job.id && ms > 0);
+        !activity.has_worked
+            || would_block
+            || activity.attended_jobs.contains_key(&job.id)
+            || activity.looks.iter().any(is_about_it)
     }
 }

@@ -16,6 +16,8 @@ use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
+/// How long a host lets a command block by default.
+const COMMAND_TIMEOUT_MS: u64 = 60_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct AgentState {
@@ -105,6 +107,17 @@ impl AgentState {
         let is_hosts_own = open.call.is_program() || open.call.is_wait() || open.call.kind.job().is_some();
         if !is_hosts_own && !matches!(open.call.effect, Effect::NoOp { .. }) {
             self.pause.read(&result.text, now);
+        }
+    }
+
+    pub(crate) fn call_moved(&mut self, job: &str, around: &Surroundings) {
+        let blocks_until = |open: &OpenCall| match &open.call.kind {
+            Kind::Command(command) => open.started_at.saturating_add(command.timeout_ms.unwrap_or(COMMAND_TIMEOUT_MS)),
+            _ => u64::MAX,
+        };
+        let is_for_person = around.inbox().iter().any(|message| message.origin() == Origin::Person);
+        if let Some(until) = self.calls.iter().map(blocks_until).min().filter(|_| is_for_person) {
+            self.activity.moved_for_person = Some((job.to_owned(), until));
         }
     }
 

@@ -119,6 +119,10 @@ impl Dispatch<'_> {
                 self.agent.state.approvals.note(pending, self.around.now);
                 self.tell(&RuleEvent::Host(&event));
             }
+            Event::Moved { ref job } => {
+                self.agent.state.call_moved(job, self.around);
+                self.tell(&RuleEvent::Host(&event));
+            }
             Event::Stopped {} => {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();

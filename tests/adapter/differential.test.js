@@ -9,6 +9,8 @@ import { player } from './simulated/play.js';
 import { THINKING_MS } from './simulated/world.js';
 
 const seeds = Array.from({ length: Number(process.env.SEEDS ?? 300) }, (_, index) => index + 1);
+/** These reach what few seeds do, such as a check-in after a move, or a job that ends during its reminder. */
+const RARE_SEEDS = [947, 2265, 3123, 3997, 4402, 4732, 5453, 5931, 7303, 7306, 7487, 7964, 9047, 9243, 9519, 9999];
 /** A request that is under way, and then the time before a command is moved. */
 const STEER_HEARD_MS = THINKING_MS + 2000;
 /** The defaults of `firstWaitMs`, and of the host's longest wait. */
@@ -105,10 +107,7 @@ it('under longWaits: hold, one job that ends costs no request', (t) =>
     [...singleJobs()].map((plan) => ({ ...plan, config: { longWaits: 'hold' } })),
   ));
 
-it('no tree of agents and jobs does worse', (t) => sweep(t, seeds.map(withJobs)));
-
-/** Cases that few seeds reach: a check-in for a model that ignores advice or left for the person, and a sleep after a cut one. */
-const RARE_SEEDS = [3997, 4402, 7303, 7306, 9047];
+it('no tree of agents and jobs does worse', (t) => sweep(t, [...seeds, ...RARE_SEEDS].map(withJobs)));
 
 it('nor does one whose calls block, with a person who writes', (t) =>
   sweep(t, [...seeds, ...RARE_SEEDS].map(withBlockingCalls)));

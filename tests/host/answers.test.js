@@ -70,6 +70,21 @@ describe('a subagent', { concurrency: true }, () => {
     });
   }
 
+  it('whose job ends while it lets the reminder pass is asked nothing more', async () => {
+    const job = host().latch();
+    const hasNotice = ({ events }) =>
+      events.some(({ data }) => data?.inserted?.some(({ content }) => content[0].text.includes(`${child.lastJob} (`)));
+    const asTheJobEnds = async () => (
+      job.open(),
+      await host().until(() => host().sessions.some(hasNotice)),
+      say('Never mind.')
+    );
+    const child = host().script([background(job.command), say('42'), asTheJobEnds, say('Noted.')]);
+    const session = await host().play([delegate(child)]);
+    assert.equal(child.requests.length, 3);
+    assert.match(session.messagesFrom('subagent-settled')[0].text, /^[^]*\D42\s*$/);
+  });
+
   it('that kills the job, and says only that, has its report passed on beside that', async () => {
     const kill = ({ lastJob }) => call('job_kill', { job_id: lastJob });
     const child = host().script([hung(host()), say(REPORT), kill, say('Stopped it.')]);

@@ -45,6 +45,17 @@ describe('when the person writes', { concurrency: true }, () => {
     assert.match(session.requests[1].texts.join('\n'), /queued behind this turn. End the turn to read it/);
   });
 
+  it('answers two looks at once, and makes a model that goes on looking wait for the command', async () => {
+    const job = host().latch();
+    const look = ({ texts }) => call('job_output', { job_id: MOVED.exec(texts.join('\n'))[2] });
+    const session = await calling(await host().begin([bash(job.command), look, look, look]));
+    await session.steer('status?');
+    await calling(session, 4);
+    job.open();
+    const [, ...looks] = (await session.ended()).results.map(({ text }) => /status: (\w+)/.exec(text)[1]);
+    assert.deepEqual(looks, ['running', 'running', 'completed']);
+  });
+
   it('names the job once to a model that starts the command again', async () => {
     const { command } = host().latch();
     const session = await calling(await host().begin([bash(command), background(command), background(command)]));

@@ -29,6 +29,17 @@ describe('with the default config', { concurrency: true }, () => {
     assert.equal(host().stderr, '');
   });
 
+  it('leaves a long wait alone while a subagent runs', async () => {
+    const [job, work] = [host().latch(), host().latch()];
+    const child = host().script([bash(work.command)]);
+    const session = await host().begin([background(job.command), delegate(child), waitOnJob(115_000)]);
+    await session.until(({ calls }) => calls.length === 3);
+    job.open();
+    await session.until(({ results }) => results.length === 3);
+    work.open();
+    assert.match((await session.ended()).results[2].text, /^opened\n\[status: completed/);
+  });
+
   it('refuses a long wait inside a program, and tells the model though the program hides it', async () => {
     const hide = ({ lastJob }) =>
       program(`try { await tools.job_output({ job_id: '${lastJob}', wait: true, timeout_ms: 99000 }) } catch {}`);

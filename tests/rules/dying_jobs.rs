@@ -81,6 +81,22 @@ fn a_reminder_that_gets_no_call_ends_the_turn_and_abandons_the_job() {
 }
 
 #[test]
+fn the_notice_of_a_job_that_was_just_given_up_brings_no_request_unless_other_news_comes_too() {
+    for (sources, is_made) in [(vec!["tool-jobs"], false), (vec!["tool-jobs", "agent-message"], true)] {
+        let mut host = with_job("subagent");
+        host.play(&edit());
+        host.stop();
+        screening(&host);
+        host.insert(json!({"source": "tool-jobs"}), false);
+        host.tell(ROOT, json!({"dropped": {"failed": false}}));
+        for source in sources {
+            host.tell(ROOT, json!({"delivered": {"source": source}}));
+        }
+        assert_eq!(!host.tell(ROOT, json!({"request": {}})).has("answer"), is_made);
+    }
+}
+
+#[test]
 fn each_job_brings_one_reminder() {
     let mut host = with_job("subagent");
     host.play(&edit());

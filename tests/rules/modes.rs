@@ -6,13 +6,15 @@ use crate::fake_host::{Fake, ROOT, bash, program, wait};
 fn acting(config: Value) -> (String, Fake) {
     let mut host = Fake::new(config);
     host.start_job("bash-1");
-    host.start_child("child", ROOT);
     let shortened = host.play(&wait(None, 0)).has("wait");
     let acted = [
         ('w', host.play(&wait(Some(115_000), 0)).has("refuse") || shortened),
         ('p', host.play_all(vec![bash("tail a.log", ""); 7]) != "......."),
         ('r', host.play(&program("f()", &[], "Error: code run failed (timeout): x")).has("hint")),
-        ('e', host.stop().has("hold") || host.tell(ROOT, json!({"prompt": {}})).has("section")),
+        ('e', {
+            host.start_child("child", ROOT);
+            host.stop().has("hold") || host.tell(ROOT, json!({"prompt": {}})).has("section")
+        }),
         ('l', host.insert(json!({"source": "tool-jobs"}), true).has("wake")),
     ];
     (acted.iter().filter(|(_, acted)| *acted).map(|(initial, _)| initial).collect(), host)

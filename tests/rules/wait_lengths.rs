@@ -295,14 +295,54 @@ fn a_look_that_only_an_unprompted_check_in_brought_about_lasts_until_the_job_end
     assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
 }
 
-#[test]
-fn so_does_a_look_at_a_moved_command_once_the_person_has_been_answered() {
+/// The person writes 2 s into a command, which becomes the job `bash-1`.
+fn after_a_move() -> Fake {
     let mut host = with_job(json!({}), "interactive");
+    let (call, _) = host.begin("bash", &json!({"command": "make"}), None);
+    host.pass(2000);
     host.insert(json!({"source": "user"}), false);
     host.tell(ROOT, json!({"moved": {"job": "bash-1"}}));
+    host.end(&call, "[still running after 2000ms; moved to background job bash-1]");
     host.world.inbox.clear();
     host.tell(ROOT, json!({"delivered": {"source": "user"}}));
-    assert_eq!(ms(&host.play(&job_read("")), "wait"), None);
-    host.stop();
-    assert_eq!(ms(&host.play(&job_read("")), "wait"), Some(600_000));
+    host
+}
+
+#[test]
+fn so_does_a_second_look_at_a_moved_command_once_the_person_has_been_answered() {
+    let mut host = after_a_move();
+    let looks = [(); 3].map(|()| ms(&host.play(&job_read("")), "wait"));
+    assert_eq!(looks, [None, None, Some(600_000)]);
+}
+
+#[test]
+fn a_look_at_a_moved_command_between_work_lasts_no_longer_than_the_command_could_have_blocked() {
+    let mut host = after_a_move();
+    let mut look_after_work = |pause_ms| {
+        host.play(&tool("edit", json!({"file_path": "a"}), "updated"));
+        host.pass(pause_ms);
+        ms(&host.play(&job_read("listening")), "wait")
+    };
+    assert!(look_after_work(10_000).is_some_and(|ms| (40_000..=48_000).contains(&ms)));
+    assert_eq!(look_after_work(60_000), None, "it may be a server that no table knows");
+}
+
+#[test]
+fn a_goal_is_held_for_a_moved_command_only_while_that_could_have_blocked() {
+    for (pause_ms, is_held) in [(0, true), (60_000, false)] {
+        let mut host = after_a_move();
+        host.world.has_goal = true;
+        host.play(&tool("edit", json!({"file_path": "a"}), "updated"));
+        host.pass(pause_ms);
+        assert_eq!(host.stop().has("hold"), is_held);
+    }
+}
+
+#[test]
+fn a_long_wait_beside_a_subagent_is_left_alone() {
+    let mut host = with_job(json!({}), "interactive");
+    host.start_child("child", ROOT);
+    assert_eq!(lengths(&mut host, 115_000), [115_000]);
+    host.end_child("child");
+    assert_eq!(lengths(&mut host, 115_000), [0]);
 }

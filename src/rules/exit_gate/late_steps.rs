@@ -9,7 +9,7 @@ use serde_json::json;
 use super::texts;
 use crate::agent::View;
 use crate::decision::{ReportList, Reported};
-use crate::protocol::{Ability, Action};
+use crate::protocol::{Ability, Action, Origin};
 use crate::rules::contract::Proposal;
 
 const MAX_ANSWERS: usize = 32;
@@ -22,6 +22,8 @@ pub(super) struct LateSteps {
     is_extended: bool,
     /// The next request is the reminder of a job, to which only a call is a reply.
     needs_call: bool,
+    /// The next request would only bring the notice of a job that the model has given up.
+    is_needless: bool,
 }
 
 impl LateSteps {
@@ -48,9 +50,18 @@ impl LateSteps {
         self.needs_call = true;
     }
 
+    /// The model has let the reminder pass, and the job may have ended while it did.
+    pub(super) fn reminder_dropped(&mut self, view: &View) {
+        self.is_needless = !view.inbox().is_empty();
+    }
+
     /// The model's reply to news stands, even if a reminder comes in the same request.
-    pub(super) fn news_delivered(&mut self, view: &View) -> Option<Proposal> {
+    pub(super) fn news_delivered(&mut self, origin: Origin, view: &View) -> Option<Proposal> {
         self.needs_call = false;
+        self.is_needless &= origin == Origin::Job;
+        if self.is_needless {
+            return self.screen_next_request(view);
+        }
         // News that came while the model was writing its answer brings a step with no attempt to close.
         view.passes_on_last_message().then(|| view.facts.answered_turn(view.agent))??;
         self.note_answer(view);
@@ -63,6 +74,9 @@ impl LateSteps {
     }
 
     pub(super) fn request(&mut self) -> Option<Proposal> {
+        if std::mem::take(&mut self.is_needless) {
+            return Some(Proposal::Act(Action::Answer { text: String::new() }));
+        }
         self.is_extended.then(|| Proposal::Act(Action::Screen { needs_call: std::mem::take(&mut self.needs_call) }))
     }
 

@@ -82,10 +82,10 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Closing { turn, cause } => self.closing(turn, cause, view, out),
             RuleEvent::Host(Event::Inserted { message, .. }) => self.message_arrived(message, view, out),
-            RuleEvent::NewsDelivered(_) => {
+            RuleEvent::NewsDelivered(origin) => {
                 self.turn.has_given_up = false;
                 self.idle_rounds.note_news();
-                out.extend(self.late_steps.news_delivered(view));
+                out.extend(self.late_steps.news_delivered(origin, view));
             }
             RuleEvent::Result(open, result) => self.idle_rounds.note_result(open, result, view),
             RuleEvent::Review => self.review(view, out),
@@ -95,7 +95,11 @@ impl Rule for ExitGate {
             RuleEvent::Host(Event::Request {}) => out.extend(self.late_steps.request()),
             RuleEvent::Host(Event::Dropped { failed }) => {
                 self.turn.has_given_up = true;
-                out.extend(failed.then(|| late_steps::request_failed(view)).into_iter().flatten());
+                if *failed {
+                    out.extend(late_steps::request_failed(view))
+                } else {
+                    self.late_steps.reminder_dropped(view)
+                }
             }
             RuleEvent::Idle(rest) => {
                 let late_steps = std::mem::take(&mut self.late_steps);

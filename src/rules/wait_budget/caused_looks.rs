@@ -1,21 +1,22 @@
 //! Looks at a job that the agent would not be making but for the guard.
 //!
 //! On the bare host it would be asleep, or still blocked in the command that was moved. A model that polls or
-//! waits in short steps would pay many requests for that difference, so each such look lasts until the job ends.
+//! waits in short steps would pay many requests for that difference, so each such look lasts until there
+//! is news. A first look after a move lasts only until the command would have timed out, as it may be a server.
 
 use crate::agent::{OpenCall, View};
+use crate::classify::ProbeKind;
+use crate::dialect::Kind;
 use crate::memory::Latest;
-use crate::protocol::Job;
+use crate::protocol::{Job, Origin};
 
 /// Enough to find out how a job is doing, and then to give it a moment.
 const QUICK_CALLS: u32 = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct CausedLooks {
-    /// The jobs for which the guard has just woken it, and given it the output.
-    woken_for: Vec<String>,
-    /// The jobs that the guard made of its commands, so that the person would be heard.
-    moved: Latest,
+    /// The jobs whose output it has just had, at a time when only the guard has kept it awake.
+    awaited: Latest,
     /// How many more calls are left alone, because the person's message has just reached it and needs an answer.
     quick_calls: u32,
     /// The job for which it has been told, in this turn, to end the turn.
@@ -27,17 +28,23 @@ pub(super) struct CausedLooks {
 impl CausedLooks {
     /// A model that was told to end its turn, and did, may want a quick look when it is woken.
     pub(super) fn note_wake(&mut self, job: &str, was_advised: bool) {
-        self.woken_for.extend((!was_advised || self.has_ignored_advice).then(|| job.to_owned()));
+        if !was_advised || self.has_ignored_advice {
+            self.awaited.put(job, ());
+        }
     }
 
-    pub(super) fn note_move(&mut self, job: &str) {
+    pub(super) fn note_move(&mut self) {
         self.quick_calls = 0;
-        self.moved.put(job, ());
     }
 
-    pub(super) fn person_heard(&mut self) {
-        (self.quick_calls, self.advised_for) = (QUICK_CALLS, None);
-        self.woken_for.clear();
+    pub(super) fn news_heard(&mut self, origin: Origin, view: &View) {
+        if origin == Origin::Person {
+            (self.quick_calls, self.advised_for) = (QUICK_CALLS, None);
+            self.awaited.clear();
+        } else if let Some((job, 1..)) = view.moved_for_person() {
+            // News that it would have slept through, but for the move, is a wake of the guard's making too.
+            self.awaited.put(&job.id, ());
+        }
     }
 
     pub(super) fn note_advice(&mut self, job: &str) {
@@ -48,23 +55,33 @@ impl CausedLooks {
         self.has_ignored_advice |= open.job.as_ref().is_some_and(|job| self.advised_for.as_ref() == Some(&job.id));
     }
 
-    pub(super) fn call_ended(&mut self) {
+    /// After a move, a second look with no work in between shows that the agent is only waiting.
+    pub(super) fn call_ended(&mut self, open: &OpenCall, view: &View) {
         self.quick_calls = self.quick_calls.saturating_sub(1);
+        let is_work = open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping);
+        if is_work || open.call.look().is_some_and(|look| look.kind == ProbeKind::Content) {
+            self.quick_calls = 0;
+            self.has_ignored_advice &= !is_work;
+            self.awaited.clear();
+        } else if let Some(job) = open.job.as_ref().filter(|_| view.moved_for_person().is_some()) {
+            self.awaited.put(&job.id, ());
+        }
     }
 
     pub(super) fn turn_closes(&mut self, is_stopped: bool) {
         (self.quick_calls, self.advised_for) = (0, None);
         self.has_ignored_advice |= is_stopped;
-        self.woken_for.clear();
+        self.awaited.clear();
     }
 
-    pub(super) fn worked(&mut self) {
-        self.has_ignored_advice = false;
-        self.woken_for.clear();
-    }
-
-    pub(super) fn includes(&self, open: &OpenCall, job: &Job, view: &View) -> bool {
-        let is_caused = self.woken_for.contains(&job.id) || self.moved.contains_key(&job.id);
-        is_caused && self.quick_calls == 0 && view.is_awaited(job) && open.program.is_none() && !open.was_objected_to
+    /// How long this look may last, if the guard has caused it.
+    pub(super) fn lasts_ms(&self, open: &OpenCall, job: &Job, view: &View) -> Option<u64> {
+        let may_last = self.quick_calls == 0 && view.is_awaited(job) && open.program.is_none() && !open.was_objected_to;
+        let ms = if self.awaited.contains_key(&job.id) {
+            u64::MAX
+        } else {
+            view.moved_for_person().filter(|(_, ms)| *ms > 0)?.1
+        };
+        may_last.then(|| ms.min(view.longest_wait_ms()))
     }
 }

@@ -85,9 +85,11 @@ impl Rule for WaitBudget {
                 if view.inbox().iter().any(|message| message.origin() == Origin::Person) =>
             {
                 self.accounts.advised.put(job, ());
-                self.caused_looks.note_move(job);
+                self.caused_looks.note_move();
+                // The end of this job will wake the agent once more, which is no reason to wait on its others.
+                view.awaited_jobs().for_each(|job| self.accounts.charge(&job.id, 0, view.config.total_budget_ms));
             }
-            RuleEvent::NewsDelivered(Origin::Person) => self.caused_looks.person_heard(),
+            RuleEvent::NewsDelivered(origin) => self.caused_looks.news_heard(origin, view),
             RuleEvent::Closing { cause, .. } => self.caused_looks.turn_closes(cause == CloseCause::Forced),
             RuleEvent::Host(Event::Inserted { message, .. }) => {
                 let ends_sleep = self.sleeps.hear(message, view);
@@ -152,7 +154,9 @@ impl WaitBudget {
     }
 
     fn is_budgeted(&self, job: &Job, view: &View) -> bool {
-        view.config.long_waits != LongWaits::Hold && view.resumes_after(job) && !self.accounts.was_advised(&job.id)
+        // An agent that rested beside its subagents would be woken by each of them, at one request apiece.
+        let can_rest = view.resumes_after(job) && !view.has_children();
+        view.config.long_waits != LongWaits::Hold && can_rest && !self.accounts.was_advised(&job.id)
     }
 
     fn over_budget(&self, job: &Job, timeout_ms: Option<u64>, view: &View) -> Option<Reason> {
@@ -181,7 +185,6 @@ impl WaitBudget {
     fn running(&mut self, open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
             self.growth = Growth::default();
-            self.caused_looks.worked();
             self.sleeps = Sleeps::default();
         }
         match (&open.call.kind, &open.job) {
@@ -191,7 +194,7 @@ impl WaitBudget {
             (Kind::JobWait { timeout_ms, .. }, Some(job)) if !job.is_settled() => {
                 self.grant(open, job, *timeout_ms, view, out)
             }
-            (Kind::JobRead { .. }, Some(job)) if self.caused_looks.includes(open, job, view) => {
+            (Kind::JobRead { .. }, Some(job)) if self.caused_looks.lasts_ms(open, job, view).is_some() => {
                 self.grant(open, job, Some(0), view, out)
             }
             (Kind::AgentWait, _) => {
@@ -208,8 +211,9 @@ impl WaitBudget {
     }
 
     fn grant(&mut self, open: &OpenCall, job: &Job, timeout_ms: Option<u64>, view: &View, out: &mut Vec<Proposal>) {
+        let caused_ms = self.caused_looks.lasts_ms(open, job, view);
         // A queued message that has moved a command has had its effect.
-        let is_interrupted = self.interruptions.use_pending(view) && !self.caused_looks.includes(open, job, view);
+        let is_interrupted = self.interruptions.use_pending(view) && caused_ms.is_none();
         let is_budgeted = self.is_budgeted(job, view);
         let asked_ms = match is_budgeted {
             true => timeout_ms.unwrap_or(view.config.default_wait_ms),
@@ -220,8 +224,8 @@ impl WaitBudget {
             (asked_ms.min(view.config.per_call_max_ms), texts::SERVICE)
         } else if is_interrupted || interruptions::has_unread_news(view) {
             (asked_ms, texts::REPEATED_WAIT)
-        } else if self.caused_looks.includes(open, job, view) {
-            (view.longest_wait_ms(), texts::REPEATED_WAIT)
+        } else if let Some(ms) = caused_ms {
+            (ms.max(asked_ms), texts::REPEATED_WAIT)
         } else {
             (self.growth.next_ms(&job.id, asked_ms, open, view), texts::REPEATED_WAIT)
         };
@@ -250,7 +254,7 @@ impl WaitBudget {
     }
 
     fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Proposal>) {
-        self.caused_looks.call_ended();
+        self.caused_looks.call_ended(open, view);
         let was_interrupted = self.interruptions.wait_ends(&open.id);
         match &open.call.kind {
             Kind::JobWait { job, timeout_ms } => {
