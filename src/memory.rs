@@ -40,15 +40,14 @@ impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
 
     pub(crate) fn get_or_put(&mut self, key: impl Into<K>, value: impl FnOnce() -> T) -> &mut T {
         let key = key.into();
-        if let Some(index) = self.0.get_index_of(&key) {
-            return &mut self.0[index];
+        if self.0.len() == MAX && !self.0.contains_key(&key) {
+            self.0.shift_remove_index(0);
         }
-        let is_full = self.0.len() == MAX && self.0.shift_remove_index(0).is_some();
-        let (index, _) = self.0.insert_full(key, value());
-        if is_full {
-            // Removals leave marks in a hash table, which now and then doubles to make room for them.
-            self.0.shrink_to_fit();
-        }
+        let entry = self.0.entry(key);
+        let index = entry.index();
+        entry.or_insert_with(value);
+        // Removals leave marks in a hash table, which now and then doubles to make room for them.
+        self.0.shrink_to(MAX);
         &mut self.0[index]
     }
 }

@@ -83,11 +83,14 @@ pub(crate) fn name_list(names: &[String]) -> String {
     }
 }
 
-/// The lines of a list under its heading, or the one line that says that it is empty.
-pub(crate) fn bulleted(heading: String, when_empty: String, items: impl Iterator<Item = String>) -> Vec<String> {
-    let mut lines: Vec<_> = items.map(|item| format!("  • {item}")).collect();
-    lines.insert(0, if lines.is_empty() { when_empty } else { heading });
-    lines
+/// The lines of a list under its heading. An empty list has only the line `when_empty`, if there is one.
+pub(crate) fn bulleted(
+    heading: String,
+    when_empty: Option<String>,
+    items: impl Iterator<Item = String>,
+) -> Vec<String> {
+    let lines: Vec<_> = items.map(|item| format!("  • {item}")).collect();
+    (if lines.is_empty() { when_empty } else { Some(heading) }).into_iter().chain(lines).collect()
 }
 
 #[test]

@@ -12,7 +12,8 @@ const THINKING_MS: u64 = 120_000;
 pub(crate) struct AskedPause {
     asked: Option<BackOff>,
     at: u64,
-    slept_ms: u64,
+    /// How much of the pause has been made.
+    pub(super) slept_ms: u64,
     in_a_row: u32,
 }
 
@@ -29,10 +30,6 @@ impl AskedPause {
         let is_current =
             |asked: &BackOff| now.saturating_sub(self.at) <= asked.ms.unwrap_or(0).saturating_add(THINKING_MS);
         sleep_ms > 0 && self.asked.filter(is_current).is_some_and(|asked| asked.ms.map_or(self.slept_ms == 0, within))
-    }
-
-    pub(super) fn note_sleep(&mut self, sleep_ms: u64) {
-        self.slept_ms = self.slept_ms.saturating_add(sleep_ms);
     }
 
     /// Whether a retry that first sleeps `sleep_ms` has made the pause.

@@ -93,7 +93,7 @@ impl AgentState {
 
     pub(crate) fn call_runs(&mut self, open: OpenCall) {
         if open.is_asked_pause && matches!(open.call.effect, Effect::NoOp { .. }) {
-            self.pause.note_sleep(open.call.sleep_ms());
+            self.pause.slept_ms = self.pause.slept_ms.saturating_add(open.call.sleep_ms());
         }
         self.activity.call_made(&open, true);
         self.calls.open(open);

@@ -36,11 +36,6 @@ impl<'a> View<'a> {
         Self { around, state, cap }
     }
 
-    /// The same agent under the host's own cap on wakes.
-    pub(crate) fn under_hosts_cap(self) -> Self {
-        Self { cap: Cap::Hosts, ..self }
-    }
-
     /// A sentence for the person, in their language.
     pub(crate) fn say(&self, sentence: Sentence, values: &[(&str, &str)]) -> String {
         sentence.say(self.config.locale, values)

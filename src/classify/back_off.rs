@@ -19,7 +19,7 @@ const CLOSING_BYTES: usize = 400;
 
 /// What may stand between a name and its value.
 const GAP: &str = r#"[ \t:="'\\(_]*"#;
-const PAUSE: &str = "(?<pause>[0-9.][0-9a-z. ]*)";
+const PAUSE: &str = "(?<pause>[0-9.][0-9a-z. ]{0,40})";
 
 /// A field whose value is a pause. That is in seconds unless a unit follows the value or ends the name.
 static FIELD: Pattern = pattern!(format!("(?<quote>\")?retry([-_]?after|_in|_?delay)[_-]*(?<unit>[a-z]*){GAP}{PAUSE}"));
@@ -72,20 +72,12 @@ fn field_pause(field: Captures) -> Option<u64> {
 }
 
 /// Reads `30`, `1.5 seconds` or `1m30s`.
-fn pause(mut text: &str, default_unit: Option<f64>) -> Option<u64> {
-    let mut total = None;
-    loop {
-        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-        let Ok(amount) = text[..text.len() - rest.len()].trim_end_matches('.').parse::<f64>() else {
-            return total;
-        };
-        let rest = rest.trim_start_matches(' ');
-        text = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-        let Some(unit) = unit_ms(&rest[..rest.len() - text.len()]) else {
-            return total.or(default_unit.map(|unit| (amount * unit) as u64));
-        };
-        total = Some(((amount * unit) as u64).saturating_add(total.unwrap_or(0)));
-    }
+fn pause(text: &str, default_unit: Option<f64>) -> Option<u64> {
+    static AMOUNT: Pattern = pattern!(r"^([0-9]*\.?[0-9]+)\.* *([a-z]*)");
+    let found = AMOUNT.captures(text)?;
+    let (amount, unit) = (found[1].parse::<f64>().ok()?, unit_ms(&found[2]));
+    let rest = unit.and_then(|_| pause(&text[found[0].len()..], None));
+    Some(((amount * unit.or(default_unit)?) as u64).saturating_add(rest.unwrap_or(0)))
 }
 
 fn unit_ms(unit: &str) -> Option<f64> {

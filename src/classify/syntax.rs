@@ -30,6 +30,7 @@ impl Grammar {
 }
 
 /// What one call may still spend on parsing, nested scripts included.
+#[derive(Default)]
 pub(super) struct Budget {
     /// Progress reports; tree-sitter makes one every hundred parser steps.
     pub ticks: u32,

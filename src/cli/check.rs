@@ -17,9 +17,8 @@ pub(super) fn run(file: Option<&Path>, words: Words) -> (u8, Vec<String>) {
         Some(path) => check_file(path, words),
         None => check_profiles(words),
     };
-    verdict.map_or((FAILURE, Vec::new()), |Verdict { has_problem, lines }| {
-        (if has_problem { FAILURE } else { SUCCESS }, lines)
-    })
+    let Verdict { has_problem, lines } = verdict.unwrap_or(Verdict { has_problem: true, lines: Vec::new() });
+    (if has_problem { FAILURE } else { SUCCESS }, lines)
 }
 
 #[derive(Default)]

@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 
 use args::Command;
-use exit::{FAILURE, SUCCESS, complain};
+use exit::{SUCCESS, fail};
 use words::Words;
 
 /// Runs the command with the arguments that follow its name, and gives its exit code.
@@ -47,8 +47,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     match written.and_then(|()| out.flush()) {
         // The reader of a closed pipe has seen all that it wanted.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain(&words.say("error.output", &[("cause", &error)]));
-            FAILURE
+            fail(&words.say("error.output", &[("cause", &error)]))
         }
         _ => code,
     }

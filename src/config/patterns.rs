@@ -29,9 +29,3 @@ impl<const WILDCARDS: bool> Patterns<WILDCARDS> {
         !self.is_empty() && self.compiled.get_or_init(compile).as_ref().is_some_and(|set| set.is_match(text))
     }
 }
-
-impl<const WILDCARDS: bool> PartialEq for Patterns<WILDCARDS> {
-    fn eq(&self, other: &Self) -> bool {
-        self.sources == other.sources
-    }
-}

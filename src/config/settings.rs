@@ -71,7 +71,7 @@ macro_rules! settings {
     ($($section:literal {
         $($(#[doc = $doc:literal])+ $key:literal $field:ident: $type:ty = $default:expr, $allowed:expr;)+
     })+) => {
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(default)]
         pub(crate) struct Config {
             $($($(#[doc = $doc])+ #[serde(rename = $key)] pub $field: $type,)+)+

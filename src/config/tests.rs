@@ -37,13 +37,13 @@ fn retired_keys_and_blanks_are_silent() {
         "waitFactor": 2, "maxWaitMs": 1, "maxNudgesPerTurn": 1, "giveUpAfterMs": 1, "giveUpText": "x",
         "youngMs": null, "nudgeText": "  ",
     });
-    assert_eq!(read(&block), (Config::default(), vec![]));
+    assert_eq!((json!(read(&block).0), problems(block)), (json!(Config::default()), vec![]));
 }
 
 #[test]
 fn a_problem_is_named_and_the_rest_stand() {
     let block = json!({"probeLimt": 9, "youngMs": "2m", "noopLimit": 5, "exemptCommands": ["("]});
-    assert_eq!(read(&block).0, Config { noop_limit: 5, ..Config::default() });
+    assert_eq!(json!(read(&block).0), json!(Config { noop_limit: 5, ..Config::default() }));
     assert_eq!(
         problems(block),
         [

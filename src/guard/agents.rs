@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::dispatch::{Agent, Dispatch};
 use super::faults::{self, Fault, Faults};
 use super::records::Records;
-use crate::agent::{Shared, Surroundings, View};
+use crate::agent::{Cap, Shared, Surroundings, View};
 use crate::config::Mode;
 use crate::decision::Response;
 use crate::protocol::{Action, Child, Event, Facts, Seen};
@@ -103,8 +103,8 @@ impl Agents {
         let agent = self.by_id.get(id)?;
         let around = Surroundings::new(at.now, id, at.facts, &self.shared);
         // Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
-        let view = View::new(&around, &agent.state);
-        let view = if agent.state.mode == Mode::On { view } else { view.under_hosts_cap() };
+        let mut view = View::new(&around, &agent.state);
+        view.cap = if agent.state.mode == Mode::On { view.cap } else { Cap::Hosts };
         faults::contain(|| read(&view, agent))
             .map_err(|fault| out.actions.extend(self.faults.report(fault.to_string())))
             .ok()

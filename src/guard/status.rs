@@ -61,7 +61,7 @@ fn about(view: &View, settings: &Settings) -> Vec<String> {
             false => view.say(texts::FROM_BLOCK, &[("setting", &setting)]),
         }
     });
-    let mut lines = bulleted(view.say(texts::SETTINGS, &[]), view.say(texts::ALL_DEFAULTS, &[]), changed);
+    let mut lines = bulleted(view.say(texts::SETTINGS, &[]), Some(view.say(texts::ALL_DEFAULTS, &[])), changed);
     lines.push(view.say(texts::VERSION, &[("version", env!("WAIT_GUARD_VERSION"))]));
     lines.extend(settings.file.is_some().then(|| view.say(texts::SETTINGS_FILE, &[("path", &path(&settings.file))])));
     lines
@@ -79,14 +79,11 @@ pub(super) fn subagent_lines(view: &View, agent: &Agent) -> Vec<String> {
 }
 
 fn subagents(view: &View, mut lines: Vec<String>) -> Vec<String> {
-    if lines.is_empty() {
-        return lines;
-    }
     if lines.len() > LISTED_SUBAGENT_LINES {
         let left = lines.split_off(LISTED_SUBAGENT_LINES).len();
         lines.push(view.say(texts::MORE, &[("count", &left.to_string())]));
     }
-    bulleted(view.say(texts::SUBAGENTS, &[]), String::new(), lines.into_iter())
+    bulleted(view.say(texts::SUBAGENTS, &[]), None, lines.into_iter())
 }
 
 fn totals(view: &View, journal: &Journal) -> Vec<String> {
@@ -130,5 +127,5 @@ fn decisions(view: &View, journal: &Journal) -> Vec<String> {
             None => line,
         }
     });
-    bulleted(view.say(texts::DECISIONS, &[]), view.say(texts::NO_DECISIONS, &[]), lines)
+    bulleted(view.say(texts::DECISIONS, &[]), Some(view.say(texts::NO_DECISIONS, &[])), lines)
 }

@@ -29,7 +29,8 @@ pub(crate) fn replay(source: &mut dyn Source, config: &Config, since: Option<u64
     let mut log = Log::open(source)?;
     if let Some(inherited) = log.find_inherited_lines() {
         drop(log);
-        log = Log::open(source)?.skipping(inherited);
+        log = Log::open(source)?;
+        log.inherited_lines = inherited;
     }
     let (mut player, header) = (Player::new(&log.header, config), &log.header);
     let (id, cwd) = (header.id.clone(), header.cwd.as_ref().map(|cwd| cwd.to_name()));

@@ -16,28 +16,14 @@ pub(in crate::classify) struct Echo {
     pub looped: bool,
 }
 
-pub(super) struct Matcher<'e> {
-    pending: Vec<&'e Echo>,
-}
-
-impl<'e> Matcher<'e> {
-    pub fn new(echoes: &'e [Echo]) -> Self {
-        Self { pending: echoes.iter().collect() }
+/// What is left of an echoed line without the command's own words. `pending` are the echoes that may still come.
+pub(super) fn strip(pending: &mut Vec<&Echo>, line: &str) -> Option<String> {
+    let (index, echo, data) =
+        pending.iter().enumerate().find_map(|(index, &echo)| Some((index, echo, data_in(&echo.pattern, line)?)))?;
+    if !echo.looped {
+        pending.remove(index);
     }
-
-    /// What is left of an echoed line without the command's own words.
-    pub fn strip(&mut self, line: &str) -> Option<String> {
-        let mut candidates = self.pending.iter().enumerate();
-        let (index, echo, mut data) =
-            candidates.find_map(|(index, &echo)| Some((index, echo, data_in(&echo.pattern, line)?)))?;
-        if !echo.looped {
-            self.pending.remove(index);
-        }
-        if let Some(branch) = echo.branch {
-            data.push_str(&format!("{DATA}{branch}"));
-        }
-        Some(data)
-    }
+    Some(data + &echo.branch.map(|branch| format!("{DATA}{branch}")).unwrap_or_default())
 }
 
 fn data_in(pattern: &str, line: &str) -> Option<String> {

@@ -53,7 +53,7 @@ pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
         return Masked::verbatim(result.trim_end());
     }
     let mut masked = Vec::with_capacity(result.len() + 1);
-    let mut echoes = echo::Matcher::new(&noise.echoes);
+    let mut echoes = Vec::from_iter(&noise.echoes);
     let has_meter = result.contains(TRANSFER_METER);
     let (mut seconds_column, mut load_column) = (None, None);
     let mut seen = HashSet::new();
@@ -65,7 +65,7 @@ pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
             continue;
         }
         let start = masked.len();
-        if let Some(data) = echoes.strip(line) {
+        if let Some(data) = echo::strip(&mut echoes, line) {
             line::mask(&data, noise, &mut masked);
         } else if noise.processes && is_helper(line) {
             mask_helper(line, &mut masked);

@@ -22,12 +22,13 @@ pub(crate) fn classify(dialect: Dialect, command: &str, workdir: &str) -> Option
     if workdir.len() > MAX_COMMAND_BYTES {
         return None;
     }
-    let mut script = Script::new(workdir, run);
-    run(&mut script, dialect, command)?;
+    let mut script = Script::new(workdir);
+    interpret(&mut script, dialect, command)?;
     verdict::of(script)
 }
 
-fn run(script: &mut Script, dialect: Dialect, source: &str) -> Option<()> {
+/// Walks a command line, or a script that it hands to another shell.
+fn interpret(script: &mut Script, dialect: Dialect, source: &str) -> Option<()> {
     if source.len() > MAX_COMMAND_BYTES || source.contains(value::MARKS) {
         return None;
     }

@@ -20,9 +20,6 @@ pub(crate) enum Dialect {
     PowerShell,
 }
 
-/// Walks a source in one dialect.
-type Interpreter = fn(&mut Script, Dialect, &str) -> Option<()>;
-
 /// Where an answer comes from. A command line takes the highest source among its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Source {
@@ -52,9 +49,8 @@ pub(super) struct Variable {
     pub read: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Script {
-    /// For the scripts that a command hands to another shell.
-    interpreter: Interpreter,
     pub budget: Budget,
     pub questions: Vec<Question>,
     /// The how-many-last-lines arguments left out of the targets.
@@ -83,34 +79,10 @@ pub(super) struct Script {
 }
 
 impl Script {
-    pub fn new(workdir: &str, interpreter: Interpreter) -> Self {
-        let mut script = Self {
-            interpreter,
-            budget: PARSE_BUDGET,
-            questions: Vec::new(),
-            counts: Vec::new(),
-            sleep_ms: 0,
-            noise: Noise::default(),
-            printed: Vec::new(),
-            positional_noise: None,
-            variables: Vec::new(),
-            is_active: false,
-            place: String::new(),
-            inherited: Vec::new(),
-            captured: None,
-            branch: None,
-            loops: 0,
-            jumps: 0,
-            may_have_left: false,
-            depth: 0,
-            bytes_left: MAX_EXPANDED_BYTES,
-        };
+    pub fn new(workdir: &str) -> Self {
+        let mut script = Self { budget: PARSE_BUDGET, bytes_left: MAX_EXPANDED_BYTES, ..Self::default() };
         script.enter_directory(workdir);
         script
-    }
-
-    pub fn interpret(&mut self, dialect: Dialect, source: &str) -> Option<()> {
-        (self.interpreter)(self, dialect, source)
     }
 
     /// Runs one level further down the syntax tree.

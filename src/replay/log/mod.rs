@@ -57,7 +57,8 @@ pub(super) struct Header {
 pub(super) struct Log<'a> {
     pub header: Header,
     lines: Lines<'a>,
-    inherited_lines: u64,
+    /// The lines up to this one are passed over.
+    pub inherited_lines: u64,
 }
 
 impl<'a> Log<'a> {
@@ -98,10 +99,6 @@ impl<'a> Log<'a> {
             }
         }
         Some(last)
-    }
-
-    pub(super) fn skipping(self, inherited_lines: u64) -> Self {
-        Self { inherited_lines, ..self }
     }
 
     /// Gives `take` each record with its time. Returns warnings of what was left out.

@@ -116,11 +116,7 @@ impl Rule for Foreground {
         let shown = jobs.iter().find(|job| Some(&job.id) == self.shown_job.as_ref());
         let cannot = view.facts.lacks(Feature::Jobs) || !view.can(Ability::Move);
         Status {
-            lines: if jobs.is_empty() {
-                Vec::new()
-            } else {
-                bulleted(view.say(texts::MOVED, &[]), String::new(), lines)
-            },
+            lines: bulleted(view.say(texts::MOVED, &[]), None, lines),
             inactive: cannot.then_some(texts::INACTIVE_CANNOT_MOVE),
             needs_person: shown.is_some_and(|job| job.has_failed()),
             headline: shown.map(|job| say(job, texts::MOVED_HEADLINE)),

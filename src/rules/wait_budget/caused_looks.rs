@@ -1,8 +1,8 @@
 //! Looks at a job that the agent would not be making but for the guard.
 //!
 //! On the bare host it would be asleep, or still blocked in the command that was moved. A model that polls or
-//! waits in short steps would pay many requests for that difference, so each such look lasts until there
-//! is news. A first look after a move lasts only until the command would have timed out, as it may be a server.
+//! waits in short steps would pay many requests for that difference, so each such look lasts until there is news.
+//! A first look after a move lasts only until the command would have timed out, because it may be a server.
 
 use crate::agent::{OpenCall, View};
 use crate::classify::ProbeKind;
@@ -77,11 +77,8 @@ impl CausedLooks {
     /// How long this look may last, if the guard has caused it.
     pub(super) fn lasts_ms(&self, open: &OpenCall, job: &Job, view: &View) -> Option<u64> {
         let may_last = self.quick_calls == 0 && view.is_awaited(job) && open.program.is_none() && !open.was_objected_to;
-        let ms = if self.awaited.contains_key(&job.id) {
-            u64::MAX
-        } else {
-            view.moved_for_person().filter(|(_, ms)| *ms > 0)?.1
-        };
+        let left_ms = || view.moved_for_person().map(|(_, ms)| ms).filter(|ms| *ms > 0);
+        let ms = if self.awaited.contains_key(&job.id) { u64::MAX } else { left_ms()? };
         may_last.then(|| ms.min(view.longest_wait_ms()))
     }
 }

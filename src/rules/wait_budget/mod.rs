@@ -136,7 +136,7 @@ impl Rule for WaitBudget {
         Status {
             headline: waiting_headline(view),
             needs_person: false,
-            lines: bulleted(view.say(texts::JOBS, &[]), view.say(texts::NO_JOBS, &[]), jobs),
+            lines: bulleted(view.say(texts::JOBS, &[]), Some(view.say(texts::NO_JOBS, &[])), jobs),
             inactive: view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(no_wake),
         }
     }

@@ -47,17 +47,13 @@ const JUDGES: &[(&str, Judge)] = &[
 pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -> Option<()> {
     let (name, arguments) = words.split_first()?;
     let call = Call { name: &program_name(name.known()?), arguments, input };
-    if let Some(judge) = judge(call.name) {
+    if let Some((_, judge)) = JUDGES.iter().find(|(names, _)| listed(names, call.name)) {
         judge(script, call)
     } else if let Some(wrapper) = wrappers::find(call) {
-        wrapper.run(script, call, run)
+        wrapper.run(script, call)
     } else {
         readers::run(script, call)
     }
-}
-
-fn judge(name: &str) -> Option<Judge> {
-    JUDGES.iter().find(|(names, _)| listed(names, name)).map(|(_, judge)| *judge)
 }
 
 fn program_name(word: &str) -> String {

@@ -1,12 +1,10 @@
 //! Commands that run another command, here or somewhere else.
 
 use super::call::{Call, split_flag};
+use crate::classify::shell::interpret;
 use crate::classify::shell::script::{Dialect, Script};
 use crate::classify::shell::value::{SEPARATOR, Value};
 use crate::classify::text::{is_flag, listed};
-
-/// Records a command from its words and its input.
-type Runner = fn(&mut Script, &[Value], Option<&Value>) -> Option<()>;
 
 pub(super) struct Wrapper {
     names: &'static str,
@@ -88,18 +86,18 @@ pub(super) fn find(call: Call) -> Option<&'static Wrapper> {
 }
 
 impl Wrapper {
-    pub fn run(&self, script: &mut Script, call: Call, run_inner: Runner) -> Option<()> {
+    pub fn run(&self, script: &mut Script, call: Call) -> Option<()> {
         let (place, inner) = self.split(call)?;
         let slept = script.sleep_ms;
         script.elsewhere(&place.join(SEPARATOR), |script| {
             if self.joins {
                 call.input.is_none().then_some(())?;
-                script.interpret(Dialect::Bash, &source(inner)?)
+                interpret(script, Dialect::Bash, &source(inner)?)
             } else if call.name == "xargs" {
                 // The input becomes operands, which is what turns `git branch` into a change.
-                run_inner(script, &[inner, &[Value::data(&call.input?.text)]].concat(), None)
+                super::run(script, &[inner, &[Value::data(&call.input?.text)]].concat(), None)
             } else {
-                run_inner(script, inner, call.input)
+                super::run(script, inner, call.input)
             }
         })?;
         let limit = call.texts().find_map(|word| word.trim_end_matches('s').parse::<f64>().ok());
@@ -154,7 +152,7 @@ pub(super) fn shell(script: &mut Script, call: Call) -> Option<()> {
     let takes_all = matches!(dialect, Dialect::PowerShell);
     (listed(command_flags, &flag.text.to_ascii_lowercase()) && call.input.is_none() && (takes_all || rest.len() == 1))
         .then_some(())?;
-    script.elsewhere("", |script| script.interpret(dialect, &source(rest)?))
+    script.elsewhere("", |script| interpret(script, dialect, &source(rest)?))
 }
 
 /// The script that words spell, unless part of it is the output of another command.
