@@ -72,13 +72,13 @@ describe('a subagent', { concurrency: true }, () => {
 
   it('whose job ends while it lets the reminder pass is asked nothing more', async () => {
     const job = host().latch();
-    const hasNotice = ({ events }) =>
-      events.some(({ data }) => data?.inserted?.some(({ content }) => content[0].text.includes(`${child.lastJob} (`)));
-    const asTheJobEnds = async () => (
-      job.open(),
-      await host().until(() => host().sessions.some(hasNotice)),
-      say('Never mind.')
-    );
+    const isNotice = ({ content }) => content[0].text.startsWith(`background job ${child.lastJob} `);
+    const hasNotice = ({ events }) => events.some(({ data }) => data?.inserted?.some(isNotice));
+    const asTheJobEnds = async () => {
+      job.open();
+      await host().until(() => host().sessions.some(hasNotice));
+      return say('Never mind.');
+    };
     const child = host().script([background(job.command), say('42'), asTheJobEnds, say('Noted.')]);
     const session = await host().play([delegate(child)]);
     assert.equal(child.requests.length, 3);

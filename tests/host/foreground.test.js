@@ -52,7 +52,7 @@ describe('when the person writes', { concurrency: true }, () => {
     await session.steer('status?');
     await calling(session, 4);
     job.open();
-    const [, ...looks] = (await session.ended()).results.map(({ text }) => /status: (\w+)/.exec(text)[1]);
+    const looks = (await session.ended()).results.slice(1).map(({ text }) => /status: (\w+)/.exec(text)[1]);
     assert.deepEqual(looks, ['running', 'running', 'completed']);
   });
 
