@@ -41,17 +41,15 @@ report(
   'a shell line that is work',
   await hookPair('bash', (n) => ({ command: `cargo test -p crate${n}` }), log),
   'µs',
-  100,
 );
 const probe = (n) => ({ command: `sleep 2 && tail -n 20 logs/${n}.log | grep -i error` });
-report('a bash probe', await hookPair('bash', probe, log), 'µs', 100);
+report('a bash probe', await hookPair('bash', probe, log), 'µs');
 const cmdlets = (n) => ({ command: `Start-Sleep 2; Get-Content .\\logs\\${n}.log -Tail 20 | Select-String error` });
-report('a PowerShell probe', await hookPair('pwsh', cmdlets, log), 'µs', 100);
+report('a PowerShell probe', await hookPair('pwsh', cmdlets, log), 'µs');
 report(
   'a 2 KB program',
   await hookPair('run_code', (n) => ({ code: code.replace('total0', `total_${n}`) }), log),
   'µs',
-  80,
 );
 for (const [name, command] of Object.entries({
   'a 1 MB command line': 'cat a '.repeat(175_000),
