@@ -37,11 +37,7 @@ report('an edit', await hookPair('edit', edit, 'updated'), 'µs');
 const huge = { file_path: 'a.bin', content: 'x'.repeat(1e8) };
 report('a call with 100 MB of arguments', await hookPair('write', () => huge, 'written'), 'µs');
 report('a file read, whose result is compared', await hookPair('read', (n) => ({ file_path: `${n}.rs` }), log), 'µs');
-report(
-  'a shell line that is work',
-  await hookPair('bash', (n) => ({ command: `cargo test -p crate${n}` }), log),
-  'µs',
-);
+report('a shell line that is work', await hookPair('bash', (n) => ({ command: `cargo test -p crate${n}` }), log), 'µs');
 const probe = (n) => ({ command: `sleep 2 && tail -n 20 logs/${n}.log | grep -i error` });
 report('a bash probe', await hookPair('bash', probe, log), 'µs');
 const cmdlets = (n) => ({ command: `Start-Sleep 2; Get-Content .\\logs\\${n}.log -Tail 20 | Select-String error` });
