@@ -20,6 +20,8 @@ const { values, positionals } = parseArgs({
 const [suite = 'all', ...names] = positionals;
 const hosts = values.host.includes('all') ? HOSTS : values.host;
 process.env.WAIT_GUARD_PROFILE ??= 'dev';
+// Every boot of the host loads the same few hundred modules.
+process.env.NODE_COMPILE_CACHE ??= join(root, '.host', 'compile-cache');
 
 /**
  * @param {string} sentence

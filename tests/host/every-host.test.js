@@ -13,7 +13,7 @@ import { sharedHost } from './support/pool.js';
 const LOG_FORMAT = { 'rc.8': 0, '0.1.2': 0, '0.1.5': 3, 0.2: 4 }[hostName];
 
 describe(`host ${hostName}`, () => {
-  const host = sharedHost({ rows: CAP_OF_THREE });
+  const host = sharedHost({ whole: true, rows: CAP_OF_THREE });
   const refused = [];
 
   describe('live', { concurrency: true }, () => {

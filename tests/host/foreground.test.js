@@ -226,7 +226,7 @@ it('lets a plugin that redacts values see whole lines of a moved command, and lo
 });
 
 it("shows other plugins a moved command's output, and unloads without killing it", async (t) => {
-  const host = await borrowHost(t);
+  const host = await borrowHost(t, { whole: true });
   await host.evaluate((ctx) => {
     const redact = (_exec, { content }) => ({
       kind: 'accept',

@@ -138,7 +138,7 @@ describe('the release branch', () => {
     assert.deepEqual([manifest.version, manifest.private, manifest.scripts], [version, undefined, undefined]);
     assert.ok(!fs.existsSync(join(installed, 'native', 'old.node')));
 
-    const host = await (await hostFor(t, { from: user.home })).boot();
+    const host = await (await hostFor(t, { whole: true, from: user.home })).boot();
     const session = await host.play([background(host.latch().command), waitOnJob(115_000)]);
     assert.match(session.results[1].text, /\[wait-guard\] Wait refused/);
     assert.equal(host.stderr, '');

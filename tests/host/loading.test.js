@@ -31,7 +31,7 @@ describe('config', () => {
   });
 
   it('ends a wait at once on unload, with a normal result', async (t) => {
-    const host = await borrowHost(t, { config: { perCallMaxMs: 500_000, totalBudgetMs: 500_000 } });
+    const host = await borrowHost(t, { whole: true, config: { perCallMaxMs: 500_000, totalBudgetMs: 500_000 } });
     const session = await host.begin([background(host.latch().command), waitOnJob(500_000)]);
     await session.until(({ calls }) => calls.length === 2);
     await host.reload(undefined, { disabled: true });
@@ -43,7 +43,7 @@ describe('config', () => {
 describe('company', () => {
   it('mounted twice, it says everything once, and the second takes over', async (t) => {
     const twin = { insert: [{ id: 'twin', name: 'dsh-wait-guard', config: { firstWaitMs: 1000 } }] };
-    const host = await borrowHost(t, { config: { firstWaitMs: 1000 }, rows: [twin] });
+    const host = await borrowHost(t, { whole: true, config: { firstWaitMs: 1000 }, rows: [twin] });
     const work = host.latch();
     const finish = () => (work.open(), say('waiting'));
     const session = await host.play([

@@ -41,7 +41,7 @@ function trackTimers() {
 
 it(`${SESSIONS} sessions come to rest through ${RELOADS} reloads, and lose nothing`, async (t) => {
   const random = seeded(SEED);
-  const host = await (await hostFor(t)).boot();
+  const host = await (await hostFor(t, { whole: true })).boot();
   host.patienceMs = 600_000;
   await host.evaluate(trackTimers);
   const roots = await Promise.all(times(SESSIONS).map(() => host.begin(randomSteps(host, random, 0))));

@@ -89,7 +89,7 @@ describe('/wait-guard', { concurrency: true }, () => {
 });
 
 it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async (t) => {
-  const host = await borrowHost(t, { config: { locale: 'zh', probeBreaker: false } });
+  const host = await borrowHost(t, { whole: true, config: { locale: 'zh', probeBreaker: false } });
   const session = await host.play(times(5, look));
   assert.deepEqual(session.refusals, []);
   assert.match((await session.command('/wait-guard')).text, /^模式：on[^]*此处不起作用：轮询断路器/);
@@ -100,7 +100,7 @@ it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async
 });
 
 it('tells of an edit that the host took back', { skip: isHost02 && 'it unloads the plugin instead' }, async (t) => {
-  const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });
+  const host = await borrowHost(t, { whole: true, config: { maxConsecutiveWakes: 2 } });
   const session = await host.create([]);
   await host.reload({ maxConsecutiveWakes: 3 });
   await session.until(async () => {

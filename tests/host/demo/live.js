@@ -196,7 +196,7 @@ async function playAll(host, speed) {
 /** With a `speed`, the tasks' own work takes that many times less. The guard keeps its default settings. */
 export async function liveReport({ key, url }, { speed = 1 } = {}) {
   const env = { DEEPSEEK_API_KEY: key, DEEPSEEK_BASE_URL: url, DSH_PERMISSION_MODE: 'workspace-write' };
-  const hosts = await Promise.all([false, true].map((plugin) => Host.prepare({ plugin, env })));
+  const hosts = await Promise.all([false, true].map((plugin) => Host.prepare({ plugin, whole: true, env })));
   try {
     await Promise.all(hosts.map(async (host) => requireSandbox(await host.boot())));
     const [without, guarded] = await Promise.all(hosts.map((host) => playAll(host, speed)));

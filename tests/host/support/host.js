@@ -20,8 +20,31 @@ const ONLINE_AFTER_RC8 = [
   'web-deepseek-api',
 ];
 const ONLINE = ['tool-web', 'session-title-llm', ...(hostName === 'rc.8' ? [] : ONLINE_AFTER_RC8)];
-/** Other providers' clients take a third of a boot. Benchmarks keep them, as users do. */
-const UNUSED = process.env.WAIT_GUARD_PROFILE === 'dev' ? ['llm-pi-ai'] : [];
+/** Benchmarks and the demo keep every part of the host, as users do. */
+const IS_TEST = process.env.WAIT_GUARD_PROFILE === 'dev';
+/** Other providers' clients take a third of a boot. */
+const UNUSED = IS_TEST ? ['llm-pi-ai'] : [];
+/** Parts that no scripted model calls on, and that take another third. Only a whole host has them. */
+const IDLE = [
+  ...['typert', 'typert-loader', 'typert-gateway', 'attachment-local', 'agent-instructions', 'command-feedback'],
+  ...['skill', 'skill-filesystem', 'tool-skill', 'plan-mode', 'tool-workflow', 'tool-todo', 'web'],
+  ...(isHost02
+    ? [
+        'plugin-manager',
+        'remote-access',
+        'config-editor',
+        'settings',
+        'authorization',
+        'deepseek-account',
+        'otel',
+        'workflow-ptc',
+        'image-offload',
+        'web-fetch-http',
+        'mcp-resources',
+        'tool-working-directory',
+      ]
+    : ['tool-ralph', 'tool-str-replace-editor', 'workflow-worker-thread', 'web-search-deepseek']),
+];
 const NOT_IN_THE_WHEEL = ['workspace-controller', 'office-to-pdf'];
 const disabled = (id) => ({ id, disabled: true });
 const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
@@ -34,9 +57,12 @@ const PARSER_WARNING = /^\(node:\d+\) ExperimentalWarning: stripTypeScriptTypes 
 /** The rows that suit one profile to the tests. */
 function profileRows(profile) {
   if (profile === 'web') return isHost02 ? NOT_IN_THE_WHEEL.map(disabled) : [];
-  if (isHost02) return profile === 'sessions' ? [RELOADING, DEEP_TREES] : [];
+  if (isHost02) return profile === 'sessions' ? [DEEP_TREES] : [];
   return [{ id: 'tools', config: { mode: 'both' } }, ...(profile === 'sessions' ? [{ insert: [CODE_RUNTIME] }] : [])];
 }
+
+/** Host 0.2 hashes its executable when it starts to watch files, which costs as much as half a boot. */
+const wholeRows = (profile) => (isHost02 && profile === 'sessions' ? [RELOADING] : []);
 
 /** A row for a plugin that lives beside the tests. */
 export const pluginRow = (id, url, config) => ({ insert: [{ id, name: url.href, config }] });
@@ -61,11 +87,21 @@ export class Host {
   #gates = 0;
 
   /**
-   * `plugin: false` gives the bare host. `rows` are further patch rows, and `from` is a `DSH_HOME`
-   * to copy the profile from.
+   * `plugin: false` gives the bare host. `whole: true` keeps its idle parts, and has it reload its settings file.
+   * `rows` are further patch rows, and `from` is a `DSH_HOME` to copy the profile from.
    */
-  static async prepare({ profile = 'sessions', plugin = true, config, rows = [], from = installedHome, env } = {}) {
+  static async prepare({
+    profile = 'sessions',
+    plugin = true,
+    whole,
+    config,
+    rows = [],
+    from = installedHome,
+    env,
+  } = {}) {
     const host = new Host();
+    // The idle parts have other names on the hosts between the two generations.
+    host.isWhole = whole || profile === 'web' || !IS_TEST || !(isHost02 || hostName === 'rc.8');
     host.folder = mkdtempSync(join(tmpdir(), 'wait-guard-'));
     host.home = join(host.folder, 'home');
     host.cwd = join(host.folder, 'project');
@@ -77,7 +113,8 @@ export class Host {
     cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true });
     if (plugin) host.configure(config);
     else host.removePlugin();
-    host.rows = [...[...ONLINE, ...UNUSED].map(disabled), ...profileRows(profile), ...rows];
+    const extent = host.isWhole ? wholeRows(profile) : IDLE.map(disabled);
+    host.rows = [...[...ONLINE, ...UNUSED].map(disabled), ...extent, ...profileRows(profile), ...rows];
     return host;
   }
 
@@ -146,6 +183,7 @@ export class Host {
 
   /** Changes a row of a running host, ours by default, and waits until the change is in effect. */
   async reload(config, row = {}) {
+    if (!this.isWhole) throw new Error('Only a host with `whole: true` reloads its settings file.');
     const isInEffect = (ctx, { id = 'wait-guard', disabled }, expected) => {
       const { fiber } = [...ctx.get('loader').entries()].find((entry) => entry.options.id === id);
       if (disabled) return !fiber?.uid && !fiber?.inertia;
