@@ -10,8 +10,8 @@ import { buildAddon, hostName, HOSTS, installTools, node, packPlugin, root, run 
 /** These hosts run only the short set, unless a file is asked for by name. */
 const MIDDLE_HOSTS = ['0.1.2', '0.1.5'];
 const SHORT_SET = 'every-host.test.js';
-/** Small files that take long, and would be left running alone at the end. */
-const SLOW_FILES = ['install.test.js', 'soak.test.js'];
+/** Long files start first, going by their size. These take longer than that suggests, and would end up running alone. */
+const SLOW_FILES = ['browser.test.js', 'differential.test.js', 'install.test.js', 'soak.test.js'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -38,10 +38,11 @@ function filesIn(...folders) {
     .flatMap((folder) => readdirSync(join(root, 'tests', folder)).map((file) => join(folder, file)))
     .filter((file) => file.endsWith('.test.js') && (names.length === 0 || names.some((name) => file.includes(name))));
   if (files.length === 0) refuse(`No test file in ${folders.join(' or ')} has ${names.join(' or ')} in its name.`);
-  const weight = (/** @type {string} */ file) =>
-    SLOW_FILES.includes(basename(file)) ? 1e9 : statSync(join(root, file)).size;
-  return files.map((file) => join('tests', file)).sort((one, other) => weight(other) - weight(one));
+  return files.map((file) => join('tests', file));
 }
+
+/** @param {import('./node-tests.js').TestFile} test */
+const weight = ({ file }) => (SLOW_FILES.includes(basename(file)) ? 1e9 : statSync(join(root, file)).size);
 
 function rust() {
   run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
@@ -63,7 +64,7 @@ if (!Object.hasOwn(SUITES, suite))
 for (const name of hosts)
   if (!HOSTS.includes(name)) refuse(`No host is called "${name}". There are: ${HOSTS.join(', ')}.`);
 
-const tests = SUITES[suite].flatMap((part) => part());
+const tests = SUITES[suite].flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
 if (tests.length > 0) {
   installTools();
   buildAddon();

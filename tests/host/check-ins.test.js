@@ -98,7 +98,7 @@ describe('a service', { concurrency: true }, () => {
 });
 
 it('a check-in that is owed outlasts a reload', async (t) => {
-  const host = await borrowHost(t, { whole: true, config: { perCallMaxMs: 300 } });
+  const host = await borrowHost(t, { config: { perCallMaxMs: 300 } });
   await host.reload({ perCallMaxMs: 301 });
   const session = await refusedFor(host, 3000);
   await host.reload({ perCallMaxMs: 302 });

@@ -148,7 +148,7 @@ it('gathers settlements into one step, and adds the companion line to a report',
 });
 
 it('stays held through a reload, and is released when the plugin is switched off', async (t) => {
-  const host = await borrowHost(t, { whole: true });
+  const host = await borrowHost(t);
   const [session, other] = await Promise.all([heldSession(host), heldSession(host)]);
   await host.reload({ probeLimit: 5 });
   await session.held();

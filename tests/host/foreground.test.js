@@ -226,7 +226,7 @@ it('lets a plugin that redacts values see whole lines of a moved command, and lo
 });
 
 it("shows other plugins a moved command's output, and unloads without killing it", async (t) => {
-  const host = await borrowHost(t, { whole: true });
+  const host = await borrowHost(t);
   await host.evaluate((ctx) => {
     const redact = (_exec, { content }) => ({
       kind: 'accept',
@@ -259,6 +259,7 @@ it("shows other plugins a moved command's output, and unloads without killing it
 
 it('does not move a command that is still being prepared', { skip: !isHost02 && 'it starts at once' }, async (t) => {
   const host = await borrowHost(t);
+  host.isAltered = true;
   await host.evaluate((ctx) => {
     const shell = ctx.get('shell')[Symbol.for('cordis.original')];
     const { execute } = shell;

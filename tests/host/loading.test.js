@@ -43,7 +43,7 @@ describe('config', () => {
 describe('company', () => {
   it('mounted twice, it says everything once, and the second takes over', async (t) => {
     const twin = { insert: [{ id: 'twin', name: 'dsh-wait-guard', config: { firstWaitMs: 1000 } }] };
-    const host = await borrowHost(t, { whole: true, config: { firstWaitMs: 1000 }, rows: [twin] });
+    const host = await borrowHost(t, { config: { firstWaitMs: 1000 }, rows: [twin] });
     const work = host.latch();
     const finish = () => (work.open(), say('waiting'));
     const session = await host.play([
@@ -111,6 +111,7 @@ describe('company', () => {
   it('is not tripped by a jump of the system clock', async (t) => {
     const host = await borrowHost(t);
     const jump = (ms) => async (script) => {
+      host.isAltered = true;
       await host.evaluate((_ctx, by) => {
         const before = Date.now;
         Date.now = () => before() + by;

@@ -16,14 +16,15 @@ const cases = readdirSync(CASES)
   .filter(({ calls }) => calls.every(({ takesMs }) => !(takesMs >= 15_000)))
   .filter(({ calls }) => calls.every(({ user, step, gapMs }) => !user && step === undefined && !(gapMs > 120_000)));
 
-// The Rust tests judge every case. What the host adds is each tool's path to the guard, so one case
-// for each verdict and set of tools is played here. `CASES=all` plays them all.
-const kindOf = ({ expect, calls }) => {
-  const tools = calls.flatMap(({ tool, nested = [] }) => [tool, ...nested.map((inner) => inner.tool)]);
-  return [expect, ...new Set(tools.map((tool) => tool.replace(/^mcp__.*/, 'mcp')).sort())].join();
-};
+// The Rust tests judge every case. What the host adds is each tool's path to the guard, called directly or from a
+// program, so the shortest case for each path and verdict is played here. `CASES=all` plays them all.
+const pathsOf = ({ expect, calls }) =>
+  calls
+    .flatMap(({ tool, nested = [] }) => [tool, ...nested.map((inner) => `${tool} ${inner.tool}`)])
+    .map((path) => `${expect} ${path.replace(/mcp__.*/, 'mcp')}`);
 const shortestLast = cases.toSorted((one, other) => other.calls.length - one.calls.length);
-const played = process.env.CASES === 'all' ? cases : new Map(shortestLast.map((one) => [kindOf(one), one])).values();
+const shortestByPath = new Map(shortestLast.flatMap((one) => pathsOf(one).map((path) => [path, one])));
+const played = process.env.CASES === 'all' ? cases : new Set(shortestByPath.values());
 
 describe('the labelled cases', { concurrency: 8 }, () => {
   // A case has one result for each call, so the guard must not repeat a look by itself.

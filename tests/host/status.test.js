@@ -89,7 +89,7 @@ describe('/wait-guard', { concurrency: true }, () => {
 });
 
 it('speaks Chinese, names inactive rules, and keeps a mode over a reload', async (t) => {
-  const host = await borrowHost(t, { whole: true, config: { locale: 'zh', probeBreaker: false } });
+  const host = await borrowHost(t, { config: { locale: 'zh', probeBreaker: false } });
   const session = await host.play(times(5, look));
   assert.deepEqual(session.refusals, []);
   assert.match((await session.command('/wait-guard')).text, /^模式：on[^]*此处不起作用：轮询断路器/);

@@ -124,7 +124,7 @@ describe('waking', () => {
   }
 
   it('keeps its count over a reload, and wakes for a parked notice once the cap is raised', async (t) => {
-    const host = await borrowHost(t, { whole: true, config: { maxConsecutiveWakes: 2 } });
+    const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });
     const session = await chain(host);
     await expectWakes(session, 2);
     await host.reload({ maxConsecutiveWakes: 2, probeLimit: 5 });

@@ -38,6 +38,10 @@ export function apply(ctx) {
     return { provider, model };
   };
 
+  const entryOf = (id) => [...ctx.get('loader').entries()].find(({ options }) => options.id === id);
+  /** The context of a plugin that owns what a test adds to the host, so that all of it can be taken away again. */
+  let testContext;
+
   const methods = {
     async create(id, cwd, cannedCalls, preset) {
       const setup = async (agentCtx) => {
@@ -67,14 +71,17 @@ export function apply(ctx) {
     async disposeAll() {
       await Promise.all([...handles.values()].map((handle) => handle.dispose()));
       handles.clear();
+      await (await testContext)?.fiber.dispose();
+      testContext = undefined;
     },
-    /** Mounts a row again with this config, without the wait for the host's file watcher. */
+    /** Changes a row as the host's file watcher does, without the wait for it. */
+    async update(id, changes) {
+      await entryOf(id).update(changes);
+      await ctx.get('loader').await();
+    },
     async remount(id, config) {
-      const entry = [...ctx.get('loader').entries()].find(({ options }) => options.id === id);
-      await entry.update({ disabled: true });
-      await ctx.get('loader').await();
-      await entry.update({ disabled: null, config });
-      await ctx.get('loader').await();
+      await methods.update(id, { disabled: true });
+      await methods.update(id, { disabled: null, config });
     },
     send: (id, how, text, source) => agent(id)[how](message(text, source)),
     stop: (id) => agent(id).cancel({ kind: 'user' }, { keepInbox: true }),
@@ -92,7 +99,10 @@ export function apply(ctx) {
       return ctx.tools.execute({ ...call, signal: new AbortController().signal });
     },
     /** Runs a test's own function here, where the host's objects are. */
-    evaluate: (source, ...args) => runInThisContext(`(${source})`)(ctx, ...args),
+    async evaluate(source, ...args) {
+      testContext ??= new Promise((resolve) => ctx.plugin({ inject, apply: (own) => void resolve(own) }));
+      return runInThisContext(`(${source})`)(await testContext, ...args);
+    },
     async exit() {
       await Promise.all(ctx.agents.list().map(({ session }) => ctx.sessions.flush(session)));
       setImmediate(() => {

@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { dsh, environment, hostName, installedHome, isHost02 } from '../../../scripts/workbench.js';
@@ -87,7 +87,7 @@ export class Host {
   #gates = 0;
 
   /**
-   * `plugin: false` gives the bare host. `whole: true` keeps its idle parts, and has it reload its settings file.
+   * `plugin: false` gives the bare host. `whole: true` keeps its idle parts, and has `reload` go through its settings file.
    * `rows` are further patch rows, and `from` is a `DSH_HOME` to copy the profile from.
    */
   static async prepare({
@@ -110,7 +110,8 @@ export class Host {
     host.env = env;
     host.model = await startModel();
     mkdirSync(host.cwd);
-    cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true });
+    const filter = (path) => plugin || basename(path) !== 'node_modules';
+    cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true, filter });
     if (plugin) host.configure(config);
     else host.removePlugin();
     const extent = host.isWhole ? wholeRows(profile) : IDLE.map(disabled);
@@ -183,7 +184,8 @@ export class Host {
 
   /** Changes a row of a running host, ours by default, and waits until the change is in effect. */
   async reload(config, row = {}) {
-    if (!this.isWhole) throw new Error('Only a host with `whole: true` reloads its settings file.');
+    if (!this.isWhole) return this.rpc('update', row.id ?? 'wait-guard', { config, disabled: row.disabled });
+    this.isAltered = true;
     const isInEffect = (ctx, { id = 'wait-guard', disabled }, expected) => {
       const { fiber } = [...ctx.get('loader').entries()].find((entry) => entry.options.id === id);
       if (disabled) return !fiber?.uid && !fiber?.inertia;
@@ -204,7 +206,7 @@ export class Host {
     manifest.dsh.profile.bundles = manifest.dsh.profile.bundles.filter((name) => name !== 'dsh-wait-guard');
     writeFileSync(path, JSON.stringify({ ...manifest, dependencies: {} }));
     writeFileSync(join(this.profileFolder, 'cordis.patch.yml'), '[]');
-    rmSync(join(this.profileFolder, 'node_modules'), { recursive: true });
+    rmSync(join(this.profileFolder, 'node_modules'), { recursive: true, force: true });
   }
 
   script(steps) {
@@ -265,9 +267,8 @@ export class Host {
     return Promise.race([reply, this.exited.then(() => Promise.reject(new Error(`The host exited.\n${this.stderr}`)))]);
   }
 
-  /** Runs `work(ctx, ...args)` inside the host. */
+  /** Runs `work(ctx, ...args)` inside the host. Its listeners go with the loan; for other changes, set `isAltered`. */
   evaluate(work, ...args) {
-    this.isAltered = true;
     return this.rpc('evaluate', String(work), ...args);
   }
 

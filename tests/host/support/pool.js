@@ -28,7 +28,7 @@ async function giveBack({ key, host }) {
 
 /**
  * A booted host for one test, with no live session and a newly mounted plugin. It takes the options of
- * `Host.prepare`, and is lent again unless the test evaluated code in it, reloaded it or shut it down.
+ * `Host.prepare`, and is lent again unless it `isAltered`.
  */
 export async function borrowHost(test, options) {
   const loan = await take(options);
