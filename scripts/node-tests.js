@@ -1,4 +1,4 @@
-// Runs test files side by side, each in a process of its own. They spend much of their time waiting.
+// Runs batches of test files side by side, each batch in a process of its own. They spend much of their time waiting.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -6,19 +6,20 @@ import { availableParallelism } from 'node:os';
 
 import { environment, node, root } from './workbench.js';
 
-const LANES = Number(process.env.WAIT_GUARD_LANES ?? Math.min(2 * availableParallelism(), 12));
+export const LANES = Number(process.env.WAIT_GUARD_LANES ?? Math.min(2 * availableParallelism(), 12));
 const HUNG_AFTER_MS = 1_500_000;
+const IN_ONE_PROCESS = ['--test', '--experimental-test-isolation=none'];
 
-/** @typedef {{file: string, host?: string}} TestFile */
+/** @typedef {{files: string[], host?: string}} Batch */
 
 /**
- * @param {TestFile} test
+ * @param {Batch} batch
  * @param {string[]} options for Node
  * @param {boolean} isAlone then its output need not wait for its end
  */
-async function runFile({ file, host }, options, isAlone) {
+async function runBatch({ files, host }, options, isAlone) {
   const started = performance.now();
-  const child = spawn(node, ['--test-reporter=spec', ...options, file], {
+  const child = spawn(node, [...IN_ONE_PROCESS, '--test-reporter=spec', ...options, ...files], {
     cwd: root,
     env: environment(host ? { WAIT_GUARD_HOST: host } : {}),
     stdio: ['ignore', isAlone ? 'inherit' : 'pipe', isAlone ? 'inherit' : 'pipe'],
@@ -27,7 +28,7 @@ async function runFile({ file, host }, options, isAlone) {
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', (text) => (output += text));
   const [code] = await once(child, 'close');
-  const title = `${file}${host ? ` on host ${host}` : ''} (${((performance.now() - started) / 1000).toFixed(1)} s)`;
+  const title = `${files.join(', ')}${host ? ` on host ${host}` : ''} (${((performance.now() - started) / 1000).toFixed(1)} s)`;
   if (!isAlone)
     console.log(
       `── ${title}\n${output.replace(/^ℹ (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) .*\n/gm, '')}`,
@@ -36,23 +37,23 @@ async function runFile({ file, host }, options, isAlone) {
 }
 
 /**
- * Starts the files in order, and exits if any failed.
- * @param {TestFile[]} tests
+ * Starts the batches in order, and exits if any failed.
+ * @param {Batch[]} batches
  * @param {string} [namePattern]
  */
-export async function runNodeTests(tests, namePattern) {
+export async function runNodeTests(batches, namePattern) {
   const options = namePattern ? [`--test-name-pattern=${namePattern}`] : [];
-  const queue = tests.values();
+  const queue = batches.values();
   /** @type {string[]} */
   const failed = [];
   const lane = async () => {
-    for (const test of queue) {
-      const { title, hasPassed } = await runFile(test, options, tests.length === 1);
+    for (const batch of queue) {
+      const { title, hasPassed } = await runBatch(batch, options, batches.length === 1);
       if (!hasPassed) failed.push(title);
     }
   };
   await Promise.all(Array.from({ length: LANES }, lane));
-  console.log(`${tests.length - failed.length} of ${tests.length} test files passed.`);
   for (const title of failed) console.error(`Failed: ${title}`);
   if (failed.length > 0) process.exit(1);
+  console.log(`All ${batches.flatMap(({ files }) => files).length} test files passed.`);
 }

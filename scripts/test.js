@@ -1,17 +1,19 @@
 // Runs the tests: `node scripts/test.js [rust|adapter|quick|host [FILE-NAME…]] [--name PATTERN] [--host NAME|all]…`.
 
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 
-import { runNodeTests } from './node-tests.js';
+import { LANES, runNodeTests } from './node-tests.js';
 import { buildAddon, hostName, HOSTS, installTools, node, packPlugin, root, run } from './workbench.js';
 
 /** These hosts run only the short set, unless a file is asked for by name. */
 const MIDDLE_HOSTS = ['0.1.2', '0.1.5'];
 const SHORT_SET = 'every-host.test.js';
-/** Long files start first, going by their size. These take longer than that suggests, and would end up running alone. */
-const SLOW_FILES = ['browser.test.js', 'differential.test.js', 'install.test.js', 'soak.test.js'];
+/** Files that take long and share no host with others, so that each runs by itself. The slowest is last. */
+const SLOW_FILES = ['replay', 'soak', 'forecast', 'install', 'differential', 'browser'];
+/** Zero for a file that is not among them. */
+const slowness = (/** @type {string} */ file) => SLOW_FILES.indexOf(basename(file, '.test.js')) + 1;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -41,22 +43,35 @@ function filesIn(...folders) {
   return files.map((file) => join('tests', file));
 }
 
-/** @param {import('./node-tests.js').TestFile} test */
-const weight = ({ file }) => (SLOW_FILES.includes(basename(file)) ? 1e9 : statSync(join(root, file)).size);
-
 function rust() {
   run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
   return [];
 }
 
-const adapter = () => filesIn('adapter', 'release').map((file) => ({ file }));
+const adapter = () => filesIn('adapter', 'release').map((file) => ({ files: [file] }));
 
+/** The files of one batch lend their booted hosts to each other, so there are only as many batches as fill the lanes. */
 function host() {
-  const tests = filesIn('host').flatMap((file) => hosts.map((name) => ({ file, host: name })));
-  return tests.filter((test) => names.length > 0 || !MIDDLE_HOSTS.includes(test.host) || test.file.endsWith(SHORT_SET));
+  const runsAll = (/** @type {string} */ name) => names.length > 0 || !MIDDLE_HOSTS.includes(name);
+  const count = Math.ceil(LANES / Math.max(hosts.filter(runsAll).length, 1));
+  return hosts.flatMap((name) => {
+    const files = filesIn('host').filter((file) => runsAll(name) || file.endsWith(SHORT_SET));
+    const sharing = files.filter((file) => slowness(file) === 0);
+    const dealt = Array.from({ length: Math.min(count, sharing.length) }, (_, hand) =>
+      sharing.filter((_, index) => index % count === hand),
+    );
+    const alone = files.filter((file) => slowness(file) > 0).map((file) => [file]);
+    return [...dealt, ...alone].map((batch) => ({ files: batch, host: name }));
+  });
 }
 
-/** @type {Record<string, (() => import('./node-tests.js').TestFile[])[]>} */
+/**
+ * A guess at how long a batch takes. The longest start first, so that none is left running alone at the end.
+ * @param {import('./node-tests.js').Batch} batch
+ */
+const weight = ({ files }) => files.length + slowness(files[0]);
+
+/** @type {Record<string, (() => import('./node-tests.js').Batch[])[]>} */
 const SUITES = { rust: [rust], adapter: [adapter], quick: [rust, adapter], host: [host], all: [rust, host, adapter] };
 
 if (!Object.hasOwn(SUITES, suite))
@@ -64,14 +79,14 @@ if (!Object.hasOwn(SUITES, suite))
 for (const name of hosts)
   if (!HOSTS.includes(name)) refuse(`No host is called "${name}". There are: ${HOSTS.join(', ')}.`);
 
-const tests = SUITES[suite].flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
-if (tests.length > 0) {
+const batches = SUITES[suite].flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
+if (batches.length > 0) {
   installTools();
   buildAddon();
-  if (tests.some(({ file }) => file.endsWith('install.test.js'))) packPlugin();
+  if (batches.some(({ files }) => files[0].endsWith('install.test.js'))) packPlugin();
   if (SUITES[suite].includes(host)) {
     for (const name of hosts)
       run(node, [join('scripts', 'prepare-host.js'), '--plugin'], { env: { WAIT_GUARD_HOST: name } });
   }
-  await runNodeTests(tests, values.name);
+  await runNodeTests(batches, values.name);
 }

@@ -2,7 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -25,26 +25,12 @@ const IS_TEST = process.env.WAIT_GUARD_PROFILE === 'dev';
 /** Other providers' clients take a third of a boot. */
 const UNUSED = IS_TEST ? ['llm-pi-ai'] : [];
 /** Parts that no scripted model calls on, and that take another third. Only a whole host has them. */
-const IDLE = [
-  ...['typert', 'typert-loader', 'typert-gateway', 'attachment-local', 'agent-instructions', 'command-feedback'],
-  ...['skill', 'skill-filesystem', 'tool-skill', 'plan-mode', 'tool-workflow', 'tool-todo', 'web'],
-  ...(isHost02
-    ? [
-        'plugin-manager',
-        'remote-access',
-        'config-editor',
-        'settings',
-        'authorization',
-        'deepseek-account',
-        'otel',
-        'workflow-ptc',
-        'image-offload',
-        'web-fetch-http',
-        'mcp-resources',
-        'tool-working-directory',
-      ]
-    : ['tool-ralph', 'tool-str-replace-editor', 'workflow-worker-thread', 'web-search-deepseek']),
-];
+const IDLE = `typert typert-loader typert-gateway attachment-local agent-instructions command-feedback skill
+  skill-filesystem tool-skill plan-mode tool-workflow tool-todo web`;
+const IDLE_ON_RC8 = 'tool-ralph tool-str-replace-editor workflow-worker-thread web-search-deepseek';
+const IDLE_ON_02 = `plugin-manager remote-access config-editor settings authorization deepseek-account otel
+  workflow-ptc image-offload web-fetch-http mcp-resources tool-working-directory session-projection-cache`;
+const idleParts = `${IDLE} ${isHost02 ? IDLE_ON_02 : IDLE_ON_RC8}`.split(/\s+/);
 const NOT_IN_THE_WHEEL = ['workspace-controller', 'office-to-pdf'];
 const disabled = (id) => ({ id, disabled: true });
 const CODE_RUNTIME = { id: 'code-runtime', name: '@deepseek-ai/dsh-code-runtime-worker-thread' };
@@ -114,7 +100,7 @@ export class Host {
     cpSync(join(from, 'profiles', profile), host.profileFolder, { recursive: true, filter });
     if (plugin) host.configure(config);
     else host.removePlugin();
-    const extent = host.isWhole ? wholeRows(profile) : IDLE.map(disabled);
+    const extent = host.isWhole ? wholeRows(profile) : idleParts.map(disabled);
     host.rows = [...[...ONLINE, ...UNUSED].map(disabled), ...extent, ...profileRows(profile), ...rows];
     return host;
   }
@@ -238,8 +224,11 @@ export class Host {
     return this.#sessions.get(id);
   }
 
-  forgetSessions() {
+  /** Forgets what the last test left behind, apart from its session logs. */
+  clear() {
     this.#sessions.clear();
+    this.printed = { stdout: '', stderr: '' };
+    for (const file of readdirSync(this.cwd)) rmSync(join(this.cwd, file), { recursive: true, maxRetries: 5 });
   }
 
   get sessions() {

@@ -1,4 +1,4 @@
-// Lends booted hosts to the tests of one file in turn, since a boot costs more than most tests.
+// Lends booted hosts to the tests of one batch of files in turn, since a boot costs more than most tests.
 
 import { after, before } from 'node:test';
 
@@ -6,6 +6,8 @@ import { Host } from './host.js';
 
 /** The hosts that no test is using, each with the options that only a boot can change. */
 const idle = [];
+/** Each takes a few hundred megabytes. */
+const MAX_IDLE = 3;
 after(() => Promise.all(idle.map(({ host }) => host.close())));
 
 async function take({ config, ...fixed } = {}) {
@@ -14,7 +16,7 @@ async function take({ config, ...fixed } = {}) {
   const index = typeof config === 'string' ? -1 : idle.findIndex((entry) => entry.key === key);
   if (index < 0) return { key, host: await Host.start({ config, ...fixed }) };
   const [{ host }] = idle.splice(index, 1);
-  host.printed = { stdout: '', stderr: '' };
+  host.clear();
   if (fixed.plugin !== false) await host.rpc('remount', 'wait-guard', config ?? null);
   return { key, host };
 }
@@ -22,12 +24,12 @@ async function take({ config, ...fixed } = {}) {
 async function giveBack({ key, host }) {
   if (host.isAltered || !host.child.connected) return host.close();
   await host.rpc('disposeAll');
-  host.forgetSessions();
   idle.push({ key, host });
+  if (idle.length > MAX_IDLE) await idle.shift().host.close();
 }
 
 /**
- * A booted host for one test, with no live session and a newly mounted plugin. It takes the options of
+ * A booted host for one test, with no live session, an empty project folder and a newly mounted plugin. It takes the options of
  * `Host.prepare`, and is lent again unless it `isAltered`.
  */
 export async function borrowHost(test, options) {
