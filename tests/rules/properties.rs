@@ -1,5 +1,7 @@
 //! Seeded, so that a failure can be repeated. The fake host fails a test on any contained panic.
 
+use std::process::Command;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -117,8 +119,19 @@ fn distinct_work_is_never_refused() {
     }
 }
 
+/// Regular expressions share their caches between threads, and make more when two meet. That would count as growth,
+/// so the measuring is done in a process where no other test runs.
 #[test]
 fn state_stays_bounded() {
+    let mut alone = Command::new(std::env::current_exe().unwrap());
+    let output = alone.args(["--ignored", "--exact", "properties::measure_state"]).output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains("ok. 1 passed"), "{printed}");
+}
+
+#[test]
+#[ignore = "state_stays_bounded runs it"]
+fn measure_state() {
     let (rng, mut host) = (&mut Rng::with_seed(9), Fake::new(json!({})));
     let mut held_after = |calls: std::ops::Range<u32>| {
         for n in calls {
