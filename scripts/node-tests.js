@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 
 import { environment, node, root } from './workbench.js';
 
-export const LANES = Number(process.env.WAIT_GUARD_LANES ?? Math.min(2 * availableParallelism(), 12));
+export const LANES = Number(process.env.WAIT_GUARD_LANES ?? Math.min(2 * availableParallelism() + 1, 12));
 const HUNG_AFTER_MS = 1_500_000;
 const IN_ONE_PROCESS = ['--test', '--experimental-test-isolation=none'];
 

@@ -53,7 +53,7 @@ const adapter = () => filesIn('adapter', 'release').map((file) => ({ files: [fil
 /** The files of one batch lend their booted hosts to each other, so there are only as many batches as fill the lanes. */
 function host() {
   const runsAll = (/** @type {string} */ name) => names.length > 0 || !MIDDLE_HOSTS.includes(name);
-  const count = Math.ceil(LANES / Math.max(hosts.filter(runsAll).length, 1));
+  const count = Math.floor(LANES / (hosts.filter(runsAll).length || 1)) || 1;
   return hosts.flatMap((name) => {
     const files = filesIn('host').filter((file) => runsAll(name) || file.endsWith(SHORT_SET));
     const sharing = files.filter((file) => slowness(file) === 0);

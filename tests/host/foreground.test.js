@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { background, bash, call, program, say, times, together } from './support/model.js';
@@ -101,6 +102,8 @@ describe('when the person writes', { concurrency: true }, () => {
     const movable = await calling(await host().begin([bash(job.command)]));
     for (const session of [...sessions, movable]) await session.steer('status?');
     await movable.ended();
+    // Observe mode records a move only for a command that goes on for a second after the move was due.
+    await sleep(1100);
     job.open();
     for (const session of sessions) assert.match((await session.ended()).results.at(-1).text, /^opened\s*$/);
     assert.match((await observed.command('/wait-guard')).text, /would have .*you wrote while it ran/);
