@@ -126,7 +126,8 @@ pub(super) fn turn_title(BadTurn { name, cwd, turn, .. }: &BadTurn, words: Words
 pub(super) fn turn(turn: &Turn, words: Words) -> Vec<String> {
     let Figures { net_requests: net, freed_ms, guard_did, .. } = turn.figures;
     let mut lines = Vec::from_iter(turn.was_guarded.then(|| deeds(&guard_did, words)));
-    lines.extend(turn.decisions.iter().map(|(first, times)| decision(first, *times, words)));
+    let finding = if turn.was_guarded { "turn.wouldHaveInReplay" } else { "turn.wouldHave" };
+    lines.extend(turn.decisions.iter().map(|(first, times)| decision(finding, first, *times, words)));
     let sentence = if net < 0 { "turn.saves" } else { "turn.costs" };
     let requests = (net != 0).then(|| words.say(sentence, &[("change", &words.count(net.unsigned_abs(), "request"))]));
     let time = (freed_ms > 0).then(|| words.say("turn.frees", &[("time", &words.duration(freed_ms))]));
@@ -156,13 +157,13 @@ pub(super) fn unread(digest: &Digest, words: Words) -> Vec<(&'static str, Vec<St
     filled.map(|(title, files)| (words.text(title), files.iter().map(line).collect())).collect()
 }
 
-fn decision(first: &Decision, times: u64, words: Words) -> String {
+fn decision(finding: &str, first: &Decision, times: u64, words: Words) -> String {
     let more = if times > 1 { words.say("turn.more", &[("n", &number(times - 1))]) } else { String::new() };
     let (measure, subject) = (json_name(first.measure), first.subject());
     let sentence = if measure == "hold" && subject.is_empty() { "holdForNothing" } else { &measure };
     let done = words.say(&format!("done.{sentence}"), &[("subject", &subject)]);
     let reason = first.reason.words.say(words.locale, &[]);
-    words.say("turn.wouldHave", &[("done", &done), ("reason", &reason), ("more", &more)])
+    words.say(finding, &[("done", &done), ("reason", &reason), ("more", &more)])
 }
 
 fn json_name(variant: impl Serialize) -> String {
