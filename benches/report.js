@@ -11,7 +11,7 @@ export const median = (samples) => samples.toSorted((a, b) => a - b)[samples.len
  */
 export function report(what, value, unit, target) {
   const verdict = target === undefined ? '' : `target ${target} ${unit}${value > target ? ': MISSED' : ''}`;
-  const figure = Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(unit === 'x' ? 4 : 2);
+  const figure = Math.round(Math.abs(value)) >= 100 ? value.toFixed(0) : value.toPrecision(unit === 'x' ? 4 : 2);
   console.log(`  ${what.padEnd(58)}${figure.padStart(8)} ${unit.padEnd(4)}${verdict}`);
 }
 
