@@ -4,7 +4,6 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { after, before } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 import { hostName, isHost02, tools } from '../../../scripts/workbench.js';
@@ -19,9 +18,6 @@ const REPAIR = {
   env: { NODE_OPTIONS: `--require ${JSON.stringify(fileURLToPath(new URL('directory-picker.cjs', import.meta.url)))}` },
 };
 
-/** A message leaves the page at once, so one that has not by now is taken to be lost. */
-const UNSENT_AFTER_MS = 15_000;
-
 function launch() {
   const folders = process.env.PATH.split(delimiter);
   const executablePath = process.env.CHROMIUM ?? folders.map((folder) => join(folder, 'chromium')).find(existsSync);
@@ -33,7 +29,11 @@ function launch() {
 }
 
 class WebClient {
+  /** The page's latest request for a new session. */
+  #creation;
+
   constructor(host, page) {
+    page.on('request', (request) => /session[./]create$/.test(request.url()) && (this.#creation = request));
     this.host = host;
     this.page = page;
     this.strip = page.getByRole('region', { name: /^(Wait guard|等待守卫)$/ });
@@ -48,6 +48,14 @@ class WebClient {
     await host.evaluate(async (ctx, folder) => void (await ctx.get('workspaceRegistry').create(folder)), host.cwd);
     await host.until(() => host.stdout.includes('http://'));
     await page.goto(/http:\S+/.exec(host.stdout)[0]);
+    await this.#stripAsksAbout('');
+  }
+
+  /** The strip asks about the session that the page has open, and so shows when it has been opened. */
+  #stripAsksAbout(id) {
+    return this.page.waitForRequest(
+      (asked) => asked.url().endsWith('wait-guard/view') && asked.postData().includes(id),
+    );
   }
 
   /** Types a message or a command into the open session, and sends it. */
@@ -73,9 +81,14 @@ class WebClient {
     return this.sees(text, this.strip);
   }
 
+  /** Until the host has made the session, the page may show an older empty one, which would get what is typed. */
   async newSession() {
+    this.#creation = undefined;
     await this.page.getByRole('button', { name: 'New session' }).last().click();
     await this.sees('Into the Unknown');
+    // The client of rc.8 makes no session if it has an empty one.
+    const answer = await (await this.#creation?.response())?.json();
+    if (answer) await this.#stripAsksAbout(answer.result.value.sessionId);
   }
 
   /** Opens a new session and types its first prompt. Gives the session as the host sees it. */
@@ -86,10 +99,7 @@ class WebClient {
 
   async prompt(steps) {
     const script = this.host.script(steps);
-    // The client replaces its message box while a new session opens, and what was typed by then is lost.
-    const sent = this.page.waitForRequest((request) => !!request.postData()?.includes(script.prompt));
-    do await this.type(script.prompt);
-    while (!(await Promise.race([sent, sleep(UNSENT_AFTER_MS, false, { ref: false })])));
+    await this.type(script.prompt);
     const find = () => this.host.sessions.find(({ messages }) => messages.some(({ text }) => text === script.prompt));
     await this.host.until(find);
     return Object.assign(find(), { script });
