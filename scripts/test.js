@@ -43,11 +43,6 @@ function filesIn(...folders) {
   return files.map((file) => join('tests', file));
 }
 
-function rust() {
-  run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
-  return [];
-}
-
 const adapter = () => filesIn('adapter', 'release').map((file) => ({ files: [file] }));
 
 /** The files of one batch lend their booted hosts to each other, so there are only as many batches as fill the lanes. */
@@ -72,7 +67,8 @@ function host() {
 const weight = ({ files }) => files.length + slowness(files[0]);
 
 /** @type {Record<string, (() => import('./node-tests.js').Batch[])[]>} */
-const SUITES = { rust: [rust], adapter: [adapter], quick: [rust, adapter], host: [host], all: [rust, host, adapter] };
+const SUITES = { rust: [], adapter: [adapter], quick: [adapter], host: [host], all: [host, adapter] };
+const SUITES_WITH_RUST = ['rust', 'quick', 'all'];
 
 if (!Object.hasOwn(SUITES, suite))
   refuse(`No suite is called "${suite}". There are: ${Object.keys(SUITES).join(', ')}.`);
@@ -80,6 +76,7 @@ for (const name of hosts)
   if (!HOSTS.includes(name)) refuse(`No host is called "${name}". There are: ${HOSTS.join(', ')}.`);
 
 const batches = SUITES[suite].flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
+// These steps use one core, so they come first, when the linters of `.ci/run` leave one free.
 if (batches.length > 0) {
   installTools();
   buildAddon();
@@ -88,5 +85,7 @@ if (batches.length > 0) {
     for (const name of hosts)
       run(node, [join('scripts', 'prepare-host.js'), '--plugin'], { env: { WAIT_GUARD_HOST: name } });
   }
-  await runNodeTests(batches, values.name);
 }
+if (SUITES_WITH_RUST.includes(suite))
+  run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
+if (batches.length > 0) await runNodeTests(batches, values.name);

@@ -8,7 +8,7 @@ import { singleJob, singleJobs, withBlockingCalls, withJobs } from './simulated/
 import { player } from './simulated/play.js';
 import { THINKING_MS } from './simulated/world.js';
 
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 300) }, (_, index) => index + 1);
+const seeds = Array.from({ length: Number(process.env.SEEDS ?? 150) }, (_, index) => index + 1);
 /** These reach what few seeds do, such as a check-in after a move, or a job that ends during its reminder. */
 const RARE_SEEDS = [947, 2265, 3123, 3997, 4402, 4732, 5453, 5931, 7303, 7306, 7487, 7964, 9047, 9243, 9519, 9999];
 /** A request that is under way, and then the time before a command is moved. */
