@@ -235,12 +235,15 @@ export class Host {
     return [...this.#sessions.values()];
   }
 
-  /** A shell command that runs until the test lets it end, so that no test depends on timing. */
+  /**
+   * A shell command that runs until the test lets it end, so that no test depends on timing. Each of its pauses starts a
+   * process, and many run at once, so shorter pauses would slow all the tests down.
+   */
   latch() {
     const name = `latch-${++this.#gates}`;
     const path = join(this.cwd, name);
     return {
-      command: `until [ -e ${name} ] || [ ! -d "$PWD" ]; do sleep 0.1; done; echo opened`,
+      command: `until [ -e ${name} ] || [ ! -d "$PWD" ]; do sleep 0.25; done; echo opened`,
       open: () => writeFileSync(path, ''),
     };
   }
