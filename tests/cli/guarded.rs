@@ -55,7 +55,8 @@ fn a_wait_that_ran_is_not_said_to_have_been_refused() {
     let mut log = guarded();
     log.background("bash-1").wait("bash-1", 88_000).say().end();
     let report = report(&log);
-    for part in ["(1 min 28 s, would be refused)", "left no refusal", "settings, it would have refused `job_output"] {
+    let finding = "With this replay's settings, it would have refused `job_output bash-1`";
+    for part in ["(1 min 28 s, would be refused)", "left no refusal", finding] {
         assert!(report.contains(part), "no {part} in {report}");
     }
     assert!(!report.contains("was refused"), "{report}");
