@@ -66,26 +66,31 @@ function host() {
  */
 const weight = ({ files }) => files.length + slowness(files[0]);
 
-/** @type {Record<string, (() => import('./node-tests.js').Batch[])[]>} */
-const SUITES = { rust: [], adapter: [adapter], quick: [adapter], host: [host], all: [host, adapter] };
-const SUITES_WITH_RUST = ['rust', 'quick', 'all'];
+/** @type {Record<string, {hasRust: boolean, parts: (() => import('./node-tests.js').Batch[])[]}>} */
+const SUITES = {
+  rust: { hasRust: true, parts: [] },
+  adapter: { hasRust: false, parts: [adapter] },
+  quick: { hasRust: true, parts: [adapter] },
+  host: { hasRust: false, parts: [host] },
+  all: { hasRust: true, parts: [host, adapter] },
+};
 
 if (!Object.hasOwn(SUITES, suite))
   refuse(`No suite is called "${suite}". There are: ${Object.keys(SUITES).join(', ')}.`);
 for (const name of hosts)
   if (!HOSTS.includes(name)) refuse(`No host is called "${name}". There are: ${HOSTS.join(', ')}.`);
 
-const batches = SUITES[suite].flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
+const { hasRust, parts } = SUITES[suite];
+const batches = parts.flatMap((part) => part()).sort((one, other) => weight(other) - weight(one));
 // These steps use one core, so they come first, when the linters of `.ci/run` leave one free.
 if (batches.length > 0) {
   installTools();
   buildAddon();
   if (batches.some(({ files }) => files[0].endsWith('install.test.js'))) packPlugin();
-  if (SUITES[suite].includes(host)) {
+  if (parts.includes(host)) {
     for (const name of hosts)
       run(node, [join('scripts', 'prepare-host.js'), '--plugin'], { env: { WAIT_GUARD_HOST: name } });
   }
 }
-if (SUITES_WITH_RUST.includes(suite))
-  run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
+if (hasRust) run('cargo', ['test', '--locked', '--', ...names, ...(values.name ? [values.name] : [])]);
 if (batches.length > 0) await runNodeTests(batches, values.name);
