@@ -24,7 +24,11 @@ program?: string | null,
 /**
  * Equal for the calls of one model request.
  */
-step?: number | null, };
+step?: number | null,
+/**
+ * The model made other calls in the same request, before or after this one.
+ */
+hasSiblings?: boolean | null, };
 
 export type CallResult = {
 /**

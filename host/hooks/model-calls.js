@@ -2,7 +2,7 @@
 
 import { ownEvents } from '../compat/session-log.js';
 
-/** @import { Agent, Exec, Session, SessionEvent } from '../types.js' */
+/** @import { Agent, Block, Exec, Session, SessionEvent } from '../types.js' */
 
 /** More than one step logs between a call's announcement and its hook. */
 const LOOK_BACK_EVENTS = 256;
@@ -14,13 +14,32 @@ function stepOf({ turn, step }) {
   return Number.isSafeInteger(unique) ? unique : null;
 }
 
+/** @param {SessionEvent['data']} reply the data of an `assistant/message` */
+const hasSeveralCalls = ({ message }) =>
+  message.content.filter((/** @type {Block} */ { type }) => type === 'tool-call').length > 1;
+
 export class ModelCalls {
   #announced;
+  #hasSeveralCalls;
   #hostMarksThem = false;
 
-  /** @param {WeakMap<Session, Map<string, number | null>>} announced an empty table, for each call's step */
-  constructor(announced) {
-    this.#announced = announced;
+  /** @param {import('./agents.js').Agents} agents */
+  constructor(agents) {
+    /** @type {WeakMap<Session, Map<string, number | null>>} The step of each call that the log has announced. */
+    this.#announced = agents.table();
+    /** @type {WeakMap<Session, boolean>} Whether the model's latest reply made more than one call. */
+    this.#hasSeveralCalls = agents.table();
+  }
+
+  /**
+   * Whether the call that is running shares its request with others. The host logs a reply before it runs its calls.
+   * @param {Agent} agent
+   */
+  hasSiblings({ session }) {
+    if (this.#hasSeveralCalls.has(session)) return this.#hasSeveralCalls.get(session);
+    // The plugin was loaded after the reply had been logged.
+    const reply = ownEvents(session)?.findLast(({ type }) => type === 'assistant/message');
+    return reply && hasSeveralCalls(reply.data);
   }
 
   /**
@@ -32,6 +51,8 @@ export class ModelCalls {
       let calls = this.#announced.get(session);
       if (!calls) this.#announced.set(session, (calls = new Map()));
       calls.set(data.callId, stepOf(data));
+    } else if (type === 'assistant/message') {
+      this.#hasSeveralCalls.set(session, hasSeveralCalls(data));
     } else if (type === 'step/end' || type === 'turn/end') {
       this.#announced.get(session)?.clear();
     }

@@ -52,7 +52,7 @@ export class ToolHooks {
   constructor(mount) {
     this.#mount = mount;
     this.#programs = mount.agents.table();
-    this.modelCalls = new ModelCalls(mount.agents.table());
+    this.modelCalls = new ModelCalls(mount.agents);
   }
 
   listen() {
@@ -94,7 +94,9 @@ export class ToolHooks {
     const id = String(++this.#count);
     const given = boundedArguments(exec.arguments, mount.setup.maxArgumentChars);
     mount.unseenJob = undefined;
-    const orders = mount.send(agent.id, { call: { id, tool, arguments: given, program: program?.id, step } });
+    const hasSiblings = this.modelCalls.hasSiblings(agent);
+    const made = { id, tool, arguments: given, program: program?.id, step, hasSiblings };
+    const orders = mount.send(agent.id, { call: made });
     /** @type {Call} */
     const call = {
       id,

@@ -15,6 +15,8 @@ pub(crate) struct OpenCall {
     pub program: Option<String>,
     /// Equal for the calls of one model request, nested ones included.
     pub step: u64,
+    /// Its request, or that of its program, has other calls. They may depend on it, or be what it waits for.
+    pub has_siblings: bool,
     pub started_at: u64,
     pub call: ToolCall,
     /// The job that it waits on or reads, as the host saw it before the call.

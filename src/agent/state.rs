@@ -57,6 +57,8 @@ impl AgentState {
             program.made_calls = true;
             program.step
         });
+        let program = self.calls.program(made.program.as_deref());
+        let has_siblings = program.map_or(made.has_siblings == Some(true), |program| program.has_siblings);
         let job = match &call.kind {
             Kind::JobWait { job, .. } | Kind::JobRead { job } => around.facts.job(around.agent, job),
             _ => None,
@@ -68,6 +70,7 @@ impl AgentState {
             id: made.id,
             program: made.program.filter(|_| program_step.is_some()),
             step: program_step.or(made.step).unwrap_or(self.calls_made),
+            has_siblings,
             started_at: around.now,
             pace: self.paces.of(&call),
             is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),

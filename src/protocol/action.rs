@@ -179,7 +179,8 @@ macro_rules! abilities {
         }
 
         impl Ability {
-            pub(crate) const ALL: &[Self] = &[$(Self::$ability),+];
+            /// Every ability of this release.
+            pub const ALL: &[Self] = &[$(Self::$ability),+];
         }
 
         impl Action {

@@ -168,6 +168,8 @@ pub struct Call {
     pub program: Option<String>,
     /// Equal for the calls of one model request.
     pub step: Option<u64>,
+    /// The model made other calls in the same request, before or after this one.
+    pub has_siblings: Option<bool>,
 }
 
 impl Call {

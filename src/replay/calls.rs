@@ -121,7 +121,8 @@ impl Calls {
         // As in the adapter, a nested call is judged only where its program is.
         if call.root.is_none() || program.is_some() {
             let step = logged.turn.zip(logged.step).map(|(turn, step)| turn.wrapping_mul(STEPS_PER_TURN) ^ step);
-            call.unjudged = Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step });
+            call.unjudged =
+                Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step, has_siblings: None });
         }
         forecast.tally.add(Figures { tool_calls: call.root.is_none().into(), ..Figures::default() });
         if !needs_result {

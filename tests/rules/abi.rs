@@ -44,14 +44,14 @@ fn another_layout_is_refused_at_load() {
 
 #[test]
 fn config_problems_are_warnings_except_a_bad_cap() {
-    assert_eq!(Fake::new(json!({"probeLimt": 3, "pollMs": 1})).hooks.warnings.len(), 2);
+    assert_eq!(Fake::basic(json!({"probeLimt": 3, "pollMs": 1})).hooks.warnings.len(), 2);
     let failure = abi::root_module().apply(&mut Hooks::default(), r#"{"maxConsecutiveWakes": 1.5}"#).unwrap_err();
     assert!(failure.to_string().contains("maxConsecutiveWakes must be a whole number"));
 }
 
 #[test]
 fn an_unreadable_event_is_reported_once() {
-    let host = Fake::new(json!({}));
+    let host = Fake::basic(json!({}));
     let send = || host.hooks.by_event["tools/pre-execute"].call(ROOT, "{\"id\": 7}", &host.world);
     assert!(send().contains(r#"an unreadable \"call\" event"#));
     assert_eq!(send(), "[]");

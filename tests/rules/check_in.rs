@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, program, wait};
 
 pub fn able(config: Value) -> Fake {
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["alarm", "followUp", "inject", "pauseGoal", "keep", "a later one"]}}));
     host.start_job("bash-1");
     host

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, bash};
 
 fn able(config: Value, kind: &str) -> Fake {
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.world.session = json!({"kind": kind});
     host.tell(ROOT, json!({"host": {"can": ["intercept", "report"]}}));
     host
@@ -143,7 +143,7 @@ fn a_job_is_abandoned_only_if_it_runs_at_the_last_idle_whichever_rules_are_on() 
 
 #[test]
 fn an_exit_code_that_a_shell_would_wrap_is_named_as_a_problem() {
-    let host = Fake::new(json!({"headlessExitCode": 256}));
+    let host = Fake::basic(json!({"headlessExitCode": 256}));
     assert!(host.hooks.warnings[0].contains("from 0 to 255"));
 }
 

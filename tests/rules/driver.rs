@@ -21,7 +21,7 @@ impl Host for OnTokioTime {
 }
 
 fn with_child(config: Value, parent: Option<&str>) -> Driver<OnTokioTime> {
-    let Fake { mut hooks, world, .. } = Fake::new(config);
+    let Fake { mut hooks, world, .. } = Fake::basic(config);
     let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
     driver.send("child", &json!({"childStarted": {"parent": parent}}));
     driver

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, job_read, tool};
 
 fn with_job(kind: &str) -> Fake {
-    let mut host = Fake::new(json!({"runReport": "json"}));
+    let mut host = Fake::basic(json!({"runReport": "json"}));
     host.world.session = json!({"kind": kind});
     host.tell("", json!({"host": {"can": ["intercept", "screen", "report", "inject", "keep"]}}));
     host.play(&start("bash-1"));

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, tool};
 
 fn able(config: Value) -> Fake {
-    let host = Fake::new(config);
+    let host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["alarm", "move", "followUp", "kill", "inject", "keep"]}}));
     host
 }
@@ -147,7 +147,8 @@ fn a_second_copy_is_named_once_and_only_in_the_same_folder_while_the_first_runs(
 
 #[test]
 fn nothing_moves_when_it_is_off_or_observing_or_on_a_host_that_cannot() {
-    for mut host in [able(json!({"foregroundToJob": false})), able(json!({"mode": "observe"})), Fake::new(json!({}))] {
+    for mut host in [able(json!({"foregroundToJob": false})), able(json!({"mode": "observe"})), Fake::basic(json!({}))]
+    {
         assert!(!make(&host).has("movable"));
         host.pass(5000);
         assert!(host.insert(json!({"source": "user"}), false).0.is_empty());

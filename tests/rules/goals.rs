@@ -53,7 +53,7 @@ fn a_goal_that_is_left_waiting_for_another_job_is_owed_a_check_in_for_that_one()
 #[test]
 fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
     for (source, expected) in [("goal", "R"), ("schedule", ".")] {
-        let mut host = Fake::new(json!({}));
+        let mut host = Fake::basic(json!({}));
         host.play_all(vec![bash("tail a.log", "same"); 3]);
         idle(&host, "completed");
         host.tell(ROOT, json!({"delivered": {"source": source}}));

@@ -6,7 +6,7 @@ const NOTICE: &str =
     "background job bash-1 (bash: make) finished [status: completed]. Read its output with job_output.";
 
 fn able(config: Value) -> Fake {
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["read", "alarm", "followUp"]}}));
     host.tell(ROOT, json!({"seen": {}}));
     host.start_job("bash-1");

@@ -5,7 +5,7 @@ use crate::fake_host::{Actions, Fake, ROOT, bash};
 const POLL: &str = "sleep 30; gh pr checks 7";
 
 fn able(config: Value) -> Fake {
-    let host = Fake::new(config);
+    let host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["repeat"]}}));
     host
 }

@@ -6,7 +6,7 @@ use crate::check_in::{alarm_ms, idle, ring};
 use crate::fake_host::{Actions, Fake, ROOT, bash, wait};
 
 fn publishing(config: Value) -> Fake {
-    let host = Fake::new(config);
+    let host = Fake::basic(config);
     host.tell(ROOT, json!({"host": {"can": ["publish", "alarm", "followUp", "pauseGoal", "keep"]}}));
     host.tell(ROOT, json!({"seen": {}}));
     host

@@ -6,12 +6,12 @@ use crate::fake_host::{Fake, ROOT, bash, program, tool};
 
 #[track_caller]
 fn check(calls: impl IntoIterator<Item = Value>, expected: &str) {
-    assert_eq!(Fake::new(json!({})).play_all(calls), expected);
+    assert_eq!(Fake::basic(json!({})).play_all(calls), expected);
 }
 
 /// The number of the first call that is refused.
 fn refused_at(calls: impl IntoIterator<Item = Value>) -> Option<usize> {
-    Fake::new(json!({})).play_all(calls).find('R').map(|at| at + 1)
+    Fake::basic(json!({})).play_all(calls).find('R').map(|at| at + 1)
 }
 
 fn rounds(count: usize, round: &[Value]) -> Vec<Value> {
@@ -55,7 +55,7 @@ fn each_limit_is_a_setting_with_a_hint_one_step_earlier() {
     check(vec![bad_edit(); 8], "....hRRE");
     check(vec![status(); 9], "......hRE");
     check(rounds(6, &cycle), ".......hRREE");
-    let host = || Fake::new(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
+    let host = || Fake::basic(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
     assert_eq!(host().play_all(vec![bad_edit(); 3]), ".hR");
     assert_eq!(host().play_all(vec![status(); 4]), "..hR");
     assert_eq!(host().play_all(rounds(3, &cycle)), "...hRR");
@@ -71,7 +71,7 @@ fn a_read_of_a_job_that_the_host_rejects_is_a_failure() {
 #[test]
 fn a_refusal_names_what_repeated_and_a_failure_is_not_told_to_wait() {
     let refusal = |calls: Vec<Value>| {
-        let mut host = Fake::new(json!({}));
+        let mut host = Fake::basic(json!({}));
         host.start_job("bash-1");
         calls.iter().map(|call| host.play(call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
     };
@@ -132,7 +132,7 @@ fn what_does_not_matter_is_no_part_of_a_call() {
 fn a_call_that_cannot_be_identified_or_is_exempt_is_new() {
     assert_eq!(refused_at(vec![tool("edit", Value::Null, "Error: no"); 12]), None);
     assert_eq!(refused_at(vec![tool("ask_user_question", json!({"question": "Ready?"}), "Not yet"); 12]), None);
-    assert!(!Fake::new(json!({"exemptCommands": ["shipit"]})).play_all(vec![status(); 12]).contains('R'));
+    assert!(!Fake::basic(json!({"exemptCommands": ["shipit"]})).play_all(vec![status(); 12]).contains('R'));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn rewriting_the_plan_is_progress_only_when_an_item_is_finished() {
 fn silence_clears_the_counts_and_a_sleep_is_no_silence() {
     let slow_look = bash("sleep 180; tail a.log", "compiling");
     for call in [with(slow_look.clone(), "takesMs", 180_000), with(slow_look, "gapMs", 183_000)] {
-        assert_eq!(Fake::new(json!({"pacedPollMs": 600_000})).play_all(vec![call; 4]), "..hR");
+        assert_eq!(Fake::basic(json!({"pacedPollMs": 600_000})).play_all(vec![call; 4]), "..hR");
     }
     assert_eq!(refused_at(vec![with(status(), "gapMs", 121_000); 12]), None);
 }
@@ -275,7 +275,7 @@ fn it_works_inside_programs() {
 
 #[test]
 fn agents_share_no_counts() {
-    let host = Fake::new(json!({}));
+    let host = Fake::basic(json!({}));
     for (n, agent) in ["a", "b", ROOT].into_iter().cycle().take(18).enumerate() {
         let call = json!({"id": n.to_string(), "tool": "edit", "arguments": bad_edit()["args"]});
         assert_eq!(host.fire("tools/pre-execute", agent, &call).has("refuse"), n >= 15);
@@ -288,7 +288,7 @@ fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
     for (call, limit) in [(bash("cat big.txt", "text"), 4), (bad_edit(), 6), (status(), 8)] {
         // The fake host numbers its calls from 1.
         let refused_at = |compacted: fn(u32) -> u32| {
-            let mut host = Fake::new(json!({}));
+            let mut host = Fake::basic(json!({}));
             (1..40).find(|n| {
                 let is_refused = host.play(&call).has("refuse");
                 host.tell(ROOT, json!({"compacted": {"calls": [compacted(*n).to_string()]}}));
@@ -314,9 +314,9 @@ fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
     assert_eq!(refused_at(second_wait.clone().chain(at_work).chain(second_wait)), None);
     let unhurried = [poll(30, "gh pr checks 7")[..9].to_vec(), vec![bash("gh pr checks 7", "pending"); 9]].concat();
     assert_eq!(refused_at(unhurried), Some(12));
-    assert!(Fake::new(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));
+    assert!(Fake::basic(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));
 
-    let mut host = Fake::new(json!({}));
+    let mut host = Fake::basic(json!({}));
     host.start_job("bash-1")["label"] = "make > build.log".into();
     assert!(host.play_all(poll(15, "tail build.log")).starts_with("..hR"));
 }
@@ -324,7 +324,7 @@ fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
 #[test]
 fn a_relaunch_is_counted_across_its_own_notices() {
     let refused_round = |launch: fn(u32) -> Value, source: &str, output: fn(u32) -> Option<String>| {
-        let mut host = Fake::new(json!({}));
+        let mut host = Fake::basic(json!({}));
         host.tell("", json!({"host": {"can": ["read"]}}));
         (1..=20).find(|n| {
             let is_refused = host.play(&launch(*n)).has("refuse");
@@ -372,7 +372,7 @@ fn a_numbered_or_acknowledged_success_has_three_times_the_limit() {
 #[test]
 fn advice_fits_the_call() {
     let refusal = |call: Value| {
-        let mut host = Fake::new(json!({}));
+        let mut host = Fake::basic(json!({}));
         host.world.session = json!({"kind": "headless"});
         (0..9).map(|_| host.play(&call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
     };

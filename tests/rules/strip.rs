@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Fake, ROOT, bash, program};
 
 fn with_strip(config: Value) -> Fake {
-    let host = Fake::new(config);
+    let host = Fake::basic(config);
     host.tell(ROOT, json!({"host": {"can": ["strip", "keep", "pauseGoal"]}}));
     host.tell(ROOT, json!({"seen": {}}));
     host
@@ -48,7 +48,7 @@ fn there_is_nothing_to_say_only_in_mode_on() {
 
 #[test]
 fn a_host_that_has_no_strip_and_an_unknown_agent_get_none() {
-    let host = Fake::new(json!({}));
+    let host = Fake::basic(json!({}));
     host.tell(ROOT, json!({"seen": {}}));
     assert!(host.tell(ROOT, json!({"glance": {}})).0.is_empty());
     assert!(with_strip(json!({})).tell("stranger", json!({"glance": {}})).0.is_empty());

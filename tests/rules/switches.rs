@@ -47,7 +47,7 @@ fn session(seed: u64) -> Vec<Value> {
 fn actions(off: Option<&str>, calls: &[Value]) -> Vec<(usize, Value)> {
     let mut config = json!({"youngMs": 9_000_000});
     off.inspect(|key| config[key] = false.into());
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["move", "alarm", "followUp"]}}));
     // The waits are on the first job, and the breaker's advice is about the second.
     host.start_job("bash-1");

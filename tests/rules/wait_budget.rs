@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Fake, ROOT, bash, program, tool, wait};
 
 fn with_job(config: Value) -> Fake {
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.start_job("bash-1");
     host
 }
@@ -55,7 +55,7 @@ fn parallel_waits_share_the_budget() {
 #[test]
 fn a_job_that_will_send_no_notice_is_not_budgeted() {
     for (key, value) in [("status", json!("completed")), ("status", json!("stopping")), ("silent", json!(true))] {
-        let mut host = Fake::new(json!({}));
+        let mut host = Fake::basic(json!({}));
         host.start_job("bash-1")[key] = value;
         host.pass(999_000);
         assert!(!host.play(&wait(Some(115_000), 0)).has("refuse"), "{key}");
@@ -138,7 +138,7 @@ fn malformed_calls_and_unknown_jobs_pass() {
 #[test]
 fn a_long_sleep_is_a_wait_only_beside_a_job_and_unless_a_server_asked() {
     let long = bash("sleep 60; tail a.log", "ok");
-    assert_eq!(Fake::new(json!({})).play_all([long.clone()]), ".");
+    assert_eq!(Fake::basic(json!({})).play_all([long.clone()]), ".");
     let limited = bash("curl -si https://example.test/a", "HTTP/2 429\nRetry-After: 60");
     let timer = program("await new Promise((r) => setTimeout(r, 60000))", &[], "");
     let short = bash("sleep 5; curl -s localhost:3000", "up");
@@ -165,7 +165,7 @@ fn a_program_that_sleeps_and_then_only_looks_is_a_wait_too() {
     ] {
         let call = program(&code, &[], "");
         assert_eq!(with_job(json!({})).play(&call).text("refuse").contains("a sleep of over"), is_refused, "{code}");
-        assert!(!Fake::new(json!({})).play(&call).has("refuse"), "{code}");
+        assert!(!Fake::basic(json!({})).play(&call).has("refuse"), "{code}");
     }
 }
 

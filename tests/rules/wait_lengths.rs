@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, program, tool, wait};
 
 fn with_job(config: Value, kind: &str) -> Fake {
-    let mut host = Fake::new(config);
+    let mut host = Fake::basic(config);
     host.tell("", json!({"host": {"can": ["alarm", "followUp", "sleep", "abortableWait", "terminalWait"]}}));
     host.world.session = json!({"kind": kind});
     host.start_job("bash-1");
@@ -255,7 +255,7 @@ fn the_person_ends_a_wait_on_a_teammate_or_a_terminal() {
 #[test]
 fn status_reads_are_probes_and_typing_is_not() {
     let refused_at = |name: &str, args: Value| {
-        Fake::new(json!({})).play_all(vec![tool(name, args, "{\"unchanged\": true}"); 5]).find('R')
+        Fake::basic(json!({})).play_all(vec![tool(name, args, "{\"unchanged\": true}"); 5]).find('R')
     };
     for (name, args) in [
         ("get_goal", json!({})),

@@ -10,7 +10,7 @@ const DEFAULT_BY: u64 = 6;
 
 /// One letter for each call, as in [`crate::fake_host::Actions::letter`], and `u` for the person's message.
 pub fn play(case: &Value) -> String {
-    let mut host = Fake::new(json!({}));
+    let mut host = Fake::basic(json!({}));
     host.tell("", json!({"host": {"can": adapter_abilities()}}));
     if case["kind"].is_string() {
         host.world.session = json!({"kind": case["kind"]});

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use abi_stable::std_types::{RStr, RString};
 use dsh_wait_guard::abi::{self, Context, Hook, Host, WaitGuardRef};
+use dsh_wait_guard::protocol::Ability;
 use serde_json::{Value, json};
 
 pub const ROOT: &str = "root";
@@ -34,6 +35,8 @@ pub struct World {
     pub children: HashMap<String, &'static str>,
     pub program_limits: Value,
     pub has_goal: bool,
+    /// The calls from now on share their requests with others.
+    pub has_siblings: bool,
     pub can_move: Option<bool>,
     pub answer: Option<&'static str>,
     pub missing: Vec<&'static str>,
@@ -105,7 +108,16 @@ pub struct Fake {
 }
 
 impl Fake {
+    /// A host with every ability, as the one that ships is.
+    #[allow(dead_code)]
     pub fn new(config: Value) -> Self {
+        let host = Self::basic(config);
+        host.tell(ROOT, json!({"host": {"can": Ability::ALL}}));
+        host
+    }
+
+    /// A host that has declared no ability.
+    pub fn basic(config: Value) -> Self {
         Self::with(abi::root_module(), config)
     }
 
@@ -148,7 +160,8 @@ impl Fake {
     ) -> (String, Actions) {
         self.ids += 1;
         let id = self.ids.to_string();
-        let call = json!({"id": id, "tool": tool, "arguments": arguments, "program": program, "step": step});
+        let mut call = json!({"id": id, "tool": tool, "arguments": arguments, "program": program, "step": step});
+        call["hasSiblings"] = self.world.has_siblings.into();
         (id, self.fire("tools/pre-execute", ROOT, &call))
     }
 
