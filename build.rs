@@ -1,5 +1,6 @@
-/// `abi_stable` stamps each type with the package's version, and 0.1 refuses to load 0.2. So the compiler
-/// is told the version in which the layout was fixed, and the real one is `WAIT_GUARD_VERSION`.
+/// `abi_stable` stamps each type with the package's version, and a host built against 0.3 would refuse a library
+/// of 0.4 although the layout is the same. So the compiler is told the version in which the layout last changed,
+/// and the real one is `WAIT_GUARD_VERSION`.
 const LAYOUT_VERSION: &str = "0.1.0";
 
 fn main() {

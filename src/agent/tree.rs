@@ -157,7 +157,6 @@ impl Tree {
             let node = self.nodes.get(id)?;
             let grace_ends = node.resting_since.saturating_add(GRACE_MS);
             match if node.gone { None } else { facts.child(id) } {
-                Some(Child::Parked) => None,
                 // The notices of its own children will wake it.
                 Some(Child::Stuck) if !self.children.contains_key(id) => {
                     Some((id, Unsettled::Stuck(node.resting_since.saturating_add(WAKING_MS))))

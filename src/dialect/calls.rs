@@ -74,11 +74,6 @@ pub(crate) struct Command {
     pub identity: u64,
 }
 
-/// False when a tool's arguments only tell one of its calls from another.
-pub(crate) fn reads_arguments(tool: &str, config: &Config) -> bool {
-    matches!(tool, "run_code" | "job_kill") || is_reader(tool) || config.probe_tools.matches(tool)
-}
-
 impl ToolCall {
     pub(crate) fn read(tool: &str, arguments: &Value, config: &Config) -> Self {
         let kind = Kind::read(tool, arguments);

@@ -9,7 +9,7 @@ pub(crate) mod results;
 mod sleeps;
 pub(crate) mod tools;
 
-pub(crate) use calls::{Command, Kind, ToolCall, reads_arguments};
+pub(crate) use calls::{Command, Kind, ToolCall};
 pub(crate) use identity::Plan;
 #[cfg(any(test, fuzzing))]
 pub(crate) use readers::call as effect;

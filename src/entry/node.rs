@@ -8,7 +8,6 @@ use napi_derive::napi;
 use super::setup::Setup;
 use super::wire::Wire;
 use crate::config::{Config, card};
-use crate::dialect;
 
 #[napi]
 pub struct Guard {
@@ -35,24 +34,6 @@ impl Guard {
     pub fn check_edit(&self, edit: String) -> napi::Result<Option<String>> {
         let edit = serde_json::from_str(&edit).map_err(|error| napi::Error::from_reason(error.to_string()))?;
         Ok(card::refusal(&edit, self.wire.borrow().config()))
-    }
-
-    /// Deprecated: only programs that were written against 0.1.0 ask this.
-    #[napi(catch_unwind)]
-    pub fn reads_arguments(&self, tool: String) -> bool {
-        dialect::reads_arguments(&tool, self.wire.borrow().config())
-    }
-
-    /// Deprecated. Its answer, `null`, says that every call must be sent at once.
-    #[napi]
-    pub fn incidental_arguments(&self, _tool: String) -> Option<Vec<String>> {
-        None
-    }
-
-    /// Deprecated. Its answer, `false`, says that every end of a turn must be sent.
-    #[napi]
-    pub fn ignores_stop(&self, _agent: String) -> bool {
-        false
     }
 
     #[napi(catch_unwind)]

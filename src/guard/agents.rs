@@ -31,7 +31,7 @@ impl Agents {
         self.shared.tree.note_idle(id, at.now);
         let is_insertion = matches!(event, Event::Inserted { .. });
         self.dispatch(id, at, out, |agent| agent.handle(event));
-        // A child that is about to be woken only looks parked.
+        // A child that is about to be woken only looks stuck.
         let is_waking = out.actions.iter().any(|action| matches!(action, Action::Wake { .. }));
         let ancestors = self.shared.tree.ancestors(id);
         if !is_waking && !ancestors.is_empty() && (!is_insertion || at.facts.child(id) == Some(Child::Stuck)) {

@@ -185,7 +185,7 @@ impl Dispatch<'_> {
             self.agent.escalation.defer_hint(&open.id, said);
         }
         let is_program = open.call.is_program();
-        self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS, if_error: false, is_program });
+        self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS, is_program });
         self.agent.state.call_runs(open);
     }
 

@@ -14,12 +14,10 @@ const SUMMARY_CHARS: usize = 120;
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Action {
     /// Send the call's result, with at most this much of its text. If it `is_program`, name it in the calls
-    /// that it makes. `if_error` is deprecated, and always false.
+    /// that it makes.
     #[non_exhaustive]
     Watch {
         max_chars: usize,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        if_error: bool,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_program: bool,
     },
@@ -93,9 +91,9 @@ pub enum Action {
     #[non_exhaustive]
     Keep { state: String },
     /// Send `Request` just before the agent's next model request. A host that can is sent this and `Refuse`
-    /// in place of `EndTurn`. `without_tools` is deprecated, and always false.
+    /// in place of `EndTurn`.
     #[non_exhaustive]
-    Intercept { agent: String, without_tools: bool },
+    Intercept { agent: String },
     /// Do not make the request, and take this text, which may be empty, as the model's reply.
     #[non_exhaustive]
     Answer { text: String },

@@ -117,8 +117,6 @@ pub enum Child {
     Running,
     /// It has none.
     Idle,
-    /// Idle with a parked message, on a host where such a child never settles.
-    Parked,
     /// Idle with a pending message. It settles once that is read, or dropped by `EndChild`.
     Stuck,
 }

@@ -25,7 +25,6 @@ fn loop_and_stop(host: &mut Fake) -> Actions {
 }
 
 fn asks_for_answer(actions: &Actions) -> bool {
-    assert!(actions.get("intercept").is_none_or(|action| action["withoutTools"] == false), "{actions:?}");
     actions.has("intercept") && actions.text("release").contains("what is left")
 }
 

@@ -34,11 +34,7 @@ fn a_grandchild_holds_after_its_parent_has_ended() {
 }
 
 #[test]
-fn a_child_that_cannot_settle_does_not_hold() {
-    let mut host = held(json!({}));
-    host.world.children.insert("child".into(), "parked");
-    assert!(host.tell("child", json!({"idle": {}})).has("release"));
-
+fn a_child_that_never_started_holds_only_briefly() {
     let mut host = Fake::basic(json!({"nudge": false}));
     host.world.children.insert("dormant".into(), "idle");
     host.tell("dormant", json!({"seen": {"parent": ROOT}}));
@@ -189,11 +185,13 @@ fn without_the_gate_no_ending_is_forced_that_would_lose_work() {
 
 #[test]
 fn advice_counts_only_on_children_that_will_report() {
-    for (state, will_report) in [("running", true), ("parked", false)] {
+    for will_report in [true, false] {
         let mut host = Fake::basic(json!({}));
         host.start_child("child", ROOT);
-        host.world.children.insert("child".into(), state);
-        let list = tool("list_agents", json!({}), state);
+        if !will_report {
+            host.end_child("child");
+        }
+        let list = tool("list_agents", json!({}), "child");
         host.play_all(vec![list.clone(); 3]);
         assert_eq!(host.play(&list).text("refuse").contains("their results will reach you"), will_report);
     }

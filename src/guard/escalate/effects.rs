@@ -83,7 +83,7 @@ impl Effects<'_> {
     }
 
     pub(super) fn intercept(&mut self) {
-        self.act(Action::Intercept { agent: self.view.agent.to_owned(), without_tools: false });
+        self.act(Action::Intercept { agent: self.view.agent.to_owned() });
     }
 
     /// Whether the turn has been given a message to go on with.

@@ -69,7 +69,7 @@ impl LateSteps {
     }
 
     fn screen_next_request(&self, view: &View) -> Option<Proposal> {
-        let intercept = || Proposal::Act(Action::Intercept { agent: view.agent.to_owned(), without_tools: false });
+        let intercept = || Proposal::Act(Action::Intercept { agent: view.agent.to_owned() });
         (self.is_extended && view.can(Ability::Screen)).then(intercept)
     }
 
