@@ -3,11 +3,9 @@
 import { apply } from '../../../host/index.js';
 import { FakeAgent } from './fake-agent.js';
 import { fakeJobs } from './fake-jobs.js';
+import { blocks, fakeTools, textOf } from './fake-tools.js';
 
 export const GENERATIONS = ['rc.8', 'early 0.2', 'late 0.2'];
-
-const text = (words) => [{ type: 'text', text: words }];
-const failure = (message) => ({ isError: true, content: text(`Error: ${message}`), error: { message } });
 
 export class FakeHost {
   listeners = new Map();
@@ -28,6 +26,7 @@ export class FakeHost {
     this.isModern = generation !== 'rc.8';
     this.isLate = generation === 'late 0.2';
     this.jobs = fakeJobs(this);
+    this.tools = fakeTools(this);
     const named = (map) => (entry) => {
       if (map.has(entry.name)) throw new Error(`"${entry.name}" is already registered`);
       map.set(entry.name, entry);
@@ -40,7 +39,7 @@ export class FakeHost {
     };
     this.services = {
       jobs: this.jobs.service,
-      tools: { get: () => ({ output: { schema: { type: 'string' } } }), execute: (call) => this.execute(call) },
+      tools: this.tools.service,
       agents: { list: () => [...this.agents.values()], get: (id) => this.agents.get(id) },
       subagents: { listDescendants: list, listChildren: list, ...(this.isModern && { resolveMaxDepth: () => 1 }) },
       commands: {
@@ -51,14 +50,8 @@ export class FakeHost {
       ...(this.isModern ? { ptcRuntime } : { codeRuntime: { config: { maxWallMs: 600_000 } } }),
     };
     this.ctx = {
-      on: (event, listener, { prepend } = {}) => {
-        const others = this.listeners.get(event) ?? [];
-        this.listeners.set(event, prepend ? [listener, ...others] : [...others, listener]);
-        const withdraw = () =>
-          this.listeners.set(
-            event,
-            this.listeners.get(event).filter((one) => one !== listener),
-          );
+      on: (event, listener, options) => {
+        const withdraw = this.plugIn(event, listener, options);
         this.#disposers.push(withdraw);
         return withdraw;
       },
@@ -67,6 +60,14 @@ export class FakeHost {
       effect: (setup) => this.#disposers.push(setup()),
       registry: { values: () => this.runtimes },
     };
+  }
+
+  /** Adds a listener that is not the guard's, and gives the function that withdraws it. */
+  plugIn(event, listener, { prepend } = {}) {
+    const others = this.listeners.get(event) ?? [];
+    this.listeners.set(event, prepend ? [listener, ...others] : [...others, listener]);
+    const isAnother = (one) => one !== listener;
+    return () => this.listeners.set(event, this.listeners.get(event).filter(isAnother));
   }
 
   load(config) {
@@ -86,8 +87,11 @@ export class FakeHost {
     for (const listener of this.listeners.get(event) ?? []) listener(...args);
   }
 
+  /** The first listener that returns a value keeps the later ones from being called. */
   async serial(event, payload) {
-    for (const listener of this.listeners.get(event) ?? []) await listener(payload);
+    for (const listener of this.listeners.get(event) ?? []) {
+      if (![undefined, null, false].includes(await listener(payload))) return;
+    }
   }
 
   waterfall(event, args, last) {
@@ -125,7 +129,7 @@ export class FakeHost {
   }
 
   message(source = { kind: 'user' }, words = 'words') {
-    return { id: this.id('message'), role: 'user', content: text(words), source };
+    return { id: this.id('message'), role: 'user', content: blocks(words), source };
   }
 
   command(agent, rawInput, signal = new AbortController().signal) {
@@ -138,7 +142,7 @@ export class FakeHost {
     return reply && (await Array.fromAsync(reply)).map((chunk) => chunk.text ?? '').join('');
   }
 
-  /** One call of the model's. `body` gives the tool's text, or throws its error. */
+  /** One call of the model's. `body` gives the tool's value, or throws its error. */
   async call(agent, name, args, { body = () => '', parent, byPlugin, step } = {}) {
     const callId = this.id('call');
     const call = {
@@ -151,29 +155,10 @@ export class FakeHost {
     };
     if (!parent && !byPlugin) {
       if (this.isLate) call.toolStep = {};
-      agent.log('tool/call', { turn: 1, step: step ?? this.#ids, callId });
+      agent.log('tool/call', { turn: agent.turns || 1, step: step ?? this.#ids, callId });
     }
-    const { content, isError } = await this.execute(call, body);
-    return { text: content.map((block) => block.text).join(''), isError, callId };
-  }
-
-  /** Takes a call through every hook. */
-  async execute(call, body = this.runTool) {
-    const exec = { ...call, arguments: Object.freeze(call.arguments), token: Symbol(call.callId) };
-    const run = async () => {
-      try {
-        return {
-          isError: false,
-          content: text(await (exec.name === 'job_output' ? this.jobs.output(exec) : body(exec))),
-        };
-      } catch (error) {
-        return failure(error.message);
-      }
-    };
-    const gate = await this.waterfall('tools/pre-execute', [exec], async () => ({ kind: 'allow' }));
-    const result = gate.kind === 'deny' ? failure(gate.reason) : await this.waterfall('tools/execute', [exec], run);
-    const decision = await this.waterfall('tools/post-execute', [exec, result], async () => ({ kind: 'accept' }));
-    return { ...result, content: decision.content ?? result.content };
+    const result = await this.tools.execute(call, body);
+    return { ...result, text: textOf(result.content), callId };
   }
 }
 
