@@ -15,6 +15,14 @@ pub(crate) const fn sentence(en: &'static str, zh: &'static str) -> Sentence {
     Sentence { en, zh }
 }
 
+/// A sentence inside a function, checked when it is compiled.
+macro_rules! said {
+    ($en:literal, $zh:literal $(,)?) => {
+        const { $crate::sentence::sentence($en, $zh) }
+    };
+}
+pub(crate) use said;
+
 /// A checksum of the placeholders, whatever their order.
 const fn placeholder_sum(text: &str) -> u64 {
     let (bytes, mut at, mut sum, mut name) = (text.as_bytes(), 0, 0_u64, None::<u64>);

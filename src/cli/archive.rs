@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use crate::config::file::{Remark, TOO_LARGE};
-use crate::replay::Allowance;
+use crate::config::file::Remark;
+use crate::replay::{Allowance, TOO_LARGE};
+use crate::sentence::said;
 
-/// The most that all the logs in one archive may unpack to. The sentence `skipped.largeArchive` names it.
+/// The most that all the logs in one archive may unpack to. The sentence `TOO_LARGE` names it.
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const MAGIC: &[u8; 2] = b"PK";
 /// The host's folders for attachments, and the one that macOS adds.
@@ -41,7 +42,13 @@ pub(super) fn is_archive(path: &Path) -> bool {
 
 /// The entries whose file name passes `is_log`.
 pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Entry>, Remark> {
-    let damaged = |cause| Remark::new("skipped.damagedArchive").with("cause", cause);
+    let damaged = |cause| {
+        Remark::new(said!(
+            "not a readable ZIP; if the download was cut short, export it again ({cause})",
+            "无法读取此 ZIP；如果下载曾中断，请重新导出（{cause}）"
+        ))
+        .with("cause", cause)
+    };
     let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(damaged)?;
     let (mut entries, mut unpacked) = (Vec::new(), 0_u64);
     let allowance = Allowance::new(MAX_UNPACKED_BYTES.into());
@@ -55,7 +62,7 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
         }
     }
     match entries.len() {
-        0 => Err(Remark::new("skipped.noLogs")),
+        0 => Err(Remark::new(said!("this ZIP holds no session log", "此 ZIP 中没有会话日志"))),
         _ if unpacked > MAX_UNPACKED_BYTES => Err(Remark::new(TOO_LARGE)),
         _ => Ok(entries),
     }

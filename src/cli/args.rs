@@ -1,4 +1,4 @@
-//! The arguments. Their help is in `locale/`, under the name of each field.
+//! The arguments, and their help in both languages.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -13,6 +13,7 @@ use super::exit::{SUCCESS, USAGE, complain};
 use super::words::Words;
 use super::{home, since};
 use crate::locale::Locale;
+use crate::sentence::{Sentence, said};
 
 #[derive(Parser)]
 #[command(name = "wait-guard", version = env!("WAIT_GUARD_VERSION"), arg_required_else_help = true)]
@@ -62,18 +63,65 @@ pub(super) fn parse(args: impl IntoIterator<Item = OsString>, words: Words) -> R
 }
 
 fn described(command: clap::Command, words: Words) -> clap::Command {
-    let about = words.text(&format!("about.{}", command.get_name()));
-    let template = format!("{{about}}\n\n{} {{usage}}\n\n{{all-args}}", words.text("heading.usage"));
+    let about = words.text(help_for(command.get_name()));
+    let template = format!("{{about}}\n\n{} {{usage}}\n\n{{all-args}}", words.text(said!("Usage:", "用法:")));
     command
         .about(about)
         .help_template(template)
-        .subcommand_help_heading(words.text("heading.commands"))
+        .subcommand_help_heading(words.text(said!("Commands", "命令")))
         .mut_args(|arg| {
-            let heading = words.text(if arg.is_positional() { "heading.arguments" } else { "heading.options" });
-            let help = words.text(&format!("help.{}", arg.get_id()));
+            let heading =
+                words.text(if arg.is_positional() { said!("Arguments", "参数") } else { said!("Options", "选项") });
+            let help = words.text(help_for(arg.get_id().as_str()));
             arg.help(help).help_heading(heading)
         })
         .mut_subcommands(|command| described(command, words))
+}
+
+/// The help for the command or the argument with this name.
+fn help_for(name: &str) -> Sentence {
+    match name {
+        "wait-guard" => said!(
+            "Try the wait guard on stored DeepSeek Harness sessions, and check its settings.",
+            "在已保存的 DeepSeek Harness 会话上试用等待守卫，并检查其设置。"
+        ),
+        "replay" => said!(
+            "Show what the guard would have done in stored sessions, and what that would save or cost",
+            "显示守卫在已保存的会话中本会采取的措施，以及由此节省或增加的开销"
+        ),
+        "check" => said!(
+            "Print the settings in effect and every problem, and exit 1 if there is one",
+            "列出生效的设置和全部问题；有问题时退出码为 1"
+        ),
+        "paths" => said!(
+            "Session logs, exported ZIPs, or folders to search [default: the sessions folder of DSH_HOME, or of ~/.dsh]",
+            "会话日志、导出的 ZIP，或要搜索的文件夹 [默认：DSH_HOME 或 ~/.dsh 下的 sessions 文件夹]"
+        ),
+        "config" => said!(
+            "Take the settings from a cordis.patch.yml, or from a bare config block [default: the profile's settings]",
+            "从 cordis.patch.yml 或单独的配置块读取设置 [默认：profile 的设置]"
+        ),
+        "json" => said!("Print every session and finding as JSON", "以 JSON 输出每个会话和每条发现"),
+        "jobs" => said!(
+            "Replay this many logs at a time [default: one for each core, up to 8]",
+            "同时回放的日志数 [默认：每个核心一个，最多 8 个]"
+        ),
+        "file" => said!(
+            "A cordis.patch.yml, or a bare config block [default: every profile under DSH_HOME, or ~/.dsh]",
+            "cordis.patch.yml 或单独的配置块 [默认：DSH_HOME 或 ~/.dsh 下的每个 profile]"
+        ),
+        "version" => said!("Print version", "显示版本"),
+        "subcommand" => said!("The command to explain", "要说明的命令"),
+        "since" => said!(
+            "Count only what happened since a date, such as 2026-03-01, or within a span, such as 7d or 12h",
+            "只统计某个日期（如 2026-03-01）以来，或最近一段时间（如 7d、12h）内发生的事"
+        ),
+        "html" => said!(
+            "Also write the report to this file, as one page with timelines",
+            "同时把报告写入此文件：一个带时间线的网页"
+        ),
+        _ => said!("Print help", "显示帮助"),
+    }
 }
 
 /// `clap` words its own errors, in English only.
@@ -82,11 +130,22 @@ fn mistake(error: &clap::Error, words: Words) -> Option<String> {
     let (argument, value) = (given(ContextKind::InvalidArg), given(ContextKind::InvalidValue));
     let (sentence, argument) = match error.kind() {
         _ if words.locale == Locale::En => return None,
-        ErrorKind::UnknownArgument => ("usage.unknown", argument),
-        ErrorKind::InvalidSubcommand => ("usage.unknown", given(ContextKind::InvalidSubcommand)),
-        ErrorKind::InvalidValue if value.is_empty() => ("usage.noValue", argument),
-        ErrorKind::InvalidValue | ErrorKind::ValueValidation | ErrorKind::TooManyValues => ("usage.badValue", argument),
-        ErrorKind::ArgumentConflict => ("usage.repeated", argument),
+        ErrorKind::UnknownArgument => {
+            (said!("'{argument}' is not known here; see --help", "无法识别“{argument}”；用法见 --help"), argument)
+        }
+        ErrorKind::InvalidSubcommand => (
+            said!("'{argument}' is not known here; see --help", "无法识别“{argument}”；用法见 --help"),
+            given(ContextKind::InvalidSubcommand),
+        ),
+        ErrorKind::InvalidValue if value.is_empty() => {
+            (said!("{argument} needs a value; see --help", "{argument} 缺少取值；用法见 --help"), argument)
+        }
+        ErrorKind::InvalidValue | ErrorKind::ValueValidation | ErrorKind::TooManyValues => {
+            (said!("{argument} cannot be '{value}'; see --help", "{argument} 不能取“{value}”；用法见 --help"), argument)
+        }
+        ErrorKind::ArgumentConflict => {
+            (said!("{argument} may be given only once", "{argument} 只能出现一次"), argument)
+        }
         _ => return None,
     };
     Some(words.say(sentence, &[("argument", &argument), ("value", &value)]))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::config::file::{ConfigFile, Remark};
+use crate::config::file::ConfigFile;
 
 const PATCH_FILE: &str = "cordis.patch.yml";
 
@@ -38,21 +38,6 @@ impl Home {
         let chosen: Vec<_> = profiles.into_iter().filter(|path| sets_config(path)).collect();
         let only = chosen.first().filter(|_| chosen.len() == 1).cloned();
         Some(self.shared_file()).filter(|shared| sets_config(shared)).or(only)
-    }
-
-    /// Signs that the host keeps sessions where they cannot be read as logs.
-    pub(super) fn other_stores(&self, has_logs: bool) -> Vec<(PathBuf, Remark)> {
-        let is_database = |path: &PathBuf| {
-            let name = path.strip_prefix(&self.0).unwrap_or(path).to_string_lossy();
-            name.starts_with("sessions") && [".db", ".sqlite", ".sqlite3"].iter().any(|end| name.ends_with(end))
-        };
-        let files = [self.0.clone(), self.0.join("sessions")].into_iter().flat_map(fs::read_dir).flatten().flatten();
-        let databases = files.map(|file| file.path()).filter(is_database).map(|path| (path, "skipped.database"));
-        let moves_them =
-            |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| text.contains("session-persistence"));
-        let patches = self.patch_files().into_iter().filter(|path| !has_logs && moves_them(path));
-        let signs = databases.chain(patches.map(|path| (path, "skipped.otherStore")));
-        signs.map(|(path, sentence)| (path, Remark::new(sentence))).collect()
     }
 }
 

@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::archive::{self, Entry};
-use crate::config::file::{Remark, TOO_LARGE};
-use crate::replay::{Allowance, Source};
+use super::home::Home;
+use crate::config::file::Remark;
+use crate::replay::{Allowance, Source, TOO_LARGE};
+use crate::sentence::said;
 
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 /// How the web client begins the name of an export.
@@ -56,6 +58,21 @@ pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<(PathBuf, Remark)>) -> V
         }
     }
     logs
+}
+
+/// Signs that the host keeps sessions where they cannot be read as logs.
+pub(super) fn other_stores(home: &Home, has_logs: bool) -> Vec<(PathBuf, Remark)> {
+    let is_database = |path: &PathBuf| {
+        let name = path.strip_prefix(&home.0).unwrap_or(path).to_string_lossy();
+        name.starts_with("sessions") && [".db", ".sqlite", ".sqlite3"].iter().any(|end| name.ends_with(end))
+    };
+    let files = [home.0.clone(), home.0.join("sessions")].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let databases = files.map(|file| file.path()).filter(is_database).map(|path| (path, said!("this is a database, and replay reads only JSONL logs; export a session with \"Session log\" in the web client, and replay the ZIP", "这是数据库，而回放只能读取 JSONL 日志；请在网页客户端用“Session log”导出会话，再回放该 ZIP")));
+    let moves_them =
+        |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|text| text.contains("session-persistence"));
+    let patches = home.patch_files().into_iter().filter(|path| !has_logs && moves_them(path));
+    let signs = databases.chain(patches.map(|path| (path, said!("this file changes how the host stores sessions; name the folder that holds their JSONL logs, or export a session from the web client and replay the ZIP", "该文件更改了宿主保存会话的方式；请指定存放 JSONL 日志的文件夹，或从网页客户端导出会话后回放该 ZIP"))));
+    signs.map(|(path, sentence)| (path, Remark::new(sentence))).collect()
 }
 
 fn search(folder: &Path, skipped: &mut Vec<(PathBuf, Remark)>) -> Vec<PathBuf> {

@@ -21,6 +21,7 @@ mod workers;
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 
+use crate::sentence::said;
 use args::Command;
 use exit::{SUCCESS, fail};
 use words::Words;
@@ -47,7 +48,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     match written.and_then(|()| out.flush()) {
         // The reader of a closed pipe has seen all that it wanted.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            fail(&words.say("error.output", &[("cause", &error)]))
+            fail(&words.say(said!("cannot write the output: {cause}", "无法写入输出：{cause}"), &[("cause", &error)]))
         }
         _ => code,
     }

@@ -11,10 +11,11 @@ use super::digest::Digest;
 use super::exit::{FAILURE, SUCCESS, USAGE, complain, fail};
 use super::home::Home;
 use super::suggestions::Suggestions;
-use super::words::Words;
+use super::words::{NO_HOME, Words};
 use super::{json, logs, page, report, workers};
 use crate::config::file::{ConfigFile, DISABLED};
 use crate::replay::replay;
+use crate::sentence::said;
 
 /// Each thread may hold a long line, and more of them would mostly wait for the disk.
 const MOST_DEFAULT_JOBS: usize = 8;
@@ -33,16 +34,22 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
         Digest { searched: options.paths.clone(), settings, suggestions: Suggestions::new(&file), ..Digest::default() };
     let mut logs = logs::find(&options.paths, &mut digest.skipped);
     if options.paths.is_empty() {
-        let Some(home) = home else { return Ok(fail(words.text("error.noHome"))) };
+        let Some(home) = home else { return Ok(fail(words.text(NO_HOME))) };
         digest.searched.push(home.0.join("sessions"));
         // The host makes this folder with its first session.
         if digest.searched[0].exists() {
             logs = logs::find(&digest.searched, &mut digest.skipped);
         }
-        digest.skipped.extend(home.other_stores(!logs.is_empty()));
+        digest.skipped.extend(logs::other_stores(&home, !logs.is_empty()));
     }
     if let Some(page) = options.html.as_deref().filter(|page| is_an_input(page, options)) {
-        complain(&words.say("error.pageOverInput", &[("file", &page.display())]));
+        complain(&words.say(
+            said!(
+                "--html would write over {file}, which is a log or the config; give the page a name of its own",
+                "--html 会覆盖 {file}，而它是日志或配置文件；请为网页另取一个文件名"
+            ),
+            &[("file", &page.display())],
+        ));
         return Ok(USAGE);
     }
 
@@ -91,8 +98,11 @@ fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
     let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let written = std::fs::write(&file, page::render(digest, words));
     complain(&match &written {
-        Ok(()) => words.say("report.wrotePage", &[("file", &file.display())]),
-        Err(cause) => words.say("error.page", &[("file", &file.display()), ("cause", cause)]),
+        Ok(()) => words.say(said!("wrote {file}", "已写入 {file}"), &[("file", &file.display())]),
+        Err(cause) => words.say(
+            said!("cannot write {file}: {cause}", "无法写入 {file}：{cause}"),
+            &[("file", &file.display()), ("cause", cause)],
+        ),
     });
     written.is_ok()
 }
@@ -108,6 +118,9 @@ fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
 
 /// It draws on stderr, and only if that is a terminal.
 fn progress_bar(words: Words) -> ProgressBar {
-    let style = ProgressStyle::with_template(words.text("progress")).expect("the template is valid");
+    let style = ProgressStyle::with_template(
+        words.text(said!("Replaying {wide_bar} {pos} of {len}", "正在回放 {wide_bar} {pos} / {len}")),
+    )
+    .expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -9,6 +9,7 @@ use super::escape::json_text;
 use super::words::{Words, printable};
 use crate::config::file::{ConfigFile, ID};
 use crate::replay::Figures;
+use crate::sentence::said;
 
 /// More would not be read before they were pasted.
 const MAX_TOOLS: usize = 10;
@@ -45,14 +46,33 @@ impl Suggestions {
         let exempt = (!self.tools.is_empty()).then(|| {
             let earlier = self.chosen("exemptTools").and_then(Value::as_array).into_iter().flatten().cloned();
             let value = earlier.chain(self.tools.iter().map(|tool| json!(tool))).collect();
-            Suggestion { key: "exemptTools", value, reason: words.say("suggest.exemptTools", &[]) }
+            Suggestion {
+                key: "exemptTools",
+                value,
+                reason: words.say(
+                    said!(
+                        "A repeat would have been refused, and a later one gave a new result.",
+                        "重复调用本会被拒绝，而之后的调用得到了新结果。"
+                    ),
+                    &[],
+                ),
+            }
         });
         let hold = (totals.net_requests_of_waits > 0 && self.chosen("longWaits").is_none()).then(|| {
-            let requests = words.count(totals.net_requests_of_waits.unsigned_abs(), "request");
+            let requests = words.count(
+                totals.net_requests_of_waits.unsigned_abs(),
+                said!("model request|model requests", "次模型请求"),
+            );
             Suggestion {
                 key: "longWaits",
                 value: json!("hold"),
-                reason: words.say("suggest.longWaits", &[("requests", &requests)]),
+                reason: words.say(
+                    said!(
+                        "If you pay by the request: refusing waits would cost about {requests} here.",
+                        "如果按请求计费：拒绝等待在此处约多花 {requests}。"
+                    ),
+                    &[("requests", &requests)],
+                ),
             }
         });
         exempt.into_iter().chain(hold).collect()

@@ -8,12 +8,16 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::config::file::Remark;
-use crate::locale::{Locale, Phrasebook};
+use crate::locale::Locale;
+use crate::sentence::{Sentence, said, sentence};
 use crate::text::{one_line, seconds};
 
 const MAX_LINE_CHARS: usize = 4096;
 
-static PHRASES: Phrasebook = Phrasebook::new(include_str!("locale/en.json"), include_str!("locale/zh.json"));
+pub(super) const NO_HOME: Sentence = sentence(
+    "there is no home folder to look in; name a path, or set DSH_HOME",
+    "找不到主目录；请指定路径，或设置 DSH_HOME",
+);
 
 #[derive(Clone, Copy)]
 pub(super) struct Words {
@@ -34,46 +38,52 @@ impl Words {
         Self { locale: locale.unwrap_or(self.locale) }
     }
 
-    pub(super) fn say(self, path: &str, values: &[(&str, &dyn Display)]) -> String {
+    pub(super) fn say(self, sentence: Sentence, values: &[(&str, &dyn Display)]) -> String {
         let shown: Vec<_> = values.iter().map(|(_, value)| value.to_string()).collect();
         let values: Vec<_> = values.iter().zip(&shown).map(|((name, _), value)| (*name, value.as_str())).collect();
-        PHRASES.say(self.locale, path, &values)
+        sentence.say(self.locale, &values)
     }
 
     pub(super) fn remark(self, remark: &Remark) -> String {
         match remark {
             Remark::Setting(problem) => problem.say(self.locale),
-            Remark::Sentence(key, values) => {
-                PHRASES.say(self.locale, key, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value))))
+            Remark::Sentence(sentence, values) => {
+                sentence.say(self.locale, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value))))
             }
         }
     }
 
     /// A sentence without placeholders.
-    pub(super) fn text(self, path: &str) -> &'static str {
-        PHRASES.template(self.locale, path).unwrap_or_else(|| panic!("no message {path}"))
+    pub(super) fn text(self, sentence: Sentence) -> &'static str {
+        sentence.text(self.locale)
     }
 
     /// A noun's forms are written `one|many`.
-    pub(super) fn count(self, n: u64, noun: &str) -> String {
-        let forms = self.say(&format!("count.{noun}"), &[("n", &number(n))]);
-        forms.split_once('|').map_or(&*forms, |(one, many)| if n == 1 { one } else { many }).to_owned()
+    pub(super) fn count(self, n: u64, noun: Sentence) -> String {
+        let forms = self.text(noun);
+        let form = forms.split_once('|').map_or(forms, |(one, many)| if n == 1 { one } else { many });
+        format!("{} {form}", number(n))
     }
 
-    pub(super) fn counts<'a>(self, counts: impl IntoIterator<Item = (u64, &'a str)>) -> String {
+    pub(super) fn counts(self, counts: impl IntoIterator<Item = (u64, Sentence)>) -> String {
         self.list(counts.into_iter().map(|(n, noun)| self.count(n, noun)))
     }
 
     pub(super) fn duration(self, ms: u64) -> String {
         match ms.saturating_add(500) / 1000 {
-            ..60 => self.say("duration.seconds", &[("s", &seconds(ms))]),
-            s @ ..3600 => self.say("duration.minutes", &[("min", &(s / 60)), ("s", &(s % 60))]),
-            s => self.say("duration.hours", &[("h", &number(s / 3600)), ("min", &(s / 60 % 60))]),
+            ..60 => self.say(said!("{s} s", "{s} 秒"), &[("s", &seconds(ms))]),
+            s @ ..3600 => {
+                self.say(said!("{min} min {s} s", "{min} 分 {s} 秒"), &[("min", &(s / 60)), ("s", &(s % 60))])
+            }
+            s => self.say(
+                said!("{h} h {min} min", "{h} 小时 {min} 分"),
+                &[("h", &number(s / 3600)), ("min", &(s / 60 % 60))],
+            ),
         }
     }
 
     pub(super) fn list(self, items: impl IntoIterator<Item = String>) -> String {
-        Vec::from_iter(items).join(self.text("separator"))
+        Vec::from_iter(items).join(self.text(said!(", ", "，")))
     }
 }
 
@@ -94,9 +104,4 @@ pub(super) fn date(time: Option<u64>) -> String {
 /// With commas between the thousands.
 pub(super) fn number(n: u64) -> String {
     indicatif::HumanCount(n).to_string()
-}
-
-#[test]
-fn every_sentence_is_in_both_languages() {
-    PHRASES.assert_complete();
 }

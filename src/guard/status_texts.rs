@@ -3,14 +3,7 @@
 use crate::agent::{Cap, Wake};
 use crate::config::Mode;
 use crate::decision::Measure;
-use crate::sentence::{Sentence, sentence};
-
-/// A sentence inside a function, checked when it is compiled.
-macro_rules! said {
-    ($en:literal, $zh:literal) => {
-        const { sentence($en, $zh) }
-    };
-}
+use crate::sentence::{Sentence, said, sentence};
 
 pub(crate) const DESCRIPTION: Sentence =
     sentence("Show the wait guard's status or set its mode", "查看等待守卫的状态或设置模式");

@@ -18,5 +18,6 @@ mod world;
 
 pub(crate) use figures::{Deeds, Figures};
 pub(crate) use found::{Session, Turn, WORST_TURNS};
+pub(crate) use log::TOO_LARGE;
 pub(crate) use session::{Allowance, Source, replay};
 pub(crate) use timeline::{Activity, Mark, Span, Stretch};

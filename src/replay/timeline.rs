@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-
 /// Of a long turn, this many stretches are kept from its start, its first mark and its end.
 const KEPT_AT_EACH_PLACE: usize = 3;
 /// More could not be told apart in a picture. Later calls lengthen the last.
@@ -20,8 +18,7 @@ pub(crate) enum Activity {
 }
 
 /// What the guard has to do with a call. The first three are shown in the log, and the others are forecast.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
     Refused,
     Moved,

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use crate::cli::story;
 use crate::cli::words::Words;
 use crate::replay::{Activity, Mark, Span, Turn};
+use crate::sentence::said;
 use crate::text::one_line;
 
 const COMMAND_CHARS: usize = 80;
@@ -45,7 +46,7 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
     let axis = stretches.len() * ROW_HEIGHT + LABEL_HEIGHT / 2;
     html! {
         svg.timeline height=(axis + LABEL_HEIGHT / 2) {
-            title { (words.text("page.timeline")) }
+            title { (words.text(said!("When the turn's calls ran", "本轮各次调用的运行时间"))) }
             @for (row, stretch) in stretches.iter().enumerate() {
                 @let bar = row * ROW_HEIGHT + LABEL_HEIGHT;
                 text y=(bar - 6) {

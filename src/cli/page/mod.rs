@@ -7,6 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::digest::{BadTurn, Digest};
 use super::story::{self, Part};
 use super::words::{self, Words, number, printable};
+use crate::sentence::said;
 use charts::Share;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -14,16 +15,16 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 pub(super) fn render(digest: &Digest, words: Words) -> String {
     let page = html! {
         (DOCTYPE)
-        html lang=(words.text("page.language")) {
+        html lang=(words.text(said!("en", "zh-CN"))) {
             head {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (words.text("page.title")) }
+                title { (words.text(said!("Wait guard replay", "等待守卫回放"))) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                h1 { (words.text("page.title")) }
+                h1 { (words.text(said!("Wait guard replay", "等待守卫回放"))) }
                 @for line in story::scope(digest, words) { p.faint { (line) } }
                 @if digest.sessions > 0 {
                     @for part in story::parts(digest, words) { (totals(&part, words)) }
@@ -46,24 +47,24 @@ fn totals(part: &Part, words: Words) -> Markup {
     let known_ms = [totals.blocked_wait_ms, totals.foreground_ms, totals.held_ms];
     let other_ms = known_ms.into_iter().fold(totals.turn_ms, u64::saturating_sub);
     let time = [
-        ("wait", "page.waits", totals.blocked_wait_ms),
-        ("command", "page.commands", totals.foreground_ms),
-        ("held", "page.held", totals.held_ms),
-        ("other", "page.otherTime", other_ms),
+        ("wait", said!("Waits on jobs", "等待任务"), totals.blocked_wait_ms),
+        ("command", said!("Foreground commands", "前台命令"), totals.foreground_ms),
+        ("held", said!("Turns kept open", "被保持的轮次"), totals.held_ms),
+        ("other", said!("The model and other tools", "模型和其他工具"), other_ms),
     ];
     let other_requests = totals.requests.saturating_sub(totals.loop_requests + totals.wait_requests);
     let requests = [
-        ("refused", "page.loopRequests", totals.loop_requests),
-        ("wait", "page.waitRequests", totals.wait_requests),
-        ("other", "page.otherRequests", other_requests),
+        ("refused", said!("Loops and idle rounds", "循环和空转轮次"), totals.loop_requests),
+        ("wait", said!("Waiting and polling", "等待和轮询"), totals.wait_requests),
+        ("other", said!("Work and answers", "工作和答复"), other_requests),
     ];
     let share = |(tone, label, amount), shown| Share { tone, label: words.text(label), amount, shown };
     html! {
         h2 { (part.title) }
         div.lead { @for line in &part.verdict { p { (line) } } }
-        h3 { (words.text("page.time")) }
+        h3 { (words.text(said!("Where the time went", "时间花在哪里"))) }
         (charts::shares(&time.map(|part| share(part, words.duration(part.2)))))
-        h3 { (words.text("page.requests")) }
+        h3 { (words.text(said!("Where the requests went", "请求花在哪里"))) }
         (charts::shares(&requests.map(|part| share(part, number(part.2)))))
         table { @for (what, figure) in &part.table { tr { th { (what) } td { (figure) } } } }
     }
@@ -72,8 +73,8 @@ fn totals(part: &Part, words: Words) -> Markup {
 fn suggestions(digest: &Digest, words: Words) -> Markup {
     html! {
         @if let Some(block) = digest.suggestions.block(&digest.without_guard, words) {
-            h2 { (words.text("suggest.title")) }
-            p { (words.text("suggest.paste")) }
+            h2 { (words.text(said!("Suggested settings", "建议的设置"))) }
+            p { (words.text(said!("Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait-guard row, add the keys to that.", "请写入 profile 的 cordis.patch.yml，替换其中的 []。如果已有 wait-guard 条目，请把这些键加到该条目中。"))) }
             pre.settings { (block) }
         }
     }
@@ -81,16 +82,16 @@ fn suggestions(digest: &Digest, words: Words) -> Markup {
 
 fn worst_turns(digest: &Digest, words: Words) -> Markup {
     let tones = [
-        ("wait", "page.waits"),
-        ("command", "page.commands"),
-        ("other", "page.otherTools"),
-        ("held", "page.held"),
-        ("refused", "page.refused"),
-        ("would", "page.would"),
+        ("wait", said!("Waits on jobs", "等待任务")),
+        ("command", said!("Foreground commands", "前台命令")),
+        ("other", said!("Other tools", "其他工具")),
+        ("held", said!("Turns kept open", "被保持的轮次")),
+        ("refused", said!("Was refused", "已被拒绝")),
+        ("would", said!("Would be refused, or not made", "本会被拒绝或不会发出")),
     ];
     html! {
         @if !digest.worst.is_empty() {
-            h2 { (words.text("report.worst")) }
+            h2 { (words.text(said!("Worst turns", "最差的几轮"))) }
             ul.legend { @for (tone, label) in tones { li class=(tone) { (words.text(label)) } } }
             @for turn in &digest.worst { (worst_turn(turn, words)) }
         }
@@ -109,7 +110,7 @@ fn worst_turn(bad: &BadTurn, words: Words) -> Markup {
             @for line in story::turn(&bad.turn, words) { p { (with_code(&line)) } }
             @if !quoted.is_empty() {
                 details {
-                    summary { (words.text("page.quoted")) }
+                    summary { (words.text(said!("Commands and output", "命令和输出"))) }
                     @for stretch in quoted {
                         p.faint { (story::stretch(stretch, words)) }
                         pre {

@@ -2,6 +2,7 @@
 
 mod remarks;
 mod rows;
+mod texts;
 mod yaml;
 
 use std::fs::File;
@@ -13,9 +14,10 @@ use serde_json::Value;
 use super::read::{Problem, read};
 use super::settings::{Config, SETTINGS};
 use crate::locale::Locale;
-pub(crate) use remarks::{Remark, Remarks, TOO_LARGE};
+pub(crate) use remarks::{Remark, Remarks};
 use rows::Rows;
-pub(crate) use rows::{DISABLED, ID, NO_CONFIG, PACKAGE};
+pub(crate) use rows::{ID, PACKAGE};
+pub(crate) use texts::{DISABLED, NO_CONFIG};
 use yaml::MAX_BYTES;
 
 #[derive(Debug, Default)]
@@ -49,19 +51,19 @@ impl ConfigFile {
 /// The error says why the host would refuse the file, or which limit it is past.
 pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
     if bytes.len() > MAX_BYTES {
-        return Err(Remark::new("unusable.tooLarge").with("mib", MAX_BYTES >> 20));
+        return Err(Remark::new(texts::TOO_LARGE).with("mib", MAX_BYTES >> 20));
     }
-    let text = str::from_utf8(bytes).map_err(|_| Remark::new("unusable.notUtf8"))?;
+    let text = str::from_utf8(bytes).map_err(|_| Remark::new(texts::NOT_UTF8))?;
     let document = yaml::parse(text)?;
     let (is_patch, mut remarks) = (document.is_array(), Remarks::default());
     let mut block = match document {
         Value::Array(patches) => Rows::config_after(&patches, &mut remarks),
         Value::Object(row) if row.contains_key("id") || row.contains_key("insert") => {
-            return Err(Remark::new("unusable.loneRow"));
+            return Err(Remark::new(texts::LONE_ROW));
         }
         Value::Object(mut block) if block.len() == 1 && block.contains_key("config") => block["config"].take(),
         block @ (Value::Object(_) | Value::Null) => block,
-        _ => return Err(yaml::look_alike(text).unwrap_or(Remark::new("unusable.shape"))),
+        _ => return Err(yaml::look_alike(text).unwrap_or(Remark::new(texts::SHAPE))),
     };
     set_aside(&mut block, &mut remarks);
     let (config, problems) = read(&block);
@@ -83,17 +85,17 @@ pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
 /// Leaves out of `block` what cannot be judged here, and says so.
 fn set_aside(block: &mut Value, remarks: &mut Remarks) {
     if yaml::is_expression(block) {
-        remarks.notes.push(Remark::new("note.expression").with("key", "config"));
+        remarks.notes.push(Remark::new(texts::EXPRESSION).with("key", "config"));
         *block = Value::Null;
     }
     let Some(entries) = block.as_object_mut() else { return };
     if entries.remove(yaml::MERGE_KEY).is_some() {
-        remarks.problems.push(Remark::new("problem.mergeKeyInConfig"));
+        remarks.problems.push(Remark::new(texts::MERGE_KEY_IN_CONFIG));
     }
     entries.retain(|key, value| {
         let is_unknowable = SETTINGS.iter().any(|setting| setting.key == key) && yaml::has_expression(value);
         if is_unknowable {
-            remarks.notes.push(Remark::new("note.expression").with("key", key));
+            remarks.notes.push(Remark::new(texts::EXPRESSION).with("key", key));
         }
         !is_unknowable
     });

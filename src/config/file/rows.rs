@@ -7,14 +7,12 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::remarks::{Remark, Remarks};
+use super::texts;
 use super::yaml::{self, MERGE_KEY};
 use crate::config::settings::SETTINGS;
 
 pub(crate) const ID: &str = "wait-guard";
 pub(crate) const PACKAGE: &str = "dsh-wait-guard";
-/// The notes that some readers of a file leave out.
-pub(crate) const NO_CONFIG: &str = "note.noConfig";
-pub(crate) const DISABLED: &str = "note.disabled";
 
 static UNSET: Value = Value::Null;
 
@@ -60,11 +58,11 @@ impl<'a> Rows<'a> {
         let in_effect = ours.max_by_key(|row| (row.config.is_some(), !is_disabled(row), row.config.map(|(n, _)| n)));
         let Some(row) = in_effect else { return Value::Null };
         if is_disabled(row) {
-            remarks.notes.push(Remark::new(DISABLED));
+            remarks.notes.push(Remark::new(texts::DISABLED));
         } else if yaml::is_expression(row.disabled) {
-            remarks.notes.push(Remark::new("note.expression").with("key", "disabled"));
+            remarks.notes.push(Remark::new(texts::EXPRESSION).with("key", "disabled"));
         }
-        remarks.notes.extend(row.config.is_none().then(|| Remark::new(NO_CONFIG).with("id", ID)));
+        remarks.notes.extend(row.config.is_none().then(|| Remark::new(texts::NO_CONFIG).with("id", ID)));
         row.config.map_or(Value::Null, |(_, config)| config.clone())
     }
 
@@ -73,7 +71,7 @@ impl<'a> Rows<'a> {
         let known = id.and_then(|id| self.by_id.get(id).copied());
         let problem = |key| Remark::new(key).with("entry", number);
         if !patch.is_object() {
-            self.problems.push(problem("problem.notARow"));
+            self.problems.push(problem(texts::NOT_A_ROW));
         } else if let Some(entries) = patch["insert"].as_array() {
             let group = known.or_else(|| id.map(|id| self.add(Some(id), None, None)));
             self.insert(entries, group);
@@ -82,10 +80,10 @@ impl<'a> Rows<'a> {
             if name.zip(row.name).is_none_or(|(given, own)| given == own) {
                 self.set(index, patch);
             } else if row.is_ours() {
-                self.problems.push(problem("problem.wrongName").with("name", PACKAGE));
+                self.problems.push(problem(texts::WRONG_NAME).with("name", PACKAGE));
             }
         } else if matches!((id, name), (Some(PACKAGE), None) | (None, Some(PACKAGE))) {
-            self.problems.push(problem("problem.wrongId").with("id", ID));
+            self.problems.push(problem(texts::WRONG_ID).with("id", ID));
         } else {
             let index = self.add(id, name, None);
             self.set(index, patch);
@@ -117,13 +115,13 @@ impl<'a> Rows<'a> {
             if let Some(((_, earlier), later)) = row.config.zip(keys.get("config")) {
                 let dropped =
                     SETTINGS.iter().map(|setting| setting.key).filter(|key| drops(&earlier[key], &later[key]));
-                self.problems.extend(dropped.map(|key| Remark::new("problem.dropped").with("key", key)));
+                self.problems.extend(dropped.map(|key| Remark::new(texts::DROPPED).with("key", key)));
             }
             row.config = keys.get("config").map(|config| (self.configs_set, config)).or(row.config);
             self.configs_set += 1;
             let misplaced = SETTINGS.iter().filter(|setting| keys.get(setting.key).is_some());
-            self.problems.extend(misplaced.map(|setting| Remark::new("problem.misplaced").with("key", setting.key)));
-            self.problems.extend(keys.get(MERGE_KEY).map(|_| Remark::new("problem.mergeKeyInRow")));
+            self.problems.extend(misplaced.map(|setting| Remark::new(texts::MISPLACED).with("key", setting.key)));
+            self.problems.extend(keys.get(MERGE_KEY).map(|_| Remark::new(texts::MERGE_KEY_IN_ROW)));
         } else if let Some(members) = keys["config"].as_array() {
             std::mem::take(&mut row.members).into_iter().for_each(|member| self.rows[member].is_dropped = true);
             self.insert(members, Some(index));

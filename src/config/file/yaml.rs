@@ -9,7 +9,9 @@ use libyaml_safer::{EventData as Event, Parser, ScalarStyle};
 use serde_json::{Map, Value, json};
 
 use super::remarks::Remark;
+use super::texts;
 use crate::config::read::QUOTED_CHARS;
+use crate::sentence::Sentence;
 use crate::text::one_line;
 
 /// Of a file, and of what its aliases stand for.
@@ -36,8 +38,8 @@ pub(super) fn parse(text: &str) -> Result<Value, Remark> {
     panic::set_hook(Box::new(|_| {}));
     let document = panic::catch_unwind(AssertUnwindSafe(|| reader.document()));
     panic::set_hook(hook);
-    document.unwrap_or_else(|_| Err(quoting("unusable.tag", reader.line, "!…"))).map_err(|error| {
-        let is_vague = error.is("unusable.yaml") || error.is("unusable.secondDocument");
+    document.unwrap_or_else(|_| Err(quoting(texts::TAG, reader.line, "!…"))).map_err(|error| {
+        let is_vague = error.is(texts::YAML) || error.is(texts::SECOND_DOCUMENT);
         unseen_cause(text).filter(|_| is_vague).unwrap_or(error)
     })
 }
@@ -49,11 +51,10 @@ fn unseen_cause(text: &str) -> Option<Remark> {
         line.trim_start_matches(['[', ']', ' ']).starts_with(|c: char| c == '-' || c.is_alphabetic())
     });
     let stock_list =
-        has_rows.and(line_where(|line| line.starts_with("[]"))).map(|line| Remark::at("unusable.stockListKept", line));
-    let tab = || {
-        line_where(|line| line.trim_start_matches(' ').starts_with('\t')).map(|line| Remark::at("unusable.tab", line))
-    };
-    let fence = || line_where(|line| line.starts_with("```")).map(|line| Remark::at("unusable.fence", line));
+        has_rows.and(line_where(|line| line.starts_with("[]"))).map(|line| Remark::at(texts::STOCK_LIST_KEPT, line));
+    let tab =
+        || line_where(|line| line.trim_start_matches(' ').starts_with('\t')).map(|line| Remark::at(texts::TAB, line));
+    let fence = || line_where(|line| line.starts_with("```")).map(|line| Remark::at(texts::FENCE, line));
     stock_list.or_else(fence).or_else(tab).or_else(|| look_alike(text))
 }
 
@@ -65,16 +66,16 @@ pub(super) fn look_alike(text: &str) -> Option<Remark> {
         let found = after_key.strip_prefix(':').unwrap_or(after_key).chars().next()?;
         LOOK_ALIKES
             .contains(&found)
-            .then_some(Remark::at(if found == '\u{a0}' { "unusable.noBreakSpace" } else { "unusable.fullWidth" }, line))
+            .then_some(Remark::at(if found == '\u{a0}' { texts::NO_BREAK_SPACE } else { texts::FULL_WIDTH }, line))
     })
 }
 
-fn quoting(key: &'static str, line: usize, found: &str) -> Remark {
-    Remark::at(key, line).with("found", one_line(found, QUOTED_CHARS))
+fn quoting(sentence: Sentence, line: usize, found: &str) -> Remark {
+    Remark::at(sentence, line).with("found", one_line(found, QUOTED_CHARS))
 }
 
 fn too_deep(line: usize) -> Remark {
-    Remark::at("unusable.tooDeep", line).with("depth", MAX_DEPTH)
+    Remark::at(texts::TOO_DEEP, line).with("depth", MAX_DEPTH)
 }
 
 pub(super) fn is_expression(value: &Value) -> bool {
@@ -104,7 +105,7 @@ impl Reader<'_> {
             match self.next()? {
                 Event::StreamEnd => return Ok(document.unwrap_or_default()),
                 Event::DocumentStart { .. } if document.is_some() => {
-                    return Err(Remark::at("unusable.secondDocument", self.line));
+                    return Err(Remark::at(texts::SECOND_DOCUMENT, self.line));
                 }
                 Event::DocumentStart { .. } => document = self.node(0)?,
                 _ => {}
@@ -116,7 +117,7 @@ impl Reader<'_> {
         let event = self.events.parse().map_err(|error| {
             let (line, column) =
                 error.problem_mark().map_or((self.line, 1), |at| (at.line as usize + 1, at.column + 1));
-            Remark::at("unusable.yaml", line).with("column", column).with("cause", error.problem())
+            Remark::at(texts::YAML, line).with("column", column).with("cause", error.problem())
         })?;
         self.line = event.start_mark.line as usize + 1;
         Ok(event.data)
@@ -140,7 +141,7 @@ impl Reader<'_> {
                 (self.mapping(depth + 1)?.into(), anchor)
             }
             Event::Alias { anchor } => {
-                let value = self.anchors.get(&anchor).ok_or_else(|| quoting("unusable.unknownAlias", line, &anchor))?;
+                let value = self.anchors.get(&anchor).ok_or_else(|| quoting(texts::UNKNOWN_ALIAS, line, &anchor))?;
                 return copy(value, depth, &mut self.bytes, line).map(Some);
             }
             _ => return Ok(None),
@@ -161,7 +162,7 @@ impl Reader<'_> {
                 scalar => scalar.to_string(),
             };
             if entries.contains_key(&key) {
-                return Err(quoting("unusable.duplicateKey", self.line, &key));
+                return Err(quoting(texts::DUPLICATE_KEY, self.line, &key));
             }
             entries.insert(key, self.node(depth)?.unwrap_or_default());
         }
@@ -185,7 +186,7 @@ fn copy(value: &Value, depth: usize, bytes: &mut usize, line: usize) -> Result<V
         }
     }
     if *bytes > MAX_BYTES {
-        Err(Remark::at("unusable.tooManyAliases", line).with("mib", MAX_BYTES >> 20))
+        Err(Remark::at(texts::TOO_MANY_ALIASES, line).with("mib", MAX_BYTES >> 20))
     } else {
         Ok(value.clone())
     }
@@ -204,7 +205,7 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: usize) -> Res
 /// The host refuses the whole file for any tag but the standard one of the value's kind, or a bare `!`.
 fn admit_tag(tag: Option<&str>, kind: &str, line: usize) -> Result<(), Remark> {
     let refused = tag.filter(|tag| *tag != "!" && tag.strip_prefix(STANDARD_TAGS) != Some(kind));
-    refused.map_or(Ok(()), |tag| Err(quoting("unusable.tag", line, &tag.replace(STANDARD_TAGS, "!!"))))
+    refused.map_or(Ok(()), |tag| Err(quoting(texts::TAG, line, &tag.replace(STANDARD_TAGS, "!!"))))
 }
 
 /// `.inf` and `.nan` stay text: JSON would make them null, which means "the default".

@@ -6,6 +6,8 @@ mod lines;
 mod record;
 mod result;
 
+use std::io;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -18,7 +20,13 @@ pub(super) use result::Ended;
 
 use super::Source;
 use crate::config::file::Remark;
+use crate::sentence::{Sentence, said, sentence};
 use crate::text::one_line;
+
+pub(crate) const TOO_LARGE: Sentence = sentence(
+    "its logs unpack to more than 1 GiB, the limit for a ZIP; unpack it and replay the folder",
+    "其中的日志解压后超过 ZIP 的上限 1 GiB；请先解压，再回放该文件夹",
+);
 
 const LATEST_FORMAT: u64 = 4;
 /// From this format on, a mark ends what a fork inherited. Before it, the header gives the length.
@@ -34,7 +42,7 @@ impl LeftOut {
         self.0.get_or_insert((line, 0)).1 += 1;
     }
 
-    fn remark(self, one: &'static str, many: &'static str) -> Option<Remark> {
+    fn remark(self, one: Sentence, many: Sentence) -> Option<Remark> {
         self.0.map(|(first, count)| Remark::at(if count == 1 { one } else { many }, first).with("count", count))
     }
 }
@@ -64,9 +72,19 @@ pub(super) struct Log<'a> {
 impl<'a> Log<'a> {
     pub(super) fn open(source: &'a mut dyn Source) -> Result<Self, Remark> {
         let mut lines = Lines::new(source)?;
-        let no_header = |cause: &str| Remark::new("skipped.noHeader").with("cause", one_line(cause, CAUSE_CHARS));
+        let no_header = |cause: &str| {
+            Remark::new(said!("not a session log, which is UTF-8 with one JSON record on each line: the first is no session header ({cause})", "不是会话日志：日志应为 UTF-8 文本，每行一条 JSON 记录，而首行不是会话头（{cause}）")).with("cause", one_line(cause, CAUSE_CHARS))
+        };
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::FileTooLarge => Remark::new(TOO_LARGE),
+            _ => error.into(),
+        };
         let header: Header = loop {
-            match lines.next()?.ok_or(Remark::new("skipped.empty"))? {
+            match lines
+                .next()
+                .map_err(unreadable)?
+                .ok_or(Remark::new(said!("it holds no whole record", "其中没有完整的记录")))?
+            {
                 Line::Ended(line) | Line::Unended(line) if line.is_empty() => {}
                 Line::Ended(line) | Line::Unended(line) => {
                     break serde_json::from_str(&line).map_err(|cause| no_header(&cause.to_string()))?;
@@ -78,7 +96,12 @@ impl<'a> Log<'a> {
             return Err(no_header("its type is not \"session\""));
         }
         if header.version > LATEST_FORMAT {
-            return Err(Remark::new("skipped.format").with("format", header.version).with("latest", LATEST_FORMAT));
+            return Err(Remark::new(said!(
+                "log format {format} is not supported; formats 0 to {latest} are",
+                "不支持日志格式 {format}；支持的格式为 0 到 {latest}"
+            ))
+            .with("format", header.version)
+            .with("latest", LATEST_FORMAT));
         }
         Ok(Self { header, lines, inherited_lines: 0 })
     }
@@ -115,8 +138,19 @@ impl<'a> Log<'a> {
                     continue;
                 }
                 Ok(None) => break None,
-                Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => break Some(error.into()),
-                Err(error) => break Some(Remark::at("warning.cutOff", number).with("cause", error)),
+                Err(error) if error.kind() == io::ErrorKind::FileTooLarge => break Some(Remark::new(TOO_LARGE)),
+                Err(error) => {
+                    break Some(
+                        Remark::at(
+                            said!(
+                                "nothing could be read from line {line} on: {cause}",
+                                "从第 {line} 行起无法读取：{cause}"
+                            ),
+                            number,
+                        )
+                        .with("cause", error),
+                    );
+                }
             };
             if line.is_empty() || number <= self.inherited_lines {
                 continue;
@@ -131,10 +165,28 @@ impl<'a> Log<'a> {
                 Ok(None) | Err(_) => {}
             }
         };
-        let too_long = too_long.remark("warning.tooLong", "warning.tooLongMany").map(|it| it.with("mib", MAX_LINE_MIB));
-        [malformed.remark("warning.malformed", "warning.malformedMany"), too_long, damage]
-            .into_iter()
-            .flatten()
-            .collect()
+        let too_long = too_long
+            .remark(
+                said!("line {line} is longer than {mib} MiB and was left out", "第 {line} 行超过 {mib} MiB，已略过"),
+                said!(
+                    "{count} lines are longer than {mib} MiB and were left out; the first is line {line}",
+                    "有 {count} 行超过 {mib} MiB，已略过；第一处是第 {line} 行"
+                ),
+            )
+            .map(|it| it.with("mib", MAX_LINE_MIB));
+        [
+            malformed.remark(
+                said!("line {line} is malformed and was left out", "第 {line} 行格式有误，已略过"),
+                said!(
+                    "{count} lines are malformed and were left out; the first is line {line}",
+                    "有 {count} 行格式有误，已略过；第一处是第 {line} 行"
+                ),
+            ),
+            too_long,
+            damage,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }
