@@ -5,6 +5,7 @@ mod advice;
 mod approvals;
 mod asked_pause;
 mod descendants;
+mod history;
 mod jobs;
 mod open_calls;
 mod pace;
@@ -16,6 +17,7 @@ mod view;
 mod wakes;
 
 pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
+pub(crate) use history::{Outcome, REMEMBERED_CALLS, Role};
 pub(crate) use jobs::{Concern, is_service_command};
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;

@@ -1,5 +1,6 @@
 //! The calls and programs whose results the guard is waiting for.
 
+use super::history::{CallKey, Outcome};
 use super::pace::Pace;
 use crate::dialect::ToolCall;
 use crate::memory::Latest;
@@ -19,6 +20,10 @@ pub(crate) struct OpenCall {
     pub has_siblings: bool,
     pub started_at: u64,
     pub call: ToolCall,
+    /// Which call it is. `None` if it is new however often it is made.
+    pub key: Option<CallKey>,
+    /// Whether it was new, once its result has come. A program that made calls is never new: those calls are.
+    pub outcome: Outcome,
     /// The job that it waits on or reads, as the host saw it before the call.
     pub job: Option<Job>,
     pub pace: Pace,

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::activity::Activity;
 use super::approvals::Approvals;
 use super::asked_pause::AskedPause;
+use super::history::{History, Outcome};
 use super::open_calls::{OpenCall, OpenCalls};
 use super::pace::Paces;
 use super::surroundings::Surroundings;
@@ -24,6 +25,7 @@ pub(crate) struct AgentState {
     pub mode: Mode,
     pub parent: Option<String>,
     pub calls: OpenCalls,
+    pub history: History,
     pub approvals: Approvals,
     pub pause: AskedPause,
     pub wakes: Wakes,
@@ -74,6 +76,8 @@ impl AgentState {
             started_at: around.now,
             pace: self.paces.of(&call),
             is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
+            key: self.history.key_of(&call),
+            outcome: Outcome::default(),
             call,
             job,
             was_objected_to: false,
@@ -99,10 +103,14 @@ impl AgentState {
             self.pause.slept_ms = self.pause.slept_ms.saturating_add(open.call.sleep_ms());
         }
         self.activity.call_made(&open, true);
+        self.history.call_runs(&open.call, open.key);
         self.calls.open(open);
     }
 
-    pub(crate) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, now: u64) {
+    pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, now: u64) {
+        if !open.made_calls {
+            open.outcome = self.history.record(&open.call, open.key, result);
+        }
         self.activity.call_ended(open, &result.text);
         let elapsed_ms = now.saturating_sub(open.started_at);
         self.paces.call_ended(open, elapsed_ms.saturating_sub(self.approvals.share_of(elapsed_ms, now)));

@@ -6,9 +6,11 @@ use serde_json::Value;
 
 use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
+use super::results::{self, Started};
 use crate::classify::text::hash;
-use crate::classify::{Effect, Probe, ProbeKind, program};
+use crate::classify::{self, Effect, Masked, Probe, ProbeKind, program};
 use crate::config::Config;
+use crate::protocol::CallResult;
 
 /// Enough of a command to name it, and to tell what it starts.
 const KEPT_COMMAND_BYTES: usize = 8 * 1024;
@@ -117,6 +119,50 @@ impl ToolCall {
         match &self.effect {
             Effect::Probe(probe) if !self.is_wait() => Some(probe),
             _ => None,
+        }
+    }
+
+    pub(crate) fn reads_job(&self) -> bool {
+        matches!(self.kind, Kind::JobRead { .. } | Kind::JobWait { .. })
+    }
+
+    /// The command line, if it is a call of a shell.
+    pub(crate) fn command(&self) -> Option<&str> {
+        if let Kind::Command(command) = &self.kind { Some(&command.line) } else { None }
+    }
+
+    /// The words that say what it does: a command's line, or the name of any other tool.
+    pub(crate) fn command_or_tool(&self) -> &str {
+        self.command().unwrap_or(&self.tool)
+    }
+
+    /// A job's own failure is no failure of the call that reads it.
+    pub(crate) fn has_failed(&self, result: &CallResult) -> bool {
+        result.is_error || !self.reads_job() && results::has_failed(&result.text)
+    }
+
+    /// The id of the job or subagent that it has started, by its result.
+    pub(crate) fn launched<'a>(&self, result: &'a str) -> Option<&'a str> {
+        match results::started(result).filter(|_| self.is_work())? {
+            Started::Job(id) | Started::Fork(id) | Started::Subagent(id) => Some(id),
+            Started::Messaged(_) => None,
+        }
+    }
+
+    /// Takes out of its result the parts that change by themselves.
+    pub(crate) fn mask(&self, result: &str) -> Masked {
+        // The durations in the result of a benchmark are what it was run for.
+        let is_timing = || {
+            classify::measures_time(self.command_or_tool())
+                && !results::has_failed(result)
+                && !classify::shows_fault(result)
+        };
+        match (&self.effect, self.identity.as_ref().and_then(|identity| identity.plan.as_ref())) {
+            (Effect::NoOp { .. }, _) => Masked::verbatim(""),
+            (_, Some(plan)) => Masked::verbatim(&plan.open.len().to_string()),
+            _ if is_timing() => Masked::verbatim(result),
+            (Effect::Probe(probe), _) => probe.mask(result),
+            _ => classify::mask_work(self.command().unwrap_or_default(), result),
         }
     }
 

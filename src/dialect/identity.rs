@@ -58,6 +58,12 @@ pub(crate) struct Plan {
     pub open: Vec<u64>,
 }
 
+impl Plan {
+    pub(crate) fn finishes_an_item_of(&self, earlier: &Self) -> bool {
+        self.finished.len() > earlier.finished.len() || self.finished.iter().any(|item| earlier.open.contains(item))
+    }
+}
+
 impl Identity {
     /// `None` for a call that is new however often it is made, as one whose arguments were left out.
     pub(super) fn read(tool: &str, arguments: &Value) -> Option<Self> {

@@ -123,6 +123,10 @@ impl Dispatch<'_> {
                 self.agent.state.call_moved(job, self.around);
                 self.tell(&RuleEvent::Host(&event));
             }
+            Event::JobRead { ref job, ref text } => {
+                self.agent.state.history.record_job_output(job, text);
+                self.tell(&RuleEvent::Host(&event));
+            }
             Event::Stopped {} => {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
@@ -190,8 +194,8 @@ impl Dispatch<'_> {
     }
 
     fn result(&mut self, result: &CallResult) {
-        let Some(open) = self.agent.state.calls.close(&result.id) else { return };
-        self.agent.state.call_ended(&open, result, self.around.now);
+        let Some(mut open) = self.agent.state.calls.close(&result.id) else { return };
+        self.agent.state.call_ended(&mut open, result, self.around.now);
         let hints = self.consult(&RuleEvent::Result(&open, result), Some(&open)).hints;
         self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
     }
@@ -229,6 +233,7 @@ impl Dispatch<'_> {
 
     fn start_afresh(&mut self) {
         self.agent.escalation.start_afresh();
+        self.agent.state.history.note_news();
         self.tell(&RuleEvent::News);
     }
 

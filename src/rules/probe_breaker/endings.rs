@@ -1,14 +1,14 @@
 //! Enters a call that has ended in the ledger, and works out the hint that it has earned.
 
 use super::excuses::Excuse;
-use super::ledger::{Details, Role, Run, Sight, Since, Standing};
+use super::ledger::{Details, Run, Sight, Since, Standing};
 use super::limits::{self, LoopKind};
 use super::lockout::Lockout;
 use super::programs::{Novelty, Program};
 use super::{ProbeBreaker, calls, notes, texts};
-use crate::agent::{OpenCall, View};
+use crate::agent::{OpenCall, Outcome, Role, View};
 use crate::classify::text::hash;
-use crate::classify::{self, Setback, Shape};
+use crate::classify::{self, Setback};
 use crate::dialect::results;
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
@@ -44,15 +44,6 @@ impl ProbeBreaker {
         None
     }
 
-    /// Enters what the guard has read of a job for the model, which says whether starting the job got anywhere.
-    pub(super) fn job_read(&mut self, job: &str, text: &str) {
-        let (family, masked) = (calls::family_of_job(job, &self.ledger), classify::mask_work("", text));
-        let mut shape = masked.shape();
-        let pair = self.ledger.renewed_pair(family, &mut shape).unwrap_or(hash((family, masked.fingerprint)));
-        let details = Some(Box::new(Details { shape, ..Details::default() }));
-        self.ledger.enter(Run { family, pair, role: Role::Wait, sight: Sight::Changed, details, ..Run::default() });
-    }
-
     fn program_ended(&mut self, program: Program, open: &OpenCall, result: &CallResult) -> Option<Note> {
         // What a program returns after a refusal is only that refusal.
         let novelty = if open.has_denial { Novelty::None } else { self.familiar.end(&program, result) };
@@ -72,15 +63,16 @@ impl ProbeBreaker {
 
     /// Completes a run with its result and enters it in the ledger. Says whether it was progress.
     fn enter(&mut self, mut run: Run, open: &OpenCall, result: &CallResult, view: &View) -> bool {
-        let has_failed = calls::has_failed(open, result);
-        if has_failed && calls::reads_job(open) {
+        let has_failed = open.call.has_failed(result);
+        if has_failed && open.call.reads_job() {
             run.role = Role::Action;
         }
         run.ended_at = view.now;
-        run.is_settled = calls::reads_job(open) && results::is_settled(&result.text);
-        let shape = self.compare(&mut run, open, result);
+        run.is_settled = open.call.reads_job() && results::is_settled(&result.text);
+        run.is_launch = open.call.launched(&result.text).is_some();
+        let Outcome { pair, is_new, is_first_ever, has_new_ids } = open.outcome;
+        (run.pair, run.is_renewal) = (pair, has_new_ids);
         run.sight = self.ledger.sight_of(&run);
-        let is_new = run.role == Role::Wait || !run.role.is_filler() && self.ledger.is_new(run.pair);
         let setback = calls::setback(open, result);
         run.standing = match setback {
             Some(Setback::Passing) => Standing::Interrupted,
@@ -91,7 +83,7 @@ impl ProbeBreaker {
         // A program is given a nested result and the model is not, so that must not be quoted.
         let quotable = if open.program.is_some() { "" } else { &result.text };
         let shown = (run.sight != Sight::Same).then(|| (calls::shown_in(open).to_owned(), excerpt(quotable)));
-        run.details = Some(Box::new(Details { label: calls::label(open), shape, shown }));
+        run.details = Some(Box::new(Details { label: calls::label(open), shown }));
 
         if is_new && setback == Some(Setback::NotListening) || !has_failed && calls::may_start_server(open) {
             self.pauses.note_start(view.now);
@@ -105,31 +97,11 @@ impl ProbeBreaker {
         if is_new {
             self.note_progress();
         }
+        if is_first_ever {
+            self.ledger.mark(Since::Discovery);
+        }
         self.ledger.enter(run);
         is_new
-    }
-
-    /// Works out which pair a run is, and gives the shape of its result for the next comparison.
-    fn compare(&self, run: &mut Run, open: &OpenCall, result: &CallResult) -> Shape {
-        let masked = self.names.mask(open, &result.text);
-        let launched = calls::launched(open, &result.text);
-        let mut shape = match launched {
-            Some(id) => Shape::of_id(id),
-            None if !calls::has_failed(open, result) && classify::takes_next(calls::wording(open)) => Shape::default(),
-            None => masked.shape(),
-        };
-        let is_quiet = calls::reads_job(open) && results::is_quiet_and_running(&result.text);
-        let exact = hash((run.family, masked.fingerprint));
-        run.is_launch = launched.is_some();
-        run.pair = match (self.ledger.looks_at(run.call).next(), self.ledger.renewed_pair(run.family, &mut shape)) {
-            // A job that has printed nothing since is as it was at the last look.
-            (Some(last), _) if is_quiet => last.pair,
-            // A result that was too long to compare is taken to be unlike any other.
-            _ if result.clipped => hash(self.ledger.position),
-            (_, renewed) => renewed.unwrap_or(exact),
-        };
-        run.is_renewal = shape.has_new_ids;
-        shape
     }
 
     fn standing_of_repeat(&self, run: &Run, open: &OpenCall, result: &str) -> Option<Standing> {
@@ -140,7 +112,7 @@ impl ProbeBreaker {
 
     /// Corrects the excuse that a run began with, now that its length is known.
     fn review_excuse(&self, run: &mut Run, open: &OpenCall, view: &View) {
-        let is_wait_tool = calls::command(open).is_none() && classify::names_wait(&open.call.tool);
+        let is_wait_tool = open.call.command().is_none() && classify::names_wait(&open.call.tool);
         if is_wait_tool && !run.standing.is_failure() && view.since(open.started_at) >= WAITED_MS {
             run.excuse = Some(Excuse::BackOff);
         }

@@ -1,8 +1,8 @@
 //! Reasons for which a call that repeats is real work: a slow poll, a back-off, or the wait for a server to start.
 
 use super::calls;
-use super::ledger::{Ledger, Role, Run, Since, Standing};
-use crate::agent::{OpenCall, View};
+use super::ledger::{Ledger, Run, Since, Standing};
+use crate::agent::{OpenCall, Role, View};
 use crate::classify::program;
 
 /// A pause this long beside the last one is a doubling. It allows for `16, 30, 60`.

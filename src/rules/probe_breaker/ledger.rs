@@ -3,45 +3,12 @@
 use std::collections::VecDeque;
 
 use super::excuses::{Excuse, Pause};
-use crate::classify::{ProbeKind, Shape};
+use crate::agent::{REMEMBERED_CALLS, Role};
 use crate::memory::push_bounded;
 
-/// Enough for four rounds of a cycle of 256 calls.
-const MAX_RUNS: usize = 1024;
 /// Only this many of the latest runs keep their details, so that the ledger stays small.
 const MAX_DETAILED_RUNS: usize = 64;
 const LONGEST_POLL_MS: u64 = 3_600_000;
-
-/// The kind of a call, which decides its limit and what the model is told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Role {
-    /// Any call that may change something, or that no table knows.
-    #[default]
-    Action,
-    /// A call that is known to only read.
-    Look(ProbeKind),
-    /// A wait on a job.
-    Wait,
-    /// A rewrite of the to-do list that finishes no item.
-    Plan,
-    NoOp,
-    Sleep,
-}
-
-impl Role {
-    pub(super) fn is_look(self) -> bool {
-        matches!(self, Self::Look(_))
-    }
-
-    pub(super) fn is_no_op(self) -> bool {
-        matches!(self, Self::NoOp | Self::Sleep)
-    }
-
-    /// Whether the call only fills a step, so that it is no progress even when it is new.
-    pub(super) fn is_filler(self) -> bool {
-        self.is_no_op() || self == Self::Plan
-    }
-}
 
 /// What a result says about making the call again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,8 +52,6 @@ pub(super) struct Run {
     pub call: u64,
     /// Tells the wordings of a look apart, such as `tail -n 5` and `tail -n 50`.
     pub wording: u64,
-    /// The same as `call`, except that it is equal for the reads of all jobs that one command started.
-    pub family: u64,
     /// Equal for calls of one family whose results differ in nothing but noise and newly issued ids.
     pub pair: u64,
     /// When its call began to give this pair, with nothing new in between.
@@ -124,7 +89,6 @@ pub(super) struct Run {
 #[derive(Debug, Default)]
 pub(super) struct Details {
     pub label: String,
-    pub shape: Shape,
     /// For a look that showed something: the id of the model's call, and the end of the result.
     pub shown: Option<(String, String)>,
 }
@@ -179,26 +143,6 @@ impl Ledger {
         self.since(Since::News).chain(launches).find(|run| run.call == call)
     }
 
-    pub(super) fn is_new(&self, pair: u64) -> bool {
-        self.since(Since::News).all(|run| run.pair != pair)
-    }
-
-    fn detailed(&self) -> impl Iterator<Item = (&Run, &Details)> {
-        self.runs.iter().rev().map_while(|run| Some((run, run.details.as_deref()?)))
-    }
-
-    /// The first of the ids that this one has been issued in place of, or else the id itself.
-    pub(super) fn original_of(&self, id: u64) -> u64 {
-        let mut ids = self.detailed().flat_map(|(_, details)| &details.shape.ids);
-        ids.find(|known| known.hash == id).map_or(id, |known| known.original)
-    }
-
-    /// The pair of the family's last run, if this result is that one with newly issued ids.
-    pub(super) fn renewed_pair(&self, family: u64, shape: &mut Shape) -> Option<u64> {
-        let (last, details) = self.detailed().find(|(run, _)| run.family == family)?;
-        shape.renews(&details.shape).then_some(last.pair)
-    }
-
     /// The looks at one target, latest first, back to the last work or the last wait on it.
     pub(super) fn looks_at(&self, call: u64) -> impl Iterator<Item = &Run> + Clone {
         let runs = self.since(Since::Work).filter(move |run| run.call == call);
@@ -225,9 +169,6 @@ impl Ledger {
     }
 
     pub(super) fn enter(&mut self, mut run: Run) {
-        if !run.role.is_filler() && self.runs.iter().all(|earlier| earlier.pair != run.pair) {
-            self.mark(Since::Discovery);
-        }
         let last = self.since(Since::Discovery).find(|last| last.call == run.call);
         run.same_since = last.filter(|last| last.pair == run.pair).map_or(run.ended_at, |last| last.same_since);
         // Once a slow poll has gone on too long, all its runs count.
@@ -241,7 +182,7 @@ impl Ledger {
             old.details = None;
         }
         self.position += 1;
-        push_bounded(&mut self.runs, run, MAX_RUNS);
+        push_bounded(&mut self.runs, run, REMEMBERED_CALLS);
     }
 
     /// A program made something new of what it read, so none of its looks was in vain.

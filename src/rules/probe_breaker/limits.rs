@@ -1,9 +1,8 @@
 //! Counts runs in the ledger, and says when a count has reached its limit.
 
-use super::calls;
 use super::excuses::{Excuse, GRACE_MS};
-use super::ledger::{Ledger, Role, Run, Sight, Since, Standing};
-use crate::agent::{OpenCall, View};
+use super::ledger::{Ledger, Run, Sight, Since, Standing};
+use crate::agent::{OpenCall, Role, View};
 use crate::classify::ProbeKind;
 use crate::config::Config;
 use crate::protocol::Job;
@@ -139,7 +138,7 @@ fn busy(ledger: &Ledger, next: &Run, open: &OpenCall, view: &View) -> Option<Loo
     // A loop that reads something new in each round may read its schema in each round too. A job that
     // keeps printing is new at every read, and still no reason to spin.
     let is_news = |run: &Run| {
-        run.sight == Sight::First || run.sight == Sight::Changed && run.call == next.call && !calls::reads_job(open)
+        run.sight == Sight::First || run.sight == Sight::Changed && run.call == next.call && !open.call.reads_job()
     };
     let rounds = ledger.since(Since::Work).take_while(|run| !is_news(run));
     let rounds = rounds.filter(|run| run.call == next.call && run.shown_in == next.shown_in);
@@ -150,7 +149,7 @@ fn busy(ledger: &Ledger, next: &Run, open: &OpenCall, view: &View) -> Option<Loo
 /// A read takes a job's output away, so only the limits on looks apply to it, unless the host rejects it.
 pub(super) fn is_judged_by_pairs(ledger: &Ledger, next: &Run, open: &OpenCall) -> bool {
     let was_rejected = || open.job.is_none() && ledger.latest(next.call).is_some_and(|last| last.standing.is_failure());
-    next.excuse.is_none() && (!calls::reads_job(open) || was_rejected())
+    next.excuse.is_none() && (!open.call.reads_job() || was_rejected())
 }
 
 /// The setting for a kind of call may be raised above the general ones, and must then not be overruled by them.

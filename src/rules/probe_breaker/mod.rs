@@ -23,13 +23,13 @@ mod texts;
 use std::collections::HashSet;
 
 use excuses::Pauses;
-use ledger::{Ledger, Role, Run, Since};
+use ledger::{Ledger, Run, Since};
 use limits::Loop;
 use lockout::Lockout;
 use programs::{Familiar, Program};
 
 use super::contract::{Objection, Proposal, Rule, RuleEvent, RuleKind};
-use crate::agent::{OpenCall, View};
+use crate::agent::{OpenCall, Role, View};
 use crate::classify::program;
 use crate::classify::text::hash;
 use crate::dialect::Kind;
@@ -51,7 +51,6 @@ const COMPACTION_FACTOR: usize = 2;
 #[derive(Debug, Default)]
 struct ProbeBreaker {
     ledger: Ledger,
-    names: calls::Names,
     pauses: Pauses,
     lockout: Lockout,
     familiar: Familiar,
@@ -78,12 +77,15 @@ impl Rule for ProbeBreaker {
             RuleEvent::News => {
                 self.ledger.mark(Since::News);
                 self.note_outside_change();
-                (self.names, self.familiar) = Default::default();
+                self.familiar = Familiar::default();
             }
             RuleEvent::Host(Event::Inserted { message, .. }) if is_instruction(message, view) => {
                 self.ledger.mark(Since::Discovery)
             }
-            RuleEvent::Host(Event::JobRead { job, text }) => self.job_read(job, text),
+            // Output that no run of a job has given before shows that starting it again got somewhere.
+            RuleEvent::Host(Event::JobRead { .. }) if view.state.history.last_outcome().is_first_ever => {
+                self.ledger.mark(Since::Discovery)
+            }
             RuleEvent::Host(Event::Compacted { calls }) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
                 self.ledger.forget(|shown_in| calls.contains(&shown_in));
@@ -119,7 +121,7 @@ impl ProbeBreaker {
     }
 
     fn begin(&self, open: &OpenCall, view: &View) -> Option<Run> {
-        let mut run = self.names.begin(open, &self.ledger)?;
+        let mut run = calls::begin(open, &self.ledger)?;
         self.pauses.time(&mut run, open, &self.ledger, view);
         Some(run)
     }
@@ -176,10 +178,9 @@ impl ProbeBreaker {
         if let Some(run) = run.filter(|run| !run.role.is_no_op() || self.is_judged(run, open)) {
             // A call that was never made before is progress whatever it gives, also for the rest of its step.
             let is_sure_to_be_new = matches!(run.role, Role::Action | Role::Look(_)) && !open.call.is_program();
-            if is_sure_to_be_new && self.ledger.since(Since::News).all(|earlier| earlier.family != run.family) {
+            if is_sure_to_be_new && open.key.is_some_and(|key| !key.was_made_before) {
                 self.note_progress();
             }
-            self.names.note(open, &run);
             self.running.put(&open.id, run);
         }
         if let Some(program) = self.program_of(open) {

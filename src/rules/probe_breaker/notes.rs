@@ -1,10 +1,10 @@
 //! Chooses what the model is told about a loop, and about habits that are wasteful but never refused.
 
 use super::calls;
-use super::ledger::{Ledger, Role, Run, Sight, Since};
+use super::ledger::{Ledger, Run, Sight, Since};
 use super::limits::{self, Loop, LoopKind, count};
 use super::texts;
-use crate::agent::{Advice, OpenCall, View};
+use crate::agent::{Advice, OpenCall, Role, View};
 use crate::classify::ProbeKind;
 use crate::dialect::Kind;
 use crate::protocol::SessionKind;
@@ -66,7 +66,7 @@ fn about_loop(
     let is_advised_already = !is_no_op && is_long_wait && matches!(advice, Advice::WatchInForeground { .. });
     let wait = if is_advised_already { texts::STOP_WAITING.to_owned() } else { advice.text() };
     let remedy = match found.kind {
-        LoopKind::Repeat | LoopKind::Cycle { .. } => texts::go_on_or_wait(calls::command(open).is_some(), &wait),
+        LoopKind::Repeat | LoopKind::Cycle { .. } => texts::go_on_or_wait(open.call.command().is_some(), &wait),
         _ => wait,
     };
     Note::advising(reason, &label, say(&label, &remedy), &advice)

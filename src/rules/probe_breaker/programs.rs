@@ -5,8 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::ledger::{Role, Run, Sight};
+use super::ledger::{Run, Sight};
 use super::limits::LoopKind;
+use crate::agent::Role;
 use crate::classify::text::hash;
 use crate::classify::{self, ProbeKind};
 use crate::dialect::{program_traits, results};
