@@ -1,8 +1,8 @@
 // The browser half: a status strip above the composer, and a card in the settings. It draws what the core says, and
 // has no sentence of its own. The host serves one plain script for each plugin, so all of it is in this file.
 
-/** @import { CardField } from '../host/protocol.js' */
-/** @import { CardView, Context, Form, StripView } from './types.js' */
+/** @import { CardField, StripJob } from '../host/protocol.js' */
+/** @import { CardView, Context, StripView } from './types.js' */
 
 window.__ModuleLoader__.load({
   id: 'dsh-wait-guard',
@@ -18,31 +18,38 @@ window.__ModuleLoader__.load({
 
     // The channel
 
-    /** @typedef {(route: string, payload?: object) => Promise<any>} Ask */
+    /** @typedef {(channel: string, route: string, payload?: object) => Promise<any>} Ask */
+
+    /** The host half answered, and said no. Any other error means that no answer came. */
+    class RouteError extends Error {}
 
     /**
-     * Host rc.8 gives a plugin a path of its own, and later hosts put its routes under theirs.
+     * Host rc.8 gives a plugin paths of its own, and later hosts put its routes under theirs.
      * @param {Context} ctx
-     * @param {() => boolean} hasOwnPath a guess, which is dropped as soon as either path has answered
+     * @param {() => boolean} guessOwnPath used only until one kind of path has answered
      * @returns {Ask}
      */
-    function channelOf(ctx, hasOwnPath) {
+    function connect(ctx, guessOwnPath) {
       /** @type {boolean | undefined} */
-      let known;
-      /** @type {(isOwn: boolean, route: string, payload: object) => Promise<any>} */
-      const call = async (isOwn, route, payload) => {
-        const [path, name] = isOwn ? ['/wait-guard', route] : ['/api', `wait-guard/${route}`];
-        const result = await ctx.connection.rpc.call(path, name, payload, AbortSignal.timeout(REQUEST_LIMIT_MS));
-        if (!result.ok) throw new Error(result.error?.message);
-        known = isOwn;
+      let hasOwnPath;
+      return async (channel, route, payload) => {
+        const body = { ...payload, language: document.documentElement.lang };
+        /** @param {boolean} isOwnPath */
+        const call = async (isOwnPath) => {
+          const [path, name] = isOwnPath ? [`/${channel}`, route] : ['/api', `${channel}/${route}`];
+          const result = await ctx.connection.rpc.call(path, name, body, AbortSignal.timeout(REQUEST_LIMIT_MS));
+          hasOwnPath = isOwnPath;
+          return result;
+        };
+        const guess = guessOwnPath();
+        const result = await (hasOwnPath === undefined ? call(guess).catch(() => call(!guess)) : call(hasOwnPath));
+        if (!result.ok) throw new RouteError(result.error?.message);
         return result.value;
       };
-      return (route, payload = {}) => {
-        const first = known ?? hasOwnPath();
-        const answer = call(first, route, payload);
-        return known === undefined ? answer.catch(() => call(!first, route, payload)) : answer;
-      };
     }
+
+    /** @type {(label: string, cause: string) => string} */
+    const withCause = (label, cause) => label.replace('{cause}', () => cause);
 
     // The strip
 
@@ -56,26 +63,32 @@ window.__ModuleLoader__.load({
       return parts.map((part, at) => (at % 3 === 0 ? part : at % 3 === 2 && h('code', { key: at }, part.trim())));
     }
 
+    /** @typedef {(route: string, fields?: object) => Promise<StripView | null>} Request */
+
     /**
      * Asks about a session once a second, for as long as the page is visible.
      * @param {Ask} ask
      * @param {string} session
-     * @returns {[StripView | null, (route: string, fields?: object) => Promise<void>]} the latest answer, and a way
-     *   to ask for one at once
+     * @returns {[StripView | null, Request]} the latest answer, and a way to call a route at once
      */
     function useStripView(ask, session) {
       const [view, setView] = useState(/** @type {StripView | null} */ (null));
-      const request = useRef(/** @type {(route: string, fields?: object) => Promise<void>} */ (async () => {}));
+      const request = useRef(/** @type {Request} */ (async () => null));
       useEffect(() => {
         let [latest, failures, timer] = [0, 0, 0];
-        request.current = async (route, fields) => {
+        request.current = (route, fields) => {
           clearTimeout(timer);
           const number = ++latest;
-          const answer = await ask(route, { session, ...fields }).catch(() => undefined);
-          if (number !== latest) return;
-          failures = answer === undefined ? failures + 1 : 0;
-          if (answer !== undefined || failures >= TRIES) setView(answer ?? null);
-          timer = setTimeout(poll, POLL_MS);
+          const asked = ask('wait-guard', route, { session, ...fields });
+          /** @param {StripView | null} [answer] */
+          const show = (answer) => {
+            if (number !== latest) return;
+            failures = answer === undefined ? failures + 1 : 0;
+            if (answer !== undefined || failures >= TRIES) setView(answer ?? null);
+            timer = setTimeout(poll, POLL_MS);
+          };
+          asked.then(show, () => show());
+          return asked;
         };
         const poll = () => void (document.visibilityState === 'visible' && request.current('view'));
         document.addEventListener('visibilitychange', poll);
@@ -89,6 +102,14 @@ window.__ModuleLoader__.load({
       return [view, (route, fields) => request.current(route, fields)];
     }
 
+    /** @param {Element | null} strip */
+    function focusMessageBox(strip) {
+      for (let around = strip; around; around = around.parentElement) {
+        const box = around.querySelector('textarea, [contenteditable=true]');
+        if (box instanceof HTMLElement) return box.focus();
+      }
+    }
+
     /**
      * Has a screen reader say a sentence when it changes, but not each time that a number in it ticks.
      * @param {{text: string}} props
@@ -99,23 +120,42 @@ window.__ModuleLoader__.load({
       return h('div', { className: 'wait-guard-spoken', role: 'status' }, withCode(spoken));
     }
 
-    /** @param {{view: StripView, answer: string, id: string, switchMode(mode: string): void}} props */
-    function Panel({ view: { mode, status, labels }, answer, id, switchMode }) {
+    /** @param {{job: StripJob, label: string, stop(job: string): void}} props */
+    function StopButton({ job, label, stop }) {
+      const attributes = { type: 'button', className: 'wait-guard-stop', 'aria-label': `${label}: ${job.command}` };
+      return h('button', { ...attributes, onClick: () => stop(job.id) }, label);
+    }
+
+    /**
+     * What the strip shows when it is open.
+     * @param {{view: StripView, answer: string, id: string, switchMode(mode: string): void, stop(job: string): void}} props
+     */
+    function Panel({ view: { mode, status, jobs, labels }, answer, id, switchMode, stop }) {
+      /** @param {StripJob} job */
+      const jobRow = (job) =>
+        h(
+          'li',
+          { key: job.id },
+          h('span', null, job.state),
+          h('code', null, job.command),
+          h(StopButton, { job, label: labels.stop, stop }),
+        );
       /** @param {string} value */
-      const button = (value) =>
+      const modeButton = (value) =>
         h(
           'button',
           { key: value, type: 'button', 'aria-pressed': value === mode, onClick: () => switchMode(value) },
-          labels.modes[value],
+          labels[value],
         );
       return h(
         'div',
         { id, className: 'wait-guard-panel' },
+        jobs.length > 0 && h('ul', { className: 'wait-guard-jobs', 'aria-label': labels.jobs }, jobs.map(jobRow)),
         h(
           'div',
           { className: 'wait-guard-modes', role: 'group', 'aria-label': labels.mode },
           h('span', { 'aria-hidden': true }, labels.mode),
-          MODES.map(button),
+          MODES.map(modeButton),
         ),
         h(
           'div',
@@ -126,216 +166,249 @@ window.__ModuleLoader__.load({
       );
     }
 
-    /** @param {{ctx: Context, ask: Ask, session: string}} props */
-    function Strip({ ctx, ask, session }) {
-      const [view, request] = useStripView(ask, session);
-      const [isOpen, setOpen] = useState(false);
-      const [reply, setReply] = useState('');
-      const [panel, toggle] = [useId(), useRef(/** @type {HTMLElement | null} */ (null))];
-
-      // The client draws no command's answer in a new session, so the strip opens for every answer to ours.
-      useEffect(
-        () =>
-          ctx.on('command/executed', async (sessionId, name, result) => {
-            if (sessionId !== session || name !== 'wait-guard') return;
-            await request('view');
-            setReply(result?.text ?? '');
-            setOpen(true);
-          }),
-        [session],
-      );
-      /** @param {string} mode */
-      const switchMode = (mode) => {
-        setReply('');
-        request('mode', { mode });
-      };
-      // An answer that is the status, or that is the headline, is not shown twice.
-      const isShownAnyway = reply.split('\n')[0] === view?.status.split('\n')[0] || view?.headlines.includes(reply);
-      const answer = isShownAnyway ? '' : reply;
+    /**
+     * @param {object} props
+     * @param {StripView} props.view
+     * @param {Request} props.request
+     * @param {string} props.answer the answer to a typed command, if there is one to show
+     * @param {boolean} props.isOpen
+     * @param {(isOpen: boolean) => void} props.setOpen
+     */
+    function StripBox({ view, request, answer, isOpen, setOpen }) {
+      const [failure, setFailure] = useState('');
+      const panel = useId();
+      const box = useRef(/** @type {HTMLElement | null} */ (null));
+      // React clears a ref just before it removes the element, which is the last chance to pass the focus on.
+      const { current: ref } = useRef((/** @type {HTMLElement | null} */ element) => {
+        if (!element && box.current?.contains(document.activeElement)) focusMessageBox(box.current);
+        box.current = element;
+      });
+      const { labels, headlines, jobs, onlyJob, jobCount } = view;
 
       const close = () => {
+        focusMessageBox(box.current);
+        setFailure('');
         setOpen(false);
-        setReply('');
       };
       /** @param {KeyboardEvent} event */
       const onKeyDown = (event) => {
         if (event.key !== 'Escape' || !isOpen) return;
         event.stopPropagation();
-        toggle.current?.focus();
         close();
       };
+      /** @param {string} mode */
+      const switchMode = (mode) =>
+        request('mode', { mode }).then(
+          (next) => setFailure(next?.storeFailure ? withCause(labels.storeFailed, next.storeFailure) : ''),
+          (error) => setFailure(withCause(labels.modeFailed, error.message)),
+        );
+      /** @param {string} job */
+      const stop = (job) => {
+        // The button that has the focus is about to go.
+        if (isOpen) box.current?.querySelector('button')?.focus();
+        else focusMessageBox(box.current);
+        setFailure('');
+        request('stop', { job }).catch((error) => setFailure(withCause(labels.stopFailed, error.message)));
+      };
 
-      const [first, ...others] = view?.headlines ?? [];
-      const line = view &&
-        (first || isOpen) && [
-          h(
-            'button',
-            {
-              key: 'line',
-              ref: toggle,
-              type: 'button',
-              className: 'wait-guard-line',
-              'aria-expanded': isOpen,
-              'aria-controls': isOpen ? panel : undefined,
-              onClick: isOpen ? close : () => setOpen(true),
-            },
-            h('span', { className: 'wait-guard-dot', 'data-needs-person': view.needsPerson, 'aria-hidden': true }),
-            h('span', { className: 'wait-guard-headline' }, withCode(first ?? view.labels.title)),
-            others.length > 0 && h('span', { className: 'wait-guard-more' }, `+${others.length}`),
-            h('span', { className: 'wait-guard-chevron', 'aria-hidden': true }),
-          ),
-          isOpen && h(Panel, { key: 'panel', view, answer, id: panel, switchMode }),
-        ];
+      const toggle = h(
+        'button',
+        {
+          type: 'button',
+          className: 'wait-guard-line',
+          'aria-expanded': isOpen,
+          'aria-controls': isOpen ? panel : undefined,
+          onClick: isOpen ? close : () => setOpen(true),
+        },
+        h('span', { className: 'wait-guard-dot', 'data-needs-person': view.needsPerson, 'aria-hidden': true }),
+        h('span', { className: 'wait-guard-headline' }, withCode(headlines[0] ?? labels.title)),
+        jobCount && h('span', { className: 'wait-guard-count' }, jobCount),
+        h('span', { className: 'wait-guard-chevron', 'aria-hidden': true }),
+      );
+      const job = !isOpen && jobs.find(({ id }) => id === onlyJob);
+      return h(
+        'section',
+        { ref, className: 'wait-guard-strip', 'aria-label': labels.title, onKeyDown },
+        h('div', { className: 'wait-guard-top' }, toggle, job && h(StopButton, { job, label: labels.stop, stop })),
+        failure && h('p', { className: 'wait-guard-failure', role: 'alert' }, failure),
+        isOpen && h(Panel, { view, answer, id: panel, switchMode, stop }),
+      );
+    }
+
+    /** @param {{ctx: Context, ask: Ask, session: string}} props */
+    function Strip({ ctx, ask, session }) {
+      const [view, request] = useStripView(ask, session);
+      // It is `null` while the strip is closed. While it is open, it has the answer to a typed command, or is empty.
+      const [reply, setReply] = useState(/** @type {string | null} */ (null));
+      // The client draws no command's answer in a new session, so the strip opens for every answer to ours.
+      useEffect(
+        () =>
+          ctx.on('command/executed', (sessionId, name, result) => {
+            const open = () => setReply(result?.text ?? '');
+            if (sessionId === session && name === 'wait-guard') request('view').then(open, open);
+          }),
+        [session],
+      );
+      // The answer to a command that set the mode is out of date once the mode has been switched again.
+      /** @type {Request} */
+      const requestFromBox = (route, fields) => {
+        setReply((earlier) => earlier && '');
+        return request(route, fields);
+      };
+
+      const isOpen = reply !== null;
+      const isTheStatus = reply?.split('\n')[0] === view?.status.split('\n')[0];
+      const answer = !reply || isTheStatus || view?.headlines.includes(reply) ? '' : reply;
+      const headline = view?.headlines[0];
+      /** @param {boolean} opens */
+      const setOpen = (opens) => setReply(opens ? '' : null);
       return [
-        line &&
-          h(
-            'section',
-            { key: 'strip', className: 'wait-guard-strip', 'aria-label': view.labels.title, onKeyDown },
-            line,
-          ),
-        h(Announcer, { key: 'announcer', text: answer || (first ?? '') }),
+        view &&
+          (headline || isOpen) &&
+          h(StripBox, { key: 'box', view, request: requestFromBox, answer, isOpen, setOpen }),
+        h(Announcer, { key: 'announcer', text: answer || (headline ?? '') }),
       ];
     }
 
     // The card
 
-    /** @typedef {Record<string, string | null>} Drafts What has been typed, by key. `null` asks for a reset. */
-
-    /**
-     * How each kind of field turns a value into what is typed, and back. What is typed wrongly stays text, and the
-     * core says what is wrong with it.
-     * @type {Record<CardField['kind'], {format(value: any): string, parse(text: string): unknown}>}
-     */
-    const KINDS = {
-      choice: { format: String, parse: String },
-      switch: { format: String, parse: (text) => text === 'true' },
-      seconds: {
-        format: (ms) => String(ms / 1000),
-        parse: (text) => (text.trim() && Number.isFinite(Number(text)) ? Math.round(Number(text) * 1000) : text),
-      },
-      lines: { format: (lines) => lines.join('\n'), parse: (text) => text.split('\n').filter((line) => line.trim()) },
-    };
+    /** @typedef {Record<string, string | null>} Edits What has been typed, by key. `null` asks for a reset. */
 
     /**
      * @param {object} props
      * @param {CardField} props.field
      * @param {string | null | undefined} props.draft
-     * @param {string | false} props.reset the label of the button that takes a saved value back, if there is one
-     * @param {string | false} props.problem
-     * @param {(draft: string | null) => void} props.edit
+     * @param {string} props.resetLabel
+     * @param {string | false | undefined} props.problem
+     * @param {(draft: string) => void} props.edit
+     * @param {() => void} props.reset
      */
-    function Field({ field: { kind, label, hint, choices, value }, draft, reset, problem, edit }) {
+    function Field({
+      field: { control, label, hint, choices, text, isSaved },
+      draft,
+      resetLabel,
+      problem,
+      edit,
+      reset,
+    }) {
       const id = useId();
       // The field may be far from the Save button, and out of sight.
-      useEffect(() => void (problem && document.getElementById(id)?.focus()), [problem]);
-      const control = {
+      useEffect(() => {
+        if (!problem) return;
+        document.getElementById(id)?.focus();
+        document.getElementById(id)?.scrollIntoView({ block: 'center' });
+      }, [problem]);
+      const attributes = {
         id,
-        value: draft ?? KINDS[kind].format(value),
+        value: draft ?? text,
         'aria-describedby': `${id}-hint`,
         'aria-invalid': !!problem,
         onChange: (/** @type {{target: {value: string}}} */ { target }) => edit(target.value),
       };
-      const options = choices.map(([choice, text]) => h('option', { key: choice, value: choice }, text));
+      const options = choices.map(([word, shown]) => h('option', { key: word, value: word }, shown));
       return h(
         'div',
         { className: 'wait-guard-field' },
         h('label', { htmlFor: id }, label),
-        reset && h('button', { type: 'button', 'aria-label': `${reset}: ${label}`, onClick: () => edit(null) }, reset),
-        kind === 'lines' && h('textarea', { ...control, rows: 2, spellCheck: false }),
-        kind === 'seconds' && h('input', { ...control, inputMode: 'decimal' }),
-        choices.length > 0 && h('select', control, options),
-        h('p', { id: `${id}-hint` }, hint),
+        isSaved && h('button', { type: 'button', 'aria-label': `${resetLabel}: ${label}`, onClick: reset }, resetLabel),
+        control === 'lines' && h('textarea', { ...attributes, rows: 2, spellCheck: false }),
+        control === 'seconds' && h('input', { ...attributes, inputMode: 'decimal' }),
+        control === 'choice' && h('select', attributes, options),
         problem && h('p', { role: 'alert' }, problem),
+        h('p', { id: `${id}-hint` }, hint),
       );
     }
 
     /**
-     * Asks for the card, and asks again if the plugin is in the middle of the reload that a save brings.
+     * Asks for the card, and again whenever the page changes its language.
      * @param {Ask} ask
-     * @returns {Promise<CardView | undefined>}
+     * @returns {[CardView | undefined, (card: CardView) => void]}
      */
-    async function loadCard(ask) {
-      for (let tries = 0; tries < TRIES; tries++) {
-        const card = await ask('card').catch(() => undefined);
-        if (card) return card;
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS / 2));
-      }
+    function useCardView(ask) {
+      const [card, setCard] = useState(/** @type {CardView | undefined} */ (undefined));
+      useEffect(() => {
+        /** @param {number} triesLeft */
+        const load = (triesLeft) =>
+          void ask('wait-guard-card', 'view').then(
+            setCard,
+            () => triesLeft > 1 && setTimeout(load, POLL_MS, triesLeft - 1),
+          );
+        const observer = new MutationObserver(() => load(TRIES));
+        observer.observe(document.documentElement, { attributeFilter: ['lang'] });
+        load(TRIES);
+        return () => observer.disconnect();
+      }, []);
+      return [card, setCard];
     }
 
-    /** @param {{ask: Ask, formOf(namespace: string): Form, isPage: boolean}} props */
-    function Card({ ask, formOf, isPage }) {
-      const [card, setCard] = useState(/** @type {CardView | undefined} */ (undefined));
-      const [drafts, setDrafts] = useState(/** @type {Drafts} */ ({}));
-      const [outcome, setOutcome] = useState(/** @type {{failedKey?: string, isSaving?: boolean} | null} */ (null));
-      const refresh = () => loadCard(ask).then((fresh) => fresh && setCard(fresh));
-      const form = card && formOf(card.namespace);
-      useEffect(() => {
-        if (!form) return void refresh();
-        return form.subscribe(refresh);
-      }, [form]);
-      if (!card || !form) return null;
+    /** @typedef {{isSaving?: boolean, isSaved?: boolean, failure?: string, refusal?: CardView['refusal']}} Outcome */
 
-      /**
-       * The host does not say whether it took a value, so each is read back. The first that it refuses ends the save.
-       * @param {Drafts} edits
-       */
+    /** @param {{ask: Ask, isPage: boolean}} props */
+    function Card({ ask, isPage }) {
+      const [card, setCard] = useCardView(ask);
+      const [drafts, setDrafts] = useState(/** @type {Edits} */ ({}));
+      const [outcome, setOutcome] = useState(/** @type {Outcome} */ ({}));
+      if (!card) return null;
+      const { labels } = card;
+
+      /** @param {Edits} edits */
       const save = async (edits) => {
-        if (outcome?.isSaving) return;
+        if (outcome.isSaving) return;
         setOutcome({ isSaving: true });
-        let failedKey;
-        for (const { key, kind } of card.fields.filter((field) => field.key in edits)) {
-          const value = edits[key] === null ? undefined : KINDS[kind].parse(edits[key]);
-          await (value === undefined ? form.unset(key) : form.set(key, value)).catch(() => {});
-          await refresh();
-          if (JSON.stringify(form.getSnapshot().user?.[key]) !== JSON.stringify(value)) {
-            failedKey = key;
-            break;
-          }
-          setDrafts(({ [key]: _saved, ...rest }) => rest);
+        try {
+          /** @type {CardView} */
+          const next = await ask('wait-guard-card', 'save', { edits });
+          setCard(next);
+          if (next.refusal) return setOutcome({ refusal: next.refusal, failure: labels.refused });
+          // What was typed while the save was under way is still to be saved.
+          const isUnsaved = (/** @type {[string, unknown]} */ [key, draft]) =>
+            edits[key] !== null && edits[key] !== draft;
+          setDrafts((latest) => Object.fromEntries(Object.entries(latest).filter(isUnsaved)));
+          setOutcome({ isSaved: true });
+        } catch (error) {
+          const label = error instanceof RouteError ? labels.failed : labels.unanswered;
+          setOutcome({ failure: withCause(label, Object(error).message) });
         }
-        setOutcome({ failedKey });
       };
 
-      const { user = {}, writable } = form.getSnapshot();
-      const { labels } = card;
       /** @param {CardField} field */
       const drawField = (field) =>
         h(Field, {
           key: field.key,
           field,
           draft: drafts[field.key],
-          reset: field.key in user && labels.reset,
-          problem: outcome?.failedKey === field.key && (card.refusal ?? labels.notSaved),
-          /** @param {string | null} draft */
+          resetLabel: labels.reset,
+          problem: outcome.refusal?.key === field.key && outcome.refusal.text,
+          reset: () => save({ [field.key]: null }),
+          /** @param {string} draft */
           edit(draft) {
-            if (draft === null) return save({ [field.key]: null });
             setDrafts((earlier) => ({ ...earlier, [field.key]: draft }));
-            if (!outcome?.isSaving) setOutcome(null);
+            if (!outcome.isSaving) setOutcome({});
           },
         });
       const hasDrafts = Object.keys(drafts).length > 0;
-      const isSaved = outcome && !outcome.isSaving && !outcome.failedKey && !hasDrafts;
       /** @param {Event} event */
       const onSubmit = (event) => {
         event.preventDefault();
         if (hasDrafts) save(drafts);
       };
-      const body = h(
+      const message = outcome.failure ?? (outcome.isSaved && !hasDrafts && labels.saved);
+      const form = h(
         'form',
         { className: 'wait-guard-card', 'aria-label': labels.title, onSubmit },
-        h('fieldset', { disabled: !writable }, card.fields.map(drawField)),
+        card.fields.map(drawField),
         h(
           'div',
           { className: 'wait-guard-footer' },
-          h('span', { role: 'status' }, writable ? isSaved && labels.saved : labels.readOnly),
-          h('button', { type: 'submit', 'aria-disabled': !hasDrafts || !!outcome?.isSaving }, labels.save),
+          h('span', { role: 'status', 'data-failed': !!outcome.failure }, message),
+          h('button', { type: 'submit', 'aria-disabled': !hasDrafts || !!outcome.isSaving }, labels.save),
         ),
       );
-      if (isPage) return body;
+      if (isPage) return form;
       // Host 0.1 lists the cards of all plugins together, each closed until it is asked for.
       const heading = h('span', null, h('strong', null, labels.title), h('small', null, labels.about));
       const summary = h('summary', null, heading, h('span', { className: 'wait-guard-chevron', 'aria-hidden': true }));
-      return h('li', { className: 'wait-guard-item' }, h('details', null, summary, body));
+      return h('li', { className: 'wait-guard-item' }, h('details', null, summary, form));
     }
 
     // The colours are the client's own variables, which follow its light and dark themes.
@@ -358,8 +431,10 @@ window.__ModuleLoader__.load({
       :is(.wait-guard-strip, .wait-guard-card, .wait-guard-item) :focus-visible {
         outline: 2px solid var(--dsw-alias-label-primary); outline-offset: -2px;
       }
+      .wait-guard-top { display: flex; align-items: center; }
+      .wait-guard-top .wait-guard-stop { margin-inline-end: 8px; }
       .wait-guard-line {
-        display: flex; align-items: center; gap: 10px; width: 100%; padding: 7px 14px; border-radius: 11px;
+        display: flex; flex: 1; align-items: center; gap: 10px; min-width: 0; padding: 7px 14px; border-radius: 11px;
         text-align: start;
       }
       .wait-guard-headline { flex: 1; min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
@@ -372,7 +447,15 @@ window.__ModuleLoader__.load({
       .wait-guard-dot[data-needs-person=true] {
         border-radius: 1px; rotate: 45deg; background: var(--dsw-alias-state-warn-label);
       }
-      .wait-guard-more { color: var(--dsw-alias-label-secondary); }
+      .wait-guard-count { flex: none; color: var(--dsw-alias-label-secondary); }
+      .wait-guard-failure { margin: 0; padding: 0 14px 8px; overflow-wrap: anywhere; }
+      .wait-guard-jobs { max-height: 25vh; overflow-y: auto; margin: 0; padding: 4px 14px 0; list-style: none; }
+      .wait-guard-jobs li {
+        display: grid; grid-template-columns: auto minmax(0, 1fr) auto; align-items: baseline; gap: 2px 10px;
+        padding: 4px 0;
+      }
+      .wait-guard-jobs span { color: var(--dsw-alias-label-secondary); font-variant-numeric: tabular-nums; }
+      .wait-guard-jobs code { justify-self: start; white-space: pre-wrap; overflow-wrap: anywhere; }
       .wait-guard-chevron {
         flex: none; width: 6px; height: 6px; margin: -3px 2px 0; rotate: 45deg;
         border: solid var(--dsw-alias-label-secondary); border-width: 0 1.5px 1.5px 0;
@@ -381,8 +464,8 @@ window.__ModuleLoader__.load({
       .wait-guard-panel { border-top: 1px solid var(--dsw-alias-border-l1); }
       .wait-guard-modes { display: flex; flex-wrap: wrap; align-items: center; gap: 6px; padding: 8px 14px; }
       .wait-guard-modes span { margin-inline-end: auto; color: var(--dsw-alias-label-secondary); }
-      .wait-guard-modes button, .wait-guard-card [type=submit] {
-        padding: 3px 12px; border: 1px solid rgb(128 128 128 / 40%); border-radius: 8px;
+      .wait-guard-modes button, .wait-guard-stop, .wait-guard-card [type=submit] {
+        flex: none; padding: 3px 12px; border: 1px solid rgb(128 128 128 / 40%); border-radius: 8px;
       }
       .wait-guard-modes [aria-pressed=true], .wait-guard-card [type=submit] {
         background: var(--dsw-alias-label-primary); color: var(--dsw-alias-bg-layer-3);
@@ -397,6 +480,8 @@ window.__ModuleLoader__.load({
       @media (width < 600px) {
         .wait-guard-headline { white-space: normal; overflow-wrap: anywhere; }
         .wait-guard-modes span { width: 100%; }
+        .wait-guard-jobs li { grid-template-columns: minmax(0, 1fr) auto; }
+        .wait-guard-jobs code { grid-area: 2 / 1 / auto / -1; }
       }
       .wait-guard-spoken {
         position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); white-space: nowrap;
@@ -414,7 +499,6 @@ window.__ModuleLoader__.load({
       .wait-guard-item small { color: var(--dsw-alias-label-tertiary); font-size: 13px; }
       .wait-guard-item .wait-guard-card { margin: 0 16px 12px; }
       .wait-guard-card { color: var(--dsw-alias-label-primary); font-size: 13px; line-height: 1.5; }
-      .wait-guard-card fieldset { min-width: 0; margin: 0; padding: 0; border: 0; }
       .wait-guard-field {
         display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 6px; padding: 12px 0;
         border-top: 1px solid var(--dsw-alias-border-l2);
@@ -429,8 +513,12 @@ window.__ModuleLoader__.load({
       .wait-guard-field textarea { resize: vertical; }
       .wait-guard-field [aria-invalid=true] { border-color: var(--dsw-alias-state-error-primary); }
       .wait-guard-field p { margin: 0; color: var(--dsw-alias-label-secondary); font-size: 12px; overflow-wrap: anywhere; }
-      .wait-guard-field [role=alert] { color: var(--dsw-alias-state-error-primary); }
-      .wait-guard-footer { display: flex; align-items: center; justify-content: space-between; gap: 8px; }
+      .wait-guard-field [role=alert], .wait-guard-failure, .wait-guard-footer [data-failed=true] { color: var(--dsw-alias-state-error-primary); }
+      .wait-guard-footer {
+        position: sticky; bottom: 0; display: flex; align-items: center; justify-content: space-between; gap: 8px;
+        padding: 10px 0; border-top: 1px solid var(--dsw-alias-border-l2); background: var(--dsw-alias-bg-layer-3);
+        overflow-wrap: anywhere;
+      }
       .wait-guard-card [aria-disabled=true] { opacity: 0.4; cursor: default; }
     `;
 
@@ -448,10 +536,11 @@ window.__ModuleLoader__.load({
 
     /** @param {Context} ctx */
     function mount(ctx) {
+      const { slots } = ctx;
       let isHost02 = false;
-      const ask = channelOf(ctx, () => !isHost02);
-      /** @type {(scope: Context, entry: {name: string} & Record<string, unknown>, draw: (props: any) => unknown) => void} */
-      const place = ({ slots }, entry, draw) =>
+      const ask = connect(ctx, () => !isHost02);
+      /** @type {(entry: {name: string} & Record<string, unknown>, draw: (props: any) => unknown) => void} */
+      const place = (entry, draw) =>
         void attempt(() => slots.inject(entry.name, () => attempt(() => slots.register(entry, draw)) ?? (() => {})));
 
       ctx.effect(() => {
@@ -459,22 +548,13 @@ window.__ModuleLoader__.load({
         document.head.append(style);
         return () => style.remove();
       });
-      place(ctx, { name: 'conversation.input.dock', id: 'wait-guard', order: 5 }, ({ sessionId }) =>
+      place({ name: 'conversation.input.dock', id: 'wait-guard', order: 5 }, ({ sessionId }) =>
         sessionId ? h(Strip, { key: sessionId, ctx, ask, session: sessionId }) : null,
       );
-      ctx.inject(['settingsScope'], (scope) => {
-        /** @type {Form | undefined} */
-        let form;
-        const formOf = (/** @type {string} */ namespace) => (form ??= scope.settingsScope.bind({ namespace }));
-        place(scope, { name: 'settings.plugin.item', key: 'wait-guard' }, () => h(Card, { ask, formOf }));
-      });
-      ctx.inject(['configForms'], (scope) => {
-        isHost02 = true;
-        const formOf = (/** @type {string} */ namespace) => scope.configForms.get(namespace);
-        place(scope, { name: 'plugins.bundle.config', key: 'dsh-wait-guard' }, () =>
-          h(Card, { ask, formOf, isPage: true }),
-        );
-      });
+      // Each generation of the host has only one of these two slots.
+      place({ name: 'settings.plugin.item', key: 'wait-guard' }, () => h(Card, { ask }));
+      place({ name: 'plugins.bundle.config', key: 'dsh-wait-guard' }, () => h(Card, { ask, isPage: true }));
+      ctx.inject(['configForms'], () => void (isHost02 = true));
     }
 
     return {

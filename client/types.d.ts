@@ -1,6 +1,6 @@
 // The parts of the web client that the browser half touches.
 
-import type { Action, CardField, Setup } from '../host/protocol.js';
+import type { Action, Card } from '../host/protocol.js';
 
 export interface React {
   createElement(type: string | ((props: any) => unknown), props?: object | null, ...children: unknown[]): unknown;
@@ -8,14 +8,6 @@ export interface React {
   useId(): string;
   useRef<T>(initial: T): { current: T };
   useState<T>(initial: T): [T, (next: T | ((earlier: T) => T)) => void];
-}
-
-/** The host's handle on the saved values of one plugin. */
-export interface Form {
-  getSnapshot(): { user?: Record<string, unknown>; writable: boolean };
-  subscribe(listener: () => void): () => void;
-  set(key: string, value: unknown): Promise<unknown>;
-  unset(key: string): Promise<unknown>;
 }
 
 export interface Context {
@@ -38,11 +30,11 @@ export interface Context {
   on(event: string, listener: (...args: any[]) => void): () => void;
 }
 
-/** What the routes `view` and `mode` answer. */
-export type StripView = Extract<Action, { do: 'strip' }> & Pick<Setup, 'labels'>;
+/** What the strip's routes answer. `storeFailure` says why a mode that was switched could not be stored. */
+export type StripView = Extract<Action, { do: 'strip' }> & { storeFailure?: string };
 
-/** What the route `card` answers. */
-export type CardView = Pick<Setup, 'labels'> & { fields: CardField[]; namespace: string; refusal: string | null };
+/** What the card's routes answer. `refusal` says why a save was refused, and for which field. */
+export type CardView = Card & { refusal?: { key: string; text: string } };
 
 declare global {
   interface Window {

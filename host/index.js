@@ -1,7 +1,7 @@
 // The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
 
 import { loadAddon } from './addon.js';
-import { connectCard, withSavedValues } from './compat/card-store.js';
+import { watchSettingsSection } from './compat/settings-files.js';
 import { registerCommand } from './hooks/command.js';
 import { Mount } from './mount.js';
 import { watchOutput } from './hooks/output.js';
@@ -9,12 +9,12 @@ import { registerSection } from './hooks/prompt.js';
 import { loadSettings } from './settings.js';
 import { listenToSteps } from './hooks/steps.js';
 import { ToolHooks } from './hooks/tools.js';
-import { serveStrip } from './web/routes.js';
-import { loadSwitches } from './web/switches.js';
+import { followCardValues, loadCardValues, setCardValues } from './web/card-values.js';
+import { serveClient } from './web/routes.js';
+import { loadSwitches } from './web/storage.js';
 
 /** @import { Context, Session, SessionEvent } from './types.js' */
 
-export { Config } from './compat/card-store.js';
 export const name = 'wait-guard';
 export const inject = ['tools'];
 
@@ -36,12 +36,13 @@ export function apply(ctx, config) {
     console.error(/** @type {Error} */ (error).message);
     return;
   }
-  const { guard, rejectedEdit } = loadSettings(addon, withSavedValues(config));
+  const { guard, rejectedEdit } = loadSettings(addon, config);
   const mount = Object.assign(new Mount(ctx, guard), { rejectedEdit });
   for (const problem of mount.setup.problems) console.error(problem);
   ctx.effect(() => () => unload(mount));
 
   mount.attempt('the newer actions', () => mount.send('', { host: { can: mount.setup.abilities } }));
+  followCardValues(mount);
   const tools = new ToolHooks(mount);
   tools.listen();
   mount.agents.listen();
@@ -62,9 +63,14 @@ export function apply(ctx, config) {
 
   const { policy } = mount.setup;
   if (mount.setup.watchesOutput) whenAvailable(mount, 'jobs', (jobs) => watchOutput(mount, jobs));
-  whenAvailable(mount, 'settings', (settings) => connectCard(mount, settings));
-  whenAvailable(mount, 'storageDomain', () => loadSwitches(mount));
-  whenAvailable(mount, 'connection', (connection) => serveStrip(mount, connection));
+  whenAvailable(mount, 'settings', (settings) =>
+    watchSettingsSection(mount, settings, (earlier) => setCardValues({ earlier })),
+  );
+  whenAvailable(mount, 'storageDomain', () => {
+    loadCardValues(mount).catch((error) => mount.report("the card's stored values", error));
+    loadSwitches(mount).catch((error) => mount.report('the stored modes', error));
+  });
+  whenAvailable(mount, 'connection', (connection) => serveClient(mount, connection));
   whenAvailable(mount, 'commands', (commands) => registerCommand(mount, commands));
   if (typeof policy === 'string')
     whenAvailable(mount, 'systemPrompt', (prompt) => registerSection(mount, prompt, policy));

@@ -39,8 +39,6 @@ export class Mount {
   unseenJob;
   /** @type {string | undefined} Why the host went back to this mount's config from a later one. */
   rejectedEdit;
-  /** @type {string | null} Why the card's last edit was not saved. The host does not pass that on to the card. */
-  cardRefusal = null;
   /** @type {Set<string>} */
   #printed = new Set();
   #facts = factsOf(this);

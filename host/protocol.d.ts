@@ -2,7 +2,7 @@
 
 export type Ability = "alarm" | "followUp" | "inject" | "pauseGoal" | "endChild" | "keep" | "intercept" | "report" | "move" | "sleep" | "abortableWait" | "terminalWait" | "screen" | "kill" | "restore" | "read" | "repeat" | "strip" | "publish" | "unknown";
 
-export type Action = { "do": "watch", maxChars: number, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "read", job: string, } | { "do": "attach", message: Notice, } | { "do": "repeatable" } | { "do": "repeat", afterMs: number, arguments: JsonValue, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "strip", mode: string, headlines: Array<string>, needsPerson: boolean, status: string, } | { "do": "publish", agent: string, isAlert: boolean, fields: JsonValue, } | { "do": "unknown" };
+export type Action = { "do": "watch", maxChars: number, isProgram?: boolean, } | { "do": "refuse", text: string, } | { "do": "endTurn", text: string, } | { "do": "cutProgram" } | { "do": "cancelTurn" } | { "do": "wait", ms: number, job: string, read: JsonValue, } | { "do": "endWaits" } | { "do": "hint", text: string, } | { "do": "hold", agent: string, timerMs: number | null, } | { "do": "list", agent: string, } | { "do": "release", agent: string, message: Notice | null, } | { "do": "wake", message: string, } | { "do": "park" } | { "do": "show", agent: string, text: string, } | { "do": "reply", ok: boolean, text: string, } | { "do": "section", text: string, } | { "do": "warn", text: string, } | { "do": "alarm", agent: string, ms: number | null, } | { "do": "followUp", agent: string, message: Notice, } | { "do": "inject", agent: string, message: Notice, } | { "do": "pauseGoal", agent: string, } | { "do": "endChild", agent: string, } | { "do": "keep", state: string, } | { "do": "intercept", agent: string, } | { "do": "answer", text: string, } | { "do": "fallback", text: string, } | { "do": "screen", needsCall: boolean, } | { "do": "kill", job: string, } | { "do": "restore", message: string, } | { "do": "read", job: string, } | { "do": "attach", message: Notice, } | { "do": "repeatable" } | { "do": "repeat", afterMs: number, arguments: JsonValue, } | { "do": "report", text: string, exitCode: number, } | { "do": "movable", asksAtTimeout: boolean, limitMs: number, } | { "do": "move", call: string, marker: string, ranMs: number, } | { "do": "sleep", ms: number, arguments: JsonValue, } | { "do": "abortableWait", value: JsonValue, atOnce: boolean, } | { "do": "terminalWait", terminal: string, atOnce: boolean, } | { "do": "strip", mode: string, headlines: Array<string>, needsPerson: boolean, status: string, jobs: Array<StripJob>, onlyJob: string | null, jobCount: string | null, labels: Record<string, string>, } | { "do": "publish", agent: string, isAlert: boolean, fields: JsonValue, } | { "do": "unknown" };
 
 export type Call = {
 /**
@@ -52,15 +52,21 @@ clipped: boolean,
  */
 waitedMs?: number | null, };
 
-export type CardField = { key: string, kind: 'choice' | 'switch' | 'seconds' | 'lines', label: string, hint: string,
+export type Card = { fields: Array<CardField>, labels: Record<string, string>, };
+
+export type CardField = { key: string, control: "choice" | "seconds" | "lines", label: string, hint: string,
 /**
- * Each value that can be chosen, with its label.
+ * Each word that can be chosen, with what the list shows for it.
  */
 choices: Array<[string, string]>,
 /**
- * The value that is in effect.
+ * The value that is in effect, as it would be typed.
  */
-value: JsonValue, };
+text: string,
+/**
+ * The value was saved from the card, so the card can reset it.
+ */
+isSaved: boolean, };
 
 export type Child = "running" | "idle" | "stuck";
 
@@ -88,7 +94,7 @@ export type Compiled = {
  */
 error?: CompileError | null, };
 
-export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "step": { messages: Array<Message>, } } | { "jobRead": { job: string, text: string, } } | { "looked": CallResult } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": { past: Array<Past>, } } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "glance": Record<symbol, never> } | { "prompt": Record<symbol, never> };
+export type Event = { "host": { can: Array<Ability>, } } | { "seen": Seen } | { "call": Call } | { "result": CallResult } | { "compacted": { calls: Array<string>, } } | { "inserted": { message: Message, idle: boolean, } } | { "delivered": { source: string, } } | { "claimed": { source: string, } } | { "turnOpening": { messages: Array<Message>, } } | { "step": { messages: Array<Message>, } } | { "jobRead": { job: string, text: string, } } | { "looked": CallResult } | { "request": Record<symbol, never> } | { "dropped": { failed: boolean, } } | { "stopping": { turn: number, } } | { "timer": Record<symbol, never> } | { "alarm": Record<symbol, never> } | { "listed": { rows: Array<Listed> | null, } } | { "stopped": Record<symbol, never> } | { "approval": { pending: boolean, } } | { "timedOut": { call: string, } } | { "moved": { job: string, } } | { "output": { job: string, stream: string, text: string, } } | { "jobSettled": Record<symbol, never> } | { "idle": { turnEnd: string, } } | { "foundIdle": Record<symbol, never> } | { "resumed": { past: Array<Past>, } } | { "childStarted": { parent: string | null, } } | { "childEnded": Record<symbol, never> } | { "unloading": Record<symbol, never> } | { "kept": { state: string, } } | { "gone": Record<symbol, never> } | { "command": { input: string, } } | { "glance": Record<symbol, never> } | { "stopJob": { job: string, } } | { "cardValues": { saved: object, earlier: object, } } | { "prompt": Record<symbol, never> };
 
 export type Feature = "jobs" | "programs" | "subagents" | "liveAgents" | "outputPeek";
 
@@ -170,6 +176,20 @@ summary?: string | null,
  */
 text: string, };
 
+export type ModeChange = {
+/**
+ * What followed the command. Anything but a mode is ignored.
+ */
+input: string,
+/**
+ * In milliseconds since the epoch.
+ */
+time: number,
+/**
+ * It was made in the session that this one was branched from or started by.
+ */
+isInherited: boolean, };
+
 export type Notice = {
 /**
  * What the model reads.
@@ -210,9 +230,17 @@ export type Seen = {
  */
 parent?: string | null,
 /**
- * What followed `/wait-guard` earlier in this session, oldest first.
+ * What followed `/wait-guard` earlier in this session, oldest first. It is enough for a host without branches.
  */
-pastCommands: Array<string>,
+pastCommands?: Array<string> | null,
+/**
+ * Every earlier use of `/wait-guard` or of the strip's mode switch, in any order.
+ */
+modeChanges: Array<ModeChange>,
+/**
+ * When the session was created, on the clock of `mode_changes`.
+ */
+createdAt: number,
 /**
  * For each turn since the person last wrote, the sources of the messages that it began with.
  */
@@ -276,11 +304,7 @@ file?: string | null,
  */
 rejected?: string | null,
 /**
- * The keys that the settings card has laid over the block, on a host that keeps those apart.
- */
-cardKeys: Array<string>,
-/**
- * The path of the file in which it keeps them.
+ * The path of the file in which release 0.3.0 saved the values of the settings card.
  */
 cardFile?: string | null, };
 
@@ -328,15 +352,25 @@ reloadMs: number, alertCommand: Array<string>,
 /**
  * How long that program may run.
  */
-alertLimitMs: number, decisionLog?: string | null, cardFields: Array<CardField>,
+alertLimitMs: number, decisionLog?: string | null,
 /**
- * The labels of the strip and the card. Each mode has one under `modes`.
+ * The words that the strip's mode switch may send.
  */
-labels: Record<string, string> & { modes: Record<string, string> },
+modes: Array<string>, };
+
+export type StripJob = {
 /**
- * A strip that has not asked about a session for this long is not in front of the person.
+ * The id to send in `StopJob`.
  */
-stripGoneMs: number, };
+id: string,
+/**
+ * How long it has been running, in words.
+ */
+state: string,
+/**
+ * Its whole command, as plain text.
+ */
+command: string, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -357,6 +391,7 @@ export interface Facts {
   programLimits(): ProgramLimits | null | undefined;
   compile(code: string): Compiled | null | undefined;
   settings(): Settings | null | undefined;
+  clientLanguage(agent: string): string | null | undefined;
   missingInternals(): Array<string> | null | undefined;
   missing(): Array<Feature> | null | undefined;
 }

@@ -94,7 +94,6 @@ export interface Fiber {
   uid?: number;
   config?: any;
   entry?: { fiber?: Fiber; options?: { id?: string } };
-  restart?(): Promise<void>;
 }
 
 export interface Context {
@@ -116,12 +115,12 @@ export interface Context {
 
 export interface NativeGuard {
   setup(): string;
-  checkEdit(edit: string): string | null;
+  card(language: string): string;
+  editCard(edits: string, language: string): string;
   handle(now: number, agent: string, event: string, ask: (question: string) => string): string;
 }
 
 export interface Addon {
   Guard: new (config: string) => NativeGuard;
-  cardKeys(): string[];
   runCli(args: string[]): number;
 }

@@ -1,7 +1,8 @@
 //! What the guard decided, for the status and for replay.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
+use crate::locale::Translated;
 use crate::protocol::Action;
 use crate::sentence::{Sentence, sentence};
 use crate::text::one_line;
@@ -35,10 +36,29 @@ pub(crate) struct Reason {
     /// Its name in JSON, which never changes.
     pub id: &'static str,
     pub words: Sentence,
+    /// The measure that raises an alert when it is taken for this reason, and that alert.
+    pub alert: Option<(Measure, Alert)>,
+}
+
+impl Reason {
+    pub(crate) const fn alerts_on(self, measure: Measure, alert: Alert) -> Self {
+        Self { alert: Some((measure, alert)), ..self }
+    }
+}
+
+/// Why a session needs the person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Alert {
+    TurnStopped,
+    GoalPaused,
+    JobStalled,
+    SubagentStalled,
+    WakeParked,
 }
 
 pub(crate) const fn reason(id: &'static str, en: &'static str, zh: &'static str) -> Reason {
-    Reason { id, words: sentence(en, zh) }
+    Reason { id, words: sentence(en, zh), alert: None }
 }
 
 impl Serialize for Reason {
@@ -112,8 +132,8 @@ pub(crate) struct Response {
     pub actions: Vec<Action>,
     pub decisions: Vec<Decision>,
     pub reports: Vec<Reported>,
-    /// The alerts about a stopped turn, each as its event and its text. Other alerts follow from the decisions.
-    pub alerts: Vec<(&'static str, String)>,
+    /// The alerts about a stopped turn, each with its text. Other alerts follow from the decisions.
+    pub alerts: Vec<(Alert, Translated)>,
     /// The event's call was refused, or in observe mode would have been.
     pub refuses_call: bool,
 }

@@ -75,7 +75,7 @@ fn check_fingerprint(result: &str, fingerprint: impl Fn(&str) -> u64) {
 /// Reads the text as a config block and as a patch file, and runs a guard with the settings that they give.
 pub fn config(text: &str) {
     if let Ok(block) = serde_json::from_str(text) {
-        let (config, problems) = config::read(&block);
+        let (config, problems) = config::Layers { block, ..Default::default() }.in_effect();
         assert!(problems.iter().all(|problem| !problem.to_string().contains('\n')), "{problems:?}");
         meet_every_rule(config);
     }

@@ -1,57 +1,42 @@
-//! The languages that people are addressed in, and the sentences of each.
-
-use std::sync::OnceLock;
+//! The languages that people are addressed in.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::text::fill;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Locale {
+    /// No language has been chosen. Text is in English, unless the reader's own language is known.
+    #[default]
+    Auto,
     En,
     Zh,
 }
 
-/// The same sentences in each language, as JSON groups of templates. A file is parsed when it is first needed.
-pub(crate) struct Phrasebook {
-    files: [(&'static str, OnceLock<Value>); 2],
+impl Locale {
+    /// The language to use for a tag such as `zh-CN` or `en_US.UTF-8`.
+    pub(crate) fn of_tag(tag: &str) -> Self {
+        if tag.starts_with("zh") { Self::Zh } else { Self::En }
+    }
+
+    /// This language if one has been chosen, and otherwise the reader's.
+    pub(crate) fn or(self, readers: Self) -> Self {
+        if self == Self::Auto { readers } else { self }
+    }
 }
 
-impl Phrasebook {
-    pub(crate) const fn new(en: &'static str, zh: &'static str) -> Self {
-        Self { files: [(en, OnceLock::new()), (zh, OnceLock::new())] }
+/// A finished text in both languages, for when it is not yet known who will read it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Translated {
+    en: String,
+    zh: String,
+}
+
+impl Translated {
+    pub(crate) fn new(say: impl Fn(Locale) -> String) -> Self {
+        Self { en: say(Locale::En), zh: say(Locale::Zh) }
     }
 
-    /// The sentence `group.key`, filled in.
-    pub(crate) fn say(&self, locale: Locale, path: &str, values: &[(&str, &str)]) -> String {
-        fill(self.template(locale, path).unwrap_or_else(|| panic!("no message {path}")), values)
-    }
-
-    pub(crate) fn template(&self, locale: Locale, path: &str) -> Option<&str> {
-        path.split('.').fold(self.groups(locale), |group, key| &group[key]).as_str()
-    }
-
-    pub(crate) fn group(&self, locale: Locale, name: &str) -> &Value {
-        &self.groups(locale)[name]
-    }
-
-    fn groups(&self, locale: Locale) -> &Value {
-        let (text, parsed) = &self.files[locale as usize];
-        parsed.get_or_init(|| serde_json::from_str(text).expect("locale files are JSON"))
-    }
-
-    /// Fails unless both languages have the same sentences, with the same placeholders.
-    #[cfg(test)]
-    pub(crate) fn assert_complete(&self) {
-        fn outline(value: &Value) -> Value {
-            let Some(template) = value.as_str() else {
-                return value.as_object().unwrap().iter().map(|(key, value)| (key.clone(), outline(value))).collect();
-            };
-            let names = template.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
-            names.map(|(name, _)| (name, true)).collect()
-        }
-        assert_eq!(outline(self.groups(Locale::En)), outline(self.groups(Locale::Zh)));
+    pub(crate) fn text(&self, locale: Locale) -> &str {
+        if locale == Locale::Zh { &self.zh } else { &self.en }
     }
 }

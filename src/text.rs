@@ -4,6 +4,7 @@
 pub(crate) const TAG: &str = "[wait-guard]";
 
 const EXCERPT_CHARS: usize = 200;
+const HEADLINE_COMMAND_CHARS: usize = 60;
 const LISTED_NAMES: usize = 8;
 
 pub(crate) type Pattern = std::sync::LazyLock<regex::Regex>;
@@ -38,6 +39,13 @@ pub(crate) fn code(text: &str, max: usize) -> String {
     let line = one_line(text, max);
     let fence = fence_for(&line, 1);
     if fence.len() > 1 { format!("{fence} {line} {fence}") } else { format!("`{line}`") }
+}
+
+/// A command for a headline, as a code span. A leading `cd …` is left out, since it would hide what is run.
+pub(crate) fn short_command(command: &str) -> String {
+    static LEADING_CD: Pattern =
+        pattern!(r#"^(?:\s*(?i:cd|pushd|set-location) +(?:"[^"]*"|'[^']*'|\\.|[^;&|\n"'])+(?:&&|;|\n))+\s*(\S)"#);
+    code(&LEADING_CD.replace(command, "$1"), HEADLINE_COMMAND_CHARS)
 }
 
 /// At least `least` backticks, and more than the text has in a row.
@@ -98,4 +106,16 @@ fn quoted_text_stays_text() {
     assert_eq!(one_line(" a\u{1b}[2J\r\n\u{202e}b ", 20), "a [2J b");
     assert_eq!(one_line("中文中文", 3), "中文…");
     assert_eq!(fill("{a}{b} {{a}} {c} {", &[("a", "{b}"), ("b", "$&")]), "{b}$& {{a}} {c} {");
+}
+
+#[test]
+fn a_headline_leaves_out_a_leading_cd() {
+    for command in
+        ["make", "cd /a/b && make", "cd 'a; b' && cd \"c d\"; make", "cd a\\ b\n  make", "Set-Location a; make"]
+    {
+        assert_eq!(short_command(command), "`make`", "{command}");
+    }
+    for command in ["cd a", "cd a;", "cd a || exit", "cdk deploy && make", "make; cd a && make"] {
+        assert_eq!(short_command(command), format!("`{command}`"));
+    }
 }

@@ -15,7 +15,6 @@ export function missingInternals(mount) {
   const methods = commandsAreJobs(jobs)
     ? ['jobs.wait', 'jobs.read', 'shell.execute']
     : ['shell.run', 'subprocess.spawn', 'subagents.start', 'tools.markCanonical'];
-  methods.push('configEditor.edit');
   const hasMethod = (/** @type {string} */ path) => {
     const [service, method] = path.split('.');
     return !ctx.get(service) || typeof unproxied(ctx.get(service))[method] === 'function';
@@ -23,7 +22,6 @@ export function missingInternals(mount) {
   const found = {
     'registry.values': ctx.registry?.values,
     'fiber.uid': ctx.fiber?.uid,
-    'fiber.restart': !ctx.get('settings') || ctx.fiber?.restart,
     'cordis.original': !jobs || unproxied(jobs) !== jobs,
     'session log': !agent || ownEvents(agent.session),
     'inbox.prepend': !agent || agent.inbox.prepend,

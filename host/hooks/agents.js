@@ -201,7 +201,9 @@ export class Agents {
     this.#seed();
     const { personSources } = this.#mount.setup;
     const history = this.#mount.attempt('the session log', () => past(agent, (id) => this.#find(id), personSources));
-    this.#mount.send(agent.id, { seen: { parent: parentOf(agent), pastCommands: [], pastOpenings: [], ...history } });
+    this.#mount.send(agent.id, {
+      seen: { parent: parentOf(agent), modeChanges: [], createdAt: 0, pastOpenings: [], ...history },
+    });
     const state = kept.get(agent);
     if (kept.delete(agent) && state) this.#mount.send(agent.id, { kept: { state } });
     // Stop raises no event for an idle agent, though a command that was moved for it may still be running.

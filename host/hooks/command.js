@@ -1,7 +1,5 @@
 // The `/wait-guard` command, which is also how the plugin shows a person something in a client without the strip.
 
-import { isShownInStrip } from '../web/routes.js';
-
 /** @import { Agent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
 
@@ -11,14 +9,29 @@ import { isShownInStrip } from '../web/routes.js';
  */
 const notes = new WeakMap();
 
+/** @type {WeakMap<Mount, {commands: unknown, description: string, withdraw(): void}>} */
+const registrations = new WeakMap();
+
+/**
+ * The host keeps the description that it was given, and the card can change the language.
+ * @param {Mount} mount
+ */
+export function describeCommandAgain(mount) {
+  const registration = registrations.get(mount);
+  if (!registration || registration.description === mount.setup.commandDescription) return;
+  registration.withdraw();
+  registerCommand(mount, registration.commands);
+}
+
 /**
  * @param {Mount} mount
  * @param {any} commands
  */
 export function registerCommand(mount, commands) {
-  commands.register({
+  const description = mount.setup.commandDescription;
+  const withdraw = commands.register({
     name: 'wait-guard',
-    description: mount.setup.commandDescription,
+    description,
     input: { hint: '[status|on|observe|off|help]' },
     /** @param {{agent: Agent, rawInput?: string, signal: AbortSignal}} invocation */
     handler({ agent, rawInput = '', signal }) {
@@ -28,6 +41,7 @@ export function registerCommand(mount, commands) {
       return { kind: reply?.ok ? 'success' : 'error', text: reply?.text ?? '[wait-guard] failed; see stderr' };
     },
   });
+  registrations.set(mount, { commands, description, withdraw });
 }
 
 /**
@@ -37,7 +51,6 @@ export function registerCommand(mount, commands) {
  * @param {string} text
  */
 export function show(mount, agent, text) {
-  if (isShownInStrip(agent)) return;
   const commands = mount.ctx.get('commands');
   // A headless run has no client.
   if (!commands || mount.ctx.get('headlessStartup')) console.error(`[wait-guard] ${text.replaceAll('\n', ' ')}`);

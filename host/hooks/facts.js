@@ -1,16 +1,15 @@
 // Answers the core's questions about the host. `src/protocol/facts.rs` says what each one means.
 
-import { fileURLToPath } from 'node:url';
-
 import { startOf } from '../compat/adopted-jobs.js';
-import { savedApart } from '../compat/card-store.js';
 import { compile } from '../compat/compile.js';
 import { missingInternals } from '../compat/internals.js';
 import { canPeek, hasJobTools, jobCaller, ownerOf } from '../compat/jobs.js';
 import { longestCommandMs, programLimits, whole } from '../compat/limits.js';
 import { configsFor, rootKind } from '../compat/registry.js';
 import { ownEvents } from '../compat/session-log.js';
+import { patchFile } from '../compat/settings-files.js';
 import { describe, namesProducers, textOf } from '../messages.js';
+import { clientLanguages } from '../web/routes.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import * as core from '../protocol.js' */
@@ -149,13 +148,12 @@ export function factsOf(mount) {
     shown: ofAgent((agent, id) => mount.context.shown(agent, id)),
     programLimits: () => programLimits(mount),
     compile: (code) => compile(code, (service('ptcRuntime')?.programFormat ?? 'function-body') === 'function-body'),
-    /** @returns {core.Settings} */
-    settings() {
-      const { baseUrl } = mount.ctx;
-      const file =
-        service('profileContext')?.patchPath ?? (baseUrl && fileURLToPath(new URL('cordis.patch.yml', baseUrl)));
-      return { file, rejected: mount.rejectedEdit, ...savedApart(mount) };
-    },
+    settings: () => ({
+      file: patchFile(mount),
+      rejected: mount.rejectedEdit,
+      cardFile: service('settings')?.documentPath,
+    }),
+    clientLanguage: ofAgent((agent) => clientLanguages.get(agent)),
     missingInternals: () => missingInternals(mount),
     missing() {
       /** @type {Record<core.Feature, unknown>} */

@@ -2,35 +2,34 @@
 
 import { allEvents, eventsBeforeResume, ownEvents, toolResultOf } from '../compat/session-log.js';
 import { sourceName, textOf } from '../messages.js';
-import { switchesOf } from '../web/switches.js';
+import { switchesOf } from '../web/storage.js';
 import { boundedArguments } from './arguments.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
 
 /**
- * The commands in this part of a session's log, in order with the modes that were switched from its strip.
- * @param {string | undefined} session
+ * The uses of `/wait-guard` in these events of a session's log, and the modes that were switched from its strip.
+ * @param {string} session
  * @param {readonly SessionEvent[]} events
+ * @param {boolean} isInherited
  */
-function commands(session, events) {
+function modeChangesIn(session, events, isInherited) {
   const typed = events
     .filter(({ type, data }) => type === 'command/run' && data.name === 'wait-guard' && data.args)
     .map(({ data, time = 0 }) => ({ input: String(data.args), time }));
-  return [...typed, ...switchesOf(session)].sort((one, other) => one.time - other.time);
+  return [...typed, ...switchesOf(session)].map(({ input, time }) => ({ input, time, isInherited }));
 }
 
 /**
  * @param {Agent} agent
  * @param {(id: string) => Agent | undefined} find
  */
-function pastCommands({ id, session }, find) {
-  const { origin, parentSession, createdAt = 0 } = session.header;
-  const own = commands(id, ownEvents(session) ?? []);
-  // A subagent follows its parent's mode of today, whatever it has inherited.
-  if (origin === 'subagent' || parentSession === undefined) return own;
-  // A branch from an earlier message has not inherited the commands that came after it.
-  const source = allEvents(find(parentSession)?.session ?? session);
-  return [...commands(parentSession, source).filter(({ time }) => time <= createdAt), ...own];
+function modeChanges({ id, session }, find) {
+  const { parentSession } = session.header;
+  const own = modeChangesIn(id, ownEvents(session) ?? [], false);
+  if (parentSession === undefined) return own;
+  // A branch from an earlier message has no copy of the commands after it, so the source's own log is better.
+  return [...modeChangesIn(parentSession, allEvents(find(parentSession)?.session ?? session), true), ...own];
 }
 
 /**
@@ -57,7 +56,8 @@ function pastOpenings(events, personSources) {
  * @param {string[]} personSources
  */
 export const past = (agent, find, personSources) => ({
-  pastCommands: pastCommands(agent, find).map(({ input }) => input),
+  modeChanges: modeChanges(agent, find),
+  createdAt: agent.session.header.createdAt ?? 0,
   pastOpenings: pastOpenings(ownEvents(agent.session) ?? [], personSources),
 });
 

@@ -1,80 +1,84 @@
-// What the status strip and the settings card may ask for, and which sessions the strip is showing.
+// What the status strip and the settings card may ask for.
 
-import { cardNamespace } from '../compat/card-store.js';
+import { saveCardValues } from './card-values.js';
 import { openChannel } from './channel.js';
-import { rememberSwitch } from './switches.js';
+import { storeSwitch } from './storage.js';
 
 /** @import { Agent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
 
-/**
- * When a strip last asked about each session. Like the next two, it outlasts a reload of the plugin.
- * @type {WeakMap<Agent, number>}
- */
-const glances = new WeakMap();
-/** @type {WeakSet<Agent>} The sessions that a person last wrote to from a client without the strip. */
-const drivenElsewhere = new WeakSet();
-let hasServedStrip = false;
+/** @type {WeakMap<Agent, string>} The language of the page that last asked about each session. */
+export const clientLanguages = new WeakMap();
 
 /**
- * A hidden page does not poll, and neither does one that has another session open. Its strip will still tell the
- * person when they come back, so a session counts as shown there until they write to it from somewhere else.
- * @param {Agent} agent
- */
-export const isShownInStrip = (agent) => hasServedStrip && !drivenElsewhere.has(agent);
-
-/**
+ * Checks a route's payload. Any payload may also name the page's `language`.
  * @param {unknown} payload
- * @param {string[]} names the fields that it must have, each of them text, and no others
- * @returns {Record<string, string>}
+ * @param {Record<string, 'string' | 'object'>} types the fields that it must have, and no others
+ * @returns {Record<string, any> & {language: string}}
  */
-function fieldsOf(payload, ...names) {
-  const fields = Object(payload);
-  const isExact =
-    Object.keys(fields).length === names.length && names.every((name) => typeof fields[name] === 'string');
-  if (!isExact) throw new Error(`this route takes ${names.join(' and ') || 'nothing'}`);
-  return fields;
+function fieldsOf(payload, types) {
+  const { language = '', ...fields } = Object(payload);
+  const names = Object.keys(types);
+  const hasEach = names.every((name) => typeof fields[name] === types[name]);
+  if (!hasEach || Object.keys(fields).length !== names.length || typeof language !== 'string')
+    throw new Error(`this route takes ${names.join(' and ') || 'nothing'}`);
+  return { ...fields, language };
 }
 
 /**
  * @param {Mount} mount
  * @param {unknown} connection
  */
-export function serveStrip(mount, connection) {
-  const { cardFields, labels, personSources, stripGoneMs } = mount.setup;
-  const modes = Object.keys(labels.modes);
-  mount.observe('agent/inbox/inserted', ({ agent, message }) => {
-    // A subagent's first prompt only looks as if a person had written it.
-    const isFromPerson = personSources.includes(message.source?.kind) && agent.session.header.origin !== 'subagent';
-    if (isFromPerson && mount.clock.now() - (glances.get(agent) ?? -Infinity) > stripGoneMs) drivenElsewhere.add(agent);
-  });
+export function serveClient(mount, connection) {
+  /** @type {(session: string) => Agent | undefined} */
+  const find = (session) => mount.ctx.get('agents')?.get(session);
   /** @param {string} session */
-  const find = (session) => /** @type {Agent | undefined} */ (mount.ctx.get('agents')?.get(session));
-  /** @param {Agent} agent */
-  const view = (agent) => {
-    glances.set(agent, mount.clock.now());
-    drivenElsewhere.delete(agent);
-    const { strip } = mount.agents.guardian(agent).send(agent.id, { glance: {} });
-    return strip && { ...strip, labels };
+  const mustFind = (session) => {
+    const agent = find(session);
+    if (!agent) throw new Error('no such session is open');
+    return agent;
   };
-  openChannel(connection, {
+  /** @type {(session: string, language: string) => unknown} */
+  const view = (session, language) => {
+    const agent = find(session);
+    if (agent) clientLanguages.set(agent, language);
+    // Even a session that is not open yet tells the core that this host's client has a strip.
+    return (agent ? mount.agents.guardian(agent) : mount).send(session, { glance: {} }).strip;
+  };
+
+  openChannel(connection, 'wait-guard', 'trusted-host', {
     view(payload) {
-      const agent = find(fieldsOf(payload, 'session').session);
-      hasServedStrip = true;
-      return agent && view(agent);
+      const { session, language } = fieldsOf(payload, { session: 'string' });
+      return view(session, language);
     },
-    mode(payload) {
-      const { session, mode } = fieldsOf(payload, 'session', 'mode');
+    async mode(payload) {
+      const { session, mode, language } = fieldsOf(payload, { session: 'string', mode: 'string' });
+      const { modes } = mount.setup;
       if (!modes.includes(mode)) throw new Error(`the mode must be one of ${modes.join(', ')}`);
-      const agent = find(session);
-      if (!agent) throw new Error('no such session is open');
+      const agent = mustFind(session);
+      // The person must always be able to switch the guard off, so a failure to store does not undo the switch.
       mount.agents.guardian(agent).send(agent.id, { command: { input: mode } });
-      rememberSwitch(mount, agent.id, mode);
-      return view(agent);
+      const storeFailure = await storeSwitch(mount, agent.id, mode).catch((error) => String(error.message));
+      return { ...Object(view(session, language)), storeFailure };
     },
-    card(payload) {
-      fieldsOf(payload);
-      return { fields: cardFields, labels, namespace: cardNamespace(mount), refusal: mount.cardRefusal };
+    stop(payload) {
+      const { session, job, language } = fieldsOf(payload, { session: 'string', job: 'string' });
+      const agent = mustFind(session);
+      const { reply } = mount.agents.guardian(agent).send(agent.id, { stopJob: { job } });
+      if (!reply?.ok) throw new Error(reply?.text);
+      return view(session, language);
+    },
+  });
+
+  /** @param {string} language */
+  const card = (language) => JSON.parse(mount.guard.card(language));
+  // Host rc.8 lets only a browser on the same machine at its own settings, and these are kept to the same.
+  openChannel(connection, 'wait-guard-card', 'loopback', {
+    view: (payload) => card(fieldsOf(payload, {}).language),
+    async save(payload) {
+      const { edits, language } = fieldsOf(payload, { edits: 'object' });
+      const refusal = await saveCardValues(mount, edits, language);
+      return { ...card(language), refusal };
     },
   });
 }

@@ -8,6 +8,7 @@ use super::surroundings::{Backing, Surroundings};
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
+use crate::locale::Locale;
 use crate::protocol::{Ability, Job, Origin, ProgramLimits, SessionKind};
 use crate::sentence::Sentence;
 use crate::text::excerpt;
@@ -20,6 +21,8 @@ pub(crate) struct View<'a> {
     around: &'a Surroundings<'a>,
     pub state: &'a AgentState,
     pub cap: Cap,
+    /// The language of whoever reads what is said now.
+    pub locale: Locale,
 }
 
 impl<'a> Deref for View<'a> {
@@ -33,12 +36,12 @@ impl<'a> Deref for View<'a> {
 impl<'a> View<'a> {
     pub(crate) fn new(around: &'a Surroundings<'a>, state: &'a AgentState) -> Self {
         let cap = if around.counts_on(Backing::Wakes) && state.mode != Mode::Off { Cap::Ours } else { Cap::Hosts };
-        Self { around, state, cap }
+        Self { around, state, cap, locale: around.config.locale }
     }
 
     /// A sentence for the person, in their language.
     pub(crate) fn say(&self, sentence: Sentence, values: &[(&str, &str)]) -> String {
-        sentence.say(self.config.locale, values)
+        sentence.say(self.locale, values)
     }
 
     /// Whether the host can wake it at a time that the guard chooses.

@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::locale::{Locale, Phrasebook};
-
-pub(super) static PHRASES: Phrasebook = Phrasebook::new(include_str!("locale/en.json"), include_str!("locale/zh.json"));
+use crate::locale::Locale;
+use crate::sentence::said;
 
 /// The largest whole number that a JavaScript host holds exactly.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
@@ -53,19 +52,25 @@ impl Allowed {
     }
 
     pub(super) fn say(&self, locale: Locale) -> String {
-        let (key, least) = match *self {
-            Self::Millis(least) => ("millis", least),
-            Self::Whole(least) => ("whole", least.into()),
-            Self::Words(words) => return PHRASES.say(locale, "allowed.words", &[("words", &words.join(", "))]),
-            Self::ExitCode => ("exitCode", 0),
-            Self::Switch => ("switch", 0),
-            Self::Text => ("text", 0),
-            Self::Names => ("names", 0),
-            Self::SomeNames => ("someNames", 0),
-            Self::Patterns => ("patterns", 0),
-            Self::Command => ("command", 0),
+        let sentence = match self {
+            Self::Millis(_) => said!("a number of milliseconds, {limit} or more", "不小于 {limit} 的毫秒数"),
+            Self::Whole(_) => said!("a whole number, {limit} or more", "不小于 {limit} 的整数"),
+            Self::Words(_) => said!("one of {limit}", "{limit} 之一"),
+            Self::ExitCode => said!("a whole number from 0 to 255", "0 到 255 之间的整数"),
+            Self::Switch => said!("true or false", "true 或 false"),
+            Self::Text => said!("text", "文本"),
+            Self::Names => said!("a list of names", "名称列表"),
+            Self::SomeNames => said!("a list of one or more names", "至少含一个名称的列表"),
+            Self::Patterns => said!("a list of regular expressions", "正则表达式列表"),
+            Self::Command => said!("a list of a program and its arguments", "由程序及其参数组成的列表"),
         };
-        PHRASES.say(locale, &format!("allowed.{key}"), &[("least", &least.to_string())])
+        let limit = match self {
+            Self::Millis(least) => least.to_string(),
+            Self::Whole(least) => least.to_string(),
+            Self::Words(words) => words.join(", "),
+            _ => String::new(),
+        };
+        sentence.say(locale, &[("limit", &limit)])
     }
 }
 

@@ -1,78 +1,124 @@
-//! The settings card of the web client. It has a field for each setting that the phrasebook gives a label.
+//! The settings card of the web client: its fields, and how what is typed in them becomes saved values.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::allowed::{Allowed, PHRASES};
-use super::read::read;
-use super::settings::{Config, SETTINGS, Setting};
+use super::allowed::Allowed;
+use super::card_texts::{self as texts, FIELDS, FieldTexts};
+use super::layers::{Layers, Source};
+use super::settings::Setting;
 use crate::locale::Locale;
 use crate::text::one_line;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Card {
+    pub fields: Vec<CardField>,
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
+    labels: BTreeMap<&'static str, &'static str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct CardField {
     pub key: &'static str,
-    #[cfg_attr(test, ts(type = "'choice' | 'switch' | 'seconds' | 'lines'"))]
-    kind: &'static str,
+    #[cfg_attr(test, ts(inline))]
+    control: Control,
     label: &'static str,
     hint: &'static str,
-    /// Each value that can be chosen, with its label.
+    /// Each word that can be chosen, with what the list shows for it.
     choices: Vec<(&'static str, String)>,
-    /// The value that is in effect.
-    value: Value,
+    /// The value that is in effect, as it would be typed.
+    pub text: String,
+    /// The value was saved from the card, so the card can reset it.
+    pub is_saved: bool,
 }
 
-/// The fields, in the order of the settings.
-pub(crate) fn fields(config: &Config) -> Vec<CardField> {
-    let values = json!(config);
-    SETTINGS.iter().filter_map(|setting| field(setting, &values[setting.key], config.locale)).collect()
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Control {
+    Choice,
+    /// A time that the setting has in milliseconds.
+    Seconds,
+    /// A list, with one item on each line.
+    Lines,
 }
 
-fn field(&Setting { key, allowed, .. }: &Setting, value: &Value, locale: Locale) -> Option<CardField> {
-    // There is no kind of field for a file or a program, so a browser can never set one.
-    let (kind, words): (_, &[_]) = match allowed {
-        Allowed::Words(words) => ("choice", words),
-        Allowed::Switch => ("switch", &["true", "false"]),
-        Allowed::Millis(_) => ("seconds", &[]),
-        Allowed::Patterns => ("lines", &[]),
-        _ => return None,
+/// What has been typed in each changed field, by key. `None` resets the field.
+pub(crate) type Edits = BTreeMap<String, Option<String>>;
+
+/// Why nothing was saved, and the key of the field at fault.
+#[derive(Debug, Serialize)]
+pub(crate) struct Refusal {
+    key: String,
+    pub text: String,
+}
+
+/// The card has no field for a file or a program, so a browser can never set one.
+pub(crate) fn offers(key: &str) -> bool {
+    FIELDS.iter().any(|field| field.key == key)
+}
+
+/// `client` is the language of the page, which is used unless the settings choose one.
+pub(crate) fn draw(layers: &Layers, client: Locale) -> Card {
+    let config = layers.in_effect().0;
+    let (locale, values) = (config.locale.or(client), json!(config));
+    let field = |&FieldTexts { key, control, label, hint, choices }| CardField {
+        key,
+        control,
+        label: label.text(locale),
+        hint: hint.text(locale),
+        choices: choices.iter().map(|(word, meaning)| (*word, format!("{word}: {}", meaning.text(locale)))).collect(),
+        text: as_typed(&values[key]),
+        is_saved: layers.source(key) != Source::Block,
     };
-    let phrase = |name: &str| PHRASES.template(locale, &format!("fields.{key}.{name}"));
-    let choices = words.iter().map(|word| (*word, phrase(word).unwrap_or(word).to_owned())).collect();
-    Some(CardField { key, kind, label: phrase("label")?, hint: phrase("hint")?, choices, value: value.clone() })
+    let labels = texts::LABELS.iter().map(|(name, label)| (*name, label.text(locale))).collect();
+    Card { fields: FIELDS.iter().map(field).collect(), labels }
 }
 
-/// The labels that the strip and the card need besides those of the fields.
-pub(crate) fn labels(locale: Locale) -> &'static Value {
-    PHRASES.group(locale, "labels")
+fn as_typed(value: &Value) -> String {
+    match value {
+        Value::Number(ms) => (ms.as_f64().unwrap_or_default() / 1000.0).to_string(),
+        Value::Array(lines) => Vec::from_iter(lines.iter().map(as_typed)).join("\n"),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
-/// Why a browser may not save these changed settings, if there is a reason.
-pub(crate) fn refusal(edit: &Value, config: &Config) -> Option<String> {
-    let (fields, locale) = (fields(config), config.locale);
-    edit.as_object()?.iter().find_map(|(key, value)| {
-        let Some(field) = fields.iter().find(|field| field.key == key) else {
-            return Some(PHRASES.say(locale, "refusal.notOnCard", &[("key", &one_line(key, 60))]));
+/// The card's layer after these edits. One bad edit refuses them all.
+pub(crate) fn edited(layers: &Layers, edits: &Edits, client: Locale) -> Result<Map<String, Value>, Refusal> {
+    let locale = layers.in_effect().0.locale.or(client);
+    let mut saved = layers.card.clone();
+    for (key, typed) in edits {
+        let refuse = |sentence: crate::sentence::Sentence, found: &str| Refusal {
+            key: key.clone(),
+            text: sentence.say(locale, &[("found", &one_line(found, 60))]),
         };
-        // A list is tried item by item, so that the refusal can name the line at fault.
-        let is_bad = |value: &Value| !read(&json!({key: value})).1.is_empty();
-        let bad_line = value.as_array().and_then(|lines| lines.iter().find(|line| is_bad(&json!([line]))));
-        let found = bad_line.unwrap_or(value);
-        let found = one_line(found.as_str().unwrap_or(&found.to_string()), 60);
-        is_bad(value).then(|| PHRASES.say(locale, &format!("refusal.{}", field.kind), &[("found", &found)]))
-    })
+        let field = FIELDS.iter().find(|field| field.key == key).zip(Setting::named(key));
+        let (field, setting) = field.ok_or_else(|| refuse(texts::NOT_ON_CARD, key))?;
+        let value = typed.as_deref().map(|typed| parse(typed.trim(), field.control, setting.allowed)).transpose();
+        match value.map_err(|found| refuse(texts::refusal(field.control), found))? {
+            Some(value) => saved.insert(key.clone(), value),
+            None if layers.earlier_card.contains_key(key) => saved.insert(key.clone(), Value::Null),
+            None => saved.remove(key),
+        };
+    }
+    Ok(saved)
 }
 
-/// Each setting that is not at its default or is one of `also`, with its value. A list or a text is left out,
-/// because it may be long or hold a secret.
-pub(crate) fn changed(config: &Config, also: &[String]) -> Vec<(&'static str, Option<String>)> {
-    let shown = |(setting, (key, value, default)): (&Setting, (_, Value, Option<_>))| {
-        let text = match value {
-            Value::String(word) => matches!(setting.allowed, Allowed::Words(_)).then_some(word),
-            value => (!value.is_array()).then(|| value.to_string()),
-        };
-        (default.is_some() || also.iter().any(|other| other == key)).then_some((key, text))
+/// The error is the part of the text that is wrong.
+fn parse(typed: &str, control: Control, allowed: Allowed) -> Result<Value, &str> {
+    let value = match control {
+        Control::Choice => typed.parse().map_or_else(|_| typed.into(), Value::Bool),
+        Control::Seconds => typed.parse().map_or(Value::Null, |seconds: f64| (seconds * 1000.0).into()),
+        Control::Lines => {
+            let lines = typed.lines().map(str::trim).filter(|line| !line.is_empty());
+            lines.map(|line| allowed.admit(&json!([line])).map(|_| line).ok_or(line)).collect::<Result<_, _>>()?
+        }
     };
-    SETTINGS.iter().zip(config.settings()).filter_map(shown).collect()
+    allowed.admit(&value).ok_or(typed)
 }

@@ -2,13 +2,16 @@
 
 mod allowed;
 pub(crate) mod card;
+mod card_texts;
 #[cfg(feature = "cli")]
 pub(crate) mod file;
+mod layers;
 mod patterns;
 mod read;
 mod settings;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use read::{Problem, read};
+pub(crate) use layers::{Layers, Source};
+pub(crate) use read::Problem;
 pub(crate) use settings::{Config, LongWaits, Mode, NoticeWakes, OnProbeError, ReportForm};

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::allowed::{Allowed, PHRASES, names};
+use super::allowed::{Allowed, names};
 use super::settings::{Config, SETTINGS, Setting};
 use crate::locale::Locale;
+use crate::sentence::{Sentence, sentence};
 use crate::text::one_line;
 
 /// Keys that earlier plugins of this name once had.
@@ -16,6 +17,27 @@ const KNOWN_NAMES: [(&str, &[&str]); 1] = [(
     "releaseOn",
     &["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "goal", "plugin"],
 )];
+
+const NOT_A_BLOCK: Sentence = sentence(
+    "config must be a block of keys, not {found}; using the defaults",
+    "config 应是一组键值，实际为 {found}；已使用默认设置",
+);
+const UNKNOWN_KEY: Sentence = sentence(
+    "unknown config key \"{key}\" is ignored; the nearest known key is {nearest} ({allowed})",
+    "未知的配置项“{key}”已被忽略；最接近的配置项是 {nearest}（{allowed}）",
+);
+const BAD_VALUE: Sentence = sentence(
+    "config key {key} must be {allowed}, not {found}; using its default",
+    "配置项 {key} 的取值应为：{allowed}，实际为 {found}；已使用默认值",
+);
+const BAD_CAP: Sentence = sentence(
+    "config key {key} must be {allowed}, not {found}; leave it out for no cap",
+    "配置项 {key} 的取值应为：{allowed}，实际为 {found}；如不设上限，请删去此项",
+);
+const DOUBTFUL_NAME: Sentence = sentence(
+    "config key {key} has \"{found}\", which is taken as written; did you mean \"{known}\"?",
+    "配置项 {key} 中的“{found}”将按原样使用；你是否想写“{known}”？",
+);
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}", self.say(Locale::En))]
@@ -46,18 +68,17 @@ impl Problem {
     }
 
     pub(crate) fn say(&self, locale: Locale) -> String {
-        let say = |key: &str, values: &[(&str, &str)]| PHRASES.say(locale, &format!("problem.{key}"), values);
         match self {
-            Self::NotABlock(found) => say("notABlock", &[("found", found)]),
+            Self::NotABlock(found) => NOT_A_BLOCK.say(locale, &[("found", found)]),
             Self::UnknownKey { key, nearest, allowed } => {
-                say("unknownKey", &[("key", key), ("nearest", nearest), ("allowed", &allowed.say(locale))])
+                UNKNOWN_KEY.say(locale, &[("key", key), ("nearest", nearest), ("allowed", &allowed.say(locale))])
             }
             Self::BadValue { key, allowed, found } => {
-                let sentence = if self.fails_the_load() { "badCap" } else { "badValue" };
-                say(sentence, &[("key", key), ("allowed", &allowed.say(locale)), ("found", found)])
+                let sentence = if self.fails_the_load() { BAD_CAP } else { BAD_VALUE };
+                sentence.say(locale, &[("key", key), ("allowed", &allowed.say(locale)), ("found", found)])
             }
             Self::DoubtfulName { key, found, known } => {
-                say("doubtfulName", &[("key", key), ("found", found), ("known", known)])
+                DOUBTFUL_NAME.say(locale, &[("key", key), ("found", found), ("known", known)])
             }
         }
     }
@@ -72,7 +93,7 @@ pub(crate) fn read(block: &Value) -> (Config, Vec<Problem>) {
     let mut admitted = Map::new();
     let mut problems = Vec::new();
     for (key, value) in entries {
-        match SETTINGS.iter().find(|setting| setting.key == key) {
+        match Setting::named(key) {
             None if RETIRED.contains(&key.as_str()) => {}
             None => problems.push(unknown_key(key)),
             Some(setting) if value.is_null() && setting.key != SPENDING_CAP => {}
@@ -114,9 +135,4 @@ fn doubtful_names(key: &'static str, value: &Value) -> Vec<Problem> {
 
 fn quoted(value: &Value) -> String {
     one_line(&value.to_string(), QUOTED_CHARS)
-}
-
-#[test]
-fn every_problem_can_be_said_in_both_languages() {
-    PHRASES.assert_complete();
 }

@@ -20,7 +20,7 @@ macro_rules! words {
         }
 
         impl $name {
-            const WORDS: &[&str] = &[$first_word, $($word),+];
+            pub(crate) const WORDS: &[&str] = &[$first_word, $($word),+];
         }
     )+};
 }
@@ -53,6 +53,11 @@ impl Config {
         })
     }
 
+    /// Whether a setting takes one of a few words. Any other text may be long, or hold a secret.
+    pub(crate) fn takes_a_word(key: &str) -> bool {
+        Setting::named(key).is_some_and(|setting| matches!(setting.allowed, Allowed::Words(_)))
+    }
+
     pub(crate) fn changed(&self) -> impl Iterator<Item = (&'static str, Value, Option<Value>)> + use<> {
         self.settings().filter(|(.., default)| default.is_some())
     }
@@ -65,6 +70,12 @@ pub(super) struct Setting {
     pub section: &'static str,
     #[cfg(test)]
     pub doc: &'static str,
+}
+
+impl Setting {
+    pub(super) fn named(key: &str) -> Option<&'static Self> {
+        SETTINGS.iter().find(|setting| setting.key == key)
+    }
 }
 
 macro_rules! settings {
@@ -98,8 +109,9 @@ settings! {
     "Common settings" {
         /// With `on` the guard acts, with `observe` it only records what it would do, and with `off` it does nothing.
         "mode" mode: Mode = Mode::On, Allowed::Words(Mode::WORDS);
-        /// The guard speaks to people in English (`en`) or Chinese (`zh`).
-        "locale" locale: Locale = Locale::En, Allowed::Words(&["en", "zh"]);
+        /// The guard speaks to people in English (`en`) or Chinese (`zh`). With `auto`, the strip and the card follow
+        /// the web client.
+        "locale" locale: Locale = Locale::Auto, Allowed::Words(&["auto", "en", "zh"]);
         /// With `refuse`, an agent that asks for a long wait is told to end its turn. With `shorten` it first waits
         /// briefly. With `hold` it waits until the job ends or you write.
         "longWaits" long_waits: LongWaits = LongWaits::Refuse, Allowed::Words(LongWaits::WORDS);

@@ -3,8 +3,10 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::allowed::Allowed;
+use super::read::read;
 use super::settings::{SETTINGS, Setting};
 use super::*;
+use crate::locale::Locale;
 
 fn problems(block: Value) -> Vec<String> {
     read(&block).1.iter().map(ToString::to_string).collect()
@@ -90,28 +92,61 @@ fn the_settings_page_is_current() {
     crate::generated::assert_page_part("settings.md", "src/config/settings.rs", &tables);
 }
 
+fn layers(block: Value, earlier_card: Value, card: Value) -> Layers {
+    let [earlier_card, card] = [earlier_card, card].map(|layer| serde_json::from_value(layer).unwrap());
+    Layers { block, earlier_card, card }
+}
+
+fn edited(layers: &Layers, edits: Value) -> Result<Value, String> {
+    let saved = card::edited(layers, &serde_json::from_value(edits).unwrap(), Locale::En);
+    saved.map(Value::from).map_err(|refusal| refusal.text)
+}
+
 #[test]
-fn the_card_has_the_same_fields_in_both_languages() {
-    for locale in ["en", "zh"] {
-        let config = read(&json!({"locale": locale, "checkInMs": 5000})).0;
-        let keys: Vec<_> = card::fields(&config).iter().map(|field| field.key).collect();
-        assert_eq!(keys, ["mode", "locale", "longWaits", "checkIn", "checkInMs", "serviceCommands", "exemptCommands"]);
-        assert_eq!(json!(card::fields(&config))[4]["value"], 5000);
+fn each_layer_replaces_those_before_it_and_only_for_the_cards_settings() {
+    let layers = layers(
+        json!({"mode": "off", "longWaits": "shorten", "checkInMs": 1, "youngMs": 1}),
+        json!({"mode": "observe", "longWaits": "hold", "checkInMs": 2, "alertCommand": ["true"]}),
+        json!({"mode": "on", "checkInMs": null, "decisionLog": "log"}),
+    );
+    let (config, problems) = layers.in_effect();
+    let changed: Vec<_> = config.changed().map(|(key, value, _)| (key, value)).collect();
+    assert_eq!((json!(changed), problems), (json!([["longWaits", "hold"], ["checkInMs", 1], ["youngMs", 1]]), vec![]));
+    let sources = ["mode", "longWaits", "checkInMs"].map(|key| layers.source(key));
+    assert_eq!(sources, [Source::Card, Source::EarlierCard, Source::Block]);
+}
+
+#[test]
+fn the_card_offers_each_word_of_a_setting_and_saves_what_it_shows() {
+    let layers = layers(json!({"checkInMs": 1500, "exemptCommands": ["^a", "b$"]}), json!({}), json!({}));
+    for (field, texts) in card::draw(&layers, Locale::En).fields.iter().zip(card_texts::FIELDS) {
+        if let Allowed::Words(words) = Setting::named(field.key).unwrap().allowed {
+            assert_eq!(Vec::from_iter(texts.choices.iter().map(|(word, _)| *word)), words);
+        }
+        let in_effect = &json!(layers.in_effect().0)[field.key];
+        assert_eq!(edited(&layers, json!({field.key: field.text})), Ok(json!({field.key: in_effect})));
     }
 }
 
 #[test]
-fn a_browser_may_save_only_good_values_of_the_cards_settings() {
-    let refusal = |edit| card::refusal(&edit, &Config::default()).unwrap_or_default();
-    assert_eq!(refusal(json!({"mode": "off", "checkIn": false, "checkInMs": 1, "exemptCommands": ["^a"]})), "");
-    for (edit, words) in [
-        (json!({"alertCommand": ["true"]}), "alertCommand cannot be set from a browser"),
+fn a_save_trims_patterns_and_a_reset_takes_back_only_what_the_card_saved() {
+    let layers = layers(json!({"mode": "off"}), json!({"longWaits": "hold"}), json!({"mode": "observe"}));
+    let edits = json!({"mode": null, "longWaits": null, "exemptCommands": " ^a \r\n\n\tb c\n"});
+    assert_eq!(edited(&layers, edits), Ok(json!({"longWaits": null, "exemptCommands": ["^a", "b c"]})));
+}
+
+#[test]
+fn one_bad_edit_refuses_the_whole_save() {
+    for (mut edits, words) in [
+        (json!({"alertCommand": "true"}), "alertCommand cannot be set from a browser"),
         (json!({"decisionLog": "log"}), "decisionLog cannot be set from a browser"),
         (json!({"mode": "pause"}), r#""pause" is not one of the choices"#),
-        (json!({"checkIn": {"__jsExpr": "true"}}), "neither true nor false"),
-        (json!({"checkInMs": 0}), "seconds above zero"),
-        (json!({"serviceCommands": ["fine", "(open"]}), r#""(open" is not a regular expression"#),
+        (json!({"checkIn": "yes"}), r#""yes" is not one of the choices"#),
+        (json!({"checkInMs": "0"}), "seconds above zero"),
+        (json!({"checkInMs": "inf"}), "seconds above zero"),
+        (json!({"serviceCommands": "fine\n(open"}), r#""(open" is not a regular expression"#),
     ] {
-        assert!(refusal(edit.clone()).contains(words), "{edit}");
+        edits["longWaits"] = "hold".into();
+        assert!(edited(&Layers::default(), edits.clone()).unwrap_err().contains(words), "{edits}");
     }
 }

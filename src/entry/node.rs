@@ -4,10 +4,12 @@ use std::cell::RefCell;
 
 use napi::bindgen_prelude::Function;
 use napi_derive::napi;
+use serde_json::json;
 
 use super::setup::Setup;
 use super::wire::Wire;
-use crate::config::{Config, card};
+use crate::config::card;
+use crate::locale::Locale;
 
 #[napi]
 pub struct Guard {
@@ -26,14 +28,21 @@ impl Guard {
     /// What the adapter needs to set itself up, as JSON.
     #[napi(catch_unwind)]
     pub fn setup(&self) -> String {
-        serde_json::json!(Setup::new(self.wire.borrow().config(), self.problems.clone())).to_string()
+        json!(Setup::new(self.wire.borrow().config(), self.problems.clone())).to_string()
     }
 
-    /// Why a browser may not save these changed settings, if there is a reason.
+    /// The settings card as JSON, for a page in this language.
     #[napi(catch_unwind)]
-    pub fn check_edit(&self, edit: String) -> napi::Result<Option<String>> {
-        let edit = serde_json::from_str(&edit).map_err(|error| napi::Error::from_reason(error.to_string()))?;
-        Ok(card::refusal(&edit, self.wire.borrow().config()))
+    pub fn card(&self, language: String) -> String {
+        json!(card::draw(self.wire.borrow().layers(), Locale::of_tag(&language))).to_string()
+    }
+
+    /// Checks what was typed in the card. Gives JSON with either `saved`, the values to store, or `refusal`.
+    #[napi(catch_unwind)]
+    pub fn edit_card(&self, edits: String, language: String) -> napi::Result<String> {
+        let edits = serde_json::from_str(&edits).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        let outcome = card::edited(self.wire.borrow().layers(), &edits, Locale::of_tag(&language));
+        Ok(outcome.map_or_else(|refusal| json!({"refusal": refusal}), |saved| json!({"saved": saved})).to_string())
     }
 
     #[napi(catch_unwind)]
@@ -47,13 +56,6 @@ impl Guard {
         let mut wire = self.wire.try_borrow_mut().map_err(|_| napi::Error::from_reason("an answer raised an event"))?;
         Ok(wire.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
     }
-}
-
-/// The settings that a browser may change.
-#[napi(catch_unwind)]
-#[cfg_attr(test, allow(dead_code, reason = "napi registers no exports in a test build"))]
-pub fn card_keys() -> Vec<&'static str> {
-    card::fields(&Config::default()).iter().map(|field| field.key).collect()
 }
 
 /// Runs the `wait-guard` command to its end, and gives its exit code.

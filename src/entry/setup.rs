@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use crate::config::Config;
-use crate::config::card::{self, CardField};
+use crate::config::{Config, Mode};
 use crate::dialect::tools;
 use crate::guard::DESCRIPTION;
 use crate::protocol::{Ability, Origin};
@@ -43,12 +42,8 @@ pub(crate) struct Setup {
     /// How long that program may run.
     alert_limit_ms: u64,
     decision_log: Option<String>,
-    card_fields: Vec<CardField>,
-    /// The labels of the strip and the card. Each mode has one under `modes`.
-    #[cfg_attr(test, ts(type = "Record<string, string> & { modes: Record<string, string> }"))]
-    labels: &'static serde_json::Value,
-    /// A strip that has not asked about a session for this long is not in front of the person.
-    strip_gone_ms: u64,
+    /// The words that the strip's mode switch may send.
+    modes: &'static [&'static str],
 }
 
 impl Setup {
@@ -73,9 +68,7 @@ impl Setup {
             alert_command: config.alert_command.clone(),
             alert_limit_ms: 10_000,
             decision_log: config.decision_log.clone(),
-            card_fields: card::fields(config),
-            labels: card::labels(config.locale),
-            strip_gone_ms: 3000,
+            modes: Mode::WORDS,
         }
     }
 }

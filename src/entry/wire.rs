@@ -2,7 +2,7 @@
 
 use tracing::Dispatch;
 
-use crate::config::{self, Config, Problem};
+use crate::config::{Config, Layers, Problem};
 use crate::guard::Guard;
 use crate::protocol::{Event, JsonFacts};
 use crate::text::TAG;
@@ -18,7 +18,8 @@ impl Wire {
     pub(super) fn load(block: &str) -> Result<(Self, Vec<String>), String> {
         let block =
             serde_json::from_str(block).map_err(|cause| format!("{TAG} the config block is not JSON: {cause}"))?;
-        let (config, problems) = config::read(&block);
+        let layers = Layers { block, ..Layers::default() };
+        let (config, problems) = layers.in_effect();
         let line = |problem: &Problem| format!("{TAG} {problem}");
         if let Some(fatal) = problems.iter().find(|problem| problem.fails_the_load()) {
             return Err(line(fatal));
@@ -26,11 +27,15 @@ impl Wire {
         let to_stderr = || tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_writer(std::io::stderr);
         let tracer = config.debug.then(|| to_stderr().finish().into());
         let lines = problems.iter().map(line).collect();
-        Ok((Self { guard: Guard::new(config).with_problems(problems), tracer }, lines))
+        Ok((Self { guard: Guard::with_layers(layers), tracer }, lines))
     }
 
     pub(super) fn config(&self) -> &Config {
         self.guard.config()
+    }
+
+    pub(super) fn layers(&self) -> &Layers {
+        self.guard.layers()
     }
 
     /// Answers an event with a list of actions.

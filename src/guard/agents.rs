@@ -8,6 +8,7 @@ use super::records::Records;
 use crate::agent::{Cap, Shared, Surroundings, View};
 use crate::config::Mode;
 use crate::decision::Response;
+use crate::locale::Locale;
 use crate::protocol::{Action, Child, Event, Facts, Seen};
 
 /// The time and the host of one event.
@@ -41,9 +42,13 @@ impl Agents {
 
     pub(super) fn meet(&mut self, id: &str, seen: &Seen, at: Moment) {
         let parent = seen.parent.as_ref().and_then(|parent| self.by_id.get(parent));
-        let inherited = parent.map_or(self.shared.config.mode, |parent| parent.state.mode);
-        let mode = seen.past_commands.iter().rev().find_map(|word| Mode::named(word)).unwrap_or(inherited);
-        self.by_id.entry(id.to_owned()).or_insert_with(|| Agent::new(mode, seen));
+        let parents_choice = parent.filter(|parent| parent.has_own_mode).map(|parent| parent.state.mode);
+        let chosen = seen.chosen_mode().or(parents_choice);
+        self.by_id.entry(id.to_owned()).or_insert_with(|| {
+            let mut agent = Agent::new(chosen.unwrap_or(self.shared.config.mode), seen, at.now);
+            agent.has_own_mode = chosen.is_some();
+            agent
+        });
         if let Some(parent) = &seen.parent {
             self.shared.tree.add(id, parent, false, at.now);
         }
@@ -96,6 +101,7 @@ impl Agents {
     pub(super) fn inspect<T>(
         &mut self,
         id: &str,
+        locale: Locale,
         at: Moment,
         out: &mut Response,
         read: impl FnOnce(&View, &Agent) -> T,
@@ -104,6 +110,7 @@ impl Agents {
         let around = Surroundings::new(at.now, id, at.facts, &self.shared);
         // Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
         let mut view = View::new(&around, &agent.state);
+        view.locale = locale;
         view.cap = if agent.state.mode == Mode::On { view.cap } else { Cap::Hosts };
         faults::contain(|| read(&view, agent))
             .map_err(|fault| out.actions.extend(self.faults.report(fault.to_string())))

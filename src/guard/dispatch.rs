@@ -21,17 +21,20 @@ pub(super) struct Agent {
     pub rules: Vec<Box<dyn Rule>>,
     pub escalation: Escalation,
     pub journal: Journal,
+    /// The person chose its mode, so it does not follow a change of the setting.
+    pub has_own_mode: bool,
     /// When the host will send `Alarm`.
     alarm_at: Option<u64>,
 }
 
 impl Agent {
-    pub(super) fn new(mode: Mode, seen: &Seen) -> Box<Self> {
+    pub(super) fn new(mode: Mode, seen: &Seen, now: u64) -> Box<Self> {
         Box::new(Self {
             state: AgentState::new(mode, seen),
             rules: RULES.iter().map(|kind| (kind.new)()).collect(),
             escalation: Escalation::default(),
-            journal: Journal::default(),
+            journal: Journal::new(now),
+            has_own_mode: false,
             alarm_at: None,
         })
     }
@@ -81,7 +84,7 @@ impl Dispatch<'_> {
     }
 
     pub(super) fn handle(&mut self, event: Event) {
-        self.agent.journal.follow(&event, self.agent.state.mode);
+        self.agent.journal.follow(&event, &self.agent.state, self.around.now);
         if matches!(event, Event::Call(_) | Event::Result(_) | Event::Looked(_) | Event::Delivered { .. }) {
             self.agent.state.active_at = self.around.now;
         }
@@ -317,7 +320,9 @@ impl Dispatch<'_> {
     }
 
     fn set_alarm(&mut self) {
-        let wanted = self.agent.rules.iter().filter_map(|rule| rule.next_alarm()).min();
+        // The settings card can switch a rule off while it has an alarm set.
+        let rules_on = RULES.iter().zip(&self.agent.rules).filter(|(kind, _)| (kind.is_on)(self.around.config));
+        let wanted = rules_on.filter_map(|(_, rule)| rule.next_alarm()).min();
         let at = wanted.filter(|_| self.escalate(|_, fx| fx.is_enforcing()));
         if std::mem::replace(&mut self.agent.alarm_at, at) != at {
             let ms = at.map(|at| at.saturating_sub(self.around.now));

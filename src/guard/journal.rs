@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+use super::strip::StripUse;
+use crate::agent::AgentState;
 use crate::config::Mode;
-use crate::decision::{Decision, Measure, Response};
+use crate::decision::{Alert, Decision, Measure, Response};
+use crate::locale::Translated;
 use crate::memory::{Latest, push_bounded};
 use crate::protocol::{Event, Origin};
 
@@ -20,7 +23,7 @@ pub(super) enum Entry {
         enforced: bool,
     },
     /// A turn was stopped or a goal was paused, in these words.
-    Stopped(String),
+    Stopped(Translated),
     /// A call that would not have been made, had the guard ended the turn.
     CallAfterEnd,
 }
@@ -48,7 +51,7 @@ pub(super) struct Dated {
 /// What the person is told of the latest stopped turn, until the session has moved on.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct LatestStop {
-    pub text: String,
+    pub text: Translated,
     is_subagents: bool,
 }
 
@@ -56,12 +59,15 @@ pub(super) struct LatestStop {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Told {
     pub stop: Option<LatestStop>,
-    /// Each alert that has been raised about a job or a subagent, as its event and its subject.
-    pub raised: Latest,
+    /// Each alert that has been raised about a job or a subagent, by its kind and its subject.
+    pub raised: Latest<Alert>,
+    pub strip: StripUse,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Journal {
+    /// When it was started, which is later than the session's start after a restart or a reload.
+    pub began_at: u64,
     pub own: Totals,
     pub subagents: Totals,
     pub latest: VecDeque<Dated>,
@@ -73,8 +79,14 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub(super) fn follow(&mut self, event: &Event, mode: Mode) {
-        self.is_past_end &= mode == Mode::Observe && !matches!(event, Event::Stopping { .. } | Event::Idle { .. });
+    pub(super) fn new(now: u64) -> Self {
+        Self { began_at: now, ..Self::default() }
+    }
+
+    pub(super) fn follow(&mut self, event: &Event, state: &AgentState, now: u64) {
+        self.told.strip.follow(event, state, now);
+        self.is_past_end &=
+            state.mode == Mode::Observe && !matches!(event, Event::Stopping { .. } | Event::Idle { .. });
         if self.is_past_end && matches!(event, Event::Call(call) if call.program.is_none()) {
             self.fresh.push(Entry::CallAfterEnd);
         }
@@ -84,7 +96,7 @@ impl Journal {
             let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
             self.told.stop.take_if(|stop| is_new_task || origin.is_news() && !stop.is_subagents);
             // Only a job is named by its id. Other names may stand for new work once the person has written.
-            self.told.raised.retain(|alert, _| origin != Origin::Person || alert.starts_with("job-stalled"));
+            self.told.raised.retain(|_, alert| origin != Origin::Person || *alert == Alert::JobStalled);
         }
     }
 

@@ -10,6 +10,7 @@ mod records;
 mod run_report;
 mod status;
 mod status_texts;
+mod strip;
 #[cfg(test)]
 mod tests;
 mod texts;
@@ -18,8 +19,7 @@ use agents::{Agents, Moment};
 use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
-use crate::agent::Shared;
-use crate::config::{Config, Mode, Problem};
+use crate::config::{Config, Layers, Mode};
 use crate::decision::Response;
 use crate::protocol::{Action, Event, Facts};
 use crate::rules::RULES;
@@ -27,20 +27,46 @@ use crate::rules::RULES;
 #[derive(Debug, Default)]
 pub(crate) struct Guard {
     agents: Agents,
-    /// Those of the config, for the status.
-    problems: Vec<Problem>,
+    /// What the config was worked out from.
+    layers: Layers,
+    /// Some client has asked for a strip, of any session.
+    has_strip: bool,
     run: RunReport,
 }
 
 impl Guard {
     pub(crate) fn new(config: Config) -> Self {
-        let backings = RULES.iter().filter(|kind| (kind.is_on)(&config)).filter_map(|kind| kind.backs).collect();
-        let shared = Shared { config, backings, ..Shared::default() };
-        Self { agents: Agents { shared, ..Agents::default() }, ..Self::default() }
+        let mut guard = Self::default();
+        guard.set_config(config);
+        guard
     }
 
-    pub(crate) fn with_problems(self, problems: Vec<Problem>) -> Self {
-        Self { problems, ..self }
+    pub(crate) fn with_layers(layers: Layers) -> Self {
+        let config = layers.in_effect().0;
+        Self { layers, ..Self::new(config) }
+    }
+
+    fn set_config(&mut self, config: Config) {
+        let shared = &mut self.agents.shared;
+        shared.backings = RULES.iter().filter(|kind| (kind.is_on)(&config)).filter_map(|kind| kind.backs).collect();
+        shared.config = config;
+    }
+
+    /// Applies a save from the card without a reload, so that every wait and hold goes on.
+    fn apply_layers(&mut self, at: Moment, out: &mut Response) {
+        self.set_config(self.layers.in_effect().0);
+        let configured = self.config().mode;
+        for id in Vec::from_iter(self.agents.by_id.keys().cloned()) {
+            self.agents.dispatch(&id, at, out, |dispatch| {
+                if !dispatch.agent.has_own_mode {
+                    dispatch.set_mode(configured);
+                }
+            });
+        }
+    }
+
+    pub(crate) fn layers(&self) -> &Layers {
+        &self.layers
     }
 
     pub(crate) fn config(&self) -> &Config {
@@ -56,7 +82,13 @@ impl Guard {
         self.run.add(out.reports.drain(..));
         out.actions
             .retain(|action| action.needs().is_none_or(|ability| self.agents.shared.abilities.contains(&ability)));
+        // The strip says the same as a note, and a note looks as if the person had typed a command.
+        out.actions.retain(|action| !matches!(action, Action::Show { agent, .. } if self.is_shown_in_strip(agent)));
         out
+    }
+
+    fn is_shown_in_strip(&self, id: &str) -> bool {
+        self.agents.by_id.get(id).is_some_and(|agent| agent.journal.told.strip.is_used(self.has_strip))
     }
 
     /// Reports a fault that an entry met, once.
@@ -106,10 +138,15 @@ impl Guard {
                 agents.shared.tree.note_disposed(id, at.now);
                 agents.review(agents.shared.tree.ancestors(id), at, out);
             }
-            Event::Command { input } => command::answer(agents, &self.problems, id, input.trim(), at, out),
+            Event::Command { input } => command::answer(agents, &self.layers, id, input.trim(), at, out),
             Event::Glance {} => {
-                let strip = command::strip(agents, &self.problems, id, at, out);
-                out.actions.extend(strip);
+                self.has_strip = true;
+                strip::draw(agents, &self.layers, id, at, out);
+            }
+            Event::StopJob { job } => strip::stop_job(agents, id, job, at, out),
+            Event::CardValues { saved, earlier } => {
+                (self.layers.card, self.layers.earlier_card) = (saved, earlier);
+                self.apply_layers(at, out);
             }
             // An event that trails an agent's disposal must not bring its state back.
             event => agents.dispatch(id, at, out, |agent| agent.handle(event)),

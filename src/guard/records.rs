@@ -6,20 +6,10 @@ use serde_json::json;
 
 use super::status_texts as texts;
 use crate::agent::View;
-use crate::decision::{Decision, Measure, Response};
+use crate::decision::{Alert, Decision, Response};
 use crate::memory::Latest;
 use crate::protocol::{Ability, Action};
-use crate::sentence::Sentence;
 use crate::text::code;
-
-/// The decisions that raise an alert, each as its measure and reason, then the alert's event and text.
-/// A stopped turn raises its own, once it has really ended.
-const ALERTS: [(Measure, &str, &str, Sentence); 4] = [
-    (Measure::Wake, "check-in", "job-stalled", texts::JOB_STALLED),
-    (Measure::Hint, "silence", "subagent-stalled", texts::SUBAGENT_STALLED),
-    (Measure::Park, "cap-spent", "wake-parked", texts::WAKE_PARKED),
-    (Measure::Pause, "idle-rounds", "goal-paused", texts::IDLE_GOAL_PAUSED),
-];
 
 /// Each kind is limited by itself, so that a flood of one cannot crowd out another.
 const MAX_ALERTS_OF_A_KIND: usize = 10;
@@ -28,12 +18,12 @@ const RATE_WINDOW_MS: u64 = 600_000;
 #[derive(Debug, Default)]
 pub(super) struct Records {
     /// The alerts that count toward the limit on their rate, oldest first.
-    recent: VecDeque<(u64, &'static str)>,
+    recent: VecDeque<(u64, Alert)>,
 }
 
 impl Records {
     /// Adds the records of what one event of one agent has led to.
-    pub(super) fn publish(&mut self, view: &View, raised: &mut Latest, out: &mut Response) {
+    pub(super) fn publish(&mut self, view: &View, raised: &mut Latest<Alert>, out: &mut Response) {
         if !view.can(Ability::Publish) {
             return;
         }
@@ -48,7 +38,8 @@ impl Records {
             out.actions.push(Action::Publish { agent: view.agent.to_owned(), is_alert: false, fields });
         }
         let from_rules = out.decisions.iter().filter_map(|decision| alert_for(decision, view, raised));
-        for (kind, text) in out.alerts.iter().cloned().chain(from_rules) {
+        let about_stops = out.alerts.iter().map(|(kind, text)| (*kind, text.text(view.locale).to_owned()));
+        for (kind, text) in about_stops.chain(from_rules) {
             self.recent.retain(|(at, _)| view.since(*at) < RATE_WINDOW_MS);
             if self.recent.iter().filter(|(_, earlier)| *earlier == kind).count() < MAX_ALERTS_OF_A_KIND {
                 self.recent.push_back((view.now, kind));
@@ -60,11 +51,11 @@ impl Records {
     }
 }
 
-fn alert_for(decision: &Decision, view: &View, raised: &mut Latest) -> Option<(&'static str, String)> {
-    let is_cause =
-        |(measure, reason, ..): &(_, &str, _, _)| (*measure, *reason) == (decision.measure, decision.reason.id);
-    let (.., kind, sentence) = ALERTS.into_iter().find(is_cause).filter(|_| decision.enforced)?;
-    if !decision.target.is_empty() && raised.put(format!("{kind} {}", decision.target), ()).is_some() {
+/// The alert that a rule's decision raises, unless it has been raised about the same job or subagent before.
+fn alert_for(decision: &Decision, view: &View, raised: &mut Latest<Alert>) -> Option<(Alert, String)> {
+    let (_, kind) = decision.reason.alert.filter(|(measure, _)| decision.enforced && *measure == decision.measure)?;
+    let sentence = texts::alert(kind)?;
+    if !decision.target.is_empty() && raised.put(format!("{kind:?} {}", decision.target), kind).is_some() {
         return None;
     }
     let job = view.jobs().iter().find(|job| job.id == decision.target);

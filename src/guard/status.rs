@@ -1,65 +1,146 @@
-//! The status that `/wait-guard` answers with, and the headlines that a client's strip shows of it.
+//! The status that `/wait-guard` answers with, and the headlines that the strip shows of it.
 
+use serde_json::Value;
+
+use super::agents::{Agents, Moment};
 use super::dispatch::Agent;
 use super::journal::{Dated, Journal, Totals};
 use super::status_texts as texts;
 use crate::agent::View;
-use crate::config::{Mode, Problem, card};
-use crate::protocol::{Action, Settings};
+use crate::config::{Config, Layers, Source};
+use crate::decision::Response;
+use crate::locale::Locale;
+use crate::protocol::{Child, Settings};
 use crate::rules::RULES;
-use crate::text::{bulleted, code, one_line, seconds};
+use crate::text::{bulleted, code, one_line, seconds, short_command};
 
 const LISTED_SUBAGENT_LINES: usize = 12;
 const PATH_CHARS: usize = 400;
 
-/// `in_subagents` comes from [`subagent_lines`], for each live descendant.
-pub(super) fn strip(view: &View, agent: &Agent, problems: &[Problem], in_subagents: Vec<String>) -> Action {
-    let (mut pressing, mut calm) =
-        (Vec::from_iter(agent.journal.told.stop.iter().map(|stop| stop.text.clone())), vec![]);
+pub(super) struct Report {
+    /// Those that need the person come first.
+    pub headlines: Vec<Headline>,
+    /// The whole status, with the headlines in it.
+    pub text: String,
+}
+
+pub(super) struct Headline {
+    pub text: String,
+    pub needs_person: bool,
+    /// The job that it is about.
+    pub job: Option<String>,
+}
+
+impl Headline {
+    pub(super) fn calm(text: String) -> Self {
+        Self { text, needs_person: false, job: None }
+    }
+}
+
+/// The language that the settings choose, or else that of the web client which shows this agent.
+pub(super) fn readers_locale(agents: &Agents, id: &str, at: Moment) -> Locale {
+    agents.shared.config.locale.or(Locale::of_tag(&at.facts.client_language(id).unwrap_or_default()))
+}
+
+/// Makes the report on one agent, if it is known, and gives what `present` makes of it.
+pub(super) fn gather<T>(
+    agents: &mut Agents,
+    layers: &Layers,
+    id: &str,
+    at: Moment,
+    out: &mut Response,
+    present: impl FnOnce(&View, Report) -> T,
+) -> Option<T> {
+    let (locale, members) = (readers_locale(agents, id, at), agents.live_descendants(id));
+    let in_subagents = members.iter().filter_map(|member| agents.inspect(member, locale, at, out, subagent_lines));
+    let in_subagents = in_subagents.flatten().collect();
+    agents.inspect(id, locale, at, out, |view, agent| present(view, report(view, agent, layers, in_subagents)))
+}
+
+fn report(view: &View, agent: &Agent, layers: &Layers, in_subagents: Vec<String>) -> Report {
+    let stop = agent.journal.told.stop.iter().map(|stop| stop.text.text(view.locale).to_owned());
+    let mut headlines = Vec::from_iter(stop.map(|text| Headline { text, needs_person: true, job: None }));
     let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
     let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.wake(), view.cap), &[])));
     let mut unused = Vec::new();
     for (kind, rule) in RULES.iter().zip(&agent.rules) {
         let status = rule.status(view);
-        if status.needs_person { &mut pressing } else { &mut calm }.extend(status.headline);
+        headlines.extend(status.headline.map(|text| Headline {
+            text,
+            needs_person: status.needs_person,
+            job: status.job,
+        }));
         lines.extend(status.lines);
         if let Some(why) = if (kind.is_on)(view.config) { status.inactive } else { Some(texts::SWITCHED_OFF) } {
             unused.push(view.say(texts::UNUSED, &[("rule", &view.say(kind.title, &[])), ("why", &view.say(why, &[]))]));
         }
     }
-    calm.extend(agent.escalation.held_loop().map(|turn| turn.say(texts::LOOP_HELD, view.config.locale)));
+    headlines.extend(agent.escalation.held_loop().map(|turn| Headline::calm(turn.say(texts::LOOP_HELD, view.locale))));
+    add_work_left_running(view, &mut headlines);
+    headlines.sort_by_key(|headline| !headline.needs_person);
     let internals = view.facts.missing_internals().filter(|names| !names.is_empty());
     unused.extend(internals.map(|names| view.say(texts::MISSING_INTERNALS, &[("names", &names.join(", "))])));
 
-    let (mode, settings) = (view.state.mode, view.facts.settings().unwrap_or_default());
-    let (needs_person, headlines) = (!pressing.is_empty() && mode == Mode::On, [pressing, calm].concat());
-    let problems = problems.iter().map(|problem| (texts::PROBLEM, problem.say(view.config.locale)));
+    let settings = view.facts.settings().unwrap_or_default();
+    let problems = layers.in_effect().1.into_iter().map(|problem| (texts::PROBLEM, problem.say(view.locale)));
     let problems = problems.chain(settings.rejected.iter().map(|cause| (texts::REJECTED, one_line(cause, 300))));
-    let status = [
-        vec![view.say(texts::MODE, &[("mode", &view.say(texts::mode(mode), &[]))])],
-        headlines.clone(),
+    let parts = [
+        vec![view.say(texts::MODE, &[("mode", &view.say(texts::mode(view.state.mode), &[]))])],
+        headlines.iter().map(|headline| headline.text.clone()).collect(),
         problems.map(|(sentence, problem)| view.say(sentence, &[("problem", &problem)])).collect(),
         lines,
         subagents(view, in_subagents),
         totals(view, &agent.journal),
         decisions(view, &agent.journal),
         unused,
-        about(view, &settings),
+        settings_and_version(view, layers, &settings),
     ];
-    // The rules' headlines say what the guard is doing, and it does nothing in the other modes.
-    let headlines = if mode == Mode::On { headlines } else { vec![view.say(texts::mode_set(mode), &[])] };
-    Action::Strip { mode: mode.word().to_owned(), headlines, needs_person, status: status.concat().join("\n") }
+    Report { headlines, text: parts.concat().join("\n") }
 }
 
-/// Where each setting in effect came from, and the version.
-fn about(view: &View, settings: &Settings) -> Vec<String> {
+/// An idle agent looks finished, though a subagent outlives Stop and a server outlives the turn that started it.
+/// No rule waits for those, so no rule has a headline for them.
+fn add_work_left_running(view: &View, headlines: &mut Vec<Headline>) {
+    if view.facts.child(view.agent).is_none_or(|state| state == Child::Running) {
+        return;
+    }
+    if let Some(name) = view.first_descendant_label(&[]) {
+        let more = view.descendant_names(&[], None).len().saturating_sub(1);
+        let sentence = if more == 0 { texts::SUBAGENT_STILL_RUNS } else { texts::SUBAGENTS_STILL_RUN };
+        headlines.push(Headline::calm(view.say(sentence, &[("name", &code(&name, 60)), ("more", &more.to_string())])));
+    }
+    if let Some(job) = view.jobs().iter().rfind(|job| job.is_running()).filter(|_| headlines.is_empty()) {
+        let text = view.say(texts::JOB_STILL_RUNS, &[("command", &short_command(&job.label))]);
+        headlines.push(Headline { job: Some(job.id.clone()), ..Headline::calm(text) });
+    }
+}
+
+/// A time that may be long, in the largest unit that keeps it readable.
+pub(super) fn duration(view: &View, ms: u64) -> String {
+    let (sentence, count) = match ms / 60_000 {
+        ..2 => (texts::SECONDS, seconds(ms)),
+        minutes @ ..120 => (texts::MINUTES, minutes.to_string()),
+        minutes => (texts::HOURS, (minutes / 60).to_string()),
+    };
+    view.say(sentence, &[("count", &count)])
+}
+
+/// Each setting that someone has set, with where they set it, and then the version.
+fn settings_and_version(view: &View, layers: &Layers, settings: &Settings) -> Vec<String> {
     let path = |path: &Option<String>| one_line(path.as_deref().unwrap_or_default(), PATH_CHARS);
-    let changed = card::changed(view.config, &settings.card_keys).into_iter().map(|(key, value)| {
-        let setting = value.map_or_else(|| key.to_owned(), |value| format!("{key}: {value}"));
-        match settings.card_keys.iter().any(|saved| saved == key) {
-            true => view.say(texts::FROM_CARD, &[("setting", &setting), ("path", &path(&settings.card_file))]),
-            false => view.say(texts::FROM_BLOCK, &[("setting", &setting)]),
-        }
+    let changed = view.config.settings().filter_map(|(key, value, default)| {
+        let sentence = match layers.source(key) {
+            Source::Block => default.map(|_| texts::FROM_BLOCK)?,
+            Source::EarlierCard => texts::FROM_EARLIER_CARD,
+            Source::Card => texts::FROM_CARD,
+        };
+        // A list or a free text is left out, because it may be long or hold a secret.
+        let setting = match value {
+            Value::String(word) if Config::takes_a_word(key) => format!("{key}: {word}"),
+            Value::String(_) | Value::Array(_) => key.to_owned(),
+            value => format!("{key}: {value}"),
+        };
+        Some(view.say(sentence, &[("setting", &setting), ("path", &path(&settings.card_file))]))
     });
     let mut lines = bulleted(view.say(texts::SETTINGS, &[]), Some(view.say(texts::ALL_DEFAULTS, &[])), changed);
     lines.push(view.say(texts::VERSION, &[("version", env!("WAIT_GUARD_VERSION"))]));
@@ -68,7 +149,7 @@ fn about(view: &View, settings: &Settings) -> Vec<String> {
 }
 
 /// A subagent's hold and its jobs, for the status of an ancestor.
-pub(super) fn subagent_lines(view: &View, agent: &Agent) -> Vec<String> {
+fn subagent_lines(view: &View, agent: &Agent) -> Vec<String> {
     let jobs = view.jobs().iter().filter(|job| !job.is_settled()).map(|job| {
         let (label, age) = (code(&job.label, 40), seconds(job.age_ms));
         view.say(texts::SUBAGENT_JOB, &[("id", &job.id), ("label", &label), ("age", &age)])
@@ -108,24 +189,31 @@ fn totals(view: &View, journal: &Journal) -> Vec<String> {
 
 fn decisions(view: &View, journal: &Journal) -> Vec<String> {
     let lines = journal.latest.iter().map(|Dated { at, decision, subagent }| {
-        let sentence = match (decision.enforced, decision.tool.is_empty()) {
-            (true, true) => texts::DECISION,
-            (true, false) => texts::DECISION_ON_CALL,
-            (false, true) => texts::OBSERVED_DECISION,
-            (false, false) => texts::OBSERVED_DECISION_ON_CALL,
+        let is_on_call = !decision.tool.is_empty();
+        let sentence = match (decision.enforced, is_on_call) {
+            (true, false) => texts::DECISION,
+            (true, true) => texts::DECISION_ON_CALL,
+            (false, false) => texts::OBSERVED_DECISION,
+            (false, true) => texts::OBSERVED_DECISION_ON_CALL,
         };
-        let measure = if decision.tool.is_empty() { texts::measure } else { texts::measure_on_call };
+        let measure = if is_on_call { texts::measure_on_call } else { texts::measure };
+        let subject = match decision.subject() {
+            subject if is_on_call || subject.is_empty() => subject,
+            subject => view.say(texts::IN_BRACKETS, &[("text", &subject)]),
+        };
         let values = [
-            ("age", seconds(view.since(*at))),
-            ("measure", view.say(measure(decision.measure), &[])),
-            ("subject", decision.subject()),
-            ("reason", view.say(decision.reason.words, &[])),
+            ("age", &*duration(view, view.since(*at))),
+            ("measure", measure(decision.measure).text(view.locale)),
+            ("subject", &subject),
+            ("reason", decision.reason.words.text(view.locale)),
         ];
-        let line = view.say(sentence, &values.each_ref().map(|(name, value)| (*name, value.as_str())));
+        let line = view.say(sentence, &values);
         match subagent {
             Some(name) => view.say(texts::OF_SUBAGENT, &[("subagent", name), ("line", &line)]),
             None => line,
         }
     });
-    bulleted(view.say(texts::DECISIONS, &[]), Some(view.say(texts::NO_DECISIONS, &[])), lines)
+    let [heading, when_empty] = [texts::DECISIONS, texts::NO_DECISIONS]
+        .map(|sentence| view.say(sentence, &[("age", &duration(view, view.since(journal.began_at)))]));
+    bulleted(heading, Some(when_empty), lines)
 }

@@ -2,7 +2,7 @@
 
 use crate::agent::{Cap, Wake};
 use crate::config::Mode;
-use crate::decision::Measure;
+use crate::decision::{Alert, Measure};
 use crate::sentence::{Sentence, said, sentence};
 
 pub(crate) const DESCRIPTION: Sentence =
@@ -35,28 +35,26 @@ pub(super) const LOOP_HELD: Sentence = sentence(
     "The guard stopped the agent from repeating {code}. It goes on by itself when the running work ends.",
     "守卫阻止了代理继续重复 {code}。正在运行的工作结束后，它会自行继续。",
 );
-pub(super) const JOB_STALLED: Sentence = sentence(
-    "The job {subject} has not ended yet, so the guard has woken the agent to check on it.",
-    "任务 {subject} 仍未结束，守卫已唤醒代理去查看。",
-);
-pub(super) const SUBAGENT_STALLED: Sentence = sentence(
-    "A subagent may be stuck, so the guard has asked the agent to check. It is waiting for {subject}.",
-    "有子代理可能卡住了，守卫已请代理去查看。它正在等待 {subject}。",
-);
-pub(super) const WAKE_PARKED: Sentence = sentence(
-    "A job has ended, but the agent will not hear of it until you send a message: {subject}",
-    "有任务已结束，但代理要等你发送消息后才会得知：{subject}",
-);
-pub(super) const IDLE_GOAL_PAUSED: Sentence = sentence(
-    "The goal is paused, because its last rounds did nothing new. Answer the agent, then type /goal resume.",
-    "目标已暂停，因为最近几轮都没有新进展。请先答复代理，再输入 /goal resume。",
-);
+pub(super) const SUBAGENT_STILL_RUNS: Sentence = sentence("Still running: subagent {name}", "仍在运行：子代理 {name}");
+pub(super) const SUBAGENTS_STILL_RUN: Sentence =
+    sentence("Still running: subagent {name} and {more} more", "仍在运行：子代理 {name} 及另外 {more} 个");
+pub(super) const JOB_STILL_RUNS: Sentence = sentence("Running in the background: {command}", "正在后台运行：{command}");
+pub(super) const RUNNING_FOR: Sentence = sentence("Running for {age}", "已运行 {age}");
+pub(super) const ONE_JOB: Sentence = sentence("{count} job", "{count} 个任务");
+pub(super) const JOB_COUNT: Sentence = sentence("{count} jobs", "{count} 个任务");
+pub(super) const JOB_STOPPED: Sentence = sentence("Job {id} was stopped.", "已停止任务 {id}。");
+pub(super) const NO_SUCH_JOB: Sentence =
+    sentence("this session has no running job {id}", "本会话没有正在运行的任务 {id}");
+pub(super) const SECONDS: Sentence = sentence("{count} s", "{count} 秒");
+pub(super) const MINUTES: Sentence = sentence("{count} min", "{count} 分钟");
+pub(super) const HOURS: Sentence = sentence("{count} h", "{count} 小时");
 pub(super) const SETTINGS: Sentence =
     sentence("Settings have their defaults, except:", "除以下各项外，设置均为默认值：");
 pub(super) const ALL_DEFAULTS: Sentence = sentence("Every setting has its default.", "所有设置均为默认值。");
 pub(super) const FROM_BLOCK: Sentence =
     sentence("{setting}, from the plugin's config block", "{setting}，来自插件的 config 配置块");
-pub(super) const FROM_CARD: Sentence =
+pub(super) const FROM_CARD: Sentence = sentence("{setting}, from the settings card", "{setting}，来自设置卡片");
+pub(super) const FROM_EARLIER_CARD: Sentence =
     sentence("{setting}, from the settings card, saved in {path}", "{setting}，来自设置卡片，保存在 {path}");
 pub(super) const VERSION: Sentence = sentence("Version: {version}", "版本：{version}");
 pub(super) const SETTINGS_FILE: Sentence = sentence("Settings file: {path}", "设置文件：{path}");
@@ -71,18 +69,21 @@ pub(super) const SUBAGENT_TOTALS: Sentence = sentence("Totals in subagents: {tot
 pub(super) const OBSERVED_SUBAGENT_TOTALS: Sentence =
     sentence("Totals in subagents, observed only: {totals}", "子代理合计（仅观察）：{totals}");
 pub(super) const TOTAL: Sentence = sentence("{count} {measure}", "{measure} {count} 次");
-pub(super) const NO_DECISIONS: Sentence = sentence("Decisions: none yet", "守卫采取的措施：暂无");
-pub(super) const DECISIONS: Sentence = sentence("Last decisions:", "最近的措施：");
-pub(super) const DECISION_ON_CALL: Sentence =
-    sentence("{age} s ago, {measure} {subject}: {reason}", "{age} 秒前，已{measure} {subject}：{reason}");
-pub(super) const DECISION: Sentence =
-    sentence("{age} s ago, {measure}: {reason} ({subject})", "{age} 秒前，已{measure}：{reason}（{subject}）");
-pub(super) const OBSERVED_DECISION_ON_CALL: Sentence =
-    sentence("{age} s ago, would have {measure} {subject}: {reason}", "{age} 秒前，本会{measure} {subject}：{reason}");
-pub(super) const OBSERVED_DECISION: Sentence = sentence(
-    "{age} s ago, would have {measure}: {reason} ({subject})",
-    "{age} 秒前，本会{measure}：{reason}（{subject}）",
+pub(super) const NO_DECISIONS: Sentence =
+    sentence("Decisions: none since this list began, {age} ago", "守卫采取的措施：自 {age}前开始记录以来暂无");
+pub(super) const DECISIONS: Sentence = sentence(
+    "Last decisions (this list and the totals began {age} ago):",
+    "最近的措施（本列表与合计自 {age}前开始记录）：",
 );
+pub(super) const DECISION_ON_CALL: Sentence =
+    sentence("{age} ago, {measure} {subject}: {reason}", "{age}前，已{measure} {subject}：{reason}");
+pub(super) const DECISION: Sentence =
+    sentence("{age} ago, {measure}: {reason}{subject}", "{age}前，已{measure}：{reason}{subject}");
+pub(super) const OBSERVED_DECISION_ON_CALL: Sentence =
+    sentence("{age} ago, would have {measure} {subject}: {reason}", "{age}前，本会{measure} {subject}：{reason}");
+pub(super) const OBSERVED_DECISION: Sentence =
+    sentence("{age} ago, would have {measure}: {reason}{subject}", "{age}前，本会{measure}：{reason}{subject}");
+pub(super) const IN_BRACKETS: Sentence = sentence(" ({text})", "（{text}）");
 pub(super) const UNUSED: Sentence = sentence("Not in use here: {rule} ({why})", "此处不起作用：{rule}（{why}）");
 pub(super) const MISSING_INTERNALS: Sentence = sentence(
     "The guard does without these parts of the host, which it cannot find: {names}",
@@ -94,6 +95,50 @@ pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "�
 /// Follows the observed totals.
 pub(super) const CALLS_AFTER_END: Sentence =
     sentence(". Calls after the turn would have ended: {count}", "。在本该结束本轮之后，又有 {count} 次调用。");
+
+/// By the names that the browser half knows them by. It fills in `{cause}` itself, since the host may be out of reach.
+pub(super) const STRIP_LABELS: &[(&str, Sentence)] = &[
+    ("title", sentence("Wait guard", "等待守卫")),
+    ("status", sentence("Status", "状态")),
+    ("jobs", sentence("Running jobs", "正在运行的任务")),
+    ("stop", sentence("Stop", "停止")),
+    ("mode", sentence("Mode in this session", "本会话的模式")),
+    ("on", sentence("On", "开启")),
+    ("observe", sentence("Observe", "观察")),
+    ("off", sentence("Off", "关闭")),
+    ("modeFailed", sentence("Switching the mode failed: {cause}", "切换模式失败：{cause}")),
+    (
+        "storeFailed",
+        sentence(
+            "The mode is switched, but only until the plugin next loads: {cause}",
+            "模式已切换，但插件下次加载时会恢复：{cause}",
+        ),
+    ),
+    ("stopFailed", sentence("Stopping the job failed: {cause}", "停止任务失败：{cause}")),
+];
+
+/// The text of an alert that follows from a rule's decision. A stopped turn brings its own.
+pub(super) fn alert(of: Alert) -> Option<Sentence> {
+    Some(match of {
+        Alert::TurnStopped => return None,
+        Alert::JobStalled => said!(
+            "The job {subject} has not ended yet, so the guard has woken the agent to check on it.",
+            "任务 {subject} 仍未结束，守卫已唤醒代理去查看。"
+        ),
+        Alert::SubagentStalled => said!(
+            "A subagent may be stuck, so the guard has asked the agent to check. It is waiting for {subject}.",
+            "有子代理可能卡住了，守卫已请代理去查看。它正在等待 {subject}。"
+        ),
+        Alert::WakeParked => said!(
+            "A job has ended, but the agent will not hear of it until you send a message: {subject}",
+            "有任务已结束，但代理要等你发送消息后才会得知：{subject}"
+        ),
+        Alert::GoalPaused => said!(
+            "The goal is paused, because its last rounds did nothing new. Answer the agent, then type /goal resume.",
+            "目标已暂停，因为最近几轮都没有新进展。请先答复代理，再输入 /goal resume。"
+        ),
+    })
+}
 
 pub(super) fn mode_set(of: Mode) -> Sentence {
     match of {

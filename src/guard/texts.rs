@@ -89,6 +89,10 @@ pub(super) fn earlier_answer(name: &str, answer: &str) -> Notice {
     Notice::new(format!("{TAG} Before its closing message, subagent {name} had said:\n{answer}"))
 }
 
+pub(super) fn job_stopped(job: &str) -> Notice {
+    Notice::new(format!("{TAG} The user stopped background job {job}. Do not start it again unless they ask."))
+}
+
 pub(super) fn refused_again(refusal: &str, what: &str) -> String {
     format!("{refusal}\nEvery further such {what} will be refused.")
 }
@@ -121,6 +125,7 @@ fn the_texts_are_current() {
         ("To a call in that answer", no_more_calls()),
         ("To the parent of a stopped subagent", child_stopped("audit (a1)", "tail build.log").text),
         ("To the parent, with an answer that a later one replaced", earlier_answer("audit (a1)", "All clear.").text),
+        ("With the next message, after a job's Stop button was pressed", job_stopped("bash-1").text),
         ("If that step also did work", carry_on().text),
     ];
     crate::generated::assert_texts(file!(), &texts);

@@ -151,8 +151,22 @@ pub enum Action {
     TerminalWait { terminal: String, at_once: bool },
     /// Draw this for the person. The headlines have the most pressing first, which `needs_person` if it asks something
     /// of them or is bad news. Commands are Markdown code spans, and nothing else in the texts is markup.
+    /// `jobs` are the running jobs. While the strip is closed it shows a Stop button for `only_job`, or else
+    /// `job_count`. `labels` has the words for its buttons.
     #[non_exhaustive]
-    Strip { mode: String, headlines: Vec<String>, needs_person: bool, status: String },
+    Strip {
+        mode: String,
+        headlines: Vec<String>,
+        needs_person: bool,
+        status: String,
+        #[serde(default)]
+        jobs: Vec<StripJob>,
+        only_job: Option<String>,
+        job_count: Option<String>,
+        #[serde(default)]
+        #[cfg_attr(test, ts(type = "Record<string, string>"))]
+        labels: serde_json::Value,
+    },
     /// Add the time and the agent's id and folder to these fields, and pass on that record of an alert or a decision.
     #[non_exhaustive]
     Publish { agent: String, is_alert: bool, fields: serde_json::Value },
@@ -217,6 +231,19 @@ abilities! {
     Repeat: Repeatable | Repeat;
     Strip: Strip;
     Publish: Publish;
+}
+
+/// A running job, as the strip lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct StripJob {
+    /// The id to send in `StopJob`.
+    pub id: String,
+    /// How long it has been running, in words.
+    pub state: String,
+    /// Its whole command, as plain text.
+    pub command: String,
 }
 
 /// A message for the model.

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::action::Ability;
 use super::message::Message;
+use crate::config::Mode;
 
 /// Something that happened to one agent.
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,8 +96,19 @@ pub enum Event {
     Gone {},
     /// The person typed `/wait-guard` and this.
     Command { input: String },
-    /// A client wants a `Strip` of the agent. This changes nothing, so it may be sent at any rate.
+    /// A client wants a `Strip` of the agent. It may be sent at any rate. Its only effect is that `Show` is left
+    /// out for a session whose strip the person uses.
     Glance {},
+    /// The person pressed the Stop button of this job in the strip. The guard answers with `Reply`.
+    StopJob { job: String },
+    /// The settings card has saved these values, which take the place of those in the config block. `earlier` has
+    /// the ones that release 0.3.0 saved elsewhere. It holds for every agent, so any id will do.
+    CardValues {
+        #[cfg_attr(test, ts(type = "object"))]
+        saved: Map<String, Value>,
+        #[cfg_attr(test, ts(type = "object"))]
+        earlier: Map<String, Value>,
+    },
     /// The host is assembling the system prompt of an agent.
     Prompt {},
 }
@@ -133,10 +146,44 @@ impl From<String> for TurnEnd {
 pub struct Seen {
     /// Set for a subagent only.
     pub parent: Option<String>,
-    /// What followed `/wait-guard` earlier in this session, oldest first.
+    /// What followed `/wait-guard` earlier in this session, oldest first. It is enough for a host without branches.
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>"))]
     pub past_commands: Vec<String>,
+    /// Every earlier use of `/wait-guard` or of the strip's mode switch, in any order.
+    pub mode_changes: Vec<ModeChange>,
+    /// When the session was created, on the clock of `mode_changes`.
+    pub created_at: u64,
     /// For each turn since the person last wrote, the sources of the messages that it began with.
     pub past_openings: Vec<Vec<String>>,
+}
+
+impl Seen {
+    /// The mode that the person last chose for this session, if they have chosen one.
+    ///
+    /// A branch takes the mode that its source had when it was made. A subagent takes nothing from its parent's
+    /// past, because it follows the mode that its parent has now.
+    pub(crate) fn chosen_mode(&self) -> Option<Mode> {
+        let is_subagent = self.parent.is_some();
+        let applies = |change: &&ModeChange| !change.is_inherited || (!is_subagent && change.time <= self.created_at);
+        let mut changes: Vec<_> = self.mode_changes.iter().filter(applies).collect();
+        changes.sort_by_key(|change| (!change.is_inherited, change.time));
+        let inputs = self.past_commands.iter().chain(changes.iter().map(|change| &change.input));
+        inputs.rev().find_map(|input| Mode::named(input))
+    }
+}
+
+/// One use of `/wait-guard`, or of the strip's mode switch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ModeChange {
+    /// What followed the command. Anything but a mode is ignored.
+    pub input: String,
+    /// In milliseconds since the epoch.
+    pub time: u64,
+    /// It was made in the session that this one was branched from or started by.
+    pub is_inherited: bool,
 }
 
 /// A result or a message in a session's log.

@@ -131,9 +131,7 @@ pub struct Settings {
     pub file: Option<String>,
     /// Why a later block failed to load, if the host went back to this one.
     pub rejected: Option<String>,
-    /// The keys that the settings card has laid over the block, on a host that keeps those apart.
-    pub card_keys: Vec<String>,
-    /// The path of the file in which it keeps them.
+    /// The path of the file in which release 0.3.0 saved the values of the settings card.
     pub card_file: Option<String>,
 }
 

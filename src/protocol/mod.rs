@@ -10,8 +10,8 @@ mod question;
 #[cfg(test)]
 mod tests;
 
-pub use action::{Ability, Action, Notice};
-pub use event::{Call, CallResult, Event, Listed, Past, Seen, TurnEnd};
+pub use action::{Ability, Action, Notice, StripJob};
+pub use event::{Call, CallResult, Event, Listed, ModeChange, Past, Seen, TurnEnd};
 pub use facts::{Child, CompileError, Compiled, Feature, Job, ProgramLimits, Session, SessionKind, Settings};
 pub use message::Message;
 pub(crate) use message::Origin;

@@ -135,6 +135,8 @@ questions! {
     "compile" compile(code) -> Compiled;
     /// Where the config block comes from.
     "settings" settings() -> Settings;
+    /// The language of the client that last showed the agent's strip, as a tag such as `zh-CN`.
+    "clientLanguage" client_language(agent) -> String;
     /// The names of the host's internals that its adapter would use, and cannot find.
     "missingInternals" missing_internals() -> Vec<String>;
     /// The features that this host lacks.

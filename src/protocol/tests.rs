@@ -1,7 +1,7 @@
 use ts_rs::{Config, TS};
 
 use super::*;
-use crate::config::card::CardField;
+use crate::config::card::{Card, CardField};
 use crate::entry::setup::Setup;
 
 #[test]
@@ -16,6 +16,7 @@ fn the_adapters_types_are_current() {
         Action,
         Call,
         CallResult,
+        Card,
         CardField,
         Child,
         CompileError,
@@ -25,6 +26,7 @@ fn the_adapters_types_are_current() {
         Job,
         Listed,
         Message,
+        ModeChange,
         Notice,
         Past,
         ProgramLimits,
@@ -33,6 +35,7 @@ fn the_adapters_types_are_current() {
         SessionKind,
         Settings,
         Setup,
+        StripJob,
         serde_json::Value
     ]
     .join("\n\n");

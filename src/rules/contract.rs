@@ -67,6 +67,8 @@ impl<T: Default + Serialize + DeserializeOwned> Kept for T {
 pub(crate) struct Status {
     /// What the person most needs to know now, in one sentence. It goes at the top, and in the web client's strip.
     pub headline: Option<String>,
+    /// The job that the headline is about. The strip puts a Stop button beside it while it runs.
+    pub job: Option<String>,
     /// The headline tells of something that will not go on, or be put right, without the person.
     pub needs_person: bool,
     pub lines: Vec<String>,

@@ -49,7 +49,7 @@ fn observe_lists_what_it_would_have_done_and_off_does_not() {
     );
     let (acted, host) = acting(json!({"mode": "off"}));
     assert_eq!(acted, "");
-    assert!(host.command("").text("reply").contains("Decisions: none yet"));
+    assert!(host.command("").text("reply").contains("Decisions: none since this list began"));
 }
 
 #[test]

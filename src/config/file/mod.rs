@@ -78,7 +78,7 @@ pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
     if remarks.problems.iter().any(is_amiss) || block.is_null() {
         remarks.problems.extend(yaml::look_alike(text));
     }
-    let locale = serde_json::from_value(block["locale"].clone()).ok();
+    let locale = serde_json::from_value(block["locale"].clone()).ok().filter(|locale| *locale != Locale::Auto);
     Ok(ConfigFile { config, is_patch, locale, remarks })
 }
 

@@ -4,8 +4,9 @@ use super::effects::Effects;
 use super::stopped_turn::StoppedTurn;
 use crate::agent::View;
 use crate::config::ReportForm;
-use crate::decision::{Measure, ReportList};
+use crate::decision::{Alert, Measure, ReportList};
 use crate::guard::texts;
+use crate::locale::Translated;
 use crate::protocol::{Ability, Action};
 use crate::sentence::Sentence;
 
@@ -50,12 +51,13 @@ impl Stops {
             });
         }
         let brief = if turn.subagent.is_some() { texts::ENDED_SUBAGENT_IN_BRIEF } else { texts::ENDED_IN_BRIEF };
-        fx.out.alerts.push(("turn-stopped", turn.say(brief, view.config.locale)));
+        fx.out.alerts.push((Alert::TurnStopped, Translated::new(|locale| turn.say(brief, locale))));
         let pauses = self.round_stopped(&view);
         if pauses {
             fx.record(turn.rule, Measure::Pause, turn.reason, "", &turn.target);
             fx.act(Action::PauseGoal { agent: view.agent.to_owned() });
-            fx.out.alerts.push(("goal-paused", turn.say(texts::PAUSED_GOAL_IN_BRIEF, view.config.locale)));
+            let text = Translated::new(|locale| turn.say(texts::PAUSED_GOAL_IN_BRIEF, locale));
+            fx.out.alerts.push((Alert::GoalPaused, text));
         }
         if view.is_reported_at_exit() {
             let sentence = if turn.subagent.is_some() { texts::REPORTED_SUBAGENT } else { texts::REPORTED_TURN };

@@ -1,6 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::decision::{Reason, reason};
+use crate::decision::{Alert, Measure, Reason, reason};
 use crate::protocol::Job;
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, one_line, seconds};
@@ -13,7 +13,8 @@ pub(super) const DUE: Sentence = sentence(
 );
 
 pub(super) const STILL_RUNNING: Reason =
-    reason("check-in", "a check-in, as the job was still running", "任务仍在运行，定时回访");
+    reason("check-in", "a check-in, as the job was still running", "任务仍在运行，定时回访")
+        .alerts_on(Measure::Wake, Alert::JobStalled);
 
 /// `next_ms` is the time to the job's next check-in, if there is one.
 pub(super) fn check_in(job: &Job, next_ms: Option<u64>) -> String {

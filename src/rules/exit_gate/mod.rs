@@ -132,6 +132,7 @@ impl Rule for ExitGate {
                 needs_person: is_paused,
                 lines: vec![view.say(line, &[("names", &name_list(&names))])],
                 inactive,
+                job: None,
             };
         };
         let (held, more) = (seconds(view.since(hold.since)), names.len().saturating_sub(1));
@@ -147,7 +148,7 @@ impl Rule for ExitGate {
             (None, None) => None,
         };
         let line = view.say(texts::HELD, &[("seconds", &held), ("names", &self.awaited(view))]);
-        Status { headline, needs_person: false, lines: vec![line], inactive }
+        Status { headline, needs_person: false, lines: vec![line], inactive, job: None }
     }
 }
 

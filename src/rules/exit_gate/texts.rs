@@ -2,7 +2,7 @@
 
 use crate::agent::{Means, WHOLE_ANSWER};
 use crate::config::Config;
-use crate::decision::{Reason, reason};
+use crate::decision::{Alert, Measure, Reason, reason};
 use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, fill, name_list, one_line, printable, seconds};
@@ -44,13 +44,15 @@ pub(super) const INACTIVE_NO_SUBAGENTS: Sentence = sentence("this host has no su
 
 pub(crate) const DESCENDANTS_RUNNING: Reason =
     reason("descendants-running", "subagents were still running", "子代理仍在运行");
-pub(crate) const SILENCE: Reason = reason("silence", "no word from the subagents", "子代理长时间没有消息");
+pub(crate) const SILENCE: Reason = reason("silence", "no word from the subagents", "子代理长时间没有消息")
+    .alerts_on(Measure::Hint, Alert::SubagentStalled);
 pub(crate) const ONLY_PROGRESS: Reason =
     reason("only-progress", "other subagents were still running", "其他子代理仍在运行");
 pub(crate) const CHILD_STUCK: Reason =
     reason("child-stuck", "a subagent had stopped with a message unread", "子代理已停止，但仍有未读消息");
 pub(crate) const IDLE_ROUNDS: Reason =
-    reason("idle-rounds", "the goal's rounds had brought nothing new", "目标的最近几轮都没有新进展");
+    reason("idle-rounds", "the goal's rounds had brought nothing new", "目标的最近几轮都没有新进展")
+        .alerts_on(Measure::Pause, Alert::GoalPaused);
 pub(crate) const GOAL_WAITS: Reason =
     reason("goal-waits", "the goal's next round had only a job to wait for", "目标的下一轮只能等待任务");
 pub(crate) const JOB_WOULD_DIE: Reason =

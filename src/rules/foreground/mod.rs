@@ -119,6 +119,7 @@ impl Rule for Foreground {
             lines: bulleted(view.say(texts::MOVED, &[]), None, lines),
             inactive: cannot.then_some(texts::INACTIVE_CANNOT_MOVE),
             needs_person: shown.is_some_and(|job| job.has_failed()),
+            job: shown.map(|job| job.id.clone()),
             headline: shown.map(|job| say(job, texts::MOVED_HEADLINE)),
         }
     }

@@ -135,6 +135,7 @@ impl Rule for WaitBudget {
         let no_wake = (!view.will_wake()).then_some(texts::INACTIVE_NO_WAKE);
         Status {
             headline: waiting_headline(view),
+            job: None,
             needs_person: false,
             lines: bulleted(view.say(texts::JOBS, &[]), Some(view.say(texts::NO_JOBS, &[])), jobs),
             inactive: view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(no_wake),

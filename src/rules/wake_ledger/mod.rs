@@ -76,7 +76,7 @@ impl Rule for WakeLedger {
         let headline = lost.into_iter().chain(unheard).reduce(|first, second| format!("{first} {second}"));
         let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
         let inactive = view.facts.lacks(Feature::Jobs).then_some(texts::INACTIVE_NO_JOBS).or(quiet);
-        Status { needs_person: headline.is_some(), headline, lines, inactive }
+        Status { needs_person: headline.is_some(), headline, lines, inactive, job: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::decision::{Reason, reason};
+use crate::decision::{Alert, Measure, Reason, reason};
 use crate::protocol::Notice;
 use crate::sentence::{Sentence, sentence};
 use crate::text::TAG;
@@ -47,7 +47,8 @@ pub(crate) const NOTICE_STRANDED: Reason = reason(
     "任务已结束，但宿主没有让代理继续",
 );
 pub(crate) const CAP_SPENT: Reason =
-    reason("cap-spent", "the agent has gone on by itself as often as it may", "代理自行继续的次数已达上限");
+    reason("cap-spent", "the agent has gone on by itself as often as it may", "代理自行继续的次数已达上限")
+        .alerts_on(Measure::Park, Alert::WakeParked);
 pub(super) const LOST_IN_RESTART: Reason =
     reason("lost-in-restart", "its jobs were lost when the session was closed", "会话关闭时任务已丢失");
 
