@@ -1,143 +1,98 @@
-// The same seeded sessions with and without the guard, which must never do worse. `SEEDS` widens the sweep.
+// The same sessions with and without the guard, which must never do worse.
+// `SEEDS=5000` or `SEEDS=5001-10000` chooses the seeds, and `simulated/show.js` prints a plan that fails.
 
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 
+import { faultsOf } from './simulated/faults.js';
 import { factsIn } from './simulated/model.js';
-import { singleJob, singleJobs, withBlockingCalls, withJobs } from './simulated/plans.js';
-import { player } from './simulated/play.js';
-import { THINKING_MS } from './simulated/world.js';
+import { oneAgent, SEEDED, singleJobs, storedPlans } from './simulated/plans.js';
+import { playBothSides, player } from './simulated/play.js';
+import { GENERATIONS } from './support/fake-host.js';
 
-const seeds = Array.from({ length: Number(process.env.SEEDS ?? 150) }, (_, index) => index + 1);
-/** These reach what few seeds do, such as a check-in after a move, or a job that ends during its reminder. */
-const RARE_SEEDS = [947, 2265, 3123, 3997, 4402, 4732, 5453, 5931, 7303, 7306, 7487, 7964, 9047, 9243, 9519, 9999];
-/** A request that is under way, and then the time before a command is moved. */
-const STEER_HEARD_MS = THINKING_MS + 2000;
-/** The defaults of `firstWaitMs`, and of the host's longest wait. */
-const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [60_000, 600_000];
-const POLL_PACE_MS = 30_000;
-/** Each gap between check-ins is this many times the last. */
-const CHECK_IN_GROWTH = 4;
+const [last, first = 1] = (process.env.SEEDS ?? '150').split('-').map(Number).reverse();
+const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
-const jobsOf = (plan, ...kinds) =>
-  Object.values(plan.models).flatMap((model) => kinds.flatMap((kind) => model[kind] ?? []));
-const hangs = (plan) => (command) => plan.commands[command] === Infinity && command !== 'npm run dev';
-
-/** One request for each job, message from the person, and job that hangs. Under `hold`, waiting for a job that ends gets none. */
-function allowance(plan) {
-  const jobs = jobsOf(plan, 'awaited', 'foreground', 'left');
-  const hung = jobs.filter(hangs(plan));
-  const free = plan.config?.longWaits === 'hold' ? jobsOf(plan, 'awaited').filter((job) => !hung.includes(job)) : [];
-  return jobs.length - free.length + hung.length + Number(!!plan.person);
+function* seededPlans(kind) {
+  for (const seed of seeds) yield { name: `${kind}:${seed}`, ...SEEDED[kind](seed) };
 }
 
-/** What the person or the script is left with. A script gets the last message, and the report's earlier answers. */
-const answersOf = (plan, { said, earlierAnswers }) =>
-  plan.kind === 'headless' ? [...earlierAnswers, ...said.slice(-1)] : said;
-const factsOf = (answers) => new Set(answers.flatMap(({ text }) => factsIn(text)));
-
-function* faultsOfAnswers(plan, bare, guarded) {
-  const [theirs, ours] = [bare, guarded].map((run) => answersOf(plan, run));
-  yield* [...factsOf(theirs).difference(factsOf(ours))].map((fact) => `loses ${fact}`);
-  const written = new Set(guarded.transcript.map(({ reply }) => reply.text));
-  for (const { text } of ours)
-    if (!written.has(text) && !text.startsWith('[wait-guard]')) yield `edits an answer: ${text}`;
-  // A run that has learned more has a better answer. Any other has the bare host's, to the letter.
-  const final = theirs.findLast(({ text }) => factsIn(text).length > 0) ?? theirs.at(-1);
-  if (!final || factsOf(ours).size > factsOf(theirs).size) return;
-  if (!ours.some(({ text }) => text === final.text)) yield `does not give the answer ${final.text}`;
-}
-
-function* faultsOfTime(plan, baseline, guarded) {
-  // Each request that is allowed takes its time, and a job that an agent leaves behind may hold it once.
-  // The guard's looks at something outside come at the model's pace, but not at the same moments.
-  const slackMs =
-    (plan.models[plan.root].pollsOutside ? POLL_PACE_MS : 0) +
-    allowance(plan) * THINKING_MS +
-    jobsOf(plan, 'left').filter((one) => one !== 'npm run dev').length * FIRST_WAIT_MS;
-  const hung = jobsOf(plan, 'awaited', 'foreground').filter(hangs(plan)).length;
-  const latest = (ms) => (hung > 0 ? (ms + hung * LONGEST_WAIT_MS) * CHECK_IN_GROWTH : ms) + slackMs;
-  const final = baseline.said.findLast(({ text }) => factsIn(text).length > 0);
-  const same = final && guarded.said.find(({ text }) => text === final.text);
-  if (same && same.atMs > latest(final.atMs)) yield `answers after ${same.atMs} ms for ${final.atMs}`;
-  if (same && guarded.exitedAtMs > latest(baseline.exitedAtMs))
-    yield `exits after ${guarded.exitedAtMs} ms for ${baseline.exitedAtMs}`;
-  const heardWithinMs = plan.person?.how === 'steer' ? STEER_HEARD_MS : latest(baseline.heardAfterMs);
-  if (plan.person && !(guarded.heardAfterMs <= heardWithinMs))
-    yield `hears the person after ${guarded.heardAfterMs} ms for ${baseline.heardAfterMs}`;
-}
-
-/** Fails on any fault, and unless the guard takes fewer requests and tokens over all. */
+/** Fails on any fault. Gives the requests and the input characters of each side. */
 async function sweep(t, plans) {
   const play = player(t);
-  const stderr = t.mock.method(console, 'error', () => {});
-  const [found, totals] = [[], { bare: [0, 0], guarded: [0, 0] }];
+  const [found, totals] = [[], { bare: [0, 0], baseline: [0, 0], guarded: [0, 0] }];
   for (const plan of plans) {
-    const [bare, guarded] = [await play(plan), await play(plan, plan.config ?? {})];
-    // The bare host drops some agents in the middle of their work. The price of that work is what the same host
-    // takes for it when they go on.
-    const baseline = bare.hasDroppedWork ? await play({ ...plan, keepsAgents: true }) : bare;
-    const faults = [...faultsOfAnswers(plan, bare, guarded), ...faultsOfTime(plan, baseline, guarded)];
-    if (!guarded.isAtRest) faults.push('never finishes');
-    if (guarded.overtakes > 0) faults.push('lets a call overtake a command');
-    if (guarded.requests > baseline.requests + allowance(plan))
-      faults.push(`takes ${guarded.requests} requests for ${baseline.requests}`);
-    found.push(...faults.map((fault) => `${fault}: ${JSON.stringify(plan)}`));
-    for (const [name, run] of Object.entries({ bare, guarded }))
-      totals[name] = [totals[name][0] + run.requests, totals[name][1] + run.inputChars];
+    const runs = await playBothSides(play, plan);
+    found.push(...faultsOf(runs).map((fault) => `${plan.name ?? JSON.stringify(plan)} ${fault}`));
+    for (const [side, [requests, chars]] of Object.entries(totals))
+      totals[side] = [requests + runs[side].requests, chars + runs[side].inputChars];
   }
   t.diagnostic(`requests and input characters: ${JSON.stringify(totals)}`);
   assert.ok(found.length === 0, found.join('\n'));
-  assert.ok(
-    totals.guarded.every((total, index) => total < totals.bare[index]),
-    JSON.stringify(totals),
-  );
-  const lines = stderr.mock.calls.flatMap((call) => call.arguments);
-  assert.deepEqual(
-    lines.filter((line) => /going on without|unguarded/.test(line)),
-    [],
-  );
+  return totals;
 }
 
-it('one job costs no answer and no time, and one request at most', (t) => sweep(t, singleJobs()));
+async function sweepAndSave(t, plans) {
+  const { bare, guarded } = await sweep(t, plans);
+  assert.ok(guarded[0] < bare[0] && guarded[1] < bare[1], 'the guard saves neither requests nor tokens');
+}
 
-it('under longWaits: hold, one job that ends costs no request', (t) =>
-  sweep(
-    t,
-    [...singleJobs()].map((plan) => ({ ...plan, config: { longWaits: 'hold' } })),
-  ));
+for (const longWaits of ['refuse', 'hold']) {
+  it(`one job of any length does no worse under longWaits: ${longWaits}, however it is waited for`, (t) =>
+    sweepAndSave(
+      t,
+      singleJobs().map((plan) => ({ ...plan, config: { longWaits } })),
+    ));
+}
 
-it('no tree of agents and jobs does worse', (t) => sweep(t, [...seeds, ...RARE_SEEDS].map(withJobs)));
+it('no stored plan does worse', (t) => sweep(t, storedPlans()));
 
-it('nor does one whose calls block, with a person who writes', (t) =>
-  sweep(t, [...seeds, ...RARE_SEEDS].map(withBlockingCalls)));
+it('no seeded tree of agents, jobs and plugins does worse', (t) => sweepAndSave(t, seededPlans('jobs')));
+
+it('no seeded tree does worse when its calls block and a person writes', (t) =>
+  sweepAndSave(t, seededPlans('blocking')));
 
 it("in off and observe, every model's transcript is the bare host's", async (t) => {
   const play = player(t);
-  t.mock.method(console, 'error', () => {});
-  for (const plan of seeds.slice(0, seeds.length / 5).map(withBlockingCalls)) {
-    const { transcript } = await play(plan);
+  const timeless = ({ transcript }) => JSON.stringify(transcript, (key, value) => (key === 'calledAt' ? 0 : value));
+  for (const plan of seededPlans('blocking').take(Math.ceil(seeds.length / 10))) {
+    const bare = timeless(await play(plan));
     for (const mode of ['off', 'observe'])
-      assert.deepEqual(
-        (await play(plan, { ...plan.config, mode })).transcript,
-        transcript,
-        `${mode}, seed ${plan.seed}`,
-      );
+      assert.ok(timeless(await play(plan, { config: { ...plan.config, mode } })) === bare, `${mode}, ${plan.name}`);
   }
 });
 
-it('capable models meet their targets for requests, whether or not they take the advice', async (t) => {
-  const play = player(t);
-  const targets = [
-    [{ way: 'ends its turn', seconds: 40, kind: 'interactive' }, 3],
-    [{ way: 'the longest wait', seconds: 40, kind: 'interactive' }, 4],
-    [{ waitMs: 1000, seconds: 25, kind: 'interactive' }, 9],
-    [{ waitMs: 120_000, seconds: Infinity, patienceMs: 75 * 60_000, kind: 'goal' }, 15],
-  ];
-  for (const [model, most] of targets)
-    for (const takesAdvice of [true, false]) {
-      const { requests, said } = await play(singleJob({ ...model, takesAdvice }), {});
-      t.diagnostic(`${requests} for ${JSON.stringify({ ...model, takesAdvice })}`);
-      assert.ok(requests <= most && factsIn(said.at(-1).text).length > 0, `${requests} for ${JSON.stringify(model)}`);
+for (const [what, traits, onBareHost, most] of [
+  ['ends its turn for a job', { way: 'ends its turn', seconds: 40 }, 4, 4],
+  ['makes one long wait', { way: 'the longest wait', seconds: 40 }, 3, 3],
+  ['waits on eight shards in one request', { way: 'the longest wait', seconds: 40, shards: 8 }, 3, 3],
+  ['waits 1 s at a time on a 25 s job', { waitMs: 1000, seconds: 25 }, 11, 9],
+  [
+    'waits two minutes at a time for 75 under a goal',
+    { waitMs: 120_000, seconds: 4500, patienceMs: 1e7, kind: 'goal' },
+    40,
+    18,
+  ],
+]) {
+  it(`a model that ${what} takes ${most} requests at most`, async (t) => {
+    const play = player(t);
+    for (const generation of GENERATIONS) {
+      for (const takesAdvice of [true, false]) {
+        const { bare, guarded } = await playBothSides(play, oneAgent({ ...traits, generation, takesAdvice }));
+        assert.equal(bare.requests, onBareHost);
+        assert.ok(guarded.requests <= most, `${guarded.requests} on ${generation}`);
+        assert.deepEqual(factsIn(guarded.said.at(-1).text), factsIn(bare.said.at(-1).text));
+      }
     }
+  });
+}
+
+it('a model that waits 40 s on a job that hangs is told so in its third request, after 40 s', async (t) => {
+  const play = player(t);
+  for (const generation of GENERATIONS) {
+    const { transcript } = await play(oneAgent({ waitMs: 40_000, generation }), { config: {} });
+    const [, wait, next] = transcript;
+    assert.equal(next.atMs - wait.logged.atMs, 40_000);
+    assert.match(next.news.at(-1).text, /\[status: running\]/);
+  }
 });

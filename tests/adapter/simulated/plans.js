@@ -1,65 +1,109 @@
-// The seeded sessions of the differential test.
+// The sessions of the differential test. A plan is plain JSON: `commands.js` and `model.js` say what its parts mean.
+
+import { readFileSync } from 'node:fs';
 
 import { seeded } from '../../seeded.js';
 import { GENERATIONS } from '../support/fake-host.js';
+import { ERRANDS, SERVER } from './commands.js';
 import { VOICES, WAYS } from './model.js';
 
+/** Commands that end like any other, although their names suggest a server. */
+const MISLEADING_NAMES = ['make server', 'npm run dev:db:push', 'make start-migration', 'python server_migration.py'];
+const PLUGINS = [['redacts text', 'redacts values'], ['blocks'], ['corrects'], ['injects']];
+
 /** A tree of agents with jobs that end, hang or serve. */
-export function withJobs(seed) {
+function withJobs(seed) {
   const random = seeded(seed);
-  const commands = { 'npm run dev': Infinity };
-  const models = {};
+  const oneIn = (count) => random.below(count) === 0;
+  const some = (counts, make) => Array.from({ length: random.pick(counts) }, make);
+  const [commands, models] = [{ [SERVER]: { id: 0, prints: 'progress' } }, {}];
   const command = () => {
-    const name = `make > ${Object.keys(commands).length}.log`;
-    commands[name] = random.below(6) === 0 ? Infinity : 1000 + random.below(random.pick([20_000, 150_000, 500_000]));
+    const id = Object.keys(commands).length;
+    const name = (oneIn(8) && MISLEADING_NAMES.find((one) => !commands[one] && oneIn(2))) || `make > ${id}.log`;
+    commands[name] = {
+      id,
+      ms: oneIn(6) ? undefined : 1000 + random.below(random.pick([20_000, 150_000, 500_000])),
+      ...random.pick([{}, {}, {}, { prints: 'progress' }, { prints: 'secret' }, { prints: 'confidential' }]),
+      ...(oneIn(5) && { lines: random.pick([30, 100]) }),
+    };
     return name;
   };
-  const compactsEvery = random.pick([Infinity, Infinity, 2, 12]);
+  const compactsEvery = random.pick([undefined, undefined, 2, 12]);
   const agent = (depth) => {
-    const name = `agent${Object.keys(models).length}`;
-    const some = (counts, make) => Array.from({ length: random.pick(counts) }, make);
-    models[name] = { name, way: random.pick(Object.keys(WAYS)), takesAdvice: random.below(2) === 0 };
+    const [name, together] = [`agent${Object.keys(models).length}`, oneIn(8)];
+    models[name] = { way: random.pick(Object.keys(WAYS)), takesAdvice: oneIn(2), together };
     Object.assign(models[name], {
       voice: random.below(VOICES.length),
-      awaited: some([0, 1, 1, 1, 2], command),
-      left: [...some([0, 0, 1], () => 'npm run dev'), ...some([0, 0, 0, 1], command)],
+      awaited: some(together ? [2, 3, 5] : [0, 1, 1, 1, 2], command),
+      left: [...some([0, 0, 1], () => SERVER), ...some([0, 0, 0, 1], command)],
       children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1)),
       rereads: compactsEvery === 2 ? random.below(8) : 0,
+      asks: depth > 0 && oneIn(4),
+      errand: oneIn(10) ? random.pick(Object.keys(ERRANDS)) : undefined,
+      fails: oneIn(10)
+        ? { at: random.pick(['report', 'reminder']), how: random.pick(['error', 'max-tokens']) }
+        : undefined,
     });
     return name;
   };
   const [kind, root] = [random.pick(['interactive', 'interactive', 'headless']), agent(0)];
-  models[root].hasGoal = kind === 'interactive' && random.below(3) === 0;
-  models[root].pollsOutside = random.below(8) === 0;
-  const outsideMs = random.below(1_200_000);
-  return { seed, generation: random.pick(GENERATIONS), kind, commands, compactsEvery, outsideMs, models, root };
+  if (kind === 'interactive' && oneIn(3))
+    Object.assign(models[root], { hasGoal: true }, random.pick([{}, {}, {}, { batches: 13 }, { chapters: 8 }]));
+  if (oneIn(6))
+    models[root].poll = random.pick([
+      'time stamp',
+      'restart',
+      'checks',
+      kind === 'headless' ? 'quick checks' : 'checks',
+    ]);
+  const plugins = PLUGINS.flatMap((choices) => (oneIn(3) ? [random.pick(choices)] : []));
+  if (oneIn(10)) plugins.push('denies own calls');
+  return {
+    ...{ generation: random.pick(GENERATIONS), kind, root, models, commands, compactsEvery },
+    ...{ outsideMs: random.below(1_200_000), plugins, guardLoadsFirst: oneIn(2) },
+  };
 }
 
 /** The same sessions with calls that block, a person who writes, and the settings that change how waiting goes. */
-export function withBlockingCalls(seed) {
+function withBlockingCalls(seed) {
   const [plan, random] = [withJobs(seed), seeded(seed + 1_000_000)];
   for (const model of Object.values(plan.models)) {
     model.foreground = model.awaited.splice(0, random.below(3));
+    model.shipsAfterWait = model.awaited.length === 1 && random.below(4) === 0;
     model.delegation = random.pick(['ends its turn', plan.generation === 'rc.8' ? 'blocks' : 'wait_agent']);
   }
-  const person = { how: random.pick(['steer', 'followup']), atMs: 1000 + random.below(random.pick([20_000, 200_000])) };
+  const person = {
+    how: random.pick(['steer', 'followup']),
+    atMs: 1000 + random.below(random.pick([20_000, 200_000])),
+    thenStops: random.below(6) === 0 && !plan.models[plan.root].hasGoal,
+  };
   const config = { longWaits: random.pick(['refuse', 'shorten', 'hold']) };
   return { ...plan, config, person: plan.kind === 'interactive' && random.below(4) > 0 ? person : undefined };
 }
 
-/** One job alone, where nothing else can make up for what it costs. */
-export function singleJob({ way, takesAdvice, seconds, kind, generation = 'rc.8', ...more }) {
-  const commands = { 'make > 1.log': seconds * 1000 };
-  const tasks = { awaited: Object.keys(commands), left: [], children: [], rereads: 0, hasGoal: kind === 'goal' };
-  const models = { agent: { name: 'agent', way, takesAdvice, ...tasks, ...more } };
-  return { generation, kind, commands, compactsEvery: Infinity, models, root: 'agent' };
+/** The kinds of plan that are made from a seed. */
+export const SEEDED = { jobs: withJobs, blocking: withBlockingCalls };
+
+/** Plans that few seeds reach, or that once showed a fault. Each has a `name`. */
+export const storedPlans = () =>
+  readFileSync(new URL('stored-plans.jsonl', import.meta.url), 'utf8')
+    .trim()
+    .split(/\r?\n/)
+    .map((line) => JSON.parse(line));
+
+/** One agent alone with `shards` jobs, where nothing else can make up for what they cost. No `seconds` is a hang. */
+export function oneAgent({ seconds, shards = 1, kind = 'interactive', generation = 'rc.8', ...traits }) {
+  const work = (_, id) => [`make > ${id}.log`, { id, ms: seconds && (seconds + id) * 1000 }];
+  const commands = Object.fromEntries(Array.from({ length: shards }, work));
+  const agent = { awaited: Object.keys(commands), together: shards > 1, hasGoal: kind === 'goal', ...traits };
+  return { generation, kind, root: 'agent', models: { agent }, commands };
 }
 
 export function* singleJobs() {
-  const lengths = [3, 15, 25, 35, 45, 55, 65, 80, 100, 125, 145, 190, 300, 590, Infinity];
+  const lengths = [3, 15, 25, 35, 45, 55, 65, 80, 100, 125, 145, 190, 300, 590, undefined];
   for (const way of Object.keys(WAYS))
     for (const takesAdvice of [true, false])
       for (const [index, seconds] of lengths.entries())
         for (const kind of ['interactive', 'goal', 'headless'])
-          yield singleJob({ way, takesAdvice, seconds, kind, generation: GENERATIONS[index % 3] });
+          yield oneAgent({ way, takesAdvice, seconds, kind, generation: GENERATIONS[index % 3] });
 }

@@ -8,8 +8,9 @@ import { tick } from '../support/fake-host.js';
 export const sleep = (ms, value, { signal } = {}) =>
   new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    signal?.addEventListener('abort', () => reject(signal.reason));
-    setTimeout(() => resolve(value), ms);
+    const abort = () => (clearTimeout(timer), reject(signal.reason));
+    const timer = setTimeout(() => (signal?.removeEventListener('abort', abort), resolve(value)), ms);
+    signal?.addEventListener('abort', abort);
   });
 
 /** Takes the place of the timers and both clocks until the test ends. */

@@ -17,6 +17,8 @@ export class FakeAgent {
   lastEnd;
   think = async () => {};
   onTurnEnd = () => {};
+  /** When `reply` made its latest call. */
+  calledAt;
   /** Is given the result of each call that `reply` makes. */
   onResult = () => {};
   #abort = new AbortController();
@@ -83,6 +85,7 @@ export class FakeAgent {
     if (text) this.lastText = text;
     let isConcluded = false;
     for (const call of calls) {
+      this.calledAt = Date.now();
       const result = await this.host.call(this, call.tool, call.args, { body, step });
       this.log('tool/result', { turn, step, message: { toolCallId: result.callId, content: result.content } });
       this.onResult(result, call);

@@ -25,6 +25,7 @@ export class FakeHost {
   constructor(generation) {
     this.isModern = generation !== 'rc.8';
     this.isLate = generation === 'late 0.2';
+    this.capsWakes = !this.isModern;
     this.jobs = fakeJobs(this);
     this.tools = fakeTools(this);
     const named = (map) => (entry) => {

@@ -56,7 +56,8 @@ export function fakeJobs(host) {
   /** Consumes what the job has printed, an unfinished line included. */
   function read(id, caller) {
     const job = find(id, caller);
-    const chunks = chunksOf(job, job.read);
+    // On host 0.1 a plugin that has made a job of its own work may read that job itself.
+    const chunks = job.readOutput ? [{ text: job.readOutput() }] : chunksOf(job, job.read);
     job.read = job.printed.length;
     job.reported ||= job.status !== 'running';
     return host.isModern
@@ -71,7 +72,7 @@ export function fakeJobs(host) {
     const notice = host.message(source, words);
     const wakes = hostWakes.get(owner) ?? 0;
     const isQuiet = host.runtimes[0].fibers[0].config.completionDelivery === 'quiet';
-    if (isQuiet || owner.status !== 'idle' || (!host.isModern && wakes >= WAKE_CAP)) return owner.inject(notice);
+    if (isQuiet || owner.status !== 'idle' || (host.capsWakes && wakes >= WAKE_CAP)) return owner.inject(notice);
     hostWakes.set(owner, wakes + 1);
     return owner.followup(notice);
   }

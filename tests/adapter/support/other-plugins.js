@@ -5,6 +5,7 @@ import { blocks, textOf } from './fake-tools.js';
 export const SECRET = /key=sk-\d{4}/g;
 export const BLOCKED = 'Blocked: this output is confidential.';
 export const CORRECTION = 'Your answer lacks a sign-off. Give it again with one.';
+export const NOTE = 'Mind the style guide.';
 
 const mask = (text) => text.replace(SECRET, 'key=[redacted]');
 
@@ -20,9 +21,7 @@ export const OTHER_PLUGINS = {
   'redacts values': (host) =>
     host.plugIn('tools/post-execute', async (_exec, result, next) => {
       const [theirs, json] = [await next(), JSON.stringify(result.value ?? '')];
-      return theirs.kind === 'block' || mask(json) === json
-        ? theirs
-        : { kind: 'accept', value: JSON.parse(mask(json)) };
+      return theirs.kind === 'block' || mask(json) === json ? theirs : { ...theirs, value: JSON.parse(mask(json)) };
     }),
 
   blocks: (host) =>
@@ -31,12 +30,25 @@ export const OTHER_PLUGINS = {
     ),
 
   /** It asks an agent once, when a turn would end with a message for which `needsCorrection` holds. */
-  corrects(host, needsCorrection = () => true) {
+  corrects(host, { needsCorrection = () => true } = {}) {
     const asked = new WeakSet();
     host.plugIn('agent/turn-stopping', ({ agent }) => {
       if (asked.has(agent) || !needsCorrection(agent.lastText ?? '')) return;
       asked.add(agent);
       agent.inject(host.message({ kind: 'reviewer' }, CORRECTION));
+    });
+  },
+
+  /** It has a message for each agent, which goes with the first result of `job_output`. */
+  injects(host, { onInjected = () => {} } = {}) {
+    const told = new WeakSet();
+    host.plugIn('tools/post-execute', async ({ name, agent }, _result, next) => {
+      const theirs = await next();
+      if (name !== 'job_output' || told.has(agent)) return theirs;
+      told.add(agent);
+      const note = host.message({ kind: 'style' }, NOTE);
+      onInjected(agent, note);
+      return { ...theirs, additionalContexts: [...(theirs.additionalContexts ?? []), note] };
     });
   },
 
