@@ -4,12 +4,10 @@
 import { OUTERMOST } from './own-calls.js';
 
 /** @import { Mount } from '../mount.js' */
-/** @import { Agent } from '../types.js' */
 
 /** @typedef {{type: string, block?: {type: string, text?: string}, reason?: {kind: string}}} Chunk */
 /** @typedef {{sessionId?: string, purpose?: string, signal?: AbortSignal}} Request */
 /** @typedef {() => AsyncIterable<Chunk>} Next */
-/** @typedef {'announced' | 'failed' | 'retried' | 'given up'} Stage */
 
 /** A client shows no token figure for a turn in which one reply has no usage. */
 const NO_USAGE = { type: 'usage', usage: { inputTokens: 0, outputTokens: 0 } };
@@ -39,20 +37,20 @@ async function wholeReply(next, signal) {
   let end;
   try {
     for await (const chunk of next()) chunks.push(chunk);
-    end = chunks.findLast(({ type }) => type === 'finish')?.reason?.kind ?? 'stop';
+    end = chunks.findLast(({ type }) => type === 'finish')?.reason?.kind;
   } catch {
-    end = 'thrown';
+    end = 'error';
   }
   signal?.throwIfAborted();
   const blocks = chunks.flatMap(({ block }) => block ?? []);
   const hasCalls = blocks.some(({ type }) => type === 'tool-call');
   const hasText = blocks.some(({ type, text }) => type === 'text' && text?.trim());
-  return { chunks, end, hasCalls, hasText, failed: ['error', 'aborted', 'thrown'].includes(end) };
+  return { chunks, hasCalls, hasText, failed: end === 'error' || end === 'aborted', isCutOff: end === 'max-tokens' };
 }
 
 export class Requests {
-  /** @type {Map<string, Stage>} The agents whose next request is not the host's business alone. */
-  #awaited = new Map();
+  /** @type {Set<string>} The agents whose next request the core wants to hear of. */
+  #intercepted = new Set();
   #listens = false;
   #mount;
 
@@ -63,40 +61,25 @@ export class Requests {
 
   /** @param {string} id */
   intercept(id) {
-    this.#awaited.set(id, 'announced');
+    this.#intercepted.add(id);
     if (this.#listens) return;
     this.#listens = true;
     const { ctx } = this.#mount;
     ctx.on('llm/stream', (request, next) => this.#stream(request, next), OUTERMOST);
-    ctx.on('agent/request-error', ({ agent }, next) => this.#afterFailure(agent, next), OUTERMOST);
-    ctx.on('agent/status', ({ agent, status }) => void (status === 'idle' && this.#awaited.delete(agent.id)));
+    ctx.on('agent/status', ({ agent, status }) => void (status === 'idle' && this.#intercepted.delete(agent.id)));
   }
 
   /**
    * @param {Request} request
    * @param {Next} next
    */
-  #stream({ sessionId = '', purpose, signal }, next) {
-    const stage = this.#awaited.get(sessionId);
+  #stream({ sessionId: id = '', purpose, signal }, next) {
     // A title or a summary is asked for under the same session, and names its purpose.
-    if (purpose || !stage) return next();
-    this.#awaited.delete(sessionId);
-    if (stage === 'given up') return this.#drop(sessionId, true, []);
-    if (stage !== 'announced') return this.#screened(sessionId, false, next, signal);
-    const orders = this.#mount.attempt('ending a turn', () => this.#mount.send(sessionId, { request: {} }));
+    if (purpose || !this.#intercepted.delete(id)) return next();
+    const orders = this.#mount.attempt('ending a turn', () => this.#mount.send(id, { request: {} }));
     if (orders?.answer) return madeUp(orders.answer.text);
-    if (orders?.fallback) return this.#orElse(orders.fallback.text, next, signal);
-    return orders?.screen ? this.#screened(sessionId, orders.screen.needsCall, next, signal) : next();
-  }
-
-  /**
-   * @param {string} fallback
-   * @param {Next} next
-   * @param {AbortSignal | undefined} signal
-   */
-  async *#orElse(fallback, next, signal) {
-    const { chunks, failed, hasText, hasCalls } = await wholeReply(next, signal);
-    yield* failed || !(hasText || hasCalls) ? madeUp(fallback, chunks) : chunks;
+    if (orders?.fallback) return withFallback(orders.fallback.text, next, signal);
+    return orders?.screen ? this.#screened(id, orders.screen.needsCall, next, signal) : next();
   }
 
   /**
@@ -106,33 +89,20 @@ export class Requests {
    * @param {AbortSignal | undefined} signal
    */
   async *#screened(id, needsCall, next, signal) {
-    const { chunks, end, failed, hasCalls } = await wholeReply(next, signal);
-    // The host may retry the request, or compact a conversation that has grown too long.
-    if (end === 'error' && !needsCall) this.#awaited.set(id, 'failed');
-    else if (failed || end === 'max-tokens') return yield* this.#drop(id, true, chunks);
-    else if (needsCall && !hasCalls) return yield* this.#drop(id, false, chunks);
-    yield* chunks;
-  }
-
-  /**
-   * Where the host would fail the turn, it is asked to try once more, and that request is not made.
-   * @param {Agent} agent
-   * @param {() => Promise<{kind: string} | undefined>} next
-   */
-  async #afterFailure({ id }, next) {
-    const theirs = await next();
-    if (this.#awaited.get(id) !== 'failed' || this.#mount.closed) return theirs;
-    this.#awaited.set(id, theirs?.kind === 'retry' ? 'retried' : 'given up');
-    return { ...theirs, kind: 'retry' };
-  }
-
-  /**
-   * @param {string} id
-   * @param {boolean} failed
-   * @param {Chunk[]} chunks
-   */
-  #drop(id, failed, chunks) {
+    const reply = await wholeReply(next, signal);
+    const failed = reply.failed || reply.isCutOff;
+    if (!failed && (reply.hasCalls || !needsCall)) return yield* reply.chunks;
     this.#mount.attempt('ending a turn', () => this.#mount.send(id, { dropped: { failed } }));
-    return madeUp('', chunks);
+    yield* madeUp('', reply.chunks);
   }
+}
+
+/**
+ * @param {string} fallback
+ * @param {Next} next
+ * @param {AbortSignal | undefined} signal
+ */
+async function* withFallback(fallback, next, signal) {
+  const { chunks, failed, hasText, hasCalls } = await wholeReply(next, signal);
+  yield* failed || !(hasText || hasCalls) ? madeUp(fallback, chunks) : chunks;
 }

@@ -12,7 +12,7 @@ use super::surroundings::Surroundings;
 use super::wakes::{Wakes, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
-use crate::dialect::{Kind, ToolCall};
+use crate::dialect::{Kind, ToolCall, results};
 use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
@@ -36,8 +36,17 @@ pub(crate) struct AgentState {
     pub active_at: u64,
     /// It has gone idle, and no round of a goal has taken up the same task since.
     pub is_between_tasks: bool,
+    pub round: Round,
     calls_made: u64,
     paces: Paces,
+}
+
+/// What has happened since a goal last started a round.
+#[derive(Debug, Default)]
+pub(crate) struct Round {
+    /// A command that is not known to only read has succeeded. It may have done work that its output does not show.
+    pub ran_command: bool,
+    has_objection: bool,
 }
 
 impl AgentState {
@@ -89,6 +98,7 @@ impl AgentState {
 
     pub(crate) fn call_objected_to(&mut self, open: &mut OpenCall, is_denied: bool) {
         open.was_objected_to = true;
+        self.round.has_objection = true;
         if is_denied {
             self.activity.call_made(open, false);
         }
@@ -112,6 +122,8 @@ impl AgentState {
             open.outcome = self.history.record(&open.call, open.key, result);
         }
         self.activity.call_ended(open, &result.text);
+        let has_succeeded = !result.is_error && !results::has_failed(&result.text);
+        self.round.ran_command |= has_succeeded && open.call.is_work() && matches!(open.call.kind, Kind::Command(_));
         let elapsed_ms = now.saturating_sub(open.started_at);
         self.paces.call_ended(open, elapsed_ms.saturating_sub(self.approvals.share_of(elapsed_ms, now)));
         // Only something outside the host can ask for a pause.
@@ -150,7 +162,9 @@ impl AgentState {
             self.wakes.in_a_row = 0;
         }
         if origin == Origin::Goal {
-            self.is_between_tasks = false;
+            // Loops are counted across rounds, but a round that did work is like a task that is finished.
+            let last = std::mem::take(&mut self.round);
+            self.is_between_tasks = last.ran_command && !last.has_objection;
             self.activity.turn_to_waiting();
         }
     }

@@ -133,8 +133,8 @@ settings! {
         "alertCommand" alert_command: Vec<String> = Vec::new(), Allowed::Command;
         /// This file gets [a line for each decision](status.md#the-decision-log).
         "decisionLog" decision_log: Option<String> = None, Allowed::Text;
-        /// A headless run exits with this code if the guard stopped its turn.
-        "headlessExitCode" headless_exit_code: u8 = 0, Allowed::ExitCode;
+        /// A headless run exits with this code if the guard stopped its turn, or refused its last call as a loop.
+        "headlessExitCode" headless_exit_code: u8 = 3, Allowed::ExitCode;
     }
     "Waiting for jobs" {
         /// The guard limits how long an agent waits for a job.

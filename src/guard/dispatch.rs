@@ -1,13 +1,14 @@
 //! Takes one event of one agent to its state, then to each rule in order, then to escalation.
 //! It holds no policy.
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
 use super::escalate::{Effects, Escalation, Said};
 use super::faults::at_work;
+use super::holds::Holds;
 use super::journal::Journal;
 use crate::agent::{AgentState, COMPARED_CHARS, OpenCall, Surroundings, View};
-use crate::config::Mode;
+use crate::config::{Config, Mode};
 use crate::decision::{Measure, Promise, Response};
 use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
 use crate::rules::RULES;
@@ -23,6 +24,7 @@ pub(super) struct Agent {
     pub journal: Journal,
     /// The person chose its mode, so it does not follow a change of the setting.
     pub has_own_mode: bool,
+    holds: Holds,
     /// When the host will send `Alarm`.
     alarm_at: Option<u64>,
 }
@@ -35,14 +37,16 @@ impl Agent {
             escalation: Escalation::default(),
             journal: Journal::new(now),
             has_own_mode: false,
+            holds: Holds::default(),
             alarm_at: None,
         })
     }
 
-    /// What must outlast a reload. Each part goes by the name of its owner, so that no other reads it.
-    fn kept(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Kept)> {
-        let rules = RULES.iter().zip(&mut self.rules).filter_map(|(kind, rule)| Some((kind.name, rule.kept()?)));
-        rules.chain([("journal", &mut self.journal.told as _)])
+    /// The parts that must outlast a reload, always in the same order, and whether each is in use.
+    fn kept(&mut self, config: &Config) -> impl Iterator<Item = (&mut dyn Kept, bool)> {
+        let rules = self.rules.iter_mut().zip(RULES);
+        let rules = rules.filter_map(|(rule, kind)| Some((rule.kept()?, (kind.is_on)(config))));
+        rules.chain([(&mut self.journal.told as _, true)])
     }
 
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
@@ -101,7 +105,7 @@ impl Dispatch<'_> {
             Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
             Event::Delivered { source } => {
                 self.agent.state.message_delivered(Origin::of(&source));
-                self.escalate(Escalation::message_delivered);
+                self.escalate(|escalation, fx| escalation.late.message_delivered(Origin::of(&source), &fx.view));
                 if Origin::of(&source).is_news() {
                     self.start_afresh();
                     self.tell(&RuleEvent::NewsDelivered(Origin::of(&source)));
@@ -134,8 +138,8 @@ impl Dispatch<'_> {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
             }
-            // Escalation deals with the requests of a turn that is being stopped.
-            Event::Request {} if self.escalate(Escalation::request) => {}
+            Event::Request {} => self.escalate(|escalation, fx| escalation.late.request(fx)),
+            Event::Dropped { failed } => self.escalate(|escalation, fx| escalation.late.reply_dropped(failed, fx)),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
@@ -172,7 +176,7 @@ impl Dispatch<'_> {
     }
 
     fn call(&mut self, call: Call) {
-        if self.escalate(Escalation::denies_any_call) {
+        if self.escalate(|escalation, fx| escalation.late.denies_any_call(fx)) {
             return;
         }
         self.note_task();
@@ -214,17 +218,17 @@ impl Dispatch<'_> {
     }
 
     fn keep(&mut self) {
-        let saved: Map<_, _> =
-            self.agent.kept().filter_map(|(name, kept)| Some((name.to_owned(), kept.save()?))).collect();
-        self.out.actions.extend((!saved.is_empty()).then(|| Action::Keep { state: Value::Object(saved).to_string() }));
+        let saved: Vec<_> = self.agent.kept(self.around.config).map(|(kept, _)| kept.save()).collect();
+        if saved.iter().any(Option::is_some) {
+            self.out.actions.push(Action::Keep { state: json!(saved).to_string() });
+        }
     }
 
     fn restore(&mut self, state: &str) {
-        let mut saved: Map<_, _> = serde_json::from_str(state).unwrap_or_default();
-        // A rule that the reload has switched off must not go on with its alarms.
-        saved.retain(|name, _| RULES.iter().all(|kind| kind.name != name || (kind.is_on)(self.around.config)));
-        for (name, kept) in self.agent.kept() {
-            saved.remove(name).into_iter().for_each(|own| kept.restore(own));
+        let saved: Vec<Option<Value>> = serde_json::from_str(state).unwrap_or_default();
+        for ((kept, is_on), saved) in self.agent.kept(self.around.config).zip(saved) {
+            // A rule that the reload has switched off must not go on with its alarms.
+            saved.filter(|_| is_on).into_iter().for_each(|saved| kept.restore(saved));
         }
     }
 
@@ -257,7 +261,10 @@ impl Dispatch<'_> {
         }
         let (earlier, mut is_afresh) = (self.out.actions.len(), false);
         let (mut spends_wake, mut wakes) = (false, Vec::new());
-        let Agent { state, rules, escalation, .. } = &mut *self.agent;
+        let Agent { state, rules, escalation, holds, .. } = &mut *self.agent;
+        if state.held_since.is_none() {
+            *holds = Holds::default();
+        }
         let mut fx = Effects { view: View::new(self.around, state), out: self.out };
         let tool = open.map_or("", |open| &open.call.tool);
         for place in 0..RULES.len() {
@@ -276,9 +283,11 @@ impl Dispatch<'_> {
                     Proposal::Hint(note) => about.hints.push(Said { rule, note }),
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
+                    Proposal::Hold(review_at) => holds.hold(index, review_at),
+                    Proposal::LetGo => holds.let_go(index),
+                    Proposal::Remind { message, jobs } => escalation.late.remind(message, jobs, &mut fx),
                     Proposal::Record(measure, reason, target) => _ = fx.record(rule, measure, reason, tool, &target),
                     Proposal::Wake { job, text } => wakes.push((job, text)),
-                    Proposal::Report(entry) => fx.report(entry),
                     Proposal::PassOn(answer) => fx.pass_on(&answer),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::RecordHold(reason, job) => {
@@ -292,6 +301,7 @@ impl Dispatch<'_> {
         if !texts.is_empty() {
             fx.wake(&texts);
         }
+        holds.tell_host(&mut fx);
         if spends_wake {
             state.wakes.spend();
         }

@@ -5,6 +5,7 @@ mod command;
 mod dispatch;
 mod escalate;
 mod faults;
+mod holds;
 mod journal;
 mod records;
 mod run_report;

@@ -48,12 +48,13 @@ impl RunReport {
         let descendants = if is_root { agents.live_descendants(id) } else { Vec::new() };
         for member in descendants.into_iter().chain([id.to_owned()]) {
             let running = at.facts.jobs(&member).unwrap_or_default().into_iter().filter(Job::is_running);
-            let entries = running.map(|job| abandoned(&member, &job, config)).collect();
+            let entries = running.map(|job| abandoned_job(&member, &job, config)).collect();
             self.left_running.insert(member, entries);
         }
         if is_root {
             let is_own_stop = |entry: &Reported| entry.list == ReportList::StoppedTurns && entry.json["agent"] == id;
-            let exit_code = if self.entries.iter().any(is_own_stop) { config.headless_exit_code } else { 0 };
+            let is_unfinished = agent.escalation.ends_on_refused_loop || self.entries.iter().any(is_own_stop);
+            let exit_code = if is_unfinished { config.headless_exit_code } else { 0 };
             out.actions.push(Action::Report { text: self.text(config, agent.state.mode), exit_code });
         }
     }
@@ -82,11 +83,14 @@ impl RunReport {
     }
 }
 
-fn abandoned(agent: &str, job: &Job, config: &Config) -> Reported {
+/// A job whose result its agent never read: it is still running, or it ended after the agent had answered.
+pub(super) fn abandoned_job(agent: &str, job: &Job, config: &Config) -> Reported {
     let (id, label, age) = (one_line(&job.id, 60), one_line(&job.label, 100), seconds(job.age_ms));
-    Reported {
-        list: ReportList::AbandonedJobs,
-        json: json!({"agent": agent, "id": job.id, "kind": job.kind, "label": job.label, "ageMs": job.age_ms}),
-        line: texts::REPORTED_JOB.say(config.locale, &[("id", &id), ("label", &label), ("age", &age)]),
-    }
+    let sentence = if job.is_settled() { texts::REPORTED_ENDED_JOB } else { texts::REPORTED_JOB };
+    let values = [("id", &*id), ("label", &label), ("age", &age), ("ending", &texts::job_ending(job))];
+    let json = json!({
+        "agent": agent, "id": job.id, "kind": job.kind, "label": job.label, "ageMs": job.age_ms,
+        "status": job.status, "detail": job.detail,
+    });
+    Reported { list: ReportList::AbandonedJobs, json, line: sentence.say(config.locale, &values) }
 }

@@ -1,6 +1,6 @@
 //! What is said when refusals are ignored: to the person in both languages, and to the model.
 
-use crate::protocol::Notice;
+use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
 use crate::text::{TAG, one_line};
 
@@ -71,6 +71,14 @@ pub(super) const REPORTED_JOB: Sentence = sentence(
     "Job abandoned: {id} ({label}) had run for {age} s, and was still running when its agent finished.",
     "任务被遗弃：{id}（{label}）已运行 {age} 秒，在其代理结束时仍未完成。",
 );
+pub(super) const REPORTED_ENDED_JOB: Sentence = sentence(
+    "Job abandoned: {id} ({label}) ended after its agent had answered ({ending}). The answer does not take that into account.",
+    "任务被遗弃：{id}（{label}）在其代理答复之后才结束（{ending}），答复中未考虑这一结果。",
+);
+pub(super) const REPORTED_REQUEST: Sentence = sentence(
+    "The request that carried the guard's reminder failed, and was dropped. The agent's answer stands.",
+    "携带守卫提醒的请求失败，已被丢弃。代理的答复保持不变。",
+);
 pub(super) const EARLIER_ANSWER: Sentence =
     sentence("Before its last message, the agent had said:\n{answer}", "在最后一条消息之前，代理曾说过：\n{answer}");
 pub(super) const NOTHING_TO_REPORT: Sentence =
@@ -91,6 +99,19 @@ pub(super) fn earlier_answer(name: &str, answer: &str) -> Notice {
 
 pub(super) fn job_stopped(job: &str) -> Notice {
     Notice::new(format!("{TAG} The user stopped background job {job}. Do not start it again unless they ask."))
+}
+
+pub(super) fn job_ended_unread(name: &str, job: &Job) -> Notice {
+    Notice::new(format!(
+        "{TAG} Subagent {name} answered before its job ({}) ended: {}.",
+        one_line(&job.label, 60),
+        job_ending(job),
+    ))
+}
+
+/// How a job ended, in the host's words.
+pub(super) fn job_ending(job: &Job) -> String {
+    one_line(&job.detail.as_ref().map_or_else(|| job.status.clone(), |how| format!("{}, {how}", job.status)), 100)
 }
 
 pub(super) fn refused_again(refusal: &str, what: &str) -> String {
@@ -118,6 +139,8 @@ pub(super) fn carry_on() -> Notice {
 
 #[test]
 fn the_texts_are_current() {
+    let (label, status, detail) = ("npm test".into(), "completed".into(), Some("exit code: 1".into()));
+    let job = Job { label, status, detail, ..Job::default() };
     let texts = [
         ("Added to the second refusal", refused_again("", "look")),
         ("Added when the turn ends", turn_ended("")),
@@ -126,6 +149,7 @@ fn the_texts_are_current() {
         ("To the parent of a stopped subagent", child_stopped("audit (a1)", "tail build.log").text),
         ("To the parent, with an answer that a later one replaced", earlier_answer("audit (a1)", "All clear.").text),
         ("With the next message, after a job's Stop button was pressed", job_stopped("bash-1").text),
+        ("To the parent, if a job that was given up ends first", job_ended_unread("audit (a1)", &job).text),
         ("If that step also did work", carry_on().text),
     ];
     crate::generated::assert_texts(file!(), &texts);

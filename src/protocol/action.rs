@@ -100,8 +100,8 @@ pub enum Action {
     /// Make the request once, and take this text as the reply if it fails or gives nothing.
     #[non_exhaustive]
     Fallback { text: String },
-    /// Make the request, but drop it and send `Dropped` if it fails. With `needs_call`, make it only once,
-    /// and also drop a reply that calls no tool. A dropped request ends the turn and adds nothing to it.
+    /// Make the request once. If it fails or is cut off, or if it `needs_call` and its reply calls no tool, drop it
+    /// and send `Dropped`. A dropped request ends the turn and adds nothing to it.
     #[non_exhaustive]
     Screen { needs_call: bool },
     /// Kill this job of the agent's, so that its notice wakes no one.

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::agent::{Advice, Backing, OpenCall, View};
 use crate::config::Config;
-use crate::decision::{Measure, Promise, Reason, Reported};
-use crate::protocol::{Action, CallResult, Event, Origin};
+use crate::decision::{Measure, Promise, Reason};
+use crate::protocol::{Action, CallResult, Event, Notice, Origin};
 use crate::sentence::Sentence;
 
 /// A rule's entry in the list.
@@ -139,12 +139,16 @@ pub(crate) enum Proposal {
     Hint(Note),
     /// Any action that neither refuses nor ends anything.
     Act(Action),
+    /// Keep the closing turn open, and send [`RuleEvent::Review`] by this time at the latest.
+    Hold(Option<u64>),
+    /// This rule no longer keeps the turn open. It closes unless another rule does.
+    LetGo,
+    /// Let a closing turn go on with this message. If it is about `jobs`, only a reply with a call keeps them.
+    Remind { message: Notice, jobs: Vec<String> },
     /// Enter this in the journal.
     Record(Measure, Reason, String),
     /// Give the agent this text about a job now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
     Wake { job: String, text: String },
-    /// Add this to the report of a headless run.
-    Report(Reported),
     /// Give this answer, which a later message has replaced, to whoever reads only the agent's last one.
     PassOn(String),
     /// The wake that goes with this counts toward the cap.

@@ -1,9 +1,11 @@
-//! The rules. None imports another: what they share is in `agent`.
+//! The rules. None imports another: what they share is in `agent`, or in `held_turn` if they keep turns open.
 
 mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
 pub(crate) mod foreground;
+mod goal_pacing;
+mod held_turn;
 mod job_output;
 mod output_wake;
 mod poll_watch;
@@ -28,6 +30,7 @@ pub(crate) const RULES: &[RuleKind] = &[
     probe_breaker::RULE,
     poll_watch::RULE,
     exit_gate::RULE,
+    goal_pacing::RULE,
     wake_ledger::RULE,
     check_in::RULE,
     output_wake::RULE,

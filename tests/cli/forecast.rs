@@ -155,15 +155,8 @@ fn a_goal_that_only_loops_is_paused() {
     fn from_the_start(log: &mut Log) -> &mut Log {
         poll(log.event("goal/change", json!({"goal": {"phase": "active"}})), 1).say().end().repeat(30, round)
     }
-    // The sixth and the seventh turn are stopped.
-    check("", from_the_start, 62, 14);
-    // Here the first round brings a new result, and five idle ones follow.
-    check(
-        "",
-        |log| log.event("goal/change", json!({"goal": {"phase": "active"}})).say().end().repeat(30, round),
-        61,
-        13,
-    );
+    // Each round looks at something outside, so the goal is paused after an hour of slowed rounds.
+    check("", from_the_start, 62, 38);
 }
 
 #[test]
@@ -282,18 +275,11 @@ fn a_subagent_is_taken_to_be_at_work_so_only_fixed_nudges_cost() {
 }
 
 #[test]
-fn a_subagent_that_is_held_for_its_job_answers_again() {
+fn a_subagent_that_leaves_a_job_is_reminded_at_once() {
     let mut log = Log::with_header(4, json!({"origin": "subagent", "parentSession": "p"}));
     let session = session(log.prompt().background("bash-1").say().end());
-    assert_eq!(findings(&session), ["- hold job-would-die"]);
+    assert_eq!(findings(&session), ["- hint job-would-die"]);
     assert_eq!([&session["netRequests"], &session["freedMs"]], [1, 0]);
-}
-
-#[test]
-fn a_subagent_that_has_worked_since_it_started_its_job_is_reminded_once() {
-    let mut log = Log::with_header(4, json!({"origin": "subagent", "parentSession": "p"}));
-    let session = session(log.prompt().background("bash-1").bash("touch a", "").say().end());
-    assert_eq!(session["netRequests"], 1, "{:?}", findings(&session));
 }
 
 #[test]

@@ -1,13 +1,12 @@
-//! Closing answers and run reports, for a host that can intercept a request and report at its exit.
+//! Closing answers and run reports.
 
 use serde_json::{Value, json};
 
 use crate::fake_host::{Actions, Fake, ROOT, bash};
 
-fn able(config: Value, kind: &str) -> Fake {
-    let mut host = Fake::basic(config);
+fn session(config: Value, kind: &str) -> Fake {
+    let mut host = Fake::new(config);
     host.world.session = json!({"kind": kind});
-    host.tell(ROOT, json!({"host": {"can": ["intercept", "report"]}}));
     host
 }
 
@@ -43,17 +42,17 @@ fn report(host: &Fake) -> (String, Value) {
 
 #[test]
 fn the_person_is_told_and_the_answer_asked_for_once() {
-    let mut host = able(json!({}), "interactive");
+    let mut host = session(json!({}), "interactive");
     let first = loop_and_stop(&mut host);
     assert!(first.text("show").contains("tail a.log 6 times") && asks_for_answer(&first), "{first:?}");
     request(&host);
-    assert_eq!(host.stop().0, [] as [Value; 0]);
+    assert!(host.stop().0.iter().all(|action| action["do"] == "publish"));
     assert_eq!(report(&host), (String::new(), Value::Null));
 }
 
 #[test]
 fn any_call_in_the_answer_is_denied_and_no_request_follows() {
-    let mut host = able(json!({"exemptTools": ["deploy"]}), "interactive");
+    let mut host = session(json!({"exemptTools": ["deploy"]}), "interactive");
     loop_and_stop(&mut host);
     request(&host);
     assert!(host.begin("deploy", &json!({}), None).1.has("refuse"));
@@ -68,7 +67,7 @@ fn any_call_in_the_answer_is_denied_and_no_request_follows() {
 fn the_summary_holds_exactly_the_command_and_says_what_to_do_next() {
     let command = format!("tail -n 3  '{}.log'\ncat  b.log", "a".repeat(120));
     for (kind, next) in [("interactive", "send a message"), ("headless", "give the task again")] {
-        let mut host = able(json!({}), kind);
+        let mut host = session(json!({}), kind);
         assert!((0..12).any(|_| host.play(&bash(&command, "")).has("intercept")));
         request(&host);
         host.stop();
@@ -80,7 +79,7 @@ fn the_summary_holds_exactly_the_command_and_says_what_to_do_next() {
 
 #[test]
 fn news_calls_the_ending_off() {
-    let mut host = able(json!({}), "interactive");
+    let mut host = session(json!({}), "interactive");
     host.play_all(vec![bash("tail a.log", ""); 6]);
     host.insert(json!({"source": "user"}), false);
     assert!(!request(&host).has("answer"));
@@ -89,7 +88,7 @@ fn news_calls_the_ending_off() {
 #[test]
 fn a_held_turn_is_asked_for_an_answer_only_if_nothing_else_resumes_it() {
     for is_resumed in [true, false] {
-        let mut host = able(json!({}), "interactive");
+        let mut host = session(json!({}), "interactive");
         host.start_child("child", ROOT);
         let stop = loop_and_stop(&mut host);
         assert!(stop.has("hold") && !asks_for_answer(&stop));
@@ -101,7 +100,7 @@ fn a_held_turn_is_asked_for_an_answer_only_if_nothing_else_resumes_it() {
 
 #[test]
 fn a_held_turn_that_the_person_stops_is_not_asked() {
-    let mut host = able(json!({}), "interactive");
+    let mut host = session(json!({}), "interactive");
     host.start_child("child", ROOT);
     loop_and_stop(&mut host);
     assert!(!asks_for_answer(&host.tell(ROOT, json!({"stopped": {}}))));
@@ -119,7 +118,7 @@ fn each_form_of_the_report_with_and_without_anything_to_say() {
         ),
         ("off", "", ""),
     ] {
-        let mut host = able(json!({"runReport": form, "headlessExitCode": 7}), "headless");
+        let mut host = session(json!({"runReport": form, "headlessExitCode": 7}), "headless");
         host.stop();
         assert_eq!(report(&host), (calm.to_owned(), json!(0)));
         stop_turn_unseen(&mut host);
@@ -132,7 +131,7 @@ fn each_form_of_the_report_with_and_without_anything_to_say() {
 #[test]
 fn a_job_is_abandoned_only_if_it_runs_at_the_last_idle_whichever_rules_are_on() {
     let off = json!({"waitBudget": false, "probeBreaker": false, "exitGate": false, "wakeLedger": false});
-    let mut host = able(off, "headless");
+    let mut host = session(off, "headless");
     host.start_job("bash-1")["label"] = "make\n\u{1b}[2Jall".into();
     host.stop();
     assert!(report(&host).0.starts_with("[wait-guard] Job abandoned: bash-1 (make [2Jall)"));
@@ -142,18 +141,35 @@ fn a_job_is_abandoned_only_if_it_runs_at_the_last_idle_whichever_rules_are_on() 
 
 #[test]
 fn an_exit_code_that_a_shell_would_wrap_is_named_as_a_problem() {
-    let host = Fake::basic(json!({"headlessExitCode": 256}));
+    let host = Fake::new(json!({"headlessExitCode": 256}));
     assert!(host.hooks.warnings[0].contains("from 0 to 255"));
 }
 
 #[test]
-fn a_run_that_ends_after_a_refused_loop_says_so_unless_it_got_further() {
-    for (goes_on, expected) in [(false, "[wait-guard] Loop refused by"), (true, "")] {
-        let mut host = able(json!({"headlessExitCode": 7}), "headless");
+fn a_run_fails_if_its_last_call_was_refused_as_a_loop_and_no_news_has_come_since() {
+    type Afterwards = fn(&mut Fake);
+    let afterwards: [(Afterwards, u8); 3] = [
+        (|_| (), 3),
+        (|host| _ = host.play(&bash("./fix.sh", "fixed")), 0),
+        (|host| _ = host.tell(ROOT, json!({"delivered": {"source": "subagent-settled"}})), 0),
+    ];
+    for (goes_on, expected) in afterwards {
+        let mut host = session(json!({}), "headless");
         assert_eq!(host.play_all(vec![bash("tail a.log", ""); 4]), "..hR");
-        host.play_all(goes_on.then(|| bash("./fix.sh", "fixed")));
+        goes_on(&mut host);
         host.stop();
         let (text, code) = report(&host);
-        assert!(text.starts_with(expected) && text.is_empty() == goes_on && code == 0, "{text}");
+        assert_eq!((text.starts_with("[wait-guard] Loop refused by"), code), (expected == 3, json!(expected)));
     }
+    let mut host = session(json!({"mode": "observe"}), "headless");
+    host.play_all(vec![bash("tail a.log", ""); 4]);
+    assert_eq!(report(&host).1, 0);
+}
+
+#[test]
+fn the_summary_does_not_stand_in_for_a_failed_reply_to_news() {
+    let mut host = session(json!({}), "headless");
+    loop_and_stop(&mut host);
+    host.tell(ROOT, json!({"delivered": {"source": "tool-jobs"}}));
+    assert!(request(&host).0.is_empty());
 }

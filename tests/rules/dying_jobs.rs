@@ -2,32 +2,32 @@
 
 use serde_json::{Value, json};
 
-use crate::fake_host::{Actions, Fake, ROOT, job_read, tool};
+use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, tool};
 
 fn with_job(kind: &str) -> Fake {
-    let mut host = Fake::basic(json!({"runReport": "json"}));
+    let mut host = Fake::new(json!({"runReport": "json"}));
     host.world.session = json!({"kind": kind});
-    host.tell("", json!({"host": {"can": ["intercept", "screen", "report", "inject", "keep"]}}));
-    host.play(&start("bash-1"));
+    host.play(&tool("bash", json!({"command": "make", "run_in_background": true}), "started background job bash-1"));
     host.start_job("bash-1");
     host
-}
-
-fn start(job: &str) -> Value {
-    tool("bash", json!({"command": job, "run_in_background": true}), &format!("started background job {job}"))
 }
 
 fn edit() -> Value {
     tool("edit", json!({"file_path": "a"}), "updated")
 }
 
-fn timer(host: &mut Fake, ms: u64) -> Actions {
-    host.pass(ms);
-    host.tell(ROOT, json!({"timer": {}}))
+/// What the guard does with a request that has new messages from these sources.
+fn request(host: &Fake, sources: &[&str]) -> Actions {
+    for source in sources {
+        host.tell(ROOT, json!({"delivered": {"source": source}}));
+    }
+    host.tell(ROOT, json!({"request": {}}))
 }
 
-fn screening(host: &Fake) -> Value {
-    host.tell(ROOT, json!({"request": {}})).get("screen").map(|screen| screen["needsCall"].clone()).into()
+fn let_the_reminder_pass(host: &Fake, has_failed: bool) {
+    assert!(host.stop().text("release").contains("will be killed"));
+    assert_eq!(request(host, &["wait-guard"]).0, [json!({"do": "screen", "needsCall": true})]);
+    host.tell(ROOT, json!({"dropped": {"failed": has_failed}}));
 }
 
 fn report(host: &Fake) -> Value {
@@ -36,20 +36,12 @@ fn report(host: &Fake) -> Value {
 }
 
 #[test]
-fn it_is_held_only_if_it_has_not_worked_since_it_turned_to_that_job() {
-    let other_job = tool("job_output", json!({"job_id": "bash-2"}), "done\n[status: completed]");
-    for (calls, is_held) in [
-        (vec![], true),
-        (vec![edit(), job_read("")], true),
-        (vec![start("bash-2")], true),
-        (vec![edit()], false),
-        (vec![edit(), start("bash-2"), other_job], false),
-    ] {
+fn it_is_reminded_at_once_whatever_it_did_last() {
+    for calls in [vec![], vec![edit(), job_read("")], vec![edit()]] {
         let mut host = with_job("headless");
         host.play_all(calls.clone());
         let closing = host.stop();
-        assert_eq!(closing.get("hold").map(|hold| &hold["timerMs"]), is_held.then_some(&json!(60_000)), "{calls:?}");
-        assert_eq!(closing.text("release").contains("will be killed"), !is_held, "{calls:?}");
+        assert!(closing.text("release").contains("will be killed") && !closing.has("hold"), "{calls:?}");
     }
     for kind in ["interactive", "client"] {
         assert!(with_job(kind).stop().0.is_empty());
@@ -57,49 +49,71 @@ fn it_is_held_only_if_it_has_not_worked_since_it_turned_to_that_job() {
 }
 
 #[test]
-fn a_call_that_was_refused_is_no_work() {
-    let mut host = with_job("headless");
-    host.tell(ROOT, json!({"host": {"can": ["move"]}}));
-    let in_step = |id: &str| json!({"call": {"id": id, "tool": "bash", "arguments": {"command": id}, "step": 99}});
-    host.tell(ROOT, in_step("make"));
-    host.start_job("bash-2");
-    host.end("make", "[still running after 60000ms; moved to background job bash-2]");
-    assert!(host.tell(ROOT, in_step("./check")).has("refuse") && host.stop().has("hold"));
+fn a_reminder_that_gets_no_call_or_fails_ends_the_turn_and_abandons_the_job() {
+    for has_failed in [false, true] {
+        let mut host = with_job("headless");
+        host.world.answer = Some("42");
+        let_the_reminder_pass(&host, has_failed);
+        assert!(!host.stop().has("hold"));
+        let report = report(&host);
+        assert_eq!((&report["abandonedJobs"][0]["id"], &report["earlierAnswers"]), (&json!("bash-1"), &json!([])));
+        assert_eq!(report["failedRequests"], if has_failed { json!([{"agent": ROOT}]) } else { json!([]) });
+    }
 }
 
 #[test]
-fn a_reminder_that_gets_no_call_ends_the_turn_and_abandons_the_job() {
+fn a_server_brings_no_reminder_and_is_still_reported() {
     let mut host = with_job("headless");
-    host.world.answer = Some("42");
-    host.stop();
-    assert!(timer(&mut host, 60_000).text("release").contains("will be killed"));
-    assert_eq!(screening(&host), true);
-    host.tell(ROOT, json!({"dropped": {"failed": false}}));
+    host.world.jobs[0]["label"] = "npm run dev".into();
     assert!(host.stop().0.is_empty());
-    let report = report(&host);
-    assert_eq!((&report["abandonedJobs"][0]["id"], &report["earlierAnswers"]), (&json!("bash-1"), &json!([])));
+    assert_eq!(report(&host)["abandonedJobs"][0]["label"], "npm run dev");
 }
 
 #[test]
-fn the_notice_of_a_job_that_was_just_given_up_brings_no_request_unless_other_news_comes_too() {
-    for (sources, is_made) in [(vec!["tool-jobs"], false), (vec!["tool-jobs", "agent-message"], true)] {
-        let mut host = with_job("subagent");
-        host.play(&edit());
+fn a_request_with_any_message_beside_the_reminder_is_left_alone() {
+    for other in ["answer-checker", "tool-jobs", "user", "wait-guard"] {
+        let host = with_job("headless");
         host.stop();
-        screening(&host);
-        host.insert(json!({"source": "tool-jobs"}), false);
-        host.tell(ROOT, json!({"dropped": {"failed": false}}));
-        for source in sources {
-            host.tell(ROOT, json!({"delivered": {"source": source}}));
-        }
-        assert_eq!(!host.tell(ROOT, json!({"request": {}})).has("answer"), is_made);
+        assert!(request(&host, &["wait-guard", other]).0.is_empty(), "{other}");
+    }
+}
+
+#[test]
+fn a_nudge_is_dropped_if_it_fails_but_the_request_with_a_subagents_report_is_left_alone() {
+    let mut host = Fake::new(json!({"nudgeBackoff": false}));
+    (host.world.session, host.world.answer) = (json!({"kind": "headless"}), Some("Waiting."));
+    host.start_child("child", ROOT);
+    host.stop();
+    host.pass(60_000);
+    assert!(host.tell(ROOT, json!({"timer": {}})).has("intercept"));
+    assert_eq!(request(&host, &["wait-guard"]).0, [json!({"do": "screen", "needsCall": false})]);
+    assert!(!host.tell(ROOT, json!({"dropped": {"failed": true}})).has("intercept"));
+    assert!(host.stop().has("hold"));
+    assert!(!host.insert(json!({"source": "subagent-settled"}), false).has("intercept"));
+    assert!(request(&host, &["wait-guard", "subagent-settled"]).0.is_empty());
+}
+
+#[test]
+fn only_a_request_with_nothing_but_the_notice_of_a_job_that_was_given_up_is_left_out() {
+    for (sources, is_left_out) in [
+        (&["tool-jobs"][..], true),
+        (&["tool-jobs", "agent-message"], false),
+        (&["tool-jobs", "answer-checker"], false),
+        (&["tool-jobs", "tool-jobs"], false),
+        (&[], false),
+    ] {
+        let mut host = with_job("headless");
+        let_the_reminder_pass(&host, false);
+        (host.world.jobs[0]["status"], host.world.jobs[0]["detail"]) = ("completed".into(), "exit code: 2".into());
+        assert_eq!(request(&host, sources).has("answer"), is_left_out, "{sources:?}");
+        assert!(request(&host, &["tool-jobs"]).0.is_empty(), "the decision is for one request only");
+        assert_eq!(report(&host)["abandonedJobs"][0]["detail"] == "exit code: 2", is_left_out);
     }
 }
 
 #[test]
 fn each_job_brings_one_reminder() {
     let mut host = with_job("subagent");
-    host.play(&edit());
     assert!(host.stop().text("release").contains("bash-1"));
     host.play(&edit());
     assert_eq!(host.stop().text("release"), "");
@@ -108,20 +122,30 @@ fn each_job_brings_one_reminder() {
 }
 
 #[test]
-fn a_reply_to_news_stands_even_beside_a_reminder_and_a_failure_is_reported() {
+fn a_turn_that_loops_on_after_the_reminder_is_held_for_as_long_as_its_job_prints() {
     let mut host = with_job("headless");
-    host.play(&edit());
-    host.stop();
-    host.tell(ROOT, json!({"delivered": {"source": "tool-jobs"}}));
-    assert_eq!(screening(&host), false);
-    host.tell(ROOT, json!({"dropped": {"failed": true}}));
-    assert_eq!(report(&host)["failedRequests"], json!([{"agent": ROOT}]));
+    let loop_until_stopped = |host: &mut Fake| {
+        assert!((0..12).any(|_| host.play(&bash("tail a.log", "")).has("intercept")));
+        request(host, &[]);
+        host.stop()
+    };
+    let reminded = loop_until_stopped(&mut host);
+    assert!(reminded.text("release").contains("will be killed") && !reminded.has("intercept"));
+    assert_eq!(loop_until_stopped(&mut host).get("hold").unwrap()["timerMs"], 600_000);
+    host.world.jobs[0]["printed"] = 10.into();
+    let mut after_a_wait = || {
+        host.pass(600_000);
+        host.tell(ROOT, json!({"timer": {}}))
+    };
+    assert!(after_a_wait().has("hold"));
+    assert!(after_a_wait().text("release").contains("This turn is over"));
 }
 
 #[test]
 fn every_answer_that_was_replaced_is_reported_whole_and_once_even_after_a_reload() {
     let long: &str = "中".repeat(70_000).leak();
     let mut before = with_job("headless");
+    before.start_child("child", ROOT);
     for answer in [long, "Noted.", long, "Done."] {
         before.world.answer = Some(answer);
         assert!(before.stop().has("hold"));

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::fake_host::{Actions, Fake, ROOT, bash, job_read, tool};
+use crate::fake_host::{Actions, Fake, ROOT, bash, tool};
 
 fn held(config: Value) -> Fake {
     let mut host = Fake::basic(config);
@@ -154,20 +154,6 @@ fn an_agent_that_was_told_to_stop_is_held_quietly_and_may_look_after_a_nudge() {
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
     assert!(timer(&mut host, 600_000).has("release"));
     assert_eq!(host.play_all([list]), ".");
-}
-
-#[test]
-fn a_forced_ending_makes_one_long_wait_for_a_job_that_it_would_kill() {
-    let mut host = Fake::basic(json!({}));
-    host.world.session = json!({"kind": "headless"});
-    host.start_job("bash-1");
-    assert_eq!(host.play_all(vec![job_read(""); 9]), "..hRREEEE", "a cancel would skip the gate");
-    assert!(host.stop().has("hold") && timer(&mut host, 60_000).text("release").contains("will be killed"));
-    host.play(&job_read(""));
-    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
-    host.world.jobs[0]["printed"] = 10.into();
-    assert_eq!(timer(&mut host, 600_000).get("hold").unwrap()["timerMs"], 600_000, "it is still printing");
-    assert!(timer(&mut host, 600_000).has("release"));
 }
 
 #[test]

@@ -2,8 +2,14 @@
 
 use serde_json::json;
 
-use crate::check_in::{able, alarm_ms, idle, ring};
+use crate::check_in::{alarm_ms, idle, ring};
 use crate::fake_host::{Fake, ROOT, bash, job_read, tool, wait};
+
+fn with_job(config: serde_json::Value) -> Fake {
+    let mut host = Fake::new(config);
+    host.start_job("bash-1");
+    host
+}
 
 #[test]
 fn a_goal_is_held_only_when_it_has_done_nothing_since_it_turned_to_its_job() {
@@ -22,7 +28,7 @@ fn a_goal_is_held_only_when_it_has_done_nothing_since_it_turned_to_its_job() {
         (vec![job_read(""), tool("read", json!({"file_path": "src/a.rs"}), "fn")], false),
         (vec![edit(), bash("ps -p 7", "")], false),
     ] {
-        let mut host = able(json!({}));
+        let mut host = with_job(json!({}));
         (host.world.has_goal, host.world.jobs[0]["label"]) = (true, "make > build.log".into());
         host.play_all(calls.clone());
         assert_eq!(host.stop().has("hold"), is_held, "{calls:?}");
@@ -31,17 +37,17 @@ fn a_goal_is_held_only_when_it_has_done_nothing_since_it_turned_to_its_job() {
 
 #[test]
 fn a_goal_hold_is_bounded_without_check_ins_and_is_not_promised_without_the_gate() {
-    let mut host = able(json!({"checkIn": false}));
+    let mut host = with_job(json!({"checkIn": false}));
     host.world.has_goal = true;
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
-    let mut host = able(json!({"exitGate": false}));
+    let mut host = with_job(json!({"exitGate": false}));
     host.world.has_goal = true;
     assert!(!host.play(&wait(Some(115_000), 0)).has("refuse"));
 }
 
 #[test]
 fn a_goal_that_is_left_waiting_for_another_job_is_owed_a_check_in_for_that_one() {
-    let mut host = able(json!({}));
+    let mut host = with_job(json!({}));
     host.world.has_goal = true;
     host.start_job("bash-2");
     host.stop();
@@ -53,7 +59,7 @@ fn a_goal_that_is_left_waiting_for_another_job_is_owed_a_check_in_for_that_one()
 #[test]
 fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
     for (source, expected) in [("goal", "R"), ("schedule", ".")] {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         host.play_all(vec![bash("tail a.log", "same"); 3]);
         idle(&host, "completed");
         host.tell(ROOT, json!({"delivered": {"source": source}}));
@@ -63,7 +69,7 @@ fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
 
 #[test]
 fn a_goal_is_held_for_as_long_as_it_only_waits_with_check_ins_that_grow_to_half_an_hour() {
-    let mut host = able(json!({}));
+    let mut host = with_job(json!({}));
     host.world.has_goal = true;
     let mut next = alarm_ms(&host.tell(ROOT, json!({"stopping": {"turn": 1}})));
     // The first alarm only tells the person of the hold.
@@ -81,7 +87,7 @@ fn a_goal_is_held_for_as_long_as_it_only_waits_with_check_ins_that_grow_to_half_
 
 /// Plays rounds of a goal, and gives for each the minutes that the next is put off, or `P` for a pause.
 fn rounds(count: u64, mut play: impl FnMut(&mut Fake, u64)) -> String {
-    let mut host = able(json!({}));
+    let mut host = with_job(json!({}));
     (host.world.has_goal, host.world.jobs) = (true, Vec::new());
     let round = |turn| {
         host.tell(ROOT, json!({"delivered": {"source": "goal"}}));
@@ -102,7 +108,7 @@ fn idle_rounds_come_at_growing_gaps_and_then_the_goal_is_paused() {
     assert_eq!(rounds(6, |_, _| {}), "0 0 1 4 16 P");
     assert_eq!(rounds(6, |host, n| _ = host.play(&tool("get_goal", json!({}), &format!("round {n}")))), "0 0 1 4 16 P");
     let failing = |n| bash("npm test", &format!("1 failing in 0.{n}s\n[exit code: 1]"));
-    assert_eq!(rounds(7, |host, n| _ = host.play(&failing(n))), "0 0 0 1 4 16 P");
+    assert_eq!(rounds(6, |host, n| _ = host.play(&failing(n))), "0 0 1 4 16 P");
 }
 
 #[test]
@@ -112,4 +118,42 @@ fn new_work_a_message_or_a_paced_look_is_no_idle_round() {
     let writes_once =
         |host: &mut Fake, n| _ = (n == 4).then(|| host.tell(ROOT, json!({"delivered": {"source": "user"}})));
     assert_eq!(rounds(6, writes_once), "0 0 1 0 0 1");
+}
+
+#[test]
+fn a_command_that_succeeds_is_work_and_no_repeat_whatever_it_prints() {
+    let migrate = |host: &mut Fake, _| assert_eq!(host.play(&bash("./migrate-batch", "batch migrated")).letter(), '.');
+    assert_eq!(rounds(30, migrate), ["0"; 30].join(" "));
+}
+
+#[test]
+fn a_long_reply_is_work_unless_it_was_given_before() {
+    let chapter = |n: u64| -> &'static str { format!("{} ", "x".repeat(n as usize)).repeat(300).leak() };
+    assert_eq!(rounds(7, |host, n| host.world.answer = Some(chapter(n))), "0 0 0 0 0 0 0");
+    assert_eq!(rounds(6, |host, _| host.world.answer = Some(chapter(1))), "0 0 1 4 16 P");
+    assert_eq!(rounds(6, |host, n| host.world.answer = Some(&chapter(n)[..200])), "0 0 1 4 16 P");
+    let with_a_call = |host: &mut Fake, n| {
+        host.world.answer = Some(chapter(n));
+        host.play(&tool("get_goal", json!({}), "active"));
+        host.world.answer = Some("That was the next chapter.");
+    };
+    assert_eq!(rounds(7, with_a_call), "0 0 0 0 0 0 0");
+}
+
+#[test]
+fn a_round_that_looks_outside_is_slowed_is_never_refused_and_pauses_the_goal_after_an_hour() {
+    for look in [bash("gh pr checks 7", "pending\n[exit code: 8]"), tool("mcp__ci__state", json!({}), "pending")] {
+        let played = rounds(19, |host, _| assert!(!host.play(&look).has("refuse")));
+        assert_eq!(played, format!("0 0 1 {}P", "4 ".repeat(15)), "{look}");
+    }
+}
+
+#[test]
+fn a_listing_that_finds_no_subagent_leaves_the_turn_held_for_the_goals_job() {
+    let mut host = with_job(json!({}));
+    (host.world.has_goal, host.world.missing) = (true, vec!["liveAgents"]);
+    assert!(host.stop().has("list"));
+    let listed = host.tell(ROOT, json!({"listed": {"rows": []}}));
+    assert!(listed.has("hold") && !listed.has("release"), "{listed:?}");
+    assert!(host.insert(json!({"source": "tool-jobs"}), false).has("release"));
 }

@@ -33,7 +33,10 @@ fn each_rule_has_its_own_switch() {
     for (key, expected) in switches {
         let (acted, host) = acting(json!({key: false}));
         assert_eq!(acted, expected);
-        assert_eq!(host.command("").text("reply").matches("switched off in config").count(), 1);
+        assert_eq!(
+            host.command("").text("reply").matches("switched off in config").count(),
+            1 + usize::from(key == "exitGate")
+        );
     }
 }
 

@@ -107,7 +107,7 @@ fn it_releases_a_held_turn_and_wakes_no_one_whom_a_notice_would_not() {
 
     let host = &mut watching(json!({}));
     host.world.session = json!({"kind": "headless"});
-    host.world.jobs[0]["label"] = "make".into();
+    host.start_child("child", ROOT);
     assert!(host.stop().has("hold"));
     assert!(print(host, 0, "error: no such file\n").text("release").contains("whole final answer"));
 }

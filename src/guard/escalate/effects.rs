@@ -86,8 +86,11 @@ impl Effects<'_> {
         self.act(Action::Intercept { agent: self.view.agent.to_owned() });
     }
 
-    /// Whether the turn has been given a message to go on with.
-    pub(super) fn sends_on(&self) -> bool {
+    pub(in crate::guard) fn has_released(&self) -> bool {
+        self.out.actions.iter().any(|action| matches!(action, Action::Release { .. }))
+    }
+
+    pub(super) fn has_released_with_message(&self) -> bool {
         self.out.actions.iter().any(|action| matches!(action, Action::Release { message: Some(_), .. }))
     }
 

@@ -3,16 +3,15 @@
 //! This is the only way from an objection to a refusal or an ended turn, and the only place that
 //! applies `observe`.
 
+mod announce;
 mod effects;
-mod ending;
+mod late_requests;
 mod stopped_turn;
-mod stops;
 mod strikes;
 
 pub(super) use effects::{Effects, Said};
-use ending::{Ending, Stage};
+use late_requests::{Closing, LateRequests};
 use stopped_turn::{RefusedCall, StoppedTurn};
-use stops::Stops;
 use strikes::{Strike, Strikes};
 
 use std::collections::HashMap;
@@ -26,6 +25,8 @@ use crate::rules::contract::{CloseCause, Objection, Rest};
 
 /// Refusals that a program may catch and ignore before it is stopped.
 const MAX_CAUGHT_REFUSALS: u32 = 8;
+/// A goal is paused after this many stopped rounds in a row. One may be enough to make the model try something else.
+const MAX_STOPPED_ROUNDS: u32 = 2;
 
 /// What waits for a call's result. A program is given values, not texts, so this is also where
 /// the hints and refusals of its calls wait.
@@ -48,11 +49,15 @@ pub(super) struct Escalation {
     /// Only for the rules whose refusals have not been forgiven.
     strikes: HashMap<&'static str, Strikes>,
     pending: Latest<Pending>,
-    ending: Option<Ending>,
+    pub late: LateRequests,
     /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
     refused_loop: Option<StoppedTurn>,
+    /// The agent's latest call was refused as a loop, and no news has come since.
+    pub ends_on_refused_loop: bool,
     cut_short: Option<CutShort>,
-    stops: Stops,
+    /// How many rounds of a goal have been stopped in a row, and whether the present round is one of them.
+    stopped_rounds: u32,
+    is_round_stopped: bool,
 }
 
 impl Escalation {
@@ -63,42 +68,24 @@ impl Escalation {
 
     pub(super) fn start_afresh(&mut self) {
         self.strikes.clear();
-        self.refused_loop = None;
-        self.stops.start_afresh();
-        self.ending.take_if(|ending| !ending.outlasts_news());
-    }
-
-    /// A message has reached the model, so another step has begun.
-    pub(super) fn message_delivered(&mut self, fx: &mut Effects) {
-        self.ending.take_if(|ending| !ending.outlasts_message(&fx.view));
+        (self.refused_loop, self.ends_on_refused_loop) = (None, false);
+        (self.stopped_rounds, self.is_round_stopped) = (0, false);
+        self.late.news_came();
     }
 
     /// The stopped loop of a turn that is being kept open for work that still runs.
     pub(super) fn held_loop(&self) -> Option<&StoppedTurn> {
-        self.ending
-            .as_ref()
-            .filter(|ending| ending.stage == Stage::Closing { is_held: true })
-            .map(|ending| &ending.turn)
+        self.late.held_loop()
     }
 
     /// The person has stopped the turn, and wants no more of it.
     pub(super) fn turn_aborted(&mut self) {
-        self.ending = None;
-    }
-
-    /// Whether the call is denied unjudged, because only a closing answer was asked for.
-    pub(super) fn denies_any_call(&mut self, fx: &mut Effects) -> bool {
-        self.ending.as_mut().is_some_and(|ending| ending.denies_call(fx))
+        self.late = LateRequests::default();
     }
 
     pub(super) fn call_made(&mut self, open: &OpenCall) {
-        self.ending.take_if(|ending| !ending.outlasts_call(open));
-    }
-
-    /// Says whether the request belongs to a turn that is being stopped.
-    pub(super) fn request(&mut self, fx: &mut Effects) -> bool {
-        self.ending.take_if(|ending| !ending.request(fx));
-        self.ending.is_some()
+        self.ends_on_refused_loop = false;
+        self.late.call_made(open);
     }
 
     pub(super) fn work_runs(&mut self, open: &OpenCall) {
@@ -123,6 +110,7 @@ impl Escalation {
         fx.out.refuses_call = true;
         let mut said = Said { rule, note: objection.note };
         if objection.is_loop {
+            self.ends_on_refused_loop = fx.is_enforcing();
             self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), strikes.repeats, &fx.view));
         }
         if strike != Strike::First {
@@ -192,45 +180,38 @@ impl Escalation {
 
     /// Says why the turn is closing. `None` if the rules are not to hear of it.
     pub(super) fn closing(&mut self, fx: &mut Effects) -> Option<CloseCause> {
-        if let Some(ending) = self.ending.take_if(|ending| ending.is_answered()) {
-            self.stops.turn_stopped(ending.turn, fx);
-            return None;
-        }
-        self.ending.take_if(|ending| !ending.is_unheard());
-        if self.ending.take_if(|ending| !self.strikes.contains_key(ending.turn.rule)).is_some() {
-            fx.release_with(texts::carry_on());
-            return None;
-        }
-        self.strikes.values_mut().for_each(Strikes::note_clean_ending);
-        Some(match &mut self.ending {
-            Some(ending) => {
-                ending.stage = Stage::Closing { is_held: false };
-                CloseCause::Forced
+        let cause = match self.late.closing(|rule| self.strikes.contains_key(rule), fx) {
+            Closing::Finished(turn) => {
+                self.turn_stopped(&turn, fx);
+                return None;
             }
-            None if self.strikes.values().any(|strikes| strikes.is_loop) => CloseCause::Advised,
-            None => CloseCause::Free,
-        })
+            Closing::CalledOff => return None,
+            Closing::Forced => CloseCause::Forced,
+            Closing::Ordinary if self.strikes.values().any(|strikes| strikes.is_loop) => CloseCause::Advised,
+            Closing::Ordinary => CloseCause::Free,
+        };
+        self.strikes.values_mut().for_each(Strikes::turn_closed);
+        Some(cause)
     }
 
     /// Runs after the rules have handled an event. It finishes a forced stop, unless a rule holds the turn.
     pub(super) fn close_if_let_go(&mut self, fx: &mut Effects) {
-        let Some(ending) = &mut self.ending else { return };
-        let Stage::Closing { is_held: was_held } = ending.stage else { return };
-        if fx.view.state.held_since.is_some() {
-            if !was_held {
-                ending.stage = Stage::Closing { is_held: true };
-                stops::tell_of_hold(&ending.turn, fx);
-            }
-        } else if fx.sends_on() || was_held && !fx.view.inbox().is_empty() || !fx.is_enforcing() {
-            self.ending = None;
-        } else {
-            // Before the answer, which a client lets people branch from only if it is the turn's last entry.
-            stops::tell_of_stop(&ending.turn, fx);
-            if fx.view.config.closing_answer && fx.view.can(Ability::Intercept) {
-                ending.ask_for_answer(fx);
-            } else if let Some(ending) = self.ending.take() {
-                self.stops.turn_stopped(ending.turn, fx);
-            }
+        if let Some(turn) = self.late.go_on_unless_held(fx) {
+            self.turn_stopped(&turn, fx);
+        }
+    }
+
+    fn turn_stopped(&mut self, turn: &StoppedTurn, fx: &mut Effects) {
+        self.refused_loop = None;
+        announce::end(turn, fx);
+        let view = fx.view;
+        let has_nothing_to_wait_for = view.awaited_jobs().next().is_none() && !view.has_children();
+        if view.has_goal() && has_nothing_to_wait_for && view.can(Ability::PauseGoal) && !self.is_round_stopped {
+            (self.stopped_rounds, self.is_round_stopped) = (self.stopped_rounds + 1, true);
+        }
+        if self.stopped_rounds == MAX_STOPPED_ROUNDS {
+            self.stopped_rounds = 0;
+            announce::pause_goal(turn, fx);
         }
     }
 
@@ -241,8 +222,10 @@ impl Escalation {
     /// Restarts a message that the guard's own way of stopping the turn has left waiting.
     pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> Rest {
         self.pending.clear();
-        self.ending = None;
-        self.stops.round_ended();
+        self.late = LateRequests::default();
+        if !std::mem::take(&mut self.is_round_stopped) {
+            self.stopped_rounds = 0;
+        }
         if let Some(refused) = self.refused_loop.take() {
             fx.report(refused.reported(ReportList::RefusedLoops, texts::REPORTED_LOOP, &fx.view));
         }
@@ -274,27 +257,20 @@ impl Escalation {
     ) {
         let view = fx.view;
         // The other refused calls of the same step do not end the turn a second time.
-        let is_first = !self.ending.as_ref().is_some_and(|ending| ending.outlasts_call(open));
+        let is_first = !self.late.is_stopping_step_of(open);
         fx.note(cause, if is_first { Measure::EndTurn } else { Measure::Refuse }, &open.call.tool);
         if !fx.is_enforcing() {
             return;
         }
-        self.refused_loop = None;
         let turn = StoppedTurn::new(cause, call, self.strikes[cause.rule].repeats, &view);
         let text = texts::turn_ended(&cause.note.text);
         if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
             self.cut_short = Some(CutShort::Cancelled);
             fx.out.actions.extend([Action::Refuse { text }, Action::CancelTurn]);
-            stops::tell_of_stop(&turn, fx);
-            return self.stops.turn_stopped(turn, fx);
+            announce::stop(&turn, fx);
+            return self.turn_stopped(&turn, fx);
         }
-        self.ending = Some(Ending::new(turn, open.step));
-        if view.can(Ability::Intercept) {
-            fx.act(last_word);
-            fx.intercept();
-        } else {
-            fx.act(Action::EndTurn { text });
-        }
+        self.late.begin_stop(turn, open, last_word, text, fx);
     }
 }
 

@@ -52,7 +52,7 @@ impl Strikes {
         }
     }
 
-    pub(super) fn note_clean_ending(&mut self) {
+    pub(super) fn turn_closed(&mut self) {
         self.count = self.count.min(self.patience);
     }
 }

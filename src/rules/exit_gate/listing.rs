@@ -2,27 +2,30 @@
 
 use crate::agent::{Tree, View};
 use crate::config::OnProbeError;
-use crate::protocol::Listed;
+use crate::protocol::{Feature, Listed};
 
 #[derive(Debug)]
-enum Next {
+enum NextPoll {
     At(u64),
     Underway,
+    /// No subagent needs a listing, or none that does is left.
     Never,
 }
 
 /// The polled listing of one hold.
 #[derive(Debug)]
 pub(super) struct Listing {
-    /// There are no events to trust, so a row's own status decides.
-    blind: bool,
+    /// The host cannot name the agents from before the plugin loaded, so each row's own status decides.
+    trusts_rows: bool,
     rows: Vec<Listed>,
-    next: Next,
+    next: NextPoll,
 }
 
 impl Listing {
-    pub(super) fn new(blind: bool, now: u64) -> Self {
-        Self { blind, rows: Vec::new(), next: Next::At(now) }
+    pub(super) fn new(view: &View) -> Self {
+        let trusts_rows = view.facts.lacks(Feature::LiveAgents);
+        let is_needed = (trusts_rows || !view.tree.unplaced.is_empty()) && !view.facts.lacks(Feature::Subagents);
+        Self { trusts_rows, rows: Vec::new(), next: if is_needed { NextPoll::At(view.now) } else { NextPoll::Never } }
     }
 
     pub(super) fn rows(&self) -> &[Listed] {
@@ -30,44 +33,44 @@ impl Listing {
     }
 
     pub(super) fn holds(&self) -> bool {
-        !matches!(self.next, Next::Never)
+        !matches!(self.next, NextPoll::Never)
     }
 
     pub(super) fn due_at(&self) -> Option<u64> {
-        if let Next::At(at) = self.next { Some(at) } else { None }
+        if let NextPoll::At(at) = self.next { Some(at) } else { None }
     }
 
     pub(super) fn begin_if_due(&mut self, now: u64) -> bool {
         let due = self.due_at().is_some_and(|at| at <= now);
         if due {
-            self.next = Next::Underway;
+            self.next = NextPoll::Underway;
         }
         due
     }
 
-    pub(super) fn update(&mut self, rows: Option<Vec<Listed>>, view: &View) {
-        let again = match rows {
+    pub(super) fn update(&mut self, rows: Option<&[Listed]>, view: &View) {
+        let again = match rows.map(<[Listed]>::to_vec) {
             Some(mut rows) => {
-                rows.retain(|row| view.tree.unplaced.contains_key(&row.id) || (self.blind && row.running));
+                rows.retain(|row| view.tree.unplaced.contains_key(&row.id) || (self.trusts_rows && row.running));
                 // A status changes before the notice is sent, so one more round lets it land.
-                let notice_due = self.blind && !self.rows.is_empty();
+                let notice_due = self.trusts_rows && !self.rows.is_empty();
                 self.rows = rows;
                 notice_due || !self.rows.is_empty()
             }
             None => view.config.on_probe_error == OnProbeError::Closed,
         };
-        self.next = if again { Next::At(view.now.saturating_add(view.config.poll_ms)) } else { Next::Never };
+        self.next = if again { NextPoll::At(view.now.saturating_add(view.config.poll_ms)) } else { NextPoll::Never };
     }
 
     /// An end event is quicker than the next poll.
     pub(super) fn drop_ended(&mut self, tree: &Tree) {
-        if self.blind {
+        if self.trusts_rows {
             return;
         }
         let had_rows = !self.rows.is_empty();
         self.rows.retain(|row| tree.unplaced.contains_key(&row.id));
         if tree.unplaced.is_empty() || (had_rows && self.rows.is_empty()) {
-            self.next = Next::Never;
+            self.next = NextPoll::Never;
         }
     }
 }

@@ -2,19 +2,20 @@
 
 use crate::agent::{Doing, View};
 use crate::config::Config;
+use crate::rules::contract::CloseCause;
 
 /// The longest gap, in multiples of `firstWaitMs`.
 const MAX_FACTOR: u64 = 10;
 
 /// The silence before a nudge, after this many that changed nothing.
-pub(super) fn gap_ms(fruitless_nudges: u32, config: &Config) -> u64 {
-    let factor = if config.nudge_backoff { 2_u64.saturating_pow(fruitless_nudges).min(MAX_FACTOR) } else { 1 };
+pub(super) fn gap_ms(cause: CloseCause, fruitless_nudges: u32, config: &Config) -> u64 {
+    let factor = match cause {
+        // The agent has just been told to stop looking, so it is not soon asked to look again.
+        CloseCause::Advised | CloseCause::Forced => MAX_FACTOR,
+        _ if config.nudge_backoff => 2_u64.saturating_pow(fruitless_nudges).min(MAX_FACTOR),
+        _ => 1,
+    };
     config.first_wait_ms.saturating_mul(factor)
-}
-
-/// For an agent that was told to stop looking.
-pub(super) fn longest_gap_ms(config: &Config) -> u64 {
-    config.first_wait_ms.saturating_mul(MAX_FACTOR)
 }
 
 /// The subagent that will be the first to have finished no call for too long, and when that will be.

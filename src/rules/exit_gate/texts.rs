@@ -1,45 +1,23 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::agent::{Means, WHOLE_ANSWER};
+use crate::agent::WHOLE_ANSWER;
 use crate::config::Config;
 use crate::decision::{Alert, Measure, Reason, reason};
-use crate::protocol::{Job, Notice};
+use crate::protocol::Notice;
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, fill, name_list, one_line, printable, seconds};
+use crate::text::{TAG, fill, name_list, printable, seconds};
 
 pub(super) const TITLE: Sentence =
     sentence("exit gate, which keeps a turn open for running work", "退出闸门，用于在仍有工作运行时让本轮保持开启");
-pub(super) const HELD: Sentence =
-    sentence("Turn held open for {seconds} s, waiting for: {names}", "本轮已保持开启 {seconds} 秒，正在等待：{names}");
 pub(super) const WAITING_FOR_ONE: Sentence =
     sentence("Waiting for subagent {name}, {seconds} s", "正在等待子代理 {name}，已等 {seconds} 秒");
 pub(super) const WAITING_FOR_MORE: Sentence = sentence(
     "Waiting for subagent {name} and {more} more, {seconds} s",
     "正在等待子代理 {name} 及另外 {more} 个，已等 {seconds} 秒",
 );
-pub(super) const NEXT_ROUND: Sentence = sentence(
-    "the goal's next round, since the last ones brought nothing new",
-    "目标的下一轮，因为最近几轮都没有新进展",
-);
-pub(super) const NEXT_ROUND_IN: Sentence = sentence(
-    "The goal's last rounds brought nothing new, so the next one starts in {seconds} s",
-    "目标最近几轮都没有新进展，下一轮将在 {seconds} 秒后开始",
-);
-pub(super) const PAUSED_FOR_IDLE_ROUNDS: Sentence = sentence(
-    "The guard paused the goal, as five rounds in a row brought nothing new. Give the agent what it needs, and type /goal resume.",
-    "守卫已暂停目标，因为连续五轮都没有新进展。请提供代理所需的信息，再输入 /goal resume 继续。",
-);
 pub(super) const DESCENDANTS: Sentence = sentence("Subagents still at work: {names}", "仍在工作的子代理：{names}");
 pub(super) const NO_DESCENDANTS: Sentence = sentence("Subagents still at work: none", "仍在工作的子代理：无");
 pub(super) const UNREADABLE: Sentence = sentence("subagents that cannot be listed", "无法列出的子代理");
-pub(super) const WAITING_FOR: Sentence = sentence(
-    "You can write at any time. Waiting for {names}.\nThe agent goes on by itself when there is news.",
-    "你可以随时发消息。正在等待 {names}。\n有进展时代理会自行继续。",
-);
-pub(super) const REQUEST_FAILED: Sentence = sentence(
-    "A request failed after an agent had answered, and was dropped. That answer stands, without the later news.",
-    "代理答复之后有一次请求失败，已被丢弃。原答复保持不变，其中不含之后的进展。",
-);
 pub(super) const INACTIVE_NO_SUBAGENTS: Sentence = sentence("this host has no subagents", "此宿主不支持子代理");
 
 pub(crate) const DESCENDANTS_RUNNING: Reason =
@@ -50,11 +28,6 @@ pub(crate) const ONLY_PROGRESS: Reason =
     reason("only-progress", "other subagents were still running", "其他子代理仍在运行");
 pub(crate) const CHILD_STUCK: Reason =
     reason("child-stuck", "a subagent had stopped with a message unread", "子代理已停止，但仍有未读消息");
-pub(crate) const IDLE_ROUNDS: Reason =
-    reason("idle-rounds", "the goal's rounds had brought nothing new", "目标的最近几轮都没有新进展")
-        .alerts_on(Measure::Pause, Alert::GoalPaused);
-pub(crate) const GOAL_WAITS: Reason =
-    reason("goal-waits", "the goal's next round had only a job to wait for", "目标的下一轮只能等待任务");
 pub(crate) const JOB_WOULD_DIE: Reason =
     reason("job-would-die", "the job would be killed when the agent finished", "代理结束时该任务会被终止");
 
@@ -87,18 +60,12 @@ fn about_subagents(template: &str, running: &[String], waited_ms: u64) -> Notice
     Notice::new(fill(template, &[("n", &count), ("s", &waited), ("list", &name_list(running))]))
 }
 
-pub(super) fn jobs_would_die(jobs: &[&Job], means: Means) -> Notice {
+pub(super) fn jobs_would_die(names: &str, how_to_wait: &str) -> Notice {
     Notice::new(format!(
-        "{TAG} Still running, and will be killed when you finish: {}.\n\
-         To keep it, wait for it with a call now: {}. A reply without a call is discarded, and ends the turn.\n\
-         {WHOLE_ANSWER}",
-        name_list(&job_names(jobs.iter().copied())),
-        means.long_wait(jobs.first().map_or("", |job| &job.id)),
+        "{TAG} Still running, and will be killed when you finish: {names}.\n\
+         To keep it, wait for it with a call now: {how_to_wait}. A reply without a call ends the turn.\n\
+         {WHOLE_ANSWER}"
     ))
-}
-
-pub(super) fn job_names<'a>(jobs: impl Iterator<Item = &'a Job>) -> Vec<String> {
-    jobs.map(|job| format!("{} ({})", job.id, one_line(&job.label, 60))).collect()
 }
 
 /// Goes with whatever ends a hold, or into the `notice` that does.
@@ -107,10 +74,6 @@ pub(super) fn whole_answer(notice: Option<Notice>) -> Notice {
         Some(notice) => Notice::new(format!("{}\n{WHOLE_ANSWER}", notice.text)),
         None => Notice { leads: true, ..Notice::new(format!("{TAG} {WHOLE_ANSWER}")) },
     }
-}
-
-pub(super) fn request_failed(subagent: &str) -> Notice {
-    Notice::new(format!("{TAG} The last request of subagent {subagent} failed, so its answer lacks the latest news."))
 }
 
 pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
@@ -125,14 +88,13 @@ pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
 #[test]
 fn the_texts_are_current() {
     let (config, names) = (&Config::default(), &["audit (a1)".to_owned()]);
-    let job = &Job { label: "npm test".into(), ..Job::running("bash-1", 8000) };
+    let how_to_wait = crate::agent::Means::USUAL.long_wait("bash-1");
     let texts = [
         ("The nudge", nudge(config, names, 60_000, &stuck_in_call("audit (a1)", "bash make", 64_000)).text),
         ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000, "").text),
         ("The companion line", companion(config, names, 0).text),
-        ("A job that will die", jobs_would_die(&[job], Means::USUAL).text),
+        ("A job that will die", jobs_would_die("bash-1 (npm test)", &how_to_wait).text),
         ("With what ends the hold of a headless run or a subagent", whole_answer(None).text),
-        ("To the parent, if the request after a hold fails", request_failed("audit (a1)").text),
         ("To the parent of a stuck subagent", child_stuck("audit (a1)", &["Check the tests too.".into()]).text),
     ];
     crate::generated::assert_texts(file!(), &texts);

@@ -6,9 +6,8 @@
 //! providers reject a history of calls without them, and so its calls are denied. A host that cannot
 //! intercept a request is told to conclude the turn with the call instead.
 
-use super::effects::Effects;
-use super::stopped_turn::StoppedTurn;
 use crate::agent::{OpenCall, View};
+use crate::guard::escalate::{Effects, StoppedTurn};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action};
 use crate::text::name_list;
@@ -16,48 +15,44 @@ use crate::text::name_list;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
     /// The step that made the call is still running.
-    Refused {
-        step: u64,
-    },
+    Refused { step: u64 },
     /// The request after it has been left out.
     Skipped,
-    /// The rules have been heard, and none has sent the model on.
-    Closing {
-        is_held: bool,
-    },
+    /// The turn is trying to close, and the rules are being asked whether it may.
+    Closing,
+    /// A rule keeps the turn open for work that still runs.
+    Held,
+    /// The next request asks for a closing answer.
     Asked,
-    /// The request for the closing answer has been made.
+    /// That request has been made.
     Answering,
+    /// Its reply made a call, which was denied.
     CalledAnyway,
-    /// The guard has answered in the model's place.
-    Answered,
+    /// The guard has given its summary in place of an answer.
+    Summarised,
 }
 
 #[derive(Debug)]
-pub(super) struct Ending {
+pub(super) struct Stop {
     pub turn: StoppedTurn,
     pub stage: Stage,
-    /// News has come since the closing answer was asked for, so the turn is not over after it.
-    is_overtaken: bool,
+    /// News has come since the closing answer was asked for, so the turn is not over after that answer.
+    pub has_news: bool,
 }
 
-impl Ending {
-    pub(super) fn new(turn: StoppedTurn, step: u64) -> Self {
-        Self { turn, stage: Stage::Refused { step }, is_overtaken: false }
-    }
-
-    /// Whether it goes on after news. The request for a closing answer has to be seen through.
-    pub(super) fn outlasts_news(&mut self) -> bool {
-        self.is_overtaken = true;
+impl Stop {
+    /// The model has been told that no call will run, and that holds for its reply even if news comes.
+    pub(super) fn awaits_answer(&self) -> bool {
         matches!(self.stage, Stage::Asked | Stage::Answering | Stage::CalledAnyway)
     }
 
-    /// Whether it goes on when a message reaches the model, which it does only in a step that it awaits.
-    pub(super) fn outlasts_message(&self, view: &View) -> bool {
+    /// Whether the guard has asked to intercept the next request. At any other time, a new step means that
+    /// something else has made the turn go on.
+    pub(super) fn awaits_request(&self, view: &View) -> bool {
         view.can(Ability::Intercept) && matches!(self.stage, Stage::Refused { .. } | Stage::Asked | Stage::CalledAnyway)
     }
 
-    pub(super) fn outlasts_call(&self, open: &OpenCall) -> bool {
+    pub(super) fn began_in_step_of(&self, open: &OpenCall) -> bool {
         self.stage == Stage::Refused { step: open.step }
     }
 
@@ -75,33 +70,19 @@ impl Ending {
         is_closing
     }
 
-    pub(super) fn ask_for_answer(&mut self, fx: &mut Effects) {
-        self.stage = Stage::Asked;
-        fx.intercept();
-        fx.release_with(texts::closing_request());
-    }
-
-    /// Deals with an intercepted request, and says whether the ending goes on.
-    pub(super) fn request(&mut self, fx: &mut Effects) -> bool {
-        let (stage, action) = match self.stage {
-            Stage::Refused { .. } => (Stage::Skipped, Action::Answer { text: String::new() }),
-            Stage::Asked => (Stage::Answering, Action::Fallback { text: self.summary(&fx.view) }),
-            Stage::CalledAnyway if !self.is_overtaken => {
-                (Stage::Answered, Action::Answer { text: self.summary(&fx.view) })
-            }
-            _ => return false,
+    /// Deals with an intercepted request. Gives the stop back, unless the turn goes on after all.
+    pub(super) fn request(self, fx: &mut Effects) -> Option<Self> {
+        let summary = || self.summary(&fx.view);
+        let (stage, action) = match (self.stage, self.has_news) {
+            (Stage::Refused { .. }, _) => (Stage::Skipped, Some(Action::Answer { text: String::new() })),
+            (Stage::Asked, false) => (Stage::Answering, Some(Action::Fallback { text: summary() })),
+            // The reply to news is the model's own business, and so is its failure.
+            (Stage::Asked, true) => (Stage::Answering, None),
+            (Stage::CalledAnyway, false) => (Stage::Summarised, Some(Action::Answer { text: summary() })),
+            _ => return None,
         };
-        self.stage = stage;
-        fx.act(action);
-        true
-    }
-
-    pub(super) fn is_unheard(&self) -> bool {
-        matches!(self.stage, Stage::Refused { .. } | Stage::Skipped)
-    }
-
-    pub(super) fn is_answered(&self) -> bool {
-        matches!(self.stage, Stage::Answering | Stage::Answered) && !self.is_overtaken
+        action.into_iter().for_each(|action| fx.act(action));
+        Some(Self { stage, ..self })
     }
 
     fn summary(&self, view: &View) -> String {

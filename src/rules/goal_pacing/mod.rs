@@ -1,0 +1,164 @@
+//! Puts off the next round of a goal when that round would have nothing to do.
+//!
+//! ```text
+//! "The build is still running."     and the host starts the next of 256 rounds at once
+//! ```
+//!
+//! The turn is kept open, which costs no request: for a job that the agent is waiting for, or for a growing time
+//! after rounds that brought nothing new. Any message ends that. A goal that gets nowhere is paused in the end.
+
+mod rounds;
+mod texts;
+
+use rounds::{Rounds, Verdict};
+use serde::{Deserialize, Serialize};
+
+use super::contract::{CloseCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Status};
+use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};
+use crate::agent::{Backing, View};
+use crate::decision::Measure;
+use crate::protocol::{Action, Event, Job};
+use crate::text::seconds;
+
+/// Users know this rule as a part of the exit gate, so it has that rule's switch and its name in JSON.
+pub(super) const RULE: RuleKind = RuleKind {
+    name: "exit-gate",
+    title: texts::TITLE,
+    is_on: |config| config.exit_gate,
+    backs: None,
+    new: || Box::<GoalPacing>::default(),
+};
+
+#[derive(Clone, Debug, PartialEq)]
+enum Awaited {
+    Job(String),
+    /// The time at which the next round may start.
+    NextRound(u64),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct GoalPacing {
+    /// Set while any rule may be holding the turn. After a reload the host asks again whether the turn may close.
+    #[serde(skip)]
+    closing: Option<HeldTurn>,
+    /// Set while this rule holds it.
+    #[serde(skip)]
+    awaited: Option<Awaited>,
+    rounds: Rounds,
+    explanation: Explanation,
+}
+
+impl Rule for GoalPacing {
+    fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
+        match *event {
+            RuleEvent::Running(_) => self.rounds.note_reply(view),
+            RuleEvent::Result(open, result) => self.rounds.note_result(open, result, view),
+            RuleEvent::NewsDelivered(_) => self.rounds.note_news(),
+            RuleEvent::Closing { turn, cause } => {
+                self.count_round(turn, cause, view, out);
+                (self.closing, self.awaited) = (Some(HeldTurn { turn, since: view.now, cause }), None);
+                self.review(view, out);
+            }
+            RuleEvent::Review => self.review(view, out),
+            RuleEvent::Host(Event::Inserted { message, .. }) if ends_hold(message, view) => {
+                out.extend(self.awaited.take().map(|_| Proposal::LetGo));
+            }
+            RuleEvent::Alarm => {
+                let awaited = self.awaited_in_words(view);
+                out.extend(self.closing.and_then(|held| self.explanation.show(&held, &awaited, view)));
+            }
+            RuleEvent::HoldEnded => (self.closing, self.awaited) = (None, None),
+            _ => {}
+        }
+    }
+
+    fn next_alarm(&self) -> Option<u64> {
+        self.explanation.due_at(&self.held()?)
+    }
+
+    fn kept(&mut self) -> Option<&mut dyn Kept> {
+        Some(self)
+    }
+
+    fn status(&self, view: &View) -> Status {
+        let is_paused = self.rounds.has_paused_goal && !view.has_goal();
+        let headline = match self.awaited {
+            Some(Awaited::NextRound(at)) => {
+                Some(view.say(texts::NEXT_ROUND_IN, &[("seconds", &seconds(at.saturating_sub(view.now)))]))
+            }
+            _ => is_paused.then(|| view.say(texts::PAUSED, &[])),
+        };
+        let lines = Vec::from_iter(self.held().map(|held| held.status_line(&self.awaited_in_words(view), view)));
+        Status { headline, needs_person: is_paused, lines, ..Status::default() }
+    }
+}
+
+impl GoalPacing {
+    fn count_round(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
+        // Rounds that the guard has to stop pause the goal sooner, by way of escalation.
+        let is_busy = || cause == CloseCause::Forced || view.has_children() || view.awaited_jobs().next().is_some();
+        let agent = || view.agent.to_owned();
+        match self.rounds.count(turn, is_busy, view) {
+            Verdict::NoLoop if cause == CloseCause::Free => out.push(Proposal::StartAfresh),
+            Verdict::Pause => out.extend([
+                Proposal::Record(Measure::Pause, texts::IDLE_ROUNDS, String::new()),
+                Proposal::Act(Action::PauseGoal { agent: agent() }),
+                Proposal::Act(Action::Show { agent: agent(), text: view.say(texts::PAUSED, &[]) }),
+            ]),
+            Verdict::NoLoop | Verdict::GoOn => {}
+        }
+    }
+
+    /// Holds the turn for as long as there is something to wait for.
+    fn review(&mut self, view: &View, out: &mut Vec<Proposal>) {
+        let Some(closing) = self.closing else { return };
+        let Some((awaited, review_at)) = self.find_awaited(closing.since, view) else {
+            return out.extend(self.awaited.take().map(|_| Proposal::LetGo));
+        };
+        // A job may end without a notice, and leave the turn held for another.
+        if self.awaited.as_ref() != Some(&awaited) {
+            out.push(match &awaited {
+                Awaited::Job(job) => Proposal::RecordHold(texts::GOAL_WAITS, job.clone()),
+                Awaited::NextRound(_) => Proposal::Record(Measure::Hold, texts::IDLE_ROUNDS, String::new()),
+            });
+        }
+        self.awaited = Some(awaited);
+        out.push(Proposal::Hold(review_at));
+    }
+
+    /// What the next round is to wait for, and until when at most.
+    fn find_awaited(&self, since: u64, view: &View) -> Option<(Awaited, Option<u64>)> {
+        // The exit gate sees to subagents, and to jobs that would die with the turn.
+        if !view.has_goal() || !view.inbox().is_empty() || view.has_children() || !view.doomed_jobs().is_empty() {
+            return None;
+        }
+        let (awaited, until) = match awaited_job(view) {
+            Some(job) => {
+                // Without check-ins, nothing else would end the hold for a job that hangs.
+                let has_check_ins = view.counts_on(Backing::CheckIns) && view.can_check_in();
+                (Awaited::Job(job.id.clone()), (!has_check_ins).then(|| since.saturating_add(view.longest_wait_ms())))
+            }
+            None => {
+                let at = since.saturating_add(self.rounds.gap_ms(view)?);
+                (Awaited::NextRound(at), Some(at))
+            }
+        };
+        until.is_none_or(|at| view.now < at).then_some((awaited, until))
+    }
+
+    fn held(&self) -> Option<HeldTurn> {
+        self.closing.filter(|_| self.awaited.is_some())
+    }
+
+    fn awaited_in_words(&self, view: &View) -> String {
+        match self.awaited {
+            Some(Awaited::Job(_)) => awaited_job_names(view),
+            _ => view.say(texts::NEXT_ROUND, &[]),
+        }
+    }
+}
+
+/// The job for which the next round could only wait.
+fn awaited_job<'a>(view: &'a View) -> Option<&'a Job> {
+    view.awaited_jobs().filter(|job| !job.is_fork() && view.is_waiting_for(job)).last()
+}

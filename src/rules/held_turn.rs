@@ -1,0 +1,74 @@
+//! What the rules that keep a turn open have in common: which messages end the hold, and what the person is told.
+
+use serde::{Deserialize, Serialize};
+
+use super::contract::{CloseCause, Proposal};
+use crate::agent::View;
+use crate::protocol::{Action, Message, Origin, SessionKind};
+use crate::sentence::{Sentence, sentence};
+use crate::text::{name_list, one_line, seconds};
+
+/// A person who has watched a spinner for this long is told what it waits for.
+const UNEXPLAINED_MS: u64 = 5000;
+
+const HELD: Sentence =
+    sentence("Turn held open for {seconds} s, waiting for: {names}", "本轮已保持开启 {seconds} 秒，正在等待：{names}");
+const WAITING_FOR: Sentence = sentence(
+    "You can write at any time. Waiting for {names}.\nThe agent goes on by itself when there is news.",
+    "你可以随时发消息。正在等待 {names}。\n有进展时代理会自行继续。",
+);
+
+/// An attempt to close a turn.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HeldTurn {
+    pub turn: u64,
+    pub since: u64,
+    pub cause: CloseCause,
+}
+
+impl HeldTurn {
+    pub(super) fn status_line(&self, awaited: &str, view: &View) -> String {
+        view.say(HELD, &[("seconds", &seconds(view.since(self.since))), ("names", awaited)])
+    }
+}
+
+/// The note that tells the person why a turn stays open. It is shown once in a turn.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Explanation {
+    shown_in_turn: Option<u64>,
+}
+
+impl Explanation {
+    pub(super) fn due_at(&self, held: &HeldTurn) -> Option<u64> {
+        // A turn that the guard stops comes with an explanation of its own.
+        let is_needed = self.shown_in_turn != Some(held.turn) && held.cause != CloseCause::Forced;
+        is_needed.then(|| held.since.saturating_add(UNEXPLAINED_MS))
+    }
+
+    pub(super) fn show(&mut self, held: &HeldTurn, awaited: &str, view: &View) -> Option<Proposal> {
+        self.shown_in_turn = Some(held.turn);
+        let text = view.say(WAITING_FOR, &[("names", awaited)]);
+        view.is(SessionKind::Interactive).then(|| Proposal::Act(Action::Show { agent: view.agent.to_owned(), text }))
+    }
+}
+
+/// The ids and commands of the jobs that the agent can expect to end.
+pub(super) fn awaited_job_names(view: &View) -> String {
+    let names: Vec<_> = view.awaited_jobs().map(|job| format!("{} ({})", job.id, one_line(&job.label, 60))).collect();
+    name_list(&names)
+}
+
+/// Whether this message lets a held turn go on, as the setting `releaseOn` says.
+pub(super) fn ends_hold(message: &Message, view: &View) -> bool {
+    let origin = message.origin();
+    // The guard's own line about a subagent comes just before that subagent's notice, and must wait for it.
+    if origin == Origin::Guard {
+        return message.next_turn;
+    }
+    view.config.release_on.iter().any(|word| match word.as_str() {
+        "*" => true,
+        "plugin" => origin == Origin::Job || !origin.is_news(),
+        word if origin == Origin::Plugin => word == message.source,
+        word => Origin::of(word) == origin,
+    })
+}
