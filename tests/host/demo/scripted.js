@@ -4,14 +4,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { builder, BUILT } from '../support/builders.js';
+import { builder, HANGS, hangWatcher, playUntil, shardRunner } from '../support/builders.js';
 import { Host } from '../support/host.js';
-import { background, bash, delegate, program, say, times, waitOnJob } from '../support/model.js';
+import { background, bash, delegate, program, say, times } from '../support/model.js';
 import { comparison, seconds, thousands } from './table.js';
 
 const JOB_SECONDS = 25;
 const COMMAND_SECONDS = 30;
-const HUNG_WAIT_SECONDS = 25;
+const HUNG_WAIT_SECONDS = 40;
+const SHARDS = 8;
 const CHAINED_JOBS = 6;
 const HUNG_MINUTES = 75;
 const POLL_ROUNDS = 25;
@@ -58,10 +59,7 @@ function blocked({ results }) {
 const job = (runSeconds) => `sleep ${runSeconds}; echo opened`;
 
 /** Plays a model until it has reported its job's result. It reads the job only if it has not been given the output. */
-async function build(host, way, command, options) {
-  const session = await host.begin(builder(way, command, options));
-  return session.until(({ answers, status }) => status === 'idle' && answers.includes(BUILT));
-}
+const build = (host, way, command, options) => playUntil(host, builder(way, command, options));
 
 /** Runs `play` on a headless host of its own. */
 async function headless(plugin, play) {
@@ -80,7 +78,7 @@ async function startChecks() {
     response.end(++checks.looks < POLL_ROUNDS ? 'pending\n' : 'merged\n'),
   );
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return Object.assign(checks, { url: `http://127.0.0.1:${server.address().port}/checks` });
+  return Object.assign(checks, { url: `http://127.0.0.1:${server.address().port}/checks/status` });
 }
 
 /** Each gives its measures. These mostly wait, so they run side by side. */
@@ -115,6 +113,11 @@ const TIMED = {
       return cost(script);
     }),
 
+  async [`Waits on ${SHARDS} shards in one request`]({ host }) {
+    const shards = times(SHARDS).map((_, shard) => job(JOB_SECONDS + shard));
+    return cost((await playUntil(host, shardRunner(shards))).script);
+  },
+
   async 'Makes one long wait under a goal'({ host }) {
     const session = await build(host, 'waits', job(JOB_SECONDS), { rounds: 30 });
     return { ...cost(session.script), ...blocked(session) };
@@ -125,12 +128,10 @@ const TIMED = {
     return cost((await build(fastHost, 'waits', hungTests, { rounds: 256, timeoutMs: fast(2 * MINUTE_MS) })).script);
   },
 
-  async 'Waits on a job that hangs'({ host }) {
-    const session = await host.begin([background(host.latch().command), waitOnJob(HUNG_WAIT_SECONDS * 1000)]);
-    const looksAgain = ({ texts }) => /\[status: running\]|Check-in/.test(texts.slice(1).join('\n'));
-    await session.until(({ requests }) => requests.some(looksAgain));
-    const noticedMs = session.requests.find(looksAgain).at - session.requests[1].at;
-    return { ...blocked(session), 'notices it after': seconds(noticedMs) };
+  async [`Waits ${HUNG_WAIT_SECONDS} s on a job that hangs`]({ host }) {
+    const session = await playUntil(host, hangWatcher(host.latch().command, HUNG_WAIT_SECONDS * 1000), HANGS);
+    const noticedMs = session.requests.at(-1).at - session.requests[1].at;
+    return { ...cost(session.script), ...blocked(session), 'notices it after': seconds(noticedMs) };
   },
 
   async [`Polls CI every 30 s, ${POLL_ROUNDS} times*`]({ fastHost }) {

@@ -6,12 +6,11 @@ import { TASKS } from './tasks.js';
 const SUBAGENTS_PROMPT = 'Run ./audit.sh and report what it prints.';
 const CODE = /(?:FAILED test_|Finished build |Deployed release |passed, run |with the id |Ticket )[0-9a-f]{8}/;
 
-/** Starts a script once, and reads its job only when that has ended without the output having been given. */
+/** Starts a script once, and waits for it if it has become a job. */
 const runs = (start, first) => (heard) => {
   const job = /background job ([\w-]+)/.exec(heard)?.[1];
   if (!job) return heard.includes(first) ? say('It gave no result.') : start;
-  const isUnread = new RegExp(`background job ${job} .*finished`).test(heard) && !/^\[status: completed/m.test(heard);
-  return isUnread ? call('job_output', { job_id: job }) : say('It is still running.');
+  return call('job_output', { job_id: job, wait: true, timeout_ms: 300_000 });
 };
 
 /** What it does for each task, in their order, until it has seen the task's code. */

@@ -1,8 +1,9 @@
-// Models that start one job and want its result. They differ in how they wait, and react to what they read.
+// Models that start a job and want its result. They differ in how they wait, and react to what they read.
 
-import { background, call, readJob, say, waitOnJob } from './model.js';
+import { background, call, readJob, say, together, waitOnJob } from './model.js';
 
 export const BUILT = 'The build passed.';
+export const HANGS = 'The build hangs.';
 
 /** What has come since the model's last reply. */
 function unread(script) {
@@ -11,9 +12,9 @@ function unread(script) {
 }
 
 const WAYS = {
-  /** Takes the guard's advice. */
+  /** Waits as the prompt asks, and ends its turn when it is told to, as for a message that is queued. */
   waits: (script, timeoutMs) =>
-    /end the turn/.test(unread(script)) ? say('It is still running.') : waitOnJob(timeoutMs)(script),
+    /end the turn/i.test(unread(script)) ? say('It is still running.') : waitOnJob(timeoutMs)(script),
   insists: (script, timeoutMs) => waitOnJob(timeoutMs)(script),
   'ends its turn': () => say('Waiting for the build.'),
   /** Ignores all advice. */
@@ -37,6 +38,31 @@ export function builder(way, command, { rounds, timeoutMs = 115_000 } = {}) {
     const [, id, revision] = /"id":"(goal[^"]*)","revision":(\d+)/.exec(all);
     return call('update_goal', { goal_id: id, revision: Number(revision), action: 'complete' });
   };
+}
+
+/** Starts all its commands in one request, and waits on them in another. Each must print `opened` at its end. */
+export function shardRunner(commands, { timeoutMs = 115_000 } = {}) {
+  return ({ texts }, n) => {
+    if (n === 0) return together(...commands.map((command) => background(command)));
+    const all = texts.join('\n');
+    if (all.match(/^opened$/gm)?.length === commands.length) return say(BUILT);
+    const wait = ([, job_id]) => call('job_output', { job_id, wait: true, timeout_ms: timeoutMs });
+    return together(...[...all.matchAll(/started background job (\S+)/g)].map(wait));
+  };
+}
+
+/** Waits on a job that hangs, and gives it up as soon as it is told that the job is still running. */
+export function hangWatcher(command, timeoutMs) {
+  return (script, n) => {
+    if (n === 0) return background(command);
+    return /^\[status: running/m.test(unread(script)) ? say(HANGS) : waitOnJob(timeoutMs)(script);
+  };
+}
+
+/** Plays a model until it has given this answer. */
+export async function playUntil(host, model, answer = BUILT) {
+  const session = await host.begin(model);
+  return session.until(({ answers, status }) => status === 'idle' && answers.includes(answer));
 }
 
 /** The phase of a session's goal. */
