@@ -206,9 +206,21 @@ leads: boolean, };
 
 export type Past = {
 /**
- * The call that it is the result of, or `None` for a message.
+ * The call that it is the result of, if it is a result.
  */
 call?: Call | null,
+/**
+ * Who it comes from, if it is a message.
+ */
+message?: Message | null,
+/**
+ * It is the text of a `Show`.
+ */
+is_shown?: boolean | null,
+/**
+ * The goal's new phase, such as `active` or `paused`, if it is a change of the goal.
+ */
+goal_phase?: string | null,
 /**
  * Its start and its end are enough.
  */
@@ -317,10 +329,6 @@ problems: Array<string>,
  * The adapter has a case for every action, so it has every ability.
  */
 abilities: Array<Ability>,
-/**
- * Only then are `Claimed` and `TurnOpening` needed.
- */
-capsWakes: boolean,
 /**
  * Only then is `Output` needed.
  */

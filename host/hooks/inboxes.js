@@ -30,7 +30,7 @@ export class Inboxes {
     mount.observe('agent/inbox/claimed', ({ agent, message }) => {
       if (!mount.agents.guards(agent)) return;
       this.noteClaimed(agent, message);
-      if (mount.setup.capsWakes) mount.send(agent.id, { claimed: { source: sourceName(message.source) } });
+      mount.send(agent.id, { claimed: { source: sourceName(message.source) } });
     });
   }
 

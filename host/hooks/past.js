@@ -62,7 +62,7 @@ export const past = (agent, find, personSources) => ({
 });
 
 /**
- * For a session that has just been opened again, the results and messages of its last time open.
+ * For a session that has just been opened again, what the log has of its last time open.
  * @param {Agent} agent
  * @param {number} maxChars of each text, and of a call's arguments
  * @returns {import('../protocol.js').Past[] | undefined}
@@ -74,6 +74,8 @@ export function givenBeforeResume({ session }, maxChars) {
   const opened = events.findLastIndex(({ type }, at) => type === 'session/end-seed' && at < lastTurn);
   /** @type {Map<string, {name: string, arguments: unknown}>} */
   const calls = new Map();
+  /** The plugin shows a note by running its own command with no arguments. */
+  const notes = new Set();
   /** @type {(content: any, call?: {name: string, arguments: unknown}) => import('../protocol.js').Past[]} */
   const entry = (content, call) => {
     const whole = textOf(content);
@@ -86,7 +88,13 @@ export function givenBeforeResume({ session }, maxChars) {
     if (type === 'tool/call') calls.set(data.callId, { name: data.name, arguments: parsed(data.arguments) });
     if (type === 'tool/result') return entry(toolResultOf(data).content, calls.get(toolResultOf(data).toolCallId));
     if (/^tool\/\w+-dispatch$/.test(type)) return entry(data.content, data);
-    return type === 'user/message' ? entry(data.content) : [];
+    if (type === 'goal/change') return [{ text: '', goalPhase: data.goal?.phase ?? 'cleared' }];
+    if (type === 'command/run' && data.name === 'wait-guard' && !data.args) notes.add(data.commandId);
+    if (type === 'command/done' && notes.has(data.commandId)) return [{ text: data.text ?? '', isShown: true }];
+    if (type !== 'user/message') return [];
+    const source = sourceName(data.source);
+    const message = { id: String(data.id), source, sender: data.source?.senderSessionId, nextTurn: false, text: '' };
+    return [{ ...entry(data.content)[0], message }];
   });
 }
 

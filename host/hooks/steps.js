@@ -30,7 +30,7 @@ export function listenToSteps(mount) {
  * @param {Step} step
  */
 function parks(mount, { agent, messages, step }) {
-  if (step !== 1 || !mount.setup.capsWakes || !mount.agents.guards(agent)) return false;
+  if (step !== 1 || !mount.agents.guards(agent)) return false;
   const orders = mount.send(agent.id, { turnOpening: { messages: messages.map((one) => describe(mount, one)) } });
   if (orders.park) for (const message of messages) agent.inject(message);
   return orders.park;

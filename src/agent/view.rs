@@ -35,7 +35,9 @@ impl<'a> Deref for View<'a> {
 
 impl<'a> View<'a> {
     pub(crate) fn new(around: &'a Surroundings<'a>, state: &'a AgentState) -> Self {
-        let cap = if around.counts_on(Backing::Wakes) && state.mode != Mode::Off { Cap::Ours } else { Cap::Hosts };
+        // Where the guard does not lift the host's cap, the one that will be reached first applies.
+        let is_ours = || around.counts_on(Backing::Wakes) || state.wakes.reaches_our_cap_first(around);
+        let cap = if state.mode != Mode::Off && is_ours() { Cap::Ours } else { Cap::Hosts };
         Self { around, state, cap, locale: around.config.locale }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::surroundings::Surroundings;
 use crate::config::Config;
 use crate::protocol::{Job, Origin};
 
@@ -32,6 +33,12 @@ impl Wakes {
 
     pub(crate) fn is_spent(&self, config: &Config) -> bool {
         config.max_consecutive_wakes.is_some_and(|cap| self.spent >= cap)
+    }
+
+    pub(super) fn reaches_our_cap_first(&self, around: &Surroundings) -> bool {
+        let left_under_hosts = || Some(around.session()?.host_wake_cap?.saturating_sub(self.in_a_row));
+        let left_under_ours = around.config.max_consecutive_wakes.map(|cap| cap.saturating_sub(self.spent));
+        left_under_ours.is_some_and(|ours| left_under_hosts().is_none_or(|hosts| ours <= hosts))
     }
 
     /// For a wake that no job's notice made.

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
@@ -13,7 +13,8 @@ use tokio::time::{Instant, sleep_until};
 use super::abi::{Hook, Host};
 use crate::protocol::{Action, Event, Listed};
 
-type Holds = HashMap<String, UnboundedSender<Value>>;
+/// For each agent whose turn is held, the way to the task that is holding it.
+type Holds = HashMap<String, UnboundedSender<Action>>;
 
 /// Sends events to the guard, and carries out its `hold`, `list` and `release` actions.
 pub struct Driver<H> {
@@ -30,60 +31,52 @@ impl<H: Host> Driver<H> {
     }
 
     /// Sends one event, and gives the actions that are the host's to carry out.
+    pub fn send_event(&self, agent: &str, event: &Event) -> Vec<Action> {
+        typed(&self.send(agent, &json!(event)))
+    }
+
+    /// [`send_event`](Self::send_event) in JSON, which also carries what a later library adds.
     pub fn send(&self, agent: &str, event: &Value) -> Vec<Value> {
         let holds = self.holds();
         let Some(holds) = holds.as_ref() else { return Vec::new() };
         let mut actions: Vec<Value> =
             serde_json::from_str(&self.hook.call(agent, &event.to_string(), &self.host)).unwrap_or_default();
-        for action in
-            actions.extract_if(.., |action| matches!(action["do"].as_str(), Some("hold" | "list" | "release")))
-        {
-            if let Some(hold) = action["agent"].as_str().and_then(|agent| holds.get(agent)) {
-                // Its receiver is gone only when the hold is over.
-                let _ = hold.send(action);
-            }
-        }
+        actions.retain(|json| {
+            let action = Action::deserialize(json).unwrap_or(Action::Unknown);
+            let (Action::Hold { agent, .. } | Action::List { agent } | Action::Release { agent, .. }) = &action else {
+                return true;
+            };
+            // Sending fails only when the hold is over, and then there is nothing left to do.
+            let _ = holds.get(agent).map(|hold| hold.send(action));
+            false
+        });
         actions
-    }
-
-    /// [`send`](Self::send) with types.
-    pub fn send_event(&self, agent: &str, event: &Event) -> Vec<Action> {
-        typed(self.send(agent, &json!(event)))
-    }
-
-    /// [`turn_stopping`](Self::turn_stopping) with types.
-    pub async fn hold_turn(
-        &self,
-        agent: &str,
-        turn: u64,
-        list: impl AsyncFnMut() -> Option<Vec<Listed>>,
-    ) -> Vec<Action> {
-        typed(self.hold(agent, turn, list).await)
     }
 
     /// Awaited where a turn would close. Returns once it may, with the host's actions: a `release`
     /// among them has a message for the next step. Drop the future to stop the turn.
     ///
-    /// `list` gives the rows of the agent's descendants, or `null`. It is called only where
-    /// lifecycle events are not enough.
-    pub async fn turn_stopping(&self, agent: &str, turn: u64, list: impl AsyncFnMut() -> Value) -> Vec<Value> {
-        self.hold(agent, turn, list).await
-    }
-
-    async fn hold<Rows: Serialize>(&self, agent: &str, turn: u64, mut list: impl AsyncFnMut() -> Rows) -> Vec<Value> {
+    /// `list` gives the agent's descendants, if it can. It is called only where lifecycle events are not enough.
+    pub async fn hold_turn(
+        &self,
+        agent: &str,
+        turn: u64,
+        mut list: impl AsyncFnMut() -> Option<Vec<Listed>>,
+    ) -> Vec<Action> {
         let (sender, mut orders) = unbounded_channel();
         self.holds().as_mut().map(|holds| holds.insert(agent.to_owned(), sender));
-        let _cleanup = Cleanup { driver: self, agent };
-        let mut actions = self.send(agent, &json!({"stopping": {"turn": turn}}));
-        let mut deadline = None;
+        let mut held = HeldTurn { driver: self, agent, has_ended: false };
+        let mut actions = self.send_event(agent, &Event::Stopping { turn });
+        let (mut deadline, mut must_list) = (None, false);
         let mut next = orders.try_recv().ok();
-        let mut must_list = false;
         while let Some(order) = next {
-            match order["do"].as_str() {
-                Some("hold") => deadline = deadline_of(&order),
-                Some("list") => must_list = true,
-                _ => {
-                    actions.extend(Some(order).filter(|release| !release["message"].is_null()));
+            match order {
+                Action::Hold { timer_ms, .. } => {
+                    deadline = timer_ms.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
+                }
+                Action::List { .. } => must_list = true,
+                release => {
+                    actions.extend(matches!(release, Action::Release { message: Some(_), .. }).then_some(release));
                     break;
                 }
             }
@@ -94,16 +87,23 @@ impl<H: Host> Driver<H> {
                     order = orders.recv() => break order,
                     () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {
                         deadline = None;
-                        actions.extend(self.send(agent, &json!({"timer": {}})));
+                        actions.extend(self.send_event(agent, &Event::Timer {}));
                     }
                     rows = &mut listing, if must_list => {
                         must_list = false;
-                        actions.extend(self.send(agent, &json!({"listed": {"rows": rows}})));
+                        actions.extend(self.send_event(agent, &Event::Listed { rows }));
                     }
                 }
             };
         }
+        held.has_ended = true;
         actions
+    }
+
+    /// [`hold_turn`](Self::hold_turn) in JSON. `list` gives the rows of the agent's descendants, or `null`.
+    pub async fn turn_stopping(&self, agent: &str, turn: u64, mut list: impl AsyncFnMut() -> Value) -> Vec<Value> {
+        let actions = self.hold_turn(agent, turn, async || serde_json::from_value(list().await).ok()).await;
+        actions.iter().map(|action| json!(action)).collect()
     }
 
     /// Unloads the guard: every hold ends at once, and later events get no actions.
@@ -116,22 +116,23 @@ impl<H: Host> Driver<H> {
     }
 }
 
-fn typed(actions: Vec<Value>) -> Vec<Action> {
-    serde_json::from_value(actions.into()).unwrap_or_default()
+/// Each action is read by itself, so that one which cannot be read does not lose the others.
+fn typed(actions: &[Value]) -> Vec<Action> {
+    actions.iter().map(|json| Action::deserialize(json).unwrap_or(Action::Unknown)).collect()
 }
 
-fn deadline_of(hold: &Value) -> Option<Instant> {
-    Instant::now().checked_add(Duration::from_millis(hold["timerMs"].as_u64()?))
-}
-
-struct Cleanup<'a, H: Host> {
+/// Cleans up after a hold. If its future was dropped before the hold had ended, the person has stopped the turn.
+struct HeldTurn<'a, H: Host> {
     driver: &'a Driver<H>,
     agent: &'a str,
+    has_ended: bool,
 }
 
-impl<H: Host> Drop for Cleanup<'_, H> {
+impl<H: Host> Drop for HeldTurn<'_, H> {
     fn drop(&mut self) {
         self.driver.holds().as_mut().map(|holds| holds.remove(self.agent));
-        self.driver.send(self.agent, &json!({"stopped": {}}));
+        if !self.has_ended {
+            self.driver.send_event(self.agent, &Event::Stopped {});
+        }
     }
 }

@@ -16,8 +16,6 @@ pub(crate) struct Setup {
     problems: Vec<String>,
     /// The adapter has a case for every action, so it has every ability.
     abilities: &'static [Ability],
-    /// Only then are `Claimed` and `TurnOpening` needed.
-    caps_wakes: bool,
     /// Only then is `Output` needed.
     watches_output: bool,
     /// The fixed text of the system-prompt section, if there is one.
@@ -51,7 +49,6 @@ impl Setup {
         Self {
             problems,
             abilities: Ability::ALL,
-            caps_wakes: config.wake_ledger && config.max_consecutive_wakes.is_some(),
             watches_output: !config.wake_on_output.is_empty(),
             policy: prompt::policy(config),
             command_description: DESCRIPTION.text(config.locale),

@@ -186,14 +186,20 @@ pub struct ModeChange {
     pub is_inherited: bool,
 }
 
-/// A result or a message in a session's log.
+/// An entry of a session's log: a result, a message, a note to the person, or a change of the goal.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Past {
-    /// The call that it is the result of, or `None` for a message.
+    /// The call that it is the result of, if it is a result.
     pub call: Option<Call>,
+    /// Who it comes from, if it is a message.
+    pub message: Option<Message>,
+    /// It is the text of a `Show`.
+    pub is_shown: Option<bool>,
+    /// The goal's new phase, such as `active` or `paused`, if it is a change of the goal.
+    pub goal_phase: Option<String>,
     /// Its start and its end are enough.
     pub text: String,
 }

@@ -32,6 +32,7 @@ pub(crate) const RULES: &[RuleKind] = &[
     exit_gate::RULE,
     goal_pacing::RULE,
     wake_ledger::RULE,
+    wake_ledger::cap::RULE,
     check_in::RULE,
     output_wake::RULE,
     job_output::RULE,

@@ -6,7 +6,7 @@ use dsh_wait_guard::driver::Driver;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::fake_host::{Fake, ROOT, World};
+use crate::fake_host::{Actions, Fake, ROOT, World, bash};
 
 struct OnTokioTime(Instant, World);
 
@@ -21,7 +21,7 @@ impl Host for OnTokioTime {
 }
 
 fn with_child(config: Value, parent: Option<&str>) -> Driver<OnTokioTime> {
-    let Fake { mut hooks, world, .. } = Fake::basic(config);
+    let Fake { mut hooks, world, .. } = Fake::new(config);
     let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
     driver.send("child", &json!({"childStarted": {"parent": parent}}));
     driver
@@ -32,7 +32,7 @@ async fn hold(driver: &Driver<OnTokioTime>, meanwhile: impl FnOnce()) -> (u64, V
     let began = Instant::now();
     let held = async {
         let actions = driver.turn_stopping(ROOT, 1, async || json!([{"id": "child"}])).await;
-        (began.elapsed().as_secs(), actions)
+        (began.elapsed().as_secs(), actions.into_iter().filter(|action| action["do"] == "release").collect())
     };
     let interfere = async {
         sleep(Duration::from_secs(5)).await;
@@ -79,5 +79,21 @@ async fn what_is_shown_to_a_held_agent_is_the_hosts_to_show_and_ends_no_hold() {
         shown = driver.send("child", &json!({"stopping": {"turn": 1}}));
     };
     assert!(timeout(Duration::from_secs(50), hold(&driver, child_loops)).await.is_err());
-    assert_eq!((&shown[0]["do"], &shown[0]["agent"]), (&json!("show"), &json!(ROOT)));
+    assert_eq!(Actions(shown).get("show").unwrap()["agent"], ROOT);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stopped_turn_keeps_its_summary_its_alert_and_its_exit_code() {
+    let mut fake = Fake::new(json!({}));
+    fake.world.session = json!({"kind": "headless"});
+    assert!((0..9).any(|_| fake.play(&bash("tail a.log", "")).has("intercept")));
+    let Fake { mut hooks, world, .. } = fake;
+    let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
+    let close = async || Actions(driver.turn_stopping(ROOT, 1, async || Value::Null).await);
+    let send = |event| Actions(driver.send(ROOT, &event));
+    assert!(send(json!({"request": {}})).has("answer"));
+    assert!(close().await.text("release").contains("This turn is over"));
+    assert!(send(json!({"request": {}})).text("fallback").contains("This turn was stopped"));
+    assert_eq!(close().await.get("publish").unwrap()["fields"]["event"], "turn-stopped");
+    assert_eq!(send(json!({"idle": {"turnEnd": "completed"}})).get("report").unwrap()["exitCode"], 3);
 }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Fake, bash, program, tool, wait};
 
 fn with_job(config: Value) -> Fake {
-    let mut host = Fake::basic(config);
+    let mut host = Fake::new(config);
     host.start_job("bash-1");
     host
 }
@@ -17,13 +17,13 @@ fn a_command_that_outlasts_its_program_ends_the_turn_if_it_is_sent_again_and_aga
     let preparation = bash("mkdir -p out", "");
     for nested in [vec![outlasting()], vec![preparation, outlasting()]] {
         let calls = vec![program("await tools.bash(x)", &nested, ""); 5];
-        assert_eq!(Fake::basic(json!({"probeBreaker": false})).play_all(calls), "RRRRE");
+        assert_eq!(Fake::new(json!({"probeBreaker": false})).play_all(calls), "RRRRE");
     }
 }
 
 #[test]
 fn a_wait_is_refused_once_for_each_job_and_never_stops_the_turn() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     let waits = (0..10).flat_map(|n| {
         host.start_job(&format!("bash-{n}"));
         let mut call = wait(Some(115_000), 0);

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Actions, Fake, ROOT, bash, tool};
 
 fn held(config: Value) -> Fake {
-    let mut host = Fake::basic(config);
+    let mut host = Fake::new(config);
     host.start_child("child", ROOT);
     assert!(host.stop().has("hold"));
     host
@@ -16,7 +16,7 @@ fn timer(host: &mut Fake, ms: u64) -> Actions {
 
 #[test]
 fn a_child_holds_until_its_end_event_whatever_its_status() {
-    assert!(Fake::basic(json!({})).stop().0.is_empty());
+    assert!(Fake::new(json!({})).stop().0.is_empty());
     let mut host = held(json!({}));
     host.world.children.insert("child".into(), "idle");
     host.pass(10_000);
@@ -35,7 +35,7 @@ fn a_grandchild_holds_after_its_parent_has_ended() {
 
 #[test]
 fn a_child_that_never_started_holds_only_briefly() {
-    let mut host = Fake::basic(json!({"nudge": false}));
+    let mut host = Fake::new(json!({"nudge": false}));
     host.world.children.insert("dormant".into(), "idle");
     host.tell("dormant", json!({"seen": {"parent": ROOT}}));
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 3000);
@@ -44,7 +44,7 @@ fn a_child_that_never_started_holds_only_briefly() {
 
 #[test]
 fn a_fork_holds_from_its_job_to_its_notice_and_counts_once() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.start_job("subagent-1")["kind"] = "subagent".into();
     assert!(host.stop().has("hold"));
     host.start_child("fork", ROOT);
@@ -106,7 +106,7 @@ fn the_companion_line_goes_with_progress_only_and_twice_a_turn() {
 
 #[test]
 fn a_child_without_a_known_parent_is_found_by_listing() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.tell("remote", json!({"childStarted": {}}));
     let listed = |host: &Fake, rows: Value| host.tell(ROOT, json!({"listed": {"rows": rows}}));
     assert!(host.stop().has("list"));
@@ -121,7 +121,7 @@ fn a_child_without_a_known_parent_is_found_by_listing() {
 #[test]
 fn an_unreadable_listing_follows_the_config() {
     for (choice, expected) in [("open", "release"), ("closed", "hold")] {
-        let mut host = Fake::basic(json!({"onProbeError": choice}));
+        let mut host = Fake::new(json!({"onProbeError": choice}));
         host.world.missing = vec!["liveAgents"];
         assert!(host.stop().has("list"));
         assert!(host.tell(ROOT, json!({"listed": {"rows": null}})).has(expected));
@@ -147,7 +147,7 @@ fn nudges_that_change_nothing_come_less_and_less_often() {
 
 #[test]
 fn an_agent_that_was_told_to_stop_is_held_quietly_and_may_look_after_a_nudge() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.start_child("child", ROOT);
     let list = tool("list_agents", json!({}), "child [running]");
     assert_eq!(host.play_all(vec![list.clone(); 4]), "..hR");
@@ -161,7 +161,7 @@ fn without_the_gate_no_ending_is_forced_that_would_lose_work() {
     let starts: [fn(&mut Fake); 2] = [|host| _ = host.start_job("bash-1"), |host| host.start_child("child", ROOT)];
     for start in starts {
         for (kind, expected) in [("headless", "..hRRRR"), ("interactive", "..hRREE")] {
-            let mut host = Fake::basic(json!({"exitGate": false}));
+            let mut host = Fake::new(json!({"exitGate": false}));
             host.world.session = json!({"kind": kind});
             start(&mut host);
             assert_eq!(host.play_all(vec![bash("tail a.log", "compiling"); 7]), expected, "{kind}");
@@ -172,7 +172,7 @@ fn without_the_gate_no_ending_is_forced_that_would_lose_work() {
 #[test]
 fn advice_counts_only_on_children_that_will_report() {
     for will_report in [true, false] {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         host.start_child("child", ROOT);
         if !will_report {
             host.end_child("child");

@@ -157,3 +157,21 @@ fn a_listing_that_finds_no_subagent_leaves_the_turn_held_for_the_goals_job() {
     assert!(listed.has("hold") && !listed.has("release"), "{listed:?}");
     assert!(host.insert(json!({"source": "tool-jobs"}), false).has("release"));
 }
+
+#[test]
+fn a_pause_keeps_its_reason_over_a_restart_only_if_it_was_the_guards() {
+    let phase = |phase: &str| json!({"goalPhase": phase});
+    let note = |text: &str| json!({"isShown": true, "text": text});
+    let stopped = note("等待守卫已暂停目标：连续两轮都只是重复已被拒绝的调用，且没有可等待的工作。");
+    for (past, is_explained) in [
+        (vec![phase("paused"), stopped.clone()], true),
+        (vec![phase("paused"), note("Mode: on")], false),
+        (vec![phase("paused"), stopped.clone(), phase("active"), phase("paused")], false),
+        (vec![phase("paused"), stopped, json!({"message": {"source": "user"}})], false),
+    ] {
+        let host = Fake::new(json!({}));
+        host.tell(ROOT, json!({"seen": {}}));
+        host.tell(ROOT, json!({"resumed": {"past": past}}));
+        assert_eq!(host.command("").text("reply").contains("only repeated a refused call"), is_explained, "{past:?}");
+    }
+}

@@ -17,7 +17,9 @@ use super::contract::{CloseCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Sta
 use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};
 use crate::agent::{Backing, View};
 use crate::decision::Measure;
-use crate::protocol::{Action, Event, Job};
+use crate::locale::Locale;
+use crate::protocol::{Action, Event, Job, Past};
+use crate::sentence::Sentence;
 use crate::text::seconds;
 
 /// Users know this rule as a part of the exit gate, so it has that rule's switch and its name in JSON.
@@ -36,6 +38,13 @@ enum Awaited {
     NextRound(u64),
 }
 
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Pause {
+    IdleRounds,
+    /// Escalation paused it, and tells the person itself for as long as the session stays open.
+    StoppedRounds,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct GoalPacing {
     /// Set while any rule may be holding the turn. After a reload the host asks again whether the turn may close.
@@ -45,6 +54,8 @@ struct GoalPacing {
     #[serde(skip)]
     awaited: Option<Awaited>,
     rounds: Rounds,
+    /// Why the guard has paused the goal, until the session goes on.
+    paused: Option<Pause>,
     explanation: Explanation,
 }
 
@@ -53,7 +64,11 @@ impl Rule for GoalPacing {
         match *event {
             RuleEvent::Running(_) => self.rounds.note_reply(view),
             RuleEvent::Result(open, result) => self.rounds.note_result(open, result, view),
-            RuleEvent::NewsDelivered(_) => self.rounds.note_news(),
+            RuleEvent::NewsDelivered(_) => {
+                self.rounds.note_news();
+                self.paused = None;
+            }
+            RuleEvent::Host(Event::Resumed { past }) => self.paused = paused_before(past),
             RuleEvent::Closing { turn, cause } => {
                 self.count_round(turn, cause, view, out);
                 (self.closing, self.awaited) = (Some(HeldTurn { turn, since: view.now, cause }), None);
@@ -81,15 +96,18 @@ impl Rule for GoalPacing {
     }
 
     fn status(&self, view: &View) -> Status {
-        let is_paused = self.rounds.has_paused_goal && !view.has_goal();
+        let paused = self.paused.filter(|_| !view.has_goal());
         let headline = match self.awaited {
             Some(Awaited::NextRound(at)) => {
                 Some(view.say(texts::NEXT_ROUND_IN, &[("seconds", &seconds(at.saturating_sub(view.now)))]))
             }
-            _ => is_paused.then(|| view.say(texts::PAUSED, &[])),
+            _ => paused.map(|why| match why {
+                Pause::IdleRounds => view.say(texts::PAUSED, &[]),
+                Pause::StoppedRounds => view.say(texts::PAUSED_FOR_LOOP, &[]),
+            }),
         };
         let lines = Vec::from_iter(self.held().map(|held| held.status_line(&self.awaited_in_words(view), view)));
-        Status { headline, needs_person: is_paused, lines, ..Status::default() }
+        Status { headline, needs_person: paused.is_some(), lines, ..Status::default() }
     }
 }
 
@@ -98,13 +116,17 @@ impl GoalPacing {
         // Rounds that the guard has to stop pause the goal sooner, by way of escalation.
         let is_busy = || cause == CloseCause::Forced || view.has_children() || view.awaited_jobs().next().is_some();
         let agent = || view.agent.to_owned();
+        self.paused.take_if(|_| view.has_goal());
         match self.rounds.count(turn, is_busy, view) {
             Verdict::NoLoop if cause == CloseCause::Free => out.push(Proposal::StartAfresh),
-            Verdict::Pause => out.extend([
-                Proposal::Record(Measure::Pause, texts::IDLE_ROUNDS, String::new()),
-                Proposal::Act(Action::PauseGoal { agent: agent() }),
-                Proposal::Act(Action::Show { agent: agent(), text: view.say(texts::PAUSED, &[]) }),
-            ]),
+            Verdict::Pause => {
+                self.paused = Some(Pause::IdleRounds);
+                out.extend([
+                    Proposal::Record(Measure::Pause, texts::IDLE_ROUNDS, String::new()),
+                    Proposal::Act(Action::PauseGoal { agent: agent() }),
+                    Proposal::Act(Action::Show { agent: agent(), text: view.say(texts::PAUSED, &[]) }),
+                ]);
+            }
             Verdict::NoLoop | Verdict::GoOn => {}
         }
     }
@@ -161,4 +183,18 @@ impl GoalPacing {
 /// The job for which the next round could only wait.
 fn awaited_job<'a>(view: &'a View) -> Option<&'a Job> {
     view.awaited_jobs().filter(|job| !job.is_fork() && view.is_waiting_for(job)).last()
+}
+
+/// Why the guard paused the goal before the session was closed, if it did. It shows a note just after it pauses one.
+fn paused_before(past: &[Past]) -> Option<Pause> {
+    let change = past.iter().rposition(|entry| entry.goal_phase.is_some())?;
+    let [paused, note, later @ ..] = &past[change..] else { return None };
+    let has_gone_on = later.iter().filter_map(|entry| entry.message.as_ref()).any(|it| it.origin().is_news());
+    let is_own_pause = paused.goal_phase.as_deref() == Some("paused") && note.is_shown == Some(true);
+    let is_note = |sentence: Sentence| {
+        let opening = |locale| sentence.text(locale).split(['\n', ':', '：']).next().unwrap_or_default();
+        [Locale::En, Locale::Zh].into_iter().any(|locale| note.text.starts_with(opening(locale)))
+    };
+    let why = [(texts::PAUSED, Pause::IdleRounds), (texts::PAUSED_FOR_LOOP, Pause::StoppedRounds)];
+    why.into_iter().find(|(sentence, _)| is_own_pause && !has_gone_on && is_note(*sentence)).map(|(_, why)| why)
 }

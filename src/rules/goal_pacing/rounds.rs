@@ -62,12 +62,11 @@ pub(super) struct Rounds {
     replies: Latest<(), KEPT_REPLIES, u64>,
     progress: Progress,
     streak: Option<Streak>,
-    pub has_paused_goal: bool,
 }
 
 impl Rounds {
     pub(super) fn note_news(&mut self) {
-        (self.progress, self.streak, self.has_paused_goal) = (Progress::MovedOn, None, false);
+        (self.progress, self.streak) = (Progress::MovedOn, None);
     }
 
     /// Looks at the size of the model's latest message, which may also have come with a call.
@@ -103,7 +102,6 @@ impl Rounds {
             return Verdict::GoOn;
         }
         let was_under_goal = std::mem::replace(&mut self.is_under_goal, view.has_goal());
-        self.has_paused_goal &= !self.is_under_goal;
         self.note_reply(view);
         let progress = std::mem::take(&mut self.progress);
         if !was_under_goal || !self.is_under_goal || progress >= Progress::MovedOn || is_busy() {
@@ -115,7 +113,7 @@ impl Rounds {
         streak.is_waiting |= progress == Progress::LookedOutside;
         let may_still_wait = streak.is_waiting && view.since(streak.since) < LONGEST_WAIT_MS;
         if streak.rounds > IDLE_GAPS.len() && !may_still_wait && view.can(Ability::PauseGoal) {
-            (self.streak, self.has_paused_goal) = (None, true);
+            self.streak = None;
             return Verdict::Pause;
         }
         if progress == Progress::LookedOutside { Verdict::NoLoop } else { Verdict::GoOn }

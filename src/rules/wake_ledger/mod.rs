@@ -1,15 +1,16 @@
-//! Makes every job completion wake its idle owner, up to an optional cap that the person can see.
+//! Makes every job completion wake its idle owner.
 //!
 //! On 0.1.0-rc.8 the fourth completion in a row wakes no one, although the model was promised a
 //! notice, and nothing shows that the session has stalled.
 
-mod lost_jobs;
+pub(super) mod cap;
+mod lost_work;
 mod texts;
 
 pub(crate) use texts::NOTICE_STRANDED;
 
 use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Backing, Cap, View, is_job_wake};
+use crate::agent::{Backing, Cap, View};
 use crate::decision::Measure;
 use crate::memory::Latest;
 use crate::protocol::{Action, Child, Event, Feature, Message, Origin, Past, SessionKind};
@@ -25,9 +26,10 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 #[derive(Debug, Default)]
 struct WakeLedger {
+    /// The ids of the notices that the agent has been woken for.
     woken_for: Latest,
-    /// The names of the jobs that a restart took, until the agent has gone on.
-    lost_jobs: Vec<String>,
+    /// The names of the jobs and subagents that a restart ended, until the agent has gone on.
+    lost_work: Vec<String>,
 }
 
 impl Rule for WakeLedger {
@@ -38,21 +40,13 @@ impl Rule for WakeLedger {
             {
                 self.stranded(message, view, out);
             }
-            RuleEvent::Host(Event::TurnOpening { messages })
-                if is_job_wake(messages.iter().map(Message::origin)) && must_park(view) =>
-            {
-                if let Some(opener) = messages.last().filter(|opener| opener.origin() == Origin::Job) {
-                    out.push(Proposal::Act(Action::Park));
-                    out.extend(announce_parked(opener, view));
-                }
-            }
             RuleEvent::Idle(Rest::Completed) => self.late_notice(view, out),
             // A run that exits on a failure must not be started again.
             RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view, out),
             // A notice may have come between an unload and this load. One that is parked has been shown.
-            RuleEvent::Host(Event::FoundIdle {}) if !must_park(view) => self.late_notice(view, out),
+            RuleEvent::Host(Event::FoundIdle {}) if !cap::is_reached(view) => self.late_notice(view, out),
             RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view, out),
-            RuleEvent::NewsDelivered(_) => self.lost_jobs.clear(),
+            RuleEvent::NewsDelivered(_) => self.lost_work.clear(),
             _ => {}
         }
     }
@@ -71,7 +65,7 @@ impl Rule for WakeLedger {
         let lines =
             vec![view.say(sentence, &[("used", &used.to_string()), ("cap", &cap.unwrap_or_default().to_string())])];
         let lost =
-            (!self.lost_jobs.is_empty()).then(|| view.say(texts::LOST_JOBS, &[("jobs", &name_list(&self.lost_jobs))]));
+            (!self.lost_work.is_empty()).then(|| view.say(texts::LOST_JOBS, &[("jobs", &name_list(&self.lost_work))]));
         let unheard = (parked > 0).then(|| view.say(texts::UNHEARD_JOBS, &[("count", &parked.to_string())]));
         let headline = lost.into_iter().chain(unheard).reduce(|first, second| format!("{first} {second}"));
         let quiet = is_quiet(view).then_some(texts::INACTIVE_QUIET);
@@ -86,11 +80,11 @@ impl WakeLedger {
         let dropped = view.facts.dropped(view.agent).unwrap_or_default();
         let notices = dropped.iter().filter(|message| message.origin() == Origin::Job);
         out.extend(notices.map(|notice| Proposal::Act(Action::Restore { message: notice.id.clone() })));
-        self.lost_jobs = if view.is(SessionKind::Subagent) { Vec::new() } else { lost_jobs::find(past, view) };
-        if self.lost_jobs.is_empty() {
+        self.lost_work = if view.is(SessionKind::Subagent) { Vec::new() } else { lost_work::find(past, view) };
+        if self.lost_work.is_empty() {
             return;
         }
-        let (agent, names) = (|| view.agent.to_owned(), name_list(&self.lost_jobs));
+        let (agent, names) = (|| view.agent.to_owned(), name_list(&self.lost_work));
         let message = texts::jobs_were_lost(&names);
         // A session can be opened several times before its next turn.
         let is_among = |messages: &[Message]| messages.iter().any(|other| other.text == message.text);
@@ -116,8 +110,8 @@ impl WakeLedger {
         if is_quiet(view) || self.woken_for.contains_key(&notice.id) {
             return;
         }
-        if must_park(view) {
-            return out.extend(announce_parked(notice, view));
+        if cap::is_reached(view) {
+            return out.extend(cap::announce(notice, view));
         }
         self.woken_for.put(&notice.id, ());
         out.push(Proposal::Record(Measure::Wake, NOTICE_STRANDED, subject(notice)));
@@ -131,21 +125,6 @@ impl WakeLedger {
 
 fn is_quiet(view: &View) -> bool {
     view.session().is_none_or(|session| session.quiet)
-}
-
-/// No person writes to a subagent, so a notice parked there would stay for ever.
-fn must_park(view: &View) -> bool {
-    view.state.wakes.is_spent(view.config)
-        && view.session().is_some_and(|session| session.kind != SessionKind::Subagent)
-}
-
-fn announce_parked(notice: &Message, view: &View) -> [Proposal; 2] {
-    let (subject, cap) = (subject(notice), view.config.max_consecutive_wakes.unwrap_or_default().to_string());
-    let text = view.say(texts::PARKED, &[("notice", &subject), ("cap", &cap)]);
-    [
-        Proposal::Record(Measure::Park, texts::CAP_SPENT, subject),
-        Proposal::Act(Action::Show { agent: view.agent.to_owned(), text }),
-    ]
 }
 
 fn subject(notice: &Message) -> String {
