@@ -216,11 +216,11 @@ message?: Message | null,
 /**
  * It is the text of a `Show`.
  */
-is_shown?: boolean | null,
+isShown?: boolean | null,
 /**
  * The goal's new phase, such as `active` or `paused`, if it is a change of the goal.
  */
-goal_phase?: string | null,
+goalPhase?: string | null,
 /**
  * Its start and its end are enough.
  */

@@ -96,7 +96,7 @@ impl Actions {
 
     /// What became of a call: `R`efused, its turn `E`nded or `C`ancelled, `h`inted, or `.`.
     pub fn letter(&self) -> char {
-        let letters = [("cancelTurn", 'C'), ("endTurn", 'E'), ("refuse", 'R'), ("hint", 'h')];
+        let letters = [("cancelTurn", 'C'), ("endTurn", 'E'), ("intercept", 'E'), ("refuse", 'R'), ("hint", 'h')];
         letters.into_iter().find(|(name, _)| self.has(name)).map_or('.', |(_, letter)| letter)
     }
 }
