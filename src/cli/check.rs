@@ -1,7 +1,6 @@
-//! `wait-guard check`.
+//! `wait-guard check`: prints the settings in effect, and every problem with them.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,17 +8,40 @@ use super::escape::json_text;
 use super::exit::{FAILURE, SUCCESS, complain};
 use super::home::Home;
 use super::words::{self, NO_HOME, Words, printable};
-use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks};
-use crate::sentence::said;
+use crate::config::Source;
+use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks, load_document};
+use crate::sentence::{Sentence, said, sentence};
 
-/// The exit code, and the lines to print.
+const NO_PROFILES: Sentence = sentence(
+    "no profile in {folder} has a cordis.patch.yml; name a file, or set DSH_HOME",
+    "{folder} 中没有带 cordis.patch.yml 的 profile；请指定文件，或设置 DSH_HOME",
+);
+const BLOCK_REPLACED: Sentence =
+    sentence("the config in {file} replaces this profile's", "{file} 中的 config 会整体取代此 profile 的 config");
+const KEY_REPLACED: Sentence = sentence(
+    "{key} has no effect, because the config that replaces this one does not set it; set it there",
+    "{key} 不会生效，因为替换本配置的那份配置没有设置它；请在那里设置",
+);
+const NOT_INSTALLED: Sentence = sentence("{name} is not installed in this profile", "此 profile 未安装 {name}");
+const NOT_A_LIST: Sentence = sentence(
+    "the host refuses a patch file that is not a list; put the settings under \"- id: wait-guard\" and \"config:\", or write [] for none",
+    "补丁文件不是列表，宿主会拒绝它；请把设置写在“- id: wait-guard”和“config:”之下，没有设置时写 []",
+);
+const CARD_VALUES: Sentence = sentence(
+    "the card's values are saved in {file}, and take the place of those in the config block",
+    "设置卡片的值保存在 {file} 中，并优先于 config 配置块中的值",
+);
+const DOES_NOT_LOAD: Sentence = sentence("The plugin does not load with this file.", "使用此文件时，插件无法加载。");
+
+/// Gives the exit code, and the lines to print.
 pub(super) fn run(file: Option<&Path>, words: Words) -> (u8, Vec<String>) {
-    let verdict = match file {
-        Some(path) => check_file(path, words),
-        None => check_profiles(words),
-    };
-    let Verdict { has_problem, lines } = verdict.unwrap_or(Verdict { has_problem: true, lines: Vec::new() });
-    (if has_problem { FAILURE } else { SUCCESS }, lines)
+    match file.map_or_else(|| check_profiles(words), |path| check_file(path, words)) {
+        Ok(Verdict { has_problem, lines }) => (if has_problem { FAILURE } else { SUCCESS }, lines),
+        Err(complaint) => {
+            complain(&complaint);
+            (FAILURE, Vec::new())
+        }
+    }
 }
 
 #[derive(Default)]
@@ -28,99 +50,96 @@ struct Verdict {
     lines: Vec<String>,
 }
 
-fn check_file(path: &Path, words: Words) -> Option<Verdict> {
-    let warn = |cause: &Remark| complain(&format!("{}: {}", path.display(), words.remark(cause)));
-    let file = ConfigFile::load(path).inspect_err(warn).ok()?;
-    let words = words.unless_chosen(file.locale);
+fn check_file(path: &Path, words: Words) -> Result<Verdict, String> {
+    let mut file = ConfigFile::load(path).map_err(|cause| words.remark(&Remark::InFile(path.into(), cause.into())))?;
+    // The card's values apply to a profile's own patch file, and not to a draft that lies elsewhere.
+    let is_this_file = |other: &PathBuf| other.canonicalize().ok() == path.canonicalize().ok();
+    if let Some(home) = Home::find()
+        && let Some(profile) = home.patch_files().into_iter().find(is_this_file)
+    {
+        add_card_values(&mut file, &home, &profile);
+    }
+    let words = words.unless_chosen(file.config.locale);
     let mut verdict = Verdict::default();
     verdict.lines.push(words.text(said!("Settings in effect", "生效的设置")).to_owned());
-    verdict.lines.extend(file.config.settings().map(|setting| setting_line(setting, words)));
+    verdict.lines.extend(file.config.settings().map(|setting| setting_line(setting, &file, words)));
     verdict.lines.push(String::new());
-    verdict.judge(&file, words);
-    Some(verdict)
+    verdict.list_remarks(&file, words);
+    Ok(verdict)
 }
 
-/// Each profile's patch file, then the home folder's own, which the host applies over every one of them.
-fn check_profiles(words: Words) -> Option<Verdict> {
-    let Some(home) = Home::find() else {
-        complain(words.text(NO_HOME));
-        return None;
-    };
-    let (paths, shared) = (home.patch_files(), home.shared_file());
+/// Checks each profile's patch file, and then the home folder's own, which the host applies over all of them.
+fn check_profiles(words: Words) -> Result<Verdict, String> {
+    let home = Home::find().ok_or(words.text(NO_HOME))?;
+    let paths = home.patch_files();
     if paths.is_empty() {
-        complain(&words.say(
-            said!(
-                "no profile in {folder} has a cordis.patch.yml; name a file, or set DSH_HOME",
-                "{folder} 中没有带 cordis.patch.yml 的 profile；请指定文件，或设置 DSH_HOME"
-            ),
-            &[("folder", &home.0.join("profiles").display())],
-        ));
-        return None;
+        return Err(words.say(NO_PROFILES, &[("folder", &home.0.join("profiles").display())]));
     }
-    let overriding = ConfigFile::load(&shared).ok().filter(ConfigFile::sets_config);
     let mut verdict = Verdict::default();
     for path in paths {
         verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
         verdict.lines.push(words::path(&path));
-        let mut file = match ConfigFile::load(&path) {
-            Ok(file) => file,
-            Err(cause) => {
-                verdict.list_problems(&[cause], words);
-                continue;
+        match load_patch_file(&home, &path) {
+            Ok(file) => {
+                let words = words.unless_chosen(file.config.locale);
+                let is_set = |(key, _, default): &(&str, Value, Option<Value>)| {
+                    default.is_some() || file.layers.source(key) != Source::Block
+                };
+                let settings = file.config.settings().filter(is_set);
+                verdict.lines.extend(settings.map(|setting| setting_line(setting, &file, words)));
+                verdict.list_remarks(&file, words);
             }
-        };
-        let words = words.unless_chosen(file.locale);
-        let changed: Vec<_> = file.config.changed().collect();
-        let Remarks { notes, problems } = &mut file.remarks;
-        notes.retain(|note| !(note.is(NO_CONFIG) && (path == shared || overriding.is_some())));
-        if let Some(overriding) = overriding.as_ref().filter(|_| path != shared) {
-            let dropped = changed.iter().filter(|(key, ..)| overriding.config.changed().all(|(kept, ..)| kept != *key));
-            problems.extend(dropped.map(|(key, ..)| {
-                Remark::new(said!(
-                    "{key} has no effect, because the config that replaces this one does not set it; set it there",
-                    "{key} 不会生效，因为替换本配置的那份配置没有设置它；请在那里设置"
-                ))
-                .with("key", key)
-            }));
-            notes.insert(
-                0,
-                Remark::new(said!(
-                    "the config in {file} replaces this profile's",
-                    "{file} 中的 config 会整体取代此 profile 的 config"
-                ))
-                .with("file", shared.display()),
-            );
+            Err(cause) => verdict.list_problems(&[cause], words),
         }
-        if path != shared && lacks_the_plugin(&path.with_file_name("package.json")) {
-            notes.insert(
-                0,
-                Remark::new(said!("{name} is not installed in this profile", "此 profile 未安装 {name}"))
-                    .with("name", PACKAGE),
-            );
-        }
-        problems.extend((!file.is_patch).then(|| Remark::new(said!("the host refuses a patch file that is not a list; put the settings under \"- id: wait-guard\" and \"config:\", or write [] for none", "补丁文件不是列表，宿主会拒绝它；请把设置写在“- id: wait-guard”和“config:”之下，没有设置时写 []"))));
-        verdict.lines.extend(changed.into_iter().map(|setting| setting_line(setting, words)));
-        verdict.judge(&file, words);
     }
-    Some(verdict)
+    Ok(verdict)
 }
 
-fn lacks_the_plugin(manifest: &Path) -> bool {
-    let manifest: Value =
-        fs::read(manifest).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-    manifest["dsh"]["profile"]["bundles"].as_array().is_some_and(|bundles| !bundles.contains(&PACKAGE.into()))
+/// Loads one of the host's patch files, with the remarks that follow from what else is in the home folder.
+fn load_patch_file(home: &Home, path: &Path) -> Result<ConfigFile, Remark> {
+    let mut file = ConfigFile::load(path)?;
+    let Remarks { notes, problems } = &mut file.remarks;
+    problems.extend((!file.is_patch).then(|| Remark::new(NOT_A_LIST)));
+    if path == home.shared_file() {
+        notes.retain(|note| !note.is(NO_CONFIG));
+        return Ok(file);
+    }
+    if let Some(shared) = ConfigFile::load(&home.shared_file()).ok().filter(ConfigFile::sets_config) {
+        let is_lost = |key: &&str| shared.config.changed().all(|(kept, ..)| kept != *key);
+        let lost = file.config.changed().map(|(key, ..)| key).filter(is_lost);
+        problems.extend(lost.map(|key| Remark::new(KEY_REPLACED).with("key", key)));
+        notes.retain(|note| !note.is(NO_CONFIG));
+        notes.insert(0, Remark::new(BLOCK_REPLACED).with("file", home.shared_file().display()));
+    }
+    let manifest = load_document(&path.with_file_name("package.json")).unwrap_or_default();
+    if manifest["dsh"]["profile"]["bundles"].as_array().is_some_and(|bundles| !bundles.contains(&PACKAGE.into())) {
+        notes.insert(0, Remark::new(NOT_INSTALLED).with("name", PACKAGE));
+    }
+    add_card_values(&mut file, home, path);
+    Ok(file)
 }
 
-fn setting_line((key, value, default): (&str, Value, Option<Value>), words: Words) -> String {
-    let shown =
-        |value: &Value| if value.is_null() { words.text(said!("unset", "unset")).to_owned() } else { json_text(value) };
-    let change = default
-        .map(|default| words.say(said!("  (default: {value})", "  （默认：{value}）"), &[("value", &shown(&default))]));
-    format!("  {key}: {}{}", shown(&value), change.unwrap_or_default())
+fn add_card_values(file: &mut ConfigFile, home: &Home, profile: &Path) {
+    for card_file in home.add_card_values(file, Some(profile)) {
+        file.remarks.notes.retain(|note| !note.is(NO_CONFIG));
+        file.remarks.notes.push(Remark::new(CARD_VALUES).with("file", card_file.display()));
+    }
+}
+
+fn setting_line((key, value, default): (&str, Value, Option<Value>), file: &ConfigFile, words: Words) -> String {
+    let shown = |value: &Value| if value.is_null() { "unset".to_owned() } else { json_text(value) };
+    let mut line = format!("  {key}: {}", shown(&value));
+    if let Some(default) = default {
+        line += &words.say(said!("  (default: {value})", "  （默认：{value}）"), &[("value", &shown(&default))]);
+    }
+    if file.layers.source(key) != Source::Block {
+        line += words.text(said!("  (from the card)", "  （来自设置卡片）"));
+    }
+    line
 }
 
 impl Verdict {
-    fn judge(&mut self, file: &ConfigFile, words: Words) {
+    fn list_remarks(&mut self, file: &ConfigFile, words: Words) {
         for note in file.remarks.notes.iter().map(|note| words.remark(note)) {
             let sentence = if note.ends_with(['?', '？']) {
                 said!("Note: {note}", "注意：{note}")
@@ -130,9 +149,7 @@ impl Verdict {
             self.lines.push(words.say(sentence, &[("note", &printable(&note))]));
         }
         self.list_problems(&file.remarks.problems, words);
-        self.lines.extend(file.fails_the_load().then(|| {
-            words.text(said!("The plugin does not load with this file.", "使用此文件时，插件无法加载。")).to_owned()
-        }));
+        self.lines.extend(file.fails_the_load().then(|| words.text(DOES_NOT_LOAD).to_owned()));
     }
 
     fn list_problems(&mut self, problems: &[Remark], words: Words) {

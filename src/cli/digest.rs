@@ -18,8 +18,8 @@ pub(super) struct BadTurn {
 #[derive(Default)]
 pub(super) struct Digest {
     pub searched: Vec<PathBuf>,
-    /// The file that the settings were taken from.
-    pub settings: Option<PathBuf>,
+    /// The files that the settings were taken from. Each replaces the values of those before it.
+    pub settings: Vec<PathBuf>,
     pub period: Option<(u64, u64)>,
     pub sessions: u64,
     pub untimed_sessions: u64,

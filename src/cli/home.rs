@@ -3,9 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::config::file::ConfigFile;
+use serde_json::{Map, Value};
+
+use crate::config::Source;
+use crate::config::file::{ConfigFile, ID, Remark, load_document};
 
 const PATCH_FILE: &str = "cordis.patch.yml";
+/// Where the plugin keeps the card's values, by the name of the profile.
+const CARD_FILE: &str = "storages/wait_guard_settings.json";
+/// Where the card of release 0.3.0 saved its values on host 0.1, for all profiles.
+const EARLIER_CARD_FILE: &str = "settings.yaml";
 
 pub(super) struct Home(pub PathBuf);
 
@@ -31,13 +38,43 @@ impl Home {
         paths.into_iter().chain([self.shared_file()]).filter(|path| path.exists()).collect()
     }
 
-    /// The file whose settings are in effect, if one sets any. Outside a profile that is known only when
-    /// no other profile has settings of its own.
-    pub(super) fn settings_file(&self) -> Option<PathBuf> {
-        let profiles = current_profile().map_or_else(|| self.patch_files(), |folder| vec![folder.join(PATCH_FILE)]);
-        let chosen: Vec<_> = profiles.into_iter().filter(|path| sets_config(path)).collect();
-        let only = chosen.first().filter(|_| chosen.len() == 1).cloned();
-        Some(self.shared_file()).filter(|shared| sets_config(shared)).or(only)
+    /// The patch file of the profile that the command is about. Outside a profile that is known only when no
+    /// other profile has settings of its own.
+    pub(super) fn chosen_profile(&self) -> Option<PathBuf> {
+        let has_card_values = |path: &Path| self.card_values(path).is_ok_and(|values| !values.is_empty());
+        let mut with_settings = self.patch_files();
+        with_settings.retain(|path| *path != self.shared_file() && (sets_config(path) || has_card_values(path)));
+        let only = with_settings.pop().filter(|_| with_settings.is_empty());
+        current_profile().map(|folder| folder.join(PATCH_FILE)).or(only)
+    }
+
+    /// The patch file whose config block is in effect in this profile, if any has one.
+    pub(super) fn block_file(&self, profile: Option<&Path>) -> Option<PathBuf> {
+        [Some(self.shared_file()), profile.map(Path::to_owned)].into_iter().flatten().find(|path| sets_config(path))
+    }
+
+    /// Lays the card's values over the block of `file`, as the plugin does in the profile with this patch file.
+    /// Gives the files that some value was taken from.
+    pub(super) fn add_card_values(&self, file: &mut ConfigFile, profile: Option<&Path>) -> Vec<PathBuf> {
+        let mut or_remark = |values: Result<_, _>| values.map_err(|cause| file.remarks.problems.push(cause));
+        file.layers.earlier_card = or_remark(self.values_in(EARLIER_CARD_FILE, &[ID])).unwrap_or_default();
+        file.layers.card = profile.and_then(|path| or_remark(self.card_values(path)).ok()).unwrap_or_default();
+        file.resolve();
+        let files = [(Source::EarlierCard, EARLIER_CARD_FILE), (Source::Card, CARD_FILE)].into_iter();
+        files.filter(|(source, _)| file.layers.uses(*source)).map(|(_, name)| self.0.join(name)).collect()
+    }
+
+    fn card_values(&self, patch_file: &Path) -> Result<Map<String, Value>, Remark> {
+        let profile = patch_file.parent().and_then(Path::file_name).unwrap_or_default();
+        self.values_in(CARD_FILE, &["global", &profile.to_string_lossy()])
+    }
+
+    /// The block under these keys in one of the home folder's files. It is empty if there is no such file.
+    fn values_in(&self, name: &str, keys: &[&str]) -> Result<Map<String, Value>, Remark> {
+        let path = self.0.join(name);
+        let document = if path.exists() { load_document(&path) } else { Ok(Value::Null) };
+        let document = document.map_err(|cause| Remark::InFile(path, cause.into()))?;
+        Ok(keys.iter().fold(&document, |block, key| &block[key]).as_object().cloned().unwrap_or_default())
     }
 }
 

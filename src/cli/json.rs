@@ -27,7 +27,8 @@ pub(super) fn finish(digest: &Digest, out: &mut impl Write) -> io::Result<()> {
     let rest = json!({
         "skipped": Vec::from_iter(digest.skipped.iter().map(|(path, cause)| entry(path, cause))),
         "suggestions": digest.suggestions.list(&digest.without_guard, Words::ENGLISH),
-        "settings": digest.settings.as_deref().map(Path::to_string_lossy),
+        "settings": digest.settings.first().map(|path| path.to_string_lossy()),
+    "settingsFiles": Vec::from_iter(digest.settings.iter().map(|path| path.to_string_lossy())),
         "totals": totals,
     });
     // Without its opening brace, this continues the object that holds the sessions.

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -22,14 +22,8 @@ const MOST_DEFAULT_JOBS: usize = 8;
 
 pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -> io::Result<u8> {
     let home = Home::find();
-    let mut settings = options.config.clone().or_else(|| home.as_ref()?.settings_file());
-    let file = match settings.as_deref().map(|path| load_config(path, words)) {
-        Some(None) if options.config.is_some() => return Ok(FAILURE),
-        loaded => loaded.flatten(),
-    };
-    settings = settings.filter(|_| file.is_some());
-    let file = file.unwrap_or_default();
-    let words = words.unless_chosen(file.locale);
+    let Some((file, settings)) = load_settings(options, home.as_ref(), words) else { return Ok(FAILURE) };
+    let words = words.unless_chosen(file.config.locale);
     let mut digest =
         Digest { searched: options.paths.clone(), settings, suggestions: Suggestions::new(&file), ..Digest::default() };
     let mut logs = logs::find(&options.paths, &mut digest.skipped);
@@ -107,12 +101,27 @@ fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
     written.is_ok()
 }
 
+/// The settings to replay with, and the files that they come from. Their problems are printed on the way.
+fn load_settings(options: &ReplayOptions, home: Option<&Home>, words: Words) -> Option<(ConfigFile, Vec<PathBuf>)> {
+    if let Some(path) = &options.config {
+        return Some((load_config(path, words)?, vec![path.clone()]));
+    }
+    let Some(home) = home else { return Some(Default::default()) };
+    let profile = home.chosen_profile();
+    let loaded = home.block_file(profile.as_deref()).and_then(|path| Some((load_config(&path, words)?, vec![path])));
+    let (mut file, mut paths) = loaded.unwrap_or_default();
+    let printed = file.remarks.problems.len();
+    paths.extend(home.add_card_values(&mut file, profile.as_deref()));
+    file.remarks.problems[printed..].iter().for_each(|problem| complain(&words.remark(problem)));
+    Some((file, paths))
+}
+
 /// Goes on where the plugin would, and stops where it would not load.
 fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
     let warn = |remark: &_, words: Words| complain(&format!("{}: {}", path.display(), words.remark(remark)));
     let file = ConfigFile::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
     let notes = file.remarks.notes.iter().filter(|note| !note.is(DISABLED));
-    file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.unless_chosen(file.locale)));
+    file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.unless_chosen(file.config.locale)));
     (!file.fails_the_load()).then_some(file)
 }
 

@@ -157,7 +157,7 @@ pub(super) fn scope(digest: &Digest, words: Words) -> Vec<String> {
     } else {
         said!("Replayed {sessions}, from {from} to {to}.", "已回放 {sessions}，时间从 {from} 到 {to}。")
     };
-    let file = digest.settings.as_deref().map(words::path).unwrap_or_default();
+    let file = words.list(digest.settings.iter().map(|path| words::path(path)));
     vec![
         words.say(scope, &[("sessions", &sessions), ("from", &from), ("to", &to)]),
         words.say(

@@ -31,11 +31,11 @@ impl Words {
     /// The first variable that is set decides, as in POSIX.
     pub(super) fn of_environment() -> Self {
         let chosen = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().flat_map(env::var).find(|name| !name.is_empty());
-        Self { locale: if chosen.is_some_and(|name| name.starts_with("zh")) { Locale::Zh } else { Locale::En } }
+        Self { locale: Locale::of_tag(&chosen.unwrap_or_default()) }
     }
 
-    pub(super) fn unless_chosen(self, locale: Option<Locale>) -> Self {
-        Self { locale: locale.unwrap_or(self.locale) }
+    pub(super) fn unless_chosen(self, locale: Locale) -> Self {
+        Self { locale: locale.or(self.locale) }
     }
 
     pub(super) fn say(self, sentence: Sentence, values: &[(&str, &dyn Display)]) -> String {
@@ -46,6 +46,7 @@ impl Words {
 
     pub(super) fn remark(self, remark: &Remark) -> String {
         match remark {
+            Remark::InFile(file, remark) => format!("{}: {}", file.display(), self.remark(remark)),
             Remark::Setting(problem) => problem.say(self.locale),
             Remark::Sentence(sentence, values) => {
                 sentence.say(self.locale, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value))))

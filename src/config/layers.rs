@@ -44,6 +44,12 @@ impl Layers {
         (config, [problems, more_problems].concat())
     }
 
+    /// Whether some setting takes its value from this layer of the card's.
+    #[cfg(feature = "cli")]
+    pub(crate) fn uses(&self, source: Source) -> bool {
+        self.card.keys().chain(self.earlier_card.keys()).any(|key| self.source(key) == source)
+    }
+
     /// A browser can write to both of the card's layers, so they count only for the settings that the card offers.
     pub(crate) fn source(&self, key: &str) -> Source {
         match (self.card.get(key), self.earlier_card.get(key)) {

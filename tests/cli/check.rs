@@ -121,7 +121,8 @@ fn an_unusable_file_is_named_with_its_cause() {
     expect("- id: wait-guard\n config: {", 1, &["cordis.patch.yml: not valid YAML", "line 2"]);
     expect("- id: wait-guard\n  config:\n\tdebug: true", 1, &["line 3 is indented with a tab"]);
     expect("debug:\u{a0}true\nprobeLimit: 5", 1, &["line 1 has a no-break space"]);
-    expect("probeLimit: 5\nprobeLimit: 6", 1, &["duplicate"]);
+    expect("- id: a\n  config:\n    b: 5\n    b: 6", 1, &["line 4 has a duplicate of the key \"b\""]);
+    expect("- id: a\n---\n- id: b", 1, &["second YAML document"]);
     expect("id: wait-guard\nconfig: {}", 1, &["a patch file is a list"]);
     expect("just words", 1, &["neither a list"]);
     let absent = Scratch::new().run(&["check", "absent.yml"]);
@@ -147,10 +148,10 @@ fn a_file_past_a_limit_is_refused_by_both_commands() {
         (format!("config: {}", "{a: ".repeat(100_000)), nested),
         ("- ".repeat(100_000), nested),
         ("? ".repeat(100_000), nested),
-        ("a: &a [*a]".to_owned(), "*a on line 1 is an alias of no finished anchor"),
+        ("a: &a [*a]".to_owned(), "line 1 has an alias of no finished anchor"),
         (format!("a0: &a0 x\n{}", String::from_iter((1..200).map(chain))), nested),
-        (format!("a0: &a0 x\n{}", String::from_iter((1..30).map(aliases))), "aliases stand for more than 1 MiB"),
-        (format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(100_000)), "aliases stand for more than 1 MiB"),
+        (format!("a0: &a0 x\n{}", String::from_iter((1..30).map(aliases))), "aliases stand for more than"),
+        (format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(100_000)), "aliases stand for more than"),
         ("# ".repeat(600_000), "larger than 1 MiB"),
     ] {
         expect(&text, 1, &[cause]);
@@ -188,9 +189,10 @@ fn a_tag_that_the_host_refuses_is_refused_in_any_row() {
     for (value, tag) in [("!secret observe", "!secret"), ("!js x", "!js"), ("!!binary aGk=", "!!binary")] {
         expect(&format!("mode: {value}"), 1, &[&format!("the tag {tag} on line 1")]);
     }
-    for value in ["!!js [a]", "!!set {a}", "!!int many", "[!env HOME]", "[!a, b]"] {
+    for value in ["!!js [a]", "!!set {a}", "[!env HOME]", "[!a, b]"] {
         expect(&format!("- id: other\n  config: {value}"), 1, &["the host refuses the file", "line 2"]);
     }
+    expect("- id: other\n  config: !!int many", 1, &["not valid YAML at line 2"]);
     expect("mode: !!str observe\nprobeLimit: !!int '7'\npolicyText: ! 5", 0, &["probeLimit: 7 ", "policyText: \"5\""]);
 }
 
@@ -201,6 +203,10 @@ fn values_are_read_as_the_host_reads_them() {
     }
     for list in ["[\n      a,\n      b,\n    ]", "[a,\n    b]", "\n    - a\n    - 'b'"] {
         expect(&format!("- id: wait-guard\n  config:\n    exemptTools: {list}\n"), 0, &[r#"exemptTools: ["a","b"]"#]);
+    }
+    let many_aliases = format!("[&a 1, {}]", "*a, ".repeat(300));
+    for others in ["123456789012345678901234567890", "{~: 1, [a]: 2020-01-01}", &many_aliases] {
+        expect(&format!("- id: other\n  config: {others}"), 0, &["No problems."]);
     }
     expect("mode: off\nnudge: False\nyoungMs: ~", 0, &["mode: \"off\"", "nudge: false", "youngMs: 120000\n"]);
     expect("nudge: no\nyoungMs: 20_000", 1, &["nudge must be true or false", "youngMs must be"]);

@@ -93,3 +93,31 @@ fn sessions_in_another_store_are_not_taken_for_none() {
         assert!(ran.code == 1 && ran.stdout.contains(cause) && !ran.stdout.contains("yet"), "{}", ran.stdout);
     }
 }
+
+#[test]
+fn both_commands_lay_the_cards_values_over_the_block() {
+    const CARD: &str = ".dsh/storages/wait_guard_settings.json";
+    let (scratch, replay) = (with_a_session(), ["replay", "--json"]);
+    let checked = || scratch.run(&["check"]).stdout;
+    let from_card = |value: &str| format!("longWaits: \"{value}\"  (default: \"refuse\")  (from the card)");
+
+    scratch.write(".dsh/settings.yaml", "theme: dark\nwait-guard:\n  longWaits: hold\n  probeLimit: 9\n");
+    assert_eq!(settings_used(&scratch.run(&replay)), (Some("settings.yaml".into()), false));
+    assert!(checked().contains(&from_card("hold")) && !checked().contains("defaults apply"), "{}", checked());
+    assert!(!checked().contains("probeLimit"), "the card has no such field");
+
+    scratch.write(CARD, json!({"global": {"web": {"longWaits": null}, "gone": {"longWaits": "hold"}}}).to_string());
+    assert_eq!(settings_used(&scratch.run(&replay)), (None, true));
+    assert!(checked().contains("the defaults apply"));
+
+    scratch.write(WEB, HOLDS).write(CARD, json!({"global": {"web": {"longWaits": "shorten"}}}).to_string());
+    assert_eq!(scratch.run(&replay).json()["settingsFiles"].as_array().unwrap().len(), 2);
+    assert!(checked().contains(&from_card("shorten")) && checked().contains("wait_guard_settings.json"));
+    assert!(scratch.run(&["check", WEB]).stdout.contains(&from_card("shorten")));
+    assert!(scratch.write("draft.yml", HOLDS).run(&["check", "draft.yml"]).stdout.contains("longWaits: \"hold\""));
+
+    scratch.write(CARD, "{\"global\": {");
+    let (check, replayed) = (scratch.run(&["check"]), scratch.run(&replay));
+    assert!(check.code == 1 && check.stdout.contains("wait_guard_settings.json: not valid"), "{}", check.stdout);
+    assert!(replayed.code == 0 && replayed.stderr.contains("wait_guard_settings.json: not valid"));
+}

@@ -3,6 +3,7 @@
 mod remarks;
 mod rows;
 mod texts;
+mod typos;
 mod yaml;
 
 use std::fs::File;
@@ -11,9 +12,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::read::{Problem, read};
-use super::settings::{Config, SETTINGS};
-use crate::locale::Locale;
+use super::layers::Layers;
+use super::read::Problem;
+use super::settings::{Config, Setting};
 pub(crate) use remarks::{Remark, Remarks};
 use rows::Rows;
 pub(crate) use rows::{ID, PACKAGE};
@@ -22,19 +23,28 @@ use yaml::MAX_BYTES;
 
 #[derive(Debug, Default)]
 pub(crate) struct ConfigFile {
+    /// The settings in effect, which follow from `layers`.
     pub config: Config,
+    pub layers: Layers,
     /// It is a list of rows, which is the only form that the host takes.
     pub is_patch: bool,
-    /// The language, if the file chooses one.
-    pub locale: Option<Locale>,
     pub remarks: Remarks,
 }
 
 impl ConfigFile {
     pub(crate) fn load(path: &Path) -> Result<Self, Remark> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        read_file(&bytes)
+        read_file(&read_bytes(path)?)
+    }
+
+    /// Works out the settings in effect, and adds the problems that have not been remarked on yet.
+    pub(crate) fn resolve(&mut self) {
+        let (config, problems) = self.layers.in_effect();
+        self.config = config;
+        for problem in problems {
+            let is_only_a_doubt = matches!(problem, Problem::DoubtfulName { .. });
+            let list = if is_only_a_doubt { &mut self.remarks.notes } else { &mut self.remarks.problems };
+            list.extend(Some(Remark::Setting(problem)).filter(|remark| !list.contains(remark)));
+        }
     }
 
     /// Whether it is a patch file in which some row has a config for the plugin.
@@ -48,12 +58,29 @@ impl ConfigFile {
     }
 }
 
-/// The error says why the host would refuse the file, or which limit it is past.
-pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
+/// Any file of the host's that is YAML or JSON.
+pub(crate) fn load_document(path: &Path) -> Result<Value, Remark> {
+    yaml::parse(as_text(&read_bytes(path)?)?)
+}
+
+/// It reads one byte past the limit, which is enough to tell that a file is too large.
+fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn as_text(bytes: &[u8]) -> Result<&str, Remark> {
     if bytes.len() > MAX_BYTES {
         return Err(Remark::new(texts::TOO_LARGE).with("mib", MAX_BYTES >> 20));
     }
     let text = str::from_utf8(bytes).map_err(|_| Remark::new(texts::NOT_UTF8))?;
+    Ok(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+/// The error says why the host would refuse the file, or which limit it is past.
+pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
+    let text = as_text(bytes)?;
     let document = yaml::parse(text)?;
     let (is_patch, mut remarks) = (document.is_array(), Remarks::default());
     let mut block = match document {
@@ -63,27 +90,22 @@ pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
         }
         Value::Object(mut block) if block.len() == 1 && block.contains_key("config") => block["config"].take(),
         block @ (Value::Object(_) | Value::Null) => block,
-        _ => return Err(yaml::look_alike(text).unwrap_or(Remark::new(texts::SHAPE))),
+        _ => return Err(typos::look_alike(text).unwrap_or(Remark::new(texts::SHAPE))),
     };
-    set_aside(&mut block, &mut remarks);
-    let (config, problems) = read(&block);
-    for problem in problems {
-        match problem {
-            Problem::DoubtfulName { .. } => remarks.notes.push(Remark::Setting(problem)),
-            _ => remarks.problems.push(Remark::Setting(problem)),
-        }
+    remove_unknowable(&mut block, &mut remarks);
+    let mut file =
+        ConfigFile { layers: Layers { block, ..Layers::default() }, is_patch, remarks, ..ConfigFile::default() };
+    file.resolve();
+    // A look-alike character can leave a file valid, and turn a setting into an unknown key or into nothing.
+    let is_bad_value = |problem: &Remark| matches!(problem, Remark::Setting(Problem::BadValue { .. }));
+    if file.layers.block.is_null() || !file.remarks.problems.iter().all(is_bad_value) {
+        file.remarks.problems.extend(typos::look_alike(text));
     }
-    // A look-alike character can leave a file valid, and turn a setting into something else.
-    let is_amiss = |problem: &Remark| !matches!(problem, Remark::Setting(Problem::BadValue { .. }));
-    if remarks.problems.iter().any(is_amiss) || block.is_null() {
-        remarks.problems.extend(yaml::look_alike(text));
-    }
-    let locale = serde_json::from_value(block["locale"].clone()).ok().filter(|locale| *locale != Locale::Auto);
-    Ok(ConfigFile { config, is_patch, locale, remarks })
+    Ok(file)
 }
 
-/// Leaves out of `block` what cannot be judged here, and says so.
-fn set_aside(block: &mut Value, remarks: &mut Remarks) {
+/// Takes out of `block` the expressions and merge keys, whose values cannot be known here, and remarks on each.
+fn remove_unknowable(block: &mut Value, remarks: &mut Remarks) {
     if yaml::is_expression(block) {
         remarks.notes.push(Remark::new(texts::EXPRESSION).with("key", "config"));
         *block = Value::Null;
@@ -93,7 +115,7 @@ fn set_aside(block: &mut Value, remarks: &mut Remarks) {
         remarks.problems.push(Remark::new(texts::MERGE_KEY_IN_CONFIG));
     }
     entries.retain(|key, value| {
-        let is_unknowable = SETTINGS.iter().any(|setting| setting.key == key) && yaml::has_expression(value);
+        let is_unknowable = Setting::named(key).is_some() && yaml::has_expression(value);
         if is_unknowable {
             remarks.notes.push(Remark::new(texts::EXPRESSION).with("key", key));
         }

@@ -1,6 +1,7 @@
 //! What there is to say of a file that was read: a settings file, or a log.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 
 use crate::config::Problem;
 use crate::sentence::{Sentence, said};
@@ -11,6 +12,8 @@ pub(crate) enum Remark {
     /// A sentence, and the values of its placeholders.
     Sentence(Sentence, Vec<(&'static str, String)>),
     Setting(Problem),
+    /// A remark about another file than the one that was asked about.
+    InFile(PathBuf, Box<Remark>),
 }
 
 impl Remark {

@@ -48,16 +48,16 @@ pub(super) const TOO_DEEP: Sentence = sentence(
     "第 {line} 行的嵌套超过设置文件的上限 {depth} 层",
 );
 pub(super) const UNKNOWN_ALIAS: Sentence = sentence(
-    "not valid YAML: *{found} on line {line} is an alias of no finished anchor; quote a name that starts with *",
-    "不是有效的 YAML：第 {line} 行的 *{found} 是别名，但没有对应的完整锚点；以 * 开头的名称需加引号",
+    "not valid YAML: line {line} has an alias of no finished anchor; quote a name that starts with *",
+    "不是有效的 YAML：第 {line} 行有一个别名，但没有对应的完整锚点；以 * 开头的名称需加引号",
 );
 pub(super) const DUPLICATE_KEY: Sentence = sentence(
     "not valid YAML: line {line} has a duplicate of the key \"{found}\"; keep one of them",
     "不是有效的 YAML：第 {line} 行的键“{found}”重复；请只保留一个",
 );
 pub(super) const TOO_MANY_ALIASES: Sentence = sentence(
-    "by line {line} its anchors and aliases stand for more than {mib} MiB, the limit for a settings file",
-    "到第 {line} 行，锚点和别名展开后已超过设置文件的大小上限 {mib} MiB",
+    "by line {line} its values and aliases stand for more than a settings file may hold",
+    "到第 {line} 行，各个值连同别名展开后已超过设置文件的大小上限",
 );
 
 // Why a setting does not have the effect that its author meant.
