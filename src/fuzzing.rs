@@ -120,7 +120,7 @@ pub fn log(bytes: &[u8]) {
         }
     }
     // Refusing a log is no fault.
-    let _ = replay::replay(&mut Bytes(bytes), &Config::default(), None);
+    let _ = replay::replay(&mut Bytes(bytes), &Config::default(), None, Vec::new());
 }
 
 /// One agent with one running job, under a guard of its own.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use crate::config::file::Remark;
-use crate::replay::{Allowance, TOO_LARGE};
+use crate::replay::{TOO_LARGE, UnpackBudget};
 use crate::sentence::said;
 
 /// The most that all the logs in one archive may unpack to. The sentence `TOO_LARGE` names it.
@@ -25,7 +25,7 @@ pub(super) struct Entry {
     index: usize,
     pub name: String,
     /// A log may itself be compressed, so the sizes that the archive declares are not enough.
-    pub allowance: Allowance,
+    pub budget: UnpackBudget,
 }
 
 impl Entry {
@@ -34,7 +34,7 @@ impl Entry {
     }
 }
 
-/// A pipe is never taken for one, as looking would use up its first bytes.
+/// A pipe is never taken for an archive, because looking at its first bytes would use them up.
 pub(super) fn is_archive(path: &Path) -> bool {
     let mut start = [0; MAGIC.len()];
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC
@@ -51,14 +51,14 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
     };
     let archive = ZipArchive::new(LazyFile { path: path.to_owned(), file: None }).map_err(damaged)?;
     let (mut entries, mut unpacked) = (Vec::new(), 0_u64);
-    let allowance = Allowance::new(MAX_UNPACKED_BYTES.into());
+    let budget = UnpackBudget::new(MAX_UNPACKED_BYTES.into());
     for index in 0..archive.len() {
         let listed = archive.by_index_data(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(listed.name_raw()).replace('\\', "/");
         let mut parts = name.rsplit('/');
         if parts.next().is_some_and(&is_log) && !parts.any(|folder| OTHER_FOLDERS.contains(&folder)) {
             unpacked = unpacked.saturating_add(listed.size());
-            entries.push(Entry { archive: archive.clone(), index, name, allowance: allowance.clone() });
+            entries.push(Entry { archive: archive.clone(), index, name, budget: budget.clone() });
         }
     }
     match entries.len() {
@@ -68,7 +68,8 @@ pub(super) fn logs(path: &Path, is_log: impl Fn(&str) -> bool) -> Result<Vec<Ent
     }
 }
 
-/// A file that opens when it is first used. Each clone has its own position, so threads share one directory.
+/// A file that opens when it is first used. Each clone has its own position, so several threads can read one archive
+/// while its directory is parsed only once.
 struct LazyFile {
     path: PathBuf,
     file: Option<File>,

@@ -51,7 +51,7 @@ pub(super) fn parse(args: impl IntoIterator<Item = OsString>, words: Words) -> R
     grammar.build();
     let args = std::iter::once("wait-guard".into()).chain(args);
     let parsed =
-        described(grammar, words).try_get_matches_from(args).and_then(|found| Command::from_arg_matches(&found));
+        with_help(grammar, words).try_get_matches_from(args).and_then(|found| Command::from_arg_matches(&found));
     parsed.map_err(|message| {
         match mistake(&message, words) {
             Some(mistake) => complain(&mistake),
@@ -62,7 +62,7 @@ pub(super) fn parse(args: impl IntoIterator<Item = OsString>, words: Words) -> R
     })
 }
 
-fn described(command: clap::Command, words: Words) -> clap::Command {
+fn with_help(command: clap::Command, words: Words) -> clap::Command {
     let about = words.text(help_for(command.get_name()));
     let template = format!("{{about}}\n\n{} {{usage}}\n\n{{all-args}}", words.text(said!("Usage:", "用法:")));
     command
@@ -75,7 +75,7 @@ fn described(command: clap::Command, words: Words) -> clap::Command {
             let help = words.text(help_for(arg.get_id().as_str()));
             arg.help(help).help_heading(heading)
         })
-        .mut_subcommands(|command| described(command, words))
+        .mut_subcommands(|command| with_help(command, words))
 }
 
 /// The help for the command or the argument with this name.
@@ -124,29 +124,19 @@ fn help_for(name: &str) -> Sentence {
     }
 }
 
-/// `clap` words its own errors, in English only.
+/// A translation of a mistake in the arguments. It is `None` in English, where `clap` has its own, fuller words.
 fn mistake(error: &clap::Error, words: Words) -> Option<String> {
-    let given = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
-    let (argument, value) = (given(ContextKind::InvalidArg), given(ContextKind::InvalidValue));
-    let (sentence, argument) = match error.kind() {
-        _ if words.locale == Locale::En => return None,
-        ErrorKind::UnknownArgument => {
-            (said!("'{argument}' is not known here; see --help", "无法识别“{argument}”；用法见 --help"), argument)
-        }
-        ErrorKind::InvalidSubcommand => (
-            said!("'{argument}' is not known here; see --help", "无法识别“{argument}”；用法见 --help"),
-            given(ContextKind::InvalidSubcommand),
-        ),
-        ErrorKind::InvalidValue if value.is_empty() => {
-            (said!("{argument} needs a value; see --help", "{argument} 缺少取值；用法见 --help"), argument)
-        }
+    let given = |kind| error.get(kind).map(ToString::to_string);
+    let argument = given(ContextKind::InvalidSubcommand).or(given(ContextKind::InvalidArg)).unwrap_or_default();
+    let value = given(ContextKind::InvalidValue).unwrap_or_default();
+    let translation = match error.kind() {
+        ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand => format!("无法识别“{argument}”"),
+        ErrorKind::InvalidValue if value.is_empty() => format!("{argument} 缺少取值"),
         ErrorKind::InvalidValue | ErrorKind::ValueValidation | ErrorKind::TooManyValues => {
-            (said!("{argument} cannot be '{value}'; see --help", "{argument} 不能取“{value}”；用法见 --help"), argument)
+            format!("{argument} 不能取“{value}”")
         }
-        ErrorKind::ArgumentConflict => {
-            (said!("{argument} may be given only once", "{argument} 只能出现一次"), argument)
-        }
+        ErrorKind::ArgumentConflict => format!("{argument} 只能出现一次"),
         _ => return None,
     };
-    Some(words.say(sentence, &[("argument", &argument), ("value", &value)]))
+    (words.locale == Locale::Zh).then(|| format!("{translation}；用法见 --help"))
 }

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::digest::Digest;
 use super::escape::json_text;
+use super::summary::Summary;
+use super::wording::WHY_EXEMPT;
 use super::words::Words;
 use crate::replay::Session;
 
@@ -19,16 +20,18 @@ pub(super) fn write_session(path: &Path, session: &Session, is_first: bool, out:
     write!(out, "{}\n{}", if is_first { "" } else { "," }, json_text(&entry))
 }
 
-pub(super) fn finish(digest: &Digest, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn finish(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let entry = |path: &Path, cause| json!({ "path": path.to_string_lossy(), "reason": Words::ENGLISH.remark(cause) });
-    let mut totals = json!(digest.with_guard.saturating_add(digest.without_guard));
-    (totals["withGuard"], totals["withoutGuard"]) = (json!(digest.with_guard), json!(digest.without_guard));
-    totals["guardedSessions"] = digest.guarded_sessions.into();
+    let mut totals = json!(summary.with_guard.saturating_add(summary.without_guard));
+    (totals["withGuard"], totals["withoutGuard"]) = (json!(summary.with_guard), json!(summary.without_guard));
+    totals["guardedSessions"] = summary.guarded_sessions.into();
+    let suggestion = |tools| json!({ "key": "exemptTools", "value": tools, "reason": Words::ENGLISH.text(WHY_EXEMPT) });
+    let settings = Vec::from_iter(summary.settings.iter().map(|path| path.to_string_lossy()));
     let rest = json!({
-        "skipped": Vec::from_iter(digest.skipped.iter().map(|(path, cause)| entry(path, cause))),
-        "suggestions": digest.suggestions.list(&digest.without_guard, Words::ENGLISH),
-        "settings": digest.settings.first().map(|path| path.to_string_lossy()),
-    "settingsFiles": Vec::from_iter(digest.settings.iter().map(|path| path.to_string_lossy())),
+        "skipped": Vec::from_iter(summary.skipped.iter().map(|(path, cause)| entry(path, cause))),
+        "suggestions": Vec::from_iter(summary.suggested_exempt_tools().map(suggestion)),
+        "settings": settings.first(),
+        "settingsFiles": settings,
         "totals": totals,
     });
     // Without its opening brace, this continues the object that holds the sessions.

@@ -1,7 +1,7 @@
 //! Finds the logs to replay.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,20 @@ use walkdir::WalkDir;
 use super::archive::{self, Entry};
 use super::home::Home;
 use crate::config::file::Remark;
-use crate::replay::{Allowance, Source, TOO_LARGE};
-use crate::sentence::said;
+use crate::replay::{Source, TOO_LARGE, UnpackBudget};
+use crate::sentence::{Sentence, sentence};
 
+pub(super) const DATABASE: Sentence = sentence(
+    "this is a database, and replay reads only JSONL logs; export a session with \"Session log\" in the web client, and replay the ZIP",
+    "这是数据库，而回放只能读取 JSONL 日志；请在网页客户端用“Session log”导出会话，再回放该 ZIP",
+);
+const OTHER_STORE: Sentence = sentence(
+    "this file changes how the host stores sessions; name the folder that holds their JSONL logs, or export a session from the web client and replay the ZIP",
+    "该文件更改了宿主保存会话的方式；请指定存放 JSONL 日志的文件夹，或从网页客户端导出会话后回放该 ZIP",
+);
+
+/// The store that later hosts can use in place of logs. They keep it in `.segments`, under the sessions folder.
+const DATABASE_FILE: &str = "sessions.sqlite";
 const EXTENSIONS: [&str; 3] = [".jsonl", ".jsonl.zst", ".jsonl.zstd"];
 /// How the web client begins the name of an export.
 const EXPORT_PREFIX: &str = "dsh-session-";
@@ -32,8 +43,8 @@ impl Source for LogFile {
         })
     }
 
-    fn allowance(&self) -> Option<Allowance> {
-        self.entry.as_ref().map(|entry| entry.allowance.clone())
+    fn budget(&self) -> Option<UnpackBudget> {
+        self.entry.as_ref().map(|entry| entry.budget.clone())
     }
 }
 
@@ -45,51 +56,46 @@ pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<(PathBuf, Remark)>) -> V
             if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
                 continue;
             }
-            if !(is_named_zip(&path) && path != *named || archive::is_archive(&path)) {
+            let is_from_a_search = path != *named;
+            if path.ends_with(DATABASE_FILE) {
+                skipped.push((path, Remark::new(DATABASE)));
+            } else if is_from_a_search && is_named_zip(&path) || archive::is_archive(&path) {
+                // A folder of downloads holds other archives too, and those need no mention.
+                let may_be_unrelated = is_from_a_search && !is_named_export(&path);
+                match unpack(&path) {
+                    Ok(entries) => logs.extend(entries),
+                    Err(cause) if may_be_unrelated && !cause.is(TOO_LARGE) => {}
+                    Err(cause) => skipped.push((path, cause)),
+                }
+            } else {
                 logs.push(LogFile { path, entry: None });
-                continue;
-            }
-            match unpack(&path) {
-                Ok(entries) => logs.extend(entries),
-                // A folder of downloads holds other archives too.
-                Err(cause) if !cause.is(TOO_LARGE) && path != *named && !is_named_export(&path) => {}
-                Err(cause) => skipped.push((path, cause)),
             }
         }
     }
     logs
 }
 
-/// Signs that the host keeps sessions where they cannot be read as logs.
-pub(super) fn other_stores(home: &Home, has_logs: bool) -> Vec<(PathBuf, Remark)> {
-    let is_database = |path: &PathBuf| {
-        let name = path.strip_prefix(&home.0).unwrap_or(path).to_string_lossy();
-        name.starts_with("sessions") && [".db", ".sqlite", ".sqlite3"].iter().any(|end| name.ends_with(end))
-    };
-    let files = [home.0.clone(), home.0.join("sessions")].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let databases = files.map(|file| file.path()).filter(is_database).map(|path| (path, said!("this is a database, and replay reads only JSONL logs; export a session with \"Session log\" in the web client, and replay the ZIP", "这是数据库，而回放只能读取 JSONL 日志；请在网页客户端用“Session log”导出会话，再回放该 ZIP")));
-    let moves_them =
-        |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|text| text.contains("session-persistence"));
-    let patches = home.patch_files().into_iter().filter(|path| !has_logs && moves_them(path));
-    let signs = databases.chain(patches.map(|path| (path, said!("this file changes how the host stores sessions; name the folder that holds their JSONL logs, or export a session from the web client and replay the ZIP", "该文件更改了宿主保存会话的方式；请指定存放 JSONL 日志的文件夹，或从网页客户端导出会话后回放该 ZIP"))));
-    signs.map(|(path, sentence)| (path, Remark::new(sentence))).collect()
+/// The patch files that configure where the host keeps sessions, which may explain why it seems to have none.
+pub(super) fn other_stores(home: &Home) -> impl Iterator<Item = (PathBuf, Remark)> {
+    let moves_sessions = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|it| it.contains("session-persistence"));
+    home.patch_files().into_iter().filter(moves_sessions).map(|path| (path, Remark::new(OTHER_STORE)))
 }
 
 fn search(folder: &Path, skipped: &mut Vec<(PathBuf, Remark)>) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder).follow_links(true) {
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
         match entry {
             Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
             Err(error) => {
                 let path = error.path().unwrap_or(folder).to_owned();
-                // A link that leads back up holds nothing that is not searched anyway.
+                // A link to a folder above it is not an I/O error, and is ignored: that folder is searched anyway.
                 skipped.extend(error.into_io_error().map(|cause| (path, cause.into())));
             }
         }
     }
-    let (mut archives, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| is_named_zip(path));
-    archives.sort();
-    newest_formats(others, |path| path).chain(archives).collect()
+    let holds_many_sessions = |path: &PathBuf| is_named_zip(path) || path.ends_with(DATABASE_FILE);
+    let (stores, others): (Vec<_>, Vec<_>) = files.into_iter().partition(holds_many_sessions);
+    newest_formats(others, |path| path).chain(stores).collect()
 }
 
 fn unpack(path: &Path) -> Result<impl Iterator<Item = LogFile> + use<>, Remark> {

@@ -3,7 +3,6 @@
 mod archive;
 mod args;
 mod check;
-mod digest;
 mod escape;
 mod exit;
 mod home;
@@ -11,20 +10,19 @@ mod json;
 mod logs;
 mod page;
 mod replay;
-mod report;
+mod sessions;
 mod since;
-mod story;
-mod suggestions;
+mod summary;
+mod terminal;
+mod wording;
 mod words;
-mod workers;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 
-use crate::sentence::said;
 use args::Command;
 use exit::{SUCCESS, fail};
-use words::Words;
+use words::{Words, say};
 
 /// Runs the command with the arguments that follow its name, and gives its exit code.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
@@ -46,9 +44,9 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     match written.and_then(|()| out.flush()) {
-        // The reader of a closed pipe has seen all that it wanted.
+        // A closed pipe is no failure: its reader has seen all that it wanted.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            fail(&words.say(said!("cannot write the output: {cause}", "无法写入输出：{cause}"), &[("cause", &error)]))
+            fail(&say!(words, "cannot write the output: {cause}", "无法写入输出：{cause}", cause = error))
         }
         _ => code,
     }

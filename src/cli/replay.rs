@@ -1,102 +1,89 @@
-//! `wait-guard replay`: finds the logs, replays each and shows progress.
+//! `wait-guard replay`: loads the settings, finds the logs, replays them and reports.
 
 use std::io::{self, IsTerminal, Write};
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::ReplayOptions;
-use super::digest::Digest;
 use super::exit::{FAILURE, SUCCESS, USAGE, complain, fail};
 use super::home::Home;
-use super::suggestions::Suggestions;
-use super::words::{NO_HOME, Words};
-use super::{json, logs, page, report, workers};
+use super::summary::Summary;
+use super::words::{NO_HOME, Words, say};
+use super::{json, logs, page, sessions, terminal};
 use crate::config::file::{ConfigFile, DISABLED};
-use crate::replay::replay;
-use crate::sentence::said;
+use crate::sentence::{Sentence, said, sentence};
 
-/// Each thread may hold a long line, and more of them would mostly wait for the disk.
-const MOST_DEFAULT_JOBS: usize = 8;
+const PAGE_OVER_INPUT: Sentence = sentence(
+    "--html would write over {file}, which is a log or the config; give the page a name of its own",
+    "--html 会覆盖 {file}，而它是日志或配置文件；请为网页另取一个文件名",
+);
 
 pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -> io::Result<u8> {
     let home = Home::find();
     let Some((file, settings)) = load_settings(options, home.as_ref(), words) else { return Ok(FAILURE) };
     let words = words.unless_chosen(file.config.locale);
-    let mut digest =
-        Digest { searched: options.paths.clone(), settings, suggestions: Suggestions::new(&file), ..Digest::default() };
-    let mut logs = logs::find(&options.paths, &mut digest.skipped);
-    if options.paths.is_empty() {
-        let Some(home) = home else { return Ok(fail(words.text(NO_HOME))) };
-        digest.searched.push(home.0.join("sessions"));
-        // The host makes this folder with its first session.
-        if digest.searched[0].exists() {
-            logs = logs::find(&digest.searched, &mut digest.skipped);
-        }
-        digest.skipped.extend(logs::other_stores(&home, !logs.is_empty()));
-    }
     if let Some(page) = options.html.as_deref().filter(|page| is_an_input(page, options)) {
-        complain(&words.say(
-            said!(
-                "--html would write over {file}, which is a log or the config; give the page a name of its own",
-                "--html 会覆盖 {file}，而它是日志或配置文件；请为网页另取一个文件名"
-            ),
-            &[("file", &page.display())],
-        ));
+        complain(&words.say(PAGE_OVER_INPUT, &[("file", &page.display())]));
         return Ok(USAGE);
     }
 
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let jobs = options.jobs.map_or(cores.min(MOST_DEFAULT_JOBS), NonZeroUsize::get);
-    // JSON is written as it is found, and would run through a bar on the same terminal.
-    let bar = if options.json && io::stdout().is_terminal() { ProgressBar::hidden() } else { progress_bar(words) };
-    bar.set_length(logs.len() as u64);
+    let exempt_tools = file.config.exempt_tools.sources().to_vec();
+    let mut summary = Summary { searched: options.paths.clone(), settings, exempt_tools, ..Summary::default() };
+    let mut logs = logs::find(&options.paths, &mut summary.skipped);
+    if options.paths.is_empty() {
+        let Some(home) = &home else { return Ok(fail(words.text(NO_HOME))) };
+        summary.searched.push(home.0.join("sessions"));
+        // The host makes this folder with its first session.
+        if summary.searched[0].exists() {
+            logs = logs::find(&summary.searched, &mut summary.skipped);
+        }
+        summary.skipped.extend(logs::other_stores(home).filter(|_| logs.is_empty()));
+    }
+
+    let (stored, bar) = (sessions::group(logs), progress_bar(options, words));
+    bar.set_length(stored.len() as u64);
     if options.json {
         write!(out, "{}", json::OPENING)?;
     }
-    let replay_one = |log: &logs::LogFile| {
-        let replayed = replay(&mut log.clone(), &file.config, options.since);
-        bar.inc(1);
-        replayed
-    };
-    for (log, replayed) in workers::in_order(&logs, jobs, replay_one) {
+    let switches = home.map(|home| sessions::mode_switches(&home.0)).unwrap_or_default();
+    sessions::replay_all(&stored, &file.config, options, switches, &bar, |path, replayed| {
         match replayed {
             Ok(Some(session)) => {
                 if options.json {
-                    json::write_session(&log.path, &session, digest.sessions == 0, out)?;
+                    json::write_session(path, &session, summary.sessions == 0, out)?;
                 }
-                digest.add(&log.path, session);
+                summary.add(path, session);
             }
-            Ok(None) => digest.old_sessions += 1,
-            Err(cause) => digest.skipped.push((log.path.clone(), cause)),
+            Ok(None) => summary.old_sessions += 1,
+            Err(cause) => summary.skipped.push((path.to_owned(), cause)),
         }
-    }
+        Ok(())
+    })?;
     bar.finish_and_clear();
 
-    let printed = if options.json { json::finish(&digest, out) } else { report::print(&digest, words, out) };
+    let printed = if options.json { json::finish(&summary, out) } else { terminal::print(&summary, words, out) };
     let printed = printed.and_then(|()| out.flush());
-    let has_page = options.html.as_deref().is_none_or(|path| write_page(path, &digest, words));
-    let has_read = digest.sessions + digest.old_sessions > 0 || digest.skipped.is_empty();
-    printed.map(|()| if has_read && has_page { SUCCESS } else { FAILURE })
+    let page_failed = options.html.as_deref().is_some_and(|path| !write_page(path, &summary, words));
+    let all_were_skipped = summary.sessions + summary.old_sessions == 0 && !summary.skipped.is_empty();
+    printed.map(|()| if all_were_skipped || page_failed { FAILURE } else { SUCCESS })
 }
 
-/// `--html *.jsonl`, with the page's own name forgotten, must not write over a log.
+/// Someone who types `--html *.jsonl` has forgotten the page's own name, and must not lose a log for it.
 fn is_an_input(page: &Path, options: &ReplayOptions) -> bool {
     let Ok(page) = page.canonicalize() else { return false };
     let mut inputs = options.paths.iter().chain(&options.config).flat_map(|input| input.canonicalize());
     logs::has_a_logs_name(&page) || inputs.any(|input| input == page)
 }
 
-fn write_page(path: &Path, digest: &Digest, words: Words) -> bool {
-    let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let written = std::fs::write(&file, page::render(digest, words));
+fn write_page(path: &Path, summary: &Summary, words: Words) -> bool {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let (written, file) = (std::fs::write(&path, page::render(summary, words)), path.display());
     complain(&match &written {
-        Ok(()) => words.say(said!("wrote {file}", "已写入 {file}"), &[("file", &file.display())]),
-        Err(cause) => words.say(
-            said!("cannot write {file}: {cause}", "无法写入 {file}：{cause}"),
-            &[("file", &file.display()), ("cause", cause)],
-        ),
+        Ok(()) => say!(words, "wrote {file}", "已写入 {file}", file = file),
+        Err(cause) => {
+            say!(words, "cannot write {file}: {cause}", "无法写入 {file}：{cause}", file = file, cause = cause)
+        }
     });
     written.is_ok()
 }
@@ -116,7 +103,7 @@ fn load_settings(options: &ReplayOptions, home: Option<&Home>, words: Words) -> 
     Some((file, paths))
 }
 
-/// Goes on where the plugin would, and stops where it would not load.
+/// Prints the file's problems. Returns `None` if it cannot be read, or if the plugin would not load with it.
 fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
     let warn = |remark: &_, words: Words| complain(&format!("{}: {}", path.display(), words.remark(remark)));
     let file = ConfigFile::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
@@ -125,11 +112,13 @@ fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
     (!file.fails_the_load()).then_some(file)
 }
 
-/// It draws on stderr, and only if that is a terminal.
-fn progress_bar(words: Words) -> ProgressBar {
-    let style = ProgressStyle::with_template(
-        words.text(said!("Replaying {wide_bar} {pos} of {len}", "正在回放 {wide_bar} {pos} / {len}")),
-    )
-    .expect("the template is valid");
+/// The bar draws on stderr, and only if that is a terminal.
+fn progress_bar(options: &ReplayOptions, words: Words) -> ProgressBar {
+    // JSON is written as it is found, and would run through a bar on the same terminal.
+    if options.json && io::stdout().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let template = words.text(said!("Replaying {wide_bar} {pos} of {len}", "正在回放 {wide_bar} {pos} / {len}"));
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
 }

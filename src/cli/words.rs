@@ -1,4 +1,4 @@
-//! Sentences, numbers, durations and outside text as people get them.
+//! Formats sentences, numbers, durations and text from outside for people to read.
 
 use std::env;
 use std::fmt::Display;
@@ -19,6 +19,15 @@ pub(super) const NO_HOME: Sentence = sentence(
     "找不到主目录；请指定路径，或设置 DSH_HOME",
 );
 
+/// Fills in a sentence in the language of `words`: `say!(words, "turn {n}", "第 {n} 轮", n = 3)`.
+macro_rules! say {
+    ($words:expr, $en:literal, $zh:literal $(, $name:ident = $value:expr)* $(,)?) => {
+        $words.say($crate::sentence::said!($en, $zh), &[$((stringify!($name), &$value)),*])
+    };
+}
+pub(super) use say;
+
+/// Words things in the reader's language.
 #[derive(Clone, Copy)]
 pub(super) struct Words {
     pub locale: Locale,
@@ -59,7 +68,7 @@ impl Words {
         sentence.text(self.locale)
     }
 
-    /// A noun's forms are written `one|many`.
+    /// A number with its noun. In English the noun is written as its two forms, `turn|turns`.
     pub(super) fn count(self, n: u64, noun: Sentence) -> String {
         let forms = self.text(noun);
         let form = forms.split_once('|').map_or(forms, |(one, many)| if n == 1 { one } else { many });
@@ -72,14 +81,27 @@ impl Words {
 
     pub(super) fn duration(self, ms: u64) -> String {
         match ms.saturating_add(500) / 1000 {
-            ..60 => self.say(said!("{s} s", "{s} 秒"), &[("s", &seconds(ms))]),
-            s @ ..3600 => {
-                self.say(said!("{min} min {s} s", "{min} 分 {s} 秒"), &[("min", &(s / 60)), ("s", &(s % 60))])
-            }
-            s => self.say(
-                said!("{h} h {min} min", "{h} 小时 {min} 分"),
-                &[("h", &number(s / 3600)), ("min", &(s / 60 % 60))],
-            ),
+            ..60 => say!(self, "{s} s", "{s} 秒", s = seconds(ms)),
+            s @ ..3600 => say!(self, "{min} min {s} s", "{min} 分 {s} 秒", min = s / 60, s = s % 60),
+            s => say!(self, "{h} h {min} min", "{h} 小时 {min} 分", h = number(s / 3600), min = s / 60 % 60),
+        }
+    }
+
+    /// An amount to two significant digits, with its share of the whole: `3.8 million (0.2%)`.
+    pub(super) fn estimate(self, amount: u64, whole: u64) -> String {
+        let step = 10_u64.pow(amount.checked_ilog10().unwrap_or(0).saturating_sub(1));
+        let rounded = amount.saturating_add(step / 2) / step * step;
+        let units = match self.locale {
+            Locale::Zh => [(100_000_000, "亿"), (10_000, "万")],
+            _ => [(1_000_000_000, "billion"), (1_000_000, "million")],
+        };
+        let unit = units.into_iter().find(|(size, _)| rounded >= *size);
+        let shown = unit.map_or(number(rounded), |(size, name)| format!("{} {name}", rounded as f64 / size as f64));
+        match 100.0 * amount as f64 / whole as f64 {
+            _ if whole == 0 => shown,
+            ..0.05 => format!("{shown} (<0.1%)"),
+            share @ ..0.95 => format!("{shown} ({share:.1}%)"),
+            share => format!("{shown} ({share:.0}%)"),
         }
     }
 
@@ -105,4 +127,12 @@ pub(super) fn date(time: Option<u64>) -> String {
 /// With commas between the thousands.
 pub(super) fn number(n: u64) -> String {
     indicatif::HumanCount(n).to_string()
+}
+
+#[test]
+fn an_estimate_has_two_significant_digits_and_its_share() {
+    let estimates = [(3_829_216, 1_900_000_000), (42, 48), (996_000, 0), (1_250, 1 << 30), (12_400_000_000, 1 << 34)];
+    let expected = ["3.8 million (0.2%)", "42 (88%)", "1 million", "1,300 (<0.1%)", "12 billion (72%)"];
+    assert_eq!(estimates.map(|(amount, whole)| Words::ENGLISH.estimate(amount, whole)), expected);
+    assert_eq!(Words { locale: Locale::Zh }.estimate(3_829_216, 1_900_000_000), "380 万 (0.2%)");
 }

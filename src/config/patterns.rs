@@ -21,6 +21,10 @@ impl<const WILDCARDS: bool> Patterns<WILDCARDS> {
         self.sources.is_empty()
     }
 
+    pub(crate) fn sources(&self) -> &[String] {
+        &self.sources
+    }
+
     pub(crate) fn matches(&self, text: &str) -> bool {
         let regex = |source: &String| {
             if WILDCARDS { format!("^{}$", regex::escape(source).replace(r"\*", ".*")) } else { source.clone() }

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use super::figures::Figures;
 use super::forecast::{Fate, Forecast, Recorded};
-use super::log::{self, Ended, name};
+use super::log::{self, ToolResult, clip_name};
 use super::repeats::Repeats;
 use super::tally::Purpose;
-use super::timeline::{Activity, Mark, Span, Stretch};
+use super::timeline::{Activity, CallGroup, Mark, Span};
 use super::world::Moment;
 use crate::classify::text::hash;
 use crate::dialect::{Command, Kind, ToolCall, results};
@@ -28,6 +28,8 @@ pub(super) struct Calls {
     /// The sequence number of each recent result, with the record of its call.
     past: VecDeque<(u64, u64)>,
     repeats: Repeats,
+    /// How many calls the model made in its latest reply.
+    pub in_request: usize,
 }
 
 #[derive(Default)]
@@ -81,7 +83,7 @@ impl OpenCall {
     }
 
     fn label(&self) -> String {
-        match self.kind.job().map(name) {
+        match self.kind.job().map(clip_name) {
             Some(job) if self.is_wait() => format!("wait {job}"),
             Some(job) => format!("{} {job}", self.tool),
             None => self.tool.clone(),
@@ -101,7 +103,7 @@ impl Calls {
         let (input, job) = match &call.kind {
             Kind::Command(command) => (&*command.line, None),
             Kind::Program { code, .. } => (&**code, world.jobs.named_in(code)),
-            Kind::JobWait { job, .. } | Kind::JobRead { job } => (json, Some(name(job))),
+            Kind::JobWait { job, .. } | Kind::JobRead { job } => (json, Some(clip_name(job))),
             _ => (json, None),
         };
         call.input = input[..input.floor_char_boundary(INPUT_BYTES)].to_owned();
@@ -121,8 +123,9 @@ impl Calls {
         // As in the adapter, a nested call is judged only where its program is.
         if call.root.is_none() || program.is_some() {
             let step = logged.turn.zip(logged.step).map(|(turn, step)| turn.wrapping_mul(STEPS_PER_TURN) ^ step);
+            let has_siblings = Some(self.in_request > 1);
             call.unjudged =
-                Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step, has_siblings: None });
+                Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step, has_siblings });
         }
         forecast.tally.add(Figures { tool_calls: call.root.is_none().into(), ..Figures::default() });
         if !needs_result {
@@ -135,17 +138,18 @@ impl Calls {
         self.open.push(call);
     }
 
-    pub(super) fn nested_ended(&mut self, logged: &log::Call, result: Ended, forecast: &mut Forecast) {
+    pub(super) fn nested_ended(&mut self, logged: &log::Call, result: ToolResult, forecast: &mut Forecast) {
         if !self.open.iter().any(|call| call.id == result.call_id) && logged.root_call_id.is_some() {
             self.began(logged, forecast);
         }
         self.ended(result, forecast);
     }
 
-    pub(super) fn ended(&mut self, result: Ended, forecast: &mut Forecast) {
+    pub(super) fn ended(&mut self, result: ToolResult, forecast: &mut Forecast) {
         let Some(index) = self.open.iter().position(|call| call.id == result.call_id) else { return };
         let mut call = self.open.remove(index);
-        let (was_refused, mut deeds) = (result.is_refusal(), result.deeds(call.was_cut_short));
+        let (was_refused, mut deeds) = (result.is_denial(), result.interventions(call.was_cut_short));
+        let refusal = if result.came_after_the_stop() { Mark::AfterStop } else { Mark::Refused };
         let is_error = result.is_error || was_refused;
         // What the guarded agent would not have started does not run in its world.
         if !is_error && (call.fate == Fate::Made || !call.starts_work()) {
@@ -159,7 +163,7 @@ impl Calls {
         if matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool) && !is_error {
             let is_refused = matches!(call.fate, Fate::Refused | Fate::CutOff);
             if self.repeats.has_paid(call.wording, &result.text, is_refused) {
-                forecast.tally.session.rewarding_tools.insert(call.tool.clone());
+                forecast.tally.session.tools_worth_repeating.insert(call.tool.clone());
             }
         }
         // A refused look showed nothing, but a refused wait must give back its share of the budget.
@@ -168,11 +172,11 @@ impl Calls {
             program.was_cut_short = true;
         }
         let is_refused = was_refused || call.was_cut_short;
-        call.mark = is_refused.then_some(Mark::Refused).or((deeds.moves > 0).then_some(Mark::Moved));
+        call.mark = is_refused.then_some(refusal).or((deeds.moves > 0).then_some(Mark::Moved));
         let decisions = forecast.tally.session.findings.len();
         self.close(call, is_shown.then(|| CallResult { is_error, ..CallResult::new("", result.text) }), forecast);
         // A command may print words like the guard's, where the guard has no cause to act.
-        if !forecast.tally.is_guarded && forecast.tally.session.findings.len() == decisions {
+        if !forecast.tally.is_guarded() && forecast.tally.session.findings.len() == decisions {
             (deeds.hints, deeds.moves, deeds.polls) = (0, 0, 0);
         }
         forecast.tally.guard_did(deeds);
@@ -216,7 +220,7 @@ impl Calls {
 
     fn close(&mut self, call: OpenCall, result: Option<CallResult>, forecast: &mut Forecast) {
         // In a guarded turn, only what the log shows counts as refused.
-        let would_refuse = !forecast.tally.is_guarded && matches!(call.fate, Fate::Refused | Fate::CutOff);
+        let would_refuse = !forecast.tally.is_guarded() && matches!(call.fate, Fate::Refused | Fate::CutOff);
         let refused = would_refuse || call.mark == Some(Mark::Refused);
         let output = result.as_ref().filter(|_| refused).map(|result| excerpt(&result.text)).unwrap_or_default();
         let (jobs, time) = (&forecast.host.world.jobs, call.began.ms..forecast.host.world.now.ms);
@@ -224,19 +228,20 @@ impl Calls {
         forecast.result_recorded(&call.key(), call.wording, result, job);
         if call.root.is_none() {
             let would = match call.fate {
+                _ if forecast.tally.is_guarded() => None,
                 Fate::Made => None,
                 Fate::Refused => Some(Mark::WouldRefuse),
                 Fate::CutOff | Fate::Spared => Some(Mark::WouldSkip),
             };
             let stretch =
-                Stretch::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
+                CallGroup::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
             let purpose = match () {
-                _ if refused && !forecast.tally.blames_waits && !call.is_wait() => Purpose::Loop,
+                _ if refused && !forecast.blames_waits && !call.is_wait() => Purpose::Loop,
                 _ if refused || call.only_waits || call.fate == Fate::Spared => Purpose::Wait,
                 _ if call.is_work => Purpose::Work,
                 _ => Purpose::Repeat,
             };
-            let stretch = Stretch { waited_ms: call.waited_ms, input: call.input, output, ..stretch };
+            let stretch = CallGroup { waited_ms: call.waited_ms, input: call.input, output, ..stretch };
             forecast.tally.call_ended(stretch, purpose, refused);
         }
     }

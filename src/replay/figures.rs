@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-/// A struct of numbers that adds field by field. A damaged log's times can be of any size.
+/// Declares a struct of numbers that adds field by field. The sums saturate, because the times in a damaged log can
+/// be of any size.
 macro_rules! summable {
     ($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $field:ident: $type:ty,)+ }) => {
         $(#[$doc])*
@@ -26,12 +27,11 @@ summable! {
         net_requests: i64,
         /// The expected change in tokens.
         net_tokens: i64,
-        /// The part of the change in requests that follows from refusing waits.
-        #[serde(skip)]
-        net_requests_of_waits: i64,
-        /// Time in which the agent would have been free for the person, and was not.
+        /// Time in which the recorded agent could not answer the person, and the guarded one could have.
         freed_ms: u64,
         turns: u64,
+        /// Turns for which nothing shows whether the guard was on. They count as recorded without it.
+        turns_without_evidence: u64,
         requests: u64,
         tool_calls: u64,
         tokens: u64,
@@ -40,11 +40,11 @@ summable! {
         /// Time in which the live plugin kept a turn open after the model had ended it.
         held_ms: u64,
         blocked_wait_ms: u64,
-        /// The part of that time which lies in calls that the guard would have refused.
+        /// The part of `blocked_wait_ms` in waits that the guard would have refused or paused.
         refused_wait_ms: u64,
         /// Calls that the guard would have refused as a loop, or that would then not have been made.
         loop_calls: u64,
-        /// The model requests that made them or that belong to an idle round, and their tokens.
+        /// The model requests that made those calls or that belong to an idle round, and their tokens.
         loop_requests: u64,
         loop_tokens: u64,
         /// Rounds of a goal in which the model did nothing new, and did not wait either.
@@ -53,18 +53,20 @@ summable! {
         wait_requests: u64,
         turns_with_children_running: u64,
         notices_that_woke_no_one: u64,
-        guard_did: Deeds,
+        guard_did: Interventions,
     }
 }
 
 summable! {
-    /// What the live plugin left in a log.
-    Deeds {
+    /// What a log shows the live plugin doing.
+    Interventions {
         refusals: u64,
         stopped_turns: u64,
+        /// Times that it kept a turn open after the model had ended it.
+        holds: u64,
         /// Commands that it moved to the background.
         moves: u64,
-        /// Calls that it repeated for the model.
+        /// Times that it repeated a call for the model. Each one saved a request.
         polls: u64,
         hints: u64,
         /// Check-ins, nudges, reminders and the like.
@@ -75,5 +77,11 @@ summable! {
 impl Figures {
     pub(crate) fn add(&mut self, other: Self) {
         *self = self.saturating_add(other);
+    }
+}
+
+impl Interventions {
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 }

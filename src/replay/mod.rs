@@ -1,23 +1,27 @@
 //! Runs a stored session through the guard.
 //!
-//! `log` turns bytes into records, and `player` takes them in order. `world` rebuilds what the live adapter
-//! would ask the host. `tally` adds up what was spent, and `forecast` plays the session again with the guard
-//! on. No rule is restated here, and all state is bounded.
+//! - `log` turns bytes into records, and `player` takes them in order.
+//! - `presence` works out whether the live plugin was acting when the log was written.
+//! - `world` rebuilds the facts that the live adapter would get from the host.
+//! - `forecast` plays the session again with the guard on, and `tally` adds up the figures.
+//!
+//! The real rules make every decision, so none of them is restated here. Memory does not grow with a log's length.
 
 mod calls;
 mod figures;
 mod forecast;
-mod found;
 mod log;
 mod player;
+mod presence;
 mod repeats;
-mod session;
+mod session_report;
 mod tally;
 mod timeline;
 mod world;
 
-pub(crate) use figures::{Deeds, Figures};
-pub(crate) use found::{Session, Turn, WORST_TURNS};
-pub(crate) use log::TOO_LARGE;
-pub(crate) use session::{Allowance, Source, replay};
-pub(crate) use timeline::{Activity, Mark, Span, Stretch};
+pub(crate) use figures::{Figures, Interventions};
+pub(crate) use log::{Header, Source, TOO_LARGE, UnpackBudget, read_header};
+pub(crate) use player::replay;
+pub(crate) use presence::{Presence, PresenceChange};
+pub(crate) use session_report::{Session, Turn, WORST_TURNS};
+pub(crate) use timeline::{Activity, CallGroup, Mark, Span};

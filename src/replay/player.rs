@@ -1,24 +1,62 @@
 //! Takes a log's records one by one, keeps its clock, and passes each on to whatever it concerns.
 
 use super::calls::Calls;
-use super::figures::{Deeds, Figures};
+use super::figures::{Figures, Interventions};
 use super::forecast::Forecast;
-use super::log::{self, Header, Record};
+use super::log::{self, Log, Record, Source};
+use super::presence::{Evidence, PresenceChange};
+use super::session_report::Session;
 use super::world::World;
 use crate::config::Config;
+use crate::config::file::Remark;
 use crate::memory::Latest;
-use crate::protocol::{Event, Origin, Seen, TurnEnd};
+use crate::protocol::{Event, Origin, Seen, SessionKind, TurnEnd};
 
+/// In every release's request for a closing answer. That message is a part of stopping a turn, so it is not counted.
+const CLOSING_REQUEST_PHRASE: &str = "This turn is over";
 /// More than an inbox holds.
 const REMEMBERED_MESSAGES: usize = 256;
 /// A damaged log may leap by centuries, and some timers repeat for ever.
 const MAX_TIMERS_AT_ONCE: usize = 2000;
 
+/// Replays one log. What happened before `since`, in epoch milliseconds, is played but not counted, and the result is
+/// `None` if nothing happened from then on. `outside` is what is known of the guard's presence from outside the log.
+pub(crate) fn replay(
+    source: &mut dyn Source,
+    config: &Config,
+    since: Option<u64>,
+    outside: Vec<PresenceChange>,
+) -> Result<Option<Session>, Remark> {
+    let mut log = Log::open(source)?;
+    if let Some(inherited) = log.find_inherited_lines() {
+        drop(log);
+        log = Log::open(source)?;
+        log.inherited_lines = inherited;
+    }
+    let header = &log.header;
+    let mut player = Player { forecast: Forecast::new(World::new(header, config), config), ..Player::default() };
+    player.forecast.tally.evidence = Evidence::new(outside);
+    let (id, cwd) = (header.id.clone(), header.cwd.as_ref().map(|cwd| cwd.to_name()));
+    let mut counts_from = since.filter(|since| header.created_at.is_none_or(|created| (created as u64) < *since));
+    let mut warnings = log.read(|time, record| {
+        if let Some(since) = counts_from.take_if(|since| time.is_some_and(|time| time >= *since)) {
+            player.count_from(since);
+        }
+        player.play(time, record);
+    });
+    player.end_step();
+    player.forecast.finish();
+    let (world, mut session) = (player.forecast.host.world, player.forecast.tally.finish());
+    warnings.append(&mut session.warnings);
+    let (title, format, kind, timed) = (player.title, world.format, world.kind(), session.period.is_some());
+    Ok(counts_from.is_none().then_some(Session { id, title, cwd, format, kind, timed, warnings, ..session }))
+}
+
 #[derive(Default)]
-pub(super) struct Player {
-    pub forecast: Forecast,
+struct Player {
+    forecast: Forecast,
     calls: Calls,
-    pub title: Option<String>,
+    title: Option<String>,
     step_has_calls: bool,
     /// When the model ended a turn that is still open, on the session's clock.
     replied_at: Option<u64>,
@@ -29,14 +67,10 @@ pub(super) struct Player {
 }
 
 impl Player {
-    pub(super) fn new(header: &Header, config: &Config) -> Self {
-        Self { forecast: Forecast::new(World::new(header, config), config), ..Self::default() }
-    }
-
-    pub(super) fn play(&mut self, time: Option<u64>, record: Record) {
+    fn play(&mut self, time: Option<u64>, record: Record) {
         // What is still open here was cut off, and did not last through the gap.
         match record {
-            Record::StepStart | Record::Request(_) => self.end_step(),
+            Record::StepStart | Record::Request { .. } => self.end_step(),
             Record::TurnStart(_) => self.leave_turn(),
             Record::Resumed => self.shut_down(),
             _ => {}
@@ -64,12 +98,16 @@ impl Player {
                 self.end_step();
             }
             Record::Title(title) => self.title = Some(title).filter(|title| !title.is_empty()),
-            Record::Switched { is_on } => forecast.tally.is_guarded = is_on,
-            Record::SystemPrompt { has_stock_persona, has_policy } => {
-                world.marks.has_stock_persona |= has_stock_persona;
-                forecast.tally.set_guarded(has_policy || forecast.tally.is_guarded);
+            Record::ModeTyped(mode) => forecast.tally.evidence.set(mode.into()),
+            Record::SystemPrompt(prompt) => {
+                world.clues.note_system_prompt(&prompt);
+                let is_subagent = world.kind() == SessionKind::Subagent;
+                forecast.tally.evidence.system_prompt(&prompt, is_subagent, forecast.host.config());
             }
-            Record::Request(tokens) => forecast.request_recorded(tokens),
+            Record::Request { tokens, calls } => {
+                self.calls.in_request = calls;
+                forecast.request_recorded(tokens);
+            }
             Record::Splice(splice) => {
                 let next_turn = &*splice.target == "next-turn";
                 if splice.outcome.is_some() && splice.inserted.is_empty() {
@@ -96,15 +134,9 @@ impl Player {
     }
 
     /// Moves on to this moment, and drops all that was counted before it.
-    pub(super) fn count_from(&mut self, time: u64) {
+    fn count_from(&mut self, time: u64) {
         self.advance(Some(time));
         self.forecast.tally.start_over(self.forecast.is_log_busy, self.forecast.host.world.now.ms);
-    }
-
-    pub(super) fn finish(&mut self) {
-        self.end_step();
-        self.forecast.finish();
-        self.forecast.tally.close_turn();
     }
 
     /// Lets time pass, and stops at each timer on the way. The log's times are the wall clock's, which can
@@ -122,6 +154,7 @@ impl Player {
         }
         self.pass_until(end_ms);
         self.forecast.tally.time = Some(time);
+        self.forecast.tally.evidence.advance_to(time);
     }
 
     fn pass_until(&mut self, at_ms: u64) {
@@ -156,8 +189,11 @@ impl Player {
     fn delivered(&mut self, logged: &log::Message) {
         // A plugin can add a message to a step without the inbox.
         self.arrived(logged, false);
-        let origin = logged.describe(false).origin();
-        self.forecast.tally.guard_did(Deeds { messages: (origin == Origin::Guard).into(), ..Deeds::default() });
+        let message = logged.describe(false);
+        let origin = message.origin();
+        if origin == Origin::Guard && !message.text.contains(CLOSING_REQUEST_PHRASE) {
+            self.forecast.tally.guard_did(Interventions { messages: 1, ..Interventions::default() });
+        }
         self.forecast.tally.delivered(origin);
         if origin.is_news() {
             self.forecast.news_recorded();
@@ -170,7 +206,7 @@ impl Player {
         self.forecast.host.world.restart();
         self.leave_turn();
         self.forecast.turn_ended(TurnEnd::Stopped);
-        self.forecast.tally.set_guarded(false);
+        self.forecast.tally.evidence.host_restarted();
         self.forecast.host.send(Event::Gone {});
     }
 }

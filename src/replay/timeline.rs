@@ -1,10 +1,10 @@
-//! A turn's calls in a few words, however many there were.
+//! A summary of a turn's calls, whose size is bounded however many there were.
 
 use std::ops::Range;
 
-/// Of a long turn, this many stretches are kept from its start, its first mark and its end.
+/// A long turn keeps this many groups at its start, up to its first marked call, and at its end.
 const KEPT_AT_EACH_PLACE: usize = 3;
-/// More could not be told apart in a picture. Later calls lengthen the last.
+/// More spans could not be told apart in a picture, so later calls of a group are merged into the last one.
 const MAX_SPANS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,10 +17,12 @@ pub(crate) enum Activity {
     Other,
 }
 
-/// What the guard has to do with a call. The first three are shown in the log, and the others are forecast.
+/// What the log shows the guard doing to a call or, for the variants named `Would…`, what the forecast says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
     Refused,
+    /// It was denied because its turn had already been stopped.
+    AfterStop,
     Moved,
     Held,
     WouldRefuse,
@@ -28,7 +30,7 @@ pub(crate) enum Mark {
     WouldSkip,
 }
 
-/// When one call ran. It keeps its own colour among calls that are left out.
+/// When one call ran. It has its own activity and mark, so it keeps its colour in a group of mixed calls.
 #[derive(Debug)]
 pub(crate) struct Span {
     /// In milliseconds from the start of the turn.
@@ -42,7 +44,7 @@ impl Span {
         self.time.end - self.time.start
     }
 
-    fn absorb(&mut self, other: &Self) {
+    fn merge(&mut self, other: &Self) {
         self.time.end = self.time.end.max(other.time.end);
         self.mark = self.mark.filter(|_| self.mark == other.mark);
         if self.activity != other.activity {
@@ -51,27 +53,28 @@ impl Span {
     }
 }
 
-/// Calls in a row that were alike. Without a label, calls that are left out.
+/// Consecutive calls with the same label and mark. A group without a label stands for calls that are not listed.
 #[derive(Debug)]
-pub(crate) struct Stretch {
+pub(crate) struct CallGroup {
     pub label: String,
     pub activity: Activity,
     pub calls: u64,
     pub waited_ms: u64,
     pub mark: Option<Mark>,
     pub spans: Vec<Span>,
-    /// The start of its longest call's command or arguments and, if that would be refused, the end of its result.
+    /// The start of the command or the arguments of its longest call.
     pub input: String,
+    /// The end of that call's result, if the call was refused or would be.
     pub output: String,
 }
 
-impl Stretch {
+impl CallGroup {
     pub(super) fn new(label: String, span: Span) -> Self {
         let (input, output, Span { activity, mark, .. }) = (String::new(), String::new(), &span);
         Self { label, activity: *activity, calls: 1, waited_ms: 0, mark: *mark, spans: vec![span], input, output }
     }
 
-    fn absorb(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         self.calls += other.calls;
         self.waited_ms = self.waited_ms.saturating_add(other.waited_ms);
         if other.longest_ms() > self.longest_ms() {
@@ -79,7 +82,7 @@ impl Stretch {
         }
         for span in other.spans {
             match self.spans.get_mut(MAX_SPANS - 1) {
-                Some(last) => last.absorb(&span),
+                Some(last) => last.merge(&span),
                 None => self.spans.push(span),
             }
         }
@@ -92,28 +95,28 @@ impl Stretch {
 
 #[derive(Debug, Default)]
 pub(crate) struct Timeline {
-    pub stretches: Vec<Stretch>,
-    /// How many of the first stretches are there to stay.
-    fixed: usize,
+    pub groups: Vec<CallGroup>,
+    /// How many groups at the start will never be merged. The group after them collects the unlisted calls.
+    kept: usize,
     has_mark: bool,
 }
 
 impl Timeline {
-    pub(super) fn push(&mut self, call: Stretch) {
-        if let Some(last) = self.stretches.last_mut().filter(|s| s.label == call.label && s.mark == call.mark) {
-            return last.absorb(call);
+    pub(super) fn push(&mut self, call: CallGroup) {
+        if let Some(last) = self.groups.last_mut().filter(|last| last.label == call.label && last.mark == call.mark) {
+            return last.merge(call);
         }
         let is_first_mark = call.mark.is_some() && !self.has_mark;
         self.has_mark |= is_first_mark;
-        self.stretches.push(call);
-        if is_first_mark || self.stretches.len() <= KEPT_AT_EACH_PLACE {
-            self.fixed = self.stretches.len();
-        } else if self.stretches.len() > self.fixed + KEPT_AT_EACH_PLACE {
-            let oldest = self.stretches.remove(self.fixed + 1);
-            let gap = &mut self.stretches[self.fixed];
-            gap.absorb(oldest);
-            gap.label.clear();
-            (gap.mark, gap.activity) = (None, Activity::Other);
+        self.groups.push(call);
+        if is_first_mark || self.groups.len() <= KEPT_AT_EACH_PLACE {
+            self.kept = self.groups.len();
+        } else if self.groups.len() > self.kept + KEPT_AT_EACH_PLACE {
+            let oldest = self.groups.remove(self.kept + 1);
+            let unlisted = &mut self.groups[self.kept];
+            unlisted.merge(oldest);
+            unlisted.label.clear();
+            (unlisted.mark, unlisted.activity) = (None, Activity::Other);
         }
     }
 }

@@ -95,3 +95,18 @@ fn logs_that_are_compressed_within_the_archive_count_toward_the_limit_together()
     let places = [&json["sessions"][0]["warnings"], &json["sessions"][1]["warnings"], &json["skipped"]];
     assert_eq!(places.map(is_past_limit), [false, true, true]);
 }
+
+#[test]
+fn a_session_that_is_given_twice_counts_once_by_its_longer_copy() {
+    let mut log = Log::with_header(4, json!({"createdAt": 5}));
+    let scratch = Scratch::new();
+    scratch.write("a.zip", export(&[("session.v4.jsonl", log.prompt().say().end().text())]));
+    scratch.write("s/one/session.v4.jsonl.zstd", log.prompt().say().end().frames(4).concat());
+    // Another host may have made a session with the same id.
+    scratch.write("s/other/session.v4.jsonl", Log::with_header(4, json!({"createdAt": 6})).prompt().end().text());
+    for paths in [["a.zip", "s"], ["s", "a.zip"]] {
+        let json = scratch.run(&["replay", "--json", paths[0], paths[1]]).json();
+        assert_eq!(column(&json["sessions"], "path"), ["s/one/session.v4.jsonl.zstd", "s/other/session.v4.jsonl"]);
+        assert_eq!(json["totals"]["turns"], 3);
+    }
+}

@@ -93,7 +93,8 @@ fn damage_is_named_and_the_rest_is_kept() {
     log.lines.insert(2, "{\"type\":\"tool/call\",".to_owned());
     log.lines.insert(3, format!("{{\"type\":\"huge\",\"data\":\"{}\"}}", "x".repeat(33 << 20)));
     let holed = session(&log);
-    let warnings = ["line 3 is malformed and was left out", "line 4 is longer than 32 MiB and was left out"];
+    let warnings =
+        ["line 3 is malformed and was left out (1 in all)", "line 4 is longer than 32 MiB and was left out (1 in all)"];
     assert_eq!((&holed["toolCalls"], &holed["warnings"]), (&json!(3), &json!(warnings)));
 }
 

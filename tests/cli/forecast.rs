@@ -332,9 +332,9 @@ fn the_forecast_gives_tokens_beside_requests() {
     };
     assert_eq!(
         forecast(poll(Log::new(0).prompt(), 47).say().end()),
-        "The guard would save about 42 model requests: 6 instead of 48."
+        "Model requests: the guard would save about 42 (88%)."
     );
-    assert_eq!(forecast(Log::new(0).prompt().say().end()), "The guard would leave the total at 1 model request.");
+    assert_eq!(forecast(Log::new(0).prompt().say().end()), "Model requests: the guard would change nothing.");
 
     // Each of the six requests also carries the guard's part of the system prompt.
     let session = session(poll(Log::new(0).prompt(), 47).say().end());

@@ -101,6 +101,15 @@ impl Log {
         self.event("assistant/message", data)
     }
 
+    /// The system prompt, with these words after the host's own.
+    pub fn system_prompt(&mut self, added: &str) -> &mut Self {
+        let prompt = format!("Collect every job with job_output.\n{added}");
+        match self.format {
+            ..3 => self.event("request/header", json!({"header": {"system": prompt}})),
+            _ => self.event("system/message", json!({"message": {"content": blocks(&prompt)}})),
+        }
+    }
+
     /// A step that only answers.
     pub fn say(&mut self) -> &mut Self {
         self.step().pass(1000).reply(json!({}))

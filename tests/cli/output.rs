@@ -5,7 +5,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::log::Log;
-use crate::{Scratch, long_waits};
+use crate::{Scratch, long_waits, session_in};
 
 #[test]
 fn the_report_gives_the_forecast_then_totals_then_the_worst_turns() {
@@ -19,7 +19,7 @@ Replayed 1 session, from 2027-01-15 08:00 to 2027-01-15 08:03.
 The settings are the defaults. Use --config to try others.
 
 Recorded without the guard: 2 turns, 4 model requests, 4,080 tokens
-The guard would cost about 2 model requests more: 6 instead of 4.
+Model requests: the guard would add about 2 (50%).
 You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
 
   Time blocked in waits on jobs               3 min 50 s
@@ -30,6 +30,8 @@ You would get back 3 min 51 s in which the agent was blocked or looping and coul
   Finished jobs that woke no one              1
 
 The forecast takes the model to follow the guard's advice, and to do the same work in the end.
+
+For 2 turns, the logs do not show whether the guard was on. The report assumes that it was not.
 
 Worst turns
 
@@ -45,20 +47,12 @@ Worst turns
    log
    subagent
    Would have kept the turn open for `audit`: subagents were still running.
-
-Suggested settings
-Put this in the profile's cordis.patch.yml, in place of its []. If it has a wait-guard row, add the keys to that.
-
-- id: wait-guard
-  config:
-    # If you pay by the request: refusing waits would cost about 2 model requests here.
-    longWaits: \"hold\"
 ";
     // The tokens depend on the length of the guard's part of the system prompt.
     let (tokens, rest): (Vec<_>, Vec<_>) =
-        ran.stdout.split_inclusive('\n').partition(|line| line.contains("tokens more"));
+        ran.stdout.split_inclusive('\n').partition(|line| line.starts_with("Tokens:"));
     assert_eq!((ran.code, &*rest.concat(), &*ran.stderr), (0, expected, ""));
-    assert!(tokens.concat().ends_with(" instead of 4,080.\n"));
+    assert!(tokens.concat().starts_with("Tokens: the guard would add about 2,"));
 }
 
 #[test]
@@ -141,4 +135,15 @@ fn help_version_and_misuse() {
     assert_eq!([&[][..], &["check", "a", "b"], &["replay", "--jsno"]].map(|args| scratch.run(args).code), [2; 3]);
     let nothing = scratch.run(&["replay", "."]);
     assert_eq!((nothing.code, &*nothing.stdout), (0, "There are no sessions yet in: .\n"));
+}
+
+#[test]
+fn a_list_of_findings_that_is_cut_short_says_so() {
+    let mut log = Log::new(0);
+    // The guard would nudge this agent once a minute, for two weeks.
+    log.prompt().call("subagent", json!({"description": "audit"}), "started subagent kid").say().end();
+    log.repeat(15, |log| log.pass(86_400_000).event("session/title", json!({"title": "Audit"})));
+    let session = session_in(log.text(), "nudgeBackoff: false");
+    assert_eq!(session["findings"].as_array().unwrap().len(), 20_000);
+    assert!(session["warnings"][0].as_str().unwrap().starts_with("the list of findings stops at 20000"));
 }

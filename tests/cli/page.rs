@@ -15,8 +15,8 @@ fn page_of(log: &Log) -> String {
 fn it_draws_each_wait_where_it_ran_and_fetches_nothing() {
     let page = page_of(&long_waits(0));
     // The turn lasts 233 s, and its waits of 115 s begin after 2 s and 118 s.
-    for (start, row) in [("0.858%", 52), ("50.644%", 86)] {
-        assert!(page.contains(&format!(r#"<rect class="span would" x="{start}" y="{row}" width="49.356%""#)), "{page}");
+    for start in ["0.858%", "50.644%"] {
+        assert!(page.contains(&format!(r#"<rect class="would" x="{start}" width="49.356%""#)), "{page}");
     }
     for part in ["Waits on jobs <b>3 min 50 s</b>", "Work and answers <b>1</b>", "default-src 'none'"] {
         assert!(page.contains(part), "no {part} in {page}");
@@ -36,7 +36,7 @@ fn a_refused_wait_keeps_its_colour_among_calls_that_are_left_out() {
     }
     let page = page_of(log.end());
     assert!(page.contains(" more (2 min 0 s)"), "{page}");
-    assert_eq!(page.matches(r#"class="span would""#).count(), 3);
+    assert_eq!(page.matches(r#"rect class="would""#).count(), 3);
 }
 
 #[test]

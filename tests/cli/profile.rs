@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{Ran, Scratch, findings, long_waits};
 
 const HOLDS: &str = "- {id: wait-guard, config: {longWaits: hold}}";
+const DATABASE: &str = ".dsh/sessions/.segments/sessions.sqlite";
 const WEB: &str = ".dsh/profiles/web/cordis.patch.yml";
 
 /// Without `typed_in`, the shell has left no trace of where the person was.
@@ -85,8 +86,7 @@ fn a_host_without_sessions_is_no_failure() {
 #[test]
 fn sessions_in_another_store_are_not_taken_for_none() {
     for (file, text, cause) in [
-        (".dsh/sessions.db", "SQLite format 3", "this is a database"),
-        (".dsh/sessions/all.sqlite", "SQLite format 3", "this is a database"),
+        (DATABASE, "SQLite format 3", "this is a database"),
         (WEB, "- {id: session-persistence-jsonl, disabled: true}", "changes how the host stores sessions"),
     ] {
         let ran = Scratch::new().write(file, text).run(&["replay"]);
@@ -120,4 +120,15 @@ fn both_commands_lay_the_cards_values_over_the_block() {
     let (check, replayed) = (scratch.run(&["check"]), scratch.run(&replay));
     assert!(check.code == 1 && check.stdout.contains("wait_guard_settings.json: not valid"), "{}", check.stdout);
     assert!(replayed.code == 0 && replayed.stderr.contains("wait_guard_settings.json: not valid"));
+}
+
+#[test]
+fn logs_beside_a_database_are_said_to_be_possibly_stale() {
+    let scratch = with_a_session();
+    scratch.write(DATABASE, "SQLite format 3");
+    for args in [&["replay"][..], &["replay", ".dsh"]] {
+        let ran = scratch.run(args);
+        let warning = ran.stdout.lines().nth(1).unwrap();
+        assert!(ran.code == 0 && warning.contains("database of sessions was not read"), "{}", ran.stdout);
+    }
 }

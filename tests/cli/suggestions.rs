@@ -2,12 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::log::{Log, wait_arguments};
+use crate::log::Log;
 use crate::{Scratch, findings, session_in};
-
-fn start<'a>(log: &'a mut Log, command: &str, job: &str) -> &'a mut Log {
-    log.call("bash", json!({"command": command, "run_in_background": true}), &format!("started background job {job}"))
-}
 
 fn suggested(log: &Log) -> Value {
     let json = Scratch::new().write("log", log.text()).run(&["replay", "--json", "log"]).json();
@@ -33,28 +29,19 @@ fn a_tool_is_exempted_only_if_repeating_it_paid() {
 }
 
 #[test]
-fn a_job_that_never_ended_may_have_hung_so_it_is_not_called_a_service() {
-    let mut log = Log::new(4);
-    start(log.prompt(), "./run-it", "j").wait("j", 600_000).say().end();
-    assert_eq!(suggested(&log)["serviceCommands"], Value::Null);
-}
-
-#[test]
-fn the_block_keeps_the_config_and_has_the_effect_that_it_promises() {
-    let mut log = ask_until("21.5 °C");
-    start(log.prompt(), "make", "j").begin("job_output", &wait_arguments("j", 600_000)).pass(30_000);
-    log.result("built\n[status: completed]").say().end();
-    let scratch = Scratch::new();
-    scratch.write("log", log.text()).write("mine", "noopLimit: 9\nexemptTools: [other]");
-    let report = scratch.run(&["replay", "--config", "mine", "log"]).stdout;
-    let block = &report[report.find("- id: wait-guard").expect(&report)..];
-    let checked = scratch.write("pasted", block).run(&["check", "pasted"]);
-    for setting in
-        ["noopLimit: 9 ", "mode: \"on\"\n", r#"exemptTools: ["other","mcp__lab__measure"]"#, "longWaits: \"hold\""]
-    {
-        assert!(checked.code == 0 && checked.stdout.contains(setting), "{block}{}", checked.stdout);
+fn the_row_shows_only_what_would_change_and_has_the_effect_that_it_promises() {
+    let (log, scratch) = (ask_until("21.5 °C").text(), Scratch::new());
+    scratch.write("log", &log).write("mine", "alertCommand: notify --token s3cret\nexemptTools: [other]");
+    let report = scratch.run(&["replay", "--config", "mine", "--html", "page", "log"]).stdout;
+    let page = std::fs::read_to_string(scratch.path().join("page")).unwrap();
+    let json = scratch.run(&["replay", "--config", "mine", "--json", "log"]).stdout;
+    for output in [&report, &page, &json] {
+        assert!(output.contains("exemptTools") && !output.contains("s3cret"), "{output}");
     }
-    let after = findings(&session_in(log.text(), block));
-    assert!(!after.iter().any(|finding| finding.contains("refuse")), "{after:?}");
+
+    let row = &report[report.find("- id: wait-guard").expect(&report)..];
+    let checked = scratch.write("pasted", row).run(&["check", "pasted"]);
+    assert!(checked.code == 0 && checked.stdout.contains(r#"exemptTools: ["other","mcp__lab__measure"]"#), "{row}");
+    assert_eq!(findings(&session_in(log, row)), [""; 0]);
     assert!(!scratch.run(&["replay", "--config", "pasted", "log"]).stdout.contains("Suggested"));
 }

@@ -20,7 +20,7 @@ mod underway;
 
 use host::Host;
 
-use super::found::cuts_a_loop;
+use super::session_report::cuts_a_loop;
 use super::tally::Tally;
 use super::world::{Phase, World};
 use crate::config::Config;
@@ -92,6 +92,7 @@ pub(super) struct Forecast {
     /// When a wait returned that the guard had lengthened.
     returned_at: Option<u64>,
     refusals_in_a_row: u32,
+    pub blames_waits: bool,
 }
 
 impl Forecast {
@@ -137,7 +138,7 @@ impl Forecast {
         self.refusals_in_a_row += 1;
         self.tally.forecast(-i64::from(self.refusals_in_a_row == 2));
         if self.host.decisions.iter().any(|(decision, _)| cuts_a_loop(decision)) {
-            if starts_work && !self.tally.is_guarded {
+            if starts_work && !self.tally.is_guarded() {
                 (self.detour, self.is_told_to_reply) = (Some(Detour::GaveUp), true);
             }
             return Fate::Refused;
@@ -299,8 +300,8 @@ impl Forecast {
         let has_answered = !has_call && (self.has_stopped_a_loop() || self.is_ahead);
         let is_spared = has_output || has_answered || phase != Phase::Requesting && is_kept_away;
         // A reply that follows a wait is given however long the guard makes the wait.
-        let is_needed = is_work || self.tally.is_guarded || !has_call && phase == Phase::Calling;
-        if self.host.is_halted && !self.tally.is_guarded || is_spared && !is_needed {
+        let is_needed = is_work || self.tally.is_guarded() || !has_call && phase == Phase::Calling;
+        if self.host.is_halted && !self.tally.is_guarded() || is_spared && !is_needed {
             return false;
         }
         if !is_work && has_call && is_awaiting {
@@ -318,7 +319,7 @@ impl Forecast {
         self.detour.take_if(|detour| is_work && !matches!(detour, Detour::Awaits(_)));
         self.read_missed_job(job);
         self.tally.forecast(std::mem::take(&mut self.is_request_unmade).into());
-        self.tally.blames_waits &= self.detour.is_some();
+        self.blames_waits &= self.detour.is_some();
         true
     }
 
@@ -358,14 +359,14 @@ impl Forecast {
     /// Follows what the guard has decided, and enters it in the tally.
     fn hear_decisions(&mut self) {
         for (decision, call) in std::mem::take(&mut self.host.decisions) {
-            self.tally.blames_waits |= decision.rule == WAIT_BUDGET && decision.promise.is_some();
+            self.blames_waits |= decision.rule == WAIT_BUDGET && decision.promise.is_some();
             // The log of a guarded turn shows what the model really made of the guard's advice.
-            if !self.tally.is_guarded {
+            if !self.tally.is_guarded() {
                 self.follow(&decision);
             }
             self.tally.decided(decision, call);
         }
-        if std::mem::take(&mut self.host.has_paused_goal) && !self.tally.is_guarded {
+        if std::mem::take(&mut self.host.has_paused_goal) && !self.tally.is_guarded() {
             self.detour = Some(Detour::GaveUp);
         }
         let jobs = &self.host.world.jobs;

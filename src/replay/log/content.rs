@@ -5,14 +5,15 @@ use std::ops::Deref;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Visitor};
-use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 /// Far longer than any id that a host or a provider makes.
 const MAX_NAME_BYTES: usize = 1024;
 
-/// A JSON string. The host cuts output by UTF-16 unit, and `String` rejects the half of a pair that is left over.
+/// A JSON string. A plain `String` will not do: the host cuts output by UTF-16 unit, and `serde_json` rejects the
+/// half of a surrogate pair that this can leave.
 #[derive(Debug, Default)]
-pub(in crate::replay) struct Text(String);
+pub(crate) struct Text(String);
 
 impl Deref for Text {
     type Target = str;
@@ -23,15 +24,19 @@ impl Deref for Text {
 }
 
 impl Text {
-    /// A copy that is short enough to keep.
     pub(in crate::replay) fn to_name(&self) -> String {
-        name(self).to_owned()
+        clip_name(self).to_owned()
     }
 }
 
-/// Clips an id or a label, since those are kept from one record to the next.
-pub(in crate::replay) fn name(text: &str) -> &str {
+/// Ids and labels are kept from one record to the next, so their length must be bounded.
+pub(in crate::replay) fn clip_name(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_NAME_BYTES)]
+}
+
+/// Replaces whatever is not UTF-8. Valid text is the rule, and checking for that is much faster than repairing.
+pub(super) fn lossy_string(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
 }
 
 impl<'de> Deserialize<'de> for Text {
@@ -48,24 +53,30 @@ impl Visitor<'_> for Text {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
-        Ok(Self(String::from_utf8_lossy(bytes).into_owned()))
+        Ok(Self(lossy_string(bytes.to_vec())))
     }
 }
 
-/// A list of content blocks.
+/// A message, or one block of a message's content. One type reads both, because a tool's result is a message in
+/// format 4, and a block of a message in the formats before it.
 #[derive(Default, Deserialize)]
-pub(in crate::replay) struct Content(pub Vec<Box<RawValue>>);
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Block {
+    pub r#type: Text,
+    text: Option<Text>,
+    pub content: Vec<Block>,
+    #[serde(alias = "subCallId")]
+    pub tool_call_id: Option<Text>,
+    pub is_error: Option<bool>,
+    /// Named so that a call's arguments, which may be long, are not kept with the other fields.
+    arguments: serde::de::IgnoredAny,
+    #[serde(flatten)]
+    other_fields: Map<String, Value>,
+}
 
-impl Content {
-    /// The text of each block. As in the adapter, an image stands for itself by its reference.
-    pub(super) fn texts(&self) -> impl Iterator<Item = String> {
-        #[derive(Deserialize)]
-        struct Block {
-            text: Text,
-        }
-
-        let text_of =
-            |json: &str| serde_json::from_str(json).map_or_else(|_| json.to_owned(), |block: Block| block.text.0);
-        self.0.iter().map(move |block| text_of(block.get()))
+impl Block {
+    /// As in the adapter, a block without text, such as an image, is represented by its JSON.
+    pub(super) fn text(&self) -> String {
+        self.text.as_ref().map_or_else(|| Value::from(self.other_fields.clone()).to_string(), |text| text.0.clone())
     }
 }

@@ -1,15 +1,31 @@
 //! The lines of a plain or zstd-compressed file.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::replay::{Allowance, Source};
+use super::content::lossy_string;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(super) const MAX_LINE_MIB: u64 = 32;
 const MAX_LINE_BYTES: u64 = MAX_LINE_MIB << 20;
-/// Every real record is longer. A flood of empty lines takes time out of all proportion to its size.
+/// The least that a line takes from the budget. Every real record is longer, and a flood of empty lines would
+/// otherwise take time out of all proportion to its size.
 const LEAST_CHARGED_BYTES: usize = 64;
+
+/// How many more bytes may be unpacked from an archive. All of its logs share it.
+pub(crate) type UnpackBudget = Arc<AtomicU64>;
+
+/// The bytes of a log, plain or compressed.
+pub(crate) trait Source {
+    /// This may be called more than once, because a fork has to be read twice.
+    fn read_from_start(&mut self) -> io::Result<Box<dyn Read + '_>>;
+
+    fn budget(&self) -> Option<UnpackBudget> {
+        None
+    }
+}
 
 pub(super) enum Line {
     Ended(String),
@@ -20,35 +36,39 @@ pub(super) enum Line {
 
 pub(super) struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
-    allowance: Option<Allowance>,
+    budget: Option<UnpackBudget>,
     /// The number of the line that was read last, counting from 1.
     pub number: u64,
 }
 
 impl<'a> Lines<'a> {
     pub(super) fn new(source: &'a mut dyn Source) -> io::Result<Self> {
-        let (allowance, mut source, mut start) = (source.allowance(), source.read_from_start()?, Vec::new());
+        let (budget, mut source, mut start) = (source.budget(), source.read_from_start()?, Vec::new());
         source.by_ref().take(ZSTD_MAGIC.len() as u64).read_to_end(&mut start)?;
         let is_compressed = start == ZSTD_MAGIC;
         let whole = Cursor::new(start).chain(source);
         let text: Box<dyn Read> = if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
-        Ok(Self { source: BufReader::new(text), allowance, number: 0 })
+        Ok(Self { source: BufReader::new(text), budget, number: 0 })
     }
 
-    /// The next line, trimmed. A torn last frame ends the file where it tears.
+    /// The next line that is not blank. If the last zstd frame is incomplete, the file ends where that frame does.
     pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
-        self.number += 1;
-        let line = self.read_piece()?;
-        let text = || String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_ascii().to_owned();
-        Ok(match line.last() {
-            None => None,
-            Some(b'\n') => Some(Line::Ended(text())),
-            Some(_) if (line.len() as u64) < MAX_LINE_BYTES => Some(Line::Unended(text())),
-            Some(_) => {
+        loop {
+            self.number += 1;
+            let mut line = self.read_piece()?;
+            let Some(&last) = line.last() else { return Ok(None) };
+            if last != b'\n' && line.len() as u64 == MAX_LINE_BYTES {
                 while self.read_piece()?.last().is_some_and(|last| *last != b'\n') {}
-                Some(Line::TooLong)
+                return Ok(Some(Line::TooLong));
             }
-        })
+            if line.starts_with(BYTE_ORDER_MARK) {
+                line.drain(..BYTE_ORDER_MARK.len());
+            }
+            if !line.trim_ascii().is_empty() {
+                let text = lossy_string(line);
+                return Ok(Some(if last == b'\n' { Line::Ended(text) } else { Line::Unended(text) }));
+            }
+        }
     }
 
     /// Reads to the end of the line, or as much as a line may hold.
@@ -59,8 +79,8 @@ impl<'a> Lines<'a> {
             _ => {}
         }
         let charge = piece.len().max(LEAST_CHARGED_BYTES) as u64;
-        let spend = |left: &Allowance| left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(charge)));
-        let is_spent = self.allowance.as_ref().is_some_and(|left| spend(left) == Ok(0));
-        if is_spent { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(piece) }
+        let spend = |left: &UnpackBudget| left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(charge)));
+        let was_used_up = self.budget.as_ref().is_some_and(|left| spend(left) == Ok(0));
+        if was_used_up { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(piece) }
     }
 }

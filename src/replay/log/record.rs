@@ -1,48 +1,43 @@
 //! One line of a log, in a form that is the same for every format.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::value::MapDeserializer;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::content::{Content, Text, name};
-use super::result::{Body, Ended};
+use super::content::{Block, Text, clip_name};
+use super::result::ToolResult;
 use crate::config::Mode;
 use crate::protocol;
 use crate::text::TAG;
 
-/// How the persona of the host's own profiles begins.
-const STOCK_PERSONA: &str = "You are a coding agent powered by";
-/// These counts are disjoint. Reasoning is part of the output.
+/// These counts do not overlap, so they can be added. Reasoning tokens are part of the output.
 const TOKEN_COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-/// The section that the plugin adds to the system prompt, unless it only observes, has one of these sentences.
-const GUARDS_POLICY: [&str; 2] = [
-    "Give your final answer only after every subagent you started has settled.",
-    "That is a pause and not your final answer",
-];
 
 pub(in crate::replay) enum Record {
     TurnStart(Option<u64>),
     TurnEnd(protocol::TurnEnd),
     StepStart,
     StepEnd,
-    SystemPrompt {
-        has_stock_persona: bool,
-        has_policy: bool,
+    /// The host logs this with the first request, and again whenever it changes.
+    SystemPrompt(String),
+    /// The model has replied with this many calls, and its request took this many tokens.
+    Request {
+        tokens: u64,
+        calls: usize,
     },
-    /// The model has replied, and its request took this many tokens.
-    Request(u64),
     Splice(Splice),
     Delivered(Message),
     Call(Call),
-    Result(Ended),
-    /// The end of a nested call repeats its start.
-    NestedResult(Call, Ended),
-    JobStarted(Named),
-    JobSettled(Named),
-    ChildCreated(Named),
+    Result(ToolResult),
+    /// The result of a call that a program made. Its record repeats the call.
+    NestedResult(Call, ToolResult),
+    JobStarted(JobOrChild),
+    JobSettled(JobOrChild),
+    ChildCreated(JobOrChild),
     Goal {
         is_active: bool,
     },
@@ -55,10 +50,8 @@ pub(in crate::replay) enum Record {
     /// The session was loaded from disk, so whatever it had running is gone.
     Resumed,
     Title(String),
-    /// The person has switched the live plugin on, or has stopped it from acting.
-    Switched {
-        is_on: bool,
-    },
+    /// The person has typed `/wait-guard` and this mode.
+    ModeTyped(Mode),
 }
 
 #[derive(Deserialize)]
@@ -74,7 +67,8 @@ pub(in crate::replay) struct Call {
 }
 
 impl Call {
-    /// The arguments as the tool got them. The model's own are logged as a string, which may not be JSON.
+    /// The arguments as the tool got them. Those of the model's own calls are logged as a string, which may not
+    /// be valid JSON.
     pub(in crate::replay) fn arguments(&self) -> Option<Box<RawValue>> {
         let logged = self.arguments.as_ref()?;
         let inner = logged.get().starts_with('"').then(|| serde_json::from_str::<Text>(logged.get()).ok()).flatten();
@@ -89,7 +83,7 @@ pub(in crate::replay) struct Splice {
     pub target: Text,
     #[serde(default)]
     pub inserted: Vec<Message>,
-    /// Set when what it removes was dropped, not claimed.
+    /// Set when the messages that it removes were dropped, and not given to the model.
     pub outcome: Option<IgnoredAny>,
 }
 
@@ -98,7 +92,7 @@ pub(in crate::replay) struct Splice {
 pub(in crate::replay) struct Message {
     id: Text,
     pub source: Source,
-    content: Content,
+    content: Vec<Block>,
 }
 
 impl Message {
@@ -107,8 +101,14 @@ impl Message {
         let Source { kind, plugin, summary, sender_session_id, .. } = &self.source;
         let source = plugin.as_ref().filter(|_| &**kind == "plugin").unwrap_or(kind);
         let [sender, summary] = [sender_session_id, summary].map(|text| text.as_ref().map(Text::to_name));
-        let text = name(&self.content.texts().next().unwrap_or_default()).to_owned();
-        protocol::Message { next_turn, text, sender, summary, ..protocol::Message::new(name(&self.id), name(source)) }
+        let text = clip_name(&self.content.first().map(Block::text).unwrap_or_default()).to_owned();
+        protocol::Message {
+            next_turn,
+            text,
+            sender,
+            summary,
+            ..protocol::Message::new(self.id.to_name(), source.to_name())
+        }
     }
 }
 
@@ -123,9 +123,8 @@ pub(in crate::replay) struct Source {
     pub rpc_id: Option<IgnoredAny>,
 }
 
-/// A job or a subagent.
 #[derive(Deserialize)]
-pub(in crate::replay) struct Named {
+pub(in crate::replay) struct JobOrChild {
     #[serde(rename = "jobId", alias = "childId")]
     pub id: Text,
     pub kind: Option<Text>,
@@ -133,6 +132,7 @@ pub(in crate::replay) struct Named {
     pub label: Option<Text>,
 }
 
+/// One line of a log. The fields of its `data` are left unparsed until its type shows which of them are needed.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Row<'a> {
@@ -144,31 +144,35 @@ pub(super) struct Row<'a> {
     pub time: Option<f64>,
     #[serde(borrow)]
     surface_op: Option<&'a RawValue>,
-    #[serde(borrow)]
-    data: Option<&'a RawValue>,
+    #[serde(borrow, default)]
+    data: BTreeMap<String, &'a RawValue>,
+}
+
+/// Whether a line is a sound event whose `data` is not an object. No known type of event has such data.
+pub(super) fn is_from_a_later_host(line: &str) -> bool {
+    serde_json::from_str(line).is_ok_and(|event: Value| event["type"].is_string() && !event["data"].is_object())
 }
 
 impl Row<'_> {
     fn data<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(self.data.map_or("null", RawValue::get))
+        T::deserialize(MapDeserializer::new(self.data.iter().map(|(key, value)| (key.as_str(), *value))))
     }
 
     /// One field of the row's data, or its default if that is absent.
     pub(super) fn field<T: DeserializeOwned + Default>(&self, key: &str) -> serde_json::Result<T> {
-        let fields: HashMap<String, &RawValue> = serde_json::from_str(self.data.map_or("null", RawValue::get))?;
-        let value: Option<T> = serde_json::from_str(fields.get(key).map_or("null", |value| value.get()))?;
+        let value: Option<T> = serde_json::from_str(self.data.get(key).map_or("null", |value| value.get()))?;
         Ok(value.unwrap_or_default())
     }
 
     /// Returns `None` for a row that tells the guard nothing.
     pub(super) fn record(&self) -> serde_json::Result<Option<Record>> {
         let seq = self.seq.map(|seq| seq as u64);
-        let says = |words| self.data.is_some_and(|data| data.get().contains(words));
         Ok(Some(match &*self.r#type {
-            "request/header" | "system/message" => Record::SystemPrompt {
-                has_stock_persona: says(STOCK_PERSONA),
-                has_policy: GUARDS_POLICY.into_iter().any(says),
-            },
+            "request/header" => {
+                let system = self.field::<RequestHeader>("header")?.system;
+                return Ok(system.map(|prompt| Record::SystemPrompt(prompt.to_string())));
+            }
+            "system/message" => Record::SystemPrompt(self.message()?.content.iter().map(Block::text).collect()),
             // Compaction logs an old result or message again, to replace it.
             _ if self.surface_op.is_some_and(|op| op.get() != r#""append""#) => return Ok(None),
             "turn/start" => Record::TurnStart(self.field("turn")?),
@@ -179,9 +183,9 @@ impl Row<'_> {
             "agent/inbox/spliced" => Record::Splice(self.data()?),
             "user/message" => Record::Delivered(self.data()?),
             "tool/call" | "tool/code-dispatch-start" | "tool/ptc-dispatch-start" => Record::Call(self.data()?),
-            "tool/result" => Record::Result(Ended::new(self.field("message")?, seq)),
+            "tool/result" => Record::Result(ToolResult::new(self.message()?, seq)),
             "tool/code-dispatch" | "tool/ptc-dispatch" => {
-                Record::NestedResult(self.data()?, Ended::new(self.data()?, None))
+                Record::NestedResult(self.data()?, ToolResult::new(self.data()?, None))
             }
             "job/registered" => Record::JobStarted(self.data()?),
             "job/settled" => Record::JobSettled(self.data()?),
@@ -192,20 +196,30 @@ impl Row<'_> {
             "approval/decided" => Record::Approval { is_pending: false },
             "session/title" => Record::Title(self.field::<Text>("title")?.to_name()),
             "command/run" if &*self.field::<Text>("name")? == "wait-guard" => {
-                let mode = Mode::named(self.field::<Text>("args")?.trim());
-                return Ok(mode.map(|mode| Record::Switched { is_on: mode == Mode::On }));
+                return Ok(Mode::named(self.field::<Text>("args")?.trim()).map(Record::ModeTyped));
             }
             "session/end-seed" => Record::Resumed,
             _ => return Ok(None),
         }))
     }
 
+    fn message(&self) -> serde_json::Result<Block> {
+        self.field("message")
+    }
+
     /// Returns `None` if the live plugin replied in the model's place, so that no request was made.
     fn request(&self) -> serde_json::Result<Option<Record>> {
-        let usage: Value = self.field("usage")?;
+        let (usage, reply) = (self.field::<Value>("usage")?, self.message()?.content);
         let tokens = TOKEN_COUNTS.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
-        let is_the_guards = |reply: Body| reply.content.texts().all(|text| text.starts_with(TAG));
-        let is_made_up = tokens == 0 && self.field::<Option<Body>>("message")?.is_some_and(is_the_guards);
-        Ok((!is_made_up).then_some(Record::Request(tokens)))
+        let calls = reply.iter().filter(|block| &*block.r#type == "tool-call").count();
+        let is_from_the_guard =
+            tokens == 0 && self.data.contains_key("message") && reply.iter().all(|block| block.text().starts_with(TAG));
+        Ok((!is_from_the_guard).then_some(Record::Request { tokens, calls }))
     }
+}
+
+/// Before format 3, the system prompt is part of this.
+#[derive(Default, Deserialize)]
+struct RequestHeader {
+    system: Option<Text>,
 }

@@ -1,7 +1,7 @@
 //! The session's subagents: each runs from the result that starts it to its settlement notice.
 
 use super::Moment;
-use crate::replay::log::{Named, name};
+use crate::replay::log::{JobOrChild, clip_name};
 
 /// Those that have settled give way first.
 const MAX_CHILDREN: usize = 256;
@@ -38,7 +38,7 @@ impl Children {
     }
 
     /// The catalog also lists children that send no notice, so an entry starts nothing.
-    pub(in crate::replay) fn catalogue(&mut self, entry: &Named) {
+    pub(in crate::replay) fn catalogue(&mut self, entry: &JobOrChild) {
         let index = self.find_or_add(&entry.id);
         self.known[index].handle = entry.name.as_ref().map(|name| name.to_name());
         self.known[index].label = entry.label.as_ref().map(|label| label.to_name());
@@ -51,7 +51,7 @@ impl Children {
         let known = self.find(handle).or_else(by_last_name).or_else(|| self.known.iter().rposition(is_unclaimed));
         let index = known.unwrap_or_else(|| self.find_or_add(handle));
         let child = &mut self.known[index];
-        child.handle = Some(name(handle).to_owned());
+        child.handle = Some(clip_name(handle).to_owned());
         child.label = child.label.take().or(label.map(str::to_owned));
         self.run(index, called);
     }
@@ -90,7 +90,7 @@ impl Children {
     }
 
     fn find(&self, handle: &str) -> Option<usize> {
-        let handle = name(handle);
+        let handle = clip_name(handle);
         self.known.iter().rposition(|child| child.id == handle || child.handle.as_deref() == Some(handle))
     }
 
@@ -101,7 +101,7 @@ impl Children {
                 self.end(oldest);
                 self.known.remove(oldest);
             }
-            self.known.push(Child { id: name(id).to_owned(), ..Child::default() });
+            self.known.push(Child { id: clip_name(id).to_owned(), ..Child::default() });
             self.known.len() - 1
         })
     }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::Moment;
 use crate::dialect::results;
 use crate::protocol::Job;
-use crate::replay::log::name;
+use crate::replay::log::clip_name;
 
 /// Far more than a host lets one agent run. Settled jobs give way first.
 const MAX_JOBS: usize = 128;
@@ -63,10 +63,10 @@ impl Jobs {
         self.known.retain(|other, known| other != id || known.heard_at > called.record);
         let job = &mut self.entry(id, now).job;
         if let Some(kind) = kind {
-            name(kind).clone_into(&mut job.kind);
+            clip_name(kind).clone_into(&mut job.kind);
         }
         if job.label.is_empty() {
-            name(label).clone_into(&mut job.label);
+            clip_name(label).clone_into(&mut job.label);
         }
     }
 
@@ -96,7 +96,7 @@ impl Jobs {
     }
 
     fn entry(&mut self, id: &str, at: Moment) -> &mut Known {
-        let id = name(id);
+        let id = clip_name(id);
         if self.known.len() == MAX_JOBS && !self.knows(id) {
             self.known.shift_remove_index(self.known.values().position(|known| known.job.is_settled()).unwrap_or(0));
         }
@@ -112,7 +112,7 @@ impl Jobs {
 
 impl Known {
     fn set_status(&mut self, status: &str, at: Moment) {
-        name(status).clone_into(&mut self.job.status);
+        clip_name(status).clone_into(&mut self.job.status);
         let ran_ms = self.job.ran_ms.unwrap_or(at.ms.saturating_sub(self.started_at));
         self.job.ran_ms = self.job.is_settled().then_some(ran_ms);
     }

@@ -6,9 +6,9 @@ mod kind;
 
 use children::Children;
 use jobs::Jobs;
-use kind::Marks;
+use kind::KindClues;
 
-use super::log::{self, Header, Named};
+use super::log::{self, Header, JobOrChild};
 use crate::config::Config;
 use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
@@ -54,7 +54,7 @@ pub(super) struct World {
     /// The inbox and the phase are those of the guarded agent, not of the recorded one.
     pub inbox: Vec<Message>,
     pub phase: Phase,
-    pub marks: Marks,
+    pub clues: KindClues,
     pub has_goal: bool,
     program_limits: ProgramLimits,
 }
@@ -67,14 +67,14 @@ impl World {
         Self {
             format: header.version,
             jobs: Jobs { counts_output: is_late, ..Jobs::default() },
-            marks: Marks::new(header),
+            clues: KindClues::new(header),
             program_limits: ProgramLimits { deadline_ms, max_ms: is_late.then_some(LONGEST_PROGRAM_MS) },
             ..Self::default()
         }
     }
 
     pub(super) fn kind(&self) -> SessionKind {
-        self.marks.kind()
+        self.clues.kind()
     }
 
     pub(super) fn is_resting(&self) -> bool {
@@ -93,7 +93,7 @@ impl World {
         }
     }
 
-    pub(super) fn job_started(&mut self, event: &Named) {
+    pub(super) fn job_started(&mut self, event: &JobOrChild) {
         let label = event.label.as_deref().unwrap_or_default();
         self.jobs.start(&event.id, event.kind.as_deref(), label, self.now, self.now);
     }
@@ -104,7 +104,7 @@ impl World {
 
     pub(super) fn message_arrived(&mut self, logged: &log::Message, message: &Message) {
         match (message.origin(), &message.sender) {
-            (Origin::Person, _) => self.marks.note_prompt(logged),
+            (Origin::Person, _) => self.clues.note_prompt(logged),
             (Origin::Settlement, Some(child)) => self.children.settle(child, self.now),
             (Origin::Job, _) => {
                 if let Some(id) = results::noticed_job(&message.text) {
@@ -127,7 +127,7 @@ impl World {
                 None => {}
             },
             Kind::Delegation { description, .. } => {
-                self.note_start(began, description.as_deref().map(log::name), result)
+                self.note_start(began, description.as_deref().map(log::clip_name), result)
             }
             _ if Kind::relays_text(tool) => {}
             _ => self.note_start(began, None, result),
@@ -164,7 +164,7 @@ impl Facts for World {
 
     fn session(&self, _agent: &str) -> Option<Session> {
         let host_wake_cap = (self.format < FIRST_LATE_FORMAT).then_some(EARLY_WAKE_CAP);
-        Some(Session { kind: self.marks.kind(), host_wake_cap, ..Session::default() })
+        Some(Session { kind: self.clues.kind(), host_wake_cap, ..Session::default() })
     }
 
     fn inbox(&self, _agent: &str) -> Option<Vec<Message>> {

@@ -1,10 +1,11 @@
-//! What a replay finds.
+//! What the replay of one session finds.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::figures::Figures;
+use super::presence::{Presence, PresenceChange};
 use super::timeline::Timeline;
 use crate::config::file::Remark;
 use crate::decision::{Decision, Measure, Reason};
@@ -13,9 +14,10 @@ use crate::rules::{foreground, run_code};
 
 /// How many of the worst turns a report shows.
 pub(crate) const WORST_TURNS: usize = 5;
-/// For ranking turns, in milliseconds of a person's time: a needless request, and work left unattended.
-const REQUEST_COST: u64 = 5_000;
-const STALL_COST: u64 = 60_000;
+/// Turns are ranked by how much of a person's time they cost. A needless request counts as this much,
+const REQUEST_COST_MS: u64 = 5_000;
+/// and work that was left unattended as this much.
+const STALL_COST_MS: u64 = 60_000;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -30,7 +32,7 @@ pub(crate) struct Session {
     pub kind: SessionKind,
     /// False when its events have no times, so that every duration is 0.
     pub timed: bool,
-    /// It was recorded with the plugin acting.
+    /// Some of its turns were recorded with the plugin acting.
     pub guarded: bool,
     #[serde(flatten)]
     pub figures: Figures,
@@ -42,7 +44,10 @@ pub(crate) struct Session {
     pub worst: Vec<Turn>,
     /// The tools whose repeated call would have been refused, and which went on to give a new result.
     #[serde(skip)]
-    pub rewarding_tools: BTreeSet<String>,
+    pub tools_worth_repeating: BTreeSet<String>,
+    /// When the live plugin began and ceased to act, which holds for the session's subagents too.
+    #[serde(skip)]
+    pub presence_changes: Vec<PresenceChange>,
     /// What was left out of the log.
     #[serde(skip)]
     pub warnings: Vec<Remark>,
@@ -76,7 +81,7 @@ fn refuses(decision: &Decision) -> bool {
     matches!(decision.measure, Measure::Refuse | Measure::EndTurn)
 }
 
-/// The other refusals are of a call that cannot work as it stands.
+/// False for the refusal of a call that cannot work as it is written, which the model simply makes in another way.
 pub(super) fn cuts_a_loop(decision: &Decision) -> bool {
     refuses(decision) && ![run_code::OUTLASTS_PROGRAM, foreground::WOULD_OVERTAKE].contains(&decision.reason)
 }
@@ -87,11 +92,10 @@ pub(crate) struct Turn {
     pub number: u64,
     /// In epoch milliseconds.
     pub began_at: Option<u64>,
-    /// The live plugin was acting, so its decisions are no forecast.
-    pub was_guarded: bool,
+    pub guard: Presence,
     pub figures: Figures,
     pub timeline: Timeline,
-    /// The first decision of each measure and reason, with how many like it there were.
+    /// What the guard would have done: the first decision of each measure and reason, and how many there were.
     pub decisions: Vec<(Decision, u64)>,
 }
 
@@ -99,6 +103,9 @@ impl Turn {
     pub(crate) fn cost(&self) -> u64 {
         let Figures { blocked_wait_ms, freed_ms, held_ms, loop_requests, .. } = self.figures;
         let stalls = self.figures.turns_with_children_running + self.figures.notices_that_woke_no_one;
-        blocked_wait_ms.max(freed_ms).max(held_ms).saturating_add(loop_requests * REQUEST_COST + stalls * STALL_COST)
+        blocked_wait_ms
+            .max(freed_ms)
+            .max(held_ms)
+            .saturating_add(loop_requests * REQUEST_COST_MS + stalls * STALL_COST_MS)
     }
 }
