@@ -6,22 +6,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { BUILT } from './support/builders.js';
-import { hostFor } from './support/host.js';
-import { background, bash, call, delegate, rejection, say, times, waitOnJob } from './support/model.js';
+import { hostFor, pluginRow } from './support/host.js';
+import { background, bash, call, cutOff, delegate, rejection, say, times, waitOnJob } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
 const REPORT = 'Three findings: a stale lock, a leaked handle and a typo.';
-const config = { firstWaitMs: 300, nudge: false };
 const reminders = ({ texts }) => texts.filter((text) => text.includes('will be killed when you finish'));
 /** All that the parent was told. */
 const told = (session) => session.messages.map(({ text }) => text).join('\n');
 const hung = (host) => background(host.latch().command);
 
-/** Gives `first` beside a job that ends once the turn is held, and then goes on with `rest`. */
+/** Gives `first` beside a subagent that reports once the turn is held, and then goes on with `rest`. */
 function heldAfter(host, first, ...rest) {
   const job = host.latch();
-  // Whichever comes first, the end of the job or the end of this turn, the next request has the notice.
-  return host.script([background(job.command), () => (setTimeout(job.open, 500), first), ...rest]);
+  const child = host.script([bash(job.command), say(REPORT)]);
+  // Whichever comes first, the report or the end of this turn, the next request has the report.
+  return host.script([delegate(child), () => (setTimeout(job.open, 500), first), ...rest]);
 }
 
 /** Gives `first` while its job's notice arrives, so that the host takes another step unasked. */
@@ -55,12 +55,13 @@ function strandingParent(host, how) {
 }
 
 describe('a subagent', { concurrency: true }, () => {
-  const host = sharedHost({ config });
+  const host = sharedHost();
 
   for (const [name, reply] of [
     ['asks to keep it', say('Do not kill it. I need the result.')],
     ['replies in German', say('Das ist nur die Testdatenbank.')],
     ['meets a failed request', rejection(503)],
+    ['meets the limit on tokens', cutOff('I would rather')],
   ]) {
     it(`that is reminded of a job and ${name} without a call reports exactly what it had`, async () => {
       const child = host().script([hung(host()), say('42'), reply]);
@@ -70,7 +71,7 @@ describe('a subagent', { concurrency: true }, () => {
     });
   }
 
-  it('whose job ends while it lets the reminder pass is asked nothing more', async () => {
+  it('whose job ends while it lets the reminder pass is asked nothing more, and its parent hears how', async () => {
     const job = host().latch();
     const isNotice = ({ content }) => content[0].text.startsWith(`background job ${child.lastJob} `);
     const hasNotice = ({ events }) => events.some(({ data }) => data?.inserted?.some(isNotice));
@@ -79,8 +80,9 @@ describe('a subagent', { concurrency: true }, () => {
       await host().until(() => host().sessions.some(hasNotice));
       return say('Never mind.');
     };
-    const child = host().script([background(job.command), say('42'), asTheJobEnds, say('Noted.')]);
+    const child = host().script([background(`${job.command}; exit 7`), say('42'), asTheJobEnds, say('Noted.')]);
     const session = await host().play([delegate(child)]);
+    assert.match(told(session), /answered before its job .* ended: .*exit code: 7/);
     assert.equal(child.requests.length, 3);
     assert.match(session.messagesFrom('subagent-settled')[0].text, /^[^]*\D42\s*$/);
   });
@@ -138,7 +140,7 @@ describe('a subagent', { concurrency: true }, () => {
 });
 
 describe('a headless run', { concurrency: true }, () => {
-  const headless = (t, more) => hostFor(t, { profile: 'headless', config, ...more });
+  const headless = (t, more) => hostFor(t, { profile: 'headless', ...more });
 
   const outcome = async (t, more, scriptOf) => {
     const host = await headless(t, more);
@@ -147,17 +149,29 @@ describe('a headless run', { concurrency: true }, () => {
   };
   const patient = { config: { runReport: 'json' } };
 
-  it('that has worked since it left a server is reminded at once, and prints what the bare host prints', async (t) => {
-    const answer = 'Fixed the race: the worker now waits for the lock';
-    const steps = (host) => host.script([hung(host), bash('touch fixed'), say(answer), say('Noted.')]);
+  it('that leaves an unknown server is reminded at once, and prints what the bare host prints', async (t) => {
+    const answer = 'The server is up.';
+    const steps = (host) => host.script([hung(host), background('tail -f /dev/null'), say(answer), say('Noted.')]);
     const forever = { config: { firstWaitMs: 3_600_000 } };
     const [bare, guarded] = await Promise.all([outcome(t, { plugin: false }, steps), outcome(t, forever, steps)]);
     assert.deepEqual([guarded.code, guarded.stdout], [bare.code, bare.stdout]);
     assert.deepEqual([bare.stdout, bare.script.requests.length, guarded.script.requests.length], [`${answer}\n`, 3, 4]);
-    assert.match(guarded.stderr, /^\[wait-guard\] Job abandoned: [^\n]*\n$/);
+    assert.match(
+      guarded.stderr,
+      /^.*Job abandoned: .*until .*\n.*Job abandoned: .*tail -f .*\n$/,
+      'a known server too',
+    );
   });
 
-  it('that corrects itself after its job ends prints only the correction, and reports the rest whole', async (t) => {
+  it('prints the correction that another plugin asks for beside the reminder, as the bare host does', async (t) => {
+    const rows = [pluginRow('answer-checker', new URL('support/answer-checker.js', import.meta.url))];
+    const steps = (host) => host.script([hung(host), say('DRAFT 41'), say('42'), say('Noted.')]);
+    const runs = await Promise.all([false, true].map((plugin) => outcome(t, { plugin, rows }, steps)));
+    for (const { code, stdout } of runs) assert.deepEqual([code, stdout], [0, '42\n']);
+    assert.equal(reminders(runs[1].script).length, 1);
+  });
+
+  it('that corrects itself after its subagent reports prints only the correction, and reports the rest whole', async (t) => {
     const first = JSON.stringify({ verdict: 'pass', notes: '😀'.repeat(40_000) });
     const steps = (host) => heldAfter(host, say(first), rejection(503), say('{"verdict":"fail"}'));
     const { code, stdout, stderr, script } = await outcome(t, patient, steps);
@@ -166,11 +180,19 @@ describe('a headless run', { concurrency: true }, () => {
     assert.deepEqual([earlierAnswers.map(({ text }) => text), failedRequests], [[first], []]);
   });
 
-  it('whose request after a hold fails exits as the bare host does, and says so', async (t) => {
-    const { code, stdout, stderr } = await outcome(t, patient, (host) => heldAfter(host, say('42'), rejection(400)));
-    const { earlierAnswers, failedRequests } = JSON.parse(stderr).waitGuard;
-    assert.deepEqual([code, stdout, earlierAnswers, failedRequests.length], [0, '42\n', [], 1]);
-  });
+  for (const [name, reply] of [
+    ['HTTP 402', rejection(402)],
+    ['the limit on tokens', cutOff('The audit found')],
+  ]) {
+    it(`whose reply to a subagent's report meets ${name} fails, as the bare host does`, async (t) => {
+      const steps = (host) => heldAfter(host, say('Waiting.'), reply);
+      // Host 0.1 exits before the report, so there the baseline is the same reply to a request that it does make.
+      const bareSteps = isHost02 ? steps : (host) => host.script([{ ...bash('true'), text: 'Waiting.' }, reply]);
+      const [bare, guarded] = await Promise.all([outcome(t, { plugin: false }, bareSteps), outcome(t, {}, steps)]);
+      assert.deepEqual([guarded.code, guarded.stdout], [1, bare.stdout]);
+      assert.equal(bare.code, 1);
+    });
+  }
 
   it('does not hang on a child that was interrupted with a message queued', async (t) => {
     const host = await headless(t);

@@ -120,14 +120,20 @@ describe('a headless run', () => {
     };
   }
 
-  it('prints the closing answer, reports the stop on stderr, and exits 0', async (t) => {
+  it('prints the closing answer, reports the stop on stderr, and exits 3', async (t) => {
     const { code, stdout, stderr } = await run(t, undefined, () => looping(say('The log never came.')));
-    assert.deepEqual([code, stdout], [0, 'The log never came.\n']);
+    assert.deepEqual([code, stdout], [3, 'The log never came.\n']);
     assert.match(stderr, /^\[wait-guard\] Turn ended by the wait guard.*tail missing.log.* 6 times.*\n$/);
   });
 
+  it('exits 3 if it gives up after its last call was refused as a loop', async (t) => {
+    const { code, stdout, stderr } = await run(t, undefined, () => [...times(4, look), say('No log yet.')]);
+    assert.deepEqual([code, stdout], [3, 'No log yet.\n']);
+    assert.match(stderr, /^\[wait-guard\] Loop refused by the wait guard.*tail missing.log.*\n$/);
+  });
+
   it("reports in one line of JSON, with a subagent's job, and exits with the code that was set", async (t) => {
-    const config = { runReport: 'json', headlessExitCode: 3, exitGate: false };
+    const config = { runReport: 'json', headlessExitCode: 7, exitGate: false };
     const { code, stdout, stderr } = await run(t, config, (host) => {
       const child = host.script([background('sleep 59'), say('Started.')]);
       const hasSettled = ({ texts }) => texts.join().includes('Started.');
@@ -137,7 +143,7 @@ describe('a headless run', () => {
         return hasSettled(script) ? loop(script, index) : bash(`sleep 0.2; touch ${index}`);
       };
     });
-    assert.equal(code, 3);
+    assert.equal(code, 7);
     assert.match(stdout, /^\[wait-guard\] This turn was stopped/);
     const { stoppedTurns, abandonedJobs, earlierAnswers } = JSON.parse(stderr).waitGuard;
     assert.equal(earlierAnswers[0].text, 'Let me look again.');
@@ -154,8 +160,8 @@ describe('a headless run', () => {
   it('is held for a job that hangs, and still ends with an answer within 10 requests', async (t) => {
     const impatient = { id: 'tool-jobs', config: { waitTimeoutMs: 200, maxWaitTimeoutMs: 200 } };
     const steps = (host) => (host.rows.push(impatient), looping(say('The job hangs.'), [background('sleep 59')]));
-    const { code, stdout, stderr, requests } = await run(t, { firstWaitMs: 200 }, steps);
-    assert.deepEqual([code, stdout], [0, 'The job hangs.\n']);
+    const { code, stdout, stderr, requests } = await run(t, undefined, steps);
+    assert.deepEqual([code, stdout], [3, 'The job hangs.\n']);
     assert.ok(requests.length <= 10, `${requests.length} requests`);
     assert.match(stderr, /Turn ended by.*\n.*Job abandoned.*\n$/);
   });
@@ -163,7 +169,7 @@ describe('a headless run', () => {
   it("keeps the host's own failure code, and reports the job that it took along", async (t) => {
     const steps = () => [...times(6, look), say('Stuck.'), background('sleep 59'), rejection(400)];
     const goesOn = pluginRow('second-turn', new URL('support/second-turn.js', import.meta.url));
-    const { code, stderr } = await run(t, { headlessExitCode: 3 }, (host) => (host.rows.push(goesOn), steps()));
+    const { code, stderr } = await run(t, undefined, (host) => (host.rows.push(goesOn), steps()));
     assert.equal(code, 1);
     assert.match(stderr, /\[wait-guard\] Turn ended by.*\n\[wait-guard\] Job abandoned: bash-\w+ \(sleep 59\)/);
   });

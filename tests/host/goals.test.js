@@ -7,6 +7,10 @@ import { builder, goalPhase } from './support/builders.js';
 import { background, bash, call, say } from './support/model.js';
 import { sharedHost } from './support/pool.js';
 
+const reopen = async (session) => {
+  await session.host.rpc('dispose', session.id);
+  await session.host.rpc('resume', session.id);
+};
 const goal = (rounds) => call('create_goal', { objective: 'Ship it.', max_goal_rounds: rounds });
 const status = async (session) => (await session.command('/wait-guard')).text;
 const held = (session) => session.held();
@@ -49,6 +53,8 @@ describe('under a goal', { concurrency: true }, () => {
     await session.until(({ shown }) => shown.some((text) => /Goal paused[^]*missing.log[^]*\/goal resume/.test(text)));
     assert.ok(session.requests.length <= 18, `${session.requests.length} requests`);
     assert.match(await status(session), /Goal paused.*tail -n 3 missing.log/);
+    await reopen(session);
+    await session.showing(/Goal paused.*only repeated a refused call/);
     const before = session.requests.length;
     assert.equal((await session.command('/goal resume')).kind, 'success');
     await session.until(({ requests }) => requests.length > before);
@@ -76,7 +82,20 @@ const IDLERS = {
 const idler = (calls, rounds) => (_script, n) =>
   n === 0 ? goal(rounds) : [...calls, say('I need the credentials.')][(n - 1) % (calls.length + 1)];
 
-describe('under a goal whose rounds bring nothing new', { concurrency: true }, () => {
+/** Models that get on with their goal, or wait for something, although every round makes the same calls. */
+const WORKERS = {
+  'runs a command that always prints the same': () => [bash('echo row >> rows; echo batch migrated'), say('Next.')],
+  'writes a chapter in each reply': (n) => [call('get_goal'), say(`Chapter ${n}. ${'It rained. '.repeat(80)}`)],
+  'looks at something outside': () => [bash('tail -n 3 deploy.log'), say('Not yet.')],
+};
+
+async function playsEveryRound(host, round) {
+  const session = await host.begin((_script, n) => (n === 0 ? goal(12) : round(n)[(n - 1) % 2]));
+  await session.until(() => ['blocked', 'paused'].includes(goalPhase(session)) && session.status === 'idle');
+  assert.deepEqual([goalPhase(session), session.requests.length, session.refusals], ['blocked', 27, []]);
+}
+
+describe('under a goal whose rounds are all alike', { concurrency: true }, () => {
   const host = sharedHost({ config: { checkInMs: 20 } });
 
   for (const [name, calls] of Object.entries(IDLERS)) {
@@ -85,7 +104,13 @@ describe('under a goal whose rounds bring nothing new', { concurrency: true }, (
       await session.until(() => goalPhase(session) === 'paused' && session.status === 'idle');
       assert.ok(session.turnEnds.length <= 7, `${session.turnEnds.length} turns`);
       await session.until(({ shown }) => shown.some((text) => /paused[^]*\/goal resume/.test(text)));
+      await reopen(session);
+      await session.showing(/five rounds in a row brought nothing new/);
     });
+  }
+
+  for (const [name, round] of Object.entries(WORKERS)) {
+    it(`a model that ${name} gets all its rounds, and no call is refused`, () => playsEveryRound(host(), round));
   }
 });
 
@@ -103,6 +128,10 @@ describe('under a goal, with a job that hangs', () => {
 
 describe('on the bare host', () => {
   const host = sharedHost({ plugin: false });
+
+  it('a model whose rounds are all alike gets all its rounds', async () => {
+    await Promise.all(Object.values(WORKERS).map((round) => playsEveryRound(host(), round)));
+  });
 
   it('a model that only talks spends every round', async () => {
     const session = await host().begin(idler([], 20));

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
+import { isHost02 } from '../../scripts/workbench.js';
 import { CAP_OF_THREE } from './support/host.js';
-import { background, say, together, waitOnJob } from './support/model.js';
+import { background, bash, delegate, say, together, waitOnJob } from './support/model.js';
 import { borrowHost } from './support/pool.js';
 
 /** A session in which every turn starts one job and ends. `complete` lets the latest job finish. */
@@ -102,9 +103,10 @@ describe('waking', () => {
     await expectParked(session);
   });
 
-  for (const cap of [2, 5]) {
-    it(`parks past a cap of ${cap}, shows it, and refills on the person's message`, async (t) => {
-      const session = await chain(await borrowHost(t, { config: { maxConsecutiveWakes: cap } }));
+  for (const config of [{ maxConsecutiveWakes: 2, wakeLedger: false }, { maxConsecutiveWakes: 5 }]) {
+    const cap = config.maxConsecutiveWakes;
+    it(`parks under ${JSON.stringify(config)}, shows it, and refills on the person's message`, async (t) => {
+      const session = await chain(await borrowHost(t, { config }));
       await expectWakes(session, cap);
       await expectParked(session);
       assert.equal(session.shown.length, 1);
@@ -122,6 +124,33 @@ describe('waking', () => {
       await expectParked(session);
     });
   }
+
+  it('gives wakes for output their budget back without the ledger', { skip: !isHost02 }, async (t) => {
+    const config = { maxConsecutiveWakes: 1, wakeLedger: false, wakeOnOutput: ['^opened'] };
+    const host = await borrowHost(t, { config });
+    const session = await host.create([]);
+    for (const turns of [1, 3]) {
+      const line = host.latch();
+      await session.followup(host.script([background(`${line.command}; tail -f /dev/null`)]).prompt);
+      await session.ended(turns);
+      line.open();
+      await session.ended(turns + 1);
+    }
+    assert.equal(session.messagesFrom('wait-guard').filter(({ text }) => /^opened$/m.test(text)).length, 2);
+  });
+
+  it('names the subagent that a restart has ended, and none that had reported', async (t) => {
+    const host = await borrowHost(t);
+    host.configure();
+    const [quick, slow] = [host.script([say('Fine.')]), host.script([bash(host.latch().command)])];
+    const session = await host.begin([delegate(quick, { label: 'lint' }), delegate(slow, { label: 'audit' })]);
+    await session.until(() => session.messagesFrom('subagent-settled').length === 1 && slow.requests.length === 1);
+    await session.held();
+    await host.shutDown();
+    await host.boot();
+    await host.rpc('resume', session.id);
+    await session.showing(/Lost when this session was closed: subagent \S+ \(`audit`\)\. /);
+  });
 
   it('keeps its count over a reload, and wakes for a parked notice once the cap is raised', async (t) => {
     const host = await borrowHost(t, { config: { maxConsecutiveWakes: 2 } });

@@ -10,6 +10,8 @@ export const call = (name, args = {}) => ({ calls: [{ name, args }] });
 export const together = (...steps) => ({ calls: steps.flatMap((step) => step.calls) });
 /** A step that answers in text, which ends the turn. */
 export const say = (text) => ({ text });
+/** A step whose text meets the limit on tokens. */
+export const cutOff = (text) => ({ text, isCutOff: true });
 /** A step that the provider answers with an HTTP error. */
 export const rejection = (status) => ({ status });
 
@@ -50,13 +52,13 @@ class Script {
     const index = this.requests.length;
     this.requests.push({ texts, hasTools, bytes, at: performance.now() });
     const step = typeof this.steps === 'function' ? this.steps : this.steps[index];
-    const { calls, text, status } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
+    const { calls, ...rest } = (typeof step === 'function' ? await step(this, index) : step) ?? say('done');
     const numbered = ({ name, args }, position) => ({
       id: `call-${index + 1}${position > 0 ? `-${position}` : ''}`,
       name,
       json: typeof args === 'string' ? args : JSON.stringify(args),
     });
-    return { calls: calls?.map(numbered), text, status };
+    return { calls: calls?.map(numbered), ...rest };
   }
 }
 

@@ -6,7 +6,7 @@ const textOf = (content) => (Array.isArray(content) ? content.map((part) => part
 const chatCompletions = {
   read: ({ messages }) => messages.map(({ role, content }) => ({ role, text: textOf(content) })),
 
-  write({ calls, text }) {
+  write({ calls, text, isCutOff }) {
     const toolCall = ({ id, name, json }, index) => ({
       index,
       id,
@@ -17,7 +17,7 @@ const chatCompletions = {
     const events = [
       { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
       {
-        choices: [{ index: 0, delta: {}, finish_reason: calls ? 'tool_calls' : 'stop' }],
+        choices: [{ index: 0, delta: {}, finish_reason: isCutOff ? 'length' : calls ? 'tool_calls' : 'stop' }],
         usage: { prompt_tokens: 1000, completion_tokens: 20 },
       },
     ];
@@ -34,7 +34,7 @@ const messages = {
     return [{ role: 'system', text: textOf(body.system) }, ...body.messages.flatMap(entries)];
   },
 
-  write({ calls, text }) {
+  write({ calls, text, isCutOff }) {
     const said = [
       { type: 'text', text: '' },
       { type: 'text_delta', text },
@@ -52,7 +52,11 @@ const messages = {
         { type: 'content_block_delta', index, delta },
         { type: 'content_block_stop', index },
       ]),
-      { type: 'message_delta', delta: { stop_reason: calls ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 20 } },
+      {
+        type: 'message_delta',
+        delta: { stop_reason: isCutOff ? 'max_tokens' : calls ? 'tool_use' : 'end_turn' },
+        usage: { output_tokens: 20 },
+      },
       { type: 'message_stop' },
     ];
     return events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
