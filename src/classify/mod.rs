@@ -11,10 +11,12 @@ mod outline;
 pub(crate) mod program;
 mod setback;
 pub(crate) mod shell;
+mod sleep;
 mod syntax;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
+mod wrappers;
 
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};

@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::text::{Pattern, pattern};
+
 const MAX_LABEL_CHARS: usize = 80;
 
 /// Query parameters that exist only to defeat a cache.
@@ -18,7 +20,13 @@ const LOG_EXTENSIONS: &str = "log out err output stdout stderr pid done status s
 const LOG_DIRECTORIES: &str = "log logs proc";
 const STATUS_STEMS: &str = "status progress state health heartbeat log output stdout stderr done";
 
-const SLEEP_UNITS: [(char, f64); 4] = [('s', 1e3), ('m', 6e4), ('h', 3.6e6), ('d', 8.64e7)];
+static STREAM: Pattern = pattern!(
+    r"(^|=|\.\.)/+dev/",
+    r"/proc/(kmsg|[^/]+/fd/)|/random/uuid$|trace_pipe|(^|[/._-])(fifo|pipe|sock)$",
+    r"^[/\\]{2}[.?][/\\]|^(?i:com[0-9]+):?$",
+);
+/// Opening `/dev/tcp/HOST/PORT` is the usual test of a port.
+static NO_STREAM: Pattern = pattern!("^/dev/(null$|shm/|tcp/)");
 
 pub(crate) fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -49,9 +57,29 @@ pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
 
-/// Splits an argument of `sleep` or `timeout` into its amount and the milliseconds in its unit.
-pub(super) fn with_time_unit(word: &str) -> (&str, f64) {
-    SLEEP_UNITS.iter().find_map(|(unit, ms)| Some((word.strip_suffix(*unit)?, *ms))).unwrap_or((word, 1e3))
+/// Splits `--tail=5` and `-n5` into flag and value.
+pub(super) fn split_flag(word: &str) -> (&str, Option<&str>) {
+    match (word.as_bytes(), word.split_once('=')) {
+        ([b'-', b'-', ..], Some((flag, value))) => (flag, Some(value)),
+        ([b'-', letter, b'0'..=b'9' | b'+', ..], _) if letter.is_ascii_alphabetic() => (&word[..2], Some(&word[2..])),
+        _ => (word, None),
+    }
+}
+
+/// Whether `word` is one of `flags`, or a cluster such as `-ni` that holds one.
+pub(super) fn has_flag(flags: &str, word: &str) -> bool {
+    let cluster = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
+    let name = word.split('=').next().unwrap_or(word);
+    flags.split_ascii_whitespace().any(|flag| match flag.as_bytes() {
+        [b'-', letter] => cluster.as_bytes().contains(letter),
+        _ => flag == name,
+    })
+}
+
+/// Whether a path names a device, a pipe or a socket, as far as a name can tell. Reading one takes its data away,
+/// or never gives the same answer twice.
+pub(super) fn is_stream(path: &str) -> bool {
+    STREAM.is_match(path) && !NO_STREAM.is_match(path)
 }
 
 /// Squeezes a text into one short line.

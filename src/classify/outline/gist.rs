@@ -3,9 +3,9 @@
 use super::lexer::{self, Command, Joint};
 use super::purpose::names_wait;
 use crate::classify::mask::{self, Echo, Masked, Noise};
-use crate::classify::text::{hash, is_among, is_flag, listed, with_time_unit};
+use crate::classify::sleep::{self, SLEEPS};
+use crate::classify::text::{hash, is_among, is_flag, listed};
 
-const SLEEPS: &str = "sleep start-sleep";
 const PRINTERS: &str = "echo printf write-host write-output";
 const MOVES: &str = "cd set-location";
 const PROCESS_LISTERS: &str = "ps top pgrep get-process";
@@ -71,6 +71,16 @@ pub(crate) fn gist(line: &str, counter: Option<&NumberedName>) -> Gist {
     }
 }
 
+/// The line with the length of its opening sleep set to zero, if that sleep lasts `ms`. Only a change of folder or a
+/// fixed message may come before it: nothing whose answer the sleep could change.
+pub(crate) fn without_opening_sleep(line: &str, ms: u64) -> Option<String> {
+    let commands = lexer::commands(line);
+    let is_fixed = |command: &&Command| !line[command.span.clone()].contains(['$', '`']);
+    let mut opening = parts(&commands).0.iter().take_while(is_fixed);
+    let sleep = opening.find(|command| is_named(command, SLEEPS)).filter(|sleep| sleep_ms(sleep) == Some(ms))?;
+    Some(format!("{}{} 0{}", &line[..sleep.span.start], sleep.words[0], &line[sleep.span.end..]))
+}
+
 /// Masks the result of a call that is no probe. `line` is its command, if any.
 pub(crate) fn mask_work(line: &str, result: &str) -> Masked {
     let commands = lexer::commands(line);
@@ -104,20 +114,13 @@ fn is_announcement(command: &Command) -> bool {
 }
 
 fn sleep_ms(command: &Command) -> Option<u64> {
-    let ([_, amount] | [_, _, amount]) = &command.words[..] else { return None };
-    (is_named(command, SLEEPS) && stands_alone(command)).then_some(())?;
-    let in_millis = command.words[1].get(..2).is_some_and(|flag| flag.eq_ignore_ascii_case("-m"));
-    millis(amount).map(|ms| if in_millis { ms / 1000 } else { ms })
-}
-
-fn millis(amount: &str) -> Option<u64> {
-    let (number, unit_ms) = with_time_unit(amount);
-    number.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| (number * unit_ms) as u64)
+    let arguments = command.words.get(1..).filter(|_| is_named(command, SLEEPS) && stands_alone(command))?;
+    sleep::length_ms(arguments.iter().map(|word| &**word))
 }
 
 fn without_time_limit(text: &str) -> Option<&str> {
     let (limit, rest) = text.strip_prefix("timeout ")?.split_once(' ')?;
-    millis(limit).map(|_| rest)
+    sleep::length_ms([limit]).map(|_| rest)
 }
 
 fn numbered_output(command: &Command) -> Option<NumberedName> {

@@ -12,7 +12,7 @@ mod runs;
 mod services;
 
 pub(crate) use files::written_files;
-pub(crate) use gist::{NumberedName, gist, mask_work};
+pub(crate) use gist::{NumberedName, gist, mask_work, without_opening_sleep};
 pub(crate) use purpose::{
     authority, host_of, is_acknowledgement, is_local, may_start_server, measures_time, names_start, names_wait,
     request, takes_next,

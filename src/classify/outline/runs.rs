@@ -2,49 +2,16 @@
 
 use super::lexer::{self, Joint};
 use crate::classify::text::{is_flag, listed};
+use crate::classify::wrappers::{self, SCRIPT_FLAGS, SHELLS};
 
 /// Shells within shells that are followed.
 const MAX_NESTING: usize = 3;
 const KEYWORDS: &str = "do then else if elif ! { . call";
-const SHELLS: &str = "bash sh zsh dash pwsh powershell cmd";
-const SCRIPT_FLAGS: &str = "-c -lc -ic -ec -euc -command /c /k";
 const PROGRAM_SUFFIXES: [&str; 4] = [".exe", ".cmd", ".bat", ".phar"];
 const DETACHERS: &str = "setsid disown daemonize start-process saps start-job start-threadjob";
 
-struct Wrapper {
-    names: &'static str,
-    /// The subcommands that wrap, for programs that do other things too.
-    verbs: &'static str,
-    /// Flags that take a value.
-    valued: &'static str,
-    /// Whether a time, a host or a container comes before the command.
-    has_operand: bool,
-}
-
-const fn wrapper(names: &'static str, verbs: &'static str, valued: &'static str) -> Wrapper {
-    Wrapper { names, verbs, valued, has_operand: false }
-}
-
-const WRAPPERS: &[Wrapper] = &[
-    wrapper("nohup setsid exec command time stdbuf unbuffer caffeinate winpty xvfb-run cross-env", "", ""),
-    wrapper("sudo doas env nice ionice wsl", "", "-u -g -n -c -C -d"),
-    wrapper("dotenv env-cmd", "", "-e -f"),
-    wrapper("npx pnpx bunx uvx", "", "-p --package --from --with --python"),
-    wrapper("npm pnpm yarn bun", "exec dlx x", "-C -F -w --filter --dir --prefix --workspace --cwd"),
-    wrapper("bundle mise asdf direnv", "exec", ""),
-    wrapper(
-        "uv poetry pipenv pdm hatch rye pipx pixi conda mamba micromamba",
-        "run",
-        "-n -p --name --with --python --project --directory --env-file --extra --group",
-    ),
-    wrapper("start-process saps", "", "-workingdirectory -windowstyle"),
-    Wrapper { has_operand: true, ..wrapper("timeout gtimeout", "", "-s -k --signal --kill-after") },
-    Wrapper { has_operand: true, ..wrapper("ssh", "", "-o -p -l -i -J -F -L -R -D") },
-    Wrapper {
-        has_operand: true,
-        ..wrapper("docker podman docker-compose kubectl oc", "exec", "-n -c -u -w -e -f --namespace --context")
-    },
-];
+/// Flags that are known to take no value. The word after any other flag may be its value.
+const SWITCHES: &str = "--rm --init --build --debug --silent --offline --no-daemon -i -t -it -ti -P -q -s -r -B --";
 
 /// One program, as it is run.
 #[derive(Debug, Default)]
@@ -55,7 +22,7 @@ pub(super) struct Run {
     pub outputs: Vec<String>,
     pub joint: Joint,
     /// A time limit ends it.
-    pub is_bounded: bool,
+    pub has_time_limit: bool,
     /// The line goes on without it, unless a `wait` follows.
     pub is_background: bool,
     /// It is handed to something that outlives the line.
@@ -69,6 +36,24 @@ impl Run {
 
     pub fn operands(&self) -> impl Iterator<Item = &str> + Clone {
         self.words().filter(|word| !is_flag(word))
+    }
+
+    /// The names of its flags.
+    pub fn flags(&self) -> impl Iterator<Item = &str> {
+        self.words().filter(|word| is_flag(word)).filter_map(|word| word.split('=').next())
+    }
+
+    /// The operands that cannot be the value of a flag.
+    pub fn positionals(&self) -> impl Iterator<Item = &str> {
+        let may_take_value = |word: &str| is_flag(word) && !word.contains('=') && !listed(SWITCHES, word);
+        let with_previous = self.words().zip([""].into_iter().chain(self.words()));
+        with_previous.filter(move |(word, previous)| !is_flag(word) && !may_take_value(previous)).map(|(word, _)| word)
+    }
+
+    /// The command that its arguments spell, from this one on.
+    pub fn starting_at(&self, program: &str) -> Self {
+        let arguments = self.words().skip_while(|word| *word != program).skip(1).map(str::to_owned).collect();
+        Self { name: program_name(program), arguments, ..Self::default() }
     }
 
     /// Whether one of `words` is an argument, with any value but `false`.
@@ -98,13 +83,13 @@ fn nested_runs(source: &str, depth: usize) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     let mut list_start = 0;
     for command in lexer::commands(source) {
-        let mut outer = unwrapped(command.words.into_iter().map(String::from).collect());
+        let mut outer = unwrapped(&command.words.iter().map(|word| &**word).collect::<Vec<_>>());
         outer.outputs = command.outputs.into_iter().map(String::from).collect();
         outer.joint = command.joint;
         match script(&outer).filter(|_| depth < MAX_NESTING).map(|script| nested_runs(&script, depth + 1)) {
             Some(mut inner) if !inner.is_empty() => {
                 for run in &mut inner {
-                    run.is_bounded |= outer.is_bounded;
+                    run.has_time_limit |= outer.has_time_limit;
                     run.is_detached |= outer.is_detached;
                 }
                 if let Some(last) = inner.last_mut() {
@@ -134,55 +119,32 @@ fn script(run: &Run) -> Option<String> {
     Some(run.arguments[flag.filter(|_| listed(SHELLS, &run.name))? + 1..].join(" "))
 }
 
-fn unwrapped(words: Vec<String>) -> Run {
+fn unwrapped(words: &[&str]) -> Run {
     let mut run = Run::default();
-    let (mut rest, mut is_remote) = (&words[..], false);
+    let (mut rest, mut is_script) = (words, false);
     while let Some((first, arguments)) = rest.split_first() {
         let is_assignment = first.split_once('=').is_some_and(|(name, _)| !name.contains([' ', '/']));
         if is_assignment || listed(KEYWORDS, first) {
             rest = arguments;
             continue;
         }
-        run.name = if is_remote && first.contains(' ') { first.clone() } else { program_name(first) };
-        run.is_bounded |= listed("timeout gtimeout", &run.name);
-        is_remote = run.name == "ssh";
+        run.name = if is_script && first.contains(' ') { (*first).to_owned() } else { program_name(first) };
         let has = |flags: &str| arguments.iter().any(|word| listed(flags, &word.to_ascii_lowercase()));
         run.is_detached |= listed(DETACHERS, &run.name) && !has("-wait --wait")
             || listed("tmux screen", &run.name) && has("-d -dm -dms -ds");
-        match inner(&run.name, arguments) {
-            Some(inner) => rest = inner,
-            None => {
-                run.arguments = arguments.to_vec();
-                break;
-            }
+        let module_flag = arguments.iter().take_while(|word| is_flag(word)).position(|word| *word == "-m");
+        // `watch` runs for ever, whatever it is given.
+        if let Some(wrapped) = wrappers::unwrap(&run.name, arguments).filter(|_| run.name != "watch") {
+            run.has_time_limit |= wrapped.time_limit_ms.is_some();
+            (rest, is_script) = (&arguments[wrapped.start..], wrapped.is_script);
+        } else if let Some(at) = module_flag.filter(|_| is_python(&run.name)) {
+            rest = &arguments[at + 1..];
+        } else {
+            run.arguments = arguments.iter().map(|word| (*word).to_owned()).collect();
+            break;
         }
     }
     run
-}
-
-/// The command that `name` runs, if it is a wrapper.
-fn inner<'w>(name: &str, mut rest: &'w [String]) -> Option<&'w [String]> {
-    if is_python(name) {
-        let flags = rest.iter().take_while(|word| is_flag(word)).position(|word| word == "-m")?;
-        return Some(&rest[flags + 1..]);
-    }
-    let wrapper = WRAPPERS.iter().find(|wrapper| listed(wrapper.names, name))?;
-    let (mut verbs, mut has_operand) = (wrapper.verbs, wrapper.has_operand);
-    loop {
-        let word = rest.first()?;
-        let takes_value =
-            listed(wrapper.valued, word) || word.len() > 3 && listed(wrapper.valued, &word.to_lowercase());
-        if is_flag(word) || word == "compose" {
-            rest = rest.get(1 + usize::from(takes_value)..)?;
-        } else if !verbs.is_empty() {
-            listed(std::mem::take(&mut verbs), word).then_some(())?;
-            rest = &rest[1..];
-        } else if std::mem::take(&mut has_operand) {
-            rest = &rest[1..];
-        } else {
-            return Some(rest);
-        }
-    }
 }
 
 pub(super) fn is_python(name: &str) -> bool {

@@ -1,16 +1,17 @@
 //! Commands that run until they are stopped: servers, watchers and log followers.
 //!
-//! A job that is wrongly taken for a service is no longer waited for, so a doubtful command is none.
+//! A job that is wrongly taken for a service is no longer waited for. So a command must match exactly, and one that
+//! only has a word such as `server` somewhere in it is none.
 
 use super::lexer::Joint;
 use super::runs::{Run, is_python, program_name, runs};
-use crate::classify::text::{is_flag, listed};
+use crate::classify::text::{has_flag, is_flag, listed};
 
 /// Every list is of words separated by spaces.
-struct Service {
-    names: &'static str,
-    /// It runs on when one of these is an argument. Without any, it always does.
-    with: &'static str,
+pub(super) struct Service {
+    pub names: &'static str,
+    /// It runs on with one of these subcommands or flags. If there are none, it always does.
+    pub with: &'static str,
     /// It ends when one of these is an argument.
     unless: &'static str,
 }
@@ -19,34 +20,35 @@ const fn service(names: &'static str, with: &'static str, unless: &'static str) 
     Service { names, with, unless }
 }
 
-const SERVICES: &[Service] = &[
+pub(super) const SERVICES: &[Service] = &[
     // Servers.
     service(
         "http.server simplehttpserver uvicorn gunicorn hypercorn daphne granian waitress-serve http-server \
          live-server json-server serve lite-server browser-sync webpack-dev-server start-storybook puma unicorn \
          rackup sidekiq php-fpm jupyter-lab jupyter-notebook tensorboard sphinx-autobuild gradio mongod postgres \
          mysqld mariadbd redis-server valkey-server memcached rabbitmq-server nats-server etcd mailhog mailpit \
-         prometheus traefik dockerd ngrok anvil ganache mitmdump vllm.entrypoints.openai.api_server llama-server",
+         prometheus traefik dockerd ngrok anvil ganache mitmdump vllm.entrypoints.openai.api_server llama-server \
+         vite parcel",
         "",
-        "--daemon --daemonize --fork --check-config",
+        "--daemon --daemonize --fork --check-config --initialize --initialize-insecure --repair --single --inspect \
+         optimize config",
     ),
-    service("vite", "", "build optimize"),
-    service("parcel", "", "build"),
     service(
         "next nuxt nuxi astro remix gatsby ng vue-cli-service react-scripts craco webpack rspack rsbuild expo \
          react-native nest storybook docusaurus vitepress wrangler netlify vercel strapi ember quasar tauri",
         "dev develop start serve preview",
-        "",
+        "exec",
     ),
     service(
         "mkdocs hugo jekyll mdbook zola hexo ollama vllm mlflow minio dx trunk bentoml symfony dvc",
         "serve server server:start ui",
         "-d --detach",
     ),
-    service("flask streamlit fastapi chainlit caddy flutter foreman overmind honcho", "run dev start", "check"),
+    service("flask streamlit fastapi chainlit caddy flutter", "run dev", ""),
+    service("foreman overmind honcho", "start", ""),
     service("manage.py django-admin django", "runserver runserver_plus", ""),
-    service("jupyter", "lab notebook server", "list stop build --generate-config"),
-    service("rails", "s server", "-d --daemon generate g"),
+    service("jupyter", "lab notebook server", "list stop build clean extension --generate-config"),
+    service("rails", "s server", "-d --daemon"),
     service("php artisan", "-S serve queue:work queue:listen horizon", "--once --stop-when-empty"),
     service("mix iex", "phx.server --no-halt", ""),
     service("celery rq", "worker beat flower", "--burst"),
@@ -55,12 +57,14 @@ const SERVICES: &[Service] = &[
     service("hardhat", "node", ""),
     service("firebase", "serve emulators:start", ""),
     service("skaffold tilt", "dev up", ""),
-    service("kubectl oc minikube cloudflared", "port-forward proxy tunnel", "get describe delete logs list create"),
+    service("kubectl oc minikube cloudflared", "port-forward proxy tunnel", "delete list create login route info"),
     service("ssh", "-N -NL -nNT", "-f"),
     service("nc ncat", "-lk -k", ""),
+    service("make just task rake", "serve runserver watch", ""),
     // Watchers.
     service("nodemon watch watchexec entr air reflex fswatch chokidar ts-node-dev watchmedo ptw bacon", "", "-g"),
     service("tsc rollup babel sass tailwindcss webpack mocha", "-w", ""),
+    service("cargo dotnet tsx vitest gulp grunt", "watch", ""),
     service("inotifywait", "-m -mr -rm --monitor", ""),
     // Followers.
     service("journalctl dmesg", "-f -fu -ef -xef -w --follow", ""),
@@ -72,22 +76,26 @@ const SERVICES: &[Service] = &[
 ];
 
 const CONTAINER_TOOLS: &str = "docker podman nerdctl docker-compose podman-compose";
-const CONTAINER_ENDS: &str = "-d -dit -itd -dp --detach --wait --no-start --abort-on-container-exit --exit-code-from";
+const CONTAINER_ENDS: &str =
+    "-d -dit -itd -dp --detach --wait --no-start --abort-on-container-exit --exit-code-from --entrypoint";
 const LOG_READERS: &str = "kubectl oc aws heroku az";
 
-const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun deno turbo nx lerna make just task rake composer poe";
-const RUNNER_VALUES: &str = "-C -F -w -f --filter --dir --prefix --workspace --cwd workspace";
-/// Words in a script's name that say that it runs on, and those that say that it ends after all.
-const SERVING: &str = "dev develop start serve server runserver preview storybook devserver";
-pub(super) const ENDING: &str = "build test tests lint check typecheck migrate seed deploy publish release install setup init \
-    generate gen clean stop down reset e2e ci export compile deps bundle package format status";
-const INTERPRETERS: &str = "node tsx ts-node ruby bash sh go cargo deno bun";
+const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun deno turbo nx lerna composer poe";
+const INTERPRETERS: &str = "node tsx ts-node ruby php bash sh go cargo deno bun";
+/// A script runs on if its name has one of these words, and no others but those for the parts of an application.
+pub(super) const SERVING: &str = "dev develop start serve server runserver preview storybook devserver watch";
+const APPLICATION_PARTS: &str = "api app web ui site docs client frontend backend http css js local debug";
+const DATA_STORES: &str = "db redis postgres mysql";
+/// The only flags that a file such as `server.py` may be given. With any other it may do a job and end.
+const SERVER_FLAGS: &str = "-p --port --host --bind --debug --reload";
+/// Words that say that a command does a job and ends.
+pub(super) const ENDING: &str = "build test tests lint check typecheck migrate seed deploy publish release install \
+    setup init generate gen clean stop down reset e2e ci export compile deps bundle package format status help version";
 
-const WATCH_FLAGS: &str = "--watch --watchall --watch-all";
 /// Their `--watch` follows something to its end.
 const WATCH_TO_THE_END: &str = "gh glab argo argocd helm";
 /// After a service has gone to the background, these keep its job alive or change nothing.
-const AFTERTHOUGHTS: &str = "wait echo disown";
+const KEEPING_ALIVE: &str = "wait echo disown";
 
 /// Whether the command is a server, a watcher or a log follower. It may be cut short.
 pub(crate) fn is_service(command: &str) -> bool {
@@ -99,105 +107,93 @@ pub(super) fn has_service(runs: &[Run]) -> bool {
     let leaves = |run: &Run| listed("break exit return", &run.name) || run.has("break exit return");
     runs.iter().enumerate().any(|(at, run)| {
         let later = &runs[at + 1..];
-        let stages = runs[at..].iter().take_while(|stage| stage.joint == Joint::Pipe).count();
+        let never_ends = runs_on(run) || is_forever(run) && !later.iter().any(leaves);
         let is_left_behind = run.is_background
             && !later.iter().any(|run| run.name == "wait")
-            && later.iter().any(|run| !run.is_background && !listed(AFTERTHOUGHTS, &run.name));
-        (runs_on(run) || is_forever(run) && !later.iter().any(leaves))
-            && !run.is_bounded
-            && !is_left_behind
-            && !later.iter().take(stages).any(stops_reading)
+            && later.iter().any(|run| !run.is_background && !listed(KEEPING_ALIVE, &run.name));
+        let stages = runs[at..].iter().take_while(|stage| stage.joint == Joint::Pipe).count();
+        never_ends && !run.has_time_limit && !is_left_behind && !later.iter().take(stages).any(stops_reading)
     })
 }
 
 /// Whether a stage of a pipeline ends by itself, and so ends what feeds it.
 fn stops_reading(stage: &Run) -> bool {
-    let is_limit = |word: &str| is_flag(word) && !word.starts_with("--") && word.contains(['m', 'q']);
     match &*stage.name {
         "head" => true,
-        "grep" | "egrep" | "rg" => stage.has("--max-count --quiet") || stage.words().any(is_limit),
+        "grep" | "egrep" | "rg" => stage.words().any(|word| has_flag("-m -q --max-count --quiet", word)),
         "sed" => stage.words().any(|word| word.trim_end_matches(['}', ';', ' ']).ends_with(['q', 'Q'])),
         "awk" => stage.words().any(|word| word.contains("exit")),
-        _ => stage.is_bounded || stage.has("-first"),
+        _ => stage.has_time_limit || stage.has("-first"),
     }
 }
 
 fn runs_on(run: &Run) -> bool {
-    if run.has("--help --version") {
-        return false;
-    }
-    let fits = |service: &Service| {
-        listed(service.names, &run.name)
-            && (service.with.is_empty() || run.has(service.with))
-            && !run.has(service.unless)
+    let subcommand = run.positionals().find(|word| *word != "clean").unwrap_or_default().to_ascii_lowercase();
+    let is_listed = |service: &Service| {
+        let matches = |word| if is_flag(word) { run.has(word) } else { word == subcommand };
+        let serves =
+            if service.with.is_empty() { !listed(ENDING, &subcommand) } else { service.with.split(' ').any(matches) };
+        listed(service.names, &run.name) && serves && !run.has(service.unless)
     };
-    SERVICES.iter().any(fits)
-        || run.has(WATCH_FLAGS) && !listed(WATCH_TO_THE_END, &run.name) && !run.has("rollout")
-        || listed("cargo dotnet tsx vitest gulp grunt", &run.name) && run.operands().next() == Some("watch")
-        || follows_file(run)
-        || follows_containers(run)
-        || runs_script(run)
-        || runs_file(run)
+    let watches =
+        run.has("--watch --watchall --watch-all") && !listed(WATCH_TO_THE_END, &run.name) && !run.has("rollout");
+    let kinds = [follows_log, runs_container, runs_script, runs_file];
+    !run.has("--help --version") && (SERVICES.iter().any(is_listed) || watches || kinds.iter().any(|kind| kind(run)))
 }
 
-/// The `f` may stand anywhere among short flags, as in `tail -100f` and `tail -fq`.
-fn follows_file(run: &Run) -> bool {
-    let follows = |word: &str| is_flag(word) && !word.starts_with("--") && word.contains(['f', 'F']);
-    run.name == "tail" && (run.words().any(follows) || run.has("--follow")) && !run.has("--pid")
-}
-
-fn follows_containers(run: &Run) -> bool {
-    let mut after_logs = run.words().skip_while(|word| !listed("logs log", word));
-    let follows =
-        after_logs.any(|word| listed("-f -tf -ft --follow", word) || word == "--tail" && run.name == "heroku");
-    if listed(LOG_READERS, &run.name) {
-        // The log of a cluster's job ends with the job.
-        return follows && !run.words().any(|word| word.starts_with("job/")) || run.has("get") && run.has("-w");
+fn follows_log(run: &Run) -> bool {
+    let follows = |word| has_flag("-f -F --follow", word) || word == "--tail" && run.name == "heroku";
+    if run.name == "tail" {
+        return run.words().any(follows) && !run.has("--pid");
     }
-    let serves = run.has("up watch events") || run.has("run") && run.has("-p --publish");
-    listed(CONTAINER_TOOLS, &run.name) && (follows || serves && !run.has(CONTAINER_ENDS))
+    let has_logs = listed(LOG_READERS, &run.name) || listed(CONTAINER_TOOLS, &run.name) && !run.has("run");
+    // The log of a cluster's job ends with the job.
+    let is_of_job = run.words().any(|word| word.starts_with("job/"));
+    let follows_log = run.words().skip_while(|word| !listed("logs log", word)).any(follows) && !is_of_job;
+    has_logs && (follows_log || run.has("get") && run.has("-w"))
 }
 
-/// `npm run dev`, `make serve`, or `yarn vite`.
+/// `docker compose up`, or `docker run` with a published port and either no command or one that is a service.
+fn runs_container(run: &Run) -> bool {
+    let mut words = run.positionals().skip_while(|word| listed("compose container", word));
+    let serves = match words.next() {
+        Some("up") => words.all(|name| listed(APPLICATION_PARTS, name) || listed(DATA_STORES, name)),
+        Some("watch" | "events") => true,
+        Some("run") => run.has("-p --publish") && words.nth(1).is_none_or(|program| runs_on(&run.starting_at(program))),
+        _ => false,
+    };
+    listed(CONTAINER_TOOLS, &run.name) && serves && !run.has(CONTAINER_ENDS)
+}
+
+/// `npm run dev`, or `yarn vite`.
 fn runs_script(run: &Run) -> bool {
-    if !listed(SCRIPT_RUNNERS, &run.name) {
+    let mut words = run.positionals().filter(|_| listed(SCRIPT_RUNNERS, &run.name));
+    let first = words.next();
+    let first = if first == Some("workspace") { words.nth(1) } else { first };
+    let Some(script) = first.into_iter().chain(words).find(|word| !listed("run run-script task", word)) else {
         return false;
-    }
-    let mut words = run.words();
-    while let Some(word) = words.next() {
-        if listed(RUNNER_VALUES, word) {
-            words.next();
-        } else if !is_flag(word) && !listed("run run-script task", word) {
-            let arguments = words.map(str::to_owned).collect();
-            let as_program = || Run { name: program_name(word), arguments, ..Run::default() };
-            return names_service(word) && !word.contains('.')
-                || listed("pnpm yarn bun", &run.name) && !listed(SCRIPT_RUNNERS, word) && runs_on(&as_program());
-        }
-    }
-    false
+    };
+    let may_be_program = listed("pnpm yarn bun", &run.name) && !listed(SCRIPT_RUNNERS, script);
+    names_service(script) || script.ends_with(":watch") || may_be_program && runs_on(&run.starting_at(script))
 }
 
 /// `node server.js`, `./scripts/dev.sh`, or `python manage.py runserver`.
 fn runs_file(run: &Run) -> bool {
-    let is_server = |name: &str| {
-        let mut words = name.split(['.', '-', '_']);
-        words.clone().any(|word| listed("server serve devserver", word)) && !words.any(|word| listed(ENDING, word))
-    };
-    if !listed(INTERPRETERS, &run.name) && !is_python(&run.name) {
-        return run.operands().next().is_none() && (is_server(&run.name) || listed("dev dev.sh", &run.name));
+    let is_interpreter = |name: &str| listed(INTERPRETERS, name) || is_python(name);
+    if !is_interpreter(&run.name) {
+        let stem = run.name.split('.').next().unwrap_or_default();
+        let is_named_so = listed("dev dev.sh", &run.name) || names_service(stem) && stem.contains("serve");
+        let is_plain = run.positionals().next().is_none() && run.flags().all(|flag| listed(SERVER_FLAGS, flag));
+        return is_named_so && is_plain && run.name.matches('.').count() <= 1;
     }
-    let mut operands = run.operands().skip_while(|word| *word == "run");
-    let is_run = !listed("go cargo", &run.name) || run.operands().next() == Some("run");
-    let Some(file) = operands.next().filter(|file| is_run && !file.contains(' ') && !run.has("--test --check")) else {
-        return false;
-    };
-    let script = Run { name: program_name(file), arguments: operands.map(str::to_owned).collect(), ..Run::default() };
-    is_server(&script.name) && !script.has(ENDING)
-        || !listed(INTERPRETERS, &script.name) && !is_python(&script.name) && runs_on(&script)
+    let runs_code =
+        (!listed("go cargo", &run.name) || run.operands().next() == Some("run")) && !run.has("--test --check");
+    let file = run.operands().find(|word| *word != "run").filter(|file| runs_code && !file.contains(' '));
+    file.is_some_and(|file| !is_interpreter(&program_name(file)) && runs_on(&run.starting_at(file)))
 }
 
-fn names_service(script: &str) -> bool {
-    let mut words = script.split([':', '-', '_']);
-    words.clone().any(|word| word == "watch")
-        || words.clone().any(|word| listed(SERVING, word)) && !words.any(|word| listed(ENDING, word))
+fn names_service(name: &str) -> bool {
+    let mut words = name.split([':', '-', '_']);
+    words.clone().any(|word| listed(SERVING, word))
+        && words.all(|word| listed(SERVING, word) || listed(APPLICATION_PARTS, word))
 }

@@ -4,5 +4,5 @@ mod literal;
 mod no_op;
 mod traits;
 
-pub(crate) use no_op::{no_op, opening_sleep, sets_timer};
+pub(crate) use no_op::{no_op, opening_sleep, sets_timer, without_timer};
 pub(crate) use traits::{Traits, traits};

@@ -1,5 +1,7 @@
 //! Recognises programs that only sleep, and print constants or the time.
 
+use std::ops::Range;
+
 use serde_json::Value;
 use tree_sitter::Node;
 
@@ -27,7 +29,7 @@ pub(crate) fn no_op(code: &str) -> Option<u64> {
         return None;
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
-    let mut program = Program { source: code, names: Vec::new() };
+    let mut program = Program { source: code, ..Program::default() };
     let sleep_ms = program.run(tree.root_node(), 0)?;
     // Where programs share a scope, a name that is declared and never used is meant for a later one.
     let is_used = |name: &str| {
@@ -44,16 +46,29 @@ pub(crate) fn sets_timer(code: &str) -> bool {
 
 /// How long the program is certain to sleep before it does anything.
 pub(crate) fn opening_sleep(code: &str) -> Option<u64> {
+    read_opening(code).map(|(ms, _)| ms)
+}
+
+/// The program with its opening sleep set to zero, if that is one call which lasts `ms`.
+pub(crate) fn without_timer(code: &str, ms: u64) -> Option<String> {
+    let (_, delay) = read_opening(code).filter(|(opening_ms, _)| *opening_ms == ms)?;
+    let delay = delay?;
+    let changed = format!("{}0{}", &code[..delay.start], &code[delay.end..]);
+    (opening_sleep(&changed) == Some(0)).then_some(changed)
+}
+
+/// The length of the opening sleep, and the place in the source of the last delay that it was given.
+fn read_opening(code: &str) -> Option<(u64, Option<Range<usize>>)> {
     if code.len() > MAX_SOURCE_BYTES || !sets_timer(code) {
         return None;
     }
     let tree = syntax::parse(Grammar::TypeScript, code, &mut { PARSE_BUDGET })?;
-    let mut program = Program { source: code, names: Vec::new() };
+    let mut program = Program { source: code, ..Program::default() };
     let sleeps = parts(tree.root_node()).into_iter().map_while(|statement| {
         let is_awaited = statement.named_child(0).is_some_and(|first| first.kind() == "await_expression");
         program.run(statement, 1).map(|ms| if is_awaited { ms } else { 0 })
     });
-    Some(sleeps.fold(0, u64::saturating_add))
+    Some((sleeps.fold(0, u64::saturating_add), program.last_delay))
 }
 
 #[derive(Clone)]
@@ -66,9 +81,11 @@ enum Meaning {
     Resolver,
 }
 
+#[derive(Default)]
 struct Program<'s> {
     source: &'s str,
     names: Vec<(&'s str, Meaning)>,
+    last_delay: Option<Range<usize>>,
 }
 
 impl<'s> Program<'s> {
@@ -159,6 +176,7 @@ impl<'s> Program<'s> {
         match (self.meaning(callee).cloned(), &arguments[..]) {
             (Some(Meaning::Sleeper { fixed_ms, .. }), []) => Some(fixed_ms),
             (Some(Meaning::Sleeper { fixed_ms, ms_per_unit }), [units]) => {
+                self.last_delay = Some(units.byte_range());
                 Some(fixed_ms.saturating_add((self.number(*units, depth)? * ms_per_unit as f64) as u64))
             }
             (None, [callback, delay @ ..]) if listed("setTimeout globalThis.setTimeout", callee) => {
@@ -166,6 +184,7 @@ impl<'s> Program<'s> {
                     self.apply(*callback, Meaning::Constant(Value::Null), depth)?;
                 }
                 delay.iter().skip(1).try_for_each(|value| self.constant(*value).map(drop))?;
+                self.last_delay = delay.first().map(Node::byte_range);
                 Some(delay.first().map_or(Some(0.0), |ms| self.number(*ms, depth))? as u64)
             }
             (meaning, _) if matches!(meaning, Some(Meaning::Resolver)) || listed(INERT_CALLS, callee) => {

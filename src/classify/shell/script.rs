@@ -2,8 +2,9 @@
 
 use super::value::{RANDOM, SEPARATOR, Value};
 use crate::classify::mask::{DATA, Echo, MOVING, Noise, Numbers};
+use crate::classify::sleep;
 use crate::classify::syntax::Budget;
-use crate::classify::text::{is_number, label, plain_path};
+use crate::classify::text::{is_number, is_stream, label, plain_path};
 
 /// Every line of a result is tried against each echo, so their number is capped.
 const MAX_ECHOES: usize = 16;
@@ -143,15 +144,17 @@ impl Script {
         self.ask(Source::Computed, product.to_string())
     }
 
-    /// Records a sleep of `amount` units; an unknown amount is no certain sleep.
-    pub fn sleep(&mut self, amount: &str, unit_ms: f64) {
-        let is_amount = |question: &Question| {
-            question.source == Source::Computed && question.target.rsplit(SEPARATOR).next() == Some(amount)
+    /// Records a sleep with these arguments. One of unknown length, or on one side of a check, is not certain.
+    pub fn sleep(&mut self, arguments: &[&str]) {
+        // Working out the length of a sleep, as in `sleep $((5*60))`, is no computation of its own.
+        let is_length = |question: &Question| {
+            let product = question.target.rsplit(SEPARATOR).next();
+            question.source == Source::Computed
+                && arguments.iter().any(|word| Some(word.trim_end_matches(['s', 'm', 'h'])) == product)
         };
-        self.questions.retain(|question| !is_amount(question));
+        self.questions.retain(|question| !is_length(question));
         if self.loops > 0 || self.branch.is_none() && !self.may_have_left {
-            let amount = amount.parse::<f64>().ok().filter(|amount| amount.is_finite());
-            self.sleep_ms = self.sleep_ms.saturating_add((amount.unwrap_or(0.0) * unit_ms) as u64);
+            self.sleep_ms = self.sleep_ms.saturating_add(sleep::length_ms(arguments.iter().copied()).unwrap_or(0));
         }
     }
 
@@ -236,6 +239,12 @@ impl Script {
     pub fn jump(&mut self) {
         self.jumps += 1;
         self.may_have_left |= self.branch.is_some();
+    }
+
+    /// Whether one of these words, in the current directory, is the path of a device or a pipe.
+    pub fn names_stream(&self, words: &[&str]) -> bool {
+        let directory = self.place.rsplit(SEPARATOR).next().unwrap_or_default();
+        words.iter().any(|word| is_stream(word) || is_stream(&format!("{directory}{word}")))
     }
 
     pub fn change_directory(&mut self, directory: &str) {

@@ -29,6 +29,11 @@ fn bash_status() {
         r#"
         tail -n 3 build.log 2>/dev/null || echo "no log yet"
         cat logs/run.txt
+        gh run list -w build
+        ls /dev/ttyUSB0
+        tail /dev/shm/run.log
+        psql -1Atc 'select count(*) from a where (b = 1)' -Uconnor
+        mysql -uroot -psecret -BNe 'show processlist'
         wc -l < out.csv
         [ -f done ] && echo yes || echo no
         [[ -s out.json && ! -e lock ]]
@@ -85,6 +90,7 @@ fn bash_content() {
         "bash",
         "Content",
         r#"
+        git -C app -c color.ui=never branch
         cat src/status.rs
         sed -n '1,20p;/a\/b/p' main.c
         sed 's/new/west/g' a
@@ -125,6 +131,34 @@ fn bash_work() {
         "bash",
         "Work",
         r#"
+        gh pr view 7 -w
+        gh run view 1 -vw
+        glab mr view -w
+        git branch -c copy
+        git -C app branch -C copy
+        git grep -Ovim x
+        docker compose wait --down-project db
+        docker-compose wait --down-project db
+        argocd app get shop --refresh
+        az webapp log show --open
+        psql -c 'select "pg_terminate_backend"(7)'
+        psql -c 'select jobs.count(7)'
+        psql -c 'select nextval/**/(7)'
+        mysql -e 'select `release_all`()'
+        psql -1c 'delete from a' -c 'select 1'
+        psql -c 'select 1' -wXc'drop table a'
+        psql -c 'select 1' -1f fix.sql
+        psql -c 'select 1' --comm 'drop table a'
+        mysql -e 'select 1' -vve 'drop table a'
+        cat /dev/ttyUSB0
+        head -c 16 /dev/input/event0
+        wc -c /dev/stdin
+        cd /dev && cat ttyS0
+        tail -n 1 < /dev/pts/3
+        cat /proc/kmsg
+        grep x /proc/7/fd/0
+        cat /tmp/events_fifo
+        env -S 'rm x'
         cargo build
         ./status.sh
         ./tail x
@@ -296,6 +330,9 @@ fn powershell_work() {
         "pwsh",
         "Work",
         r#"
+        sc query text
+        set -e
+        Get-Content \\.\pipe\events
         dotnet test
         gc a > b
         gc a>b

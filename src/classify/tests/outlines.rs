@@ -37,6 +37,14 @@ fn services() {
         ./gradlew bootRun
         php -S localhost:8000
         cargo watch -x test
+        php artisan serve --port 8000
+        flask --app web --debug run
+        celery -A shop worker -l info
+        mvn clean spring-boot:run
+        python api_server.py --port 8000
+        docker run --rm -p 3000:3000 -e A=1 web npm start
+        docker compose up web db
+        watch -n 5 kubectl get pods
         tsc -w -p .
         docker compose -f dev.yml up --build
         docker run --rm -p 80:80 nginx
@@ -64,6 +72,32 @@ fn commands_that_end() {
         is_service,
         false,
         r#"
+        npm run dev:db:push
+        npm run start:migration
+        npm run watch-and-exit
+        make start-migration
+        make server
+        make dev
+        just start
+        python server_migration.py
+        python server.py migrate
+        python server.py --init-db
+        node scripts/serve-report.js
+        node server.test.js
+        ./start-server-backup.sh
+        docker run -p 80:80 img pytest
+        docker run -p 80:80 --entrypoint pytest img
+        docker run --rm img migrate up
+        docker compose up migrate
+        docker compose run --rm api alembic upgrade head
+        ng build --configuration dev
+        netlify deploy --alias preview
+        flask db migrate -m run
+        foreman run rake db:migrate
+        php artisan make:command serve
+        gradle build -x bootRun
+        mysqld --initialize
+        ngrok config check
         vite build
         npx vitest run
         next build

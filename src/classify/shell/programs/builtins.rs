@@ -3,7 +3,7 @@
 use super::call::Call;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::{SEPARATOR, Value};
-use crate::classify::text::{is_flag, is_number, listed, plain_path, with_time_unit};
+use crate::classify::text::{is_flag, is_number, listed, plain_path};
 
 const FILE_TESTS: &str = "-e -f -d -s -r -w -x -L -h -S -p -b -c -nt -ot";
 
@@ -52,10 +52,7 @@ fn decode(script: &mut Script, line: &mut Value) {
 }
 
 pub(super) fn sleep(script: &mut Script, call: Call) -> Option<()> {
-    for word in call.texts() {
-        let (amount, unit_ms) = with_time_unit(word);
-        script.sleep(amount, unit_ms);
-    }
+    script.sleep(&call.texts().collect::<Vec<_>>());
     Some(())
 }
 

@@ -4,9 +4,6 @@ use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::{SEPARATOR, Value};
 use crate::classify::text::is_log;
 
-/// Reading one of these consumes it, or never gives the same answer twice.
-const ENDLESS_FILES: [&str; 6] = ["/dev/random", "/dev/urandom", "/dev/tty", "/random/uuid", ".fifo", ".pipe"];
-
 /// One command as it is about to run.
 #[derive(Clone, Copy)]
 pub(in crate::classify::shell) struct Call<'a> {
@@ -23,9 +20,6 @@ impl<'a> Call<'a> {
 
     /// Records the call as the question that `words` spell, and prints its answer.
     pub fn ask(self, script: &mut Script, source: Source, words: &[&str]) -> Option<()> {
-        if words.iter().any(|word| ENDLESS_FILES.iter().any(|file| word.ends_with(file))) {
-            return None;
-        }
         let mut text = words.join(SEPARATOR);
         if let Some(input) = self.input {
             text = [&input.text, "|", &text].join(SEPARATOR);
@@ -36,6 +30,7 @@ impl<'a> Call<'a> {
 
     /// Like [`Self::ask`], for a command that reads its input or else the files it names.
     pub fn filter(self, script: &mut Script, words: &[&str]) -> Option<()> {
+        (!script.names_stream(&words[1..])).then_some(())?;
         let source = match self.input {
             Some(input) if input.moves() && !input.has_data() && script.noise.clock => Source::Clock,
             Some(_) => Source::Computed,
@@ -59,26 +54,8 @@ impl<'a> Call<'a> {
             script.is_active = true;
             return script.print(self.input.cloned().unwrap_or_else(|| Value::data("")));
         }
+        (!script.names_stream(paths)).then_some(())?;
         let is_status = from_end || paths.iter().any(|path| is_log(path));
         self.ask(script, if is_status { Source::Status } else { Source::Content }, &[&["read"], paths].concat())
     }
-}
-
-/// Splits `--tail=5` and `-n5` into flag and value.
-pub(super) fn split_flag(word: &str) -> (&str, Option<&str>) {
-    match (word.as_bytes(), word.split_once('=')) {
-        ([b'-', b'-', ..], Some((flag, value))) => (flag, Some(value)),
-        ([b'-', letter, b'0'..=b'9' | b'+', ..], _) if letter.is_ascii_alphabetic() => (&word[..2], Some(&word[2..])),
-        _ => (word, None),
-    }
-}
-
-/// Whether `word` is one of `flags`, or a cluster such as `-ni` that holds one.
-pub(super) fn has_flag(flags: &str, word: &str) -> bool {
-    let cluster = word.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default();
-    let name = word.split('=').next().unwrap_or(word);
-    flags.split_ascii_whitespace().any(|flag| match flag.as_bytes() {
-        [b'-', letter] => cluster.as_bytes().contains(letter),
-        _ => flag == name,
-    })
 }

@@ -1,9 +1,9 @@
 //! HTTP clients, which only read when every flag is known to.
 
-use super::call::{Call, split_flag};
+use super::call::Call;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::shell::value::Value;
-use crate::classify::text::{is_flag, listed, names_action};
+use crate::classify::text::{is_flag, listed, names_action, split_flag};
 
 struct Client {
     /// Flags that change neither the request nor its answer, without and with a value.

@@ -1,14 +1,19 @@
 //! Commands that take a program of their own: sed, awk and SQL clients.
 
-use super::call::{Call, has_flag, split_flag};
+use super::call::Call;
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_flag, listed, plain_path};
+use crate::classify::text::{is_flag, listed, plain_path, split_flag};
+use crate::text::{Pattern, pattern};
 
 const SED_FLAGS: &str = "-n -E -r -u -z -nE -En -nr -rn --quiet --silent --regexp-extended";
 const AWK_ESCAPES: [&str; 5] = ["system", "getline", "rand", "@load", "@include"];
 
-const SQL_QUERY_FLAGS: &str = "-c -e --command --execute";
-const SQL_FILE_FLAGS: &str = "-f -o -L --file --output --log-file --tee --init-command -init -cmd";
+/// A flag of a SQL client, after any that take no value and are joined to it, as in `-1c` or `-BNe`.
+static PSQL_FLAG: Pattern = pattern!("^-[01AabEeHlnqSstVWwXxz]*(?:(?<query>c)|(?<file>[foL])|[dFhPpRTUv]|$)");
+static MYSQL_FLAG: Pattern = pattern!("^-[ABbCcEfGHiNnqrsTtUvWwX]*(?:(?<query>e)|[DhPpSu]|$)");
+const SQL_QUERY_FLAGS: &str = "--command --execute";
+/// They run or write a file. A client also accepts the start of one.
+const SQL_FILE_FLAGS: &str = "--file --output --log-file --tee --init-command --pager -init -cmd --cmd";
 const SQL_READS: &str = "select show describe desc \\d \\dt \\l \\du .tables .schema";
 const SQL_WRITES: &str = "insert update delete merge into lock share next";
 /// The only words that may precede a parenthesis: any other function might change something.
@@ -100,19 +105,23 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
     while let Some(argument) = arguments.next() {
         let word = &*argument.text;
         let (flag, attached) = split_flag(word);
-        let letters = word.strip_prefix('-').filter(|rest| rest.bytes().all(|b| b"AtqXxNBsce".contains(&b)));
-        let takes_file = call.name == "psql" && has_flag("-f -o -L", word);
-        if listed(SQL_FILE_FLAGS, flag) || takes_file {
+        let is_start_of = |flags: &str| flag.len() > 2 && flags.split(' ').any(|long| long.starts_with(flag));
+        if is_start_of(SQL_FILE_FLAGS) {
             return None;
         } else if call.name == "sqlite3" {
             operands += usize::from(!is_flag(word));
             if operands > 1 && !is_flag(word) {
                 queries.push(argument.known()?);
             }
-        } else if listed(SQL_QUERY_FLAGS, flag) || letters.is_some_and(|letters| letters.ends_with(['c', 'e'])) {
+        } else if is_start_of(SQL_QUERY_FLAGS) {
             queries.push(attached.or_else(|| arguments.next()?.known())?);
-        } else if word.get(..2).is_some_and(|short| listed(SQL_QUERY_FLAGS, short)) {
-            queries.push(&argument.known()?[2..]);
+        } else if is_flag(word) && !word.starts_with("--") {
+            let short = if call.name == "psql" { &PSQL_FLAG } else { &MYSQL_FLAG }.captures(word)?;
+            short.name("file").is_none().then_some(())?;
+            if let Some(query) = short.name("query") {
+                let attached = Some(&argument.known()?[query.end()..]).filter(|rest| !rest.is_empty());
+                queries.push(attached.or_else(|| arguments.next()?.known())?);
+            }
         }
     }
     (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(sql_only_reads)).then_some(())?;
@@ -123,10 +132,19 @@ pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
 fn sql_only_reads(query: &str) -> bool {
     let query = query.to_ascii_lowercase();
     let is_boundary = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-    let calls = query.rsplit('(').skip(1).filter_map(|before| before.trim_end().rsplit(is_boundary).next());
+    // A name may be quoted, or set apart from its parenthesis by a comment, and is then not known.
+    let is_harmless = |before: &str| {
+        let (rest, name) = before.split_at(before.trim_end_matches(|c: char| !is_boundary(c)).len());
+        let follows_operator =
+            rest.is_empty() || rest.ends_with(|c: char| c.is_whitespace() || "(,=<>+-*/|".contains(c));
+        follows_operator && (name.is_empty() || listed(SQL_CALLS, name))
+    };
+    let calls_are_harmless = query.match_indices('(').all(|(at, _)| is_harmless(query[..at].trim_end()));
+    let has_comment = ["--", "/*", "#"].iter().any(|mark| query.contains(mark));
     let mut openings = query.split(';').filter_map(|statement| statement.split_whitespace().next());
     openings.all(|word| listed(SQL_READS, word))
         && !query.split(is_boundary).any(|word| listed(SQL_WRITES, word))
         && !query.trim_start().trim_start_matches('\\').trim_end_matches("\\g").contains('\\')
-        && calls.filter(|name| !name.is_empty()).all(|name| listed(SQL_CALLS, name))
+        && calls_are_harmless
+        && !has_comment
 }

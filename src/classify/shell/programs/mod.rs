@@ -14,6 +14,7 @@ pub(super) use call::Call;
 use super::script::Script;
 use super::value::Value;
 use crate::classify::text::listed;
+use crate::classify::wrappers::{SHELLS, unwrap};
 
 const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
 
@@ -40,17 +41,18 @@ const JUDGES: &[(&str, Judge)] = &[
     ("awk gawk mawk", languages::awk),
     ("psql mysql mariadb sqlite3", languages::sql),
     ("python python3", special::python),
-    ("bash sh zsh dash pwsh powershell cmd", wrappers::shell),
+    (SHELLS, wrappers::shell),
 ];
 
 /// Records a command, unless it is work.
 pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -> Option<()> {
     let (name, arguments) = words.split_first()?;
     let call = Call { name: &program_name(name.known()?), arguments, input };
+    let is_lookup = call.name == "command" && call.texts().next() == Some("-v");
     if let Some((_, judge)) = JUDGES.iter().find(|(names, _)| listed(names, call.name)) {
         judge(script, call)
-    } else if let Some(wrapper) = wrappers::find(call) {
-        wrapper.run(script, call)
+    } else if let Some(wrapped) = unwrap(call.name, &call.texts().collect::<Vec<_>>()).filter(|_| !is_lookup) {
+        wrappers::run(script, call, &wrapped)
     } else {
         readers::run(script, call)
     }

@@ -1,10 +1,10 @@
 //! Judges a command by its row in the table of readers.
 
-use super::call::{Call, has_flag, split_flag};
+use super::call::Call;
 use super::table::{READERS, Reader, Reads};
 use crate::classify::mask::Numbers;
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_flag, is_number, listed, plain_path};
+use crate::classify::text::{has_flag, is_flag, is_number, listed, plain_path, split_flag};
 
 /// With one of these, a count or a start marks out a page.
 const WINDOW_ENDS: &str = "--until -U -E --end-time";
@@ -20,12 +20,6 @@ const SWITCHES: &str = "--user --system --global --no-pager --no-color --raw --n
 pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
     let mut rows = READERS.iter().filter(|reader| listed(reader.names, call.name));
     let reader = rows.find(|reader| reader.verbs.is_empty() || has_verb(reader, call))?;
-    let words: Vec<&str> = call.texts().collect();
-    let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
-    let is_safe = (0..words.len()).all(|at| !has_flag(reader.writes, words[at]) || names_get(at))
-        && (reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word)))
-        && reader.max_operands.is_none_or(|most| operands(call, reader.valued).len() <= most);
-    is_safe.then_some(())?;
     ask(script, call, reader)
 }
 
@@ -70,8 +64,23 @@ fn has_verb(reader: &Reader, call: Call) -> bool {
     })
 }
 
-/// Records a call that is known to only read.
+/// Whether the arguments leave the program a reader.
+fn only_reads(call: Call, reader: &Reader) -> bool {
+    let words: Vec<&str> = call.texts().collect();
+    let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
+    // Before its subcommand, the `-c` of `git` takes a value. After `branch`, it makes a copy.
+    let is_global = |at: usize| {
+        listed(reader.valued, words[at]) && at % 2 == 0 && words[..at].iter().step_by(2).all(|word| is_flag(word))
+    };
+    let writes = (0..words.len()).any(|at| has_flag(reader.writes, words[at]) && !names_get(at) && !is_global(at));
+    let has_needed_flag = reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word));
+    let has_output_file = reader.max_operands.is_some_and(|most| operands(call, reader.valued).len() > most);
+    !writes && has_needed_flag && !has_output_file
+}
+
+/// Records a call of a program that has this row, unless its arguments make it write.
 pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()> {
+    only_reads(call, reader).then_some(())?;
     let pages = call.texts().any(|word| listed(WINDOW_ENDS, split_flag(word).0));
     script.noise.percentages |= call.texts().any(|word| LOAD_QUERIES.iter().any(|query| word.contains(query)));
     let mut words = vec![call.name];
@@ -95,6 +104,7 @@ pub(super) fn ask(script: &mut Script, call: Call, reader: &Reader) -> Option<()
     }
     match reader.reads {
         Reads::Sizes if call.input.is_some() => call.filter(script, &words),
+        Reads::Sizes if script.names_stream(&words[1..]) => None,
         Reads::Status | Reads::Sizes => call.ask(script, Source::Status, &words),
         Reads::Content => call.ask(script, Source::Content, &words),
         Reads::Nothing => call.ask(script, Source::Computed, &words),

@@ -1,8 +1,10 @@
 //! Readers whose arguments do not fit the table.
 
-use super::call::{Call, split_flag};
+use super::call::Call;
+use super::readers;
+use super::table::CLOUD;
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_flag, is_number, listed, plain_path};
+use crate::classify::text::{is_flag, is_number, listed, plain_path, split_flag};
 
 const TAIL_COUNTS: &str = "-n -c --lines --bytes";
 const TAIL_COSMETICS: &str = "-f -F -q --follow --retry --quiet";
@@ -70,7 +72,7 @@ pub(super) fn kill(script: &mut Script, call: Call) -> Option<()> {
 }
 
 pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
-    let [service, action, ..] = super::readers::operands(call, AWS_GLOBAL_VALUES)[..] else {
+    let [service, action, ..] = readers::operands(call, AWS_GLOBAL_VALUES)[..] else {
         return None;
     };
     let reads = AWS_READ_PREFIXES.iter().any(|prefix| action.starts_with(prefix))
@@ -78,7 +80,7 @@ pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
         || matches!((service, action), ("s3", "ls") | ("logs", "tail"));
     let takes = action.starts_with("get-") && listed(AWS_TAKINGS, action.rsplit('-').next()?);
     (reads && !takes).then_some(())?;
-    super::readers::ask(script, call, &super::table::CLOUD)
+    readers::ask(script, call, &CLOUD)
 }
 
 /// `gcloud` and `az`, whose verb follows a path of groups.
@@ -86,7 +88,7 @@ pub(super) fn cloud(script: &mut Script, call: Call) -> Option<()> {
     let mut path = call.texts().take_while(|word| !is_flag(word));
     let is_write = |word: &str| listed(CLOUD_WRITES, word.split('-').next().unwrap_or(word));
     (!path.clone().any(is_write) && path.any(|word| listed(CLOUD_READS, word))).then_some(())?;
-    super::readers::ask(script, call, &super::table::CLOUD)
+    readers::ask(script, call, &CLOUD)
 }
 
 /// `python -m json.tool`, as a filter.

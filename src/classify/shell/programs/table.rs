@@ -60,13 +60,14 @@ const FILES: Reader = Reader { reads: Reads::Files, ..STATUS };
 const GIT: Reader = Reader {
     names: "git",
     valued: "-C -c --git-dir --work-tree --contains --merged --no-merged --points-at",
-    writes: "--output",
+    writes: "--output -O --open-files-in-pager",
     ..CONTENT
 };
 const CONTAINERS: Reader = Reader {
     names: "docker podman nerdctl docker-compose podman-compose crictl",
     valued: "-f -p -H --file --project-name --project-directory --profile --env-file --context \
         --host",
+    writes: "--down-project",
     ..STATUS
 };
 const KUBECTL: Reader = Reader {
@@ -75,8 +76,12 @@ const KUBECTL: Reader = Reader {
     limits: "--timeout --request-timeout",
     ..STATUS
 };
-pub(super) const CLOUD: Reader =
-    Reader { cosmetic: "--no-cli-pager --follow", counts: "--since --freshness --tail", ..STATUS };
+pub(super) const CLOUD: Reader = Reader {
+    writes: "--open --web",
+    cosmetic: "--no-cli-pager --follow",
+    counts: "--since --freshness --tail",
+    ..STATUS
+};
 
 pub(super) const READERS: &[Reader] = &[
     // Text and files.
@@ -97,14 +102,16 @@ pub(super) const READERS: &[Reader] = &[
     Reader { names: "uniq xxd", max_operands: Some(1), ..FILES },
     Reader { names: "yq", writes: "-i -s --inplace --in-place --split-exp", ..FILES },
     Reader { names: "seq expr basename dirname numfmt", reads: Reads::Nothing, ..STATUS },
-    Reader { names: "pwd realpath readlink printenv env which type command whoami id uname nproc", ..CONTENT },
+    Reader { names: "pwd realpath readlink printenv which type whoami id uname nproc", ..CONTENT },
+    Reader { names: "env", writes: "-S --split-string", max_operands: Some(0), ..CONTENT },
+    Reader { names: "command", needs: "-v", ..CONTENT },
     Reader { names: "tree", writes: "-o", ..CONTENT },
     Reader { names: "ls stat du df", ..STATUS },
     Reader { names: "wc", reads: Reads::Sizes, ..STATUS },
     Reader { names: "find", writes: "-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls", ..STATUS },
     Reader { names: "fd", writes: "-x -X --exec --exec-batch", ..STATUS },
     // Source control and CI.
-    Reader { verbs: "branch!", writes: "-u --unset-upstream --set-upstream-to --edit-description", ..GIT },
+    Reader { verbs: "branch!", writes: "-c -C -u --unset-upstream --set-upstream-to --edit-description", ..GIT },
     Reader { verbs: "status ls-remote", reads: Reads::Status, ..GIT },
     Reader {
         verbs: "log show diff blame grep shortlog describe rev-parse rev-list ls-files ls-tree \
@@ -112,14 +119,15 @@ pub(super) const READERS: &[Reader] = &[
             stash:show worktree:list remote:get-url submodule:status",
         ..GIT
     },
+    Reader { names: "gh", verbs: "run:list", valued: "-R --repo", ..STATUS },
     Reader {
         names: "gh glab",
-        verbs: "status run:view run:list run:watch pr:view pr:list pr:checks pr:status pr:diff \
+        verbs: "status run:view run:watch pr:view pr:list pr:checks pr:status pr:diff \
             issue:view issue:list issue:status release:view release:list workflow:view \
             workflow:list repo:view auth:status ci:status ci:list ci:get ci:trace mr:view mr:list \
             mr:diff pipeline:list pipeline:status",
         valued: "-R --repo",
-        writes: "--web",
+        writes: "-w --web",
         limits: "--interval",
         ..STATUS
     },
@@ -169,7 +177,7 @@ pub(super) const READERS: &[Reader] = &[
     Reader {
         names: "journalctl",
         writes: "--vacuum-size --vacuum-time --vacuum-files --rotate --flush --sync --setup-keys \
-            --update-catalog --cursor-file",
+            --update-catalog --cursor-file --relinquish-var",
         cosmetic: "--no-pager -f -e -q --follow",
         counts: "-n -S --lines --since",
         ..STATUS
@@ -218,10 +226,16 @@ pub(super) const READERS: &[Reader] = &[
     Reader {
         names: "argocd argo flux",
         verbs: "get list logs app:get app:list app:history app:wait",
+        writes: "--refresh --hard-refresh",
         valued: "-n",
         ..STATUS
     },
-    Reader { names: "minikube vagrant colima limactl multipass tailscale kind", verbs: "status list get", ..STATUS },
+    Reader {
+        names: "minikube vagrant colima limactl multipass tailscale kind",
+        verbs: "status list get",
+        writes: "--web",
+        ..STATUS
+    },
     Reader { names: "terraform tofu", verbs: "show output state:list state:show", ..STATUS },
     // Schedulers and hosted platforms.
     Reader { names: "squeue sacct sinfo sstat sprio seff qstat bjobs bpeek bhist condor_q atq", ..STATUS },

@@ -152,8 +152,7 @@ impl Cmdlet {
             }
             Role::Print => script.print(call.input.cloned().unwrap_or_else(|| Value::join(&arguments, " "))),
             Role::Sleep => {
-                let unit_ms = if words.get(1)?.starts_with("-m") { 1.0 } else { 1e3 };
-                script.sleep(words.last()?, unit_ms);
+                script.sleep(&words[1..]);
                 Some(())
             }
             Role::ChangeDirectory => {

@@ -13,6 +13,8 @@ use crate::classify::text::listed;
 /// `% Name` reads a property, but `% Kill` calls a method, so only these are taken for reads.
 const PROPERTIES: &str = "name fullname length count line id state status statuscode content \
     lastwritetime";
+/// In PowerShell these are `Set-Content`, `Set-Variable` and `Stop-Process`, and not the programs of the same names.
+const WRITING_ALIASES: &str = "sc set kill";
 
 impl PowerShell<'_> {
     pub(super) fn command(self, script: &mut Script, node: Node, input: Option<&Value>) -> Option<()> {
@@ -39,9 +41,10 @@ impl PowerShell<'_> {
         match cmdlet {
             Some(cmdlet) => cmdlet.run(script, Call { name, arguments: &words, input }),
             None if name == "timeout" && words.first().is_some_and(|flag| flag.text == "/t") => {
-                script.sleep(&words.get(1)?.text, 1e3);
+                script.sleep(&[&words.get(1)?.text]);
                 Some(())
             }
+            None if listed(WRITING_ALIASES, name) => None,
             None => {
                 words.insert(0, Value::constant(name));
                 programs::run(script, &words, input)

@@ -49,7 +49,7 @@ fn static_member(script: &mut Script, owner: &str, name: &str, arguments: Value)
     let member = format!("{owner}::{name}");
     let text = format!("{member}({})", arguments.text);
     match &*member {
-        "threading.thread::sleep" => script.sleep(&arguments.text, 1.0),
+        "threading.thread::sleep" => script.sleep(&["-Milliseconds", &arguments.text]),
         "console::writeline" => script.print(arguments)?,
         "io.path::gettempfilename" | "io.path::getrandomfilename" => return None,
         _ if listed(CLOCKS, &member) => return script.ask(Source::Clock, text),
