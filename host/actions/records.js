@@ -1,7 +1,7 @@
 // Passes decisions and alerts on to other plugins, to the file that `decisionLog` names and to `alertCommand`.
 // No session waits for any of them. A headless run does, as Node exits only when its programs and writes have ended.
 
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
@@ -16,6 +16,7 @@ import { toJson } from '../json.js';
 const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | (constants.O_NONBLOCK ?? 0);
 /** Commands may hold secrets. */
 const OWNER_ONLY = 0o600;
+const IS_WINDOWS = process.platform === 'win32';
 
 /** @param {string} path */
 const expandHome = (path) => path.replace(/^~(?=[/\\])/, homedir);
@@ -49,13 +50,30 @@ export function publish(mount, { agent, isAlert, fields }) {
 
 /** @type {(command: string[], line: string, timeout: number) => Promise<void>} */
 async function run([program, ...args], line, timeout) {
-  const child = spawn(expandHome(program), args, { stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true });
-  const timer = setTimeout(() => child.kill('SIGKILL'), timeout).unref();
+  // Outside Windows, `detached` starts a process group, so that the program can be killed with all that it started.
+  const options = { windowsHide: true, detached: !IS_WINDOWS };
+  const child = spawn(expandHome(program), args, { ...options, stdio: ['pipe', 'ignore', 'ignore'] });
+  let hasTimedOut = false;
+  const timer = setTimeout(() => {
+    hasTimedOut = true;
+    killWithChildren(child);
+  }, timeout).unref();
   // A program that does not read its input may close it first.
-  child.stdin?.on('error', () => {}).end(line);
+  child.stdin.on('error', () => {}).end(line);
   const [code, signal] = await once(child, 'exit').finally(() => clearTimeout(timer));
-  if (child.killed) throw new Error(`it was still running after ${timeout / 1000} s`);
+  if (hasTimedOut) throw new Error(`it was still running after ${timeout / 1000} s`);
   if (code !== 0) throw new Error(`it ended with ${signal ?? `exit code ${code}`}`);
+}
+
+/** @param {import('node:child_process').ChildProcess} child */
+function killWithChildren(child) {
+  const killAlone = () => child.kill('SIGKILL');
+  if (IS_WINDOWS) return execFile('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, killAlone);
+  try {
+    process.kill(-Number(child.pid), 'SIGKILL');
+  } catch {
+    // The group has just ended by itself. An exception in a timer would end the host.
+  }
 }
 
 /**

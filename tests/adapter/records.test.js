@@ -1,7 +1,7 @@
 // The program that gets alerts and the file that gets decisions, when they work and when they do not.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -50,6 +50,18 @@ describe('alertCommand', () => {
     await stopTurn(host);
     t.mock.timers.tick(10_000);
     await until(() => host.stderr.includes('[wait-guard] alertCommand failed: it was still running after 10 s'));
+  });
+
+  it('is killed together with the programs that it started', POSIX_ONLY, async (t) => {
+    t.mock.timers.enable({ apis: ['setTimeout'] });
+    const path = join(folder, 'grandchild');
+    await stopTurn(hostWith(t, { alertCommand: ['sh', '-c', 'sleep 200 & echo $! > "$0"; wait', path] }));
+    await until(() => linesIn(path).length === 1);
+    // A killed process stays listed as a zombie until it is reaped.
+    const isRunning = () => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', linesIn(path)[0]]).stdout);
+    assert.ok(isRunning());
+    t.mock.timers.tick(10_000);
+    await until(() => !isRunning());
   });
 
   it('must be a list', (t) => {

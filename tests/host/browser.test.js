@@ -1,13 +1,14 @@
 // The web profile, and what a person sees and does in its real client.
 
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
 import { dshPackage, isHost02 } from '../../scripts/workbench.js';
 import { IN_BROWSER, sharedWebClient } from './support/browser.js';
-import { background, bash, delegate, say, times, waitOnJob } from './support/model.js';
+import { waitGuard } from './support/command-line.js';
+import { background, bash, delegate, say, times, together, waitOnJob } from './support/model.js';
 
 const look = bash('tail missing.log');
 
@@ -27,10 +28,25 @@ function addQuietPreset(host) {
   );
 }
 
+/** Runs in the page. */
+function isInSight(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}
+
+function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 describe('the web client', IN_BROWSER, () => {
   const client = sharedWebClient({ prepare: addQuietPreset });
   const line = () => client().strip.getByRole('button').first();
   const stripGoes = () => client().strip.waitFor({ state: 'detached' });
+  const typesInMessageBox = () => client().messageBox.evaluate((box) => box === document.activeElement);
   const statusOf = async (session) => (await client().call('view', { session: session.id })).value.status;
 
   it('tells a quiet preset from a waking one, and leaves notes in a session that is driven from elsewhere', async () => {
@@ -63,10 +79,13 @@ describe('the web client', IN_BROWSER, () => {
     await strip.getByRole('button', { name: 'Observe', pressed: true }).waitFor();
     await page.keyboard.press('Escape');
     await strip.getByRole('button', { name: /only observes/, expanded: false }).waitFor();
+    assert.ok(await typesInMessageBox());
+    await line().focus();
     for (const key of ['Enter', 'Tab', 'Space']) await page.keyboard.press(key);
     await strip.getByRole('button', { name: 'On', exact: true, pressed: true }).waitFor();
     await page.keyboard.press('Escape');
     await stripGoes();
+    assert.ok(await typesInMessageBox());
     // The client would hand an empty session, with these commands in it, to a later test.
     await (await client().prompt([say('Hello.')])).ended();
   });
@@ -151,6 +170,73 @@ describe('the web client', IN_BROWSER, () => {
     await client().stripSays(/moved to the background.*exit code: 3/);
   });
 
+  it('stops a moved command, tells the agent with its next message, and wakes no one', async () => {
+    const { host, strip } = client();
+    const command = `cd "$PWD" && echo $$ > moved.pid; ${host.latch().command}`;
+    const session = await client().begin([bash(command), say('Not yet.'), say('Understood.')]);
+    await session.until(({ calls }) => calls.length === 1);
+    await client().type('Is it done?', 'Control+Enter');
+    await session.ended();
+    await client().sees(/moved\.pid/, line());
+    assert.doesNotMatch(await line().innerText(), /\+\d|\d job/);
+
+    await strip.getByRole('button', { name: `Stop: ${command}` }).click();
+    await host.until(() => !isRunning(Number(readFileSync(join(host.cwd, 'moved.pid'), 'utf8'))));
+    await strip.getByRole('button', { name: /^Stop/ }).waitFor({ state: 'detached' });
+    assert.ok(await typesInMessageBox());
+    assert.equal(session.requests.length, 2);
+    await client().type('Anything new?');
+    await client().sees('Understood.');
+    assert.match(session.script.texts.slice(-2).join(), /The user stopped background job bash-/);
+    assert.deepEqual([session.requests.length, session.messagesFrom('tool-jobs')], [3, []]);
+  });
+
+  it('counts the running jobs, and lists each whole with a Stop that is for its own session only', async () => {
+    const { host, strip } = client();
+    const commands = [1, 2, 3].map(() => `cd "$PWD" && ${host.latch().command} # ${'long '.repeat(20)}end`);
+    const other = await host.play([background(host.latch().command), say('It runs.')]);
+    const session = await client().begin([together(...commands.map(background)), say('They run.')]);
+    await session.ended();
+    await client().sees('3 jobs', line());
+    await line().click();
+    assert.deepEqual(await strip.getByRole('listitem').locator('code').allInnerTexts(), commands);
+
+    const { error } = await client().call('stop', { session: session.id, job: other.script.lastJob });
+    assert.match(error.message, /this session has no running job/);
+    await strip.getByRole('button', { name: `Stop: ${commands[1]}` }).click();
+    await client().sees('2 jobs', line());
+    assert.deepEqual(await strip.getByRole('listitem').locator('code').allInnerTexts(), commands.toSpliced(1, 1));
+    assert.equal((await client().call('view', { session: other.id })).value.jobs.length, 1);
+    assert.deepEqual([session.requests.length, session.status], [2, 'idle']);
+  });
+
+  it('says that a mode switch failed, and follows the language of the client', async () => {
+    const { page, strip } = client();
+    await page.route('**/wait-guard/mode', (route) => route.abort());
+    await strip.getByRole('button', { name: 'Off', exact: true }).click();
+    await client().sees(/^Switching the mode failed: ./, strip.getByRole('alert'));
+    assert.equal(await strip.getByRole('button', { pressed: true }).innerText(), 'On');
+    await page.unrouteAll();
+
+    await client().chooseLanguage('中文');
+    await client().sees('2 个任务', line());
+    await client().stripSays(/^模式：on/);
+    await client().chooseLanguage('English');
+    await client().sees('2 jobs', line());
+  });
+
+  it('says that a subagent still runs after Stop', async () => {
+    const { host } = client();
+    const work = host.latch();
+    const child = host.script([bash(work.command), say('No findings.')]);
+    const session = await client().begin([delegate(child, { label: 'audit' }), say('Started.')]);
+    await client().stripSays(/^Waiting for subagent audit/);
+    await session.stop();
+    await client().sees(/^Still running: subagent audit/, line());
+    work.open();
+    await stripGoes();
+  });
+
   it('shows a poll that the guard repeats, and puts a result that needs the person before a wait', async () => {
     const { host } = client();
     await host.reload({ pacedPollMs: 200, maxConsecutiveWakes: 0 });
@@ -191,7 +277,7 @@ describe('the web client', IN_BROWSER, () => {
     assert.equal(await client().page.evaluate(pollsWhileHidden), 0);
   });
 
-  it('takes nothing but a session and a mode on its routes', async () => {
+  it('takes only the fields that each route names', async () => {
     const { id } = await client().host.create([]);
     for (const [route, payload, complaint] of [
       ['view', null, /takes session$/],
@@ -200,7 +286,9 @@ describe('the web client', IN_BROWSER, () => {
       ['mode', { session: id }, /takes session and mode$/],
       ['mode', { session: id, mode: 'help' }, /must be one of/],
       ['mode', { session: 'unknown', mode: 'off' }, /no such session/],
-      ['card', { mode: 'off' }, /takes nothing$/],
+      ['stop', { session: id, job: 1 }, /takes session and job$/],
+      ['stop', { session: id, job: 'bash-0' }, /no running job bash-0/],
+      ['stop', { session: 'unknown', job: 'bash-1' }, /no such session/],
     ])
       assert.match((await client().call(route, payload)).error.message, complaint);
     assert.equal((await client().call('view', { session: id })).value.mode, 'on');
@@ -221,58 +309,110 @@ describe('the web client', IN_BROWSER, () => {
     await client().sees('Still here.');
   });
 
-  it('saves from the card what the core accepts, and applies it at once', async () => {
+  const save = () => client().card.getByRole('button', { name: 'Save' }).click();
+  const field = (name) => client().card.getByLabel(name, { exact: true });
+  const patchFile = () => join(client().host.profileFolder, 'cordis.patch.yml');
+  const cardFile = () => join(client().host.home, 'storages', 'wait_guard_settings.json');
+
+  it('saves all of the card or none, gives the real reason for a failure, and ends no wait', async () => {
     const { page, host, card } = client();
+    await host.reload({ longWaits: 'hold', checkInMs: 70_000 });
     const job = host.latch();
-    const session = await host.play([background(job.command), say('It runs.')]);
-    await host.reload({ youngMs: 130_000 });
-    const save = () => card.getByRole('button', { name: 'Save' }).click();
+    const session = await host.begin([background(job.command), waitOnJob(115_000)]);
+    await session.until(({ calls }) => calls.length === 2);
     await client().openCard();
-    await card.getByLabel('Seconds until a check-in').fill('90');
-    await card.getByLabel('Commands that may repeat').fill('^tail \n(unclosed');
+    assert.ok(await card.getByRole('button', { name: 'Save' }).evaluate(isInSight));
+    assert.match(await field('Long waits').locator(':checked').innerText(), /^hold: /);
+
+    await field('Seconds until a check-in').fill('90');
+    await field('Commands that may repeat').fill('  ^tail \n(unclosed');
     await save();
-    await client().sees(/not saved: "\(unclosed" is not a regular expression/, card);
-    await card.getByRole('textbox', { name: 'Commands that may repeat' }).fill('^tail ');
+    await client().sees(/"\(unclosed" is not a regular expression/, card);
+    assert.match(await statusOf(session), /checkInMs: 70000, from the plugin's config block/);
+
+    await field('Commands that may repeat').fill('  ^tail \n');
+    await page.route('**/wait-guard-card/save', (route) => route.abort());
+    await save();
+    await client().sees(/^The host did not answer/, card);
+    assert.equal(await card.getByRole('alert').count(), 0);
+    await page.unrouteAll();
     await save();
     await client().sees(/^Saved/, card);
-
-    const source = isHost02 ? "the plugin's config block" : 'the settings card, saved in .*settings.yaml';
-    assert.match(await statusOf(session), new RegExp(`checkInMs: 90000, from ${source}`));
-    assert.match(await statusOf(session), /youngMs: 130000, from the plugin's config block/);
+    assert.equal(await field('Commands that may repeat').inputValue(), '^tail');
+    assert.match(await statusOf(session), /checkInMs: 90000, from the settings card/);
     assert.deepEqual((await host.play(times(5, look))).refusals, []);
-    job.open();
-    await session.ended(2);
 
+    renameSync(cardFile(), `${cardFile()}.kept`);
+    mkdirSync(cardFile());
+    await field('Mode').selectOption('off');
+    await save();
+    await client().sees(/^Nothing was saved: .*EISDIR/, card);
+    assert.match(await statusOf(session), /^Mode: on/);
+    rmdirSync(cardFile());
+    renameSync(`${cardFile()}.kept`, cardFile());
+
+    assert.equal(session.results.length, 1);
+    job.open();
+    await session.ended();
+    assert.match(session.results[1].text, /opened/);
+  });
+
+  it("leaves the person's own file as it is, and agrees with the command line", async () => {
+    const { page, host, card } = client();
+    host.configure('\n    # Builds here are slow.\n    longWaits: hold # by the request\n    checkInMs: 70000');
     await page.reload();
     await client().openCard();
-    assert.equal(await card.getByRole('textbox', { name: 'Seconds until' }).inputValue(), '90');
-    await card.getByRole('button', { name: 'Reset: Commands that may repeat' }).click();
+    const written = readFileSync(patchFile(), 'utf8');
+    assert.match(written, /# Builds here are slow/);
+    await field('Long waits').selectOption('shorten');
+    await save();
     await client().sees(/^Saved/, card);
-    assert.doesNotMatch(await statusOf(session), /exemptCommands/);
-    await card.getByLabel('Language').selectOption('zh');
+    assert.match(waitGuard(host, 'check').stdout, /longWaits: "shorten".*\(from the card\)/);
+
+    await card.getByRole('button', { name: 'Reset: Seconds until a check-in' }).click();
+    await host.until(async () => (await field('Seconds until a check-in').inputValue()) === '70');
+    assert.match(waitGuard(host, 'check').stdout, /checkInMs: 70000 +\(default: 60000\)\n/);
+    assert.equal(readFileSync(patchFile(), 'utf8'), written);
+  });
+
+  it('lets no program or file be set from a browser', async () => {
+    for (const key of ['alertCommand', 'decisionLog']) {
+      const { value } = await client().call('save', { edits: { [key]: 'true' } }, 'wait-guard-card');
+      assert.equal(value.refusal.text, `${key} cannot be set from a browser.`);
+    }
+  });
+
+  const ON_01 = { skip: isHost02 && 'release 0.3.0 saved into the config block on this host' };
+  it('keeps in effect what the card of 0.3.0 saved, until it is reset', ON_01, async () => {
+    const { page, host, card } = client();
+    const session = await host.create([]);
+    await host.evaluate((ctx) => ctx.get('settings').update('wait-guard', { mode: 'observe', decisionLog: 'log' }));
+    await host.until(async () => /^Mode: observe[^]*mode: observe, from .*settings.yaml/.test(await statusOf(session)));
+    assert.doesNotMatch(await statusOf(session), /decisionLog/);
+    assert.match(waitGuard(host, 'check').stdout, /mode: "observe".*\(from the card\)/);
+    await page.reload();
+    await client().openCard();
+    await card.getByRole('button', { name: 'Reset: Mode' }).click();
+    await client().sees(/^Saved/, card);
+    assert.match(await statusOf(session), /^Mode: on/);
+    assert.doesNotMatch(waitGuard(host, 'check').stdout, /mode:/);
+  });
+
+  it("keeps the card's values and a strip's mode through a restart, and names the work that was lost", async () => {
+    const { page, host, strip, card } = client();
+    await field('Language').selectOption('zh');
     await save();
     await client().sees(/^已保存/, card);
-  });
-
-  it('lets no program or file be set through the settings that a browser can reach', async () => {
-    const update = (ctx, edit) => ctx.get('settings').update('wait-guard', edit);
-    for (const edit of [{ alertCommand: ['true'] }, { decisionLog: 'log.jsonl' }])
-      await assert.rejects(client().host.evaluate(update, edit), new RegExp(Object.keys(edit)[0]));
-  });
-
-  it("keeps the card's values and a strip's mode through a restart, and shows the jobs that were lost", async () => {
-    const { page, host, strip } = client();
-    await host.evaluate((ctx) => ctx.get('settings').update('wait-guard', { locale: 'zh' }));
     await page.reload();
-    const waiting = await client().begin([background(host.latch().command), say('It runs.')]);
-    await waiting.ended();
+    const child = host.script([bash(host.latch().command)]);
+    const waiting = await client().begin([background(host.latch().command), delegate(child, { label: 'audit' })]);
+    await waiting.until(() => waiting.requests.length === 3 && child.requests.length === 1);
     const switched = await client().begin([background(host.latch().command), say('It runs.')]);
     await switched.ended();
     await line().click();
     await strip.getByRole('button', { name: '关闭', exact: true }).click();
     await strip.getByRole('button', { name: '关闭', exact: true, pressed: true }).waitFor();
-    const stored = join(host.home, 'storages', 'wait_guard.json');
-    await host.until(() => existsSync(stored) && readFileSync(stored, 'utf8').includes(switched.id));
+    await host.until(() => readFileSync(join(host.home, 'storages', 'wait_guard.json'), 'utf8').includes(switched.id));
     assert.doesNotMatch(host.stderr, /without|failed/);
 
     await host.shutDown();
@@ -280,7 +420,7 @@ describe('the web client', IN_BROWSER, () => {
     await page.getByRole('treeitem', { name: switched.script.prompt }).click();
     await client().stripSays(/关闭等待守卫/);
     await page.getByRole('treeitem', { name: waiting.script.prompt }).click();
-    await client().stripSays(/丢失.*until/);
+    await client().stripSays(/丢失.*until.*audit/);
     assert.deepEqual([waiting.shown, switched.shown], [[], []]);
   });
 });

@@ -37,6 +37,7 @@ class WebClient {
     this.host = host;
     this.page = page;
     this.strip = page.getByRole('region', { name: /^(Wait guard|等待守卫)$/ });
+    this.messageBox = page.locator('textarea:visible, [data-composer-input][contenteditable=true]').last();
     this.card = page.getByRole('form', { name: /^(Wait guard|等待守卫)$/ });
   }
 
@@ -60,7 +61,7 @@ class WebClient {
 
   /** Types a message or a command into the open session, and sends it. */
   async type(text, key = 'Enter') {
-    const box = this.page.locator('textarea:visible, [data-composer-input][contenteditable=true]').last();
+    const box = this.messageBox;
     await box.click();
     // Enter on a bare command only picks it from the menu.
     await box.fill(/^\/\S+$/.test(text) ? `${text} ` : text);
@@ -105,6 +106,15 @@ class WebClient {
     return Object.assign(find(), { script });
   }
 
+  /** Switches the client's own language in its settings. */
+  async chooseLanguage(name) {
+    await this.page.getByRole('button', { name: /^(Settings|设置)$/ }).first().click();
+    const dialog = this.page.getByRole('dialog');
+    await dialog.getByRole('button', { name: /English|中文/ }).click();
+    await this.page.getByRole('menuitem', { name }).click();
+    await dialog.getByRole('button', { name: /^(Close|关闭)$/ }).click();
+  }
+
   /** Goes to the settings card, which each generation keeps in a place of its own. */
   async openCard() {
     const click = (name) => this.page.getByRole('button', { name }).first().click();
@@ -115,8 +125,8 @@ class WebClient {
   }
 
   /** Calls one of the plugin's routes from the page, as the browser half does. */
-  call(route, payload) {
-    const [path, method] = isHost02 ? ['/api', `wait-guard/${route}`] : ['/wait-guard', route];
+  call(route, payload, channel = 'wait-guard') {
+    const [path, method] = isHost02 ? ['/api', `${channel}/${route}`] : [`/${channel}`, route];
     const body = JSON.stringify({ type: 'client-request', rpcId: 'test', method, payload });
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body };
     const post = async ([url, options]) => (await (await fetch(url, options)).json()).result;
