@@ -156,6 +156,11 @@ impl History {
         self.push(Entry { key, outcome: self.outcome(pair, &shape), shows_finished_job: false }, shape);
     }
 
+    /// What [`Self::record`] would say of this result, without remembering it.
+    pub(crate) fn preview(&self, call: &ToolCall, result: &CallResult) -> Option<Outcome> {
+        Some(self.compare(call, self.key_of(call)?, result).0)
+    }
+
     /// The outcome that was recorded last.
     pub(crate) fn last_outcome(&self) -> Outcome {
         self.entries.back().map(|entry| entry.outcome).unwrap_or_default()
@@ -165,12 +170,12 @@ impl History {
         let without_counter = self.numbered_file.as_ref().and_then(|file| file.hidden_in(&result.text));
         let masked = call.mask(without_counter.as_deref().unwrap_or(&result.text));
         let has_failed = call.has_failed(result);
-        let mut shape = match call.launched(&result.text) {
-            Some(id) => Shape::of_id(id),
-            // A call that takes the next item has made progress if only the item's id is new.
-            None if !has_failed && classify::takes_next(call.command_or_tool()) => Shape::default(),
-            None => masked.shape(),
-        };
+        let launched = call.launched(&result.text);
+        let mut shape = launched.map_or_else(|| masked.shape(), Shape::of_id);
+        // A call that takes the next item has made progress if only the item's id is new.
+        if !shape.ids.is_empty() && launched.is_none() && !has_failed && classify::takes_next(call.command_or_tool()) {
+            shape = Shape::default();
+        }
         let is_quiet_job = call.reads_job() && results::is_quiet_and_running(&result.text);
         let pair = match self.last_of(key.call) {
             // A job that has printed nothing since the last read is as it was then.

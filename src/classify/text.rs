@@ -45,7 +45,7 @@ pub(super) fn is_number(text: &str) -> bool {
 
 /// Like [`listed`], in any case.
 pub(super) fn is_among(word: &[u8], list: &str) -> bool {
-    list.split(' ').any(|entry| word.eq_ignore_ascii_case(entry.as_bytes()))
+    list.as_bytes().split(|byte| *byte == b' ').any(|entry| word.eq_ignore_ascii_case(entry))
 }
 
 /// The runs of letters in a text, such as the words in a tool's name.

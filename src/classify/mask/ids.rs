@@ -3,7 +3,9 @@
 //! A mask cannot do this, because `#411` is a receipt in one result and the next row in another. Only
 //! the comparison shows that nothing else has changed, and that the number has moved as a receipt does.
 
+use std::cell::LazyCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use crate::classify::text::{hash, is_among};
 use crate::text::{Pattern, pattern};
@@ -26,7 +28,6 @@ static PROGRESS: Pattern = pattern!(
     "processed|migrated|imported|applied|deleted|removed|dropped|requeued|archived|moved|closed|merged|resolved|reverted",
 );
 
-static WORD: Pattern = pattern!("[0-9A-Za-z][0-9A-Za-z_-]*");
 /// A hash, an address or a part of a UUID.
 static HEXADECIMAL: Pattern = pattern!("^[0-9a-f]{7,}$|^0x[0-9a-f]{6,}$|[_-][0-9a-f]{12,}$");
 static JUMBLE: Pattern = pattern!("[0-9][A-Za-z]+[0-9]+[A-Za-z][0-9A-Za-z]{3}|([a-z][A-Z][0-9A-Za-z]*){4}");
@@ -73,15 +74,14 @@ impl Shape {
         // A result that is one bare value is what was asked for.
         let is_one_value = !masked.trim_end().contains([' ', '{', '\n', '(']) && !masked.starts_with("http");
         for line in masked.lines().filter(|_| !is_one_value) {
-            let shows_progress = PROGRESS.is_match(line);
-            let (mut kept_from, mut key) = (0, "");
-            for word in WORD.find_iter(line) {
-                if let Some(id) = id(key, line, word, shows_progress) {
-                    line[kept_from..word.start()].hash(&mut rest);
-                    kept_from = word.end();
+            let shows_progress = LazyCell::new(|| PROGRESS.is_match(line));
+            let mut kept_from = 0;
+            for word in words_with_digits(line) {
+                if let Some(id) = id(line, word.clone(), || *shows_progress) {
+                    line[kept_from..word.start].hash(&mut rest);
+                    kept_from = word.end;
                     ids.extend((ids.len() < MAX_IDS).then_some(id));
                 }
-                key = word.as_str();
             }
             line[kept_from..].hash(&mut rest);
         }
@@ -101,20 +101,44 @@ impl Shape {
     }
 }
 
-/// `key` is the word before this one.
-fn id(key: &str, line: &str, word: regex::Match, shows_progress: bool) -> Option<Id> {
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// Where the word begins that goes on at `end`. A word begins with a letter or a digit.
+fn word_start(line: &[u8], end: usize) -> usize {
+    let start = line[..end].iter().rposition(|byte| !is_in_word(byte)).map_or(0, |before| before + 1);
+    line[start..end].iter().position(u8::is_ascii_alphanumeric).map_or(end, |signs| start + signs)
+}
+
+/// Every id has a digit and most words have none, so this searches for the digits.
+fn words_with_digits(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let (line, mut end) = (line.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let digit = end + line[end..].iter().position(u8::is_ascii_digit)?;
+        end = digit + line[digit..].iter().take_while(|byte| is_in_word(byte)).count();
+        Some(word_start(line, digit)..end)
+    })
+}
+
+fn word_before(line: &[u8], at: usize) -> &[u8] {
+    let Some(last_letter) = line[..at].iter().rposition(u8::is_ascii_alphanumeric) else { return &[] };
+    let length = line[last_letter..at].iter().take_while(|byte| is_in_word(byte)).count();
+    &line[word_start(line, last_letter)..last_letter + length]
+}
+
+fn id(line: &str, word: Range<usize>, shows_progress: impl Fn() -> bool) -> Option<Id> {
     // A value that opens its line is the answer itself, as from `uuidgen` or `sha256sum`.
-    let text = Some(word.as_str()).filter(|text| word.start() > 0 && text.contains(|c: char| c.is_ascii_digit()))?;
-    let key = super::keys::last_word(key.as_bytes());
-    let sign = line.as_bytes()[word.start() - 1];
+    let sign = *line.as_bytes()[..word.start].last()?;
+    let (key, text) = (super::keys::last_word(word_before(line.as_bytes(), word.start)), &line[word]);
     let is_serial = || is_among(key, SERIAL_KEYS) || sign == b'#' || sign == b'/' && line.starts_with("http");
     let number = || text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok();
     if is_among(key, ARBITRARY_KEYS) {
         Some(Id::new(text, None))
     } else if HEXADECIMAL.is_match(text) && text.contains(char::is_alphabetic) || JUMBLE.is_match(text) {
-        (text.starts_with("0x") || !shows_progress).then(|| Id::new(text, None))
+        (text.starts_with("0x") || !shows_progress()).then(|| Id::new(text, None))
     } else {
-        ((is_serial() || PREFIXED.is_match(text)) && !shows_progress && !is_among(key, POSITION_KEYS))
+        ((is_serial() || PREFIXED.is_match(text)) && !shows_progress() && !is_among(key, POSITION_KEYS))
             .then(|| Id::new(text, number()))
     }
 }

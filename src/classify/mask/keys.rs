@@ -4,8 +4,21 @@ use super::noise::Noise;
 use super::times;
 use crate::classify::text::is_among;
 
-const ID_KEYS: &str = "requestid reqid traceid spanid correlationid invocationid traceparent tracecontext cfray \
-    amzid2 amzcfid hostid nonce";
+const ID_KEYS: &[&str] = &[
+    "requestid",
+    "reqid",
+    "traceid",
+    "spanid",
+    "correlationid",
+    "invocationid",
+    "traceparent",
+    "tracecontext",
+    "cfray",
+    "amzid2",
+    "amzcfid",
+    "hostid",
+    "nonce",
+];
 /// These end like a request id but name a piece of data.
 const DATA_ID_KEYS: &str = "pullrequestid mergerequestid nextrequestid";
 
@@ -22,8 +35,8 @@ const MIN_EPOCH_DIGITS: usize = 10;
 
 /// Where the value after `key` lies in `rest`, if it moves by itself.
 pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(usize, usize)> {
-    let start = rest.iter().position(|byte| !b" \t\"'\\:=".contains(byte))?;
-    let assigned = rest[..start].iter().any(|byte| b":=".contains(byte));
+    let start = rest.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b':' | b'='))?;
+    let assigned = rest[..start].iter().any(|byte| matches!(byte, b':' | b'='));
     let value = &rest[start..];
     if start == 0 || key.len() > MAX_KEY_BYTES {
         return None;
@@ -61,7 +74,7 @@ fn is_id_key(key: &[u8]) -> bool {
         let mut letters = key.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
         suffix.bytes().rev().all(|byte| letters.next().is_some_and(|b| b.eq_ignore_ascii_case(&byte)))
     };
-    ID_KEYS.split(' ').any(ends_with) && !DATA_ID_KEYS.split(' ').any(ends_with)
+    ID_KEYS.iter().copied().any(ends_with) && !DATA_ID_KEYS.split(' ').any(ends_with)
 }
 
 /// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.

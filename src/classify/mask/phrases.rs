@@ -52,9 +52,14 @@ static CPU_LOAD: Pattern = pattern!(
 static PERCENTAGE: Pattern = pattern!(format!("{NUMBER} ?%"));
 static LOAD_COLUMN: Pattern = pattern!(r"(^| )[0-9]+\.[0-9](?-u:\b)( +[0-9]+\.[0-9](?-u:\b))*( |$)");
 static STARTS_WITH_PID: Pattern = pattern!("^([^ ]+ +)?[0-9]+ ");
+/// Matches if any of the patterns that apply to every command does. Few lines match, so one search saves four.
+static ANY_PHRASE: Pattern = pattern!(STAMP.as_str(), TEMPORARY_PATH.as_str(), RESTLESS.as_str(), CPU_LOAD.as_str());
 
 /// `line` with a mark in place of each such part.
-pub(super) fn hide(line: &str, noise: &Noise) -> String {
+pub(super) fn hide<'a>(line: &'a str, noise: &Noise) -> Cow<'a, str> {
+    if !noise.percentages && !noise.processes && !ANY_PHRASE.is_match(line) {
+        return line.into();
+    }
     // A stamp at exactly midnight names a day, as the cursor of a backfill does.
     let time_only = |stamp: &Captures| if &stamp["time"] == "00:00:00" { &stamp[0] } else { &stamp["time"] }.to_owned();
     let line = STAMP.replace_all(line, time_only);
@@ -63,7 +68,7 @@ pub(super) fn hide(line: &str, noise: &Noise) -> String {
     let patterns =
         [(&RESTLESS, true), (&CPU_LOAD, true), (&PERCENTAGE, noise.percentages), (&LOAD_COLUMN, is_process_row)];
     let patterns = patterns.into_iter().filter(|(_, applies)| *applies);
-    patterns.fold(line.into_owned(), |line, (pattern, _)| pattern.replace_all(&line, MASK).into_owned())
+    patterns.fold(line.into_owned(), |line, (pattern, _)| pattern.replace_all(&line, MASK).into_owned()).into()
 }
 
 fn without_made_up_steps(path: &str) -> Cow<'_, str> {
