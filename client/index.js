@@ -449,7 +449,7 @@ window.__ModuleLoader__.load({
       }
       .wait-guard-count { flex: none; color: var(--dsw-alias-label-secondary); }
       .wait-guard-failure { margin: 0; padding: 0 14px 8px; overflow-wrap: anywhere; }
-      .wait-guard-jobs { max-height: 25vh; overflow-y: auto; margin: 0; padding: 4px 14px 0; list-style: none; }
+      .wait-guard-jobs { margin: 0; padding: 4px 14px 0; list-style: none; }
       .wait-guard-jobs li {
         display: grid; grid-template-columns: auto minmax(0, 1fr) auto; align-items: baseline; gap: 2px 10px;
         padding: 4px 0;
@@ -461,7 +461,7 @@ window.__ModuleLoader__.load({
         border: solid var(--dsw-alias-label-secondary); border-width: 0 1.5px 1.5px 0;
       }
       :is([aria-expanded=true], [open] > summary) > .wait-guard-chevron { margin-top: 3px; rotate: 225deg; }
-      .wait-guard-panel { border-top: 1px solid var(--dsw-alias-border-l1); }
+      .wait-guard-panel { max-height: 40vh; overflow-y: auto; border-top: 1px solid var(--dsw-alias-border-l1); }
       .wait-guard-modes { display: flex; flex-wrap: wrap; align-items: center; gap: 6px; padding: 8px 14px; }
       .wait-guard-modes span { margin-inline-end: auto; color: var(--dsw-alias-label-secondary); }
       .wait-guard-modes button, .wait-guard-stop, .wait-guard-card [type=submit] {
@@ -471,10 +471,7 @@ window.__ModuleLoader__.load({
         background: var(--dsw-alias-label-primary); color: var(--dsw-alias-bg-layer-3);
       }
       :is(.wait-guard-modes, .wait-guard-footer) button:focus-visible { outline-offset: 1px; }
-      .wait-guard-status {
-        max-height: 30vh; overflow-y: auto; padding: 0 14px 10px; border-radius: 0 0 11px 11px;
-        color: var(--dsw-alias-label-secondary);
-      }
+      .wait-guard-status { padding: 0 14px 10px; border-radius: 0 0 11px 11px; color: var(--dsw-alias-label-secondary); }
       .wait-guard-status p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
       .wait-guard-status .wait-guard-answer { margin-bottom: 8px; color: var(--dsw-alias-label-primary); }
       @media (width < 600px) {
@@ -508,7 +505,7 @@ window.__ModuleLoader__.load({
       .wait-guard-field :is(input, select, textarea, p) { grid-column: 1 / -1; box-sizing: border-box; width: 100%; }
       .wait-guard-field :where(input, select, textarea) {
         min-height: 34px; padding: 6px 10px; border: 1px solid var(--dsw-alias-border-l2); border-radius: 8px;
-        background: var(--dsw-alias-bg-layer-3); color: inherit; font: inherit;
+        background: var(--dsw-alias-bg-layer-3); color: inherit; font: inherit; scroll-margin-bottom: 100px;
       }
       .wait-guard-field textarea { resize: vertical; }
       .wait-guard-field [aria-invalid=true] { border-color: var(--dsw-alias-state-error-primary); }
@@ -516,7 +513,8 @@ window.__ModuleLoader__.load({
       .wait-guard-field [role=alert], .wait-guard-failure, .wait-guard-footer [data-failed=true] { color: var(--dsw-alias-state-error-primary); }
       .wait-guard-footer {
         position: sticky; bottom: 0; display: flex; align-items: center; justify-content: space-between; gap: 8px;
-        padding: 10px 0; border-top: 1px solid var(--dsw-alias-border-l2); background: var(--dsw-alias-bg-layer-3);
+        padding: 8px 12px; border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px;
+        background: var(--dsw-alias-bg-layer-3); box-shadow: 0 2px 12px rgb(0 0 0 / 18%);
         overflow-wrap: anywhere;
       }
       .wait-guard-card [aria-disabled=true] { opacity: 0.4; cursor: default; }

@@ -15,6 +15,7 @@ import { loadSwitches } from './web/storage.js';
 
 /** @import { Context, Session, SessionEvent } from './types.js' */
 
+export { Config } from './compat/settings-files.js';
 export const name = 'wait-guard';
 export const inject = ['tools'];
 

@@ -43,11 +43,24 @@ function isRunning(pid) {
 }
 
 describe('the web client', IN_BROWSER, () => {
-  const client = sharedWebClient({ prepare: addQuietPreset });
+  const client = sharedWebClient({
+    prepare(host) {
+      addQuietPreset(host);
+      writeFileSync(join(host.home, 'settings.yaml'), 'wait-guard:\n  serviceCommands: [^serve-docs]\n');
+    },
+  });
   const line = () => client().strip.getByRole('button').first();
   const stripGoes = () => client().strip.waitFor({ state: 'detached' });
   const typesInMessageBox = () => client().messageBox.evaluate((box) => box === document.activeElement);
-  const statusOf = async (session) => (await client().call('view', { session: session.id })).value.status;
+  const statusOf = async (session) => (await client().call('view', { session: session.id })).value?.status;
+
+  it('keeps in effect what the card of 0.3.0 saved on host 0.1, also when the host is upgraded', async () => {
+    const { host } = client();
+    const session = await host.create([]);
+    const source = isHost02 ? "the plugin's config block" : 'the settings card, saved in .*settings.yaml';
+    await host.until(async () => new RegExp(`serviceCommands, from ${source}`).test(await statusOf(session)));
+    assert.match(waitGuard(host, 'check').stdout, /serviceCommands: \["\^serve-docs"\]/);
+  });
 
   it('tells a quiet preset from a waking one, and leaves notes in a session that is driven from elsewhere', async () => {
     const { host } = client();
@@ -108,9 +121,10 @@ describe('the web client', IN_BROWSER, () => {
     await line().click();
     await client().stripSays(/Problem in the settings: unknown config key "probeLimt"/);
     await client().stripSays(WAITING);
-    await page.setViewportSize({ width: 390, height: 800 });
+    await page.setViewportSize({ width: 390, height: 720 });
     await host.until(() => strip.evaluate((box) => box.getBoundingClientRect().right <= 390));
     assert.ok(await strip.evaluate((box) => box.scrollWidth <= box.clientWidth));
+    assert.ok(await line().evaluate(isInSight), 'the open strip leaves room for its own first line');
     await page.setViewportSize({ width: 1280, height: 720 });
     await line().click();
 
@@ -383,7 +397,7 @@ describe('the web client', IN_BROWSER, () => {
   });
 
   const ON_01 = { skip: isHost02 && 'release 0.3.0 saved into the config block on this host' };
-  it('keeps in effect what the card of 0.3.0 saved, until it is reset', ON_01, async () => {
+  it('follows an edit of the values that 0.3.0 saved, and resets one', ON_01, async () => {
     const { page, host, card } = client();
     const session = await host.create([]);
     await host.evaluate((ctx) => ctx.get('settings').update('wait-guard', { mode: 'observe', decisionLog: 'log' }));

@@ -108,7 +108,8 @@ class WebClient {
 
   /** Switches the client's own language in its settings. */
   async chooseLanguage(name) {
-    await this.page.getByRole('button', { name: /^(Settings|设置)$/ }).first().click();
+    if (isHost02) await this.page.getByRole('button', { name: /^(Account menu|账[号户]菜单)$/ }).click();
+    await this.page.getByRole(isHost02 ? 'menuitem' : 'button', { name: /^(Settings|设置)/ }).click();
     const dialog = this.page.getByRole('dialog');
     await dialog.getByRole('button', { name: /English|中文/ }).click();
     await this.page.getByRole('menuitem', { name }).click();
