@@ -1,13 +1,14 @@
 // Resumes the sessions that earlier releases wrote in this host. See tests/release/README.md.
 
 import assert from 'node:assert/strict';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
 import { zstdCompressSync } from 'node:zlib';
 
 import { isHost02 } from '../../scripts/workbench.js';
-import { pathIn, RELEASES } from '../release/releases.js';
+import { pathIn } from '../release/releases.js';
+import { hostFor } from './support/host.js';
 import { background, say, waitOnJob } from './support/model.js';
 import { borrowHost } from './support/pool.js';
 
@@ -37,9 +38,8 @@ function restore(host, release) {
   }
 }
 
-for (const release of RELEASES) {
+for (const [release, { id, told }] of Object.entries(WRITTEN)) {
   it(`resumes a session of ${release} in its mode, with its messages, and guards it`, async (t) => {
-    const { id, told } = WRITTEN[release];
     const host = await borrowHost(t);
     restore(host, release);
     await host.rpc('resume', id);
@@ -56,3 +56,19 @@ for (const release of RELEASES) {
     assert.deepEqual([session.refusals.length, host.stderr], [1, '']);
   });
 }
+
+it("resumes a session of 0.3.0 in the mode of its strip, with its messages and its card's values", async (t) => {
+  const host = await hostFor(t, { profile: 'web' });
+  cpSync(pathIn('0.3.0', 'home', isHost02 ? '0.2' : 'rc.8'), host.home, { recursive: true });
+  restore(host, '0.3.0');
+  await host.boot(['--no-open', '--port', '0']);
+  await host.rpc('resume', 'session-4');
+  const session = host.session('session-4');
+  await session.showing(/^Mode: observe[^]*longWaits: "?hold[^]*checkInMs: 45000/);
+  const script = host.script([say('Still here.')]);
+  await session.followup(script.prompt);
+  await session.until(({ answers, status }) => answers.includes('Still here.') && status === 'idle');
+  for (const old of [/Wait refused/, /job_output has been called for you/, /repeated 4 time/, /This turn is over/])
+    assert.match(script.texts.join('\n'), old);
+  assert.doesNotMatch(host.stderr, /wait-guard/);
+});

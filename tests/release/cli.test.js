@@ -12,7 +12,8 @@ import { pathIn, pinned, RELEASES } from './releases.js';
 
 const here = join(root, 'tests', 'release');
 const home = mkdtempSync(join(tmpdir(), 'wait-guard-'));
-after(() => rmSync(home, { recursive: true }));
+const FORCED = { recursive: true, force: true };
+after(() => rmSync(home, FORCED));
 
 function waitGuard(...args) {
   const options = { cwd: here, encoding: 'utf8', env: { DSH_HOME: home } };
@@ -25,6 +26,8 @@ function file(text) {
   writeFileSync(path, text);
   return path;
 }
+
+const CHANGED_DEFAULTS = { headlessExitCode: 3, locale: 'auto' };
 
 describe('settings', () => {
   const settings = RELEASES.flatMap((release) => Object.entries(pinned(release, 'settings.json')));
@@ -39,7 +42,8 @@ describe('settings', () => {
   }
 
   it('keep their defaults', () => {
-    assertInEffect('[]', Object.fromEntries(settings.map(([key, setting]) => [key, setting.default])));
+    const defaults = Object.fromEntries(settings.map(([key, setting]) => [key, setting.default]));
+    assertInEffect('[]', { ...defaults, ...CHANGED_DEFAULTS });
   });
 
   it('take what they took, as a bare block or in a patch file', () => {
@@ -86,19 +90,25 @@ describe('exit codes', () => {
   }
 });
 
-const replay = (...args) => JSON.parse(waitGuard('replay', '--json', ...args).stdout);
+/** No release promised an order of the sessions. */
+const sorted = (report) => ({
+  ...report,
+  sessions: report.sessions.toSorted((a, b) => b.format - a.format || a.id.localeCompare(b.id)),
+});
+const replay = (...args) => sorted(JSON.parse(waitGuard('replay', '--json', ...args).stdout));
 const pick = (object, keys) => Object.fromEntries(keys.map((key) => [key, object[key]]));
 const typesOf = (object, like) => Object.keys(like).map((key) => `${key}: ${typeof object[key]}`);
 const sum = (sessions, figure) => sessions.reduce((total, session) => total + figure(session), 0);
 
 // What happened in a session is fixed. What the rules make of it may get better.
 const FIRST_FACTS = ['id', 'format', 'kind', 'timed', 'turns', 'toolCalls', 'tokens', 'blockedWaitMs', 'warnings'];
-const FACTS = { '0.1.0': FIRST_FACTS, '0.2.0': [...FIRST_FACTS, 'turnMs', 'foregroundMs'] };
+const LATER_FACTS = [...FIRST_FACTS, 'turnMs', 'foregroundMs'];
+const FACTS = { '0.1.0': FIRST_FACTS, '0.2.0': LATER_FACTS, '0.3.0': LATER_FACTS };
 const FINDING = ['callId', 'rule', 'action', 'reason', 'turn', 'time'];
 
 for (const release of RELEASES) {
   describe(`replay --json of the sessions that ${release} wrote`, () => {
-    const [folder, released] = [pathIn(release, 'sessions'), pinned(release, 'sessions', 'replay.json')];
+    const [folder, released] = [pathIn(release, 'sessions'), sorted(pinned(release, 'sessions', 'replay.json'))];
 
     it('has every field, and the same facts', () => {
       const { sessions, totals, skipped } = replay(folder, 'README.md', '--jobs', '2');
@@ -186,4 +196,18 @@ describe('what 0.2.0 added to the command', () => {
     };
     assert.deepEqual([checkWith('web', '{probeLimit: 2}'), checkWith('headless', '{probeLimt: 2}')], [0, 1]);
   });
+});
+
+describe('what 0.3.0 added to the command', () => {
+  for (const host of ['rc.8', '0.2']) {
+    it(`checks the values that its card saved on host ${host}`, (t) => {
+      t.after(() => ['profiles', 'storages', 'settings.yaml'].forEach((name) => rmSync(join(home, name), FORCED)));
+      mkdirSync(join(home, 'profiles', 'web'), { recursive: true });
+      writeFileSync(join(home, 'profiles', 'web', 'cordis.patch.yml'), '[]');
+      cpSync(pathIn('0.3.0', 'home', host), home, { recursive: true });
+      const { status, stdout } = waitGuard('check');
+      assert.equal(status, 0, stdout);
+      for (const value of [/longWaits: "?hold/, /checkInMs: 45000/]) assert.match(stdout, value);
+    });
+  }
 });

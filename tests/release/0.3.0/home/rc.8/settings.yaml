@@ -1,0 +1,3 @@
+wait-guard:
+  longWaits: hold
+  checkInMs: 45000
