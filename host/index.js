@@ -58,6 +58,7 @@ export function apply(ctx, config) {
     if (!mount.agents.guards(agent)) return;
     mount.agents.sessionEvent(agent, event);
     mount.inboxes.sessionEvent(agent, event);
+    mount.pauses.sessionEvent(agent, event);
   };
   // Each of those looks its agent up, so the host need not filter the events by scope.
   mount.observe('session/event', onSessionEvent, { global: true });

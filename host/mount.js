@@ -3,6 +3,7 @@
 import { Alarms } from './actions/alarms.js';
 import { Holds } from './actions/holds.js';
 import { carryOut } from './actions/index.js';
+import { Pauses } from './actions/pauses.js';
 import { Requests } from './actions/requests.js';
 import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
@@ -23,12 +24,15 @@ const MAX_PRINTED_LINES = 192;
 
 export class Mount {
   closed = false;
+  /** The plugin is unloading, and no reload is under way. */
+  isLeaving = false;
   clock = new Clock();
   wrappers = new Wrappers(this);
   agents = new Agents(this);
   inboxes = new Inboxes(this);
   holds = new Holds(this);
   waits = new Waits(this);
+  pauses = new Pauses(this);
   foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
@@ -116,14 +120,26 @@ export class Mount {
   }
 
   close() {
+    this.isLeaving = !isReloading(this);
     this.attempt('keeping state', () => this.agents.announceUnloading());
     this.closed = true;
-    if (isReloading(this)) this.holds.handOver();
-    else this.holds.releaseAll();
+    if (this.isLeaving) this.holds.releaseAll();
+    else this.holds.handOver();
     this.alarms.clear();
-    this.waits.endAll();
     // A command that is running goes on as the host would have run it, and a moved one is the host's job.
     this.wrappers.removeAll();
+  }
+
+  /**
+   * The plugin also unloads when the host shuts down, and no agent may be started then. So this waits a moment, and
+   * does the work only if the agent is still there.
+   * @param {import('./types.js').Agent} agent
+   * @param {() => void} work
+   */
+  afterLeaving(agent, work) {
+    const registry = this.ctx.get('agents');
+    const ifLive = () => registry?.get(agent.id) === agent && work();
+    setTimeout(() => this.attempt('unloading', ifLive), this.setup.reloadMs).unref();
   }
 
   /** @param {string} line */

@@ -70,6 +70,7 @@ export interface Exec {
   agent?: Agent;
   signal: AbortSignal;
   toolStep?: unknown;
+  concludeTurn?(): void;
 }
 
 export interface ToolResult {

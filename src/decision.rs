@@ -20,7 +20,9 @@ pub(crate) enum Measure {
     Lengthen,
     Move,
     Repeat,
+    /// A goal is paused.
     Pause,
+    PauseTurn,
 }
 
 impl Measure {
@@ -67,21 +69,6 @@ impl Serialize for Reason {
     }
 }
 
-/// The agent has been told, or made, to end its turn for a job, so the guard must see that it resumes.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Promise {
-    /// `None` for a job that it was told to start.
-    pub job: Option<String>,
-    /// How long the refused call would have waited, if it said.
-    pub wait_ms: Option<u64>,
-}
-
-impl Promise {
-    pub(crate) fn about(job: &str) -> Self {
-        Self { job: Some(job.to_owned()), wait_ms: None }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
     /// The rule's name.
@@ -91,7 +78,6 @@ pub(crate) struct Decision {
     /// Empty when it concerns no call.
     pub tool: String,
     pub target: String,
-    pub promise: Option<Promise>,
     /// False in observe mode, where it is only recorded.
     pub enforced: bool,
 }

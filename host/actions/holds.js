@@ -38,15 +38,20 @@ export class Holds {
 
   listen() {
     const mount = this.#mount;
-    /** @param {Closing} payload */
-    const onClosing = (payload) =>
-      mount.attempt('the exit gate', () =>
-        this.#closing(payload)?.catch((error) => mount.report('the exit gate', error)),
-      );
-    mount.ctx.on('agent/turn-stopping', onClosing);
+    mount.ctx.on('agent/turn-stopping', (closing) => this.close(closing));
     for (const hold of handedOver) {
       if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
     }
+  }
+
+  /**
+   * Gives a promise only if the turn is to stay open for now.
+   * @param {Closing} closing
+   */
+  close(closing) {
+    const mount = this.#mount;
+    const report = (/** @type {unknown} */ error) => mount.report('the exit gate', error);
+    return mount.attempt('the exit gate', () => this.#closing(closing)?.catch(report));
   }
 
   /**

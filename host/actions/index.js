@@ -16,7 +16,7 @@ import { reportAtExit } from './report.js';
 /**
  * The actions that concern the call or the request in the hands of the hook that sent the event. Only that hook
  * can carry them out.
- * @typedef {{[Name in Action['do']]?: Named<Name>} & {hints: string[], reads: string[]}} Orders
+ * @typedef {{[Name in Action['do']]?: Named<Name>} & {hints: string[], reads: Named<'read'>[]}} Orders
  */
 
 /** Why the host's log says that a turn was cancelled. */
@@ -40,6 +40,8 @@ export function carryOut(mount, id, action, orders) {
     case 'fallback':
     case 'movable':
     case 'park':
+    case 'pause':
+    case 'putBack':
     case 'refuse':
     case 'repeat':
     case 'repeatable':
@@ -55,7 +57,7 @@ export function carryOut(mount, id, action, orders) {
     case 'hint':
       return orders.hints.push(action.text);
     case 'read':
-      return orders.reads.push(action.job);
+      return orders.reads.push(action);
     case 'hold':
       return holds.renew(action.agent, action.timerMs);
     case 'list':
@@ -79,7 +81,9 @@ export function carryOut(mount, id, action, orders) {
     case 'followUp':
     case 'inject': {
       const agent = agents.byId(action.agent);
-      return agent?.[action.do === 'inject' ? 'inject' : 'followup'](noticeMessage(agent, action.message));
+      if (!agent) return undefined;
+      const deliver = () => agent[action.do === 'inject' ? 'inject' : 'followup'](noticeMessage(agent, action.message));
+      return mount.isLeaving ? mount.afterLeaving(agent, deliver) : deliver();
     }
     case 'pauseGoal': {
       const [goals, agent] = [mount.ctx.get('goals'), agents.get(action.agent)];

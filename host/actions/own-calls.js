@@ -1,17 +1,45 @@
 // Makes a call on the model's behalf. It passes every hook, so other plugins can deny it or redact its result.
 
+import { followReads } from '../compat/unread-output.js';
+
 /** @import { Agent, Exec, ToolDecision, ToolResult } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
 
+/** @typedef {{agent: Agent, name: string, arguments: unknown, signal: AbortSignal, parent?: symbol}} OwnCall */
+
 export const OUTERMOST = { prepend: true, global: true };
+
+/** @type {WeakSet<Agent>} The agents for which the host has let the guard read a job. */
+const readable = new WeakSet();
+
+/**
+ * Hosts after 0.2.1 take a list of calls, and reject the earlier form before they run anything.
+ * @param {any} tools
+ * @param {OwnCall} call
+ * @param {string} callId
+ * @returns {Promise<ToolResult>}
+ */
+async function execute(tools, call, callId) {
+  try {
+    const result = await tools.execute({ ...call, callId });
+    // An agent that has only programs may call a tool only as if from one.
+    const needsProgram = result.error?.info?.code === 'UNKNOWN_TOOL';
+    return needsProgram ? await tools.execute({ ...call, callId, parent: Symbol() }) : result;
+  } catch {
+    const calls = [{ id: callId, name: call.name, arguments: JSON.stringify(call.arguments) }];
+    return (await tools.execute({ calls, agent: call.agent, signal: call.signal })).results[0].result;
+  }
+}
 
 /**
  * A call that would need the person's approval is denied instead, since they did not ask for it.
  * @param {Mount} mount
- * @param {{agent: Agent, name: string, arguments: unknown, signal: AbortSignal, parent?: symbol}} call
- * @returns {Promise<{shown: ToolResult, raw?: ToolResult}>} `raw` is the tool's own result, if the tool ran
+ * @param {OwnCall} call
+ * @returns {Promise<{shown: ToolResult, raw: ToolResult} | undefined>} the result after and before other plugins had
+ *   their say, or nothing if the tool did not run
  */
-export async function ownCall({ ctx }, call) {
+export async function ownCall(mount, call) {
+  const { ctx } = mount;
   const callId = `wait-guard-${crypto.randomUUID()}`;
   /** @type {ToolResult | undefined} */
   let raw;
@@ -26,30 +54,44 @@ export async function ownCall({ ctx }, call) {
     ctx.on('tools/pre-execute', withoutAsking, OUTERMOST),
     ctx.on('tools/execute', keepingResult, OUTERMOST),
   ];
+  const shown = await execute(ctx.get('tools'), call, callId).catch((error) => mount.report('its own calls', error));
+  for (const withdraw of withdrawals) withdraw();
+  if (shown && raw && raw.error?.info?.code !== 'UNKNOWN_TOOL') return { shown, raw };
+  if (!call.signal.aborted) mount.send(call.agent.id, { ownCallFailed: {} });
+  return undefined;
+}
+
+/**
+ * Reads a job's new output as the model would have been shown it. If another plugin blocks the result, that is its
+ * feedback. The call is never aborted, because the host would consume the output and then discard it.
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @param {string} job
+ * @param {(result: ToolResult) => boolean} deliver says whether the model gets all of it; if not, it stays readable
+ * @returns {Promise<ToolResult | undefined>} nothing if the call was denied or failed
+ */
+export async function readJob(mount, agent, job, deliver) {
+  const { jobTool, jobArgument } = mount.setup;
+  const call = { agent, name: jobTool, arguments: { [jobArgument]: job }, signal: new AbortController().signal };
+  const reads = followReads(mount, agent, job);
+  let isDelivered = false;
   try {
-    return { shown: await ctx.get('tools').execute({ ...call, callId }), raw };
+    const result = await ownCall(mount, call);
+    if (!result || result.raw.isError) return undefined;
+    readable.add(agent);
+    isDelivered = deliver(result.shown);
+    return result.shown;
   } finally {
-    for (const withdraw of withdrawals) withdraw();
+    reads.end(!isDelivered);
   }
 }
 
 /**
- * Consumes a job's new output, and gives it as the model would have been shown it. The call is never aborted,
- * because the host would consume the output and then discard it.
+ * Whether the guard will be able to give this agent a job's output. A permission preset or another plugin may deny
+ * that, and the only way to find out is to try once. The trial takes nothing away from the job.
  * @param {Mount} mount
  * @param {Agent} agent
  * @param {string} job
- * @returns {Promise<ToolResult | undefined>} undefined if the call was denied or failed
  */
-export async function readJob(mount, agent, job) {
-  const { jobTool, jobArgument } = mount.setup;
-  const call = { agent, name: jobTool, arguments: { [jobArgument]: job }, signal: new AbortController().signal };
-  try {
-    let { shown } = await ownCall(mount, call);
-    // An agent that has only programs may call the tool only as if from one.
-    if (shown.error?.info?.code === 'UNKNOWN_TOOL') ({ shown } = await ownCall(mount, { ...call, parent: Symbol() }));
-    return shown.isError ? undefined : shown;
-  } catch (error) {
-    return mount.report('reading jobs', error);
-  }
-}
+export const canReadJobs = async (mount, agent, job) =>
+  readable.has(agent) || (await readJob(mount, agent, job, () => false)) !== undefined;

@@ -7,13 +7,22 @@ import { MAX_TIMER_MS } from '../clock.js';
 import { withField } from '../compat/exec.js';
 import { jobCaller } from '../compat/jobs.js';
 import { settleTerminalWait } from '../compat/terminals.js';
+import { followReads } from '../compat/unread-output.js';
 import { ownCall } from './own-calls.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
 /** @import { Named } from './index.js' */
 
-/** @typedef {{agent: Agent, interruptionsBefore: number, waitedMs?: number}} Admission */
+/**
+ * A call that the core has let through.
+ * @typedef {object} Admission
+ * @property {Agent} agent
+ * @property {string} id the core's name for the call
+ * @property {string[]} hints the texts to add to its result
+ * @property {number} interruptionsBefore how often the agent's waits had been ended by then
+ * @property {number} [waitedMs]
+ */
 /** @typedef {Named<'wait' | 'sleep' | 'abortableWait' | 'terminalWait'>} Wait */
 /** @typedef {() => Promise<ToolResult>} Next */
 
@@ -24,38 +33,33 @@ const TERMINAL_RETRY_MS = 20;
  * @param {number} ms
  * @param {AbortSignal} signal ends it early
  */
-const pause = (ms, signal) => sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
+const delay = (ms, signal) => sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => {});
+
+/** @type {Map<AbortController, Agent>} Waits go on through a reload of the plugin. */
+const underway = new Map();
+/** @type {WeakMap<Agent, number>} These are counted, as one may come between a call's admission and its start. */
+const interruptions = new WeakMap();
 
 export class Waits {
-  /** @type {Map<AbortController, Agent>} */
-  #underway = new Map();
-  /** @type {WeakMap<Agent, number>} A message may come between a wait's admission and its start. */
-  #interruptions;
   #mount;
 
   /** @param {Mount} mount */
   constructor(mount) {
     this.#mount = mount;
-    this.#interruptions = mount.agents.table();
   }
 
   /**
    * Notes the moment at which the core let a call through. A later `end` then counts for that call.
-   * @param {Agent} agent
-   * @returns {Admission}
+   * @type {(agent: Agent, id: string, hints: string[]) => Admission}
    */
-  admit(agent) {
-    return { agent, interruptionsBefore: this.#interruptions.get(agent) ?? 0 };
+  admit(agent, id, hints) {
+    return { agent, id, hints, interruptionsBefore: interruptions.get(agent) ?? 0 };
   }
 
   /** @param {Agent} agent */
   end(agent) {
-    this.#interruptions.set(agent, (this.#interruptions.get(agent) ?? 0) + 1);
-    for (const [ending, waiter] of this.#underway) if (waiter === agent) ending.abort();
-  }
-
-  endAll() {
-    for (const ending of this.#underway.keys()) ending.abort();
+    interruptions.set(agent, (interruptions.get(agent) ?? 0) + 1);
+    for (const [ending, waiter] of underway) if (waiter === agent) ending.abort();
   }
 
   /**
@@ -67,7 +71,7 @@ export class Waits {
   run(exec, admission, action, next) {
     const [{ agent }, began] = [admission, performance.now()];
     return this.#interruptible(exec, admission, 'atOnce' in action && action.atOnce, (interrupted) => {
-      if (action.do === 'wait') return this.#onJob(exec, agent, action, interrupted, next);
+      if (action.do === 'wait') return this.#onJob(exec, admission, action, interrupted, next);
       if (action.do === 'sleep') return this.#inPlaceOfSleep(exec, action, interrupted, next);
       if (action.do === 'abortableWait') return this.#abortable(exec, action.value, interrupted, next);
       return this.#onTerminal(agent, action.terminal, interrupted, next);
@@ -83,19 +87,17 @@ export class Waits {
    */
   async repeat(exec, admission, ask, next) {
     let last = await next();
-    const again = async (/** @type {AbortSignal} */ signal) => {
+    const { agent } = admission;
+    const again = async (/** @type {AbortSignal} */ interrupted) => {
       for (let order = ask(last); order; order = ask(last)) {
-        await pause(order.afterMs, signal);
-        if (signal.aborted) return;
+        await delay(order.afterMs, interrupted);
+        if (interrupted.aborted || this.#mount.closed) return;
+        // Only Stop aborts a repeat that is running, because that resets a persistent shell.
+        const { name, signal } = exec;
         const changed = { ...exec.arguments, ...Object(order.arguments) };
-        const { raw } = await ownCall(this.#mount, {
-          agent: admission.agent,
-          name: exec.name,
-          arguments: changed,
-          signal,
-        });
-        if (!raw || (raw.isError && signal.aborted)) return;
-        last = raw;
+        const result = await ownCall(this.#mount, { agent, name, arguments: changed, signal });
+        if (!result || signal.aborted) return;
+        last = result.raw;
       }
     };
     await this.#interruptible(exec, admission, false, again).catch((error) => this.#mount.report('polling', error));
@@ -111,32 +113,47 @@ export class Waits {
    */
   async #interruptible(exec, { agent, interruptionsBefore }, endsAtOnce, work) {
     const ending = new AbortController();
-    if (this.#mount.closed || endsAtOnce || (this.#interruptions.get(agent) ?? 0) > interruptionsBefore) ending.abort();
-    this.#underway.set(ending, agent);
+    if (endsAtOnce || (interruptions.get(agent) ?? 0) > interruptionsBefore) ending.abort();
+    underway.set(ending, agent);
     try {
       return await work(AbortSignal.any([ending.signal, exec.signal]));
     } finally {
-      this.#underway.delete(ending);
+      underway.delete(ending);
     }
   }
 
   /**
    * @param {Exec} exec
-   * @param {Agent} agent
+   * @param {Admission} admission
    * @param {Named<'wait'>} action
    * @param {AbortSignal} interrupted
    * @param {Next} next
    */
-  async #onJob(exec, agent, { job, ms, read }, interrupted, next) {
+  async #onJob(exec, admission, { job, ms, read, pauseAfterMs }, interrupted, next) {
+    const [mount, { agent }, began] = [this.#mount, admission, performance.now()];
+    const jobs = mount.ctx.get('jobs');
+    const blockUntil = async (/** @type {number} */ afterMs) => {
+      const leftMs = Math.min(Math.ceil(began + afterMs - performance.now()), MAX_TIMER_MS);
+      if (leftMs <= 0 || interrupted.aborted) return;
+      await jobs.wait(job, leftMs, jobCaller(jobs, agent), interrupted).catch((/** @type {unknown} */ error) => {
+        if (!interrupted.aborted) throw error;
+      });
+    };
+    let isPaused = false;
     try {
-      const jobs = this.#mount.ctx.get('jobs');
-      if (ms > 0 && !interrupted.aborted)
-        await jobs.wait(job, Math.min(ms, MAX_TIMER_MS), jobCaller(jobs, agent), interrupted);
+      await blockUntil(pauseAfterMs ?? ms);
+      const isPauseDue = typeof pauseAfterMs === 'number' && (pauseAfterMs < ms || interrupted.aborted);
+      if (isPauseDue && !exec.signal.aborted && jobs.get(job, jobCaller(jobs, agent)).status === 'running') {
+        isPaused = await mount.pauses.offer(exec, admission, job);
+        if (!isPaused) await blockUntil(ms);
+      }
     } catch (error) {
       // The host's own tool can still make the wait, as the model asked for it.
-      if (!interrupted.aborted) return (this.#mount.report('interruptible waits', error), next());
+      return (mount.report('interruptible waits', error), next());
     }
-    return withField(this.#mount, exec, 'arguments', read, next);
+    const endsEarly = isPaused || interrupted.aborted || ms === 0;
+    const reads = endsEarly ? followReads(mount, agent, job) : undefined;
+    return withField(mount, exec, 'arguments', read, next).finally(() => reads?.end());
   }
 
   /**
@@ -147,7 +164,7 @@ export class Waits {
    */
   #inPlaceOfSleep(exec, { ms, arguments: changed }, interrupted, next) {
     return withField(this.#mount, exec, 'arguments', { ...exec.arguments, ...Object(changed) }, async (isChanged) => {
-      if (isChanged) await pause(ms, interrupted);
+      if (isChanged) await delay(ms, interrupted);
       return next();
     });
   }

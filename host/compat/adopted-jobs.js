@@ -1,6 +1,7 @@
 // Makes a job of work that host 0.1 began in the foreground. It reads and ends like the host's own.
 
 import { textOf } from '../messages.js';
+import { asLines } from './unread-output.js';
 
 /** @import { Agent, Exec } from '../types.js' */
 
@@ -22,26 +23,6 @@ export const noteStart = (agent, id, startedAt) =>
  */
 export const startOf = (agent, job) => starts.get(agent)?.get(job.id) ?? job.startedAt;
 
-/** @param {string[]} parts */
-export const asLines = (parts) =>
-  parts.filter(Boolean).reduce((text, part) => `${text}${text && !text.endsWith('\n') ? '\n' : ''}${part}`, '');
-
-/**
- * The output so far, less an unfinished last line: a plugin would not know half of a secret.
- * @param {any} stream
- */
-function wholeLines(stream) {
-  const all = stream.readFrom(0);
-  // Offsets count bytes, which the decoded text does not tell, so the start of that line is searched for.
-  let [low, high] = [0, all.nextOffset];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if (stream.readFrom(middle).text.includes('\n')) low = middle + 1;
-    else high = middle;
-  }
-  return { ...all, text: all.text.slice(0, all.text.lastIndexOf('\n') + 1), nextOffset: low };
-}
-
 /**
  * Gives what a process has printed since the last read, followed by `notes`.
  * @param {any} streams the process's own readers, which do not consume; without them it is silent until it ends
@@ -50,20 +31,17 @@ export function outputReader(streams) {
   const offsets = { stdout: 0, stderr: 0 };
   /** @type {any} */
   let final;
-  let isFirstRead = true;
   /** @param {'stdout' | 'stderr'} name */
   const unread = (name) => {
     const whole = offsets[name] === 0 && final?.[name];
     const atEnd = whole ? { ...whole, lossy: whole.truncated } : { text: '' };
-    const stream = streams?.[name];
-    const read = stream && isFirstRead && !final ? wholeLines(stream) : (stream?.readFrom(offsets[name]) ?? atEnd);
+    const read = streams?.[name]?.readFrom(offsets[name]) ?? atEnd;
     offsets[name] = read.nextOffset ?? (final ? Infinity : 0);
     return read;
   };
   /** @param {string[]} notes */
   const read = (...notes) => {
     const [out, err] = [unread('stdout'), unread('stderr')];
-    isFirstRead = false;
     const files = [out.spillPath, err.spillPath].filter(Boolean).join(', ') || '(unavailable)';
     const loss = out.lossy || err.lossy ? `[some output was dropped from memory; full output: ${files}]` : '';
     return asLines([out.text, err.text && `[stderr]\n${err.text}`, loss, ...notes]);

@@ -5,8 +5,9 @@
 
 import { readJob } from '../actions/own-calls.js';
 import { textBlock, textOf } from '../messages.js';
-import { adoptCommand, adoptSubagent, asLines, noteStart, outputReader } from './adopted-jobs.js';
-import { canPeek, commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js';
+import { adoptCommand, adoptSubagent, noteStart, outputReader } from './adopted-jobs.js';
+import { commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js';
+import { asLines, followReads, noteStreams } from './unread-output.js';
 
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
@@ -28,7 +29,7 @@ import { canPeek, commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js'
  * @property {boolean} [isPreparing] its process has not started yet
  * @property {(marker: string, ranMs: number) => void} [move] set while a wrapper has its work
  * @property {(result: ToolResult) => ToolResult | Promise<ToolResult>} [amend] set once it has moved
- * @property {string} [unreadJob] its job, until host 0.2 has read the output so far
+ * @property {ReturnType<typeof followReads>} [reads] set once host 0.2 has moved it
  */
 
 export class Foreground {
@@ -44,6 +45,12 @@ export class Foreground {
   constructor(mount) {
     this.#mount = mount;
     this.#latest = mount.agents.table();
+  }
+
+  /** Host 0.1 gives access to a command's output streams only at the moment when it spawns the process. */
+  watchSpawns() {
+    const { ctx, wrappers } = this.#mount;
+    if (!commandsAreJobs(ctx.get('jobs'))) wrappers.add(ctx.get('subprocess'), 'spawn', this.#spawn);
   }
 
   /**
@@ -62,6 +69,7 @@ export class Foreground {
       const amended = result.isError ? result : Promise.resolve(result).then(underway.amend);
       return (await Promise.resolve(amended).catch((error) => this.#mount.report('moving commands', error))) ?? result;
     } finally {
+      underway.reads?.end();
       this.#underway.delete(call.id);
     }
   }
@@ -93,11 +101,9 @@ export class Foreground {
     if (commandsAreJobs(jobs)) {
       if (!isCommand) return;
       wrappers.add(jobs, 'wait', this.#waitOnJob);
-      wrappers.add(jobs, 'read', this.#readAtMove);
       wrappers.add(ctx.get('shell'), 'execute', this.#prepareCommand);
     } else if (jobs && isCommand) {
       wrappers.add(ctx.get('shell'), 'run', this.#runCommand);
-      wrappers.add(ctx.get('subprocess'), 'spawn', this.#spawn);
     } else if (jobs) {
       wrappers.add(ctx.get('subagents'), 'start', this.#startSubagent);
     }
@@ -130,7 +136,8 @@ export class Foreground {
         const value = /** @type {{kind?: string}} */ (result.value);
         return value?.kind === 'promoted' ? { ...result, value: { ...value, timeoutMs } } : result;
       };
-      underway.unreadJob = id;
+      // The host now reads the output so far.
+      underway.reads = followReads(this.#mount, underway.call.agent, id);
       own.abort();
       this.#mount.send(caller, { moved: { job: id } });
     };
@@ -140,23 +147,6 @@ export class Foreground {
         return this.#mount.ctx.get('jobs').get(id, caller);
       })
       .finally(() => letGo(underway, own));
-  };
-
-  /**
-   * It then reads the output so far, and cannot read only part. So output that ends in the middle of a line is
-   * all left for the model's next read: a plugin would not know half of a secret.
-   * @type {Wrapper}
-   */
-  #readAtMove = (read, id, caller, ...rest) => {
-    const underway = [...this.#underway.values()].find(({ unreadJob }) => unreadJob === id);
-    const jobs = underway && this.#mount.ctx.get('jobs');
-    if (!underway || !canPeek(jobs)) return read(id, caller, ...rest);
-    underway.unreadJob = undefined;
-    /** @type {{channel?: string, text: string}[]} */
-    const chunks = jobs.readAt(id, 0, caller).chunks;
-    const lastOfEachStream = [...new Map(chunks.map(({ channel, text }) => [channel, text])).values()];
-    if (lastOfEachStream.every((text) => text.endsWith('\n'))) return read(id, caller, ...rest);
-    return { chunks: [], lossy: false, job: jobs.get(id, caller) };
   };
 
   /**
@@ -223,6 +213,7 @@ export class Foreground {
   /** @type {Wrapper} */
   #spawn = (spawn, ...args) => {
     const process = spawn(...args);
+    noteStreams(process);
     this.#onSpawn?.(process);
     return process;
   };
@@ -275,10 +266,13 @@ export class Foreground {
     letGo(underway, own);
     noteStart(call.agent, jobId, Date.now() - ranMs);
     underway.amend = async (result) => {
-      const read = exec.arguments.command === undefined ? undefined : await readJob(mount, call.agent, jobId);
+      const isCommand = exec.arguments.command !== undefined;
+      const read = isCommand ? await readJob(mount, call.agent, jobId, () => true) : undefined;
       const afterOutput = (output = '') => asLines([output, marker.replace('{job}', jobId)]);
       call.fallback = afterOutput(textOf(read?.content));
-      const content = [textBlock(afterOutput(/** @type {{text?: string}} */ (read?.value)?.text))];
+      // If another plugin has blocked the read, its feedback stands for the output.
+      const output = read?.isError ? textOf(read.content) : /** @type {{text?: string}} */ (read?.value)?.text;
+      const content = [textBlock(afterOutput(output))];
       const moved = { ...result, content, value: { kind: 'background', jobId } };
       // The host renders a result anew from its value, unless it is marked as the host's own.
       return mount.ctx.get('tools').markCanonical?.(exec, moved) ?? moved;

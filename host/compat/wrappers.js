@@ -6,6 +6,30 @@ import { unproxied } from './registry.js';
 
 /** @typedef {(original: (...args: any[]) => any, ...args: any[]) => any} Wrapper */
 
+/**
+ * @param {any} target
+ * @param {string} method
+ * @param {Wrapper} wrapper
+ * @returns {(() => void) | undefined} what undoes it, unless the method is missing or cannot be replaced
+ */
+export function wrap(target, method, wrapper) {
+  if (typeof target?.[method] !== 'function') return undefined;
+  const [original, wasOwn] = [target[method], Object.hasOwn(target, method)];
+  let isUndone = false;
+  /** @type {(this: unknown, ...args: unknown[]) => unknown} */
+  const wrapped = function (...args) {
+    return isUndone ? original.apply(this, args) : wrapper(original.bind(this), ...args);
+  };
+  const undo = () => {
+    isUndone = true;
+    // Under another plugin's wrapper, ours has to stay, and only passes calls on.
+    if (target[method] !== wrapped) return;
+    if (wasOwn) target[method] = original;
+    else delete target[method];
+  };
+  return Reflect.set(target, method, wrapped) ? undo : undefined;
+}
+
 export class Wrappers {
   /** @type {Map<object, Map<string, () => void>>} How to undo each wrapped method of each object. */
   #undoings = new Map();
@@ -26,19 +50,9 @@ export class Wrappers {
     const [mount, target] = [this.#mount, unproxied(owner)];
     const undoings = this.#undoings.get(target) ?? new Map();
     if (mount.closed || undoings.has(method) || typeof target?.[method] !== 'function') return;
-    const [original, wasOwn] = [target[method], Object.hasOwn(target, method)];
-    /** @type {(this: unknown, ...args: unknown[]) => unknown} */
-    const wrapped = function (...args) {
-      return mount.closed ? original.apply(this, args) : wrapper(original.bind(this), ...args);
-    };
-    if (!Reflect.set(target, method, wrapped)) return void mount.foundMissing.add(method);
-    const undo = () => {
-      // Under another plugin's wrapper, ours has to stay, and only passes calls on.
-      if (target[method] !== wrapped) return;
-      if (wasOwn) target[method] = original;
-      else delete target[method];
-    };
-    this.#undoings.set(target, undoings.set(method, undo));
+    const undo = wrap(target, method, wrapper);
+    if (undo) this.#undoings.set(target, undoings.set(method, undo));
+    else mount.foundMissing.add(method);
   }
 
   /** @param {object} target */

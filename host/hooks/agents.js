@@ -1,6 +1,7 @@
 // Follows agents and subagents from their creation to their disposal.
 
 import { eventsBeforeResume, ownEvents } from '../compat/session-log.js';
+import { forgetOutput } from '../compat/unread-output.js';
 import { givenBeforeResume, past } from './past.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
@@ -100,7 +101,9 @@ export class Agents {
 
   announceUnloading() {
     for (const agent of this.#live.values()) {
-      if (guardians.get(agent) === this.#mount) this.#mount.send(agent.id, { unloading: {} });
+      if (guardians.get(agent) !== this.#mount) continue;
+      if (this.#mount.isLeaving) this.#mount.send(agent.id, { leaving: {} });
+      this.#mount.send(agent.id, { unloading: {} });
     }
   }
 
@@ -144,6 +147,7 @@ export class Agents {
       mount.send(agent.id, { gone: {} });
       this.#live.delete(agent.id);
       mount.wrappers.remove(agent);
+      forgetOutput(agent);
       for (const table of this.#tables) for (const key of [agent, agent.session]) table.delete(key);
     });
     mount.observe('subagent/start', ({ id }) => {

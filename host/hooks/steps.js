@@ -4,7 +4,8 @@ import { readJob } from '../actions/own-calls.js';
 import { describe, noticeMessage, textOf } from '../messages.js';
 
 /** @import { Mount } from '../mount.js' */
-/** @import { Agent, Message } from '../types.js' */
+/** @import { Named } from '../actions/index.js' */
+/** @import { Agent, Message, ToolResult } from '../types.js' */
 
 /** @typedef {{agent: Agent, messages: Message[], step: number, signal?: AbortSignal}} Step */
 /** @typedef {{kind: string, messages: Message[]}} Decision */
@@ -16,10 +17,9 @@ export function listenToSteps(mount) {
     if (mount.attempt('the wake cap', () => parks(mount, step))) return { kind: 'enter', messages: [] };
     const decision = await next();
     if (decision?.kind === 'reject' || !decision?.messages?.length) return decision;
-    const outputs = await readJobs(mount, step, decision.messages).catch((error) =>
-      mount.report('reading jobs', error),
-    );
-    return outputs?.length ? { ...decision, messages: [...decision.messages, ...outputs] } : decision;
+    const { messages: theirs } = decision;
+    const messages = await withOutputs(mount, step, theirs).catch((error) => mount.report('reading jobs', error));
+    return messages ? { ...decision, messages } : decision;
   };
   // This comes first, so that no other plugin adds context to a step that is not taken.
   mount.ctx.on('agent/pre-step', beforeStep, { prepend: true });
@@ -37,31 +37,45 @@ function parks(mount, { agent, messages, step }) {
 }
 
 /**
- * Gives the messages with the outputs that the core wants for this step. Reading consumes an output, so one that
- * Stop overtakes goes into the inbox, and one that is given is followed like any message that was claimed.
+ * Adds the jobs' outputs that the core wants in this request. Gives nothing if it wants none.
  * @param {Mount} mount
  * @param {Step} step
- * @param {Message[]} messages
+ * @param {Message[]} given
  */
-async function readJobs(mount, { agent, signal }, messages) {
-  if (signal?.aborted || !mount.agents.guards(agent)) return [];
-  const { reads } = mount.send(agent.id, { step: { messages: messages.map((one) => describe(mount, one)) } });
-  /** @type {Message[]} */
-  const outputs = [];
-  if (reads.length === 0) return outputs;
-  const read = async (/** @type {string} */ job) => {
-    const result = await readJob(mount, agent, job);
-    if (!result) return;
-    // After an unload or a change of mode during the read, the core gives no message, and the output goes as it is.
-    const text = textOf(result.content);
-    const { attach } = mount.send(agent.id, { jobRead: { job, text } });
-    const message = noticeMessage(agent, attach?.message ?? { text, summary: job, leads: false });
-    if (signal?.aborted) return agent.inject(message);
-    outputs.push(message, ...(result.additionalContexts ?? []));
-    mount.inboxes.noteClaimed(agent, message);
+async function withOutputs(mount, { agent, signal }, given) {
+  if (signal?.aborted || !mount.agents.guards(agent)) return undefined;
+  const { reads } = mount.send(agent.id, { step: { messages: given.map((one) => describe(mount, one)) } });
+  if (reads.length === 0) return undefined;
+  let messages = given;
+  /**
+   * @param {Named<'read'>} read
+   * @param {ToolResult} result
+   * @returns {boolean} whether the model gets all of it
+   */
+  const deliver = ({ job, notice }, { content, additionalContexts = [] }) => {
+    const { attach, putBack } = mount.send(agent.id, { jobRead: { job, text: textOf(content) } });
+    if (!attach) return false;
+    const output = noticeMessage(agent, attach.message);
+    // The output has been consumed, so Stop must not lose it: it waits in the inbox, or is followed like a message
+    // that was taken from there.
+    if (signal?.aborted) agent.inject(output);
+    else mount.inboxes.noteClaimed(agent, output);
+    const { outdates } = attach;
+    messages = messages.map((message) => (outdates && message.id === notice ? without(message, outdates) : message));
+    messages.push(output, ...additionalContexts);
+    return !putBack;
   };
+  const all = Promise.all(reads.map((read) => readJob(mount, agent, read.job, (result) => deliver(read, result))));
   const settled = new AbortController();
   const stopped = new Promise((resolve) => signal?.addEventListener('abort', resolve, { signal: settled.signal }));
-  await Promise.race([Promise.all(reads.map(read)), stopped]).finally(() => settled.abort());
-  return outputs;
+  await Promise.race([all, stopped]).finally(() => settled.abort());
+  return messages;
+}
+
+/** @type {(message: Message, words: string) => Message} */
+function without(message, words) {
+  const content = message.content.map((block) =>
+    block.text?.endsWith(words) ? { ...block, text: block.text.slice(0, -words.length) } : block,
+  );
+  return { ...message, content };
 }

@@ -39,12 +39,14 @@ function describeResult({ id, orders, admission: { waitedMs } }, { content, isEr
 /** @param {Orders} orders */
 const waitIn = (orders) => orders.wait ?? orders.sleep ?? orders.abortableWait ?? orders.terminalWait;
 
+/** The ids of calls stay unique through a reload of the plugin, because a wait goes on through it. */
+let callCount = 0;
+
 export class ToolHooks {
   /** @type {WeakMap<Exec, Call>} */
   #calls = new WeakMap();
   /** @type {WeakMap<Agent, Map<unknown, Call>>} Running programs, by token. */
   #programs;
-  #count = 0;
   #listensAround = false;
   #mount;
 
@@ -91,8 +93,9 @@ export class ToolHooks {
     const step = exec.parent ? program && null : this.modelCalls.step(exec, agent);
     if (step === undefined) return undefined;
 
-    const id = String(++this.#count);
+    const id = String(++callCount);
     const given = boundedArguments(exec.arguments, mount.setup.maxArgumentChars);
+    if (mount.setup.shellTools.includes(tool)) mount.foreground.watchSpawns();
     mount.unseenJob = undefined;
     const hasSiblings = this.modelCalls.hasSiblings(agent);
     const made = { id, tool, arguments: given, program: program?.id, step, hasSiblings };
@@ -103,7 +106,7 @@ export class ToolHooks {
       agent,
       orders,
       isUnseen: mount.unseenJob !== undefined,
-      admission: mount.waits.admit(agent),
+      admission: mount.waits.admit(agent, id, orders.hints),
       movable: orders.movable && { ...orders.movable, id, agent },
       cut: orders.watch?.isProgram ? new AbortController() : undefined,
     };

@@ -16,9 +16,6 @@ pub(crate) struct Activity {
     pub(super) has_worked: bool,
     /// The jobs that it has started, waited on or read since that work.
     pub(super) attended_jobs: Latest,
-    /// The job that the guard has made of a call so that the person would be heard, and the time until which that
-    /// call could have blocked the agent.
-    pub(super) moved_for_person: Option<(String, u64)>,
     /// The latest looks since that work. Whether one is about a job is worked out only if it matters.
     pub(super) looks: VecDeque<String>,
     /// The files that are written by processes which it left running outside any job.
@@ -64,7 +61,7 @@ impl Activity {
         }
     }
 
-    pub(crate) fn turn_to_waiting(&mut self) {
+    pub(super) fn turn_to_waiting(&mut self) {
         self.has_worked = false;
     }
 

@@ -1,7 +1,5 @@
 //! What a waiting agent is advised, in the words that every rule uses.
 
-use crate::decision::Promise;
-
 /// What an agent with nothing left to do but wait should do.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Advice {
@@ -11,7 +9,7 @@ pub(crate) enum Advice {
         is_guess: bool,
         means: Means,
     },
-    WaitLongForJob {
+    WaitForJob {
         job: String,
         is_guess: bool,
         means: Means,
@@ -49,7 +47,7 @@ const START_A_WATCHER: &str = "first start a background job that exits when it h
 
 impl Means {
     /// What follows "end the turn".
-    pub(crate) fn wake(self) -> &'static str {
+    fn wake(self) -> &'static str {
         if self.wake_is_certain {
             ": its completion notice will wake you."
         } else {
@@ -57,10 +55,14 @@ impl Means {
         }
     }
 
-    pub(crate) fn long_wait(self, job: &str) -> String {
+    /// The one way to wait for a job, as the system prompt gives it too.
+    pub(crate) fn wait_call(self, job: &str) -> String {
         let in_program = self.program_timeout_ms.map(|ms| format!(", in a run_code call with timeoutMs: {ms}"));
-        let ms = self.longest_wait_ms;
-        format!("job_output {{job_id: \"{job}\", wait: true, timeout_ms: {ms}}}{}", in_program.unwrap_or_default())
+        format!(
+            "job_output {{job_id: \"{job}\", wait: true}} with a timeout_ms of the longest that it should take (up to {}){}",
+            self.longest_wait_ms,
+            in_program.unwrap_or_default()
+        )
     }
 
     fn blocking_command(self, until: &str) -> String {
@@ -88,9 +90,9 @@ impl Advice {
                 means.wake(),
                 otherwise(*is_guess, START_A_WATCHER),
             ),
-            Self::WaitLongForJob { job, is_guess, means } => format!(
-                "Nothing resumes this session when job {job} finishes, so make one long wait: {}.{}",
-                means.long_wait(job),
+            Self::WaitForJob { job, is_guess, means } => format!(
+                "Make one long wait for job {job}: {}.{}",
+                means.wait_call(job),
                 otherwise(*is_guess, &format!("run {}", means.blocking_command("it happens"))),
             ),
             Self::EndTurnForSubagents => {
@@ -105,19 +107,17 @@ impl Advice {
                 "Answer with what you know, say what is still pending, and end the turn. \
                  To hear of a change, {START_A_WATCHER}."
             ),
-            Self::WatchInForeground { means } => format!(
-                "Answer with what you know and say what is still pending, or make one long wait: {}.",
-                means.blocking_command("it changes"),
-            ),
+            Self::WatchInForeground { means } => {
+                format!("Make one long wait: {}.", means.blocking_command("it changes"),)
+            }
         }
     }
 
-    /// What the guard owes an agent that was given this advice.
-    pub(crate) fn promise(&self) -> Option<Promise> {
+    /// The same for an agent that is not in a loop, and so has no reason to give up its turn for a job.
+    pub(crate) fn outside_loop(self) -> Self {
         match self {
-            Self::EndTurnForJob { job, .. } => Some(Promise::about(job)),
-            Self::WatchInBackground => Some(Promise { job: None, wait_ms: None }),
-            _ => None,
+            Self::EndTurnForJob { job, is_guess, means } => Self::WaitForJob { job, is_guess, means },
+            other => other,
         }
     }
 }
@@ -126,7 +126,7 @@ impl Advice {
 fn the_texts_are_current() {
     let means = Means::USUAL;
     let end_turn = |is_guess, means| Advice::EndTurnForJob { job: "bash-1".into(), is_guess, means };
-    let wait_long = |is_guess, means| Advice::WaitLongForJob { job: "bash-1".into(), is_guess, means };
+    let wait_long = |is_guess, means| Advice::WaitForJob { job: "bash-1".into(), is_guess, means };
     let in_programs = Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..means };
     let texts = [
         ("A job runs, and its notice will wake the agent", end_turn(false, means)),

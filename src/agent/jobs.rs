@@ -1,8 +1,8 @@
 //! Which of an agent's jobs will end, and which one a call is about.
 
 use super::view::View;
+use super::waits::JobRecord;
 use crate::classify;
-use crate::config::Config;
 use crate::protocol::Job;
 
 /// What a call is looking at, or sleeping for.
@@ -15,14 +15,10 @@ pub(crate) enum Concern<'a> {
     Unknown,
 }
 
-/// Whether a job with this command is a server, a watcher or a log follower.
-pub(crate) fn is_service_command(command: &str, config: &Config) -> bool {
-    config.service_commands.matches(command) || classify::is_service(command)
-}
-
 impl View<'_> {
+    /// Whether the job is a server, a watcher or a log follower.
     pub(crate) fn is_service(&self, job: &Job) -> bool {
-        !job.is_fork() && is_service_command(&job.label, self.config)
+        !job.is_fork() && (self.config.service_commands.matches(&job.label) || classify::is_service(&job.label))
     }
 
     /// Whether the job can be expected to end, and to send a notice then.
@@ -49,17 +45,30 @@ impl View<'_> {
         }
     }
 
-    /// The running job that the guard has moved for the person, and how much longer it could have blocked the agent.
-    pub(crate) fn moved_for_person(&self) -> Option<(&Job, u64)> {
-        let (job, until) = self.state.activity.moved_for_person.as_ref()?;
-        Some((self.running_job(job)?, until.saturating_sub(self.now)))
+    pub(crate) fn job_record(&self, id: &str) -> Option<&JobRecord> {
+        self.state.waits.jobs.get(id)
+    }
+
+    /// The records whose deadlines and check-ins count now. An agent that is awake needs no waking.
+    pub(crate) fn timers(&self) -> impl Iterator<Item = (&str, &JobRecord)> {
+        let records = self.is_resting().then(|| self.state.waits.jobs.iter());
+        records.into_iter().flatten().map(|(id, record)| (id.as_str(), record))
+    }
+
+    /// Whether the agent is in a wait on this running job, or has just been woken to look at it.
+    pub(crate) fn is_attending_to(&self, job: &Job) -> bool {
+        let is_paused_for_it = self.state.waits.paused_turn.as_ref().is_some_and(|paused| paused.job == job.id);
+        let is_in_wait =
+            self.state.calls.iter().any(|open| open.call.is_wait() && open.call.kind.job() == Some(&job.id));
+        job.is_running()
+            && (is_paused_for_it || is_in_wait || self.job_record(&job.id).is_some_and(|it| it.was_woken_for))
     }
 
     /// Whether the agent has done no work since it started this job, last looked at it, or began this turn.
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
         let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);
-        let would_block = self.moved_for_person().is_some_and(|(moved, ms)| moved.id == job.id && ms > 0);
+        let would_block = self.job_record(&job.id).and_then(|it| it.moved).is_some_and(|it| it.blocks_until > self.now);
         !activity.has_worked
             || would_block
             || activity.attended_jobs.contains_key(&job.id)

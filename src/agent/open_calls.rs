@@ -26,6 +26,8 @@ pub(crate) struct OpenCall {
     pub outcome: Outcome,
     /// The job that it waits on or reads, as the host saw it before the call.
     pub job: Option<Job>,
+    /// Once it has ended: the job that it became, if the guard or the host moved it to the background.
+    pub moved_to: Option<String>,
     pub pace: Pace,
     /// Its sleep is the pause that a server asked for.
     pub is_asked_pause: bool,

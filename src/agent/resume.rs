@@ -6,7 +6,7 @@ use super::surroundings::Backing;
 use super::view::View;
 use super::wakes::Cap;
 use crate::config::NoticeWakes;
-use crate::protocol::{Ability, Job, SessionKind};
+use crate::protocol::{Job, SessionKind};
 
 /// A program needs this share of its deadline for what it does around a wait.
 const PROGRAM_MARGIN_DIVISOR: u64 = 60;
@@ -46,16 +46,6 @@ impl View<'_> {
         }
     }
 
-    /// Whether every job's notice will wake this agent, whatever happens in the rest of its session.
-    pub(crate) fn always_wakes(&self) -> bool {
-        let is_certain = self.wakes_and_cap().1.is_none() && self.counts_on(Backing::Holds);
-        is_certain && self.has_job_tools() && self.wake_by_session() == Wake::Comes
-    }
-
-    pub(crate) fn is_woken_with_output(&self) -> bool {
-        self.counts_on(Backing::Outputs) && self.can(Ability::Read)
-    }
-
     fn wake_by_session(&self) -> Wake {
         match self.config.notice_wakes {
             // The host disposes of a subagent when its turn ends, whoever drives the root.
@@ -92,7 +82,7 @@ impl View<'_> {
         };
         match job.filter(|_| self.has_job_tools()) {
             Some(job) if self.resumes_after(job) => Advice::EndTurnForJob { job: job.id.clone(), is_guess, means },
-            Some(job) => Advice::WaitLongForJob { job: job.id.clone(), is_guess, means },
+            Some(job) => Advice::WaitForJob { job: job.id.clone(), is_guess, means },
             None if is_guess && self.has_children() && self.hears_from_subagents() => Advice::EndTurnForSubagents,
             None if self.will_wake() && self.has_job_tools() => Advice::WatchInBackground,
             None => Advice::WatchInForeground { means },

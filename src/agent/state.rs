@@ -9,6 +9,7 @@ use super::history::{History, Outcome};
 use super::open_calls::{OpenCall, OpenCalls};
 use super::pace::Paces;
 use super::surroundings::Surroundings;
+use super::waits::Waits;
 use super::wakes::{Wakes, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
@@ -17,8 +18,8 @@ use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
 /// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
-/// How long a host lets a command block by default.
-const COMMAND_TIMEOUT_MS: u64 = 60_000;
+/// A job's age is read a moment after the event's time, which on a busy machine can be a long moment.
+const CLOCK_SLACK_MS: u64 = 2000;
 
 #[derive(Debug, Default)]
 pub(crate) struct AgentState {
@@ -29,6 +30,9 @@ pub(crate) struct AgentState {
     pub approvals: Approvals,
     pub pause: AskedPause,
     pub wakes: Wakes,
+    pub waits: Waits,
+    /// It has no turn open.
+    pub is_idle: bool,
     /// Set while the host is keeping its turn open.
     pub held_since: Option<u64>,
     pub activity: Activity,
@@ -77,10 +81,13 @@ impl AgentState {
         if program_step.is_none() {
             self.activity.uses_programs = call.is_program();
         }
+        let step = program_step.or(made.step).unwrap_or(self.calls_made);
+        (self.is_idle, self.waits.paused_turn) = (false, None);
+        self.waits.held_calls.retain(|_, held| held.step == step);
         OpenCall {
             id: made.id,
             program: made.program.filter(|_| program_step.is_some()),
-            step: program_step.or(made.step).unwrap_or(self.calls_made),
+            step,
             has_siblings,
             started_at: around.now,
             pace: self.paces.of(&call),
@@ -89,6 +96,7 @@ impl AgentState {
             outcome: Outcome::default(),
             call,
             job,
+            moved_to: None,
             was_objected_to: false,
             made_calls: false,
             has_objection: false,
@@ -101,6 +109,10 @@ impl AgentState {
         self.round.has_objection = true;
         if is_denied {
             self.activity.call_made(open, false);
+            // A refused look or no-op shows that the agent has nothing to do but wait.
+            if !open.call.is_work() {
+                self.activity.turn_to_waiting();
+            }
         }
         if let Some(program) = self.calls.program_mut(open.program.as_deref()) {
             program.has_objection = true;
@@ -112,12 +124,18 @@ impl AgentState {
         if open.is_asked_pause && matches!(open.call.effect, Effect::NoOp { .. }) {
             self.pause.slept_ms = self.pause.slept_ms.saturating_add(open.call.sleep_ms());
         }
+        if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
+            self.waits.forget_last_waits();
+        }
         self.activity.call_made(&open, true);
         self.history.call_runs(&open.call, open.key);
         self.calls.open(open);
     }
 
-    pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, now: u64) {
+    pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, around: &Surroundings) {
+        let now = around.now;
+        open.moved_to = moved_to(open, result, around);
+        self.waits.call_ended(open, now);
         if !open.made_calls {
             open.outcome = self.history.record(&open.call, open.key, result);
         }
@@ -133,18 +151,22 @@ impl AgentState {
         }
     }
 
-    pub(crate) fn call_moved(&mut self, job: &str, around: &Surroundings) {
-        let blocks_until = |open: &OpenCall| match &open.call.kind {
-            Kind::Command(command) => open.started_at.saturating_add(command.timeout_ms.unwrap_or(COMMAND_TIMEOUT_MS)),
-            _ => u64::MAX,
-        };
-        let is_for_person = around.inbox().iter().any(|message| message.origin() == Origin::Person);
-        if let Some(until) = self.calls.iter().map(blocks_until).min().filter(|_| is_for_person) {
-            self.activity.moved_for_person = Some((job.to_owned(), until));
-        }
+    /// No one is to be woken for a job that has ended, since its notice does that.
+    pub(crate) fn cancel_timers_of_ended_jobs(&mut self, around: &Surroundings) {
+        let is_running = |id: &str| around.jobs().iter().any(|job| job.id == id && job.is_running());
+        let ended = self.waits.jobs.iter_mut().filter(|(id, job)| job.has_timer() && !is_running(id));
+        ended.for_each(|(_, job)| job.cancel_timers());
     }
 
-    pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool) {
+    pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool, around: &Surroundings) {
+        if message.origin().is_news() && !message.next_turn {
+            self.waits.resume();
+        }
+        match message.origin() {
+            Origin::Job => self.cancel_timers_of_ended_jobs(around),
+            Origin::Person => self.waits.person_wrote(),
+            _ => {}
+        }
         if message.origin() == Origin::Job && is_idle && message.next_turn {
             self.wakes.in_a_row = self.wakes.in_a_row.saturating_add(1);
         }
@@ -157,6 +179,7 @@ impl AgentState {
     }
 
     pub(crate) fn message_delivered(&mut self, origin: Origin) {
+        self.is_idle = false;
         // The host refills its own cap at this point.
         if origin == Origin::Person {
             self.wakes.in_a_row = 0;
@@ -170,6 +193,7 @@ impl AgentState {
     }
 
     pub(crate) fn turn_opened(&mut self, messages: &[Message], around: &Surroundings) {
+        self.waits.resume();
         let is_wake = messages.last().is_some_and(|opener| opener.origin() == Origin::Job)
             && is_job_wake(messages.iter().map(Message::origin))
             && !self.wakes.is_spent(around.config);
@@ -177,9 +201,18 @@ impl AgentState {
     }
 
     pub(crate) fn went_idle(&mut self) {
-        self.calls = OpenCalls::default();
+        (self.is_idle, self.calls) = (true, OpenCalls::default());
+        self.waits.held_calls.clear();
+        self.waits.resume();
         self.approvals.clear();
         self.activity.turn_to_waiting();
         self.is_between_tasks = true;
     }
+}
+
+/// The job that this call has become. A command may also print the host's words for that, from a log.
+fn moved_to(open: &OpenCall, result: &CallResult, around: &Surroundings) -> Option<String> {
+    let can_block = matches!(open.call.kind, Kind::Command(_) | Kind::Delegation { .. });
+    let job = around.facts.job(around.agent, results::moved_to_job(&result.text).filter(|_| can_block)?)?;
+    (job.age_ms <= around.since(open.started_at).saturating_add(CLOCK_SLACK_MS)).then_some(job.id)
 }

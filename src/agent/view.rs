@@ -9,7 +9,7 @@ use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
 use crate::locale::Locale;
-use crate::protocol::{Ability, Job, Origin, ProgramLimits, SessionKind};
+use crate::protocol::{Ability, Job, Message, Origin, ProgramLimits, SessionKind};
 use crate::sentence::Sentence;
 use crate::text::excerpt;
 
@@ -69,10 +69,30 @@ impl<'a> View<'a> {
         timeout_ms.or_else(host_default).unwrap_or(self.config.default_wait_ms).min(self.longest_wait_ms())
     }
 
-    /// Whether a message from the person waits behind this turn, where the model cannot see it.
-    pub(crate) fn is_person_queued(&self) -> bool {
-        self.inbox().iter().any(|message| message.next_turn && message.origin() == Origin::Person)
-            && self.is(SessionKind::Interactive)
+    /// Whether the guard can make a call of its own for this agent, such as a read of a job.
+    pub(crate) fn can_make_call(&self, ability: Ability) -> bool {
+        self.can(ability) && !self.state.waits.has_failed_own_call
+    }
+
+    /// Whether the agent has nothing to do until a message comes: it is idle, or its turn is only being kept open.
+    pub(crate) fn is_resting(&self) -> bool {
+        self.state.is_idle || self.state.held_since.is_some()
+    }
+
+    /// The person's latest message that waits behind this turn, where the model cannot see it.
+    pub(crate) fn queued_message(&self) -> Option<&Message> {
+        let queued = self.inbox().iter().rfind(|message| message.next_turn && message.origin() == Origin::Person);
+        queued.filter(|_| self.is(SessionKind::Interactive))
+    }
+
+    /// Whether the model would learn something by making its next request.
+    pub(crate) fn has_unread_news(&self) -> bool {
+        self.inbox().iter().any(|message| message.origin().is_news() && !message.next_turn)
+    }
+
+    /// The latest message in the inbox that tells of the end of a job or a subagent.
+    pub(crate) fn unread_notice(&self) -> Option<&Message> {
+        self.inbox().iter().rfind(|message| matches!(message.origin(), Origin::Job | Origin::Settlement))
     }
 
     /// The time since the call was made, less any that a person took to approve something.

@@ -226,6 +226,7 @@ fn decision(first: &Decision, times: u64, words: Words) -> String {
         Measure::Move => said!("moved `{subject}` to the background", "把 `{subject}` 转入后台"),
         Measure::Lengthen => said!("lengthened `{subject}`", "延长 `{subject}`"),
         Measure::Repeat => said!("repeated `{subject}` for the model", "代模型重复 `{subject}`"),
+        Measure::PauseTurn => said!("paused the turn for `{subject}`", "为 `{subject}` 暂停本轮"),
         Measure::Pause => said!("paused the goal", "暂停目标"),
     };
     let sentence = match times {

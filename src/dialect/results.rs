@@ -84,11 +84,6 @@ pub(crate) fn timed_out_after_ms(result: &str) -> Option<u64> {
     markers.find_map(|line| line.strip_prefix("[timed out after ")?.strip_suffix("ms]")?.parse().ok())
 }
 
-/// Whether a command's call ended before the command had.
-pub(crate) fn was_cut_short(result: &str) -> bool {
-    timed_out_after_ms(result).is_some() || moved_to_job(result).is_some()
-}
-
 /// The value of a `wait_agent` in which nothing happened.
 pub(crate) fn agent_wait_timed_out() -> serde_json::Value {
     serde_json::json!({"timedOut": true})
@@ -98,6 +93,9 @@ pub(crate) fn agent_wait_timed_out() -> serde_json::Value {
 pub(crate) fn noticed_job(notice: &str) -> Option<&str> {
     word_after("background job ", notice)
 }
+
+/// How a notice ends when it does not carry its job's output.
+pub(crate) const NOTICE_ADVICE: &str = " Read its output with job_output.";
 
 /// Whether a notice carries its job's output, as those of hosts after 0.2.1 do when it is short.
 pub(crate) fn has_inline_output(notice: &str) -> bool {

@@ -9,8 +9,8 @@ use super::holds::Holds;
 use super::journal::Journal;
 use crate::agent::{AgentState, COMPARED_CHARS, OpenCall, Surroundings, View};
 use crate::config::{Config, Mode};
-use crate::decision::{Measure, Promise, Response};
-use crate::protocol::{Action, Call, CallResult, Event, Origin, Seen};
+use crate::decision::Response;
+use crate::protocol::{Action, Call, CallResult, Child, Event, Origin, Seen};
 use crate::rules::RULES;
 use crate::rules::contract::{Kept, Objection, Proposal, Rest, Rule, RuleEvent};
 
@@ -46,7 +46,7 @@ impl Agent {
     fn kept(&mut self, config: &Config) -> impl Iterator<Item = (&mut dyn Kept, bool)> {
         let rules = self.rules.iter_mut().zip(RULES);
         let rules = rules.filter_map(|(rule, kind)| Some((rule.kept()?, (kind.is_on)(config))));
-        rules.chain([(&mut self.journal.told as _, true)])
+        rules.chain([(&mut self.journal.told as _, true), (&mut self.state.waits as _, true)])
     }
 
     /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
@@ -79,11 +79,6 @@ impl Dispatch<'_> {
         self.agent.state.refresh(self.around);
         work(&mut self);
         self.escalate(Escalation::close_if_let_go);
-        let made = self.out.decisions.iter().filter(|decision| decision.enforced);
-        for promise in made.filter_map(|decision| decision.promise.clone()).collect::<Vec<_>>() {
-            self.agent.state.activity.turn_to_waiting();
-            self.tell(&RuleEvent::Promised(&promise));
-        }
         self.set_alarm();
     }
 
@@ -96,7 +91,7 @@ impl Dispatch<'_> {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
             Event::Inserted { ref message, idle } => {
-                self.agent.state.message_inserted(message, idle);
+                self.agent.state.message_inserted(message, idle, self.around);
                 if message.origin().is_news() && !message.next_turn {
                     self.start_afresh();
                 }
@@ -120,16 +115,29 @@ impl Dispatch<'_> {
             Event::Timer {} | Event::JobSettled {} => self.review(),
             Event::Alarm {} => {
                 self.agent.alarm_at = None;
+                // A message may have started a turn that has raised no event yet.
+                self.agent.state.is_idle &= self.around.facts.child(self.around.agent) != Some(Child::Running);
+                self.agent.state.cancel_timers_of_ended_jobs(self.around);
                 self.tell(&RuleEvent::Alarm);
             }
             Event::Approval { pending } => {
                 self.agent.state.approvals.note(pending, self.around.now);
                 self.tell(&RuleEvent::Host(&event));
             }
-            Event::Moved { ref job } => {
-                self.agent.state.call_moved(job, self.around);
+            Event::Step { .. } => {
+                self.tell(&RuleEvent::Host(&event));
+                self.agent.state.waits.paused_turn.take_if(|paused| paused.is_resuming);
+            }
+            Event::FoundIdle {} => {
+                self.agent.state.is_idle = true;
                 self.tell(&RuleEvent::Host(&event));
             }
+            Event::StopJob { ref job } => {
+                self.agent.state.waits.job_mut(job).cancel_timers();
+                self.tell(&RuleEvent::Host(&event));
+            }
+            Event::OwnCallFailed {} => self.agent.state.waits.has_failed_own_call = true,
+            Event::Leaving {} => self.tell(&RuleEvent::GuardLeaving),
             Event::JobRead { ref job, ref text } => {
                 self.agent.state.history.record_job_output(job, text);
                 self.tell(&RuleEvent::Host(&event));
@@ -144,6 +152,7 @@ impl Dispatch<'_> {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
                 if rest == Rest::Cancelled {
+                    self.agent.state.waits.cancel_wakes();
                     self.start_afresh();
                 }
                 self.tell(&RuleEvent::Idle(rest));
@@ -169,10 +178,18 @@ impl Dispatch<'_> {
 
     pub(super) fn set_mode(&mut self, mode: Mode) {
         if mode != self.agent.state.mode {
+            self.tell(&RuleEvent::GuardLeaving);
+            self.agent.state.waits.cancel_wakes();
             self.end_hold();
             self.start_afresh();
             self.agent.state.mode = mode;
         }
+    }
+
+    /// Switching the guard off ends the hold and the alarm that the host keeps for a disposed agent.
+    pub(super) fn dispose(&mut self) {
+        self.agent.state.waits = Default::default();
+        self.set_mode(Mode::Off);
     }
 
     fn call(&mut self, call: Call) {
@@ -197,14 +214,19 @@ impl Dispatch<'_> {
         }
         let is_program = open.call.is_program();
         self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS, is_program });
+        let is_held = self.agent.state.waits.held_calls.contains_key(&open.id);
         self.agent.state.call_runs(open);
+        if is_held {
+            self.tell(&RuleEvent::CallHeld);
+        }
     }
 
     fn result(&mut self, result: &CallResult) {
         let Some(mut open) = self.agent.state.calls.close(&result.id) else { return };
-        self.agent.state.call_ended(&mut open, result, self.around.now);
+        self.agent.state.call_ended(&mut open, result, self.around);
         let hints = self.consult(&RuleEvent::Result(&open, result), Some(&open)).hints;
         self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
+        self.agent.state.waits.held_calls.retain(|_, held| !held.has_ended || held.is_cut_short());
     }
 
     fn closing(&mut self, turn: u64) {
@@ -260,7 +282,7 @@ impl Dispatch<'_> {
             return about;
         }
         let (earlier, mut is_afresh) = (self.out.actions.len(), false);
-        let (mut spends_wake, mut wakes) = (false, Vec::new());
+        let (mut spends_wake, mut wakes, mut updates) = (false, Vec::new(), Vec::new());
         let Agent { state, rules, escalation, holds, .. } = &mut *self.agent;
         if state.held_since.is_none() {
             *holds = Holds::default();
@@ -270,8 +292,8 @@ impl Dispatch<'_> {
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
             let rule = RULES[index].name;
-            let is_anothers_alarm =
-                matches!(event, RuleEvent::Alarm) && rules[index].next_alarm().is_none_or(|at| at > self.around.now);
+            let is_anothers_alarm = matches!(event, RuleEvent::Alarm)
+                && rules[index].next_alarm(&fx.view).is_none_or(|at| at > self.around.now);
             if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() || is_anothers_alarm {
                 continue;
             }
@@ -286,13 +308,11 @@ impl Dispatch<'_> {
                     Proposal::Hold(review_at) => holds.hold(index, review_at),
                     Proposal::LetGo => holds.let_go(index),
                     Proposal::Remind { message, jobs } => escalation.late.remind(message, jobs, &mut fx),
-                    Proposal::Record(measure, reason, target) => _ = fx.record(rule, measure, reason, tool, &target),
+                    Proposal::Record(measure, reason, target) => fx.record(rule, measure, reason, tool, &target),
                     Proposal::Wake { job, text } => wakes.push((job, text)),
                     Proposal::PassOn(answer) => fx.pass_on(&answer),
                     Proposal::SpendWake => spends_wake = true,
-                    Proposal::RecordHold(reason, job) => {
-                        fx.record(rule, Measure::Hold, reason, "", &job).promise = Some(Promise::about(&job));
-                    }
+                    Proposal::Update(change) => updates.push(change),
                     Proposal::StartAfresh => is_afresh = true,
                 }
             }
@@ -305,8 +325,9 @@ impl Dispatch<'_> {
         if spends_wake {
             state.wakes.spend();
         }
+        updates.into_iter().for_each(|change| change(&mut state.waits));
+        woken_for.iter().for_each(|job| state.waits.note_wake(job));
         self.follow_hold(earlier);
-        woken_for.iter().for_each(|job| self.tell(&RuleEvent::Woken(job)));
         if is_afresh || !texts.is_empty() {
             self.start_afresh();
         }
@@ -332,8 +353,8 @@ impl Dispatch<'_> {
     fn set_alarm(&mut self) {
         // The settings card can switch a rule off while it has an alarm set.
         let rules_on = RULES.iter().zip(&self.agent.rules).filter(|(kind, _)| (kind.is_on)(self.around.config));
-        let wanted = rules_on.filter_map(|(_, rule)| rule.next_alarm()).min();
-        let at = wanted.filter(|_| self.escalate(|_, fx| fx.is_enforcing()));
+        let view = View::new(self.around, &self.agent.state);
+        let at = rules_on.filter_map(|(_, rule)| rule.next_alarm(&view)).min().filter(|_| view.state.mode == Mode::On);
         if std::mem::replace(&mut self.agent.alarm_at, at) != at {
             let ms = at.map(|at| at.saturating_sub(self.around.now));
             self.out.actions.push(Action::Alarm { agent: self.around.agent.to_owned(), ms });

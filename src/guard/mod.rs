@@ -20,7 +20,7 @@ use agents::{Agents, Moment};
 use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
-use crate::config::{Config, Layers, Mode};
+use crate::config::{Config, Layers};
 use crate::decision::Response;
 use crate::protocol::{Action, Event, Facts};
 use crate::rules::RULES;
@@ -131,8 +131,7 @@ impl Guard {
                 agents.review(waiting, at, out);
             }
             Event::Gone {} => {
-                // Switching the guard off ends the hold and the alarm that the host keeps for it.
-                agents.dispatch(id, at, out, |agent| agent.set_mode(Mode::Off));
+                agents.dispatch(id, at, out, |agent| agent.dispose());
                 agents.by_id.remove(id);
                 self.run.agent_gone(id);
                 crate::memory::release_slack(&mut agents.by_id);

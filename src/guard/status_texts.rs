@@ -213,6 +213,7 @@ pub(super) fn measure(of: Measure) -> Sentence {
         Measure::Move => said!("moved to the background", "转入后台"),
         Measure::Repeat => said!("repeated", "代为重复"),
         Measure::Pause => said!("paused the goal", "暂停目标"),
+        Measure::PauseTurn => said!("paused the turn", "暂停本轮"),
         Measure::Hint => said!("hinted", "提示"),
         Measure::EndTurn => said!("ended the turn", "结束本轮"),
         Measure::Hold => said!("held", "保持本轮开启"),
@@ -227,6 +228,7 @@ pub(super) fn measure_on_call(of: Measure) -> Sentence {
         Measure::Move => said!("made a background job of", "转入后台"),
         Measure::Hint => said!("added a hint to", "附加提示于"),
         Measure::EndTurn => said!("ended the turn at", "结束本轮，起因是"),
+        Measure::PauseTurn => said!("paused the turn at", "暂停本轮，起因是"),
         other => measure(other),
     }
 }

@@ -32,7 +32,8 @@ pub enum Action {
     /// Cancel the turn and keep the inbox.
     CancelTurn,
     /// Wait on this job for at most `ms`, in a way that `EndWaits` can interrupt. Then run the call with
-    /// the arguments `read`, which do not wait.
+    /// the arguments `read`, which do not wait. With `pause_after_ms`, send `Pausable` if the job still runs after
+    /// that long or at `EndWaits`, and wait out the rest unless the answer is `Pause`.
     #[non_exhaustive]
     Wait {
         ms: u64,
@@ -40,7 +41,12 @@ pub enum Action {
         job: String,
         #[serde(default)]
         read: serde_json::Value,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pause_after_ms: Option<u64>,
     },
+    /// End the wait now, add this text to its result, and conclude the turn with it.
+    #[non_exhaustive]
+    Pause { text: String },
     /// End the agent's waits now, with their normal results.
     EndWaits,
     /// Add this text to the result.
@@ -112,12 +118,15 @@ pub enum Action {
     #[non_exhaustive]
     Restore { message: String },
     /// Before this step's request, read the job with the host's own tool and through its hooks, and send `JobRead`.
-    /// Send nothing if the call is denied or would need approval.
+    /// Leave an unfinished line of a running job unread. If the call is denied or would need approval, send
+    /// `OwnCallFailed` instead. `notice` is the id of the job's notice, if the step has one.
     #[non_exhaustive]
-    Read { job: String },
-    /// Add this message to the step at hand.
+    Read { job: String, notice: Option<String> },
+    /// Add this message to the step at hand. If the job's notice ends with the words `outdates`, take those away.
     #[non_exhaustive]
-    Attach { message: Notice },
+    Attach { message: Notice, outdates: Option<String> },
+    /// The model does not get all of this `JobRead`, so make that output readable again.
+    PutBack,
     /// Send `Looked` when the tool has run, before the call ends.
     Repeatable,
     /// Sleep for `after_ms`, run the call again with these arguments changed, and send `Looked` again. At
@@ -228,6 +237,9 @@ abilities! {
     Restore: Restore;
     /// It also sends `Step`.
     Read: Read | Attach;
+    PutBack: PutBack;
+    /// It also sends `Pausable`, `TurnOpening` and `Leaving`.
+    Pause: Pause;
     Repeat: Repeatable | Repeat;
     Strip: Strip;
     Publish: Publish;

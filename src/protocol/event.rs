@@ -41,6 +41,10 @@ pub enum Event {
     Step { messages: Vec<Message> },
     /// The result of a `Read`, as the model would have been shown it.
     JobRead { job: String, text: String },
+    /// The host has denied a call that the guard asked it to make, with `Read` or `Repeat`.
+    OwnCallFailed {},
+    /// This call's `Wait` has blocked until its `pause_after_ms`, and the host is able to read the job later.
+    Pausable { call: String },
     /// The tool of a `Repeatable` call has given this result. The call ends with it, unless the answer is `Repeat`.
     Looked(CallResult),
     /// The request that `Intercept` asked about is about to be made.
@@ -90,6 +94,8 @@ pub enum Event {
     ChildEnded {},
     /// The plugin is about to unload, and may be loaded again.
     Unloading {},
+    /// The plugin is about to unload, and no reload is under way. `Unloading` follows.
+    Leaving {},
     /// What an earlier load asked the host to `Keep`, on the same clock.
     Kept { state: String },
     /// The agent has been disposed.

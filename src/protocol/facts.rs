@@ -50,6 +50,11 @@ impl Job {
         self.is_settled() && !(self.has_completed() && self.detail.as_ref().is_none_or(|how| how == "exit code: 0"))
     }
 
+    /// How much later than it asked the model may be shown this job. A long job can afford a longer delay.
+    pub(crate) fn tolerable_delay_ms(&self) -> u64 {
+        self.age_ms / 4
+    }
+
     pub(crate) fn will_notify(&self) -> bool {
         self.is_running() && !self.silent
     }

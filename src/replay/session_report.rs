@@ -10,7 +10,7 @@ use super::timeline::Timeline;
 use crate::config::file::Remark;
 use crate::decision::{Decision, Measure, Reason};
 use crate::protocol::SessionKind;
-use crate::rules::{foreground, run_code};
+use crate::rules::{interruptions, run_code};
 
 /// How many of the worst turns a report shows.
 pub(crate) const WORST_TURNS: usize = 5;
@@ -83,7 +83,7 @@ fn refuses(decision: &Decision) -> bool {
 
 /// False for the refusal of a call that cannot work as it is written, which the model simply makes in another way.
 pub(super) fn cuts_a_loop(decision: &Decision) -> bool {
-    refuses(decision) && ![run_code::OUTLASTS_PROGRAM, foreground::WOULD_OVERTAKE].contains(&decision.reason)
+    refuses(decision) && ![run_code::OUTLASTS_PROGRAM, interruptions::WOULD_OVERTAKE].contains(&decision.reason)
 }
 
 /// A turn, with the idle time that follows it.

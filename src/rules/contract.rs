@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::agent::{Advice, Backing, OpenCall, View};
+use crate::agent::{Backing, HeldCall, JobRecord, OpenCall, View, Wait, Waits};
 use crate::config::Config;
-use crate::decision::{Measure, Promise, Reason};
+use crate::decision::{Measure, Reason};
 use crate::protocol::{Action, CallResult, Event, Notice, Origin};
 use crate::sentence::Sentence;
 
@@ -31,7 +31,7 @@ pub(crate) trait Rule: Debug + Send {
     fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>);
 
     /// When it next wants [`RuleEvent::Alarm`].
-    fn next_alarm(&self) -> Option<u64> {
+    fn next_alarm(&self, _view: &View) -> Option<u64> {
         None
     }
 
@@ -81,6 +81,8 @@ pub(crate) enum RuleEvent<'a> {
     Call(&'a OpenCall),
     /// The call goes ahead.
     Running(&'a OpenCall),
+    /// A rule holds the call that has just gone ahead.
+    CallHeld,
     /// A call has ended.
     Result(&'a OpenCall, &'a CallResult),
     /// A message or a new task has come: everything may have changed.
@@ -98,10 +100,8 @@ pub(crate) enum RuleEvent<'a> {
     HoldEnded,
     /// The time that this rule named in [`Rule::next_alarm`] has come.
     Alarm,
-    /// A promise has really been made to the model.
-    Promised(&'a Promise),
-    /// A rule has really woken the agent about this job.
-    Woken(&'a str),
+    /// The guard is about to stop acting for this agent, by a change of mode or by unloading.
+    GuardLeaving,
     Idle(Rest),
     /// Any other event, as the host sent it.
     Host(&'a Event),
@@ -153,10 +153,39 @@ pub(crate) enum Proposal {
     PassOn(String),
     /// The wake that goes with this counts toward the cap.
     SpendWake,
-    /// Enter in the journal that the turn is held for this job, which is a promise too.
-    RecordHold(Reason, String),
+    /// Change the agent's records of its jobs and held calls, once every rule has heard of the event.
+    Update(Box<dyn FnOnce(&mut Waits)>),
     /// The agent is being asked to look again, so every rule gets [`RuleEvent::News`].
     StartAfresh,
+}
+
+impl Proposal {
+    pub(crate) fn update(change: impl FnOnce(&mut Waits) + 'static) -> Self {
+        Self::Update(Box::new(change))
+    }
+
+    pub(crate) fn update_job(job: &str, change: impl FnOnce(&mut JobRecord) + 'static) -> Self {
+        let job = job.to_owned();
+        Self::update(move |waits| change(waits.job_mut(&job)))
+    }
+
+    pub(crate) fn update_call(call: &str, change: impl FnOnce(&mut HeldCall) + 'static) -> Self {
+        let call = call.to_owned();
+        Self::update(move |waits| _ = waits.held_calls.get_mut(&call).map(change))
+    }
+
+    /// Enters a call among those that the guard holds, if it is not there yet, and changes its record.
+    pub(crate) fn hold_call(open: &OpenCall, change: impl FnOnce(&mut HeldCall) + 'static) -> Self {
+        let (call, step) = (open.id.clone(), open.step);
+        Self::update(move |waits| {
+            change(waits.held_calls.get_or_put(call, || HeldCall { step, ..HeldCall::default() }))
+        })
+    }
+
+    /// Has the host do this call's waiting in the way that `action` says, which `EndWaits` can end.
+    pub(crate) fn hold_wait(open: &OpenCall, wait: Wait, action: Action) -> [Self; 2] {
+        [Self::hold_call(open, |held| held.wait = Some(wait)), Self::Act(action)]
+    }
 }
 
 /// What a rule says to the model about a call.
@@ -166,18 +195,11 @@ pub(crate) struct Note {
     /// What the call was about, for the journal.
     pub target: String,
     pub text: String,
-    /// Set whenever the text says to end the turn for a job.
-    pub promise: Option<Promise>,
 }
 
 impl Note {
     pub(crate) fn new(reason: Reason, target: impl Into<String>, text: String) -> Self {
-        Self { reason, target: target.into(), text, promise: None }
-    }
-
-    /// A note whose text gives this advice.
-    pub(crate) fn advising(reason: Reason, target: impl Into<String>, text: String, advice: &Advice) -> Self {
-        Self { promise: advice.promise(), ..Self::new(reason, target, text) }
+        Self { reason, target: target.into(), text }
     }
 }
 

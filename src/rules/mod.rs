@@ -3,9 +3,10 @@
 mod check_in;
 pub(crate) mod contract;
 pub(crate) mod exit_gate;
-pub(crate) mod foreground;
+mod foreground;
 mod goal_pacing;
 mod held_turn;
+pub(crate) mod interruptions;
 mod job_output;
 mod output_wake;
 mod poll_watch;
@@ -21,12 +22,13 @@ use contract::RuleKind;
 /// In the order in which they hear of an event. A result goes back through them in reverse.
 pub(crate) const RULES: &[RuleKind] = &[
     unread::RULE,
-    // A call that would overtake a moved command does not run, so no other rule should count it.
+    // A call that would overtake one that was cut short does not run, so no other rule should count it.
+    interruptions::RULE,
     foreground::RULE,
     // A command that cannot finish is told so, whatever else is wrong with it.
     run_code::RULE,
-    // A long sleep is refused as the wait that it is, before it can count as a loop.
     wait_budget::RULE,
+    wait_budget::deadlines::RULE,
     probe_breaker::RULE,
     poll_watch::RULE,
     exit_gate::RULE,

@@ -70,16 +70,14 @@ impl Effects<'_> {
         reason: Reason,
         tool: &str,
         target: &str,
-    ) -> &mut Decision {
+    ) {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
-        self.out.decisions.push_mut(Decision { rule, measure, reason, tool, target, promise: None, enforced })
+        self.out.decisions.push(Decision { rule, measure, reason, tool, target, enforced });
     }
 
-    pub(super) fn note(&mut self, said: &Said, measure: Measure, tool: &str) -> &mut Decision {
-        let decision = self.record(said.rule, measure, said.note.reason, tool, &said.note.target);
-        decision.promise.clone_from(&said.note.promise);
-        decision
+    pub(super) fn note(&mut self, said: &Said, measure: Measure, tool: &str) {
+        self.record(said.rule, measure, said.note.reason, tool, &said.note.target);
     }
 
     pub(super) fn intercept(&mut self) {

@@ -359,7 +359,7 @@ impl Forecast {
     /// Follows what the guard has decided, and enters it in the tally.
     fn hear_decisions(&mut self) {
         for (decision, call) in std::mem::take(&mut self.host.decisions) {
-            self.blames_waits |= decision.rule == WAIT_BUDGET && decision.promise.is_some();
+            self.blames_waits |= decision.rule == WAIT_BUDGET && decision.measure == Measure::Refuse;
             // The log of a guarded turn shows what the model really made of the guard's advice.
             if !self.tally.is_guarded() {
                 self.follow(&decision);
@@ -374,12 +374,12 @@ impl Forecast {
     }
 
     fn follow(&mut self, decision: &Decision) {
-        let job = decision.promise.as_ref().and_then(|promise| promise.job.clone());
+        let job = Some(decision.target.clone()).filter(|job| self.host.world.jobs.is_running(job));
         if decision.measure == Measure::EndTurn {
             self.detour = Some(job.map_or(Detour::Stopped, Detour::Awaits));
         } else if decision.reason.id == IDLE_ROUNDS {
             self.host.skip_hold();
-        } else if let Some(job) = job.filter(|_| decision.rule == WAIT_BUDGET) {
+        } else if let Some(job) = job.filter(|_| decision.rule == WAIT_BUDGET && decision.measure == Measure::Refuse) {
             self.await_job(job);
         }
     }

@@ -89,7 +89,7 @@ impl Rule for ExitGate {
         }
     }
 
-    fn next_alarm(&self) -> Option<u64> {
+    fn next_alarm(&self, _view: &View) -> Option<u64> {
         self.explanation.due_at(&self.hold.as_ref()?.turn)
     }
 

@@ -78,7 +78,7 @@ impl ExitGate {
         }
         let doomed = view.doomed_jobs();
         if let Some(jobs) = self.turn.reminded.due(&doomed) {
-            let message = texts::jobs_would_die(&awaited_job_names(view), &view.means().long_wait(&jobs[0]));
+            let message = texts::jobs_would_die(&awaited_job_names(view), &view.means().wait_call(&jobs[0]));
             out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, jobs[0].clone()));
             return out.push(Proposal::Remind { message, jobs });
         }

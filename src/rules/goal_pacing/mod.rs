@@ -87,7 +87,7 @@ impl Rule for GoalPacing {
         }
     }
 
-    fn next_alarm(&self) -> Option<u64> {
+    fn next_alarm(&self, _view: &View) -> Option<u64> {
         self.explanation.due_at(&self.held()?)
     }
 
@@ -140,7 +140,7 @@ impl GoalPacing {
         // A job may end without a notice, and leave the turn held for another.
         if self.awaited.as_ref() != Some(&awaited) {
             out.push(match &awaited {
-                Awaited::Job(job) => Proposal::RecordHold(texts::GOAL_WAITS, job.clone()),
+                Awaited::Job(job) => Proposal::Record(Measure::Hold, texts::GOAL_WAITS, job.clone()),
                 Awaited::NextRound(_) => Proposal::Record(Measure::Hold, texts::IDLE_ROUNDS, String::new()),
             });
         }
@@ -156,9 +156,13 @@ impl GoalPacing {
         }
         let (awaited, until) = match awaited_job(view) {
             Some(job) => {
-                // Without check-ins, nothing else would end the hold for a job that hangs.
+                // Without a check-in or a deadline, nothing else would end the hold for a job that hangs.
                 let has_check_ins = view.counts_on(Backing::CheckIns) && view.can_check_in();
-                (Awaited::Job(job.id.clone()), (!has_check_ins).then(|| since.saturating_add(view.longest_wait_ms())))
+                let has_deadline = view.job_record(&job.id).is_some_and(|record| record.deadline.is_some());
+                (
+                    Awaited::Job(job.id.clone()),
+                    (!has_check_ins && !has_deadline).then(|| since.saturating_add(view.longest_wait_ms())),
+                )
             }
             None => {
                 let at = since.saturating_add(self.rounds.gap_ms(view)?);

@@ -85,7 +85,7 @@ impl Rule for OutputWake {
         }
     }
 
-    fn next_alarm(&self) -> Option<u64> {
+    fn next_alarm(&self, _view: &View) -> Option<u64> {
         self.alarm_at
     }
 
@@ -135,6 +135,7 @@ impl OutputWake {
             (job.wakes_at, job.wakes) = (None, job.wakes + 1);
             out.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, id.clone()));
             out.push(Proposal::Wake { job: id.clone(), text: texts::printed(id, job.wakes == MAX_WAKES_PER_JOB) });
+            out.push(Proposal::update_job(id, |job| job.output.is_wanted = true));
             out.push(Proposal::SpendWake);
         }
         self.set_alarm();

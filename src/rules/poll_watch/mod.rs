@@ -12,11 +12,11 @@ mod texts;
 use serde_json::json;
 
 use super::contract::{Note, Proposal, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{OpenCall, View};
+use crate::agent::{Awaited, OpenCall, View};
 use crate::classify::{self, Effect, Probe, ProbeKind};
 use crate::decision::Measure;
 use crate::dialect::{Kind, without_sleep};
-use crate::protocol::{Ability, Action, CallResult, Event, Message, Origin};
+use crate::protocol::{Ability, Action, CallResult, Event};
 use crate::text::code;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -55,23 +55,18 @@ struct Watch {
     repeats: u32,
     /// How long one round takes, with its pause. It is known once the first has run.
     round_ms: Option<u64>,
-    is_interrupted: bool,
+    needed_approval: bool,
 }
 
 impl Rule for PollWatch {
     fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Running(open) => out.extend(self.running(open, view)),
+            RuleEvent::Running(open) => out.extend(self.running(open, view).into_iter().flatten()),
             RuleEvent::Host(Event::Looked(result)) => out.extend(self.looked(result, view)),
-            RuleEvent::Result(open, result) => self.ended(open, result, view, out),
-            RuleEvent::Host(Event::Inserted { message, .. }) if interrupts(message) => {
-                let Some(watch) = &mut self.watch else { return };
-                watch.is_interrupted = true;
-                out.extend(watch.round_ms.map(|_| Proposal::Act(Action::EndWaits)));
-            }
+            RuleEvent::Result(open, result) => self.ended(open, result, out),
             // The person approved one run of it, and no more.
             RuleEvent::Host(Event::Approval { .. }) => {
-                self.watch.iter_mut().for_each(|watch| watch.is_interrupted = true)
+                self.watch.iter_mut().for_each(|watch| watch.needed_approval = true)
             }
             RuleEvent::Idle(_) => self.watch = None,
             _ => {}
@@ -90,7 +85,7 @@ impl Rule for PollWatch {
 }
 
 impl PollWatch {
-    fn running(&mut self, open: &OpenCall, view: &View) -> Option<Proposal> {
+    fn running(&mut self, open: &OpenCall, view: &View) -> Option<[Proposal; 2]> {
         if matches!(open.call.effect, Effect::NoOp { .. }) || matches!(open.call.kind, Kind::Bookkeeping) {
             return None;
         }
@@ -98,13 +93,13 @@ impl PollWatch {
         self.last.take_if(|last| Some(last.key) != key);
         let is_watched = self.last.is_some()
             && self.watch.is_none()
-            && view.can(Ability::Repeat)
+            && view.can_make_call(Ability::Repeat)
             && view.is_paced(open)
             && !open.was_objected_to;
         is_watched.then(|| {
-            let is_interrupted = view.inbox().iter().any(|message| !message.next_turn && interrupts(message));
-            self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, is_interrupted });
-            Proposal::Act(Action::Repeatable)
+            self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, needed_approval: false });
+            // All of the time after the first look is added by the guard, so any news ends it.
+            Proposal::hold_wait(open, view.new_wait(open, Awaited::ChangeInPoll, 0, u64::MAX), Action::Repeatable)
         })
     }
 
@@ -122,13 +117,14 @@ impl PollWatch {
         let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= LONGEST_CALL_MS;
         // A look that blocked last time may have returned at once now.
         let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
-        (has_time && is_paced && !watch.is_interrupted && watch.repeats < poll.allowed_repeats).then(|| {
+        let is_interrupted = view.held_call(open)?.wait.as_ref()?.interrupted.is_some() || watch.needed_approval;
+        (has_time && is_paced && !is_interrupted && watch.repeats < poll.allowed_repeats).then(|| {
             watch.round_ms = Some(round_ms);
             Proposal::Act(Action::Repeat { after_ms, arguments: arguments.unwrap_or(json!({})) })
         })
     }
 
-    fn ended(&mut self, open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Proposal>) {
+    fn ended(&mut self, open: &OpenCall, result: &CallResult, out: &mut Vec<Proposal>) {
         let watch = self.watch.take_if(|watch| watch.call == open.id);
         let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
         let Some((key, look)) = outside_look(open) else { return };
@@ -138,13 +134,7 @@ impl PollWatch {
             same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));
         let allowed_repeats = if same.is_some() && repeats >= allowed { allowed.saturating_mul(2) } else { allowed };
         self.last = now.map(|result| Poll { key, result, looks: looks + 1, allowed_repeats });
-        // The model cannot see a queued message, and would only look again.
-        let is_person_queued = watch.is_some() && view.is_person_queued();
-        let lines = [
-            (repeats > 0).then(|| texts::repeated(repeats, same.is_none())),
-            is_person_queued.then(texts::message_queued),
-        ];
-        let text = lines.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"));
+        let text = (repeats > 0).then(|| texts::repeated(repeats, same.is_none()));
         out.extend((repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone())));
         out.extend(text.map(|text| Proposal::Hint(Note::new(texts::PACED_POLL, &look.label, text))));
     }
@@ -158,8 +148,4 @@ fn outside_look(open: &OpenCall) -> Option<(u64, &Probe)> {
 
 fn masked(open: &OpenCall, result: &CallResult) -> Option<u64> {
     open.call.look().filter(|_| !result.is_error && !result.clipped).map(|look| look.fingerprint(&result.text))
-}
-
-fn interrupts(message: &Message) -> bool {
-    message.origin() == Origin::Person || message.origin().is_news() && !message.next_turn
 }

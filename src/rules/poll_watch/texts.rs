@@ -15,16 +15,9 @@ pub(super) fn repeated(times: u32, has_changed: bool) -> String {
     format!("{TAG} This call was repeated {times} time(s) for you, at your pace, {outcome}. The last result is shown.")
 }
 
-pub(super) fn message_queued() -> String {
-    format!("{TAG} A message from the user is queued behind this turn. End the turn to read it, and then look again.")
-}
-
 #[test]
 fn the_texts_are_current() {
-    let texts = [
-        ("Added to a look that has changed", repeated(3, true)),
-        ("And to one that has not", repeated(4, false)),
-        ("Added while the person is waiting", message_queued()),
-    ];
+    let texts =
+        [("Added to a look that has changed", repeated(3, true)), ("And to one that has not", repeated(4, false))];
     crate::generated::assert_texts(file!(), &texts);
 }

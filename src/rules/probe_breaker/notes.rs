@@ -69,7 +69,7 @@ fn about_loop(
         LoopKind::Repeat | LoopKind::Cycle { .. } => texts::go_on_or_wait(open.call.command().is_some(), &wait),
         _ => wait,
     };
-    Note::advising(reason, &label, say(&label, &remedy), &advice)
+    Note::new(reason, &label, say(&label, &remedy))
 }
 
 /// The hint for a look that has just been entered, if the agent is polling or only checking status.
@@ -79,7 +79,7 @@ pub(super) fn about_look(ledger: &Ledger, look: &Run, open: &OpenCall, view: &Vi
     let is_roster = look.role == Role::Look(ProbeKind::Roster);
     // Polling earns a hint only if the end of what the agent follows will be reported to it anyway.
     let will_be_told = || match view.advice(label) {
-        Advice::EndTurnForJob { is_guess, .. } | Advice::WaitLongForJob { is_guess, .. } => !is_guess || is_roster,
+        Advice::EndTurnForJob { is_guess, .. } | Advice::WaitForJob { is_guess, .. } => !is_guess || is_roster,
         Advice::EndTurnForSubagents => is_roster,
         _ => false,
     };
@@ -92,8 +92,7 @@ pub(super) fn about_look(ledger: &Ledger, look: &Run, open: &OpenCall, view: &Vi
     } else {
         (is_status_run && view.awaited_jobs().next().is_some()).then_some(texts::STATUS_RUN)?
     };
-    let advice = view.advice(label);
-    Some(Note::advising(reason, label, texts::habit(reason, &advice), &advice))
+    Some(Note::new(reason, label, texts::habit(reason, &view.advice(label).outside_loop())))
 }
 
 /// Counts a wait that showed nothing in `in_a_row`, and gives the hint that a run of short ones earns.
@@ -106,5 +105,5 @@ pub(super) fn about_quiet_wait(in_a_row: &mut u32, open: &OpenCall, view: &View)
         return None;
     }
     *in_a_row = 0;
-    (!view.is_person_queued()).then(|| Note::new(texts::SHORT_WAITS, job, texts::short_waits(job, view.means())))
+    view.queued_message().is_none().then(|| Note::new(texts::SHORT_WAITS, job, texts::short_waits(job, view.means())))
 }

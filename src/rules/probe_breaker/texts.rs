@@ -98,7 +98,7 @@ pub(super) fn habit(reason: Reason, advice: &Advice) -> String {
 }
 
 pub(super) fn short_waits(job: &str, means: Means) -> String {
-    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", means.long_wait(job))
+    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", means.wait_call(job))
 }
 
 #[test]

@@ -16,7 +16,6 @@ pub(crate) use texts::OUTLASTS_PROGRAM;
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
-use crate::decision::{Promise, Reason};
 use crate::dialect::results::{self, ProgramFailure};
 use crate::dialect::{Command, Kind};
 use crate::protocol::{CallResult, Feature};
@@ -72,7 +71,7 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
     let start_up_ms = limits.deadline_ms / 100;
     (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
         let text = texts::command_outlasts(*asked_ms, left_ms, limits, long_work(view));
-        let note = about_long_work(OUTLASTS_PROGRAM, one_line(line, 80), text, view);
+        let note = Note::new(OUTLASTS_PROGRAM, one_line(line, 80), text);
         Objection { note, what: "command", patience: PATIENCE, is_loop: false, ran: 0 }
     })
 }
@@ -80,7 +79,7 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
 /// The note that a finished program has earned, if any.
 fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note> {
     let Kind::Program { code, .. } = &program.call.kind else { return None };
-    let note = |reason, text| Some(about_long_work(reason, String::new(), text, view));
+    let note = |reason, text| Some(Note::new(reason, String::new(), text));
     match results::program_failure(&result.text).filter(|_| result.is_error) {
         Some(ProgramFailure::Deadline { was_busy, stated_ms }) => {
             let mut limits = view.program_limits(program);
@@ -108,13 +107,7 @@ fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note>
 
 fn long_work(view: &View) -> LongWork {
     match view.has_job_tools() {
-        true if view.will_wake() => LongWork::EndTurn(view.means()),
         true => LongWork::Wait(view.means()),
         false => LongWork::Split,
     }
-}
-
-fn about_long_work(reason: Reason, target: String, text: String, view: &View) -> Note {
-    let promise = matches!(long_work(view), LongWork::EndTurn(_)).then_some(Promise { job: None, wait_ms: None });
-    Note { promise, ..Note::new(reason, target, text) }
 }

@@ -26,7 +26,6 @@ pub(crate) const PARSE_FAILURE: Reason = reason("parse-failure", "the program di
 /// What this agent can do with work that is too long for a program.
 #[derive(Clone, Copy)]
 pub(super) enum LongWork {
-    EndTurn(Means),
     Wait(Means),
     /// It has no job tools.
     Split,
@@ -34,11 +33,8 @@ pub(super) enum LongWork {
 
 fn use_the_background(way: LongWork) -> String {
     match way {
-        LongWork::EndTurn(means) => {
-            format!("Start long work with run_in_background: true and end the turn{}", means.wake())
-        }
         LongWork::Wait(means) => {
-            format!("Start long work with run_in_background: true, then make one long wait: {}.", means.long_wait("ID"))
+            format!("Start long work with run_in_background: true, then make one long wait: {}.", means.wait_call("ID"))
         }
         LongWork::Split => "Split long work over several programs.".into(),
     }
@@ -121,7 +117,7 @@ pub(super) fn parse_failure(diagnosis: &Diagnosis) -> String {
 fn the_texts_are_current() {
     use Cause::*;
     let (end_turn, wait) = (
-        LongWork::EndTurn(Means::USUAL),
+        LongWork::Wait(Means::USUAL),
         LongWork::Wait(Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..Means::USUAL }),
     );
     let limits = ProgramLimits { deadline_ms: 120_000, max_ms: Some(600_000) };

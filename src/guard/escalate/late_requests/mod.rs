@@ -1,7 +1,8 @@
 //! The one owner of the model requests that come after a turn should have ended.
 //!
-//! There are two kinds: those of a turn that the guard is stopping, and those that follow its reminder to an agent
-//! that has already answered. No other request is ever answered, dropped or retried by the guard.
+//! There are three kinds: those of a turn that the guard is stopping, those that another plugin's message brings to a
+//! paused turn, and those that follow the guard's reminder to an agent that has already answered.
+//! No other request is ever answered, dropped or retried by the guard.
 
 mod reminder;
 mod stop;
@@ -88,6 +89,11 @@ impl LateRequests {
     }
 
     pub(in crate::guard) fn request(&mut self, fx: &mut Effects) {
+        if fx.view.state.waits.skips_request() {
+            // The message stays in the conversation, so the model reads it after the wait, as on the bare host.
+            fx.act(Action::Answer { text: String::new() });
+            return fx.intercept();
+        }
         self.stop = self.stop.take().and_then(|stop| stop.request(fx));
         self.reminder = self.reminder.take().and_then(|reminder| reminder.request(fx));
     }

@@ -1,0 +1,154 @@
+// Keeps a job's output readable when the guard has read it and has not given it to the model.
+//
+// Reading a job consumes its output, and no host can take any back. So this file wraps `jobs.read`, and puts what was
+// kept in front of the next read. The text is kept as the job printed it, so other plugins still get to redact it.
+
+import { unproxied } from './registry.js';
+import { wrap } from './wrappers.js';
+
+/** @import { Agent } from '../types.js' */
+/** @import { Mount } from '../mount.js' */
+
+/** @typedef {{channel?: string, text: string}} Chunk */
+/** @typedef {{chunks: Chunk[], lossy?: boolean, result?: string, isLast?: boolean}} Output */
+/**
+ * @typedef {object} Entry
+ * @property {Agent} agent
+ * @property {any} jobs the host's service
+ * @property {boolean} isFollowed the read that comes next is one that the guard has brought about
+ * @property {Output} [unread] what that read, or a later one, is to begin with
+ * @property {Output} [given] what the followed read gave
+ */
+
+/** @type {Map<string, Entry>} By the id of the job. It outlasts the plugin, since unloading must lose no output. */
+const entries = new Map();
+/** @type {(() => void) | undefined} Set while `jobs.read` is wrapped, which is while there are entries. */
+let unwrap;
+/** @type {any} The prototype of host 0.1's output streams, once a process has shown it. */
+let streamPrototype;
+
+const STDERR_HEADING = /^\[stderr\]\n/m;
+/** The host ends a read with a remark in brackets if it has dropped output. That is no unfinished line. */
+const HOSTS_REMARK = /^\[(some output|sandbox).*\]$/;
+
+/** @param {string} text */
+const endOfLastLine = (text) => Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
+
+/**
+ * Joins texts so that each begins on a line of its own.
+ * @param {string[]} parts
+ */
+export const asLines = (parts) =>
+  parts.filter(Boolean).reduce((text, part) => `${text}${text && !text.endsWith('\n') ? '\n' : ''}${part}`, '');
+
+/** @type {(chunks: Chunk[], channel: string | undefined) => string} */
+const textIn = (chunks, channel) => chunks.flatMap((chunk) => (chunk.channel === channel ? chunk.text : [])).join('');
+
+/**
+ * Until `end` is called, reads of this job leave out an unfinished last line while it runs, because a plugin that
+ * redacts would not recognise half of a secret.
+ * @param {Mount} mount
+ * @param {Agent} agent
+ * @param {string} job
+ */
+export function followReads({ ctx }, agent, job) {
+  const entry = entries.get(job) ?? { agent, jobs: ctx.get('jobs'), isFollowed: true };
+  entries.set(job, Object.assign(entry, { isFollowed: true }));
+  unwrap ??= wrap(unproxied(entry.jobs), 'read', readWithUnread);
+  return {
+    /** @param {boolean} [putsBack] makes what was read readable again */
+    end(putsBack) {
+      if (putsBack && entry.given) entry.unread = joined(entry.given, entry.unread);
+      Object.assign(entry, { isFollowed: false, given: undefined });
+      prune();
+    },
+  };
+}
+
+/** @param {Agent} agent one that has been disposed */
+export const forgetOutput = (agent) => prune(agent);
+
+/** @param {any} process one that host 0.1 has just spawned */
+export function noteStreams(process) {
+  if (process?.collected?.stdout) streamPrototype ??= Object.getPrototypeOf(process.collected.stdout);
+}
+
+/** @param {Agent} [disposed] */
+function prune(disposed) {
+  for (const [job, { agent, isFollowed, unread }] of entries)
+    if (agent === disposed || !(isFollowed || unread)) entries.delete(job);
+  if (entries.size > 0) return;
+  unwrap?.();
+  unwrap = undefined;
+}
+
+/** @type {(first: Output | undefined, second: Output | undefined) => Output} */
+function joined(first = { chunks: [] }, second = { chunks: [] }) {
+  // Nothing follows a finished job's output. Host 0.1 repeats a subagent's answer at each read.
+  if (first.isLast) return first;
+  return { ...second, chunks: [...first.chunks, ...second.chunks], lossy: first.lossy || second.lossy };
+}
+
+/** @type {import('./wrappers.js').Wrapper} */
+function readWithUnread(read, job, caller, ...rest) {
+  const entry = entries.get(job);
+  if (!entry) return read(job, caller, ...rest);
+  const { status } = entry.jobs.get(job, caller);
+  const holdsBack = entry.isFollowed && status === 'running';
+  const restore = holdsBack ? wrap(streamPrototype, 'readFrom', readWholeLines) : undefined;
+  let hosts;
+  try {
+    hosts = read(job, caller, ...rest);
+  } finally {
+    restore?.();
+  }
+  const [stdout, ...stderr] = hosts.text?.split(STDERR_HEADING) ?? [];
+  const chunks = hosts.chunks ?? [{ text: stdout }, { channel: 'stderr', text: stderr.join('[stderr]\n') }];
+  const isLast = status !== 'running' && status !== 'stopping';
+  const all = joined(entry.unread, { chunks, lossy: hosts.lossy, result: hosts.result, isLast });
+  [entry.given, entry.unread] = holdsBack ? splitUnfinished(all) : [all, undefined];
+  const { chunks: given, lossy, result } = entry.given;
+  prune();
+  if (hosts.chunks) return { ...hosts, chunks: given, lossy, result };
+  const errors = textIn(given, 'stderr');
+  return { ...hosts, text: asLines([textIn(given, undefined), errors && `[stderr]\n${errors}`]) };
+}
+
+/**
+ * @param {Output} output
+ * @returns {[Output, Output | undefined]} its whole lines, and the unfinished last line of each stream that has one
+ */
+function splitUnfinished(output) {
+  const whole = output.chunks.map((chunk) => ({ ...chunk }));
+  /** @type {Chunk[]} */
+  const unfinished = [];
+  /** @type {Set<string | undefined>} */
+  const finishedStreams = new Set();
+  for (const chunk of whole.toReversed()) {
+    if (finishedStreams.has(chunk.channel)) continue;
+    const end = endOfLastLine(chunk.text);
+    const rest = chunk.text.slice(end);
+    if (end > 0) finishedStreams.add(chunk.channel);
+    if (!rest || HOSTS_REMARK.test(rest)) continue;
+    unfinished.unshift({ channel: chunk.channel, text: rest });
+    chunk.text = chunk.text.slice(0, end);
+  }
+  return [{ ...output, chunks: whole }, unfinished.length > 0 ? { chunks: unfinished } : undefined];
+}
+
+/**
+ * Host 0.1 joins a job's two streams with a line break, which hides whether the last line of the first was finished.
+ * So that line is left in its stream.
+ * @type {import('./wrappers.js').Wrapper}
+ */
+function readWholeLines(readFrom, offset) {
+  const all = readFrom(offset);
+  // Offsets count bytes, which the decoded text does not tell, so the start of that line is searched for.
+  let [low, high] = [offset, all.nextOffset];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (endOfLastLine(readFrom(middle).text) > 0) low = middle + 1;
+    else high = middle;
+  }
+  return { ...all, text: all.text.slice(0, endOfLastLine(all.text)), nextOffset: low };
+}

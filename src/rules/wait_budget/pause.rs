@@ -1,0 +1,58 @@
+//! Pauses a turn at a long wait.
+
+use super::{over_budget, texts};
+use crate::agent::{Awaited, Backing, Interruption, PausedTurn, View};
+use crate::config::LongWaits;
+use crate::decision::Measure;
+use crate::protocol::{Ability, Action, Job};
+use crate::rules::contract::Proposal;
+use crate::text::{seconds, short_command};
+
+/// Whether the agent loses nothing by ending its turn for this job.
+pub(super) fn may_rest_for(job: &Job, view: &View) -> bool {
+    // Each other job or subagent would wake the agent too, at one request apiece, and so would news that is unread.
+    let is_only_work = || view.awaited_jobs().all(|other| other.id == job.id) && !view.has_children();
+    let is_woken = view.resumes_after(job) && view.can_check_in();
+    view.config.long_waits != LongWaits::Hold && is_woken && is_only_work() && !view.has_unread_news()
+}
+
+/// A pause is free only if the guard can end the turn itself, and can give the output with the wake.
+pub(super) fn is_possible(job: &Job, view: &View) -> bool {
+    let has_abilities = [Ability::Pause, Ability::Intercept].into_iter().all(|ability| view.can(ability));
+    has_abilities && view.counts_on(Backing::Outputs) && view.can_make_call(Ability::Read) && may_rest_for(job, view)
+}
+
+/// The call has blocked for as long as it may. Things may have changed meanwhile, so the conditions are checked again.
+pub(super) fn begin(call: &str, view: &View, out: &mut Vec<Proposal>) {
+    let Some(wait) = view.state.waits.held_calls.get(call).and_then(|held| held.wait.as_ref()) else { return };
+    let Awaited::Job(id) = &wait.awaited else { return };
+    let Some(job) = view.running_job(id).filter(|job| is_possible(job, view)) else { return };
+    let (deadline, left_ms) = (wait.until, wait.until.saturating_sub(view.now));
+    let reason = match wait.cause() {
+        None => over_budget(job, left_ms, view).unwrap_or(texts::WAIT_TOO_LONG),
+        Some(cause @ Interruption::PersonQueued) => cause.reason(),
+        Some(_) => return,
+    };
+    let paused = PausedTurn { job: id.clone(), is_resuming: false };
+    out.extend([
+        Proposal::Record(Measure::PauseTurn, reason, id.clone()),
+        Proposal::Act(Action::Pause { text: texts::paused(id, left_ms) }),
+        // Another plugin's reminder would continue the turn at once, so the request that it brings is left out.
+        Proposal::Act(Action::Intercept { agent: view.agent.to_owned() }),
+        Proposal::update_job(id, move |job| (job.deadline, job.output.is_due) = (Some(deadline), true)),
+        Proposal::update(|waits| waits.paused_turn = Some(paused)),
+    ]);
+}
+
+/// The job that the turn is paused for, and the time that is left until its deadline.
+pub(super) fn paused_for<'a>(view: &'a View) -> Option<(&'a Job, u64)> {
+    let job = view.running_job(&view.state.waits.paused_turn.as_ref()?.job)?;
+    Some((job, view.job_record(&job.id)?.deadline?.saturating_sub(view.now)))
+}
+
+/// A client draws a paused turn like a finished one.
+pub(super) fn tell_person(view: &View) -> Option<Proposal> {
+    let (job, left_ms) = paused_for(view).filter(|_| view.inbox().is_empty() && !view.has_goal())?;
+    let text = view.say(texts::PAUSED_NOTE, &[("label", &short_command(&job.label)), ("left", &seconds(left_ms))]);
+    Some(Proposal::Act(Action::Show { agent: view.agent.to_owned(), text }))
+}
