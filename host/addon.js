@@ -14,7 +14,7 @@ export function addonName() {
   return process.platform === 'linux' ? `${platform}-${runsOnMusl() ? 'musl' : 'gnu'}` : platform;
 }
 
-/** `process.report` knows too, but takes many milliseconds to say. */
+/** This reads a file because `process.report`, which also knows, takes many milliseconds. */
 function runsOnMusl() {
   try {
     return readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-');

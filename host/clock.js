@@ -1,13 +1,15 @@
-// A clock that never jumps, and the ages of things that the host stamped with one that can.
+// A monotonic clock for the core. It also gives the age of a timestamp from the system clock, which can jump, as it
+// does when a laptop wakes from sleep.
 
 const JUMP_MS = 1000;
 const KEPT_JUMPS = 8;
 
-/** Node fires a longer timer at once. */
+/** The longest delay that a timer can have. Node fires one with a longer delay at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /**
- * A timer may fire a moment early, and the core must find its deadline reached.
+ * Node may fire a timer a moment early. The callback is then given the time that was due, so that the core finds its
+ * deadline reached.
  * @param {Clock} clock
  * @param {number} ms
  * @param {(now: number) => void} ring is given the time to tell the core
@@ -19,30 +21,30 @@ export function startTimer(clock, ms, ring) {
 }
 
 export class Clock {
-  /** How far the system clock was ahead of ours between its jumps, newest first. */
-  #eras = [{ offset: Date.now() - performance.now(), from: -Infinity, until: Infinity }];
+  /** The periods between the system clock's jumps, newest first, each with that clock's offset from ours. */
+  #periods = [{ offset: Date.now() - performance.now(), from: -Infinity, until: Infinity }];
   #last = performance.now();
 
   /** @returns {number} milliseconds */
   now() {
     const now = performance.now();
     const offset = Date.now() - now;
-    if (Math.abs(offset - this.#eras[0].offset) > JUMP_MS) {
-      this.#eras[0].until = now;
-      this.#eras = [{ offset, from: this.#last, until: Infinity }, ...this.#eras.slice(0, KEPT_JUMPS)];
+    if (Math.abs(offset - this.#periods[0].offset) > JUMP_MS) {
+      this.#periods[0].until = now;
+      this.#periods = [{ offset, from: this.#last, until: Infinity }, ...this.#periods.slice(0, KEPT_JUMPS)];
     }
     this.#last = now;
     return now;
   }
 
   /**
-   * Where a jump makes it ambiguous, the later era wins.
+   * After a jump backwards a timestamp may fit two periods, and is then taken to be from the later one.
    * @param {number} stamp an earlier `Date.now()`
    * @returns {number} whole milliseconds since then
    */
   age(stamp) {
     const now = this.now();
-    for (const { offset, from, until } of this.#eras) {
+    for (const { offset, from, until } of this.#periods) {
       const then = stamp - offset;
       if (then >= from - JUMP_MS && then <= Math.min(until, now) + JUMP_MS) return Math.max(0, Math.round(now - then));
     }

@@ -1,4 +1,4 @@
-//! Keeps state small: bounded while an agent lives, and given back once a crowd of them has gone.
+//! Collections with a bound on their size, so that an agent's state cannot grow for as long as the agent lives.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// Far more than a host lets one agent run at once.
 pub(crate) const MAX_JOBS: usize = 64;
 
-/// The oldest item gives way.
+/// Adds an item, and drops the oldest if the queue is full.
 pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) {
     if queue.len() == max {
         queue.pop_front();
@@ -18,14 +18,15 @@ pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, max: usize) {
     queue.push_back(item);
 }
 
+/// Frees the memory of a map that once held far more entries than it does now.
 pub(crate) fn release_slack<V>(map: &mut HashMap<String, V>) {
     if map.capacity() > 64 && map.len() < map.capacity() / 8 {
         map.shrink_to(map.len() * 2);
     }
 }
 
-/// A value for each of the latest calls, jobs or the like, oldest first. A host may never report the end of one,
-/// so the oldest gives way. Add to it only with the methods here, which see to that.
+/// A map of at most `MAX` calls, jobs or the like, oldest first. A host may never report the end of one, so adding to
+/// a full map drops its oldest entry. Add only with the methods here: those of the inner map ignore the bound.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Latest<T = (), const MAX: usize = 128, K: Hash + Eq = String>(IndexMap<K, T>);
 
@@ -46,7 +47,7 @@ impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
         let entry = self.0.entry(key);
         let index = entry.index();
         entry.or_insert_with(value);
-        // Removals leave marks in a hash table, which now and then doubles to make room for them.
+        // Removals leave tombstones, which can make a hash table grow although it holds no more entries.
         self.0.shrink_to(MAX);
         &mut self.0[index]
     }

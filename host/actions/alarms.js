@@ -1,4 +1,4 @@
-// One timer for each agent that the core wants to hear of again.
+// One timer for each agent, to send the core the `alarm` event which it asked for.
 
 import { startTimer } from '../clock.js';
 
@@ -27,7 +27,7 @@ export class Alarms {
       this.#timers.delete(id);
       mount.attempt('alarms', () => mount.send(id, { alarm: {} }, now));
     };
-    // An alarm is no reason for a host to stay up.
+    // The timer must not keep the host's process from exiting.
     this.#timers.set(id, startTimer(mount.clock, ms, ring).unref());
   }
 

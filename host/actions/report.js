@@ -3,13 +3,13 @@
 import { writeSync } from 'node:fs';
 
 /**
- * There is one exit, however often the plugin is mounted, and it comes after the last unload.
+ * This is shared by all loads of the plugin, because the process exits only after the last of them has unloaded.
  * @type {{text: string, exitCode: number} | undefined}
  */
 let latest;
 
 /** How long the exit may wait for a reader that has stopped reading. */
-const PATIENCE_MS = 2000;
+const MAX_BLOCKED_MS = 2000;
 
 /**
  * @param {Buffer} bytes
@@ -20,7 +20,7 @@ function write(bytes) {
     try {
       return writeSync(process.stderr.fd, bytes);
     } catch (error) {
-      if (/** @type {{code?: string}} */ (error).code !== 'EAGAIN' || Date.now() - began > PATIENCE_MS) throw error;
+      if (/** @type {{code?: string}} */ (error).code !== 'EAGAIN' || Date.now() - began > MAX_BLOCKED_MS) throw error;
     }
   }
 }
@@ -33,7 +33,7 @@ function atExit(hostsCode) {
     // A stream may put off a write, and the process is about to end. A pipe may also take only part of one.
     for (let rest = Buffer.from(latest.text && `${latest.text}\n`); rest.length > 0;) rest = rest.subarray(write(rest));
   } catch {
-    // No one is reading.
+    // Stderr is closed or blocked, so there is no one to tell.
   }
 }
 

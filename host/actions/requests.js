@@ -1,5 +1,6 @@
-// Steps into one model request of an agent: to answer it in the model's place, or to drop its reply.
-// The host ends a turn cleanly only after a reply without calls, and keeps an empty one out of the conversation.
+// Intercepts one model request of an agent: to answer it in the model's place, or to drop its reply.
+// The core chooses the request, and what is done with it. The host ends a turn cleanly only after a reply without
+// calls, and keeps an empty one out of the conversation.
 
 import { OUTERMOST } from './own-calls.js';
 
@@ -13,6 +14,7 @@ import { OUTERMOST } from './own-calls.js';
 const NO_USAGE = { type: 'usage', usage: { inputTokens: 0, outputTokens: 0 } };
 
 /**
+ * The stream of a reply that no model gave.
  * @param {string} text
  * @param {Chunk[]} [replaced] the real reply, whose usage is kept
  */

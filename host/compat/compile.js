@@ -1,4 +1,4 @@
-// Parses a failed program again, as the host did, to learn the place that the host leaves out.
+// Parses a failed program again, as the host did, to find the line and column that the host's error leaves out.
 
 import module from 'node:module';
 import vm from 'node:vm';
@@ -26,8 +26,8 @@ export function compile(code, isFunctionBody) {
 }
 
 /**
- * Node warns of this function's first use. A host that uses it has printed that by now, since it
- * parsed the program first, and any other host must not seem to.
+ * Node prints a warning the first time that this function is used. A host that uses it has printed that already. On
+ * any other host, the plugin must not be the cause of a new line on stderr.
  * @param {string} code
  */
 function stripTypesQuietly(code) {

@@ -1,4 +1,4 @@
-// Changes a call on its way to its tool. The host happens to leave these fields writable until the call ends.
+// Changes a field of a call before its tool runs. The host happens to leave these fields writable until the call ends.
 
 /** @import { Exec, ToolResult } from '../types.js' */
 /** @import { Mount } from '../mount.js' */

@@ -1,5 +1,5 @@
-// The parts of the host that this folder uses although no host promises them. Each use tests for its part and
-// does without it. The status names those that are missing.
+// Lists the host's private APIs that this folder uses and cannot find, so that the status can name them. The code that
+// uses one tests for it first, and works without it.
 
 import { commandsAreJobs } from './jobs.js';
 import { longestCommandMs, programLimits } from './limits.js';

@@ -1,4 +1,4 @@
-// The job service, which host 0.2 changed throughout.
+// Hides the differences between the job services of hosts 0.1 and 0.2.
 
 import { configsFor, unproxied } from './registry.js';
 
@@ -9,7 +9,7 @@ import { configsFor, unproxied } from './registry.js';
 const hasEvents = (jobs) => typeof jobs?.events?.subscribe === 'function';
 
 /**
- * Host 0.1 takes the agent, and host 0.2 its id.
+ * How the job service wants its caller named: host 0.1 takes the agent, and host 0.2 its id.
  * @param {any} jobs
  * @param {Agent} agent
  */
@@ -41,7 +41,7 @@ export function onSettled(jobs, listener) {
 }
 
 /**
- * No host sends a notice for a job that someone is waiting on.
+ * Kills a job without waking its agent. It waits on the job first, since no host sends a notice for such a job.
  * @param {Mount} mount
  * @param {Agent} agent
  * @param {string} id

@@ -3,7 +3,10 @@
 /** @import { Mount } from '../mount.js' */
 /** @import { ProgramLimits } from '../protocol.js' */
 
-/** @param {unknown} value */
+/**
+ * A number that the core can read as an unsigned integer, or else undefined.
+ * @param {unknown} value
+ */
 export const whole = (value) =>
   typeof value === 'number' && value >= 0 && value < 2 ** 53 ? Math.floor(value) : undefined;
 
@@ -18,7 +21,7 @@ export function programLimits({ ctx }) {
 }
 
 /**
- * Host 0.2 keeps a setting that can be edited behind `get`.
+ * On host 0.2 an editable setting is an object, and `get` gives its value.
  * @param {Mount} mount
  */
 export function longestCommandMs({ ctx }) {

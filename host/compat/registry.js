@@ -4,7 +4,8 @@
 /** @import { Mount } from '../mount.js' */
 
 /**
- * The fibers of the plugins that have this name, or undefined if none is loaded.
+ * The running instances, which the host calls fibers, of the plugins that have this name.
+ * Undefined if none is loaded.
  * @param {Mount} mount
  * @param {string} name
  * @returns {Fiber[] | undefined}
@@ -39,7 +40,7 @@ export function rootKind(mount) {
 }
 
 /**
- * Asked during an unload. A plugin that is only being reloaded keeps the id of its fiber.
+ * Whether the present unload is part of a reload. Only then does the plugin's fiber keep its id.
  * @param {Mount} mount
  */
 export const isReloading = ({ ctx }) => !!ctx.fiber?.uid;
@@ -55,5 +56,8 @@ function liveConfig(fiber) {
 
 const ORIGINAL = Symbol.for('cordis.original');
 
-/** @param {any} service as `ctx.get` gives it */
+/**
+ * The object behind the proxy that `ctx.get` gives for a service.
+ * @param {any} service
+ */
 export const unproxied = (service) => service?.[ORIGINAL] ?? service;

@@ -27,7 +27,7 @@ function roomAfter(value, room, depth) {
 }
 
 /**
- * A call's arguments, or undefined if they are too large, which makes the call a new one.
+ * A call's arguments, or undefined if they are too large, in which case the core never counts the call as a repeat.
  * @param {unknown} given
  * @param {number} maxChars
  */

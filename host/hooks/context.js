@@ -22,10 +22,10 @@ export class ModelContext {
   }
 
   /**
-   * Follows a call of the model's own.
+   * Starts to track a call that the model made, so that its logged result can be found.
    * @param {Agent} agent
-   * @param {string} callId the host's name for it, which a provider may use again
-   * @param {string} id the core's
+   * @param {string} callId the host's id for the call, which a provider may use again
+   * @param {string} id the core's id for the call
    */
   follow({ session }, callId, id) {
     let calls = this.#sessions.get(session);
@@ -46,7 +46,7 @@ export class ModelContext {
   }
 
   /**
-   * The log has a result as every plugin left it.
+   * Results are taken from the log, which has each one after every plugin's redactions.
    * @param {Session} session
    * @param {SessionEvent} event
    */

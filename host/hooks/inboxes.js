@@ -47,13 +47,17 @@ export class Inboxes {
    * @param {SessionEvent} event
    */
   sessionEvent(agent, { type, data }) {
-    // A step's messages are logged together. One that a plugin has rejected was not lost by accident.
+    // A step's messages are logged together, so the first shows that all of them have reached the model. If a turn
+    // ends without Stop and without logging them, a plugin rejected them on purpose, and they must not come back.
     if (type === 'user/message' || (type === 'turn/end' && data.reason?.kind !== 'aborted'))
       this.#claimed.delete(agent);
     if (type === 'user/message') this.#mount.send(agent.id, { delivered: { source: sourceName(data.source) } });
   }
 
-  /** @param {Agent} agent */
+  /**
+   * The messages that have left the inbox without reaching the model.
+   * @param {Agent} agent
+   */
   dropped(agent) {
     const pending = new Set([...agent.inbox.nextStep, ...agent.inbox.nextTurn].map(({ id }) => id));
     return (this.#claimed.get(agent) ?? droppedAtClose(agent.session)).filter(({ id }) => !pending.has(id));
@@ -97,7 +101,7 @@ export class Inboxes {
         throw error;
       }
     };
-    // Later listeners of the event at hand must see it before the events that waking raises.
+    // This is deferred, so that other plugins hear of the present event before the events that waking raises.
     queueMicrotask(() => this.#mount.attempt('waking an agent', requeue));
   }
 }

@@ -12,7 +12,7 @@ export function watchOutput(mount, jobs) {
   if (!canPeek(jobs)) return;
   /** @type {Map<string, number>} How far each running job has been read. */
   const offsets = new Map();
-  // What was printed before this load has had its chance to wake.
+  // Output from before this load is skipped, because the previous load has already scanned it.
   for (const agent of mount.ctx.get('agents')?.list?.() ?? []) {
     for (const job of jobs.list(agent.id)) if (job.status === 'running') offsets.set(job.id, job.output.total);
   }

@@ -3,7 +3,7 @@
 /** @import { Agent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
 
-/** Just after the host's own section on subagents. */
+/** Just after the host's own section on subagents, for a host that cannot be asked where that is. */
 const ORDER_WITHOUT_SLOTS = 116.6;
 const VARIABLE = 'wait_guard_policy';
 

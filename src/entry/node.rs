@@ -45,6 +45,7 @@ impl Guard {
         Ok(outcome.map_or_else(|refusal| json!({"refusal": refusal}), |saved| json!({"saved": saved})).to_string())
     }
 
+    /// Takes an event as JSON, and gives a list of actions as JSON. `ask` answers the core's questions.
     #[napi(catch_unwind)]
     pub fn handle(
         &self,

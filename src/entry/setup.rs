@@ -16,7 +16,7 @@ pub(crate) struct Setup {
     problems: Vec<String>,
     /// The adapter has a case for every action, so it has every ability.
     abilities: &'static [Ability],
-    /// Only then is `Output` needed.
+    /// Whether the core wants the event `Output`.
     watches_output: bool,
     /// The fixed text of the system-prompt section, if there is one.
     policy: Option<String>,

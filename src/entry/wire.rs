@@ -9,7 +9,7 @@ use crate::text::TAG;
 
 pub(super) struct Wire {
     guard: Guard,
-    /// Set under `debug`. It is this guard's own, so a reload can switch it off again.
+    /// Set under `debug`. It belongs to this guard and not to the process, so that a reload can switch it off again.
     tracer: Option<Dispatch>,
 }
 

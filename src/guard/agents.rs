@@ -1,4 +1,4 @@
-//! Every agent that the guard knows, and the way to do some work for one of them.
+//! Keeps the state of every known agent, and runs code for one of them with any panic contained.
 
 use std::collections::HashMap;
 
@@ -27,19 +27,21 @@ pub(super) struct Agents {
 }
 
 impl Agents {
-    /// For an event of an idle agent, which those who wait for it must hear of.
+    /// Handles an event of an idle agent. Its ancestors may be holding their turns for it, so they look again.
     pub(super) fn rest(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
         self.shared.tree.note_idle(id, at.now);
-        let is_insertion = matches!(event, Event::Inserted { .. });
+        let is_message = matches!(event, Event::Inserted { .. });
         self.dispatch(id, at, out, |agent| agent.handle(event));
-        // A child that is about to be woken only looks stuck.
+        // A subagent that is about to be woken would be mistaken for a stuck one.
         let is_waking = out.actions.iter().any(|action| matches!(action, Action::Wake { .. }));
         let ancestors = self.shared.tree.ancestors(id);
-        if !is_waking && !ancestors.is_empty() && (!is_insertion || at.facts.child(id) == Some(Child::Stuck)) {
+        let matters_to_ancestors = || !is_message || at.facts.child(id) == Some(Child::Stuck);
+        if !is_waking && !ancestors.is_empty() && matters_to_ancestors() {
             self.review(ancestors, at, out);
         }
     }
 
+    /// Creates the agent's state, unless it exists. A subagent takes the mode that was chosen for its parent.
     pub(super) fn meet(&mut self, id: &str, seen: &Seen, at: Moment) {
         let parent = seen.parent.as_ref().and_then(|parent| self.by_id.get(parent));
         let parents_choice = parent.filter(|parent| parent.has_own_mode).map(|parent| parent.state.mode);
@@ -61,7 +63,7 @@ impl Agents {
         }
     }
 
-    /// Does `work` for one agent, if it is known. A panic there touches no other.
+    /// Does `work` for one agent, if it is known. A panic in it affects no other agent.
     pub(super) fn dispatch(&mut self, id: &str, at: Moment, out: &mut Response, work: impl FnOnce(&mut Dispatch)) {
         if let Err(fault) = self.try_dispatch(id, at, out, work) {
             self.recover(id, &fault, at, out);
@@ -108,7 +110,7 @@ impl Agents {
     ) -> Option<T> {
         let agent = self.by_id.get(id)?;
         let around = Surroundings::new(at.now, id, at.facts, &self.shared);
-        // Observe mode judges as if the guard were in charge of wakes, but a status tells what is so.
+        // In observe mode the rules judge as if the guard's cap on wakes applied, but a status must name the real cap.
         let mut view = View::new(&around, &agent.state);
         view.locale = locale;
         view.cap = if agent.state.mode == Mode::On { view.cap } else { Cap::Hosts };
@@ -117,7 +119,7 @@ impl Agents {
             .ok()
     }
 
-    /// The event may have been the one to end the agent's hold, which must not stay stuck.
+    /// Resets an agent after a panic. Any hold is ended, since the event that failed may have been the one to end it.
     pub(super) fn recover(&mut self, id: &str, fault: &Fault, at: Moment, out: &mut Response) {
         out.actions.extend(self.faults.report(fault.to_string()));
         let Some(agent) = self.by_id.get_mut(id) else { return };

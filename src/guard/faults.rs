@@ -36,7 +36,7 @@ impl fmt::Display for Fault {
     }
 }
 
-/// Does a rule's work, so that a panic in it can be laid at its door.
+/// Runs a rule's code, and notes the rule's name meanwhile, so that a panic can be attributed to it.
 pub(super) fn at_work<T>(rule: &'static str, work: impl FnOnce() -> T) -> T {
     RULE_AT_WORK.set(Some(rule));
     #[cfg(test)]
@@ -51,8 +51,9 @@ pub(super) fn fail_in(rule: Option<&'static str>) {
     FAILING_RULE.set(rule);
 }
 
+/// Runs `work`, and turns a panic in it into an error.
 pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Fault> {
-    // The default hook would print every panic. Those of other code still go to it.
+    // The default hook would print the panic's message. Panics outside `contain` are still passed on to it.
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {
         let previous = panic::take_hook();
@@ -68,6 +69,7 @@ pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Fault> {
     result.map_err(|_| Fault { rule: RULE_AT_WORK.take(), place: PANIC_PLACE.take().unwrap_or_default() })
 }
 
+/// The faults that have been reported already.
 #[derive(Debug, Default)]
 pub(super) struct Faults(HashSet<String>);
 

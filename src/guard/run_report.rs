@@ -1,4 +1,4 @@
-//! What a script is told at the end of a headless run: whatever the run's output and exit code do not show.
+//! The report and the exit code of a headless run. They tell a script what the run's last message does not.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -13,7 +13,7 @@ use crate::memory::push_bounded;
 use crate::protocol::{Action, Job};
 use crate::text::{TAG, one_line, seconds};
 
-/// Older entries give way.
+/// Beyond this, the oldest entries are dropped.
 const MAX_ENTRIES: usize = 2000;
 const LISTS: [ReportList; 5] = [
     ReportList::StoppedTurns,
@@ -37,7 +37,8 @@ impl RunReport {
         }
     }
 
-    /// A run may end whenever its root is idle, and by the time it does the host has killed the jobs.
+    /// Brings the report up to date. The process may exit whenever its main agent is idle, and by then the host has
+    /// killed the jobs, so they are noted now.
     pub(super) fn at_idle(&mut self, agents: &Agents, id: &str, at: Moment, out: &mut Response) {
         self.add(out.reports.drain(..));
         if !Surroundings::new(at.now, id, at.facts, &agents.shared).is_reported_at_exit() {

@@ -37,8 +37,11 @@ impl Message {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     Person,
+    /// A parent, a subagent or a teammate.
     Agent,
+    /// The host's notice that a subagent has ended.
     Settlement,
+    /// The host's notice that a job has ended.
     Job,
     /// A new round of an active goal.
     Goal,
@@ -63,7 +66,8 @@ impl Origin {
         }
     }
 
-    /// Plugins add reminders and context at any step; everything else brings news.
+    /// Whether such a message may change what the agent should do. Plugins add reminders and context at any step,
+    /// and a goal's round only restates the task, so those are no news.
     pub(crate) fn is_news(self) -> bool {
         matches!(self, Self::Person | Self::Agent | Self::Settlement | Self::Job)
     }

@@ -32,11 +32,11 @@ impl Rule for Unread {
             RuleEvent::Host(Event::Inserted { message, idle: true }) if message.origin() == Origin::Person => {
                 self.prompt = Some(message.id.clone());
             }
-            // A message would keep an idle subagent from settling.
+            // Not in a subagent, which would never settle with a message in its inbox, nor in a headless run.
             RuleEvent::Idle(Rest::Cancelled) if !view.passes_on_last_message() => {
                 let is_kept = |message: &Message| {
-                    (message.origin().is_news() || message.origin() == Origin::Guard)
-                        && self.prompt.as_ref() != Some(&message.id)
+                    let is_sent_only_once = message.origin().is_news() || message.origin() == Origin::Guard;
+                    is_sent_only_once && self.prompt.as_ref() != Some(&message.id)
                 };
                 let kept = view.facts.dropped(view.agent).unwrap_or_default().into_iter().filter(is_kept);
                 out.extend(kept.map(|message| Proposal::Act(Action::Restore { message: message.id })));

@@ -1,4 +1,4 @@
-//! How far a model has gone on after one rule refused it.
+//! Counts the refusals of one rule that a model has ignored, and says how firm the next one is.
 
 use crate::rules::contract::Objection;
 
@@ -7,11 +7,12 @@ pub(super) enum Strike {
     First,
     Again,
     EndTurn,
-    /// Clean endings did not take, because something keeps the turn going.
+    /// The guard has tried to end the turn, but another plugin's messages keep it going.
     CancelTurn,
 }
 
-const CLEAN_ENDINGS: u32 = 2;
+/// How often the guard tries to end a turn in the ordinary way before it cancels the turn.
+const ATTEMPTS_TO_END: u32 = 2;
 
 /// How often the call ran before it was first refused, and how often it has been refused.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,7 @@ pub(super) struct Strikes {
     /// The model gets this many refusals before its turn is ended.
     patience: u32,
     count: u32,
+    /// The step of the latest refusal.
     step: Option<u64>,
 }
 
@@ -37,6 +39,7 @@ impl Strikes {
 
     /// The calls of one step count once: the model has read none of their refusals yet.
     pub(super) fn add(&mut self, step: u64, patience: u32) -> Strike {
+        // Refusals that were counted under a higher limit must not skip the steps of a lower one.
         if std::mem::replace(&mut self.patience, patience) > patience {
             self.count = self.count.min(patience);
         }
@@ -47,11 +50,12 @@ impl Strikes {
         match self.count {
             0 | 1 => Strike::First,
             n if n <= self.patience => Strike::Again,
-            n if n <= self.patience + CLEAN_ENDINGS => Strike::EndTurn,
+            n if n <= self.patience + ATTEMPTS_TO_END => Strike::EndTurn,
             _ => Strike::CancelTurn,
         }
     }
 
+    /// The turn did reach its end, so the attempts to end it no longer count toward cancelling it.
     pub(super) fn turn_closed(&mut self) {
         self.count = self.count.min(self.patience);
     }

@@ -38,13 +38,13 @@ impl Rule for WakeLedger {
             RuleEvent::Host(Event::Inserted { message, idle: true })
                 if message.origin() == Origin::Job && !message.next_turn =>
             {
-                self.stranded(message, view, out);
+                self.wake_for(message, view, out);
             }
-            RuleEvent::Idle(Rest::Completed) => self.late_notice(view, out),
+            RuleEvent::Idle(Rest::Completed) => self.wake_for_late_notice(view, out),
             // A run that exits on a failure must not be started again.
-            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.late_notice(view, out),
-            // A notice may have come between an unload and this load. One that is parked has been shown.
-            RuleEvent::Host(Event::FoundIdle {}) if !cap::is_reached(view) => self.late_notice(view, out),
+            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.wake_for_late_notice(view, out),
+            // A notice may have come between an unload and this load. At the cap, the person has already been told.
+            RuleEvent::Host(Event::FoundIdle {}) if !cap::is_reached(view) => self.wake_for_late_notice(view, out),
             RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view, out),
             RuleEvent::NewsDelivered(_) => self.lost_work.clear(),
             _ => {}
@@ -53,7 +53,7 @@ impl Rule for WakeLedger {
 
     fn status(&self, view: &View) -> Status {
         let notices = view.inbox().iter().filter(|message| message.origin() == Origin::Job && !message.next_turn);
-        // A running agent reads its notices at its next step. Stop leaves them with an idle one.
+        // A running agent reads its notices at its next step. An idle one still has them if Stop ended its turn.
         let is_idle = view.facts.child(view.agent).is_some_and(|state| state != Child::Running);
         let parked = if is_idle || !view.will_wake() { notices.count() } else { 0 };
         let (used, cap) = view.wakes_and_cap();
@@ -75,6 +75,7 @@ impl Rule for WakeLedger {
 }
 
 impl WakeLedger {
+    /// The session has been opened again. Puts back its unread notices, and tells of the work that was lost.
     fn resumed(&mut self, past: &[Past], view: &View, out: &mut Vec<Proposal>) {
         // Hosts after 0.1.0-rc.8 empty an inbox when they close its session.
         let dropped = view.facts.dropped(view.agent).unwrap_or_default();
@@ -98,15 +99,16 @@ impl WakeLedger {
         out.extend((!is_among(view.inbox())).then(|| Proposal::Act(Action::Inject { agent: agent(), message })));
     }
 
-    /// For a notice that came as the turn was closing: too late for a step, too early for a wake.
-    fn late_notice(&mut self, view: &View, out: &mut Vec<Proposal>) {
+    /// Looks for a notice that came as the turn was closing. It was too late for that turn's last step, and the host
+    /// did not wake the agent for it, because the agent was not idle yet.
+    fn wake_for_late_notice(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let notice = view.inbox().iter().rfind(|message| message.origin() == Origin::Job);
         let notice = notice.filter(|_| !view.inbox().iter().any(|message| message.next_turn));
-        notice.into_iter().for_each(|notice| self.stranded(notice, view, out));
+        notice.into_iter().for_each(|notice| self.wake_for(notice, view, out));
     }
 
     /// A job's notice lies in an idle agent's inbox, and nothing is waking the agent.
-    fn stranded(&mut self, notice: &Message, view: &View, out: &mut Vec<Proposal>) {
+    fn wake_for(&mut self, notice: &Message, view: &View, out: &mut Vec<Proposal>) {
         if is_quiet(view) || self.woken_for.contains_key(&notice.id) {
             return;
         }
@@ -123,6 +125,7 @@ impl WakeLedger {
     }
 }
 
+/// Whether the host is set to keep notices for the person's next message, or may be.
 fn is_quiet(view: &View) -> bool {
     view.session().is_none_or(|session| session.quiet)
 }
