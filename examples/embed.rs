@@ -1,5 +1,5 @@
-//! A small Rust host that loads the plugin through its stable ABI, has a long wait refused, and
-//! holds a turn for a subagent.
+//! A small Rust host that loads the plugin through its stable ABI, is told how to wait for a job,
+//! has a loop refused, and holds a turn for a subagent.
 //!
 //! ```text
 //! cargo run --example embed [PATH-OF-THE-LIBRARY]
@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use abi_stable::std_types::{RStr, RString};
 use dsh_wait_guard::abi::{self, Context, Hook, Host};
 use dsh_wait_guard::driver::Driver;
-use dsh_wait_guard::protocol::{self, Action, Call, Event, Facts, Job, Session};
+use dsh_wait_guard::protocol::{self, Action, Call, CallResult, Event, Facts, Job, Session};
 use serde_json::json;
 
 #[derive(Default)]
@@ -59,14 +59,26 @@ async fn main() -> Result<(), Box<dyn Error>> {
         None => abi::root_module(),
     };
     let mut plugins = Plugins::default();
-    module.apply(&mut plugins, r#"{"perCallMaxMs": 10000}"#)?;
+    module.apply(&mut plugins, r#"{"probeLimit": 4}"#)?;
     let driver =
         Driver::new(plugins.0.remove(abi::OTHER_EVENTS).ok_or("no hook for events")?, Building(Instant::now()));
 
     let call = Call::new("1", "job_output", &json!({"job_id": "build-1", "wait": true, "timeout_ms": 115_000}));
     for action in driver.send_event("main", &Event::Call(call)) {
-        if let Action::Refuse { text, .. } = action {
-            println!("{text}");
+        if let Action::Wait { job, ms, .. } = action {
+            println!("The host waits on {job} for up to {ms} ms, or until it is sent `EndWaits`.");
+        }
+    }
+    driver.send_event("main", &Event::Result(CallResult::new("1", "(no new output)\n[status: running]")));
+
+    for id in ["2", "3", "4", "5"] {
+        for action in driver.send_event("main", &Event::Call(Call::new(id, "bash", &json!({"command": "tail a.log"}))))
+        {
+            match action {
+                Action::Watch { .. } => _ = driver.send_event("main", &Event::Result(CallResult::new(id, "the same"))),
+                Action::Refuse { text, .. } => println!("{text}"),
+                _ => {}
+            }
         }
     }
 

@@ -48,7 +48,7 @@ isError: boolean,
  */
 clipped: boolean,
 /**
- * How long a wait really took, where that is less than the time since its call.
+ * How long a wait really blocked, if that is less than the time since the call was made.
  */
 waitedMs?: number | null, };
 
@@ -200,7 +200,7 @@ text: string,
  */
 summary: string,
 /**
- * It reads best before the messages that are pending already.
+ * The host should put it before the messages that are already pending, if it can.
  */
 leads: boolean, };
 
@@ -222,7 +222,7 @@ isShown?: boolean | null,
  */
 goalPhase?: string | null,
 /**
- * Its start and its end are enough.
+ * Its text. A long one may be cut to its start and its end.
  */
 text: string, };
 
@@ -272,7 +272,7 @@ quiet: boolean,
  */
 hostWakeCap?: number | null,
 /**
- * Someone chose that cap: it is not the host's default.
+ * That cap was set by a person, and is not the host's default.
  */
 hostWakeCapChosen: boolean,
 /**
@@ -330,7 +330,7 @@ problems: Array<string>,
  */
 abilities: Array<Ability>,
 /**
- * Only then is `Output` needed.
+ * Whether the core wants the event `Output`.
  */
 watchesOutput: boolean,
 /**

@@ -10,11 +10,11 @@ import { noticeMessage } from '../messages.js';
 
 /** @typedef {{agent: Agent, turn: number, signal?: AbortSignal}} Closing */
 /**
- * A turn that would close. Most may do so at once, and get no promise or timer.
+ * A turn that is about to close. Most may do so at once, and never get a promise or a timer.
  * @typedef {object} Hold
  * @property {Agent} agent
  * @property {number} turn
- * @property {Holds} keeper changes with a reload
+ * @property {Holds} keeper the load of the plugin that is in charge of it, which changes with a reload
  * @property {boolean} isHeld
  * @property {Notice | null} notice what it was released with
  * @property {() => void} [resume]
@@ -40,7 +40,7 @@ export class Holds {
     const mount = this.#mount;
     mount.ctx.on('agent/turn-stopping', (closing) => this.close(closing));
     for (const hold of handedOver) {
-      if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#judge(hold);
+      if (mount.attempt('the exit gate', () => mount.agents.guards(hold.agent))) this.#askCore(hold);
     }
   }
 
@@ -96,7 +96,7 @@ export class Holds {
     for (const id of this.#holds.keys()) this.release(id, null);
   }
 
-  /** Closing these turns would end a headless run, so the next load is to judge them again. */
+  /** Keeps the turns open through a reload, for the next load to judge. Closing one could end a headless run. */
   handOver() {
     for (const [id, hold] of this.#holds) {
       handedOver.add(hold);
@@ -111,12 +111,12 @@ export class Holds {
     /** @type {Hold} */
     const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
     this.release(agent.id, null);
-    this.#judge(hold);
+    this.#askCore(hold);
     return hold.isHeld || hold.notice ? this.#resumeOnRelease(hold, signal) : undefined;
   }
 
   /** @param {Hold} hold */
-  #judge(hold) {
+  #askCore(hold) {
     const { id } = hold.agent;
     handedOver.delete(hold);
     clearTimeout(hold.timer);
@@ -150,7 +150,7 @@ export class Holds {
   }
 
   /**
-   * A hold that the core cannot be asked about must not last.
+   * Sends an event about a hold. If that fails the hold is ended, since nothing else might ever end it.
    * @param {string} id
    * @param {Event} event
    * @param {number} [now]

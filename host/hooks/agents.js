@@ -8,7 +8,7 @@ import { givenBeforeResume, past } from './past.js';
 /** @import { Mount } from '../mount.js' */
 
 /**
- * The mount that guards each agent, so that a plugin mounted twice says everything once.
+ * The mount that guards each agent, so that nothing is done twice if the plugin is mounted twice.
  * @type {WeakMap<Agent, Mount>}
  */
 const guardians = new WeakMap();
@@ -50,8 +50,8 @@ export class Agents {
   }
 
   /**
-   * A table by agent or by session, whose entries go at the agent's disposal. One that is left to
-   * the collector grows with every agent between two collections, and keeps that size.
+   * Makes a map whose keys are agents or sessions, and whose entries are deleted when the agent is disposed. A WeakMap
+   * that is left to the garbage collector grows between two collections, and never shrinks again.
    * @returns {WeakMap<object, any>}
    */
   table() {
@@ -137,7 +137,8 @@ export class Agents {
     });
     mount.observe('agent/created', function ({ agent }) {
       scopes.set(agent, this);
-      // The host finishes setting the agent up first. A new agent is met at its first event.
+      // A resumed agent is registered now, once the host has finished setting it up. A new one can wait for its
+      // first event.
       const meet = () => eventsBeforeResume(agent.session) && agents.#meet(agent);
       setImmediate(() => mount.closed || mount.attempt('the session log', meet));
     });

@@ -267,7 +267,7 @@ pub struct Notice {
     pub text: String,
     /// One line for a client to show.
     pub summary: String,
-    /// It reads best before the messages that are pending already.
+    /// The host should put it before the messages that are already pending, if it can.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub leads: bool,
 }

@@ -51,9 +51,9 @@ pub enum Event {
     Request {},
     /// A request under `Screen` was dropped, because it `failed` or because its reply called no tool.
     Dropped { failed: bool },
-    /// The turn of this number would close now.
+    /// The turn with this number is about to close. The answer may be `Hold` or `Release`.
     Stopping { turn: u64 },
-    /// The time that a `Hold` named has come.
+    /// The timer of a `Hold` has run out, or the agent's goal has changed.
     Timer {},
     /// The time that an `Alarm` named has come.
     Alarm {},
@@ -85,8 +85,8 @@ pub enum Event {
     },
     /// When the plugin loaded, the agent was idle after a turn that ran to its end.
     FoundIdle {},
-    /// The agent's session was closed, and has been opened again with no turn since. `past` is what it had
-    /// been given since the opening before that, oldest first.
+    /// The agent's session was closed, and has been opened again with no turn since. `past` is its log from the
+    /// last time that it was open, oldest first.
     Resumed { past: Vec<Past> },
     /// The agent is a subagent whose run has started, under this parent if that is known.
     ChildStarted { parent: Option<String> },
@@ -144,7 +144,7 @@ impl From<String> for TurnEnd {
     }
 }
 
-/// An agent, with what its session's past says.
+/// An agent, and what its session's log says of the time before the plugin was loaded.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 #[serde(default, rename_all = "camelCase")]
@@ -206,7 +206,7 @@ pub struct Past {
     pub is_shown: Option<bool>,
     /// The goal's new phase, such as `active` or `paused`, if it is a change of the goal.
     pub goal_phase: Option<String>,
-    /// Its start and its end are enough.
+    /// Its text. A long one may be cut to its start and its end.
     pub text: String,
 }
 
@@ -253,7 +253,7 @@ pub struct CallResult {
     pub is_error: bool,
     /// `text` is only the start of the result.
     pub clipped: bool,
-    /// How long a wait really took, where that is less than the time since its call.
+    /// How long a wait really blocked, if that is less than the time since the call was made.
     pub waited_ms: Option<u64>,
 }
 

@@ -77,7 +77,7 @@ pub struct Session {
     pub quiet: bool,
     /// The host's own cap on consecutive wakes.
     pub host_wake_cap: Option<u32>,
-    /// Someone chose that cap: it is not the host's default.
+    /// That cap was set by a person, and is not the host's default.
     pub host_wake_cap_chosen: bool,
     /// How long a wait lasts that names no time.
     pub host_default_wait_ms: Option<u64>,
@@ -112,7 +112,7 @@ pub enum SessionKind {
     Client,
 }
 
-/// What an agent that has not settled is doing.
+/// What a live agent is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]

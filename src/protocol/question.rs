@@ -60,7 +60,7 @@ fn salvage<T: DeserializeOwned>(mut answer: Value) -> Option<T> {
     T::deserialize(answer).ok()
 }
 
-/// Writes the trait and both sides of its JSON form from one list, so that they cannot disagree on a name.
+/// Generates, from one list, the trait and the code that asks and answers in JSON, so that their names always agree.
 macro_rules! questions {
     ($($(#[$doc:meta])+ $name:literal $method:ident($($subject:ident),*) -> $answer:ty;)+) => {
         /// A host's answers. `None`, the default, always means that it cannot tell.

@@ -51,9 +51,10 @@ for (const [release, { id, told }] of Object.entries(WRITTEN)) {
     for (const old of told) assert.match(observed.requests[0].texts.join('\n'), old);
 
     await session.command('/wait-guard on');
-    await session.followup(host.script([background(host.latch().command), waitOnJob(115_000), say('later')]).prompt);
-    await session.until(({ answers, status }) => answers.includes('later') && status === 'idle');
-    assert.deepEqual([session.refusals.length, host.stderr], [1, '']);
+    const guarded = host.script([background(host.latch().command), waitOnJob(115_000)]);
+    await session.followup(guarded.prompt);
+    await session.until(({ results, status }) => results.length === 4 && status === 'idle');
+    assert.deepEqual([guarded.requests.length, host.stderr], [2, ''], 'the wait pauses the turn');
   });
 }
 

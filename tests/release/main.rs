@@ -21,6 +21,7 @@ struct Embedder {
     hooks: HashMap<String, Hook>,
     session_kind: &'static str,
     jobs: Vec<Value>,
+    inbox: Vec<Value>,
 }
 
 impl Context for Embedder {
@@ -43,7 +44,7 @@ impl Host for Embedder {
             "session" => json!({"kind": self.session_kind}),
             "jobs" => json!(self.jobs),
             "job" => json!(self.jobs.first()),
-            "inbox" => json!([]),
+            "inbox" => json!(self.inbox),
             _ => Value::Null,
         };
         answer.to_string().into()
@@ -108,11 +109,12 @@ fn a_host_that_follows_the_manual_of_0_3_0_loads_the_library_and_is_guarded() {
     host.send("builder", json!({"delivered": {"source": "wait-guard"}}));
     assert_eq!(host.send("builder", json!({"request": {}}))["screen"]["needsCall"], true);
 
-    // The person's message ends a wait.
+    // A long wait blocks, since this host cannot pause a turn, and the person's message ends it.
     host.session_kind = "interactive";
-    let arguments = json!({"job_id": "bash-1", "wait": true, "timeout_ms": 5000});
+    let arguments = json!({"job_id": "bash-1", "wait": true, "timeout_ms": 115_000});
     let wait = host.fire("tools/pre-execute", "main", json!({"id": "2", "tool": "job_output", "arguments": arguments}));
-    assert_eq!((&wait["wait"]["job"], &wait["wait"]["ms"]), (&json!("bash-1"), &json!(5000)));
-    assert!(host.send("main", json!({"inserted": {"message": {"source": "user"}}})).contains_key("endWaits"));
+    assert_eq!((&wait["wait"]["job"], &wait["wait"]["ms"]), (&json!("bash-1"), &json!(115_000)));
+    host.inbox.push(json!({"id": "m", "source": "user"}));
+    assert!(host.send("main", json!({"inserted": {"message": host.inbox[0]}})).contains_key("endWaits"));
     assert_eq!(host.send("main", json!({"command": {"input": "off"}}))["reply"]["ok"], true);
 }

@@ -5,20 +5,19 @@ use std::process::Command;
 use dsh_wait_guard::abi::{self, Error};
 use serde_json::json;
 
-use crate::fake_host::{Fake, Hooks, ROOT, wait};
+use crate::fake_host::{Fake, Hooks, ROOT, bash};
 use built::{built, library};
 
 #[path = "../support/built.rs"]
 mod built;
 
 #[test]
-fn the_built_library_loads_from_disk_and_refuses_a_long_wait() {
+fn the_built_library_loads_from_disk_and_refuses_a_loop() {
     let mut host = Fake::with(abi::load(&library()).unwrap(), json!({}));
     let mut events: Vec<_> = host.hooks.by_event.keys().collect();
     events.sort();
     assert_eq!(events, ["agent/turn-stopping", "tools/post-execute", "tools/pre-execute", "wait-guard/event"]);
-    host.start_job("bash-1");
-    assert!(host.play(&wait(Some(115_000), 0)).has("refuse"));
+    assert_eq!(host.play_all(vec![bash("tail a.log", ""); 4]), "..hR");
 }
 
 #[test]
@@ -27,7 +26,10 @@ fn the_example_runs() {
     let output = Command::new(example).arg(library()).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(
-        output.status.success() && printed.contains("Wait refused") && printed.contains("The turn closes"),
+        output.status.success()
+            && printed.contains("Refused")
+            && printed.contains("115000 ms")
+            && printed.contains("The turn closes"),
         "{printed}"
     );
 }
@@ -44,14 +46,14 @@ fn another_layout_is_refused_at_load() {
 
 #[test]
 fn config_problems_are_warnings_except_a_bad_cap() {
-    assert_eq!(Fake::basic(json!({"probeLimt": 3, "pollMs": 1})).hooks.warnings.len(), 2);
+    assert_eq!(Fake::new(json!({"probeLimt": 3, "pollMs": 1})).hooks.warnings.len(), 2);
     let failure = abi::root_module().apply(&mut Hooks::default(), r#"{"maxConsecutiveWakes": 1.5}"#).unwrap_err();
     assert!(failure.to_string().contains("maxConsecutiveWakes must be a whole number"));
 }
 
 #[test]
 fn an_unreadable_event_is_reported_once() {
-    let host = Fake::basic(json!({}));
+    let host = Fake::new(json!({}));
     let send = || host.hooks.by_event["tools/pre-execute"].call(ROOT, "{\"id\": 7}", &host.world);
     assert!(send().contains(r#"an unreadable \"call\" event"#));
     assert_eq!(send(), "[]");

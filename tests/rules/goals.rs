@@ -36,13 +36,27 @@ fn a_goal_is_held_only_when_it_has_done_nothing_since_it_turned_to_its_job() {
 }
 
 #[test]
-fn a_goal_hold_is_bounded_without_check_ins_and_is_not_promised_without_the_gate() {
+fn a_goal_hold_is_bounded_without_check_ins() {
     let mut host = with_job(json!({"checkIn": false}));
     host.world.has_goal = true;
     assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
-    let mut host = with_job(json!({"exitGate": false}));
-    host.world.has_goal = true;
-    assert!(!host.play(&wait(Some(115_000), 0)).has("refuse"));
+}
+
+#[test]
+fn a_turn_that_is_paused_under_a_goal_is_held_until_its_deadline_and_without_the_gate_it_blocks() {
+    for has_gate in [true, false] {
+        let mut host = with_job(json!({"exitGate": has_gate}));
+        host.world.has_goal = true;
+        let (id, actions) = host.begin("job_output", &wait(Some(115_000), 0)["args"], None);
+        assert_eq!(actions.get("wait").unwrap()["pauseAfterMs"].is_u64(), has_gate);
+        if has_gate {
+            assert!(host.tell(ROOT, json!({"pausable": {"call": id}})).has("pause"));
+            host.end(&id, "(no new output)\n[status: running]");
+            assert_eq!(host.stop().get("hold").unwrap()["timerMs"], json!(null));
+            assert!(!ring(&mut host, 114_000).has("release"));
+            assert!(ring(&mut host, 1000).text("release").contains("bash-1"));
+        }
+    }
 }
 
 #[test]
@@ -71,15 +85,16 @@ fn loop_counts_survive_into_the_next_round_and_no_other_turn() {
 fn a_goal_is_held_for_as_long_as_it_only_waits_with_check_ins_that_grow_to_half_an_hour() {
     let mut host = with_job(json!({}));
     host.world.has_goal = true;
-    let mut next = alarm_ms(&host.tell(ROOT, json!({"stopping": {"turn": 1}})));
+    host.stop();
     // The first alarm only tells the person of the hold.
-    next = alarm_ms(&ring(&mut host, next.unwrap())).map(|ms| ms + 5000);
+    let mut next = alarm_ms(&ring(&mut host, 5000)).map(|ms| ms + 5000);
     host.world.now -= 5000;
     let gaps = [(); 6].map(|()| {
         let gap = next.unwrap();
-        let woken = ring(&mut host, gap);
-        assert!(woken.text("release").contains("The next check-in") && host.stop().has("hold"));
-        next = alarm_ms(&woken);
+        assert!(ring(&mut host, gap).text("release").contains("Check-in"));
+        let closing = host.stop();
+        assert!(closing.has("hold"));
+        next = alarm_ms(&closing);
         gap / 60_000
     });
     assert_eq!(gaps, [1, 4, 16, 30, 30, 30]);

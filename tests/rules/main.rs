@@ -17,6 +17,7 @@ mod foreground;
 mod goals;
 mod job_output;
 mod modes;
+mod no_abilities;
 mod output_wake;
 mod poll_watch;
 mod probe_breaker;

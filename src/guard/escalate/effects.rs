@@ -8,7 +8,7 @@ use crate::protocol::{Ability, Action, Notice};
 use crate::rules::contract::Note;
 use crate::text::{TAG, printable};
 
-/// Where the effects of one event go.
+/// Collects the actions, decisions and reports of one event, for one agent.
 pub(in crate::guard) struct Effects<'a> {
     pub view: View<'a>,
     pub out: &'a mut Response,

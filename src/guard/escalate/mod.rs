@@ -28,8 +28,8 @@ const MAX_CAUGHT_REFUSALS: u32 = 8;
 /// A goal is paused after this many stopped rounds in a row. One may be enough to make the model try something else.
 const MAX_STOPPED_ROUNDS: u32 = 2;
 
-/// What waits for a call's result. A program is given values, not texts, so this is also where
-/// the hints and refusals of its calls wait.
+/// What is to be added to a call's result when it comes. The calls inside a program give values and not texts, so
+/// their hints and refusals are added to the program's result.
 #[derive(Debug, Default)]
 struct Pending {
     hints: Vec<Said>,
@@ -37,7 +37,8 @@ struct Pending {
     caught_refusals: u32,
 }
 
-/// How the guard stopped a turn. After either, the host leaves waiting messages where they are.
+/// The two ways in which the guard ends a turn without letting it close. After either, the host does not start the
+/// next turn for a message that is waiting, so the guard has to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum CutShort {
     Parked,
@@ -66,6 +67,7 @@ impl Escalation {
         self.refused_loop.take_if(|refused| refused.rule == rule);
     }
 
+    /// After news or a new task, earlier refusals no longer count against the agent.
     pub(super) fn start_afresh(&mut self) {
         self.strikes.clear();
         (self.refused_loop, self.ends_on_refused_loop) = (None, false);
@@ -88,6 +90,7 @@ impl Escalation {
         self.late.call_made(open);
     }
 
+    /// A program that also does real work is not stopped for the refusals that it has caught so far.
     pub(super) fn work_runs(&mut self, open: &OpenCall) {
         if let Some(program) = open.program.as_ref().and_then(|id| self.pending.get_mut(id)) {
             program.caught_refusals = 0;
@@ -148,6 +151,7 @@ impl Escalation {
         hints.push(said);
     }
 
+    /// Adds the hints to a call's result. For a program, this is also where the refusal of one of its calls takes effect.
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, mut hints: Vec<Said>, fx: &mut Effects) {
         let mut pending = self.pending.shift_remove(&open.id).unwrap_or_default();
         match pending.refusal {
@@ -161,7 +165,7 @@ impl Escalation {
             // The program caught the error, so the model has not seen it.
             Some((said, ..)) if !result.text.contains(&said.note.text) => fx.act(Action::Hint { text: said.note.text }),
             Some(_) => {}
-            // Had it been refused, it would have earned no hint.
+            // In observe mode a call runs although it would have been refused, and a refused call gets no hint.
             None if open.was_objected_to => return,
             None => {
                 pending.hints.retain(|early| hints.iter().all(|late| late.rule != early.rule));
@@ -194,7 +198,7 @@ impl Escalation {
         Some(cause)
     }
 
-    /// Runs after the rules have handled an event. It finishes a forced stop, unless a rule holds the turn.
+    /// Runs after the rules have handled an event, and finishes a forced stop unless a rule holds the turn.
     pub(super) fn close_if_let_go(&mut self, fx: &mut Effects) {
         if let Some(turn) = self.late.go_on_unless_held(fx) {
             self.turn_stopped(&turn, fx);
@@ -219,7 +223,7 @@ impl Escalation {
         self.cut_short = fx.out.actions.contains(&Action::Park).then_some(CutShort::Parked);
     }
 
-    /// Restarts a message that the guard's own way of stopping the turn has left waiting.
+    /// Says how the agent came to be idle, and wakes it for any message that the guard has left waiting.
     pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> Rest {
         self.pending.clear();
         self.late = LateRequests::default();
@@ -236,11 +240,12 @@ impl Escalation {
                 TurnEnd::Stopped => Rest::Cancelled,
             };
         };
-        let wants_a_turn =
-            |message: &&Message| message.next_turn || message.origin().is_news() && message.origin() != Origin::Job;
+        // Whether a job's notice wakes the agent is for the wake ledger to decide.
+        let is_other_news = |origin: Origin| origin.is_news() && origin != Origin::Job;
+        let wants_a_turn = |message: &&Message| message.next_turn || is_other_news(message.origin());
         let waiting = fx.view.inbox().iter().rfind(wants_a_turn).map(|message| message.id.clone());
         let rest = if waiting.is_none() && cut_short == CutShort::Cancelled { Rest::Completed } else { Rest::Deferred };
-        // Whatever the mode is by now.
+        // This is sent even if the mode has changed since, because it was the guard that left the message waiting.
         fx.out.actions.extend(waiting.map(|message| Action::Wake { message }));
         rest
     }
@@ -274,7 +279,8 @@ impl Escalation {
     }
 }
 
-/// A cancelled turn skips the gate, and leaves its next step's messages unread.
+/// A cancelled turn cannot be held, and the messages for its next step stay unread. So the guard cancels a turn only
+/// if it has no subagents, no jobs that would die, and no news.
 fn is_safe_to_cancel(view: &View) -> bool {
     let has_news = |inbox: &[Message]| inbox.iter().any(|message| !message.next_turn && message.origin().is_news());
     !view.has_children() && view.doomed_jobs().is_empty() && !view.known_inbox().is_none_or(has_news)

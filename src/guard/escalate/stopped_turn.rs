@@ -1,4 +1,4 @@
-//! A turn that the guard stopped, as the person, the model and a script are told of it.
+//! The facts about a stopped turn or a refused loop, from which every text and report about it is made.
 
 use serde::Serialize;
 

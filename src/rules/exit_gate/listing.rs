@@ -32,6 +32,7 @@ impl Listing {
         &self.rows
     }
 
+    /// Whether the turn must stay open, because the listing has shown a subagent or has yet to be read.
     pub(super) fn holds(&self) -> bool {
         !matches!(self.next, NextPoll::Never)
     }
@@ -52,7 +53,7 @@ impl Listing {
         let again = match rows.map(<[Listed]>::to_vec) {
             Some(mut rows) => {
                 rows.retain(|row| view.tree.unplaced.contains_key(&row.id) || (self.trusts_rows && row.running));
-                // A status changes before the notice is sent, so one more round lets it land.
+                // A subagent's status changes before its notice is sent, so one more poll gives the notice time to arrive.
                 let notice_due = self.trusts_rows && !self.rows.is_empty();
                 self.rows = rows;
                 notice_due || !self.rows.is_empty()
@@ -62,7 +63,7 @@ impl Listing {
         self.next = if again { NextPoll::At(view.now.saturating_add(view.config.poll_ms)) } else { NextPoll::Never };
     }
 
-    /// An end event is quicker than the next poll.
+    /// Drops the subagents whose end has been announced by an event, without waiting for the next poll.
     pub(super) fn drop_ended(&mut self, tree: &Tree) {
         if self.trusts_rows {
             return;

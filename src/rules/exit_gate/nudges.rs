@@ -1,4 +1,4 @@
-//! When a held agent is asked to look at its subagents. Each nudge costs a model request.
+//! Times the nudges, which ask an agent whose turn is held to check on its subagents. Each costs a model request.
 
 use crate::agent::{Doing, View};
 use crate::config::Config;
@@ -7,7 +7,7 @@ use crate::rules::contract::CloseCause;
 /// The longest gap, in multiples of `firstWaitMs`.
 const MAX_FACTOR: u64 = 10;
 
-/// The silence before a nudge, after this many that changed nothing.
+/// How long the subagents may be silent before the next nudge. It doubles with each nudge that changed nothing.
 pub(super) fn gap_ms(cause: CloseCause, fruitless_nudges: u32, config: &Config) -> u64 {
     let factor = match cause {
         // The agent has just been told to stop looking, so it is not soon asked to look again.
@@ -18,11 +18,13 @@ pub(super) fn gap_ms(cause: CloseCause, fruitless_nudges: u32, config: &Config) 
     config.first_wait_ms.saturating_mul(factor)
 }
 
-/// The subagent that will be the first to have finished no call for too long, and when that will be.
+/// A subagent counts as stuck once it has finished no call for `firstWaitMs`, beyond any wait that it is in. This gives
+/// the earliest time at which one will, with that subagent's id and what it is doing.
 pub(super) fn first_stuck<'a>(view: &'a View) -> Option<(u64, &'a str, &'a Doing)> {
     let patience_ms = view.config.first_wait_ms;
     let stuck_at = |doing: &Doing| {
-        // The host's default timeout for a command is as long as the default patience, and must come first.
+        // The host's default timeout for a command equals the default `firstWaitMs`. A little slack lets that timeout
+        // come first, which makes the nudge needless.
         let slack_ms = if doing.call.is_some() { patience_ms / 20 } else { 0 };
         [doing.waits_ms, patience_ms, slack_ms].into_iter().fold(doing.since, u64::saturating_add)
     };

@@ -35,7 +35,7 @@ pub(super) fn stuck_in_call(subagent: &str, call: &str, ms: u64) -> String {
     format!("\nSubagent {subagent} has been in this call for {} s: {call}", seconds(ms))
 }
 
-/// `detail` follows the built-in text only.
+/// `detail` is added to the built-in text, but not to one that the person has set.
 pub(super) fn nudge(config: &Config, running: &[String], waited_ms: u64, detail: &str) -> Notice {
     let built_in = if running.is_empty() {
         "[wait-guard] The state of your subagents has been unreadable for {s} s. \
@@ -68,7 +68,7 @@ pub(super) fn jobs_would_die(names: &str, how_to_wait: &str) -> Notice {
     ))
 }
 
-/// Goes with whatever ends a hold, or into the `notice` that does.
+/// Asks for the whole answer again: at the end of `notice` if there is one, and otherwise in a message of its own.
 pub(super) fn whole_answer(notice: Option<Notice>) -> Notice {
     match notice {
         Some(notice) => Notice::new(format!("{}\n{WHOLE_ANSWER}", notice.text)),
