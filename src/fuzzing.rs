@@ -52,7 +52,7 @@ pub fn masking(text: &str) {
     check_linear(result);
     for shell in SHELLS {
         if let Effect::Probe(probe) = crate::dialect::effect(shell, &json!({ "command": command })) {
-            check_fingerprint(result, |result| probe.fingerprint(result));
+            check_fingerprint(result, |result| probe.mask(result).fingerprint);
         }
     }
 }

@@ -15,6 +15,8 @@ const KEPT_CALLS: usize = 32;
 pub(crate) struct Pace {
     /// The time that other calls slept or blocked.
     pub between_ms: u64,
+    /// The part of that time that they are known to have slept.
+    pub slept_ms: u64,
     /// How long the call itself sleeps, and how long it blocked when it last ran.
     pub own_ms: u64,
 }
@@ -29,10 +31,13 @@ impl View<'_> {
     /// Whether a call is a slow poll of something outside the host. That is a wait and not a loop,
     /// because no notice will ever tell the agent of the change.
     pub(crate) fn is_paced(&self, open: &OpenCall) -> bool {
+        open.pace.is_slow(self.config) && self.is_about_something_outside(open)
+    }
+
+    /// Whether a call concerns none of the agent's own jobs and subagents.
+    pub(crate) fn is_about_something_outside(&self, open: &OpenCall) -> bool {
         let text = open.call.look().map_or(open.call.source(), |probe| &probe.label);
-        open.pace.is_slow(self.config)
-            && !open.call.is_about_own_work()
-            && !matches!(self.concern(text), Concern::Job(_) | Concern::Service)
+        !open.call.is_about_own_work() && !matches!(self.concern(text), Concern::Job(_) | Concern::Service)
     }
 }
 
@@ -40,13 +45,14 @@ impl View<'_> {
 pub(super) struct Paces {
     /// For each recent call: the pauses since it ended, and how long it blocked beyond its own sleep.
     calls: Latest<Pace, KEPT_CALLS, u64>,
-    last_pause_ms: u64,
+    /// The pause that the last call made, which is the pace of a call that is made for the first time.
+    last_pause: Pace,
 }
 
 impl Paces {
     pub(super) fn of(&self, call: &ToolCall) -> Pace {
         let last = key(call).and_then(|key| self.calls.get(&key).copied());
-        let mut pace = last.unwrap_or(Pace { between_ms: self.last_pause_ms, own_ms: 0 });
+        let mut pace = last.unwrap_or(self.last_pause);
         // The time between two starts of a job goes into waiting for that job.
         if matches!(&call.kind, Kind::Command(command) if command.in_background) {
             pace.between_ms = 0;
@@ -61,13 +67,14 @@ impl Paces {
             Kind::Program { code, .. } => (program::opening_sleep(code).unwrap_or(0), program::sets_timer(code)),
             _ => (call.certain_sleep_ms(), !call.is_work() || call.identity.as_ref().is_some_and(|it| it.may_block)),
         };
-        self.last_pause_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
+        let paused_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
+        self.last_pause = Pace { between_ms: paused_ms, slept_ms: sleep_ms, own_ms: 0 };
         for pace in self.calls.values_mut() {
-            pace.between_ms = pace.between_ms.saturating_add(self.last_pause_ms);
+            pace.between_ms = pace.between_ms.saturating_add(paused_ms);
+            pace.slept_ms = pace.slept_ms.saturating_add(sleep_ms);
         }
         if let Some(key) = key(call) {
-            let own_ms = self.last_pause_ms.saturating_sub(call.certain_sleep_ms());
-            self.calls.put(key, Pace { between_ms: 0, own_ms });
+            self.calls.put(key, Pace { own_ms: paused_ms.saturating_sub(call.certain_sleep_ms()), ..Pace::default() });
         }
     }
 }

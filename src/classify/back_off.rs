@@ -26,6 +26,7 @@ static FIELD: Pattern = pattern!(format!("(?<quote>\")?retry([-_]?after|_in|_?de
 static PHRASE: Pattern = pattern!(format!(r"((try again|retry) (in|after)|please wait|back off for)\s*{PAUSE}"));
 /// `curl -v` and `wget -S` each put a margin before a header. Its value is a number or a date.
 static HEADER: Pattern = pattern!(r"(?mR)^(< |  )?retry-after *: *((?<seconds>[0-9.]+)|.{0,40} gmt) *$");
+static DATED_HEADER: Pattern = pattern!(r"(?mR)^(< |  )?(?<name>[A-Za-z-]+) *: *(?<date>.{0,40} GMT) *$");
 /// Says that a limit was hit, as opposed to merely mentioning one.
 static COMPLAINT: Pattern = pattern!(
     "too ?many ?requests|rate[ _-]limited|rate_limit_e|ratelimit(exceeded|error)|rate exceeded",
@@ -36,7 +37,20 @@ static COMPLAINT: Pattern = pattern!(
 
 /// The pause that a tool result asks for, if any.
 pub(crate) fn back_off(result: &str) -> Option<BackOff> {
-    let result = &result.to_ascii_lowercase();
+    let asked = in_lower_case(&result.to_ascii_lowercase())?;
+    Some(BackOff { ms: asked.ms.or_else(|| until_date(result)) })
+}
+
+/// The core has no calendar, so a `Retry-After` that is a date is counted from the reply's own `Date`.
+fn until_date(result: &str) -> Option<u64> {
+    let date_of = |name: &str| {
+        let header = DATED_HEADER.captures_iter(result).find(|header| header["name"].eq_ignore_ascii_case(name))?;
+        httpdate::parse_http_date(&header["date"]).ok()
+    };
+    u64::try_from(date_of("retry-after")?.duration_since(date_of("date")?).unwrap_or_default().as_millis()).ok()
+}
+
+fn in_lower_case(result: &str) -> Option<BackOff> {
     let opening = in_any_wording(&result[..result.floor_char_boundary(OPENING_BYTES)]);
     if result.len() <= OPENING_BYTES || opening.is_some_and(|asked| asked.ms.is_some()) {
         return opening;

@@ -44,13 +44,13 @@ impl Probe {
         Self { target, wording, label, kind, sleep_ms: 0, noise: Default::default() }
     }
 
-    pub fn mask(&self, result: &str) -> Masked {
-        mask::mask(result, &self.noise)
+    /// Whether it asks for nothing but the time.
+    pub fn is_clock(&self) -> bool {
+        self.noise.numbers == mask::Numbers::All
     }
 
-    /// Hashes this probe's result, leaving out what moves by itself.
-    pub fn fingerprint(&self, result: &str) -> u64 {
-        self.mask(result).fingerprint
+    pub fn mask(&self, result: &str) -> Masked {
+        mask::mask(result, &self.noise)
     }
 }
 

@@ -22,4 +22,6 @@ pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
 pub(crate) use mask::{Masked, Shape};
 pub(crate) use outline::*;
-pub(crate) use setback::{Setback, curl_setback, is_unfinished, setback, shows_fault};
+pub(crate) use setback::{
+    Setback, curl_setback, is_unfinished, rate_limit, setback, shows_denial, shows_fault, shows_timeout,
+};

@@ -1,6 +1,6 @@
 //! Why a call did not get its answer, as far as its result says.
 
-use super::back_off::back_off;
+use super::back_off::{BackOff, back_off};
 use super::text::listed;
 use crate::text::{Pattern, pattern};
 
@@ -12,9 +12,10 @@ static DROPPED: Pattern = pattern!(
     "operation timed out|etimedout|(i/o|handshake) timeout|h[au]ng up|broken pipe|unexpected eof|empty reply",
     "fetch failed|temporary failure|could not resolve host",
 );
-/// A gateway's error, a timeout, or a lock that someone else holds.
+static TIMED_OUT: Pattern = pattern!(r"timed out|timeout|deadline exceeded|exit code: (124|28)\]");
+/// A gateway's error, or a lock that someone else holds.
 static BUSY: Pattern = pattern!(
-    "bad gateway|service unavailable|error: 50[234]|timed out|timeout|deadline exceeded|exit code: 124",
+    "bad gateway|service unavailable|error: 50[234]",
     r"\blocked\b|\.lock'?: file exists|(get|acquir|obtain|hold|wait).{0,40}\block\b|\block\b.{0,40}\bheld\b",
     "resource busy|temporarily unavailable|by another process",
 );
@@ -23,6 +24,7 @@ static NOT_LISTENING: Pattern =
 static UNAUTHORISED: Pattern = pattern!(
     "unauthori[sz]ed|unauthenticated|forbidden|not (authorized|authenticated|logged in)|authentication|credentials",
     r"access ?denied|denied \(publickey|invalid[ _](api[ _]key|token)|invalid_auth|expiredtoken|token (has )?expired",
+    "auth login|must be logged in|login (failed|required)",
 );
 
 /// Words of an answer that is going to change.
@@ -46,7 +48,7 @@ pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
     let says = |phrases: &Pattern| phrases.is_match(&end);
     if says(&UNAUTHORISED) || has_failed && words(&end).any(|word| listed("401 403", word)) {
         Some(Setback::Unauthorised)
-    } else if says(&DROPPED) || has_failed && says(&BUSY) {
+    } else if says(&DROPPED) || has_failed && (says(&BUSY) || says(&TIMED_OUT)) {
         Some(Setback::Passing)
     } else {
         says(&NOT_LISTENING).then_some(Setback::NotListening)
@@ -64,7 +66,27 @@ pub(crate) fn curl_setback(exit_code: u32) -> Option<Setback> {
 
 /// Whether a server's answer shows an HTTP fault.
 pub(crate) fn shows_fault(result: &str) -> bool {
-    words(&result[..result.floor_char_boundary(64)]).any(|word| listed(FAULT_CODES, word))
+    opens_with_code(result, FAULT_CODES)
+}
+
+pub(crate) fn shows_timeout(result: &str) -> bool {
+    TIMED_OUT.is_match(&ending(result))
+}
+
+/// Whether a result may be a failed login, whatever its exit code. Trying that again can lock an account.
+pub(crate) fn shows_denial(result: &str) -> bool {
+    opens_with_code(result, "401 403 407") || setback(result, true) == Some(Setback::Unauthorised)
+}
+
+/// Like [`back_off`], but a bare status code counts too, as `curl -w '%{http_code}'` prints it.
+pub(crate) fn rate_limit(result: &str) -> Option<BackOff> {
+    let has_code =
+        opens_with_code(result, "429") || words(&ending(result)).filter(|word| !word.is_empty()).last() == Some("429");
+    back_off(result).or(has_code.then_some(BackOff { ms: None }))
+}
+
+fn opens_with_code(result: &str, codes: &str) -> bool {
+    words(&result[..result.floor_char_boundary(64)]).any(|word| listed(codes, word))
 }
 
 /// Whether a server's answer reads like one that its asker is waiting to see change.

@@ -78,7 +78,7 @@ pub(super) fn has_flag(flags: &str, word: &str) -> bool {
 
 /// Whether a path names a device, a pipe or a socket, as far as a name can tell. Reading one takes its data away,
 /// or never gives the same answer twice.
-pub(super) fn is_stream(path: &str) -> bool {
+pub(crate) fn is_stream(path: &str) -> bool {
     STREAM.is_match(path) && !NO_STREAM.is_match(path)
 }
 

@@ -8,7 +8,7 @@ use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
 use super::results::{self, Started};
 use crate::classify::text::hash;
-use crate::classify::{self, Effect, Masked, Probe, ProbeKind, program};
+use crate::classify::{self, Effect, Masked, Probe, ProbeKind, StatusQuery, program};
 use crate::config::Config;
 use crate::protocol::CallResult;
 
@@ -163,6 +163,16 @@ impl ToolCall {
             _ if is_timing() => Masked::verbatim(result),
             (Effect::Probe(probe), _) => probe.mask(result),
             _ => classify::mask_work(self.command().unwrap_or_default(), result),
+        }
+    }
+
+    /// `Some` if it is on the short list of calls that the guard may repeat for the model.
+    pub(crate) fn status_query(&self) -> Option<StatusQuery> {
+        let subject = &self.identity.as_ref().filter(|_| self.look().is_some())?.subject;
+        match self.tool.as_str() {
+            "read" => classify::is_regular_file(subject).then(StatusQuery::default),
+            "web_fetch" => classify::is_status_page(subject).then(StatusQuery::default),
+            _ => classify::status_query(self.kind.whole_command()?),
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::classify::ProbeKind::{Content, Roster, Status};
 use crate::classify::shell::{self, Dialect};
-use crate::classify::text::{hash, is_log, label, plain_path, plain_url};
+use crate::classify::text::{hash, is_log, is_stream, label, plain_path, plain_url};
 use crate::classify::{Effect, Probe, ProbeKind, program};
 
 struct Reader {
@@ -111,6 +111,7 @@ fn reader_call(tool: &str, arguments: &Value) -> Option<Probe> {
     let reader = READERS.iter().find(|reader| reader.name == tool)?;
     let only_reads = match tool {
         "str_replace_editor" => arguments["command"] == "view",
+        "read" if arguments["file_path"].as_str().is_some_and(is_stream) => false,
         "terminal_send" => arguments["text"] == "",
         _ => arguments.is_object() || arguments.is_null(),
     };

@@ -4,12 +4,6 @@ use crate::fake_host::{Actions, Fake, ROOT, bash};
 
 const POLL: &str = "sleep 30; gh pr checks 7";
 
-fn able(config: Value) -> Fake {
-    let host = Fake::basic(config);
-    host.tell("", json!({"host": {"can": ["repeat"]}}));
-    host
-}
-
 /// Makes one call, which the guard may repeat. Gives the pauses before the repeats, and what its end led to.
 fn call(host: &mut Fake, command: &str, mut look: impl FnMut(&mut Fake) -> String) -> (Vec<u64>, Actions) {
     let (id, begun) = host.begin("bash", &json!({"command": command}), None);
@@ -34,12 +28,12 @@ fn repeats<const N: usize>(host: &mut Fake, command: &str, text: &str) -> [usize
 
 #[test]
 fn repeats_begin_at_the_second_equal_result_and_double_until_a_call_would_last_ten_minutes() {
-    assert_eq!(repeats(&mut able(json!({})), POLL, "pending"), [0, 4, 8, 16, 19]);
+    assert_eq!(repeats(&mut Fake::new(json!({})), POLL, "pending"), [0, 4, 8, 16, 19]);
 }
 
 #[test]
 fn a_change_ends_the_call_and_noise_does_not() {
-    let (host, mut looks) = (&mut able(json!({})), 0);
+    let (host, mut looks) = (&mut Fake::new(json!({})), 0);
     let mut look = |_: &mut Fake| {
         looks += 1;
         if looks < 5 { format!("pending at 10:00:0{looks}") } else { "merged".to_owned() }
@@ -52,20 +46,22 @@ fn a_change_ends_the_call_and_noise_does_not() {
 
 #[test]
 fn the_pace_may_come_from_a_separate_sleep_and_a_server_may_slow_it() {
-    let host = &mut able(json!({}));
+    let host = &mut Fake::new(json!({}));
     let mut after_a_sleep = |text: &'static str| {
         host.play(&bash("sleep 20", ""));
-        call(host, "curl -si https://example.test/a", |_| text.to_owned()).0
+        call(host, "curl -si https://example.test/status", |_| text.to_owned()).0
     };
     assert_eq!([(); 2].map(|()| after_a_sleep("HTTP/2 202")), [vec![], vec![20_000; 4]]);
     assert_eq!([(); 2].map(|()| after_a_sleep("HTTP/2 429\nRetry-After: 90")), [vec![], vec![90_000; 4]]);
+    let dated = "HTTP/2 503\nDate: Mon, 09 Mar 2026 14:05:03 GMT\nRetry-After: Mon, 09 Mar 2026 14:07:03 GMT";
+    assert_eq!([(); 2].map(|()| after_a_sleep(dated)), [vec![], vec![120_000; 4]]);
 }
 
 #[test]
 fn nothing_is_repeated_that_is_unknown_unpaced_approved_switched_off_or_followed_by_work() {
-    assert_eq!(repeats(&mut able(json!({})), "sleep 30; ./check.sh", "pending"), [0; 3]);
-    assert_eq!(repeats(&mut able(json!({})), "gh pr checks 7", "pending"), [0; 3]);
-    assert_eq!(repeats(&mut able(json!({"watchPolls": false})), POLL, "pending"), [0; 3]);
+    assert_eq!(repeats(&mut Fake::new(json!({})), "sleep 30; ./check.sh", "pending"), [0; 3]);
+    assert_eq!(repeats(&mut Fake::new(json!({})), "gh pr checks 7", "pending"), [0; 3]);
+    assert_eq!(repeats(&mut Fake::new(json!({"watchPolls": false})), POLL, "pending"), [0; 3]);
     let meanwhile: [fn(&mut Fake); 3] = [
         |host| {
             [true, false].into_iter().for_each(|pending| _ = host.tell(ROOT, json!({"approval": {"pending": pending}})))
@@ -74,8 +70,55 @@ fn nothing_is_repeated_that_is_unknown_unpaced_approved_switched_off_or_followed
         |host| _ = host.play(&bash("git push", "pushed")),
     ];
     for (index, happen) in meanwhile.into_iter().enumerate() {
-        let host = &mut able(json!({}));
+        let host = &mut Fake::new(json!({}));
         call(host, POLL, |_| "pending".to_owned());
         assert!(call(host, POLL, |host| (happen(host), "pending".to_owned()).1).0.is_empty(), "{index}");
     }
+}
+
+#[test]
+fn nothing_is_repeated_after_a_timeout_a_failed_login_or_a_rate_limit_without_a_time() {
+    for result in [
+        "(no output)\n[timed out after 60000ms]\n[killed by signal: SIGTERM]",
+        "curl: (28) Operation timed out after 5001 milliseconds",
+        "HTTP 401: Bad credentials\n[exit code: 1]",
+        "To get started with GitHub CLI, please run:  gh auth login\n[exit code: 4]",
+        "403",
+        "429",
+        "API rate limit exceeded\n[exit code: 1]",
+        "HTTP/2 429\nRetry-After: Mon, 09 Mar 2026 14:07:03 GMT",
+    ] {
+        assert_eq!(repeats(&mut Fake::new(json!({})), POLL, result), [0; 3], "{result}");
+    }
+}
+
+#[test]
+fn a_slow_command_is_repeated_only_if_it_is_known_to_block() {
+    let repeats_of = |command| {
+        let host = &mut Fake::new(json!({}));
+        let slow_look = |host: &mut Fake| (host.pass(30_000), "0 of 3 replicas are available".to_owned()).1;
+        [(); 2].map(|()| call(host, command, slow_look).0.len())
+    };
+    assert_eq!(repeats_of("kubectl rollout status deploy/api --timeout=30s"), [0, 4]);
+    assert_eq!(repeats_of("kubectl get deploy/api"), [0, 0]);
+}
+
+#[test]
+fn a_call_with_others_in_its_request_is_not_repeated() {
+    let host = &mut Fake::new(json!({}));
+    host.world.has_siblings = true;
+    assert_eq!(repeats(host, POLL, "pending"), [0; 3]);
+}
+
+#[test]
+fn a_time_stamp_that_stood_still_between_the_models_looks_is_a_change_when_it_moves() {
+    let (host, mut looks) = (&mut Fake::new(json!({})), 0);
+    let mut look = |_: &mut Fake| {
+        looks += 1;
+        format!(r#"{{"deployed":"09:{}:00","now":"10:00:0{looks}"}}"#, if looks < 4 { 10 } else { 55 })
+    };
+    call(host, POLL, &mut look);
+    let (pauses, ended) = call(host, POLL, &mut look);
+    assert_eq!(pauses.len(), 2);
+    assert!(ended.text("hint").contains("until its result changed"));
 }

@@ -208,3 +208,37 @@ fn advice_hedges_on_a_job_that_the_look_did_not_name() {
         assert_eq!(host.play(&look).text("refuse").contains("waiting for something else"), hedges);
     }
 }
+
+/// Plays the round 20 times in a headless run. Gives the letters, and the sleep that the guard added before each call.
+fn poll_headless(round: &[Value]) -> (String, Vec<u64>) {
+    let mut host = Fake::new(json!({}));
+    host.world.session = json!({"kind": "headless"});
+    let played = round.iter().cycle().take(20 * round.len()).map(|call| host.play(call));
+    played
+        .map(|actions| (actions.letter(), actions.get("sleep").map_or(0, |sleep| sleep["ms"].as_u64().unwrap())))
+        .unzip()
+}
+
+#[test]
+fn where_nothing_would_resume_the_agent_a_look_with_any_sleep_is_slowed_and_not_refused() {
+    let (letters, added) = poll_headless(&[bash("sleep 10; gh pr checks 7", "pending\n[exit code: 8]")]);
+    assert_eq!(letters, ".".repeat(20));
+    // The model itself takes 2 s between calls.
+    assert_eq!(added, [&[0; 3][..], &[3000; 17]].concat());
+
+    let mut sleep = bash("sleep 3", "");
+    sleep["takesMs"] = 3000.into();
+    let (letters, added) = poll_headless(&[bash("gh pr checks 7", "pending"), sleep]);
+    assert_eq!((letters, added[38]), (".".repeat(40), 8000));
+}
+
+#[test]
+fn a_headless_look_is_still_refused_without_a_sleep_at_the_clock_or_after_an_hour() {
+    assert!(poll_headless(&[bash("gh pr checks 7", "pending")]).0.starts_with("..hR"));
+    assert!(poll_headless(&[bash("sleep 1; date", "10:00:00")]).0.starts_with("..hR"));
+    let mut host = Fake::new(json!({}));
+    host.world.session = json!({"kind": "headless"});
+    let mut look = bash("sleep 10; gh pr checks 7", "pending");
+    look["takesMs"] = 13_000.into();
+    assert_eq!(host.play_all(vec![look; 250]).find('R'), Some(241));
+}

@@ -10,6 +10,7 @@ mod lexer;
 mod purpose;
 mod runs;
 mod services;
+mod status_queries;
 
 pub(crate) use files::written_files;
 pub(crate) use gist::{NumberedName, gist, mask_work, without_opening_sleep};
@@ -19,3 +20,4 @@ pub(crate) use purpose::{
 };
 pub(crate) use runs::detaches;
 pub(crate) use services::is_service;
+pub(crate) use status_queries::{StatusQuery, is_regular_file, is_status_page, status_query};

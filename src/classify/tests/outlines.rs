@@ -2,6 +2,8 @@
 
 use super::{assert_all, rows};
 use crate::classify::{detaches, is_service, written_files};
+use crate::config::Config;
+use crate::dialect::ToolCall;
 
 #[track_caller]
 fn check(question: fn(&str) -> bool, expected: bool, table: &str) {
@@ -182,4 +184,77 @@ fn files_that_are_written() {
         ("make | Out-File -Encoding utf8 -FilePath a.txt; make | Tee-Object b.txt", &["a.txt", "b.txt"]),
     ];
     assert_all(table, |(command, files)| written_files(command) == *files);
+}
+
+fn may_be_repeated(command: &str) -> bool {
+    let tool = if command.starts_with(char::is_uppercase) && !command.contains('=') { "pwsh" } else { "bash" };
+    ToolCall::read(tool, &serde_json::json!({ "command": command }), &Config::default()).status_query().is_some()
+}
+
+#[test]
+fn status_queries_that_may_be_repeated() {
+    check(
+        may_be_repeated,
+        true,
+        r#"
+        sleep 30; gh pr checks 7
+        cd app && sleep 30 && gh run view 12 --json status,conclusion -q .status 2>&1
+        gh run list -L1 --branch main | head -3
+        kubectl -n web get pods -o wide | grep -v Running
+        kubectl rollout status deploy/api --timeout=30s
+        docker inspect -f '{{.State.Health.Status}}' db
+        docker compose ps
+        squeue -j 4411 -h -o %T
+        ps aux | grep '[t]rain' | wc -l
+        pgrep -fl train || echo gone
+        tail -n 20 logs/build.log
+        tail -5 out.txt; ls -la dist/app.zip
+        grep -c ERROR app.log
+        cat status
+        curl -fsS http://localhost:8080/healthz
+        curl -s -o /dev/null -w '%{http_code}' https://shop.example.test/api/jobs/7/status | jq -r .state
+        Start-Sleep 30; Get-Content .\build.log -Tail 5
+        Invoke-RestMethod -Uri http://localhost/health
+    "#,
+    );
+}
+
+#[test]
+fn reads_that_are_never_repeated() {
+    check(
+        may_be_repeated,
+        false,
+        r#"
+        sleep 30
+        sleep 30; date
+        du -sh data
+        curl -s https://ci.example.test/job/site/build
+        curl -s https://shop.example.test/cron/digest
+        curl -s 'https://push.example.test/status?message=done'
+        curl -s 'https://push.example.test/send?to=/status'
+        curl -s https://status
+        curl -s "$HOOK"
+        curl -s "$BASE/health"
+        curl -sL https://short.example.test/status
+        curl -s http://a.example.test/health http://a.example.test/events
+        curl -s http://a.example.test/health; curl -s http://a.example.test/events
+        curl -X POST http://a.example.test/status
+        curl -s -o page.html http://a.example.test/status
+        gh api repos/a/b/actions/runs
+        gh pr checks 7 --web
+        kubectl get --raw /api/v1/namespaces/a/services/b/proxy/run
+        kubectl exec api -- cat status.txt
+        ssh a.example.test 'tail build.log'
+        redis-cli llen jobs
+        psql -c 'select count(*) from jobs'
+        cat /tmp/events
+        cat /proc/7/status
+        head -1 queue.fifo
+        tail -f build.log
+        tail build.log | grep x /tmp/events
+        tail < build.log
+        until grep -q done build.log; do sleep 5; done
+        gh pr checks 7 && gh pr merge 7
+    "#,
+    );
 }

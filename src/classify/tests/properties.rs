@@ -24,7 +24,7 @@ fn no_input_panics() {
         let text = format!("{}{}", openings[rng.usize(..openings.len())], jumble(&mut rng));
         for tool in ["bash", "pwsh"] {
             if let Effect::Probe(probe) = shell(tool, &text) {
-                probe.fingerprint(&jumble(&mut rng));
+                probe.mask(&jumble(&mut rng)).fingerprint;
                 assert!(probe.label.chars().count() <= 80 && !probe.label.contains('\n'));
             }
         }
@@ -67,7 +67,7 @@ fn a_changed_count_always_shows() {
     let probe = probe("bash", "date; ps; tail a.log");
     for _ in 0..500 {
         let count = rng.u32(..1_000_000);
-        let look = |count| probe.fingerprint(&format!("14:07:03 wrote {count} rows in 5s"));
+        let look = |count| probe.mask(&format!("14:07:03 wrote {count} rows in 5s")).fingerprint;
         assert_ne!(look(count), look(count + 1));
     }
 }

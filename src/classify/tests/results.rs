@@ -16,7 +16,7 @@ fn check(hash: impl Fn(&str) -> u64, table: &str) {
 #[track_caller]
 fn check_command(tool: &str, command: &str, table: &str) {
     let probe = probe(tool, command);
-    check(|result| probe.fingerprint(result), table);
+    check(|result| probe.mask(result).fingerprint, table);
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn the_command_says_which_numbers_are_noise() {
 
 #[test]
 fn an_echo_counts_only_for_the_branch_it_shows() {
-    let look = |command, result| probe("bash", command).fingerprint(result);
+    let look = |command, result| probe("bash", command).mask(result).fingerprint;
     let first = look("test -f a && echo yes || echo 'no (1)'", "no (1)");
     assert_eq!(first, look("test -f a && echo yes || echo 'no (2)'", "no (2)"));
     assert_ne!(first, look("test -f a && echo yes || echo 'no (2)'", "yes"));
@@ -185,6 +185,7 @@ fn pauses() {
         ("Please try again in 1m30s.", Some(Some(90_000))),
         ("retry in 2 minutes", Some(Some(120_000))),
         ("Retry-After: Mon, 09 Mar 2026 14:07:03 GMT", Some(None)),
+        ("date: Mon, 09 Mar 2026 14:05:03 GMT\r\nRetry-After: Mon, 09 Mar 2026 14:07:03 GMT", Some(Some(120_000))),
         ("HTTP/1.1 429", Some(None)),
         (r#"{"statusCode":429}"#, Some(None)),
         ("API rate limit exceeded", Some(None)),

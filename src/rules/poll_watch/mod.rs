@@ -4,19 +4,22 @@
 //! bash "sleep 30; gh pr checks 7"     pending, and 24 more rounds at one request each
 //! ```
 //!
-//! Once a paced look that only reads has given the same result twice, the guard repeats it at the same pace
-//! within that call. The call still returns now and then, ever more rarely, so that the model can change its mind.
+//! Once a slow status query has given the same result twice, the guard repeats it at the same pace within that
+//! call. The call still returns now and then, ever more rarely, so that the model can change its mind.
 
+mod baseline;
+mod repeatable;
 mod texts;
 
-use serde_json::json;
+use baseline::Baseline;
+use repeatable::NextLook;
 
 use super::contract::{Note, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Awaited, OpenCall, View};
-use crate::classify::{self, Effect, Probe, ProbeKind};
+use crate::classify::Effect;
 use crate::decision::Measure;
-use crate::dialect::{Kind, without_sleep};
-use crate::protocol::{Ability, Action, CallResult, Event};
+use crate::dialect::Kind;
+use crate::protocol::{Action, CallResult, Event};
 use crate::text::code;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -29,6 +32,8 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 const FIRST_REPEATS: u32 = 4;
 const LONGEST_CALL_MS: u64 = 600_000;
+/// A poll is compared by its text, which is kept only up to this size.
+const MAX_RESULT_BYTES: usize = 32 * 1024;
 
 #[derive(Debug, Default)]
 struct PollWatch {
@@ -40,8 +45,9 @@ struct PollWatch {
 #[derive(Debug)]
 struct Poll {
     key: u64,
-    /// Its masked result.
-    result: u64,
+    /// The result that the model was last given, and the pair that the history made of it.
+    shown: String,
+    pair: u64,
     /// How often it has been made with that result, by the model or for it.
     looks: u32,
     /// How often the next call may repeat it.
@@ -49,13 +55,16 @@ struct Poll {
 }
 
 /// A call that may be repeated.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Watch {
     call: String,
     repeats: u32,
     /// How long one round takes, with its pause. It is known once the first has run.
     round_ms: Option<u64>,
     needed_approval: bool,
+    /// It is known once the first look has run.
+    baseline: Option<Baseline>,
+    has_changed: bool,
 }
 
 impl Rule for PollWatch {
@@ -89,15 +98,10 @@ impl PollWatch {
         if matches!(open.call.effect, Effect::NoOp { .. }) || matches!(open.call.kind, Kind::Bookkeeping) {
             return None;
         }
-        let key = outside_look(open).map(|(key, _)| key);
-        self.last.take_if(|last| Some(last.key) != key);
-        let is_watched = self.last.is_some()
-            && self.watch.is_none()
-            && view.can_make_call(Ability::Repeat)
-            && view.is_paced(open)
-            && !open.was_objected_to;
+        self.last.take_if(|last| Some(last.key) != exact_key(open));
+        let is_watched = self.last.is_some() && self.watch.is_none() && repeatable::may_repeat(open, view);
         is_watched.then(|| {
-            self.watch = Some(Watch { call: open.id.clone(), repeats: 0, round_ms: None, needed_approval: false });
+            self.watch = Some(Watch { call: open.id.clone(), ..Watch::default() });
             // All of the time after the first look is added by the guard, so any news ends it.
             Proposal::hold_wait(open, view.new_wait(open, Awaited::ChangeInPoll, 0, u64::MAX), Action::Repeatable)
         })
@@ -106,46 +110,41 @@ impl PollWatch {
     fn looked(&mut self, result: &CallResult, view: &View) -> Option<Proposal> {
         let watch = self.watch.as_mut().filter(|watch| watch.call == result.id)?;
         watch.repeats += u32::from(watch.round_ms.is_some());
-        let open = view.state.calls.get(&result.id)?;
-        let poll = self.last.as_ref().filter(|poll| Some(poll.result) == masked(open, result))?;
-        // The guard sleeps in the command's place where it can, because its own sleep can be ended.
-        let sleep_ms = open.call.sleep_ms();
-        let arguments = (sleep_ms > 0).then(|| without_sleep(&open.call.kind, sleep_ms)).flatten();
-        let pause_ms = open.pace.between_ms.saturating_add(if arguments.is_some() { sleep_ms } else { 0 });
-        let after_ms = pause_ms.max(classify::back_off(&result.text).and_then(|asked| asked.ms).unwrap_or(0));
-        let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.between_ms));
+        let (open, poll) = (view.state.calls.get(&result.id)?, self.last.as_ref()?);
+        let outcome = view.state.history.preview(&open.call, result)?;
+        let baseline =
+            watch.baseline.get_or_insert_with(|| Baseline { first: poll.shown.clone(), second: result.text.clone() });
+        watch.has_changed = outcome.pair != poll.pair || outcome.has_new_ids || !baseline.covers(&result.text);
+        let NextLook { after_ms, arguments } = repeatable::next_look(open, result).filter(|_| !watch.has_changed)?;
+        let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.slept_ms));
         let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= LONGEST_CALL_MS;
         // A look that blocked last time may have returned at once now.
         let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
         let is_interrupted = view.held_call(open)?.wait.as_ref()?.interrupted.is_some() || watch.needed_approval;
         (has_time && is_paced && !is_interrupted && watch.repeats < poll.allowed_repeats).then(|| {
             watch.round_ms = Some(round_ms);
-            Proposal::Act(Action::Repeat { after_ms, arguments: arguments.unwrap_or(json!({})) })
+            Proposal::Act(Action::Repeat { after_ms, arguments })
         })
     }
 
     fn ended(&mut self, open: &OpenCall, result: &CallResult, out: &mut Vec<Proposal>) {
         let watch = self.watch.take_if(|watch| watch.call == open.id);
         let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
-        let Some((key, look)) = outside_look(open) else { return };
-        let (before, now) = (self.last.take().filter(|last| last.key == key), masked(open, result));
-        let same = before.filter(|before| Some(before.result) == now);
+        let (Some(key), Some(look)) = (exact_key(open), open.call.look()) else { return };
+        let (pair, has_changed) = (open.outcome.pair, watch.as_ref().is_some_and(|watch| watch.has_changed));
+        let same = self.last.take().filter(|last| last.key == key && last.pair == pair && !has_changed);
         let (looks, allowed) =
             same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));
         let allowed_repeats = if same.is_some() && repeats >= allowed { allowed.saturating_mul(2) } else { allowed };
-        self.last = now.map(|result| Poll { key, result, looks: looks + 1, allowed_repeats });
+        let poll = || Poll { key, shown: result.text.clone(), pair, looks: looks + 1, allowed_repeats };
+        self.last = (result.text.len() <= MAX_RESULT_BYTES && open.call.status_query().is_some()).then(poll);
         let text = (repeats > 0).then(|| texts::repeated(repeats, same.is_none()));
         out.extend((repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone())));
         out.extend(text.map(|text| Proposal::Hint(Note::new(texts::PACED_POLL, &look.label, text))));
     }
 }
 
-/// The identity of a call that the model made itself, and that is known only to read something outside the host.
-fn outside_look(open: &OpenCall) -> Option<(u64, &Probe)> {
-    let look = open.call.look().filter(|look| look.kind != ProbeKind::Roster && open.program.is_none())?;
-    Some((open.call.identity.as_ref().filter(|_| !open.call.can_be_ended())?.key, look))
-}
-
-fn masked(open: &OpenCall, result: &CallResult) -> Option<u64> {
-    open.call.look().filter(|_| !result.is_error && !result.clipped).map(|look| look.fingerprint(&result.text))
+/// Equal only for calls with the same arguments. Two views of one file differ while the file stands still.
+fn exact_key(open: &OpenCall) -> Option<u64> {
+    open.call.identity.as_ref().map(|identity| identity.key)
 }

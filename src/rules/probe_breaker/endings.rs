@@ -117,7 +117,9 @@ impl ProbeBreaker {
             run.excuse = Some(Excuse::BackOff);
         }
         // A start that has now taken too long is no excuse for the next check.
-        run.excuse.take_if(|excuse| *excuse == Excuse::StartUp && !self.pauses.awaits_start(run.pause, view.now));
+        if run.excuse == Some(Excuse::StartUp) && !self.pauses.awaits_start(run.pause, view.now) {
+            run.excuse = run.is_only_way_to_wait.then_some(Excuse::Paced);
+        }
     }
 
     /// The hint for the run that was entered last. It warns if the same call would now be refused.

@@ -1,9 +1,11 @@
 //! Reasons for which a call that repeats is real work: a slow poll, a back-off, or the wait for a server to start.
 
 use super::calls;
-use super::ledger::{Ledger, Run, Since, Standing};
+use super::ledger::{Ledger, Run, Sight, Since, Standing};
 use crate::agent::{OpenCall, Role, View};
 use crate::classify::program;
+use crate::dialect::LONG_SLEEP_MS;
+use crate::protocol::Ability;
 
 /// A pause this long beside the last one is a doubling. It allows for `16, 30, 60`.
 const DOUBLING_PERCENT: u64 = 185;
@@ -90,6 +92,10 @@ impl Pauses {
         run.pause = last.map(|last| last.pause).unwrap_or_default().then(pause_ms);
         let gap_ms = last.map(|last| view.since(last.ended_at));
         run.is_hasty = gap_ms.is_some_and(|ms| ms.max(sleep_ms) < SHORTEST_PAUSE_MS);
+        let is_outside_look =
+            open.call.look().is_some_and(|look| !look.is_clock()) && view.is_about_something_outside(open);
+        let can_be_resumed = || view.will_wake() && view.has_job_tools();
+        run.is_only_way_to_wait = is_outside_look && view.can(Ability::Sleep) && !can_be_resumed();
         let is_paced = !run.role.is_no_op() && !last.is_some_and(Run::is_stale) && view.is_paced(open);
         if last.is_none() && run.role != Role::Sleep {
             run.excuse = is_paced.then_some(Excuse::Paced);
@@ -102,17 +108,22 @@ impl Pauses {
         let is_later_round = open.program.is_some()
             && last.is_some_and(|last| last.shown_in == run.shown_in)
             && (pause_ms > 0 || run.role.is_look() || is_a_pause(gap_ms.unwrap_or(0), is_straight_after, open, view));
+        let is_waiting = match run.role {
+            Role::Sleep => previous.is_some_and(|look| look.is_only_way_to_wait && !look.is_stale()),
+            _ => run.is_only_way_to_wait && pause_ms > 0 && !last.is_some_and(Run::is_stale),
+        };
         let follows = previous.map(|previous| (previous.role, previous.standing));
         run.excuse = match (run.role, follows) {
             _ if is_asked => Some(Excuse::BackOff),
             _ if is_later_round => Some(Excuse::SameProgram),
-            _ if is_paced => Some(Excuse::Paced),
+            _ if is_paced || is_waiting && run.role == Role::Sleep => Some(Excuse::Paced),
             // A sleep is a pause only if another try comes between it and the last sleep.
             (Role::NoOp | Role::Plan, _) | (Role::Sleep, Some((Role::Sleep, _))) => None,
             (Role::Sleep, Some((_, Standing::Interrupted))) => Some(Excuse::BackOff),
             _ if run.pause.doublings > 1 => Some(Excuse::BackOff),
             _ if run.pause.doublings == 1 => Some(Excuse::Growing),
             _ if self.awaits_start(run.pause, view.now) && !calls::may_start_server(open) => Some(Excuse::StartUp),
+            _ if is_waiting => Some(Excuse::Paced),
             _ => None,
         };
     }
@@ -127,4 +138,17 @@ fn is_a_pause(gap_ms: u64, is_straight_after: bool, open: &OpenCall, view: &View
     } else {
         gap_ms >= PROGRAM_PAUSE_MS && !cannot_have_paused
     }
+}
+
+/// The sleep to add before a look that would be refused if the agent had another way to wait. It brings the time
+/// since the last such look up to `pacedPollMs`.
+pub(super) fn added_pause_ms(run: &Run, ledger: &Ledger, open: &OpenCall, view: &View) -> Option<u64> {
+    let last = ledger.latest(run.call).filter(|_| run.is_only_way_to_wait && run.excuse == Some(Excuse::Paced))?;
+    let unchanged = ledger.looks_at(run.call).take_while(|look| look.sight == Sight::Same).count();
+    let paused_ms = view.since(last.ended_at).saturating_add(open.call.sleep_ms()).max(run.pause.ms);
+    let ms = view.config.paced_poll_ms.saturating_sub(paused_ms).min(view.time_allowed_ms(open));
+    // The guard already makes a long sleep beside the agent's own work, so that it can end when that work does.
+    let has_work = || view.awaited_jobs().next().is_some() || view.has_children();
+    let is_taken_over = open.call.sleep_ms() >= LONG_SLEEP_MS && has_work();
+    (ms > 0 && !is_taken_over && unchanged + 2 >= view.config.probe_limit as usize).then_some(ms)
 }

@@ -71,6 +71,9 @@ pub(super) struct Run {
     /// The sleep before it, and all that the agent had slept by then.
     pub pause: Pause,
     pub slept_ms: u64,
+    /// It looks at something outside the host, for an agent that nothing would resume once it had ended its turn.
+    /// If it comes with a sleep, that is the only way in which the agent can wait.
+    pub is_only_way_to_wait: bool,
     /// It came straight after the last run of the same call.
     pub is_hasty: bool,
     /// Its result has left the model's context, so the model may need to ask again.

@@ -27,14 +27,16 @@ use ledger::{Ledger, Run, Since};
 use limits::Loop;
 use lockout::Lockout;
 use programs::{Familiar, Program};
+use serde_json::json;
 
 use super::contract::{Objection, Proposal, Rule, RuleEvent, RuleKind};
-use crate::agent::{OpenCall, Role, View};
+use crate::agent::{Awaited, OpenCall, Role, View};
 use crate::classify::program;
 use crate::classify::text::hash;
+use crate::decision::Measure;
 use crate::dialect::Kind;
 use crate::memory::Latest;
-use crate::protocol::{Event, Message, Origin};
+use crate::protocol::{Action, Event, Message, Origin};
 
 pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
@@ -73,7 +75,7 @@ impl Rule for ProbeBreaker {
         match *event {
             RuleEvent::Call(open) => out.extend(self.objection(open, view).map(Proposal::Object)),
             RuleEvent::Result(open, result) => out.extend(self.ended(open, result, view).map(Proposal::Hint)),
-            RuleEvent::Running(open) => self.running(open, view),
+            RuleEvent::Running(open) => self.running(open, view, out),
             RuleEvent::News => {
                 self.ledger.mark(Since::News);
                 self.note_outside_change();
@@ -159,7 +161,7 @@ impl ProbeBreaker {
         (self.cycle_refused_at == position && calls.contains(&next.call)).then_some(found)
     }
 
-    fn running(&mut self, open: &OpenCall, view: &View) {
+    fn running(&mut self, open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         self.busy_until = view.now.saturating_add(open.call.certain_sleep_ms());
         let run = self.begin(open, view);
         self.pauses.note_sleep(open.call.certain_sleep_ms());
@@ -180,6 +182,16 @@ impl ProbeBreaker {
             let is_sure_to_be_new = matches!(run.role, Role::Action | Role::Look(_)) && !open.call.is_program();
             if is_sure_to_be_new && open.key.is_some_and(|key| !key.was_made_before) {
                 self.note_progress();
+            }
+            if let Some(ms) = excuses::added_pause_ms(&run, &self.ledger, open, view) {
+                let [hold, sleep] = Proposal::hold_wait(
+                    open,
+                    view.new_wait(open, Awaited::ChangeInPoll, 0, ms),
+                    Action::Sleep { ms, arguments: json!({}) },
+                );
+                // A message that ended the pause would keep the other calls of the request from running.
+                out.extend((!open.has_siblings).then_some(hold).into_iter().chain([sleep]));
+                out.push(Proposal::Record(Measure::Lengthen, texts::ONLY_WAY_TO_WAIT, calls::label(open)));
             }
             self.running.put(&open.id, run);
         }

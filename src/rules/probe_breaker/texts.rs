@@ -18,6 +18,11 @@ pub(crate) const SHORT_WAITS: Reason = reason("short-waits", "short waits that s
 pub(crate) const FAILING: Reason = reason("same-failure", "the same failure each time", "每次都以同样的方式失败");
 pub(crate) const REPEATING: Reason = reason("same-result", "the same result each time", "每次结果都相同");
 pub(crate) const CYCLING: Reason = reason("cycle", "a cycle of calls with the same results", "结果不变的循环调用");
+pub(crate) const ONLY_WAY_TO_WAIT: Reason = reason(
+    "only-way-to-wait",
+    "the agent is polling, and nothing else would resume it",
+    "代理正在轮询，且没有其他方式能唤醒它",
+);
 
 pub(super) fn reason_for(kind: &LoopKind) -> Reason {
     match kind {

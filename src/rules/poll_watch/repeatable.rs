@@ -1,0 +1,44 @@
+//! Decides which calls the guard may repeat, and after how long a pause.
+
+use serde_json::{Value, json};
+
+use crate::agent::{OpenCall, View};
+use crate::classify;
+use crate::dialect::{results, without_sleep};
+use crate::protocol::{Ability, CallResult};
+
+/// Whether a call is a status query that the model makes at a slow pace, and that nothing else is waiting behind.
+pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
+    let Some(query) = open.call.status_query() else { return false };
+    // A command that is merely slow, such as `du`, is not waiting for anything.
+    let waited_ms = if query.blocks { open.pace.own_ms } else { open.call.sleep_ms() };
+    let has_paused = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
+    let is_alone = open.program.is_none() && !open.has_siblings;
+    has_paused && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
+}
+
+/// The next run of a repeated call.
+pub(super) struct NextLook {
+    pub after_ms: u64,
+    /// The arguments that are changed for it.
+    pub arguments: Value,
+}
+
+/// `None` if this result is one after which asking again may do harm.
+pub(super) fn next_look(open: &OpenCall, result: &CallResult) -> Option<NextLook> {
+    let met_hosts_timeout =
+        results::timed_out_after_ms(&result.text).is_some() || results::moved_to_job(&result.text).is_some();
+    let is_whole = !result.is_error && !result.clipped && !met_hosts_timeout;
+    // A command that waits by itself ends at its own time limit in the ordinary course of things.
+    let has_timed_out = !open.call.status_query()?.blocks && classify::shows_timeout(&result.text);
+    if !is_whole || has_timed_out || classify::shows_denial(&result.text) {
+        return None;
+    }
+    // A rate limit that names no time leaves no way to know when asking again is allowed.
+    let asked_ms = classify::rate_limit(&result.text).map_or(Some(0), |asked| asked.ms)?;
+    // The guard sleeps in the command's place where it can, because its own sleep can be ended.
+    let sleep_ms = open.call.sleep_ms();
+    let arguments = (sleep_ms > 0).then(|| without_sleep(&open.call.kind, sleep_ms)).flatten();
+    let pause_ms = open.pace.slept_ms.saturating_add(if arguments.is_some() { sleep_ms } else { 0 });
+    Some(NextLook { after_ms: pause_ms.max(asked_ms), arguments: arguments.unwrap_or(json!({})) })
+}
