@@ -1,5 +1,5 @@
-// The browser half: a status strip above the composer, and a card in the settings. It draws what the core says, and
-// has no sentence of its own. The host serves one plain script for each plugin, so all of it is in this file.
+// The browser half: a status strip above the composer, and a card in the settings. Every text comes from the core.
+// The host serves one plain script for each plugin, so the code cannot be split into modules without a build step.
 
 /** @import { CardField, StripJob } from '../host/protocol.js' */
 /** @import { CardView, Context, StripView } from './types.js' */
@@ -13,7 +13,7 @@ window.__ModuleLoader__.load({
     const POLL_MS = 1000;
     /** A browser has only a few connections to one host, so no request may keep one for long. */
     const REQUEST_LIMIT_MS = 5000;
-    /** The routes are gone for a moment when the plugin reloads. Only after this many failures is it taken as gone. */
+    /** The routes vanish for a moment when the plugin reloads, so the strip goes only after this many failures. */
     const TRIES = 5;
 
     // The channel
@@ -59,7 +59,7 @@ window.__ModuleLoader__.load({
      */
     function withCode(sentence) {
       const parts = sentence.split(/(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/);
-      // Splitting gives plain text, a fence and the code, over and over.
+      // The split gives groups of three: plain text, the opening backticks, and the code between them.
       return parts.map((part, at) => (at % 3 === 0 ? part : at % 3 === 2 && h('code', { key: at }, part.trim())));
     }
 
@@ -521,7 +521,7 @@ window.__ModuleLoader__.load({
     `;
 
     /**
-     * A plugin that throws while it loads stops the whole client, so each part of this one may fail only alone.
+     * A plugin that throws while it loads stops the whole client, so each part of this one catches its own errors.
      * @param {() => unknown} work
      */
     function attempt(work) {
@@ -556,7 +556,7 @@ window.__ModuleLoader__.load({
     }
 
     return {
-      // A service that is named here and missing would stop the client too, so all are asked for below.
+      // The plugin declares no `inject` list, because a missing service in that list would stop the client too.
       /** @param {Context} ctx */
       apply: (ctx) =>
         void attempt(() => ctx.inject(['slots', 'connection'], (scope) => void attempt(() => mount(scope)))),

@@ -1,10 +1,11 @@
-// Hands the config block to the core, and notices when the host takes an edit back without a word.
+// Hands the config block to the core. If a block fails to load, host 0.1 silently loads the previous one again. This
+// notices that, so that the status can tell the person why their edit had no effect.
 
 import { toJson } from './json.js';
 
 /** @import { Addon } from './types.js' */
 
-/** The host goes back to the earlier block at once. A person's own correction takes longer. */
+/** A load this soon after a failure is the host going back. A person takes longer to correct the file. */
 const ROLLBACK_MS = 500;
 
 /** @type {{cause: string, at: number} | undefined} */
@@ -27,7 +28,8 @@ export function loadSettings(addon, config) {
   lastFailure = undefined;
   try {
     const guard = new addon.Guard(toJson(config, nameOddNumbers));
-    return { guard, rejectedEdit: failure && performance.now() - failure.at < ROLLBACK_MS ? failure.cause : undefined };
+    const isRollback = failure && performance.now() - failure.at < ROLLBACK_MS;
+    return { guard, rejectedEdit: isRollback ? failure.cause : undefined };
   } catch (error) {
     lastFailure = { cause: /** @type {Error} */ (error).message.replace('[wait-guard] ', ''), at: performance.now() };
     throw error;

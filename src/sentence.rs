@@ -1,4 +1,4 @@
-//! One thing that people read, in both languages.
+//! Text for people, written in both languages side by side, so that the compiler finds a missing translation.
 
 use crate::locale::Locale;
 use crate::text::fill;
@@ -9,13 +9,13 @@ pub(crate) struct Sentence {
     zh: &'static str,
 }
 
-/// As a constant, it does not compile unless both forms have the same `{placeholders}`.
+/// When it is used for a constant, it fails to compile unless both languages have the same `{placeholders}`.
 pub(crate) const fn sentence(en: &'static str, zh: &'static str) -> Sentence {
     assert!(placeholder_sum(en) == placeholder_sum(zh), "the two languages have different placeholders");
     Sentence { en, zh }
 }
 
-/// A sentence inside a function, checked when it is compiled.
+/// Writes a sentence inside a function, with the same check at compile time as a constant gets.
 macro_rules! said {
     ($en:literal, $zh:literal $(,)?) => {
         const { $crate::sentence::sentence($en, $zh) }

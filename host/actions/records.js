@@ -1,5 +1,5 @@
 // Passes decisions and alerts on to other plugins, to the file that `decisionLog` names and to `alertCommand`.
-// No session waits for any of them. A headless run does, as Node exits only when its programs and writes have ended.
+// No turn waits for any of them. The end of a headless run does, because Node exits only when they have finished.
 
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -14,7 +14,7 @@ import { toJson } from '../json.js';
 
 /** Appending keeps the lines of several hosts whole. Without O_NONBLOCK, a pipe that no one reads would hang. */
 const APPEND = constants.O_WRONLY | constants.O_CREAT | constants.O_APPEND | (constants.O_NONBLOCK ?? 0);
-/** Commands may hold secrets. */
+/** The log quotes commands, which may hold secrets. */
 const OWNER_ONLY = 0o600;
 const IS_WINDOWS = process.platform === 'win32';
 
@@ -77,7 +77,8 @@ function killWithChildren(child) {
 }
 
 /**
- * A mount reports nothing once it is unloaded, and the last alert of a headless run ends after that.
+ * This does not use `mount.report`, which is silent once the plugin is unloaded. The last alert of a headless run can
+ * fail after that.
  * @type {(setting: string, value: unknown) => (error: Error) => void}
  */
 const reportOnce = (setting, value) => (error) => {

@@ -4,7 +4,8 @@
 /** @import { Mount } from '../mount.js' */
 
 /**
- * What to show, by the signal of the invocation that the plugin made for it.
+ * To show a note, the plugin runs its own command. The handler recognises such a run by its signal, and answers with
+ * the note that is kept here.
  * @type {WeakMap<AbortSignal, string>}
  */
 const notes = new WeakMap();
@@ -45,7 +46,7 @@ export function registerCommand(mount, commands) {
 }
 
 /**
- * A command's result is the one thing that a client shows and the model does not read.
+ * Shows the person a note. A command's result is the only thing that a client shows and the model does not read.
  * @param {Mount} mount
  * @param {Agent} agent
  * @param {string} text

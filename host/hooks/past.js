@@ -1,4 +1,5 @@
-// What a reload, a resume or a branch must not forget: the mode, the wakes that were used, and the jobs.
+// Reads from a session's log what the core needs after a reload, a restart or a branch: the modes that were chosen,
+// the messages that opened turns, and the work that was under way.
 
 import { allEvents, eventsBeforeResume, ownEvents, toolResultOf } from '../compat/session-log.js';
 import { sourceName, textOf } from '../messages.js';
@@ -33,6 +34,7 @@ function modeChanges({ id, session }, find) {
 }
 
 /**
+ * For each turn since the person last wrote, the sources of the messages that it began with.
  * @param {readonly SessionEvent[]} events
  * @param {string[]} personSources
  */

@@ -1,4 +1,4 @@
-//! The host's home folder with its profiles, and the folder in which the person typed the command.
+//! Finds the host's home folder and the settings in it, and the folder in which the person typed the command.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -78,7 +78,7 @@ impl Home {
     }
 }
 
-/// A file that cannot be read counts too, so that replay names its fault and does not pass over it in silence.
+/// A file that cannot be read counts too, so that replay reports the fault and does not skip the file silently.
 fn sets_config(path: &Path) -> bool {
     ConfigFile::load(path).map_or(path.exists(), |file| file.sets_config())
 }
@@ -89,8 +89,10 @@ fn current_profile() -> Option<PathBuf> {
     env::current_dir().ok().filter(|folder| is_profile(folder) && folder.join(PATCH_FILE).exists())
 }
 
-/// What the person meant by this path. In a profile's folder, only the shell's `PWD` still tells where
-/// they typed it. The path is made whole there in any case, so that every message names the folder in use.
+/// Resolves a relative path against the folder in which the person typed the command.
+///
+/// `dsh plugin … exec` moves to the profile's folder first, and then only the shell's `PWD` still names the original
+/// one. Without that, the path is resolved against the profile's folder, so that a message shows where it looked.
 pub(super) fn as_typed(path: PathBuf) -> PathBuf {
     let Some(profile) = current_profile() else { return path };
     let through_pnpm = env::var_os("npm_command").is_some_and(|command| command == "exec");

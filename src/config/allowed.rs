@@ -11,21 +11,23 @@ const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Allowed {
+    /// Milliseconds, and the least that is allowed.
     Millis(u64),
+    /// A whole number, and the least that is allowed.
     Whole(u32),
     ExitCode,
     Switch,
     Words(&'static [&'static str]),
     Text,
     Names,
-    SomeNames,
+    NonEmptyNames,
     Patterns,
     /// A program and its arguments.
     Command,
 }
 
 impl Allowed {
-    /// The value in the form that the struct deserializes, if it is allowed.
+    /// Returns the value if it is allowed, in the form that the settings struct can deserialize.
     pub(super) fn admit(&self, value: &Value) -> Option<Value> {
         let fits = match *self {
             Self::Millis(least) => {
@@ -44,7 +46,7 @@ impl Allowed {
             Self::Switch => value.is_boolean(),
             Self::Words(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Self::Names => names(value).is_some(),
-            Self::SomeNames => names(value).is_some_and(|names| !names.is_empty()),
+            Self::NonEmptyNames => names(value).is_some_and(|names| !names.is_empty()),
             Self::Command => Vec::<String>::deserialize(value).is_ok_and(|words| words.first() != Some(&String::new())),
             Self::Patterns => names(value).is_some_and(|all| regex::RegexSet::new(all).is_ok()),
         };
@@ -60,7 +62,7 @@ impl Allowed {
             Self::Switch => said!("true or false", "true 或 false"),
             Self::Text => said!("text", "文本"),
             Self::Names => said!("a list of names", "名称列表"),
-            Self::SomeNames => said!("a list of one or more names", "至少含一个名称的列表"),
+            Self::NonEmptyNames => said!("a list of one or more names", "至少含一个名称的列表"),
             Self::Patterns => said!("a list of regular expressions", "正则表达式列表"),
             Self::Command => said!("a list of a program and its arguments", "由程序及其参数组成的列表"),
         };

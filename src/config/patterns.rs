@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use regex::RegexSet;
 use serde::{Deserialize, Serialize};
 
-/// Regular expressions that are searched for, or with `WILDCARDS` whole names in which `*` is any text.
+/// Regular expressions, which may match anywhere in a text. With `WILDCARDS` they are names instead, which must match
+/// the whole text, and in which `*` stands for anything.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Patterns<const WILDCARDS: bool = false> {

@@ -8,15 +8,14 @@ use crate::locale::Locale;
 use crate::sentence::{Sentence, sentence};
 use crate::text::one_line;
 
-/// Keys that earlier plugins of this name once had.
+/// Keys that earlier plugins of this name had. They may still be in people's files, and are ignored without a warning.
 const RETIRED: [&str; 5] = ["waitFactor", "maxWaitMs", "maxNudgesPerTurn", "giveUpAfterMs", "giveUpText"];
+/// This limits what a session can spend, so a bad value must not fall back to the default, which is no limit.
 const SPENDING_CAP: &str = "maxConsecutiveWakes";
 pub(super) const QUOTED_CHARS: usize = 60;
-/// The settings that list names, each with the names that are known. Any other may be a plugin's.
-const KNOWN_NAMES: [(&str, &[&str]); 1] = [(
-    "releaseOn",
-    &["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "goal", "plugin"],
-)];
+/// The sources of messages that `releaseOn` is known to take. Any other name may be a plugin's.
+const KNOWN_SOURCES: [&str; 8] =
+    ["user", "agent-message", "subagent-report", "coordinator", "subagent-settled", "tool-jobs", "goal", "plugin"];
 
 const NOT_A_BLOCK: Sentence = sentence(
     "config must be a block of keys, not {found}; using the defaults",
@@ -34,7 +33,7 @@ const BAD_CAP: Sentence = sentence(
     "config key {key} must be {allowed}, not {found}; leave it out for no cap",
     "配置项 {key} 的取值应为：{allowed}，实际为 {found}；如不设上限，请删去此项",
 );
-const DOUBTFUL_NAME: Sentence = sentence(
+const LIKELY_TYPO: Sentence = sentence(
     "config key {key} has \"{found}\", which is taken as written; did you mean \"{known}\"?",
     "配置项 {key} 中的“{found}”将按原样使用；你是否想写“{known}”？",
 );
@@ -53,8 +52,8 @@ pub(crate) enum Problem {
         allowed: Allowed,
         found: String,
     },
-    /// One slip from a known name. It may be meant, so it stands.
-    DoubtfulName {
+    /// The name is one typo away from a known one. It may be intended, so it is still used.
+    LikelyTypo {
         key: &'static str,
         found: String,
         known: &'static str,
@@ -62,7 +61,6 @@ pub(crate) enum Problem {
 }
 
 impl Problem {
-    /// A spending cap must not quietly become no cap.
     pub(crate) fn fails_the_load(&self) -> bool {
         matches!(self, Self::BadValue { key: SPENDING_CAP, .. })
     }
@@ -77,8 +75,8 @@ impl Problem {
                 let sentence = if self.fails_the_load() { BAD_CAP } else { BAD_VALUE };
                 sentence.say(locale, &[("key", key), ("allowed", &allowed.say(locale)), ("found", found)])
             }
-            Self::DoubtfulName { key, found, known } => {
-                DOUBTFUL_NAME.say(locale, &[("key", key), ("found", found), ("known", known)])
+            Self::LikelyTypo { key, found, known } => {
+                LIKELY_TYPO.say(locale, &[("key", key), ("found", found), ("known", known)])
             }
         }
     }
@@ -99,7 +97,7 @@ pub(crate) fn read(block: &Value) -> (Config, Vec<Problem>) {
             Some(setting) if value.is_null() && setting.key != SPENDING_CAP => {}
             Some(setting) => match setting.allowed.admit(value) {
                 Some(value) => {
-                    problems.extend(doubtful_names(setting.key, &value));
+                    problems.extend(likely_typos(setting.key, &value));
                     admitted.insert(key.clone(), value);
                 }
                 None => problems.push(Problem::BadValue {
@@ -122,15 +120,15 @@ fn unknown_key(key: &str) -> Problem {
     Problem::UnknownKey { key, nearest: nearest.key, allowed: nearest.allowed }
 }
 
-fn doubtful_names(key: &'static str, value: &Value) -> Vec<Problem> {
-    let Some((_, known)) = KNOWN_NAMES.iter().find(|(setting, _)| *setting == key) else { return Vec::new() };
-    let doubt = |name: &str| {
+fn likely_typos(key: &'static str, value: &Value) -> Vec<Problem> {
+    let as_typo = |name: &str| {
         let found = one_line(name, QUOTED_CHARS);
         let typed = found.to_lowercase();
-        let known = known.iter().find(|known| strsim::osa_distance(&typed, known) <= 1)?;
-        Some(Problem::DoubtfulName { key, found, known })
+        let known = KNOWN_SOURCES.iter().find(|known| strsim::osa_distance(&typed, known) <= 1)?;
+        Some(Problem::LikelyTypo { key, found, known })
     };
-    names(value).into_iter().flatten().filter(|name| !known.contains(name)).filter_map(doubt).collect()
+    let sources = names(value).filter(|_| key == "releaseOn").unwrap_or_default();
+    sources.into_iter().filter(|name| !KNOWN_SOURCES.contains(name)).filter_map(as_typo).collect()
 }
 
 fn quoted(value: &Value) -> String {

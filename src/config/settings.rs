@@ -202,7 +202,7 @@ settings! {
         "nudgeText" nudge_text: Option<String> = None, Allowed::Text;
         /// Messages from these sources continue an open turn: `*` for any, `user`, `agent-message`, `subagent-settled`
         /// for a subagent's end, `tool-jobs`, `plugin` or a plugin's name.
-        "releaseOn" release_on: Vec<String> = vec!["*".to_owned()], Allowed::SomeNames;
+        "releaseOn" release_on: Vec<String> = vec!["*".to_owned()], Allowed::NonEmptyNames;
         /// When a message continues an open turn, the agent is told that subagents are still working.
         "companionReminder" companion_reminder: bool = false, Allowed::Switch;
         /// It is told so at most this often in one turn.

@@ -1,4 +1,6 @@
-//! One agent's totals and latest decisions, with those of its subagents, which it outlives.
+//! The totals and the latest decisions that the status lists for one agent.
+//!
+//! A subagent's entries are copied to the journals of its ancestors, so that they can still be read when it has ended.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -17,65 +19,68 @@ const KEPT_DECISIONS: usize = 6;
 #[derive(Debug)]
 pub(super) enum Entry {
     Decided(Decision),
-    /// One call was refused. Decisions would miscount these: the last refusal is a decision to end the turn, and
-    /// all those within one program are a single decision.
+    /// One call was refused. Refusals are counted apart from decisions, because the last refusal of a turn is
+    /// recorded as a decision to end it, and all the refusals within one program are a single decision.
     Refused {
         enforced: bool,
     },
-    /// A turn was stopped or a goal was paused, in these words.
+    /// A turn was stopped or a goal was paused. This is the text for the person.
     Stopped(Translated),
-    /// A call that would not have been made, had the guard ended the turn.
+    /// In observe mode, the agent made a call after the point at which the guard would have ended its turn.
     CallAfterEnd,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Totals {
+    /// By whether the measure was enforced, and by the measure.
     counts: BTreeMap<(bool, Measure), u64>,
     pub calls_after_end: u64,
 }
 
 impl Totals {
-    pub(super) fn of(&self, enforced: bool) -> impl Iterator<Item = (Measure, u64)> {
-        self.counts.iter().filter(move |((e, _), _)| *e == enforced).map(|((_, measure), count)| (*measure, *count))
+    /// The count of each measure that was really taken, or of each that was only observed.
+    pub(super) fn counts(&self, enforced: bool) -> impl Iterator<Item = (Measure, u64)> {
+        self.counts.iter().filter(move |(key, _)| key.0 == enforced).map(|(key, count)| (key.1, *count))
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Dated {
+pub(super) struct ListedDecision {
     pub at: u64,
     pub decision: Decision,
-    /// The name of the subagent that it concerns.
+    /// The name of the subagent that it was about, if it was not about this agent.
     pub subagent: Option<String>,
 }
 
-/// What the person is told of the latest stopped turn, until the session has moved on.
+/// The headline about the latest stopped turn, which stays until the agent has something new to do.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct LatestStop {
     pub text: Translated,
-    is_subagents: bool,
+    is_about_subagent: bool,
 }
 
 /// What the person has been told. It outlasts a reload of the plugin, whereas the totals start again.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Told {
     pub stop: Option<LatestStop>,
-    /// Each alert that has been raised about a job or a subagent, by its kind and its subject.
+    /// The alerts that have been raised, so that none is raised twice about the same job or subagent.
     pub raised: Latest<Alert>,
     pub strip: StripUse,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Journal {
-    /// When it was started, which is later than the session's start after a restart or a reload.
+    /// When the journal was started. After a restart or a reload, that is later than the start of the session.
     pub began_at: u64,
     pub own: Totals,
     pub subagents: Totals,
-    pub latest: VecDeque<Dated>,
+    pub latest: VecDeque<ListedDecision>,
     pub told: Told,
-    /// The turn would have ended by now, so what the rules still find would never have happened.
-    is_past_end: bool,
-    /// What the event at hand has added.
-    fresh: Vec<Entry>,
+    /// In observe mode, the guard would have ended this turn by now. Later decisions are left out, because the calls
+    /// that led to them would never have been made.
+    would_have_ended: bool,
+    /// Entries that `follow` has made for the current event, which `record` then enters with the rest.
+    pending: Vec<Entry>,
 }
 
 impl Journal {
@@ -83,33 +88,36 @@ impl Journal {
         Self { began_at: now, ..Self::default() }
     }
 
+    /// Takes note of an event before the rules see it.
     pub(super) fn follow(&mut self, event: &Event, state: &AgentState, now: u64) {
         self.told.strip.follow(event, state, now);
-        self.is_past_end &=
-            state.mode == Mode::Observe && !matches!(event, Event::Stopping { .. } | Event::Idle { .. });
-        if self.is_past_end && matches!(event, Event::Call(call) if call.program.is_none()) {
-            self.fresh.push(Entry::CallAfterEnd);
+        let ends_turn = matches!(event, Event::Stopping { .. } | Event::Idle { .. });
+        self.would_have_ended &= state.mode == Mode::Observe && !ends_turn;
+        if self.would_have_ended && matches!(event, Event::Call(call) if call.program.is_none()) {
+            self.pending.push(Entry::CallAfterEnd);
         }
         if let Event::Delivered { source } = event {
-            // A subagent's stop outlasts the news that it has ended, which comes at once.
             let origin = Origin::of(source);
             let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
-            self.told.stop.take_if(|stop| is_new_task || origin.is_news() && !stop.is_subagents);
-            // Only a job is named by its id. Other names may stand for new work once the person has written.
-            self.told.raised.retain(|_, alert| origin != Origin::Person || *alert == Alert::JobStalled);
+            // The parent hears at once that a stopped subagent has ended, so that message must not clear the headline.
+            self.told.stop.take_if(|stop| is_new_task || (origin.is_news() && !stop.is_about_subagent));
+            if origin == Origin::Person {
+                // A job's id is never used again, but a subagent's name may now stand for new work.
+                self.told.raised.retain(|_, alert| *alert == Alert::JobStalled);
+            }
         }
     }
 
-    /// Enters what one event led to, and gives it for the journals of the agent's ancestors.
+    /// Enters what one event led to. It returns the entries, for the journals of the agent's ancestors.
     pub(super) fn record(&mut self, now: u64, out: &Response, mode: Mode) -> Vec<Entry> {
-        let mut entries = std::mem::take(&mut self.fresh);
-        if out.refuses_call && !self.is_past_end {
+        let mut entries = std::mem::take(&mut self.pending);
+        if out.refuses_call && !self.would_have_ended {
             entries.push(Entry::Refused { enforced: mode == Mode::On });
         }
         entries.extend(out.alerts.iter().map(|(_, text)| Entry::Stopped(text.clone())));
         for decision in &out.decisions {
-            if decision.enforced || !self.is_past_end {
-                self.is_past_end = !decision.enforced && decision.measure == Measure::EndTurn;
+            if decision.enforced || !self.would_have_ended {
+                self.would_have_ended = !decision.enforced && decision.measure == Measure::EndTurn;
                 entries.push(Entry::Decided(decision.clone()));
             }
         }
@@ -124,14 +132,15 @@ impl Journal {
                 Entry::CallAfterEnd => totals.calls_after_end += 1,
                 Entry::Refused { enforced } => *totals.counts.entry((*enforced, Measure::Refuse)).or_default() += 1,
                 Entry::Stopped(text) => {
-                    self.told.stop = Some(LatestStop { text: text.clone(), is_subagents: subagent.is_some() })
+                    self.told.stop = Some(LatestStop { text: text.clone(), is_about_subagent: subagent.is_some() })
                 }
                 Entry::Decided(decision) => {
                     if decision.measure != Measure::Refuse {
                         *totals.counts.entry((decision.enforced, decision.measure)).or_default() += 1;
                     }
-                    let dated = Dated { at, decision: decision.clone(), subagent: subagent.map(str::to_owned) };
-                    push_bounded(&mut self.latest, dated, KEPT_DECISIONS);
+                    let listed =
+                        ListedDecision { at, decision: decision.clone(), subagent: subagent.map(str::to_owned) };
+                    push_bounded(&mut self.latest, listed, KEPT_DECISIONS);
                 }
             }
         }

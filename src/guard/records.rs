@@ -1,4 +1,5 @@
-//! What a host passes on to logs, programs and other plugins: every decision, and an alert when a person is needed.
+//! Makes the records that go to `decisionLog`, to `alertCommand` and to other plugins: one for every decision, and an
+//! alert when a session needs the person.
 
 use std::collections::VecDeque;
 
@@ -22,7 +23,7 @@ pub(super) struct Records {
 }
 
 impl Records {
-    /// Adds the records of what one event of one agent has led to.
+    /// Adds a `Publish` action for each decision and alert in `out`.
     pub(super) fn publish(&mut self, view: &View, raised: &mut Latest<Alert>, out: &mut Response) {
         if !view.can(Ability::Publish) {
             return;
@@ -43,7 +44,7 @@ impl Records {
             self.recent.retain(|(at, _)| view.since(*at) < RATE_WINDOW_MS);
             if self.recent.iter().filter(|(_, earlier)| *earlier == kind).count() < MAX_ALERTS_OF_A_KIND {
                 self.recent.push_back((view.now, kind));
-                // The person opens the main session, also to deal with one of its subagents.
+                // An alert about a subagent names the main session, since that is the one which the person opens.
                 let (agent, fields) = (view.tree.root(view.agent), json!({"event": kind, "text": text}));
                 out.actions.push(Action::Publish { agent, is_alert: true, fields });
             }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::agents::{Agents, Moment};
 use super::dispatch::Agent;
-use super::journal::{Dated, Journal, Totals};
+use super::journal::{Journal, ListedDecision, Totals};
 use super::status_texts as texts;
 use crate::agent::View;
 use crate::config::{Config, Layers, Source};
@@ -42,7 +42,7 @@ pub(super) fn readers_locale(agents: &Agents, id: &str, at: Moment) -> Locale {
     agents.shared.config.locale.or(Locale::of_tag(&at.facts.client_language(id).unwrap_or_default()))
 }
 
-/// Makes the report on one agent, if it is known, and gives what `present` makes of it.
+/// Makes the report on one agent, and passes it to `present`. It returns `None` for an unknown agent.
 pub(super) fn gather<T>(
     agents: &mut Agents,
     layers: &Layers,
@@ -148,7 +148,7 @@ fn settings_and_version(view: &View, layers: &Layers, settings: &Settings) -> Ve
     lines
 }
 
-/// A subagent's hold and its jobs, for the status of an ancestor.
+/// A subagent's headlines and running jobs, for the status of an ancestor.
 fn subagent_lines(view: &View, agent: &Agent) -> Vec<String> {
     let jobs = view.jobs().iter().filter(|job| !job.is_settled()).map(|job| {
         let (label, age) = (code(&job.label, 40), seconds(job.age_ms));
@@ -171,12 +171,13 @@ fn totals(view: &View, journal: &Journal) -> Vec<String> {
     let total = |(measure, count): (_, u64)| {
         view.say(texts::TOTAL, &[("count", &count.to_string()), ("measure", &view.say(texts::measure(measure), &[]))])
     };
-    let line = |(of, enforced, sentence): (&Totals, _, _)| {
-        let totals: Vec<_> = of.of(enforced).map(total).collect();
-        let line = view.say(sentence, &[("totals", &totals.join(&view.say(texts::SEPARATOR, &[])))]);
-        let count = if enforced { 0 } else { of.calls_after_end };
-        let after = view.say(texts::CALLS_AFTER_END, &[("count", &count.to_string())]);
-        (!totals.is_empty()).then(|| if count == 0 { line } else { line + &after })
+    let line = |(totals, enforced, sentence): (&Totals, _, _)| {
+        let counts: Vec<_> = totals.counts(enforced).map(total).collect();
+        let mut line = view.say(sentence, &[("totals", &counts.join(texts::SEPARATOR.text(view.locale)))]);
+        if !enforced && totals.calls_after_end > 0 {
+            line += &view.say(texts::CALLS_AFTER_END, &[("count", &totals.calls_after_end.to_string())]);
+        }
+        (!counts.is_empty()).then_some(line)
     };
     let kinds = [
         (&journal.own, true, texts::TOTALS),
@@ -188,7 +189,7 @@ fn totals(view: &View, journal: &Journal) -> Vec<String> {
 }
 
 fn decisions(view: &View, journal: &Journal) -> Vec<String> {
-    let lines = journal.latest.iter().map(|Dated { at, decision, subagent }| {
+    let lines = journal.latest.iter().map(|ListedDecision { at, decision, subagent }| {
         let is_on_call = !decision.tool.is_empty();
         let sentence = match (decision.enforced, is_on_call) {
             (true, false) => texts::DECISION,

@@ -8,7 +8,7 @@ import { describe, it } from 'node:test';
 import { dshPackage, isHost02 } from '../../scripts/workbench.js';
 import { IN_BROWSER, sharedWebClient } from './support/browser.js';
 import { waitGuard } from './support/command-line.js';
-import { background, bash, delegate, say, times, together, waitOnJob } from './support/model.js';
+import { background, bash, call, delegate, say, times, together, waitOnJob } from './support/model.js';
 
 const look = bash('tail missing.log');
 
@@ -412,7 +412,7 @@ describe('the web client', IN_BROWSER, () => {
     assert.doesNotMatch(waitGuard(host, 'check').stdout, /mode:/);
   });
 
-  it("keeps the card's values and a strip's mode through a restart, and names the work that was lost", async () => {
+  it("keeps the card's values and a strip's mode through a restart, and says what was lost or paused", async () => {
     const { page, host, strip, card } = client();
     await field('Language').selectOption('zh');
     await save();
@@ -421,6 +421,9 @@ describe('the web client', IN_BROWSER, () => {
     const child = host.script([bash(host.latch().command)]);
     const waiting = await client().begin([background(host.latch().command), delegate(child, { label: 'audit' })]);
     await waiting.until(() => waiting.requests.length === 3 && child.requests.length === 1);
+    const goal = call('create_goal', { objective: 'Ship it.', max_goal_rounds: 30 });
+    const paused = await client().begin((_script, index) => (index === 0 ? goal : look));
+    await client().stripSays(/目标已暂停/);
     const switched = await client().begin([background(host.latch().command), say('It runs.')]);
     await switched.ended();
     await line().click();
@@ -435,6 +438,8 @@ describe('the web client', IN_BROWSER, () => {
     await client().stripSays(/关闭等待守卫/);
     await page.getByRole('treeitem', { name: waiting.script.prompt }).click();
     await client().stripSays(/丢失.*until.*audit/);
+    await page.getByRole('treeitem', { name: paused.script.prompt }).click();
+    await client().sees(/目标已暂停.*调用/, line());
     assert.deepEqual([waiting.shown, switched.shown], [[], []]);
   });
 });

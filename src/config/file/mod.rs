@@ -41,8 +41,8 @@ impl ConfigFile {
         let (config, problems) = self.layers.in_effect();
         self.config = config;
         for problem in problems {
-            let is_only_a_doubt = matches!(problem, Problem::DoubtfulName { .. });
-            let list = if is_only_a_doubt { &mut self.remarks.notes } else { &mut self.remarks.problems };
+            let may_be_intended = matches!(problem, Problem::LikelyTypo { .. });
+            let list = if may_be_intended { &mut self.remarks.notes } else { &mut self.remarks.problems };
             list.extend(Some(Remark::Setting(problem)).filter(|remark| !list.contains(remark)));
         }
     }

@@ -1,4 +1,4 @@
-//! What there is to say of a file that was read: a settings file, or a log.
+//! Problems and notes about a settings file or a log that was read.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -46,8 +46,8 @@ impl From<std::io::Error> for Remark {
 
 #[derive(Debug, Default)]
 pub(crate) struct Remarks {
-    /// Whatever keeps the file from having the effect that its author meant.
+    /// These keep the file from having the effect that its author meant, and make `check` fail.
     pub problems: Vec<Remark>,
-    /// Whatever else is worth knowing.
+    /// These are worth knowing, but may be intended.
     pub notes: Vec<Remark>,
 }
