@@ -58,20 +58,20 @@ pub(super) const FIELDS: &[FieldTexts] = &[
     FieldTexts {
         key: "checkIn",
         control: Control::Choice,
-        label: sentence("Check-ins", "定时查看"),
+        label: sentence("Check-ins", "定时回访"),
         hint: sentence(
-            "A check-in wakes an agent to look at a job that has not ended, in case the job hangs.",
-            "任务迟迟未结束时，唤醒代理去查看，以防任务卡住。",
+            "If an agent ends its turn while a job runs on, a check-in later wakes it to look, in case the job hangs.",
+            "代理结束本轮后任务仍在运行时，稍后唤醒它去查看，以防任务卡住。",
         ),
-        choices: &[("true", sentence("check in", "定时查看")), ("false", sentence("never check in", "从不查看"))],
+        choices: &[("true", sentence("check in", "定时回访")), ("false", sentence("never check in", "从不回访"))],
     },
     FieldTexts {
         key: "checkInMs",
         control: Control::Seconds,
-        label: sentence("Seconds until a check-in", "多少秒后查看"),
+        label: sentence("Seconds until a check-in", "多少秒后回访"),
         hint: sentence(
-            "The first check-in comes after this long, or after five times this if the agent ended its turn by itself.",
-            "经过这么久后首次查看；如果代理是自行结束本轮的，则为此时长的五倍。",
+            "The first check-in comes after this long under a goal or after a refused poll, and otherwise after five times this.",
+            "在目标进行中或轮询被拒绝后，经过这么久首次回访；其他情况下为此时长的五倍。",
         ),
         choices: &[],
     },

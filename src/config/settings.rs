@@ -112,13 +112,13 @@ settings! {
         /// The guard speaks to people in English (`en`) or Chinese (`zh`). With `auto`, the strip and the card follow
         /// the web client.
         "locale" locale: Locale = Locale::Auto, Allowed::Words(&["auto", "en", "zh"]);
-        /// With `refuse`, an agent that asks for a long wait is told to end its turn. With `shorten` it first waits
-        /// briefly. With `hold` it waits until the job ends or you write.
+        /// With `refuse`, a long wait pauses the turn at once. With `shorten` it first blocks briefly. With `hold` it
+        /// blocks until the job ends or you write.
         "longWaits" long_waits: LongWaits = LongWaits::Refuse, Allowed::Words(LongWaits::WORDS);
-        /// If a job has not ended, the guard wakes its agent to look at it. This is a check-in.
+        /// If an agent ends its turn while a job runs on, the guard later wakes it to look. This is a check-in.
         "checkIn" check_in: bool = true, Allowed::Switch;
-        /// The first check-in comes after this long, or after the time of a refused wait. If the agent ended its turn
-        /// unasked, it takes five times this.
+        /// The first check-in comes after this long under a goal or after a refused poll, and otherwise after five
+        /// times this.
         "checkInMs" check_in_ms: u64 = 60_000, Allowed::Millis(1);
         /// Commands that match these regular expressions count as servers, so nothing waits for them to end.
         "serviceCommands" service_commands: Patterns = Patterns::default(), Allowed::Patterns;
@@ -137,11 +137,11 @@ settings! {
         "headlessExitCode" headless_exit_code: u8 = 3, Allowed::ExitCode;
     }
     "Waiting for jobs" {
-        /// The guard limits how long an agent waits for a job.
+        /// The guard limits how long waits block the session.
         "waitBudget" wait_budget: bool = true, Allowed::Switch;
-        /// A single wait may last this long.
+        /// A single wait may block this long.
         "perCallMaxMs" per_call_max_ms: u64 = 20_000, Allowed::Millis(0);
-        /// All waits for one job may add up to this.
+        /// All waits for one job may block this long together.
         "totalBudgetMs" total_budget_ms: u64 = 40_000, Allowed::Millis(0);
         /// Any wait for a job older than this counts as long.
         "youngMs" young_ms: u64 = 120_000, Allowed::Millis(0);
@@ -150,11 +150,11 @@ settings! {
         /// A running command becomes a job when you write, or when the default timeout would kill it.
         "foregroundToJob" foreground_to_job: bool = true, Allowed::Switch;
         /// This says whether a finished job can wake an idle agent: `always`, `never`, or `auto` to detect it. Where it
-        /// cannot, long waits are allowed.
+        /// cannot, long waits block.
         "noticeWakes" notice_wakes: NoticeWakes = NoticeWakes::Auto, Allowed::Words(NoticeWakes::WORDS);
         /// The guard makes sure that every finished job wakes its agent.
         "wakeLedger" wake_ledger: bool = true, Allowed::Switch;
-        /// An agent is woken with its job's output, which saves a request.
+        /// An agent is woken with the output that it was waiting for. Without this, long waits block.
         "wakeWithOutput" wake_with_output: bool = true, Allowed::Switch;
         /// On host 0.2, a line of a job's output that matches one of these regular expressions wakes its agent.
         "wakeOnOutput" wake_on_output: Patterns = Patterns::default(), Allowed::Patterns;
@@ -180,7 +180,7 @@ settings! {
         "probeTools" probe_tools: Wildcards = Wildcards::default(), Allowed::Names;
         /// A call that is repeated after pauses this long is waiting, and may go on for an hour.
         "pacedPollMs" paced_poll_ms: u64 = 15_000, Allowed::Millis(1);
-        /// If such a call only reads, the guard repeats it for the agent until its result changes.
+        /// If such a call is a known status query, the guard repeats it until its result changes.
         "watchPolls" watch_polls: bool = true, Allowed::Switch;
         /// After stopping a turn, the guard asks the model for a last answer.
         "closingAnswer" closing_answer: bool = true, Allowed::Switch;

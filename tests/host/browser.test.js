@@ -70,6 +70,8 @@ describe('the web client', IN_BROWSER, () => {
     assert.match(unbudgeted.results[1].text, /built\n\[status: completed/);
 
     host.preset = 'standard';
+    const paused = await host.play([background(host.latch().command), waitOnJob(115_000)]);
+    await paused.until(({ shown }) => /^Paused, not finished. Waiting for `until[^]*goes on by itself/.test(shown[0]));
     const looping = await host.play(times(47, look));
     assert.deepEqual([looping.requests.length, looping.turnEnds], [7, ['completed']]);
     assert.match(looping.shown.join(), /Turn ended by the wait guard/);
@@ -103,21 +105,21 @@ describe('the web client', IN_BROWSER, () => {
     await (await client().prompt([say('Hello.')])).ended();
   });
 
-  it('shows a job that is waited for as text, through a page reload and a plugin reload', async () => {
+  it('says that a paused turn goes on by itself, through a page reload and a plugin reload', async () => {
     const { page, host, strip } = client();
     const job = host.latch();
     const command = `: '<b>*x*</b>'; ${job.command}`;
-    const session = await client().begin([background(command), waitOnJob(115_000), say('It runs.'), say('Built.')]);
-    const WAITING = /^Waiting for : '<b>\*x\*<\/b>'; until.*, [\d.]+ s/;
-    await client().sees('It runs.');
+    const session = await client().begin([background(command), waitOnJob(115_000), say('Built.')]);
+    const WAITING = /^Paused, and goes on by itself. Waiting for : '<b>\*x\*<\/b>'; until.*, [\d.]+ s/;
+    await session.ended();
     const first = await (await client().stripSays(WAITING)).innerText();
     await host.until(async () => (await line().innerText()).trim() !== first);
-    assert.match(await strip.locator('code').innerText(), /^: '<b>\*x\*<\/b>'/);
+    assert.match(await line().locator('code').innerText(), /^: '<b>\*x\*<\/b>'/);
     assert.equal(await strip.locator('b').count(), 0);
 
     await page.reload();
     await client().stripSays(WAITING);
-    await host.reload({ probeLimt: 2 });
+    await host.reload({ probeLimt: 2, perCallMaxMs: 100 });
     await line().click();
     await client().stripSays(/Problem in the settings: unknown config key "probeLimt"/);
     await client().stripSays(WAITING);
@@ -131,7 +133,30 @@ describe('the web client', IN_BROWSER, () => {
     job.open();
     await client().sees('Built.');
     await stripGoes();
-    assert.deepEqual([session.requests.length, session.shown], [4, []]);
+    assert.deepEqual([session.requests.length, session.shown], [3, []]);
+  });
+
+  it('stops the job of a paused turn, and wakes no one', async () => {
+    const { host, strip } = client();
+    const session = await client().begin([background(host.latch().command), waitOnJob(600_000), say('Understood.')]);
+    await session.ended();
+    await client().sees(/^Paused/, line());
+    await strip.getByRole('button', { name: /^Stop: until/ }).click();
+    await stripGoes();
+    assert.doesNotMatch(await statusOf(session), /Paused|Check-in/);
+    assert.deepEqual([session.requests.length, session.status], [2, 'idle']);
+    await client().type('What now?');
+    await client().sees('Understood.');
+    assert.match(session.script.texts.slice(-3).join(), /The user stopped background job/);
+    assert.deepEqual([session.requests.length, session.messagesFrom('tool-jobs'), session.shown], [3, [], []]);
+  });
+
+  it('says that the agent was woken to look at a job', async () => {
+    const { host } = client();
+    const session = await client().begin([background(host.latch().command), waitOnJob(500), say('It hangs.')]);
+    await client().sees('It hangs.');
+    await client().sees(/^Still running after [\d.]+ s, so the agent was woken to look: until/, line());
+    assert.equal(session.requests.length, 3);
   });
 
   it('shows a stopped turn until the next message, with no command, and a branch takes the mode', async () => {
@@ -181,7 +206,7 @@ describe('the web client', IN_BROWSER, () => {
     await client().stripSays(/until/);
     job.open();
     await client().sees('It failed.');
-    await client().stripSays(/moved to the background.*exit code: 3/);
+    await client().stripSays(/^Ended \(exit code: 3\), moved to the background/);
   });
 
   it('stops a moved command, tells the agent with its next message, and wakes no one', async () => {
@@ -191,7 +216,7 @@ describe('the web client', IN_BROWSER, () => {
     await session.until(({ calls }) => calls.length === 1);
     await client().type('Is it done?', 'Control+Enter');
     await session.ended();
-    await client().sees(/moved\.pid/, line());
+    await client().sees(/^Still running after [\d.]+ s, moved to the background: echo/, line());
     assert.doesNotMatch(await line().innerText(), /\+\d|\d job/);
 
     await strip.getByRole('button', { name: `Stop: ${command}` }).click();
@@ -422,8 +447,8 @@ describe('the web client', IN_BROWSER, () => {
     const waiting = await client().begin([background(host.latch().command), delegate(child, { label: 'audit' })]);
     await waiting.until(() => waiting.requests.length === 3 && child.requests.length === 1);
     const goal = call('create_goal', { objective: 'Ship it.', max_goal_rounds: 30 });
-    const paused = await client().begin((_script, index) => (index === 0 ? goal : look));
-    await client().stripSays(/目标已暂停/);
+    const paused = await client().begin((_script, index) => (index === 0 ? goal : bash('cat missing.log')));
+    await client().stripSays(/目标已暂停|已暂停目标/);
     const switched = await client().begin([background(host.latch().command), say('It runs.')]);
     await switched.ended();
     await line().click();
@@ -439,7 +464,7 @@ describe('the web client', IN_BROWSER, () => {
     await page.getByRole('treeitem', { name: waiting.script.prompt }).click();
     await client().stripSays(/丢失.*until.*audit/);
     await page.getByRole('treeitem', { name: paused.script.prompt }).click();
-    await client().sees(/目标已暂停.*调用/, line());
+    await client().sees(/已暂停目标.*重复已被拒绝的调用/, line());
     assert.deepEqual([waiting.shown, switched.shown], [[], []]);
   });
 });

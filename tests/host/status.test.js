@@ -21,17 +21,17 @@ describe('/wait-guard', { concurrency: true }, () => {
     const { kind, text } = await session.command('/wait-guard');
     assert.equal(kind, 'success');
     assert.match(text, /^Mode: on.*This agent goes on by itself when a background job ends/s);
-    assert.match(text, /^Waiting for `until.*, [\d.]+ s$/m);
-    assert.match(text, /Totals: 1 refused\n.*\n.*refused job_output bash-\w+: longer than one wait may last/);
-    assert.equal(session.requests.length, 4);
+    assert.match(text, /^Paused, and goes on by itself. Waiting for `until.*, [\d.]+ s$/m);
+    assert.match(text, /Totals: 1 paused the turn\n.*\n.*paused the turn.*bash-\w+/);
+    assert.equal(session.requests.length, 3);
   });
 
   it("covers a subagent's jobs and refusals, and names the settings file", async () => {
-    const child = host().script([background(host().latch().command), ...times(4, look), say('waiting')]);
+    const child = host().script([background(host().latch().command), ...times(4, look), waitOnJob(115_000)]);
     const session = await host().begin([delegate(child)]);
     let text;
     await session.until(async () =>
-      /"helper": Waiting for[^]*1 held/.test(({ text } = await session.command('/wait-guard status')).text),
+      /"helper": Waiting for/.test(({ text } = await session.command('/wait-guard status')).text),
     );
     assert.match(text, /Subagent "helper": job bash-\w+ \(`until/);
     assert.match(text, /Totals in subagents: 1 refused[^]*Subagent "helper": .* refused bash tail/);
@@ -195,7 +195,7 @@ it('sends the alerts of a headless run before it exits, and names a setting that
   let alertsAtExit;
   const run = host.runHeadless(script);
   host.child.on('exit', () => (alertsAtExit = recordsIn(host, 'alerts.jsonl').map(({ event }) => event)));
-  assert.deepEqual([await run, host.stdout.trim(), alertsAtExit], [0, 'The log never came.', ['turn-stopped']]);
+  assert.deepEqual([await run, host.stdout.trim(), alertsAtExit], [3, 'The log never came.', ['turn-stopped']]);
   assert.equal(host.stderr.match(/decisionLog failed: ENOENT/g).length, 1);
   assert.ok(!host.has('../home/storages/wait_guard.json'));
 });

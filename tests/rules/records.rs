@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::check_in::{alarm_ms, idle, ring};
-use crate::fake_host::{Actions, Fake, ROOT, bash, wait};
+use crate::fake_host::{Actions, Fake, ROOT, bash};
+use crate::strip::end_stopped_turn;
 
 fn publishing(config: Value) -> Fake {
-    let host = Fake::basic(config);
-    host.tell(ROOT, json!({"host": {"can": ["publish", "alarm", "followUp", "pauseGoal", "keep"]}}));
+    let host = Fake::new(config);
     host.tell(ROOT, json!({"seen": {}}));
     host
 }
@@ -36,7 +36,7 @@ fn looping_turn(host: &mut Fake, source: &str) -> Actions {
             break;
         }
     }
-    all.0.extend(host.stop().0.into_iter().chain(idle(host, "completed").0));
+    all.0.extend(end_stopped_turn(host, ROOT).0);
     all
 }
 
@@ -84,16 +84,18 @@ fn a_goal_that_is_paused_for_idle_rounds_raises_one() {
 fn a_job_raises_one_alert_however_many_check_ins_it_gets_and_through_a_reload() {
     let mut host = publishing(json!({}));
     host.start_job("bash-1");
-    host.play(&wait(Some(115_000), 0));
-    let first = ring(&mut host, 115_000);
+    host.world.has_goal = true;
+    let due_in = alarm_ms(&host.stop()).unwrap();
+    let first = ring(&mut host, due_in.max(60_000));
     assert!(alerts(&first)[0].starts_with("job-stalled: The job `make` has not ended"), "{first:?}");
 
     let mut reloaded = publishing(json!({}));
     let kept = host.tell(ROOT, json!({"unloading": {}}));
     reloaded.world = host.world;
     reloaded.tell(ROOT, json!({"kept": {"state": kept.get("keep").unwrap()["state"]}}));
-    let second = ring(&mut reloaded, alarm_ms(&first).unwrap());
-    assert!(second.has("followUp") && alerts(&second).is_empty(), "{second:?}");
+    reloaded.stop();
+    let second = ring(&mut reloaded, 1_800_000);
+    assert!(second.text("release").contains("Check-in") && alerts(&second).is_empty(), "{second:?}");
 }
 
 #[test]

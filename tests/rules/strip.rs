@@ -35,7 +35,7 @@ fn stop_a_loop(host: &mut Fake, command: &str) -> bool {
 }
 
 /// Takes a stopped turn through its closing answer.
-fn end_stopped_turn(host: &Fake, agent: &str) -> Actions {
+pub fn end_stopped_turn(host: &Fake, agent: &str) -> Actions {
     let (request, stopping) = (json!({"request": {}}), json!({"stopping": {"turn": 1}}));
     let events = [request.clone(), stopping.clone(), request, stopping, json!({"idle": {"turnEnd": "completed"}})];
     Actions(events.into_iter().flat_map(|event| host.tell(agent, event).0).collect())
@@ -116,6 +116,7 @@ fn what_needs_the_person_comes_before_what_is_only_waited_for() {
     let mut host = with_strip(json!({"maxConsecutiveWakes": 0}));
     host.start_job("bash-1");
     host.world.children.insert(ROOT.into(), "idle");
+    host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
     assert!(headline(&host).starts_with("Waiting for `make`") && strip(&host)["needsPerson"] == false);
     host.insert(json!({"source": "tool-jobs"}), true);
     assert!(headline(&host).contains("your next message") && strip(&host)["needsPerson"] == true);

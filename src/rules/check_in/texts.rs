@@ -9,8 +9,8 @@ use crate::text::{TAG, one_line, seconds};
 pub(super) const TITLE: Sentence =
     sentence("check-ins, which tell an agent of a job that does not end", "定时回访，用于在任务迟迟不结束时告知代理");
 pub(super) const WOKEN: Sentence = sentence(
-    "The agent was woken to look at {label}, still running after {seconds} s",
-    "已唤醒代理查看 {label}，它已运行 {seconds} 秒",
+    "Still running after {seconds} s, so the agent was woken to look: {label}",
+    "已运行 {seconds} 秒，已唤醒代理去查看：{label}",
 );
 pub(super) const DUE: Sentence = sentence(
     "Check-in: in {seconds} s the agent will be asked to look at {id}, if that is still running.",
