@@ -135,7 +135,7 @@ impl AgentState {
     pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, around: &Surroundings) {
         let now = around.now;
         open.moved_to = moved_to(open, result, around);
-        self.waits.call_ended(open, now);
+        self.waits.call_ended(open, open.call.is_wait() && results::is_settled(&result.text), now);
         if !open.made_calls {
             open.outcome = self.history.record(&open.call, open.key, result);
         }

@@ -130,9 +130,11 @@ impl Waits {
         self.resume();
     }
 
-    pub(super) fn call_ended(&mut self, open: &OpenCall, now: u64) {
+    pub(super) fn call_ended(&mut self, open: &OpenCall, has_job_ended: bool, now: u64) {
         if let Some(held) = self.held_calls.get_mut(&open.id) {
             held.has_ended = true;
+            // A wait that a message ended just as its job did has lost nothing.
+            held.wait.iter_mut().for_each(|wait| _ = wait.interrupted.take_if(|_| has_job_ended));
             held.movable.iter_mut().for_each(|movable| movable.job.clone_from(&open.moved_to));
         }
         // The model has looked at the job since the time that it asked for, so it needs no wake for that.

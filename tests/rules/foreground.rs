@@ -1,12 +1,7 @@
 use serde_json::{Value, json};
 
+use crate::check_in::{alarm_ms, idle, ring};
 use crate::fake_host::{Actions, Fake, ROOT, tool};
-
-fn able(config: Value) -> Fake {
-    let host = Fake::basic(config);
-    host.tell("", json!({"host": {"can": ["alarm", "move", "followUp", "kill", "inject", "keep"]}}));
-    host
-}
 
 fn begin(host: &Fake, id: &str, step: u64, arguments: Value) -> Actions {
     host.tell(ROOT, json!({"call": {"id": id, "tool": "bash", "arguments": arguments, "step": step}}))
@@ -14,15 +9,6 @@ fn begin(host: &Fake, id: &str, step: u64, arguments: Value) -> Actions {
 
 fn make(host: &Fake) -> Actions {
     begin(host, "make", 1, json!({"command": "make"}))
-}
-
-fn alarm_ms(actions: &Actions) -> Option<u64> {
-    actions.get("alarm")?["ms"].as_u64()
-}
-
-fn ring(host: &mut Fake, after_ms: u64) -> Actions {
-    host.pass(after_ms);
-    host.tell(ROOT, json!({"alarm": {}}))
 }
 
 /// Ends the call as the host does one that has moved.
@@ -33,7 +19,7 @@ fn moved(host: &mut Fake, call: &str) -> Actions {
 
 #[test]
 fn a_steer_moves_a_command_once_it_has_run_for_two_seconds() {
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     assert_eq!(make(&host).get("movable").unwrap()["asksAtTimeout"], true);
     host.pass(500);
     assert!(host.insert(json!({"source": "tool-jobs"}), false).0.is_empty());
@@ -45,7 +31,7 @@ fn a_steer_moves_a_command_once_it_has_run_for_two_seconds() {
 
 #[test]
 fn a_message_that_came_before_the_command_counts_and_one_that_was_taken_back_does_not() {
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     host.insert(json!({"source": "user", "nextTurn": true}), false);
     assert_eq!(alarm_ms(&make(&host)), Some(20_000));
     host.world.inbox.clear();
@@ -53,14 +39,13 @@ fn a_message_that_came_before_the_command_counts_and_one_that_was_taken_back_doe
 }
 
 #[test]
-fn a_queued_message_earns_the_job_a_check_in() {
-    let mut host = able(json!({}));
+fn a_queued_message_moves_one_command() {
+    let mut host = Fake::new(json!({}));
     make(&host);
     host.pass(20_000);
     assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("move"));
     let ended = moved(&mut host, "make");
     assert!(ended.text("hint").contains("End the turn to read it"));
-    assert_eq!(alarm_ms(&ended), Some(60_000));
 
     begin(&host, "test", 2, json!({"command": "make test"}));
     assert!(!ring(&mut host, 30_000).has("move"), "one message moves one command");
@@ -69,7 +54,7 @@ fn a_queued_message_earns_the_job_a_check_in() {
 
 #[test]
 fn the_look_after_a_sleep_gets_its_own_two_seconds_whatever_alarm_rings() {
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     host.world.can_move = Some(false);
     host.insert(json!({"source": "user"}), false);
     begin(&host, "look", 1, json!({"command": "sleep 30; tail build.log"}));
@@ -81,7 +66,7 @@ fn the_look_after_a_sleep_gets_its_own_two_seconds_whatever_alarm_rings() {
 
 #[test]
 fn the_time_of_an_approval_counts_toward_nothing() {
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     let approve = |host: &mut Fake| {
         host.tell(ROOT, json!({"approval": {"pending": true}}));
         host.pass(100_000);
@@ -101,7 +86,7 @@ fn the_time_of_an_approval_counts_toward_nothing() {
 
 #[test]
 fn only_the_default_timeout_moves() {
-    let host = able(json!({}));
+    let host = Fake::new(json!({}));
     make(&host);
     assert!(host.tell(ROOT, json!({"timedOut": {"call": "make"}})).has("move"));
     let chosen = begin(&host, "test", 2, json!({"command": "make test", "timeoutMs": 5000}));
@@ -110,9 +95,9 @@ fn only_the_default_timeout_moves() {
 }
 
 #[test]
-fn the_rest_of_the_step_waits_unless_a_server_has_started_or_a_log_only_quotes_the_marker() {
+fn the_rest_of_the_step_is_not_run_unless_a_log_only_quotes_the_marker() {
     let second_call = |command: &str, job_is_older: bool| {
-        let mut host = able(json!({}));
+        let mut host = Fake::new(json!({}));
         host.start_job("bash-1");
         host.pass(if job_is_older { 5000 } else { 0 });
         begin(&host, "first", 1, json!({"command": command}));
@@ -121,14 +106,15 @@ fn the_rest_of_the_step_waits_unless_a_server_has_started_or_a_log_only_quotes_t
         assert!(!begin(&host, "next", 2, json!({"command": "./run-tests"})).has("refuse"));
         second.text("refuse").to_owned()
     };
-    assert!(second_call("make", false).contains("still running, as background job bash-1"));
-    assert_eq!(second_call("npm run dev", false), "");
+    for command in ["make", "make server", "npm run dev"] {
+        assert!(second_call(command, false).contains("still running, as background job bash-1"));
+    }
     assert_eq!(second_call("cat session.log", true), "");
 }
 
 #[test]
 fn a_second_copy_is_named_once_and_only_in_the_same_folder_while_the_first_runs() {
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     make(&host);
     moved(&mut host, "make");
     let run = |host: &mut Fake, args: Value| host.play(&tool("bash", args, "built")).text("hint").to_owned();
@@ -137,7 +123,7 @@ fn a_second_copy_is_named_once_and_only_in_the_same_folder_while_the_first_runs(
     assert!(run(&mut host, json!({"command": "make", "timeoutMs": 90_000})).contains("background job bash-1"));
     assert_eq!(run(&mut host, json!({"command": "make"})), "");
 
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     make(&host);
     moved(&mut host, "make");
     host.world.jobs[0]["status"] = "completed".into();
@@ -146,18 +132,17 @@ fn a_second_copy_is_named_once_and_only_in_the_same_folder_while_the_first_runs(
 }
 
 #[test]
-fn nothing_moves_when_it_is_off_or_observing_or_on_a_host_that_cannot() {
-    for mut host in [able(json!({"foregroundToJob": false})), able(json!({"mode": "observe"})), Fake::basic(json!({}))]
-    {
+fn nothing_moves_when_it_is_off_or_observing() {
+    for mut host in [Fake::new(json!({"foregroundToJob": false})), Fake::new(json!({"mode": "observe"}))] {
         assert!(!make(&host).has("movable"));
         host.pass(5000);
-        assert!(host.insert(json!({"source": "user"}), false).0.is_empty());
+        assert!(!host.insert(json!({"source": "user"}), false).has("move"));
     }
 }
 
 #[test]
 fn observing_records_the_moves_that_no_alarm_or_timeout_brought() {
-    let mut host = able(json!({"mode": "observe"}));
+    let mut host = Fake::new(json!({"mode": "observe"}));
     make(&host);
     host.pass(60_000);
     host.end("make", "[timed out after 60000ms]\n[killed by signal: SIGTERM]");
@@ -174,7 +159,7 @@ fn observing_records_the_moves_that_no_alarm_or_timeout_brought() {
 #[test]
 fn every_source_that_is_the_person_moves_a_command() {
     for source in ["user", "user-question-reply", "im"] {
-        let mut host = able(json!({}));
+        let mut host = Fake::new(json!({}));
         make(&host);
         host.pass(2000);
         let marker = host.insert(json!({"source": source}), false).get("move").unwrap()["marker"].to_string();
@@ -184,27 +169,66 @@ fn every_source_that_is_the_person_moves_a_command() {
 
 #[test]
 fn stop_kills_what_the_guard_moved_even_after_a_reload_and_no_other_job() {
-    let mut before = able(json!({}));
+    let mut before = Fake::new(json!({}));
     make(&before);
     // The host made this job at its own timeout.
     moved(&mut before, "make");
     before.tell(ROOT, json!({"moved": {"job": "bash-2"}}));
     let kept = before.tell(ROOT, json!({"unloading": {}}));
-    let mut host = able(json!({}));
+    let mut host = Fake::new(json!({}));
     host.tell(ROOT, json!({"seen": {}}));
     host.tell(ROOT, json!({"kept": {"state": kept.get("keep").unwrap()["state"]}}));
     host.start_job("bash-1");
     host.start_job("bash-2");
-    assert!(host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}})).get("kill").is_none());
     let actions = host.tell(ROOT, json!({"idle": {"turnEnd": "aborted"}})).0;
     let killed: Vec<_> = actions.iter().filter(|action| action["do"] == "kill").map(|kill| &kill["job"]).collect();
     assert_eq!(killed, ["bash-2"]);
 }
 
+/// The person writes 2 s into a command, which becomes the job `bash-1`. Their message has not been read yet.
+fn after_a_move(arguments: Value) -> Fake {
+    let mut host = Fake::new(json!({}));
+    begin(&host, "make", 1, arguments);
+    host.pass(2000);
+    host.insert(json!({"source": "user"}), false);
+    moved(&mut host, "make");
+    host.world.inbox.clear();
+    host
+}
+
 #[test]
-fn a_known_server_moves_after_ten_seconds_unless_the_model_chose_a_timeout() {
-    let mut host = able(json!({}));
-    assert_eq!(alarm_ms(&begin(&host, "serve", 1, json!({"command": "npm run dev"}))), Some(10_000));
-    assert!(ring(&mut host, 10_000).has("move") && !moved(&mut host, "serve").has("hint"));
-    assert!(!begin(&host, "next", 1, json!({"command": "npm run dev", "timeoutMs": 30_000})).has("alarm"));
+fn stop_reaches_a_moved_command_only_until_the_message_that_moved_it_has_been_answered() {
+    let (read, close) = (&json!({"delivered": {"source": "user"}}), &json!({"stopping": {"turn": 1}}));
+    for (events, is_killed) in
+        [(vec![], true), (vec![close], true), (vec![read], true), (vec![read, close, read], false)]
+    {
+        let host = after_a_move(json!({"command": "make"}));
+        events.iter().for_each(|event| _ = host.tell(ROOT, (*event).clone()));
+        assert_eq!(idle(&host, "aborted").has("kill"), is_killed, "{events:?}");
+    }
+}
+
+#[test]
+fn a_timeout_that_the_model_chose_becomes_the_deadline_of_the_moved_command() {
+    let host = after_a_move(json!({"command": "make", "timeoutMs": 90_000}));
+    assert_eq!(alarm_ms(&idle(&host, "completed")), Some(88_000));
+}
+
+#[test]
+fn a_goal_is_held_for_a_moved_command_only_while_that_could_have_blocked() {
+    for (pause_ms, is_held) in [(0, true), (60_000, false)] {
+        let mut host = after_a_move(json!({"command": "make"}));
+        host.world.has_goal = true;
+        host.play(&tool("edit", json!({"file_path": "a"}), "updated"));
+        host.pass(pause_ms);
+        assert_eq!(host.stop().has("hold"), is_held);
+    }
+}
+
+#[test]
+fn no_command_is_moved_for_its_name_or_for_a_subagents_message() {
+    let mut host = Fake::new(json!({}));
+    assert!(!begin(&host, "serve", 1, json!({"command": "npm run dev"})).has("alarm"));
+    host.pass(30_000);
+    assert!(!host.insert(json!({"source": "agent-message"}), false).has("move"));
 }

@@ -4,16 +4,15 @@ use crate::fake_host::{Fake, ROOT, bash, program, wait};
 
 /// Which of the five rules act, as their initials.
 fn acting(config: Value) -> (String, Fake) {
-    let mut host = Fake::basic(config);
+    let mut host = Fake::new(config);
     host.start_job("bash-1");
-    let shortened = host.play(&wait(None, 0)).has("wait");
     let acted = [
-        ('w', host.play(&wait(Some(115_000), 0)).has("refuse") || shortened),
+        ('w', host.play(&wait(Some(115_000), 0)).has("wait")),
         ('p', host.play_all(vec![bash("tail a.log", ""); 7]) != "......."),
         ('r', host.play(&program("f()", &[], "Error: code run failed (timeout): x")).has("hint")),
         ('e', {
             host.start_child("child", ROOT);
-            host.stop().has("hold") || host.tell(ROOT, json!({"prompt": {}})).has("section")
+            host.stop().has("hold")
         }),
         ('l', host.insert(json!({"source": "tool-jobs"}), true).has("wake")),
     ];
@@ -46,7 +45,7 @@ fn observe_lists_what_it_would_have_done_and_off_does_not() {
     assert_eq!(acted, "");
     let status = host.command(" ").text("reply").to_owned();
     assert!(
-        status.contains("observed only: 4 refused, 1 shortened,")
+        status.contains("1 paused the turn")
             && status.contains("would have held: subagents were still running (child)"),
         "{status}"
     );
@@ -57,7 +56,7 @@ fn observe_lists_what_it_would_have_done_and_off_does_not() {
 
 #[test]
 fn a_mode_reaches_descendants_old_and_new_and_releases_their_holds() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.start_child("child", ROOT);
     host.start_child("grandchild", "child");
     host.stop();
@@ -72,7 +71,7 @@ fn a_mode_reaches_descendants_old_and_new_and_releases_their_holds() {
 
 #[test]
 fn the_status_names_what_the_host_lacks() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.world.missing = vec!["jobs", "programs", "subagents"];
     assert_eq!(host.command("").text("reply").matches("this host has no").count(), 4);
 }
@@ -80,7 +79,7 @@ fn the_status_names_what_the_host_lacks() {
 #[test]
 fn observed_totals_stop_where_the_turn_would_have_ended() {
     let totals = |mode, calls| {
-        let mut host = Fake::basic(json!({"mode": mode}));
+        let mut host = Fake::new(json!({"mode": mode}));
         host.play_all(vec![bash("tail a.log", ""); calls]);
         host.stop();
         host.command("status").text("reply").lines().find(|line| line.starts_with("Totals")).unwrap().to_owned()
@@ -94,7 +93,7 @@ fn observed_totals_stop_where_the_turn_would_have_ended() {
 
 #[test]
 fn observed_totals_count_again_in_the_next_turn() {
-    let mut host = Fake::basic(json!({"mode": "observe"}));
+    let mut host = Fake::new(json!({"mode": "observe"}));
     for _ in 0..2 {
         host.tell(ROOT, json!({"delivered": {"source": "user"}}));
         host.play_all(vec![bash("tail a.log", ""); 10]);
@@ -105,7 +104,7 @@ fn observed_totals_count_again_in_the_next_turn() {
 
 #[test]
 fn the_status_has_what_subagents_wait_for_and_keeps_their_decisions() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.tell(ROOT, json!({"seen": {}}));
     host.start_child("child", ROOT);
     host.start_child("grandchild", "child");
@@ -125,7 +124,7 @@ fn the_status_has_what_subagents_wait_for_and_keeps_their_decisions() {
 fn the_status_gives_the_version_and_config_problems_in_either_language() {
     for (locale, problem, version) in [("en", "unknown config key", "Version: "), ("zh", "未知的配置项", "版本：")]
     {
-        let host = Fake::basic(json!({"locale": locale, "probeLimt": 2}));
+        let host = Fake::new(json!({"locale": locale, "probeLimt": 2}));
         let status = host.command("Status").text("reply").to_owned();
         assert!(status.lines().nth(1).unwrap().contains(problem), "{status}");
         assert!(status.ends_with(&format!("{version}{}", env!("WAIT_GUARD_VERSION"))), "{status}");
