@@ -9,6 +9,9 @@ import { followReads } from '../compat/unread-output.js';
 
 export const OUTERMOST = { prepend: true, global: true };
 
+/** Unlike a success, an error need not have the form of the tool's own value. */
+const TRIAL_RESULT = { isError: true, content: [], error: { message: 'wait-guard only tried whether it may read' } };
+
 /** @type {WeakSet<Agent>} The agents for which the host has let the guard read a job. */
 const readable = new WeakSet();
 
@@ -35,10 +38,11 @@ async function execute(tools, call, callId) {
  * A call that would need the person's approval is denied instead, since they did not ask for it.
  * @param {Mount} mount
  * @param {OwnCall} call
+ * @param {boolean} [isTrial] then the call only finds out whether it is allowed: no tool runs, and no plugin gets a result
  * @returns {Promise<{shown: ToolResult, raw: ToolResult} | undefined>} the result after and before other plugins had
  *   their say, or nothing if the tool did not run
  */
-export async function ownCall(mount, call) {
+export async function ownCall(mount, call, isTrial) {
   const { ctx } = mount;
   const callId = `wait-guard-${crypto.randomUUID()}`;
   /** @type {ToolResult | undefined} */
@@ -49,16 +53,25 @@ export async function ownCall(mount, call) {
     return exec.callId === callId && theirs?.kind === 'ask' ? { kind: 'deny', reason: 'It needs approval.' } : theirs;
   };
   /** @type {(exec: Exec, next: () => Promise<ToolResult>) => Promise<ToolResult>} */
-  const keepingResult = async (exec, next) => (exec.callId === callId ? (raw = await next()) : next());
+  const keepingResult = async (exec, next) =>
+    exec.callId === callId ? (raw = isTrial ? TRIAL_RESULT : await next()) : next();
+  /** @type {(exec: Exec, result: ToolResult, next: () => Promise<ToolDecision>) => Promise<ToolDecision>} */
+  const endingTrial = async (exec, _result, next) => (isTrial && exec.callId === callId ? { kind: 'accept' } : next());
   const withdrawals = [
     ctx.on('tools/pre-execute', withoutAsking, OUTERMOST),
     ctx.on('tools/execute', keepingResult, OUTERMOST),
+    ctx.on('tools/post-execute', endingTrial, OUTERMOST),
   ];
   const shown = await execute(ctx.get('tools'), call, callId).catch((error) => mount.report('its own calls', error));
   for (const withdraw of withdrawals) withdraw();
   if (shown && raw && raw.error?.info?.code !== 'UNKNOWN_TOOL') return { shown, raw };
   if (!call.signal.aborted) mount.send(call.agent.id, { ownCallFailed: {} });
   return undefined;
+}
+
+/** @type {(mount: Mount, agent: Agent, job: string) => OwnCall} */
+function readCall({ setup }, agent, job) {
+  return { agent, name: setup.jobTool, arguments: { [setup.jobArgument]: job }, signal: new AbortController().signal };
 }
 
 /**
@@ -71,14 +84,11 @@ export async function ownCall(mount, call) {
  * @returns {Promise<ToolResult | undefined>} nothing if the call was denied or failed
  */
 export async function readJob(mount, agent, job, deliver) {
-  const { jobTool, jobArgument } = mount.setup;
-  const call = { agent, name: jobTool, arguments: { [jobArgument]: job }, signal: new AbortController().signal };
   const reads = followReads(mount, agent, job);
   let isDelivered = false;
   try {
-    const result = await ownCall(mount, call);
+    const result = await ownCall(mount, readCall(mount, agent, job));
     if (!result || result.raw.isError) return undefined;
-    readable.add(agent);
     isDelivered = deliver(result.shown);
     return result.shown;
   } finally {
@@ -88,10 +98,12 @@ export async function readJob(mount, agent, job, deliver) {
 
 /**
  * Whether the guard will be able to give this agent a job's output. A permission preset or another plugin may deny
- * that, and the only way to find out is to try once. The trial takes nothing away from the job.
+ * that, and the only way to find out is to try once.
  * @param {Mount} mount
  * @param {Agent} agent
  * @param {string} job
  */
-export const canReadJobs = async (mount, agent, job) =>
-  readable.has(agent) || (await readJob(mount, agent, job, () => false)) !== undefined;
+export async function canReadJobs(mount, agent, job) {
+  if (!readable.has(agent) && (await ownCall(mount, readCall(mount, agent, job), true))) readable.add(agent);
+  return readable.has(agent);
+}

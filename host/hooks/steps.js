@@ -54,6 +54,7 @@ async function withOutputs(mount, { agent, signal }, given) {
    */
   const deliver = ({ job, notice }, { content, additionalContexts = [] }) => {
     const { attach, putBack } = mount.send(agent.id, { jobRead: { job, text: textOf(content) } });
+    messages = [...messages, ...additionalContexts];
     if (!attach) return false;
     const output = noticeMessage(agent, attach.message);
     // The output has been consumed, so Stop must not lose it: it waits in the inbox, or is followed like a message
@@ -62,7 +63,7 @@ async function withOutputs(mount, { agent, signal }, given) {
     else mount.inboxes.noteClaimed(agent, output);
     const { outdates } = attach;
     messages = messages.map((message) => (outdates && message.id === notice ? without(message, outdates) : message));
-    messages.push(output, ...additionalContexts);
+    messages.push(output);
     return !putBack;
   };
   const all = Promise.all(reads.map((read) => readJob(mount, agent, read.job, (result) => deliver(read, result))));

@@ -36,7 +36,7 @@ pub(crate) struct Wait {
 pub(crate) enum Awaited {
     /// A `job_output` call waits on this job.
     Job(String),
-    /// A sleep is for this job, or, without one, for all of the agent's jobs and subagents.
+    /// A sleep is for the agent's jobs and subagents. If its call looks at one job, this is that job.
     WorkInSleep(Option<String>),
     /// A sleep is for something that the host does not track, or must not end before the other calls of its request.
     EndOfSleep,
@@ -173,7 +173,7 @@ impl View<'_> {
 
     /// Why and when the messages in the inbox end this wait early, if they do.
     pub(crate) fn interruption_of(&self, wait: &Wait, step: u64) -> Option<(Interruption, u64)> {
-        let has_finished = matches!(&wait.awaited, Awaited::WorkInSleep(job) if self.has_just_finished(job.as_deref()));
+        let has_finished = matches!(wait.awaited, Awaited::WorkInSleep(_)) && self.has_work_just_finished();
         let at_once = has_finished.then_some(Interruption::WorkFinished).or_else(|| self.waiting_message(step));
         let was_lengthened = wait.until > wait.asked_until;
         let after_asked_time = || (was_lengthened && self.has_unread_news()).then_some(Interruption::OtherNews);
@@ -195,15 +195,12 @@ impl View<'_> {
         }
     }
 
-    /// Whether a notice in the inbox is that of this job, or, without one, of the last of the agent's work.
-    fn has_just_finished(&self, job: Option<&str>) -> bool {
-        let Some(notice) = self.unread_notice() else { return false };
-        match job {
-            Some(id) => self.running_job(id).is_none(),
-            // A subagent's notice comes just before the event of its end.
-            None => {
-                self.awaited_jobs().next().is_none() && self.descendant_names(&[], notice.sender.as_deref()).is_empty()
-            }
-        }
+    /// Whether the inbox has the notice of the last of the agent's jobs and subagents. A sleep that ended with an
+    /// earlier one would only be followed by another.
+    fn has_work_just_finished(&self) -> bool {
+        // A subagent's notice comes just before the event of its end, so it still counts as running.
+        self.unread_notice().is_some_and(|notice| {
+            self.awaited_jobs().next().is_none() && self.descendant_names(&[], notice.sender.as_deref()).is_empty()
+        })
     }
 }

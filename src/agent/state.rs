@@ -109,6 +109,8 @@ impl AgentState {
         self.round.has_objection = true;
         if is_denied {
             self.activity.call_made(open, false);
+            // The model has asked for this job's output, and must get it with the notice instead.
+            open.job.iter().for_each(|job| self.waits.job_mut(&job.id).output.is_wanted = true);
             // A refused look or no-op shows that the agent has nothing to do but wait.
             if !open.call.is_work() {
                 self.activity.turn_to_waiting();

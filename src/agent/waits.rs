@@ -34,9 +34,10 @@ pub(crate) struct PausedTurn {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct JobRecord {
-    /// The [identity](crate::dialect::Command::identity) of its command, until the agent has been told that it has
-    /// started a second copy.
+    /// The [identity](crate::dialect::Command::identity) of its command.
     pub command: Option<u64>,
+    /// The agent has been told that it has started this command a second time.
+    pub was_copied: bool,
     /// How long the agent has blocked on it in all.
     pub waited_ms: u64,
     /// The latest wait or sleep for it, since the agent last worked or heard from the person.

@@ -44,10 +44,10 @@ it('advises a wait that fits in a program, and the host runs it as written', asy
   const job = host.latch();
   const poll = ({ lastJob }) => program(`return (await tools.job_output({ job_id: '${lastJob}' })).text`);
   const follow = ({ texts }) => {
-    const [, args, timeoutMs] = /job_output (\{job_id.*?\})(?:, in a run_code call with timeoutMs: (\d+))?/.exec(
-      texts.at(-1),
-    );
-    assert.deepEqual([/timeout_ms: (\d+)/.exec(args)[1], timeoutMs], ['590000', isHost02 ? '600000' : undefined]);
+    const advice = /job_output \{(job_id.*?)\}.*\(up to (\d+)\)(?:, in a run_code call with timeoutMs: (\d+))?/;
+    const [, fields, longestMs, timeoutMs] = advice.exec(texts.at(-1));
+    assert.deepEqual([longestMs, timeoutMs], ['590000', isHost02 ? '600000' : undefined]);
+    const args = `{${fields}, timeout_ms: ${longestMs}}`;
     const step = program(`return (await tools.job_output(${args})).text`);
     if (timeoutMs) step.calls[0].args.timeoutMs = Number(timeoutMs);
     return (job.open(), step);
@@ -72,6 +72,6 @@ it('tells an agent without job tools of neither jobs nor a timeout that it canno
   const host = await (await hostFor(t, { profile: 'web' })).boot(['--no-open', '--port', '0']);
   host.preset = 'minimal';
   const { text } = (await host.play(times(4, bash('tail missing.log')))).refusals[0];
-  assert.match(text, /make one long wait: a single command that blocks until it changes\.$/);
+  assert.match(text, /Make one long wait: a single command that blocks until it changes\.$/);
   assert.doesNotMatch(text, /background|job_/);
 });

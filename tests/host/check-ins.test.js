@@ -3,43 +3,30 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
-import { builder } from './support/builders.js';
 import { background, bash, call, delegate, readJob, say, times, together, waitOnJob } from './support/model.js';
-import { borrowHost, sharedHost } from './support/pool.js';
+import { sharedHost } from './support/pool.js';
 import { isHost02 } from '../../scripts/workbench.js';
 
 const config = { perCallMaxMs: 300, checkInMs: 100, serviceCommands: ['# serves'] };
 const checkIns = (session) => session.messagesFrom('wait-guard').filter(({ text }) => text.includes('Check-in'));
-/** Is refused a wait of this length, and ends its turn. */
-const refusedFor = (host, ms, job = host.latch()) => host.play([background(job.command), waitOnJob(ms)]);
 
 describe('a job that hangs', { concurrency: true }, () => {
   const host = sharedHost({ config });
 
-  it('wakes a model that took the advice, when its wait would have returned', async () => {
-    const session = await host().begin(builder('waits', host().latch().command, { timeoutMs: 1500 }));
-    await session.until(() => checkIns(session).length === 1);
-    const printed = isHost02 ? ' It has printed nothing.' : '';
-    const expected = `^\\[wait-guard\\] Check-in: job bash-\\w+ \\(until .*\\) is still running after [\\d.]+ s.${printed} The next check-in is in 6 s.\\n.*job_output.*job_kill.*end the turn`;
-    assert.match(checkIns(session)[0].text, new RegExp(expected));
-    const timeOf = (isIt) => session.events.findLast(isIt).time;
-    const refusedAt = timeOf(({ type, data }) => type === 'tool/call' && data.callId === 'call-2');
-    assert.ok(
-      timeOf(({ type, data }) => type === 'user/message' && data.id === checkIns(session)[0].id) - refusedAt >= 1490,
-    );
-  });
-
-  it('wakes a model that was stopped for polling three times, each with the output, and then lets it wait', async () => {
+  it('wakes a model that was stopped for polling, with the output, and lets it wait from then on', async () => {
     const job = host().latch();
-    const session = await host().begin([background(job.command), ...times(6, readJob())]);
-    await session.until(() => checkIns(session).length === 3 && session.status === 'idle');
-    assert.match(checkIns(session)[2].text, /This is the last check-in/);
-    assert.match(session.script.texts.at(-1), /called for you[^]*\[status: running\]/);
-    assert.doesNotMatch((await session.command('/wait-guard')).text, /taken for a service/);
+    const steps = [background(job.command), ...times(6, readJob()), say('Running.'), waitOnJob(115_000)];
+    const session = await (await host().begin(steps)).ended(2);
+    assert.match(
+      session.script.texts.join('\n'),
+      /Check-in[^]*wait for it: job_output[^]*is still running\. [^]*\[status: running\]/,
+    );
+    job.open();
+    assert.match((await session.ended(3)).script.texts.at(-1), /has ended[^]*\nopened\n/);
   });
 
-  it('wakes a model that left it unprompted once, and none after its end, a kill or Stop, or in observe', async () => {
-    const [ending, hung] = [host().latch(), () => background(host().latch().command)];
+  it('wakes a model that left it unprompted once, without its output, and none after its end, a kill or Stop, or in observe', async () => {
+    const [ending, hung] = [host().latch(), () => background(`echo hunter2; ${host().latch().command}`)];
     const sessionOf = (script) => host().session(`session-${script.id}`);
     const finish = async (script) => {
       ending.open();
@@ -49,17 +36,18 @@ describe('a job that hangs', { concurrency: true }, () => {
     const kill = ({ lastJob }) => call('job_kill', { job_id: lastJob });
     const then = (act) => async (script) => (await act(sessionOf(script)), say('Still running.'));
     const sessions = await Promise.all([
-      host().play([background(ending.command), waitOnJob(400), finish]),
-      host().play([hung(), waitOnJob(400), kill]),
-      host().begin([hung(), waitOnJob(400), then((session) => session.stop())]),
-      host().play([hung(), waitOnJob(400), then((session) => session.command('/wait-guard observe'))]),
+      host().play([background(ending.command), finish]),
+      host().play([hung(), kill]),
+      host().begin([hung(), then((session) => session.stop())]),
+      host().play([hung(), then((session) => session.command('/wait-guard observe'))]),
       host().play([background('tail -f /dev/null')]),
     ]);
-    await sessions[2].until(({ refusals, status }) => refusals.length === 1 && status === 'idle');
-    // Its check-in is set later than any of those, and for a longer time.
+    await sessions[2].until(({ requests, status }) => requests.length === 2 && status === 'idle');
+    // Its check-in is set later than any of those.
     const unprompted = await (await host().play([hung()])).ended(2);
-    assert.match(checkIns(unprompted)[0].text, /This is the last check-in/);
-    assert.deepEqual(sessions.flatMap(checkIns), []);
+    const printed = isHost02 ? ' It has printed \\d+ bytes.' : '';
+    assert.match(checkIns(unprompted)[0].text, new RegExp(`is still running after [\\d.]+ s.${printed}\\n.*job_kill`));
+    assert.deepEqual([unprompted.messagesFrom('wait-guard').length, sessions.flatMap(checkIns)], [1, []]);
   });
 });
 
@@ -75,18 +63,10 @@ describe('a service', { concurrency: true }, () => {
     assert.match((await session.command('/wait-guard')).text, /taken for a service/);
   });
 
-  it('is never the job that advice names', async () => {
-    const [build, tests] = ['build', 'tests'].map((name) => background(`(${host().latch().command}) > ${name}.log`));
-    const looks = [bash('sleep 5; tail build.log'), bash('sleep 5')];
-    const session = await host().play([build, tests, background('tail -f /dev/null'), ...looks]);
-    const jobs = session.results.map(({ text }) => /job (bash-\w+)/.exec(text)[1]);
-    assert.deepEqual(jobs.slice(3), jobs.slice(0, 2));
-  });
-
-  it('that runs in the foreground is moved after ten seconds, and the rest of its step goes on', async () => {
-    const session = await host().play([together(bash(`${host().latch().command} # serves`), bash('echo next'))]);
-    const ranMs = Number(/still running after (\d+)ms/.exec(session.results[0].text)[1]);
-    assert.deepEqual([ranMs >= 10_000, ranMs < 60_000, session.results[1].text], [true, true, 'next\n']);
+  it('that runs in the foreground is not moved for its name, so the rest of its step waits for it', async () => {
+    const build = bash(`sleep 10.5; echo new > binary # serves`);
+    const { results } = await host().play([together(build, bash('cat binary'))]);
+    assert.equal(results[1].text, 'new\n');
   });
 
   it('neither holds a subagent nor brings it a reminder', async () => {
@@ -95,19 +75,4 @@ describe('a service', { concurrency: true }, () => {
     assert.equal(child.requests.length, 2);
     assert.match(session.messagesFrom('subagent-settled')[0].text, /The report/);
   });
-});
-
-it('a check-in that is owed outlasts a reload', async (t) => {
-  const host = await borrowHost(t, { config: { perCallMaxMs: 300 } });
-  await host.reload({ perCallMaxMs: 301 });
-  const session = await refusedFor(host, 3000);
-  await host.reload({ perCallMaxMs: 302 });
-  await session.until(() => checkIns(session).length === 1);
-  assert.equal(host.stderr, '');
-});
-
-it('without check-ins, the advice promises no wake', async (t) => {
-  const session = await refusedFor(await borrowHost(t, { config: { ...config, checkIn: false } }), 400);
-  assert.match(session.results[1].text, /end the turn. You hear of it again only if it finishes/);
-  assert.doesNotMatch((await session.command('/wait-guard')).text, /^Check-in: in/m);
 });

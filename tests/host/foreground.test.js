@@ -46,15 +46,12 @@ describe('when the person writes', { concurrency: true }, () => {
     assert.match(session.requests[1].texts.join('\n'), /queued behind this turn. End the turn to read it/);
   });
 
-  it('answers two looks at once, and makes a model that goes on looking wait for the command', async () => {
-    const job = host().latch();
+  it('answers every look at a moved command at once', async () => {
     const look = ({ texts }) => call('job_output', { job_id: MOVED.exec(texts.join('\n'))[2] });
-    const session = await calling(await host().begin([bash(job.command), look, look, look]));
+    const session = await calling(await host().begin([bash(host().latch().command), look, look, look]));
     await session.steer('status?');
-    await calling(session, 4);
-    job.open();
     const looks = (await session.ended()).results.slice(1).map(({ text }) => /status: (\w+)/.exec(text)[1]);
-    assert.deepEqual(looks, ['running', 'running', 'completed']);
+    assert.deepEqual(looks, ['running', 'running', 'running']);
   });
 
   it('names the job once to a model that starts the command again', async () => {
@@ -66,24 +63,35 @@ describe('when the person writes', { concurrency: true }, () => {
     assert.deepEqual(named, [`already running as your background job ${MOVED.exec(session.results[0].text)[2]}`]);
   });
 
-  it('kills a moved command at Stop, whether the turn is open or over, and wakes no one', async () => {
-    for (const reply of [() => new Promise(() => {}), say('It is still running.')]) {
-      const own = host().latch();
-      const session = await calling(
-        await host().begin([background(own.command), bash(host().latch().command), reply]),
-        2,
-      );
-      await session.steer('wrong branch');
-      await (reply.text ? session.ended() : session.until(({ requests }) => requests.length === 3));
-      await session.stop();
-      const statuses = async () => (await session.state()).jobs.map(({ status }) => status).join();
-      await session.until(async () => (await statuses()) === 'running,killed');
-      // The job that the model started itself still wakes it, and that is the only request since Stop.
-      own.open();
-      await session.until(({ requests, status }) => requests.length === 4 && status === 'idle');
-      assert.equal(notices(session).length, 1);
-      assert.match(session.script.texts.join('\n'), /pressed Stop, which killed/);
-    }
+  it('kills a moved command at Stop while the message is unanswered, and wakes no one', async () => {
+    const own = host().latch();
+    const steps = [background(own.command), bash(host().latch().command), () => new Promise(() => {})];
+    const session = await calling(await host().begin(steps), 2);
+    await session.steer('wrong branch');
+    await session.until(({ requests }) => requests.length === 3);
+    await session.stop();
+    const statuses = async () => (await session.state()).jobs.map(({ status }) => status).join();
+    await session.until(async () => (await statuses()) === 'running,killed');
+    // The job that the model started itself still wakes it, and that is the only request since Stop.
+    own.open();
+    await session.until(({ requests, status }) => requests.length === 4 && status === 'idle');
+    assert.equal(notices(session).length, 1);
+    assert.match(session.script.texts.join('\n'), /pressed Stop, which killed/);
+  });
+
+  it('leaves a moved command alone at Stop on a later turn', async () => {
+    const job = host().latch();
+    const session = await calling(
+      await host().begin([bash(job.command), say('Migrating.'), () => new Promise(() => {})]),
+    );
+    await session.steer('status?');
+    await (await session.ended()).followup('something else');
+    await session.until(({ requests }) => requests.length === 3);
+    await session.stop();
+    await session.until(({ status }) => status === 'idle');
+    job.open();
+    await session.until(() => notices(session).length === 1);
+    assert.match(notices(session)[0].text, /status: completed, exit code: 0/);
   });
 
   it('leaves a command alone in a program, at the job limit, and in observe mode', async () => {
@@ -171,9 +179,9 @@ it(
   async (t) => {
     const host = await borrowHost(t, { rows: shellTimeout(300, { maxTimeoutMs: 5000 }) });
     const wait = (script) => call('job_output', { job_id: MOVED.exec(script.texts.join('\n'))[2], wait: true });
-    const [moved, ended] = (await host.play([bash(host.latch().command), wait])).results;
-    assert.match(moved.text, /killed once it has run for 5 s/);
-    assert.match(ended.text, /\[status: killed, timed out after 5000ms\]/);
+    const session = await (await host.play([bash(host.latch().command), wait])).ended(2);
+    assert.match(session.results[0].text, /killed once it has run for 5 s/);
+    assert.match(lastOutput(session), /\[status: killed, timed out after 5000ms\]/);
   },
 );
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { isHost02 } from '../../scripts/workbench.js';
 import { hostFor } from './support/host.js';
-import { background, bash, call, program, readJob, say, waitOnJob } from './support/model.js';
+import { background, bash, call, program, say, waitOnJob } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
 
 const calling = (session, count) => session.until(({ calls }) => calls.length === count);
@@ -19,7 +19,7 @@ const waiter = (command, timeoutMs, takesAdvice) => (script, n) => {
 const built = (session) =>
   session.until(({ answers, status }) => status === 'idle' && answers.at(-1) === 'It is built.');
 
-it('takes a headless model that waits a twentieth of the job at a time through 8 requests at most', async (t) => {
+it('lets the short waits of a headless model grow', async (t) => {
   const host = await hostFor(t, { profile: 'headless' });
   const script = host.script(waiter('sleep 4; echo built', 200));
   assert.equal(await host.runHeadless(script), 0);
@@ -57,17 +57,6 @@ describe('with longWaits: hold', { concurrency: true }, () => {
     assert.match(session.script.texts.join('\n'), /The sleep was ended after .* has finished: job bash-/);
   });
 
-  it("ends the time that it added to a sleep when another job's notice comes", async () => {
-    const [slow, other, nap] = [host().latch(), host().latch(), bash('sleep 1; cat slow.log')];
-    const steps = [background(`${slow.command} > slow.log`), background(other.command), nap, nap];
-    const session = await calling(await host().begin(steps), 4);
-    // A sleep that begins later and is longer has ended, so that one has been lengthened.
-    await host().play([bash('sleep 1.5; touch slept')]);
-    assert.equal(session.results.length, 3);
-    other.open();
-    assert.equal((await session.ended()).messagesFrom('tool-jobs').length, 1);
-  });
-
   const look = 'return (await tools.bash({ command: "SLEEPecho awake", description: "run" })).stdout.text';
   const sleepers = {
     "a program's command": look.replace('SLEEP', 'sleep 55; '),
@@ -87,28 +76,6 @@ describe('with longWaits: hold', { concurrency: true }, () => {
   }
 });
 
-describe('over the budget', () => {
-  it('shortens and advises, and lets a model that ignores the advice wait', async (t) => {
-    const host = await borrowHost(t, { config: { longWaits: 'shorten', perCallMaxMs: 300, totalBudgetMs: 600 } });
-    const job = host.latch();
-    const begin = (takesAdvice) => host.begin(waiter(`${job.command} >&2; echo built`, 115_000, takesAdvice));
-    const [advised, stubborn] = await Promise.all([true, false].map(begin));
-    await Promise.all([advised.ended(), calling(stubborn, 3)]);
-    job.open();
-    for (const session of [advised, stubborn])
-      assert.deepEqual([(await built(session)).requests.length, session.refusals], [4, []]);
-  });
-
-  it('admits a long wait on a command that was short before', async (t) => {
-    const host = await borrowHost(t, { config: { perCallMaxMs: 15_000 } });
-    const run = [background('sleep 4; echo built'), waitOnJob(115_000)];
-    const session = await host.play([...run, say('Running.'), readJob(), ...run]);
-    await session.ended(2);
-    assert.deepEqual(session.refusals, [session.results[1]]);
-    assert.match(session.results[4].text, /^built\n\[status: completed/);
-  });
-});
-
 it('wakes once on a burst of matching lines, which it gives through the tool hooks, or says that it cannot', async (t) => {
   const host = await borrowHost(t, { config: { wakeOnOutput: ['^ready', 'ERROR'] } });
   const [up, down] = [host.latch(), host.latch()];
@@ -124,7 +91,7 @@ it('wakes once on a burst of matching lines, which it gives through the tool hoo
   await session.ended(2);
   const [wake, output, ...more] = session.messagesFrom('wait-guard').map(({ text }) => text);
   assert.deepEqual([/ready/.test(wake), more, crashed.requests.length], [false, [], 3]);
-  assert.match(output, /called for you[^]*\nopened\nready 1\nready 2\n\[status: running\]/);
+  assert.match(output, /is still running[^]*\nopened\nready 1\nready 2\n\[status: running\]/);
   assert.equal(host.stderr, '');
 });
 

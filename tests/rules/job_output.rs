@@ -41,6 +41,9 @@ fn a_job_is_read_only_if_the_model_waited_on_it_or_it_was_moved() {
         host.play(&call);
         assert_eq!(reads(&host, "tool-jobs", NOTICE), is_read, "{call}");
     }
+    let mut host = with_job(json!({}));
+    host.play_all(vec![job_read(""); 3]);
+    assert!(reads(&host, "tool-jobs", NOTICE), "it has polled the job");
 }
 
 #[test]

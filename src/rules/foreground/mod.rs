@@ -175,10 +175,10 @@ fn kill_moved(view: &View, out: &mut Vec<Proposal>) {
 fn second_copy(open: &OpenCall, view: &View) -> Option<[Proposal; 2]> {
     let Kind::Command(command) = &open.call.kind else { return None };
     let is_running = |id: &str| view.facts.job(view.agent, id).is_some_and(|job| job.is_running());
-    let (id, _) =
+    let (id, job) =
         view.state.waits.jobs.iter().find(|(id, job)| job.command == Some(command.identity) && is_running(id))?;
     let note = Note::new(texts::ALREADY_RUNNING, id, texts::already_running(id));
-    Some([Proposal::Hint(note), Proposal::update_job(id, |job| job.command = None)])
+    (!job.was_copied).then(|| [Proposal::Hint(note), Proposal::update_job(id, |job| job.was_copied = true)])
 }
 
 fn subject(open: &OpenCall) -> String {

@@ -76,7 +76,8 @@ fn note_call(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Pr
     let moved_to = open.moved_to.as_deref();
     out.extend(moved_to.map(|job| Proposal::update_job(job, |job| job.output.is_wanted = true)));
     let Some(job) = &open.job else { return };
-    let is_wait = matches!(open.call.kind, Kind::JobWait { .. });
+    // Reading a job again and again to no avail is a model's other way to wait on it.
+    let is_wait = matches!(open.call.kind, Kind::JobWait { .. }) || !open.outcome.is_new;
     let (was_read, has_ended) = (!result.is_error, results::is_settled(&result.text));
     let kept = view.job_record(&job.id).and_then(|record| record.output.cut.as_ref());
     if let Some(text) = kept.filter(|text| was_read && !text.is_empty()) {
