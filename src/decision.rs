@@ -122,4 +122,6 @@ pub(crate) struct Response {
     pub alerts: Vec<(Alert, Translated)>,
     /// The event's call was refused, or in observe mode would have been.
     pub refuses_call: bool,
+    /// That refusal was of a loop, and not of a call that cannot work as it is written.
+    pub refuses_a_loop: bool,
 }

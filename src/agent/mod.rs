@@ -20,7 +20,7 @@ mod wakes;
 
 pub(crate) use advice::{Advice, Means, WHOLE_ANSWER};
 pub(crate) use held_call::{Awaited, HeldCall, Interruption, Movable, Wait};
-pub(crate) use history::{Outcome, REMEMBERED_CALLS, Role};
+pub(crate) use history::{History, Outcome, REMEMBERED_CALLS, Role};
 pub(crate) use jobs::Concern;
 pub(crate) use open_calls::OpenCall;
 pub(crate) use resume::Wake;

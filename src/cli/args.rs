@@ -45,7 +45,7 @@ fn typed_path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().map(home::as_typed)
 }
 
-/// The error is the exit code, once the help or the mistake has been printed.
+/// If there is no command to run, this prints the help or the mistake, and the error is the exit code.
 pub(super) fn parse(args: impl IntoIterator<Item = OsString>, words: Words) -> Result<Command, u8> {
     let mut grammar = Command::command();
     grammar.build();

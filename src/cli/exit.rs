@@ -8,13 +8,13 @@ pub(super) const SUCCESS: u8 = 0;
 pub(super) const FAILURE: u8 = 1;
 pub(super) const USAGE: u8 = 2;
 
-/// Complains, and gives the exit code.
+/// Prints the line on stderr, and gives the exit code of a failure.
 pub(super) fn fail(line: &str) -> u8 {
     complain(line);
     FAILURE
 }
 
-/// Unlike `eprintln!`, this does not panic when stderr is closed.
+/// Prints the line on stderr. Unlike `eprintln!`, this does not panic when stderr is closed.
 pub(super) fn complain(line: &str) {
     let _ = writeln!(io::stderr(), "wait-guard: {}", printable(line));
 }

@@ -96,6 +96,7 @@ impl Agents {
         out.actions.append(&mut own.actions);
         out.decisions.append(&mut own.decisions);
         out.reports.append(&mut own.reports);
+        out.refuses_a_loop |= own.refuses_a_loop;
         Ok(())
     }
 

@@ -20,6 +20,7 @@ use agents::{Agents, Moment};
 use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
+use crate::agent::History;
 use crate::config::{Config, Layers};
 use crate::decision::Response;
 use crate::protocol::{Action, Event, Facts};
@@ -72,6 +73,11 @@ impl Guard {
 
     pub(crate) fn config(&self) -> &Config {
         &self.agents.shared.config
+    }
+
+    /// What the guard has seen of an agent's calls and their results.
+    pub(crate) fn history(&self, agent: &str) -> Option<&History> {
+        Some(&self.agents.by_id.get(agent)?.state.history)
     }
 
     /// `now` is milliseconds on a clock that never goes back. A panic lets the agent concerned go on.

@@ -1,59 +1,59 @@
-//! Follows each tool call from its record to its result's.
+//! Follows each tool call in a log from its record to that of its result.
 
 use std::collections::VecDeque;
 
+use serde_json::Value;
+
 use super::figures::Figures;
-use super::forecast::{Fate, Forecast, Recorded};
+use super::forecast::{Forecast, RecordedCall, Verdict};
 use super::log::{self, ToolResult, clip_name};
-use super::repeats::Repeats;
 use super::tally::Purpose;
 use super::timeline::{Activity, CallGroup, Mark, Span};
 use super::world::Moment;
+use crate::agent::REMEMBERED_CALLS;
 use crate::classify::text::hash;
 use crate::dialect::{Command, Kind, ToolCall, results};
 use crate::memory::push_bounded;
 use crate::protocol::{Call, CallResult, Event};
 use crate::text::excerpt;
 
-/// Far more than a host runs at once. The oldest nested call gives way first.
+/// Far more than a host runs at once. At the limit, the oldest nested call is dropped.
 const MAX_OPEN_CALLS: usize = 256;
-/// More than the guard remembers, so any older call need not be named when it leaves the context.
-const MAX_PAST_CALLS: usize = 1024;
 const STEPS_PER_TURN: u64 = 1 << 24;
 const INPUT_BYTES: usize = 400;
 
 #[derive(Default)]
 pub(super) struct Calls {
     open: Vec<OpenCall>,
-    /// The sequence number of each recent result, with the record of its call.
+    /// For each result that the guard still remembers, its sequence number and the number of its call's record.
     past: VecDeque<(u64, u64)>,
-    repeats: Repeats,
     /// How many calls the model made in its latest reply.
     pub in_request: usize,
+    /// The input hash of the latest call that the guard refused. Making it again is a repeat, even after news.
+    last_refused: u64,
 }
 
 #[derive(Default)]
 struct OpenCall {
     id: String,
     /// For a nested call, the id of its program.
-    root: Option<String>,
+    program_id: Option<String>,
     tool: String,
+    arguments: Value,
     began: Moment,
     kind: Kind,
     /// The start of its command, program or arguments.
     input: String,
-    /// A hash of the tool and the whole of that.
-    wording: u64,
-    /// The job that it waits on or looks at, and whether that was still running when it began.
+    /// A hash of the tool and the whole of that input.
+    input_hash: u64,
+    /// The job that it waits on or looks at, and whether that was still running when the call began.
     job: Option<(String, bool)>,
-    /// It only sleeps, or waits on jobs or looks at them.
-    only_waits: bool,
-    is_work: bool,
-    /// The call as the guard is to get it, until it has.
-    unjudged: Option<Call>,
+    purpose: Purpose,
+    /// The call as the guard is to get it, until it has been sent.
+    unsent: Option<Call>,
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
-    was_cut_short: bool,
-    fate: Fate,
+    has_nested_refusal: bool,
+    verdict: Verdict,
     /// What the log shows the live plugin doing to it.
     mark: Option<Mark>,
     waited_ms: u64,
@@ -89,17 +89,38 @@ impl OpenCall {
             None => self.tool.clone(),
         }
     }
+
+    /// The call as the rules see it. This parses its command, which is slow, so it is done only where it matters.
+    fn classify(&self, forecast: &Forecast) -> ToolCall {
+        ToolCall::read(&self.tool, &self.arguments, forecast.host.config())
+    }
+
+    fn is_repeat(&self, forecast: &Forecast) -> bool {
+        let key = forecast.host.history().and_then(|history| history.key_of(&self.classify(forecast)));
+        key.is_some_and(|key| key.was_made_before)
+    }
+
+    fn has_new_result(&self, result: &CallResult, forecast: &Forecast) -> bool {
+        let outcome = forecast.host.history().and_then(|history| history.preview(&self.classify(forecast), result));
+        outcome.is_none_or(|outcome| outcome.is_first_ever)
+    }
+
+    /// Whether it keeps a round of a goal from being idle: it has changed something, or has shown something new.
+    fn is_progress(&self, result: &CallResult, forecast: &Forecast) -> bool {
+        let call = self.classify(forecast);
+        let has_had_effect = call.command().is_some() && call.is_work() && !call.has_failed(result);
+        !matches!(self.kind, Kind::Bookkeeping) && (has_had_effect || self.has_new_result(result, forecast))
+    }
 }
 
 impl Calls {
     pub(super) fn began(&mut self, logged: &log::Call, forecast: &mut Forecast) {
-        let (world, root) = (&forecast.host.world, logged.root_call_id.as_ref().map(|id| id.to_name()));
-        let (id, tool) = (logged.call_id.to_name(), logged.name.to_name());
-        let mut call = OpenCall { id, root, tool, began: world.now, ..OpenCall::default() };
-        let arguments = logged.arguments();
-        let json = arguments.as_ref().map_or("", |json| json.get());
-        let parsed = serde_json::from_str(json).unwrap_or_default();
-        call.kind = Kind::read(&call.tool, &parsed);
+        let (world, program_id) = (&forecast.host.world, logged.root_call_id.as_ref().map(|id| id.to_name()));
+        let (id, tool, raw_arguments) = (logged.call_id.to_name(), logged.name.to_name(), logged.arguments());
+        let json = raw_arguments.as_ref().map_or("", |json| json.get());
+        let arguments = serde_json::from_str(json).unwrap_or_default();
+        let kind = Kind::read(&tool, &arguments);
+        let mut call = OpenCall { id, program_id, tool, arguments, kind, began: world.now, ..OpenCall::default() };
         let (input, job) = match &call.kind {
             Kind::Command(command) => (&*command.line, None),
             Kind::Program { code, .. } => (&**code, world.jobs.named_in(code)),
@@ -107,37 +128,39 @@ impl Calls {
             _ => (json, None),
         };
         call.input = input[..input.floor_char_boundary(INPUT_BYTES)].to_owned();
+        call.input_hash = hash((&call.tool, input));
         call.job = job.map(|job| (job.to_owned(), world.jobs.is_running(job)));
-        call.wording = hash((&call.tool, input));
-        let sleeps =
-            || input.contains("sleep") && ToolCall::read(&call.tool, &parsed, forecast.host.config()).sleep_ms() > 0;
-        call.only_waits = job.is_some() || matches!(call.kind, Kind::JobList | Kind::AgentWait) || sleeps();
-        call.is_work = !(call.only_waits || call.root.is_none() && self.repeats.is_repeat(call.wording));
-
-        // The live guard can ask whether a job exists, and on some hosts whether it has printed more. In a
-        // log only the result tells, as it does whether a loop that the guard has stopped is still going on.
-        let reads_unseen = |job| !world.jobs.knows(job) || world.jobs.counts_output && !call.is_wait();
-        let needs_result = !matches!(call.kind, Kind::Program { .. })
-            && (job.is_some_and(reads_unseen) || forecast.has_stopped_a_loop() && !call.starts_work());
-        let program = self.program_of(&call).map(|program| program.key());
-        // As in the adapter, a nested call is judged only where its program is.
-        if call.root.is_none() || program.is_some() {
-            let step = logged.turn.zip(logged.step).map(|(turn, step)| turn.wrapping_mul(STEPS_PER_TURN) ^ step);
-            let has_siblings = Some(self.in_request > 1);
-            call.unjudged =
-                Some(Call { id: call.key(), tool: call.tool.clone(), arguments, program, step, has_siblings });
+        let sleeps = || input.contains("sleep") && call.classify(forecast).sleep_ms() > 0;
+        if job.is_some() || matches!(call.kind, Kind::JobList | Kind::AgentWait) || sleeps() {
+            call.purpose = Purpose::Wait;
+        } else if forecast.skips_repeats() && (call.input_hash == self.last_refused || call.is_repeat(forecast)) {
+            call.purpose = Purpose::Repeat;
         }
-        forecast.tally.add(Figures { tool_calls: call.root.is_none().into(), ..Figures::default() });
-        if !needs_result {
-            self.judge(&mut call, forecast);
+
+        // The live guard can ask whether a job exists, and on some hosts whether it has printed more. In a log only
+        // the result tells. It also takes the result to tell whether a call goes on with a loop of failures.
+        let needs_facts = job.is_some_and(|job| !world.jobs.knows(job) || world.jobs.counts_output && !call.is_wait());
+        let may_continue_loop = forecast.has_stopped_a_loop() && !call.starts_work();
+        let waits_for_result = (needs_facts || may_continue_loop) && !matches!(call.kind, Kind::Program { .. });
+        let program = self.program_of(&call).map(|program| program.key());
+        // As in the adapter, the guard gets a nested call only if it got its program.
+        if call.program_id.is_none() || program.is_some() {
+            let step = logged.turn.zip(logged.step).map(|(turn, step)| turn.wrapping_mul(STEPS_PER_TURN) ^ step);
+            let (id, tool, has_siblings) = (call.key(), call.tool.clone(), Some(self.in_request > 1));
+            call.unsent = Some(Call { id, tool, arguments: raw_arguments, program, step, has_siblings });
+        }
+        forecast.tally.add(Figures { tool_calls: call.program_id.is_none().into(), ..Figures::default() });
+        if !waits_for_result {
+            self.send(&mut call, forecast);
         }
         if self.open.len() == MAX_OPEN_CALLS {
-            let oldest = self.open.remove(self.open.iter().position(|call| call.root.is_some()).unwrap_or(0));
+            let oldest = self.open.remove(self.open.iter().position(|call| call.program_id.is_some()).unwrap_or(0));
             self.close(oldest, None, forecast);
         }
         self.open.push(call);
     }
 
+    /// Older logs have no record of a nested call's start.
     pub(super) fn nested_ended(&mut self, logged: &log::Call, result: ToolResult, forecast: &mut Forecast) {
         if !self.open.iter().any(|call| call.id == result.call_id) && logged.root_call_id.is_some() {
             self.began(logged, forecast);
@@ -145,46 +168,61 @@ impl Calls {
         self.ended(result, forecast);
     }
 
-    pub(super) fn ended(&mut self, result: ToolResult, forecast: &mut Forecast) {
-        let Some(index) = self.open.iter().position(|call| call.id == result.call_id) else { return };
+    pub(super) fn ended(&mut self, logged: ToolResult, forecast: &mut Forecast) {
+        let Some(index) = self.open.iter().position(|call| call.id == logged.call_id) else { return };
         let mut call = self.open.remove(index);
-        let (was_refused, mut deeds) = (result.is_denial(), result.interventions(call.was_cut_short));
-        let refusal = if result.came_after_the_stop() { Mark::AfterStop } else { Mark::Refused };
-        let is_error = result.is_error || was_refused;
+        let mut guard_did = logged.interventions(call.has_nested_refusal);
+        let was_denied = logged.is_denial() || call.has_nested_refusal;
+        call.mark = match () {
+            _ if logged.came_after_the_stop() => Some(Mark::AfterStop),
+            _ if was_denied => Some(Mark::Refused),
+            _ if guard_did.moves > 0 => Some(Mark::Moved),
+            _ => (guard_did.pauses > 0).then_some(Mark::Paused),
+        };
+        if let Some(seq) = logged.seq {
+            push_bounded(&mut self.past, (seq, call.began.record), REMEMBERED_CALLS);
+        }
+        let was_denied_as_loop = was_denied && logged.names_a_loop();
+        let result = CallResult { is_error: logged.is_error || logged.is_denial(), ..CallResult::new("", logged.text) };
         // What the guarded agent would not have started does not run in its world.
-        if !is_error && (call.fate == Fate::Made || !call.starts_work()) {
+        if !result.is_error && (call.verdict == Verdict::Made || !call.starts_work()) {
             forecast.host.world.call_ended(&call.tool, &call.kind, call.began, &result.text);
         }
-        call.is_work &= !(is_error || results::has_failed(&result.text)) || !forecast.has_stopped_a_loop();
-        self.judge(&mut call, forecast);
-        if let Some(seq) = result.seq {
-            push_bounded(&mut self.past, (seq, call.began.record), MAX_PAST_CALLS);
+        let has_failed = result.is_error || results::has_failed(&result.text);
+        if call.purpose == Purpose::Work && has_failed && forecast.has_stopped_a_loop() {
+            call.purpose = Purpose::Repeat;
         }
-        if matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool) && !is_error {
-            let is_refused = matches!(call.fate, Fate::Refused | Fate::CutOff);
-            if self.repeats.has_paid(call.wording, &result.text, is_refused) {
-                forecast.tally.session.tools_worth_repeating.insert(call.tool.clone());
-            }
+        let findings_before = forecast.tally.session.findings.len();
+        self.send(&mut call, forecast);
+        if call.purpose == Purpose::Work && forecast.tally.is_idle_round && !call.is_progress(&result, forecast) {
+            call.purpose = Purpose::Repeat;
         }
-        // A refused look showed nothing, but a refused wait must give back its share of the budget.
-        let is_shown = !(was_refused && !call.is_wait() || call.was_cut_short);
-        if let Some(program) = self.program_of(&call).filter(|_| !is_shown) {
-            program.was_cut_short = true;
+        let is_unknown_tool = matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool);
+        let is_in_cut_loop = matches!(call.verdict, Verdict::RefusedAsLoop | Verdict::CutOff) && !result.is_error;
+        if is_unknown_tool && is_in_cut_loop && call.is_repeat(forecast) && call.has_new_result(&result, forecast) {
+            forecast.tally.session.tools_worth_repeating.insert(call.tool.clone());
         }
-        let is_refused = was_refused || call.was_cut_short;
-        call.mark = is_refused.then_some(refusal).or((deeds.moves > 0).then_some(Mark::Moved));
-        let decisions = forecast.tally.session.findings.len();
-        self.close(call, is_shown.then(|| CallResult { is_error, ..CallResult::new("", result.text) }), forecast);
-        // A command may print words like the guard's, where the guard has no cause to act.
-        if !forecast.tally.is_guarded() && forecast.tally.session.findings.len() == decisions {
-            (deeds.hints, deeds.moves, deeds.polls) = (0, 0, 0);
+        // The log does not show what a denied call would have given. The guard still gets the result of a denied
+        // wait, so that it does not go on counting that wait against the budget.
+        let has_own_result = !was_denied || call.is_wait();
+        if let Some(program) = self.program_of(&call).filter(|_| !has_own_result) {
+            program.has_nested_refusal = true;
         }
-        forecast.tally.guard_did(deeds);
+        if was_denied_as_loop {
+            call.purpose = Purpose::Loop;
+        }
+        self.close(call, has_own_result.then_some(result), forecast);
+        // A command may print words like the guard's. They count only if the guard is on, or has cause to act here.
+        if !forecast.tally.is_guarded() && forecast.tally.session.findings.len() == findings_before {
+            (guard_did.hints, guard_did.moves, guard_did.polls, guard_did.pauses) = (0, 0, 0, 0);
+        }
+        forecast.tally.guard_did(guard_did);
     }
 
+    /// Closes the calls whose results the log will never give.
     pub(super) fn abandon(&mut self, forecast: &mut Forecast) {
         while let Some(mut call) = self.open.pop() {
-            self.judge(&mut call, forecast);
+            self.send(&mut call, forecast);
             self.close(call, None, forecast);
         }
     }
@@ -196,58 +234,70 @@ impl Calls {
         forecast.host.send(Event::Compacted { calls: left.map(|(_, record)| record.to_string()).collect() });
     }
 
-    /// Where this much time has gone. Time in which several calls overlap counts once.
-    pub(super) fn charge(&mut self, elapsed_ms: u64) -> Figures {
+    /// Says what this much time was spent on. Time in which several calls overlap counts once.
+    pub(super) fn attribute_time(&mut self, elapsed_ms: u64) -> Figures {
         let Some(wait) = self.open.iter().position(OpenCall::is_wait) else {
             let runs_a_command = self.open.iter().any(|call| call.activity() == Activity::Command);
             return Figures { foreground_ms: if runs_a_command { elapsed_ms } else { 0 }, ..Figures::default() };
         };
-        let root = &self.open[wait].root;
-        let top = self.open.iter().position(|call| Some(&call.id) == root.as_ref()).unwrap_or(wait);
-        self.open[top].waited_ms = self.open[top].waited_ms.saturating_add(elapsed_ms);
+        let program_id = self.open[wait].program_id.as_ref();
+        let outermost = self.open.iter().position(|call| Some(&call.id) == program_id).unwrap_or(wait);
+        self.open[outermost].waited_ms = self.open[outermost].waited_ms.saturating_add(elapsed_ms);
         Figures { blocked_wait_ms: elapsed_ms, ..Figures::default() }
     }
 
-    fn judge(&mut self, open: &mut OpenCall, forecast: &mut Forecast) {
-        let Some(call) = open.unjudged.take() else { return };
-        let (id, job) = (open.root.as_ref().unwrap_or(&open.id), open.job.clone().map(|(job, _)| job));
-        open.fate =
-            forecast.call_recorded(Recorded { call, id, job, is_work: open.is_work, starts_work: open.starts_work() });
-        if let Some(program) = self.program_of(open).filter(|_| open.fate == Fate::Refused) {
-            program.fate = Fate::Refused;
+    /// Passes the call on to the forecast, unless that has been done.
+    fn send(&mut self, open: &mut OpenCall, forecast: &mut Forecast) {
+        let Some(call) = open.unsent.take() else { return };
+        let is_wait_or_sleep = open.is_wait() || matches!(open.kind, Kind::Command(_)) && open.purpose == Purpose::Wait;
+        open.verdict = forecast.call_recorded(RecordedCall {
+            call,
+            logged_id: open.program_id.as_ref().unwrap_or(&open.id).clone(),
+            input: open.input.clone(),
+            job: open.job.clone().map(|(job, _)| job),
+            is_work: open.purpose == Purpose::Work,
+            starts_work: open.starts_work(),
+            blocks: is_wait_or_sleep && open.program_id.is_none(),
+        });
+        let is_refused = matches!(open.verdict, Verdict::RefusedAsLoop | Verdict::RefusedAsWait);
+        self.last_refused = if is_refused { open.input_hash } else { self.last_refused };
+        if let Some(program) = self.program_of(open).filter(|_| is_refused) {
+            program.verdict = open.verdict;
         }
     }
 
     fn close(&mut self, call: OpenCall, result: Option<CallResult>, forecast: &mut Forecast) {
-        // In a guarded turn, only what the log shows counts as refused.
-        let would_refuse = !forecast.tally.is_guarded() && matches!(call.fate, Fate::Refused | Fate::CutOff);
-        let refused = would_refuse || call.mark == Some(Mark::Refused);
-        let output = result.as_ref().filter(|_| refused).map(|result| excerpt(&result.text)).unwrap_or_default();
+        let predicted = match call.verdict {
+            // A guarded turn is described only by what its log shows.
+            _ if forecast.tally.is_guarded() => None,
+            _ if forecast.host.paused_call == Some(call.key()) => Some(Mark::WouldPause),
+            Verdict::Made => None,
+            Verdict::RefusedAsLoop | Verdict::RefusedAsWait => Some(Mark::WouldRefuse),
+            Verdict::CutOff | Verdict::Spared => Some(Mark::WouldSkip),
+        };
+        let would_be_cut = predicted.is_some() && matches!(call.verdict, Verdict::RefusedAsLoop | Verdict::CutOff);
+        let is_loop = call.purpose == Purpose::Loop || would_be_cut && !call.is_wait();
+        let output = result.as_ref().filter(|_| is_loop).map(|result| excerpt(&result.text)).unwrap_or_default();
         let (jobs, time) = (&forecast.host.world.jobs, call.began.ms..forecast.host.world.now.ms);
         let job = call.job.as_ref().map(|(job, was_running)| (&**job, *was_running && !jobs.is_running(job)));
-        forecast.result_recorded(&call.key(), call.wording, result, job);
-        if call.root.is_none() {
-            let would = match call.fate {
-                _ if forecast.tally.is_guarded() => None,
-                Fate::Made => None,
-                Fate::Refused => Some(Mark::WouldRefuse),
-                Fate::CutOff | Fate::Spared => Some(Mark::WouldSkip),
+        forecast.result_recorded(&call.key(), call.input_hash, result, job);
+        if call.program_id.is_none() {
+            let purpose = match call.verdict {
+                _ if is_loop => Purpose::Loop,
+                Verdict::RefusedAsWait | Verdict::Spared => Purpose::Wait,
+                _ if call.mark == Some(Mark::AfterStop) => Purpose::Repeat,
+                _ => call.purpose,
             };
-            let stretch =
-                CallGroup::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(would) });
-            let purpose = match () {
-                _ if refused && !forecast.blames_waits && !call.is_wait() => Purpose::Loop,
-                _ if refused || call.only_waits || call.fate == Fate::Spared => Purpose::Wait,
-                _ if call.is_work => Purpose::Work,
-                _ => Purpose::Repeat,
-            };
-            let stretch = CallGroup { waited_ms: call.waited_ms, input: call.input, output, ..stretch };
-            forecast.tally.call_ended(stretch, purpose, refused);
+            let group =
+                CallGroup::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(predicted) });
+            forecast
+                .tally
+                .call_ended(CallGroup { waited_ms: call.waited_ms, input: call.input, output, ..group }, purpose);
         }
     }
 
     fn program_of(&mut self, call: &OpenCall) -> Option<&mut OpenCall> {
-        let root = call.root.as_ref()?;
-        self.open.iter_mut().find(|open| open.id == *root)
+        let id = call.program_id.as_ref()?;
+        self.open.iter_mut().find(|open| open.id == *id)
     }
 }

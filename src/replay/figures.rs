@@ -40,7 +40,7 @@ summable! {
         /// Time in which the live plugin kept a turn open after the model had ended it.
         held_ms: u64,
         blocked_wait_ms: u64,
-        /// The part of `blocked_wait_ms` in waits that the guard would have refused or paused.
+        /// The part of `blocked_wait_ms` in waits that the guard would have paused, refused or spared.
         refused_wait_ms: u64,
         /// Calls that the guard would have refused as a loop, or that would then not have been made.
         loop_calls: u64,
@@ -64,6 +64,8 @@ summable! {
         stopped_turns: u64,
         /// Times that it kept a turn open after the model had ended it.
         holds: u64,
+        /// Waits at which it paused the turn.
+        pauses: u64,
         /// Commands that it moved to the background.
         moves: u64,
         /// Times that it repeated a call for the model. Each one saved a request.

@@ -13,7 +13,6 @@ mod forecast;
 mod log;
 mod player;
 mod presence;
-mod repeats;
 mod session_report;
 mod tally;
 mod timeline;

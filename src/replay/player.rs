@@ -1,4 +1,4 @@
-//! Takes a log's records one by one, keeps its clock, and passes each on to whatever it concerns.
+//! Replays one log: takes its records in order, keeps the session's clock, and passes each record on.
 
 use super::calls::Calls;
 use super::figures::{Figures, Interventions};
@@ -16,7 +16,7 @@ use crate::protocol::{Event, Origin, Seen, SessionKind, TurnEnd};
 const CLOSING_REQUEST_PHRASE: &str = "This turn is over";
 /// More than an inbox holds.
 const REMEMBERED_MESSAGES: usize = 256;
-/// A damaged log may leap by centuries, and some timers repeat for ever.
+/// The times in a damaged log may leap by centuries, and some of the guard's timers repeat for ever.
 const MAX_TIMERS_AT_ONCE: usize = 2000;
 
 /// Replays one log. What happened before `since`, in epoch milliseconds, is played but not counted, and the result is
@@ -58,7 +58,7 @@ struct Player {
     calls: Calls,
     title: Option<String>,
     step_has_calls: bool,
-    /// When the model ended a turn that is still open, on the session's clock.
+    /// When the model ended the current turn, on the session's clock. If the turn stays open, the guard is holding it.
     replied_at: Option<u64>,
     /// The ids of the latest messages. One may be logged each time that it is queued, and again when it is read.
     messages: Latest<(), REMEMBERED_MESSAGES>,
@@ -68,11 +68,12 @@ struct Player {
 
 impl Player {
     fn play(&mut self, time: Option<u64>, record: Record) {
-        // What is still open here was cut off, and did not last through the gap.
+        // A step or a turn that is still open at these records was cut off. It is closed before the clock moves,
+        // so that the time since then is not charged to it.
         match record {
             Record::StepStart | Record::Request { .. } => self.end_step(),
             Record::TurnStart(_) => self.leave_turn(),
-            Record::Resumed => self.shut_down(),
+            Record::Resumed => self.host_restarted(),
             _ => {}
         }
         self.forecast.host.world.now.record += 1;
@@ -92,7 +93,7 @@ impl Player {
                 self.leave_turn();
                 self.forecast.turn_ended(end);
             }
-            Record::StepStart => forecast.is_ahead = false,
+            Record::StepStart => forecast.step_started(),
             Record::StepEnd => {
                 self.replied_at = (!self.step_has_calls).then_some(world.now.ms);
                 self.end_step();
@@ -130,17 +131,17 @@ impl Player {
             }
             Record::Resumed => _ = forecast.host.send(Event::Seen(Seen::default())),
         }
-        self.forecast.go_on();
+        self.forecast.run();
     }
 
     /// Moves on to this moment, and drops all that was counted before it.
     fn count_from(&mut self, time: u64) {
         self.advance(Some(time));
-        self.forecast.tally.start_over(self.forecast.is_log_busy, self.forecast.host.world.now.ms);
+        self.forecast.tally.start_over(self.forecast.is_log_busy(), self.forecast.host.world.now.ms);
     }
 
-    /// Lets time pass, and stops at each timer on the way. The log's times are the wall clock's, which can
-    /// be set back. The guard's clock cannot.
+    /// Lets time pass up to a record's, and stops at each timer on the way. The log's times come from the wall clock,
+    /// which can be set back. The session's clock never goes back, so it then stands still.
     fn advance(&mut self, time: Option<u64>) {
         let Some(time) = time else { return };
         let from = self.forecast.tally.time.unwrap_or(time).min(time);
@@ -150,7 +151,7 @@ impl Player {
         for _ in 0..MAX_TIMERS_AT_ONCE {
             let Some(at_ms) = self.forecast.host.next_deadline().filter(|at_ms| *at_ms < end_ms) else { break };
             self.pass_until(at_ms);
-            self.forecast.go_on();
+            self.forecast.run();
         }
         self.pass_until(end_ms);
         self.forecast.tally.time = Some(time);
@@ -162,8 +163,9 @@ impl Player {
         let elapsed = at_ms.saturating_sub(forecast.host.world.now.ms);
         forecast.host.world.now.ms += elapsed;
         forecast.tally.time = forecast.tally.time.map(|time| time.saturating_add(elapsed));
-        let spent = if self.approvals > 0 { Figures::default() } else { self.calls.charge(elapsed) };
-        let [turn_ms, freed_ms] = [forecast.is_log_busy, forecast.is_freed()].map(|is| elapsed * u64::from(is));
+        let spent = if self.approvals > 0 { Figures::default() } else { self.calls.attribute_time(elapsed) };
+        let turn_ms = if forecast.is_log_busy() { elapsed } else { 0 };
+        let freed_ms = if forecast.is_freed() { elapsed } else { 0 };
         forecast.tally.add(Figures { turn_ms, freed_ms, ..spent });
     }
 
@@ -175,7 +177,8 @@ impl Player {
 
     fn leave_turn(&mut self) {
         self.end_step();
-        (self.forecast.is_log_busy, self.replied_at) = (false, None);
+        self.forecast.turn_left();
+        self.replied_at = None;
     }
 
     fn arrived(&mut self, logged: &log::Message, next_turn: bool) {
@@ -187,7 +190,7 @@ impl Player {
     }
 
     fn delivered(&mut self, logged: &log::Message) {
-        // A plugin can add a message to a step without the inbox.
+        // A plugin can add a message straight to a step, and then this is the first record of it.
         self.arrived(logged, false);
         let message = logged.describe(false);
         let origin = message.origin();
@@ -200,8 +203,8 @@ impl Player {
         }
     }
 
-    /// The session is being loaded from disk, so whatever it had running went when the host did.
-    fn shut_down(&mut self) {
+    /// The session has been loaded from disk, so whatever it had running ended when the host exited.
+    fn host_restarted(&mut self) {
         self.calls.abandon(&mut self.forecast);
         self.forecast.host.world.restart();
         self.leave_turn();

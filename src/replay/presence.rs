@@ -13,7 +13,8 @@ use crate::config::{Config, Mode};
 use crate::memory::push_bounded;
 
 /// Every release's section of the system prompt has one of these sentences, unless `policyText` replaces it.
-const SECTION_SENTENCES: [&str; 2] = [
+const SECTION_SENTENCES: [&str; 3] = [
+    "with wait: true and a timeout_ms of the longest that the job should take",
     "Give your final answer only after every subagent you started has settled.",
     "That is a pause and not your final answer",
 ];

@@ -10,7 +10,6 @@ use super::timeline::Timeline;
 use crate::config::file::Remark;
 use crate::decision::{Decision, Measure, Reason};
 use crate::protocol::SessionKind;
-use crate::rules::{interruptions, run_code};
 
 /// How many of the worst turns a report shows.
 pub(crate) const WORST_TURNS: usize = 5;
@@ -71,19 +70,11 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub(super) fn new(decision: &Decision, call_id: Option<String>, turn: &Turn, time: Option<u64>) -> Self {
-        let after_refusal = turn.decisions.iter().any(|(earlier, _)| refuses(earlier));
+        let after_refusal =
+            turn.decisions.iter().any(|(earlier, _)| matches!(earlier.measure, Measure::Refuse | Measure::EndTurn));
         let (rule, action, reason) = (decision.rule, decision.measure.in_reports(), decision.reason);
         Self { call_id, rule, action, reason, turn: turn.number, time, subject: decision.subject(), after_refusal }
     }
-}
-
-fn refuses(decision: &Decision) -> bool {
-    matches!(decision.measure, Measure::Refuse | Measure::EndTurn)
-}
-
-/// False for the refusal of a call that cannot work as it is written, which the model simply makes in another way.
-pub(super) fn cuts_a_loop(decision: &Decision) -> bool {
-    refuses(decision) && ![run_code::OUTLASTS_PROGRAM, interruptions::WOULD_OVERTAKE].contains(&decision.reason)
 }
 
 /// A turn, with the idle time that follows it.

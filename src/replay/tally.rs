@@ -23,11 +23,12 @@ const FINDINGS_CUT_SHORT: Sentence = sentence(
 const NOTICEABLE_MS: u64 = 1000;
 
 /// What a call is for. A request with several calls counts as the greatest of their purposes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
     Wait,
     /// It brings nothing new, and the guard lets it run.
     Repeat,
+    #[default]
     Work,
     Loop,
 }
@@ -165,9 +166,11 @@ impl Tally {
         }
     }
 
-    pub(super) fn call_ended(&mut self, call: CallGroup, purpose: Purpose, is_refused: bool) {
+    pub(super) fn call_ended(&mut self, call: CallGroup, purpose: Purpose) {
         let has_waited = purpose == Purpose::Wait && call.spans.iter().any(|span| span.length_ms() >= NOTICEABLE_MS);
-        self.add(Figures { refused_wait_ms: if is_refused { call.waited_ms } else { 0 }, ..Figures::default() });
+        let is_avoided =
+            matches!(call.mark, Some(Mark::Refused | Mark::WouldRefuse | Mark::WouldPause | Mark::WouldSkip));
+        self.add(Figures { refused_wait_ms: if is_avoided { call.waited_ms } else { 0 }, ..Figures::default() });
         self.request_purpose = self.request_purpose.max(Some(purpose));
         self.is_idle_round &= purpose != Purpose::Work && !has_waited;
         self.turn.figures.loop_calls += u64::from(purpose == Purpose::Loop);

@@ -24,8 +24,11 @@ pub(crate) enum Mark {
     /// It was denied because its turn had already been stopped.
     AfterStop,
     Moved,
+    /// It is a wait that paused its turn.
+    Paused,
     Held,
     WouldRefuse,
+    WouldPause,
     /// The model would not have made it.
     WouldSkip,
 }

@@ -106,7 +106,7 @@ fn events_without_times_still_replay() {
         format!("{event}\n")
     });
     let session = session_in(untimed.collect::<String>(), "");
-    assert_eq!(findings(&session), ["call-2 refuse wait-too-long"]);
+    assert_eq!(findings(&session), ["call-2 pause-turn wait-too-long"]);
     assert_eq!((&session["timed"], &session["blockedWaitMs"]), (&json!(false), &json!(0)));
 }
 

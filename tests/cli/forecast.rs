@@ -41,11 +41,37 @@ fn work_that_trips_nothing_changes_nothing() {
 }
 
 #[test]
-fn refusing_one_wait_costs_one_request_and_frees_its_time() {
-    // Start, the refusal, the turn's end, the answer.
-    let session = check("", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 4);
-    check("wakeWithOutput: false", |log| wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end(), 3, 5);
+fn a_paused_wait_costs_no_request_and_frees_its_time() {
+    fn play(log: &mut Log) -> &mut Log {
+        wait_to_the_end(log.background("bash-1"), 115_000, 50_000).say().end()
+    }
+    let session = check("", play, 3, 3);
+    assert_eq!(findings(&session), ["call-2 pause-turn wait-too-long"]);
     assert_eq!(["freedMs", "loopRequests", "waitRequests"].map(|key| &session[key]), [50_000, 0, 1]);
+    for (config, freed_ms) in [("longWaits: shorten", 30_000), ("longWaits: hold", 0), ("wakeWithOutput: false", 0)] {
+        assert_eq!(check(config, play, 3, 3)["freedMs"], freed_ms, "{config}");
+    }
+}
+
+#[test]
+fn output_that_is_too_long_to_attach_costs_a_read() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.background("bash-1").begin("job_output", &wait_arguments("bash-1", 115_000)).pass(5000);
+        log.result(&format!("{}{DONE}", "Compiling\n".repeat(1000))).say().end()
+    }
+    check("", play, 3, 4);
+}
+
+#[test]
+fn a_wait_with_another_call_in_its_request_blocks() {
+    fn play(log: &mut Log) -> &mut Log {
+        let calls = json!([{"type": "tool-call"}, {"type": "tool-call"}]);
+        log.background("bash-1").step().reply(json!({"message": {"content": calls}}));
+        log.announce("job_output", &wait_arguments("bash-1", 115_000)).pass(50_000).result(DONE);
+        log.announce("bash", &json!({"command": "cat artifact"})).result("binary").say().end()
+    }
+    let session = check("", play, 3, 3);
+    assert_eq!((findings(&session).len(), &session["freedMs"]), (0, &json!(0)));
 }
 
 #[test]
@@ -55,11 +81,11 @@ fn a_job_whose_notice_and_output_both_come_during_a_wait_is_not_read_again() {
         let notice = log.job_notice("bash-1");
         log.insert("next-step", &notice).result(DONE).claim("next-step", &notice).say().end()
     }
-    check("", play, 3, 4);
+    check("", play, 3, 3);
 }
 
 #[test]
-fn a_wait_in_a_program_costs_what_a_plain_one_does() {
+fn a_long_wait_in_a_program_is_refused_and_costs_a_request() {
     fn play(log: &mut Log) -> &mut Log {
         log.background("bash-1").begin("run_code", &json!({"code": "return wait('bash-1')"}));
         log.nested("job_output", wait_arguments("bash-1", 50_000), 5000, DONE).result(DONE).say().end()
@@ -68,46 +94,36 @@ fn a_wait_in_a_program_costs_what_a_plain_one_does() {
 }
 
 #[test]
-fn check_ins_come_for_as_long_as_the_job_runs() {
+fn each_deadline_costs_the_request_that_the_recorded_wait_did_until_the_waits_grow() {
     fn waits(log: &mut Log, times: usize) -> &mut Log {
-        wait_to_the_end(log.background("bash-1").repeat(times, |log| log.wait("bash-1", 60_000)), 60_000, 1000)
-            .say()
-            .end()
+        log.background("bash-1").repeat(times, |log| log.wait("bash-1", 60_000));
+        wait_to_the_end(log, 60_000, 1000).say().end()
     }
-    // They are due after 60 s, 300 s and 1,260 s.
-    check("", |log| waits(log, 1), 4, 5);
-    check("", |log| waits(log, 6), 9, 6);
-    check("", |log| waits(log, 100), 103, 7);
-    check("checkIn: false", |log| waits(log, 100), 103, 4);
+    check("", |log| waits(log, 1), 4, 4);
+    // A wait may last a quarter of the job's age, so from the fifth on they grow, up to the host's ten minutes.
+    check("", |log| waits(log, 100), 103, 23);
 }
 
 #[test]
-fn a_model_that_ends_its_turn_anyway_pays_only_for_check_ins() {
+fn a_model_that_ends_its_turn_after_a_wait_is_spared_the_read_and_gets_one_check_in() {
     fn play(log: &mut Log, idle_ms: u64) -> &mut Log {
         log.background("bash-1").wait("bash-1", 30_000).say().end().pass(idle_ms);
         read_and_answer(log.wake(&log.job_notice("bash-1")))
     }
-    check("", |log| play(log, 5000), 5, 5);
-    check("", |log| play(log, 400_000), 5, 6);
+    check("", |log| play(log, 5000), 5, 4);
+    check("", |log| play(log, 9_000_000), 5, 5);
     check("checkIn: false", |log| play(log, 400_000), 5, 4);
 }
 
 #[test]
-fn work_between_waits_is_put_off_and_not_saved() {
-    fn after_a_sleep<'a>(log: &'a mut Log, command: &str) -> &'a mut Log {
-        wait_to_the_end(log.background("bash-1").wait("bash-1", 30_000).bash(command, ""), 30_000, 1000).say().end()
+fn work_that_follows_a_longer_wait_is_put_off_and_not_saved() {
+    fn play(log: &mut Log) -> &mut Log {
+        log.background("bash-1").repeat(20, |log| log.wait("bash-1", 30_000));
+        log.call("edit", json!({"file_path": "a"}), "ok").pass(900_000).call("edit", json!({"file_path": "b"}), "ok")
     }
-    check("checkIn: false", |log| after_a_sleep(log, "sleep 1; touch a"), 5, 5);
-    check("checkIn: false", |log| after_a_sleep(log, "sleep 1; cat a"), 5, 4);
-    check(
-        "checkIn: false",
-        |log| {
-            log.background("bash-1").wait("bash-1", 30_000).call("edit", json!({"file_path": "a"}), "ok");
-            wait_to_the_end(log, 30_000, 1000).say().end()
-        },
-        5,
-        5,
-    );
+    let net = |log: &mut Log| session(log)["netRequests"].take();
+    let only_waits = net(Log::new(4).prompt().background("bash-1").repeat(20, |log| log.wait("bash-1", 30_000)));
+    assert_eq!(net(play(Log::new(4).prompt())), only_waits);
 }
 
 #[test]
@@ -118,26 +134,6 @@ fn a_cut_loop_saves_what_follows_its_first_refusal() {
     let session = check("", |log| poll(log, 47).say().end(), 48, 6);
     assert_eq!(["freedMs", "loopRequests"].map(|key| &session[key]), [42_000, 44]);
     check("", |log| poll(poll(log, 20).say().end().prompt(), 20).say().end(), 42, 12);
-}
-
-#[test]
-fn a_shortened_wait_costs_a_request_if_it_misses_the_end() {
-    fn play(log: &mut Log, takes_ms: u64) -> &mut Log {
-        log.background("bash-1").begin("job_output", &json!({"job_id": "bash-1", "wait": true}));
-        log.pass(takes_ms).result(DONE).say().end()
-    }
-    assert_eq!(check("", |log| play(log, 15_000), 3, 3)["waitRequests"], 1);
-    check("", |log| play(log, 25_000), 3, 4);
-    assert_eq!(check("longWaits: shorten", |log| play(log, 25_000), 3, 4)["freedMs"], 5000);
-    check("longWaits: hold", |log| play(log, 25_000), 3, 3);
-}
-
-#[test]
-fn a_wait_is_not_refused_once_its_command_is_known_to_be_short() {
-    fn build<'a>(log: &'a mut Log, job: &str) -> &'a mut Log {
-        log.background(job).begin("job_output", &wait_arguments(job, 115_000)).pass(3000).result(DONE).say().end()
-    }
-    check("", |log| build(build(log, "bash-1").prompt(), "bash-2"), 6, 7);
 }
 
 #[test]
@@ -191,30 +187,29 @@ fn a_goals_idle_rounds_are_saved_by_the_hold() {
             read_and_answer(log)
         },
         24,
-        3,
+        4,
     );
     assert_eq!(session["findings"][0]["action"], "hold");
     assert_eq!(["idleRounds", "loopRequests"].map(|key| &session[key]), [20, 20]);
 }
 
 #[test]
-fn check_ins_go_on_for_a_long_job_under_a_goal() {
+fn waits_grow_under_a_goal_too() {
     fn play(log: &mut Log) -> &mut Log {
         log.event("goal/change", json!({"goal": {"phase": "active"}})).background("bash-1");
         wait_to_the_end(log.repeat(37, |log| log.wait("bash-1", 120_000)), 120_000, 1000).say().end()
     }
-    // They come after 2, 10, 40 and 70 minutes.
-    check("", play, 40, 8);
+    check("", play, 40, 17);
 }
 
 #[test]
-fn an_agent_that_ends_its_turn_unprompted_is_spared_the_read_and_gets_one_check_in() {
+fn an_agent_that_never_waited_reads_the_output_itself_and_gets_one_check_in() {
     fn play(log: &mut Log, idle_ms: u64) -> &mut Log {
         log.background("bash-1").say().end().pass(idle_ms);
         read_and_answer(log.wake(&log.job_notice("bash-1")))
     }
-    check("", |log| play(log, 200_000), 4, 3);
-    check("", |log| play(log, 9_000_000), 4, 4);
+    check("", |log| play(log, 200_000), 4, 4);
+    check("", |log| play(log, 9_000_000), 4, 5);
 }
 
 #[test]
@@ -283,15 +278,14 @@ fn a_subagent_that_leaves_a_job_is_reminded_at_once() {
 }
 
 #[test]
-fn a_wake_costs_an_answer_and_a_parked_notice_saves_its_turn() {
+fn a_wake_costs_a_read_and_an_answer_and_a_parked_notice_saves_its_turn() {
     fn play(log: &mut Log) -> &mut Log {
         log.background("bash-1").background("bash-2").say().end();
         log.wake(&log.job_notice("bash-1")).bash("make check", "ok");
         let notice = log.job_notice("bash-2");
         read_and_answer(log).insert("next-step", &notice)
     }
-    check("", play, 6, 6);
-    check("wakeWithOutput: false", play, 6, 8);
+    check("", play, 6, 8);
     check("maxConsecutiveWakes: 0", play, 6, 3);
 }
 
@@ -307,7 +301,7 @@ fn a_moved_command_costs_a_wake_and_frees_the_rest_of_its_time() {
         2,
         3,
     );
-    assert_eq!(findings(&session), ["- move person-steered", "call-1 hint person-steered"]);
+    assert_eq!(findings(&session), ["call-1 move person-steered", "call-1 hint person-steered"]);
     assert_eq!([&session["freedMs"], &session["foregroundMs"]], [25_000, 30_000]);
 }
 

@@ -7,6 +7,7 @@ use crate::{Scratch, long_waits, session, session_in};
 
 const LOOK: &str = "tail -n 3 build.log";
 const SECTION: &str = "Give your final answer only after every subagent you started has settled.";
+const WAIT_SECTION: &str = "To wait for a background job, call job_output with wait: true and a timeout_ms of the longest that the job should take.";
 const REFUSAL: &str = "Error: [wait-guard] Refused: nothing new.";
 
 fn guarded() -> Log {
@@ -35,7 +36,7 @@ fn a_stopped_turn_counts_each_denied_call_but_none_in_its_closing_reply() {
     let session = session(&log);
     assert_eq!(
         session["guardDid"],
-        json!({"refusals": 3, "stoppedTurns": 1, "holds": 0, "moves": 0, "polls": 0, "hints": 1, "messages": 1})
+        json!({"refusals": 3, "stoppedTurns": 1, "holds": 0, "pauses": 0, "moves": 0, "polls": 0, "hints": 1, "messages": 1})
     );
     assert_eq!(["requests", "netRequests", "netTokens", "freedMs"].map(|key| &session[key]), [8, 0, 0, 0]);
     let report = report(&log);
@@ -175,4 +176,16 @@ fn a_subagent_is_guarded_while_its_parent_is() {
     assert_eq!(sides(&replayed()), [0, 4, 4]);
     scratch.write("c.jsonl", parent.text());
     assert_eq!(sides(&replayed()), [3, 2, 0]);
+}
+
+#[test]
+fn a_paused_wait_is_counted_once_and_not_as_a_hint() {
+    let mut log = Log::new(4);
+    log.prompt().system_prompt(WAIT_SECTION).background("bash-1");
+    let hint =
+        "[wait-guard] Job bash-1 was still running here, so the wait went on after this call: until the job ended.";
+    log.call("job_output", wait_arguments("bash-1", 115_000), &format!("{QUIET}\n{hint}")).end().pass(50_000);
+    let report = report(log.wake(&log.job_notice("bash-1")).say().end());
+    assert!(report.contains("(paused the turn)\n   What the guard did: 1 wait that paused its turn.\n"), "{report}");
+    assert!(!report.contains("without the guard"), "{report}");
 }

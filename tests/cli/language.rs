@@ -35,7 +35,7 @@ fn help_mistakes_and_the_report_are_translated_and_json_is_not() {
         (&["help", "replay"], 0, &["选项", "同时回放的日志数"]),
         (&["replay", "--jsno"], 2, &["无法识别“--jsno”"]),
         (&["replay", "--jobs", "0"], 2, &["不能取“0”"]),
-        (&["replay", "log", "empty"], 0, &["3 分 50 秒", "本会拒绝 `job_output bash-1`", "格式有误", "没有完整的记录"]),
+        (&["replay", "log", "empty"], 0, &["3 分 50 秒", "本会为 `bash-1` 暂停本轮", "格式有误", "没有完整的记录"]),
     ] {
         let ran = run_in(&scratch, &CHINESE, args);
         let output = ran.stdout + &ran.stderr;

@@ -95,7 +95,10 @@ fn findings(session: &Value) -> Vec<String> {
 
 /// The same, without what the guard's timers did.
 fn findings_at_calls(session: &Value) -> Vec<String> {
-    findings(session).into_iter().filter(|finding| finding != "- wake check-in").collect()
+    findings(session)
+        .into_iter()
+        .filter(|finding| !["- wake check-in", "- wake deadline"].contains(&&**finding))
+        .collect()
 }
 
 /// One turn of three calls, the last two of them long waits.

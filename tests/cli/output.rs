@@ -19,8 +19,8 @@ Replayed 1 session, from 2027-01-15 08:00 to 2027-01-15 08:03.
 The settings are the defaults. Use --config to try others.
 
 Recorded without the guard: 2 turns, 4 model requests, 4,080 tokens
-Model requests: the guard would add about 2 (50%).
-You would get back 3 min 51 s in which the agent was blocked or looping and could not answer you.
+Model requests: the guard would add about 1 (25%).
+You would get back 3 min 50 s in which the agent was blocked or looping and could not answer you.
 
   Time blocked in waits on jobs               3 min 50 s
   Time in foreground commands                 0 s
@@ -37,11 +37,11 @@ Worst turns
 
 1. one · project · 2027-01-15 08:00 · turn 2
    log
-   bash → wait bash-1 (1 min 55 s, would be refused) → wait bash-1 (1 min 55 s, would not be made)
-   Would have refused `job_output bash-1`: longer than one wait may last.
-   Would have woken the agent for `bash-1`: a check-in, as the job was still running.
+   bash → wait bash-1 ×2 (3 min 50 s, would pause the turn)
+   Would have paused the turn for `bash-1`: longer than one wait may block (2 times).
+   Would have woken the agent for `bash-1`: the agent's timeout had passed, and the job was still running (2 times).
    Would have woken the agent for `bash-1 finished`: a job had finished, and the host had left the agent idle.
-   Expected: 2 model requests more, 3 min 51 s back.
+   Expected: 1 model request more, 3 min 50 s back.
 
 2. one · project · 2027-01-15 08:00 · turn 1
    log
@@ -52,7 +52,7 @@ Worst turns
     let (tokens, rest): (Vec<_>, Vec<_>) =
         ran.stdout.split_inclusive('\n').partition(|line| line.starts_with("Tokens:"));
     assert_eq!((ran.code, &*rest.concat(), &*ran.stderr), (0, expected, ""));
-    assert!(tokens.concat().starts_with("Tokens: the guard would add about 2,"));
+    assert!(tokens.concat().starts_with("Tokens: the guard would add about 1,"));
 }
 
 #[test]
@@ -69,13 +69,13 @@ fn a_session_is_named_by_its_title_project_and_date() {
 }
 
 #[test]
-fn a_long_timeline_keeps_its_start_its_first_refusal_and_its_end() {
+fn a_long_timeline_keeps_its_start_its_first_mark_and_its_end() {
     let mut log = Log::new(0);
     let work = |log: &mut Log| (0..20).for_each(|n| _ = log.call(["edit", "write"][n % 2], json!({ "n": n }), "ok"));
     work(log.prompt().background("bash-1"));
     work(log.wait("bash-1", 60_000));
     let report = Scratch::new().write("log", log.text()).run(&["replay", "log"]).stdout;
-    let timeline = "bash → edit → write → … 16 more → edit → write → wait bash-1 (1 min 0 s, would be refused) → … 18 more → edit → write";
+    let timeline = "bash → edit → write → … 16 more → edit → write → wait bash-1 (1 min 0 s, would pause the turn) → … 18 more → edit → write";
     assert!(report.contains(timeline), "{report}");
 }
 
@@ -101,7 +101,7 @@ fn log_text_cannot_control_the_terminal() {
 /// More logs, and in some of them more findings, than may wait to be printed.
 fn many_logs(scratch: &Scratch) -> &Scratch {
     let mut long = Log::new(0);
-    (0..1500).fold(long.prompt().background("bash-1"), |log, _| log.wait("bash-1", 60_000));
+    (0..300).fold(long.prompt().background("bash-1"), |log, _| log.wait("bash-1", 60_000));
     let (long, short) = (long.text(), long_waits(4).text());
     (0..100)
         .fold(scratch, |scratch, n| scratch.write(&format!("{n:03}.jsonl"), if n % 30 < 2 { &long } else { &short }))
@@ -112,7 +112,7 @@ fn the_output_is_the_same_on_any_number_of_threads() {
     let scratch = Scratch::new();
     many_logs(&scratch);
     let [one, four] = ["1", "4"].map(|jobs| scratch.run(&["replay", "--json", "--jobs", jobs, "."]));
-    assert_eq!(one.json()["totals"]["waitRequests"], 8 * 1500 + 92 * 2);
+    assert_eq!(one.json()["totals"]["waitRequests"], 8 * 300 + 92 * 2);
     assert!(one.stdout == four.stdout);
 }
 

@@ -21,11 +21,11 @@ fn with_a_session() -> Scratch {
     scratch
 }
 
-/// The end of the name of the settings file, and whether the session's long wait would be refused.
+/// The end of the name of the settings file, and whether the session's long wait would pause its turn.
 fn settings_used(ran: &Ran) -> (Option<String>, bool) {
     let json = ran.json();
     let file = json["settings"].as_str().map(|path| path.replace('\\', "/").split("/.dsh/").last().unwrap().to_owned());
-    (file, findings(&json["sessions"][0]).iter().any(|finding| finding.contains("refuse")))
+    (file, findings(&json["sessions"][0]).iter().any(|finding| finding.contains("pause-turn")))
 }
 
 #[test]

@@ -26,12 +26,12 @@ fn receive(log: &mut Log, message: Value) -> &mut Log {
 }
 
 #[test]
-fn long_waits_are_refused_and_added_up() {
+fn long_waits_pause_until_their_deadlines_and_are_added_up() {
     for format in [0, 4] {
         let session = session(&long_waits(format));
-        assert_eq!(findings(&session), ["call-2 refuse wait-too-long", "- wake check-in"]);
+        let [first, second] = ["call-2", "call-3"].map(|call| format!("{call} pause-turn wait-too-long"));
+        assert_eq!(findings(&session), [&*first, "- wake deadline", &second, "- wake deadline"]);
         assert_eq!(session["findings"][0]["rule"], "wait-budget");
-        assert_eq!([0, 1].map(|n| session["findings"][n]["afterRefusal"] == true), [false, true]);
         let figures =
             ["toolCalls", "blockedWaitMs", "refusedWaitMs", "loopCalls", "waitRequests"].map(|key| &session[key]);
         assert_eq!(figures, [3, 230_000, 230_000, 0, 2]);
@@ -39,11 +39,11 @@ fn long_waits_are_refused_and_added_up() {
 }
 
 #[test]
-fn a_wait_without_a_timeout_is_shortened() {
+fn a_wait_without_a_timeout_lasts_the_hosts_default() {
     let arguments = json!({"job_id": "bash-1", "wait": true});
     let session = check(
         |log| log.background("bash-1").begin("job_output", &arguments).pass(30_000).result(QUIET),
-        &["call-2 shorten over-budget"],
+        &["call-2 pause-turn wait-too-long"],
     );
     assert_eq!([&session["blockedWaitMs"], &session["loopCalls"]], [30_000, 0]);
 }
@@ -56,6 +56,7 @@ fn a_polling_loop_is_hinted_then_refused_then_ended() {
         let mut found = findings(&log(format));
         found.retain(|finding| finding == POLLING[0] || !finding.contains("hint"));
         assert_eq!(found, [POLLING, expected].concat());
+        assert_eq!([1, 2].map(|n| log(format)["findings"][n]["afterRefusal"] == true), [false, true]);
     }
 }
 
@@ -86,19 +87,20 @@ fn overlapping_waits_count_once_and_a_cut_off_wait_does_not_count() {
 
 #[test]
 fn a_job_is_known_from_whatever_shows_it() {
-    let refused = ["call-2 refuse wait-too-long"];
-    check(|log| log.wait("bash-9", 60_000), &["call-1 refuse wait-too-long"]);
-    let sleep = |log: &mut Log| _ = log.bash("sleep 60", "(no output)");
+    let paused = ["call-2 pause-turn wait-too-long"];
+    check(|log| log.wait("bash-9", 60_000), &["call-1 pause-turn wait-too-long"]);
     for (tool, result) in [
         ("job_list", "bash-1 [bash] running — make"),
         ("bash", "Compiling\n[still running after 60000ms; moved to background job bash-1]"),
     ] {
         let mut log = Log::new(4);
-        sleep(log.prompt().call(tool, json!({"command": "make"}), result));
-        assert_eq!(findings_at_calls(&session(&log)), ["call-2 refuse disguised-wait"]);
+        log.prompt().call(tool, json!({"command": "make"}), result).say().end().pass(400_000);
+        assert_eq!(findings(&session(log.prompt())), ["- wake check-in"]);
     }
-    check(|log| log.bash("echo $words", "started background job bash-1").bash("sleep 60", ""), &[]);
-    check(|log| log.bash("make", "").event("job/registered", json!({"jobId": "j"})).wait("j", 60_000), &refused);
+    let mut log = Log::new(4);
+    log.prompt().bash("echo $words", "started background job bash-1").say().end().pass(400_000);
+    assert_eq!(findings(&session(log.prompt())), [""; 0]);
+    check(|log| log.bash("make", "").event("job/registered", json!({"jobId": "j"})).wait("j", 60_000), &paused);
 }
 
 #[test]
@@ -123,11 +125,12 @@ fn a_notice_may_come_before_the_result_that_starts_its_job_or_child() {
         |log| {
             let (notice, settlement) = (log.job_notice("bash-1"), log.settlement("kid"));
             log.begin("bash", &json!({"command": "true", "run_in_background": true})).insert("next-step", &notice);
-            log.result("started background job bash-1").claim("next-step", &notice).bash("sleep 60", "");
+            log.result("started background job bash-1").claim("next-step", &notice);
+            log.call("job_output", wait_arguments("bash-1", 60_000), "[status: completed]");
             log.begin("subagent", &json!({})).insert("next-step", &settlement);
             log.result("started subagent kid").claim("next-step", &settlement)
         },
-        &["call-2 shorten work-finished", "call-2 hint work-finished"],
+        &[],
     );
 }
 
@@ -221,7 +224,7 @@ fn waits_are_not_budgeted_where_no_notice_wakes() {
 #[test]
 fn the_config_switches_rules_but_not_the_mode() {
     let log = long_waits(0).text();
-    assert_eq!(findings(&session_in(&log, "mode: off")).len(), 2);
+    assert_eq!(findings(&session_in(&log, "mode: off")).len(), 4);
     let without = session_in(&log, "waitBudget: false");
     assert_eq!((findings(&without).len(), &without["blockedWaitMs"]), (0, &json!(230_000)));
 }
@@ -297,5 +300,5 @@ fn a_session_may_have_more_jobs_and_children_than_are_remembered() {
         log.call("subagent", json!({ "prompt": child }), &format!("started subagent {child}"));
         receive(&mut log, settlement);
     }
-    assert_eq!(findings_at_calls(&session(log.wait("first", 1000).end())), ["call-302 refuse job-too-old"]);
+    assert_eq!(findings_at_calls(&session(log.wait("first", 1000).end())), ["call-302 pause-turn job-too-old"]);
 }

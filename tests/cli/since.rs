@@ -67,7 +67,7 @@ fn a_turn_that_spans_the_moment_counts_from_it_with_what_came_before_known() {
         .run(&["replay", "--json", "--since", "2025-03-01T00:00Z", "log"])
         .json();
     assert_eq!(["turns", "toolCalls", "blockedWaitMs"].map(|key| &json["totals"][key]), [1, 1, 45_000]);
-    assert_eq!(crate::findings(&json["sessions"][0]), ["- wake check-in"]);
+    assert_eq!(crate::findings(&json["sessions"][0])[..2], ["- wake deadline", "call-3 lengthen repeated-wait"]);
 }
 
 #[test]

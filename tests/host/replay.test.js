@@ -4,17 +4,24 @@ import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { before, describe, it } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
+import { isHost02 } from '../../scripts/workbench.js';
 import { replay, typeCommand, waitGuard } from './support/command-line.js';
 import { CAP_OF_THREE, Host, hostFor } from './support/host.js';
 import { background, bash, delegate, program, readJob, say, times, waitOnJob } from './support/model.js';
 
 const LONG_WAIT_MS = 115_000;
+/** A queued message moves a command after this long. */
+const CONFIG = { perCallMaxMs: 2000 };
+/** As users have it on host 0.2. A subagent that cannot delegate may get no section in its system prompt. */
+const NO_GRANDCHILDREN = isHost02 ? [{ id: 'subagent', config: { maxDepth: 1 } }] : [];
 
-const refusedCalls = ({ findings }) =>
-  findings.filter(({ action }) => action === 'refuse' || action === 'end-turn').map(({ callId }) => callId);
+const callsThatGot = ({ findings }, ...actions) =>
+  findings.filter(({ action }) => actions.includes(action)).map(({ callId }) => callId);
+const refusedCalls = (log) => callsThatGot(log, 'refuse', 'end-turn');
 
-/** Ends the job once the wait is under way or, where there is a guard, once it has been judged. */
+/** Ends the job once the wait is under way or, where there is a guard, once it has ended the turn. */
 async function playWait(host, isGuarded, wait) {
   const job = host.latch();
   const session = await host.begin([background(job.command), wait]);
@@ -24,11 +31,12 @@ async function playWait(host, isGuarded, wait) {
   return session.ended(isGuarded ? 2 : 1);
 }
 
+const longWait = (host, isGuarded) => playWait(host, isGuarded, waitOnJob(LONG_WAIT_MS));
+
 const inProgram = (args) => (script) =>
   program(`return await tools.job_output(${JSON.stringify({ job_id: script.lastJob, ...args })})`);
 
 const LOOPS = {
-  'a long wait': (host, isGuarded) => playWait(host, isGuarded, waitOnJob(LONG_WAIT_MS)),
   'a long wait in a program': (host, isGuarded) =>
     playWait(host, isGuarded, inProgram({ wait: true, timeout_ms: LONG_WAIT_MS })),
   'polling a job': (host) => host.play([background(host.latch().command), ...times(6, readJob())]),
@@ -44,9 +52,11 @@ async function record(options, scenarios) {
     const played = [];
     for (const [name, play] of Object.entries(scenarios)) played.push([name, await play(host, options.plugin)]);
     await host.shutDown();
-    const logs = replay(host);
+    writeFileSync(join(host.folder, 'config'), JSON.stringify(CONFIG));
+    const logs = replay(host, '--config', join(host.folder, 'config'));
     const withLog = ([name, session]) => [name, { session, log: logs.find(({ id }) => id === session.id) }];
-    return { logs, report: waitGuard(host, 'replay').stdout, ...Object.fromEntries(played.map(withLog)) };
+    const report = waitGuard(host, 'replay').stdout;
+    return { logs, report, ...Object.fromEntries(played.map(withLog)) };
   } finally {
     await host.close();
   }
@@ -69,11 +79,43 @@ async function strandNotice(host) {
   return session;
 }
 
+/** The person's message waits for the next turn, behind a command that runs for longer than `perCallMaxMs`. */
+async function queueBehindCommand(host) {
+  const job = host.latch();
+  const session = await host.begin([bash(job.command), say('Built.'), say('All the way.')]);
+  await session.until(({ calls }) => calls.length > 0);
+  await session.followup('How far is it?');
+  await sleep(3500);
+  job.open();
+  return session.ended(2);
+}
+
+/** A parent is held for a subagent, whose own log shows nothing of the guard. */
+async function holdForChild(host) {
+  const job = host.latch();
+  const session = await host.begin([delegate(host.script([bash(job.command)])), say('Started.'), say('Heard.')]);
+  await session.held();
+  await sleep(1100);
+  job.open();
+  return session.ended();
+}
+
+/** The mode changes as it does when the card is saved, which writes nothing to the session's log. */
+async function loopWhileOff(host) {
+  const session = await host.play([say('Hello.'), ...times(8, bash('tail -n 3 missing.log')), say('No luck.')]);
+  await host.rpc('remount', 'wait-guard', { mode: 'off' });
+  await session.followup('Go on.');
+  return session.ended(2);
+}
+
 describe('replay', () => {
   let bare, live;
   before(async () => {
-    bare = await record({ plugin: false, rows: CAP_OF_THREE }, { ...LOOPS, leaveChildRunning, strandNotice });
-    live = await record({ plugin: true }, LOOPS);
+    const ofBoth = { ...LOOPS, longWait };
+    [bare, live] = await Promise.all([
+      record({ plugin: false, rows: CAP_OF_THREE }, { ...ofBoth, leaveChildRunning, strandNotice, queueBehindCommand }),
+      record({ plugin: true, config: CONFIG, rows: NO_GRANDCHILDREN }, { ...ofBoth, holdForChild, loopWhileOff }),
+    ]);
   });
 
   for (const name of Object.keys(LOOPS)) {
@@ -91,20 +133,52 @@ describe('replay', () => {
     });
   }
 
+  it('foretells the pause at a long wait, and counts it in a log recorded with the guard', () => {
+    const { findings, netRequests } = bare.longWait.log;
+    assert.deepEqual([findings.map(({ callId, rule }) => [callId, rule]), netRequests], [[['call-2', 'wait-budget']], 0]);
+    const { guardDid, requests } = live.longWait.log;
+    assert.deepEqual([guardDid.pauses, guardDid.hints, requests], [1, 0, 3]);
+  });
+
+  it('files each turn by the evidence, and a subagent with its parent', () => {
+    const sides = ({ withGuard, withoutGuard, turnsWithoutEvidence }) => [
+      withGuard.turns,
+      withoutGuard.turns,
+      turnsWithoutEvidence,
+    ];
+    assert.deepEqual(sides(bare.longWait.log), [0, 1, 0]);
+    assert.deepEqual(sides(live.loopWhileOff.log), [1, 1, 0]);
+    assert.equal(live.loopWhileOff.log.withoutGuard.loopCalls, 5);
+    assert.deepEqual(sides(live.logs.find(({ kind }) => kind === 'subagent')), [1, 0, 0]);
+  });
+
+  it('says what the guard did in a guarded turn, and not what it would have done', () => {
+    assert.equal(live.holdForChild.log.guardDid.holds, 1);
+    const turns = live.report.split(/^\d\. /m).slice(1);
+    const guarded = turns.filter((turn) => turn.includes('What the guard did'));
+    assert.ok(guarded.length > 0 && guarded.every((turn) => !/would/i.test(turn)), live.report);
+  });
+
+  it('gives back the time of a command that a message would have moved, and names it by its text', () => {
+    const { freedMs, foregroundMs, netRequests, findings } = bare.queueBehindCommand.log;
+    assert.deepEqual([netRequests, Math.round((foregroundMs - freedMs) / 1000)], [1, 2]);
+    assert.ok(findings.length > 0 && findings.every(({ subject }) => subject.includes('until [ -e latch')));
+  });
+
   it('counts the time of a wait, and the tokens of a loop', () => {
-    const { session, log } = bare['a long wait'];
+    const { session, log } = bare.longWait;
     assert.equal(log.blockedWaitMs, session.results[1].ms);
     assert.equal(bare['polling a file'].log.loopTokens, 3 * 1020);
   });
 
   it('counts as many refusals as the live plugin made', () => {
-    for (const { session, log } of [live['a long wait'], live['polling a file'], live['polling a job']]) {
+    for (const { session, log } of [live['polling a file'], live['polling a job']]) {
       assert.equal(log.guardDid.refusals, session.refusals.length);
     }
   });
 
   it('names a session by its title and folder', () => {
-    const { session, log } = bare['a long wait'];
+    const { session, log } = bare.longWait;
     assert.deepEqual([log.title, basename(log.cwd)], [session.script.prompt, 'project']);
   });
 
@@ -152,6 +226,7 @@ describe('replay', () => {
       Object.fromEntries(logs.map(({ kind, findings, requests }) => [kind, { findings, requests }]));
     const exported = byKind(replay(host, archive));
     assert.deepEqual(exported, byKind(replay(host)));
+    assert.equal(replay(host, archive, join(host.home, 'sessions')).length, 2);
     assert.deepEqual([exported.interactive.requests, refusedCalls(exported.subagent)], [3, ['call-4', 'call-5']]);
   });
 

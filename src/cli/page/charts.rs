@@ -20,7 +20,8 @@ pub(super) const COMMANDS: Series = Series("command", sentence("Foreground comma
 pub(super) const HELD: Series = Series("held", sentence("Turns kept open", "被保持的轮次"));
 const OTHER_TOOLS: Series = Series("other", sentence("Other tools", "其他工具"));
 const REFUSED: Series = Series("refused", sentence("Was refused", "已被拒绝"));
-const WOULD_CHANGE: Series = Series("would", sentence("Would be refused, or not made", "本会被拒绝或不会发出"));
+const WOULD_CHANGE: Series =
+    Series("would", sentence("Would be paused, refused or not made", "本会被暂停、拒绝或不会发出"));
 
 /// One bar that is divided among these amounts, with a legend that gives each as `show` words it.
 pub(super) fn shares(parts: &[(Series, u64)], show: impl Fn(u64) -> String, words: Words) -> Markup {
@@ -70,7 +71,7 @@ pub(super) fn timeline(turn: &Turn, words: Words) -> Markup {
 fn series_of(span: &Span) -> Series {
     match (span.mark, span.activity) {
         (Some(Mark::Refused | Mark::AfterStop), _) => REFUSED,
-        (Some(Mark::WouldRefuse | Mark::WouldSkip), _) => WOULD_CHANGE,
+        (Some(Mark::WouldRefuse | Mark::WouldPause | Mark::WouldSkip), _) => WOULD_CHANGE,
         (_, Activity::Held) => HELD,
         (_, Activity::Wait) => WAITS,
         (_, Activity::Command) => COMMANDS,

@@ -110,7 +110,7 @@ impl Escalation {
             Strike::EndTurn | Strike::CancelTurn if fx.view.ending_loses_work() => Strike::Again,
             strike => strike,
         };
-        fx.out.refuses_call = true;
+        (fx.out.refuses_call, fx.out.refuses_a_loop) = (true, objection.is_loop);
         let mut said = Said { rule, note: objection.note };
         if objection.is_loop {
             self.ends_on_refused_loop = fx.is_enforcing();

@@ -16,8 +16,12 @@ const MAX_HINT_BYTES: usize = 4096;
 const STOP_PHRASE: &str = "turn stops here";
 /// In the denial of a call that the model made after its turn was stopped, when it was asked for a closing answer.
 const CLOSING_PHRASE: &str = "only an answer was asked for";
+/// In the denials that are not of a loop.
+const OTHER_DENIALS: [&str; 3] = ["] Wait refused", "] Not run: ", "] Refused: timeoutMs"];
 /// In what the plugin adds to the host's own words when it has moved a command to the background.
 const MOVE_PHRASE: &str = "It was not stopped: do not start it again.";
+/// In the line that the plugin adds to a wait at which it pauses the turn.
+const PAUSE_PHRASE: &str = "so the wait went on after this call";
 /// In the line that the plugin adds to a call that it has repeated. The number of repeats follows.
 const POLL_PHRASE: &str = "This call was repeated ";
 
@@ -61,6 +65,11 @@ impl ToolResult {
         self.is_denial() && self.text.contains(CLOSING_PHRASE)
     }
 
+    /// For a denied call, whether it was denied as part of a loop.
+    pub(in crate::replay) fn names_a_loop(&self) -> bool {
+        !OTHER_DENIALS.iter().any(|phrase| self.text.contains(phrase))
+    }
+
     fn stops_the_turn(&self) -> bool {
         starts_with_tag(&self.text) && self.text.contains(STOP_PHRASE) || self.hint_has(STOP_PHRASE)
     }
@@ -76,10 +85,12 @@ impl ToolResult {
         let is_moved =
             results::moved_to_job(&self.text).is_some() && (self.hint.is_some() || self.text.contains(MOVE_PHRASE));
         let repeats = || self.hint.as_ref()?.split_once(POLL_PHRASE)?.1.split(' ').next()?.parse().ok();
-        let is_only_a_hint = self.hint.is_some() && !is_denied && !is_moved && repeats().is_none();
+        let is_paused = self.hint_has(PAUSE_PHRASE);
+        let is_only_a_hint = self.hint.is_some() && !is_denied && !is_paused && !is_moved && repeats().is_none();
         Interventions {
             refusals: (self.is_denial() && !has_nested_refusal && !self.came_after_the_stop()).into(),
             stopped_turns: (is_denied && self.stops_the_turn()).into(),
+            pauses: is_paused.into(),
             moves: is_moved.into(),
             polls: repeats().unwrap_or_default(),
             hints: is_only_a_hint.into(),

@@ -3,17 +3,17 @@
 use super::Moment;
 use crate::replay::log::{JobOrChild, clip_name};
 
-/// Those that have settled give way first.
+/// At the limit, a subagent that has settled is forgotten first.
 const MAX_CHILDREN: usize = 256;
 
 #[derive(Default)]
 struct Child {
     id: String,
-    /// What results call it. Late hosts give the model a short name in place of the id.
+    /// What results call it. Host 0.2 gives the model a short name in place of the id.
     handle: Option<String>,
     label: Option<String>,
     is_running: bool,
-    /// The record of its last settlement.
+    /// The number of the record at which it last settled.
     settled_at: u64,
 }
 
@@ -37,7 +37,8 @@ impl Children {
         self.known.iter().find(|child| child.id == id)?.label.clone()
     }
 
-    /// The catalog also lists children that send no notice, so an entry starts nothing.
+    /// This only notes the child's names. The catalog also lists children that never send a notice, and those must
+    /// not count as running.
     pub(in crate::replay) fn catalogue(&mut self, entry: &JobOrChild) {
         let index = self.find_or_add(&entry.id);
         self.known[index].handle = entry.name.as_ref().map(|name| name.to_name());
@@ -45,10 +46,12 @@ impl Children {
     }
 
     pub(super) fn start(&mut self, handle: &str, label: Option<&str>, called: Moment) {
-        let is_unclaimed = |child: &Child| child.handle.is_none() && label.is_some() && child.label.as_deref() == label;
+        let has_only_this_label =
+            |child: &Child| child.handle.is_none() && label.is_some() && child.label.as_deref() == label;
         // A grandchild's handle is a path, of which its catalog entry has only the last name.
         let by_last_name = || self.find(handle.rsplit_once('/')?.1);
-        let known = self.find(handle).or_else(by_last_name).or_else(|| self.known.iter().rposition(is_unclaimed));
+        let known =
+            self.find(handle).or_else(by_last_name).or_else(|| self.known.iter().rposition(has_only_this_label));
         let index = known.unwrap_or_else(|| self.find_or_add(handle));
         let child = &mut self.known[index];
         child.handle = Some(clip_name(handle).to_owned());
@@ -56,7 +59,7 @@ impl Children {
         self.run(index, called);
     }
 
-    /// A message sets a child going again. One to a parent or a sibling does not count.
+    /// A message makes a child run again. A message to a parent or a sibling finds no child, and is ignored.
     pub(super) fn message(&mut self, handle: &str, called: Moment) {
         if let Some(index) = self.find(handle) {
             self.run(index, called);
@@ -73,7 +76,7 @@ impl Children {
         (0..self.known.len()).for_each(|index| self.end(index));
     }
 
-    /// A quick child's notice is logged before the result of the call that started it.
+    /// A quick child's notice is logged before the result of the call that started it, and then it stays settled.
     fn run(&mut self, index: usize, called: Moment) {
         let child = &mut self.known[index];
         if !child.is_running && child.settled_at < called.record {

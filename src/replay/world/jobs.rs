@@ -7,19 +7,19 @@ use crate::dialect::results;
 use crate::protocol::Job;
 use crate::replay::log::clip_name;
 
-/// Far more than a host lets one agent run. Settled jobs give way first.
+/// Far more than a host lets one agent run. At the limit, a job that has ended is forgotten first.
 const MAX_JOBS: usize = 128;
 
-pub(super) struct Known {
+pub(super) struct KnownJob {
     job: Job,
     started_at: u64,
-    /// The record that last told of it.
-    heard_at: u64,
+    /// The number of the latest record that told of it.
+    last_record: u64,
 }
 
 #[derive(Default)]
 pub(in crate::replay) struct Jobs {
-    pub(super) known: IndexMap<String, Known>,
+    pub(super) known: IndexMap<String, KnownJob>,
     /// This host can tell that a job has printed something, before it is read.
     pub counts_output: bool,
 }
@@ -33,7 +33,7 @@ impl Jobs {
         self.known.get(id).is_some_and(|known| known.job.is_running())
     }
 
-    /// The latest job whose id stands as a word in this program.
+    /// The latest job whose id appears as a whole word in this program.
     pub(in crate::replay) fn named_in(&self, code: &str) -> Option<&str> {
         let ends_a_word = |at: usize| !code[at..].starts_with(char::is_alphanumeric);
         let is_named =
@@ -57,10 +57,10 @@ impl Jobs {
         self.known.values().map(|known| known.at(now)).collect()
     }
 
-    /// A call that began at `called` has started this job. A quick job's notice is logged before
-    /// the call's result, so anything heard since then stands.
+    /// A call that began at `called` has started this job. The id may be that of an earlier job, which is then
+    /// forgotten. But a quick job's notice is logged before the call's result, so what came after `called` is kept.
     pub(in crate::replay) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
-        self.known.retain(|other, known| other != id || known.heard_at > called.record);
+        self.known.retain(|other, known| other != id || known.last_record > called.record);
         let job = &mut self.entry(id, now).job;
         if let Some(kind) = kind {
             clip_name(kind).clone_into(&mut job.kind);
@@ -70,7 +70,7 @@ impl Jobs {
         }
     }
 
-    /// A job that is new here counts as started `at` this moment.
+    /// A job that was not known before counts as started at this moment.
     pub(in crate::replay) fn set_status(&mut self, id: &str, status: &str, at: Moment) {
         self.entry(id, at).set_status(status, at);
     }
@@ -79,8 +79,8 @@ impl Jobs {
     pub(super) fn read(&mut self, id: &str, result: &str, called: Moment, now: Moment) {
         let Some(status) = results::job_status(result) else { return };
         let known = self.entry(id, called);
-        // Results are logged in the order of their calls, so a notice can overtake one.
-        if !known.job.is_settled() || known.heard_at <= called.record {
+        // Results are logged in the order of their calls, so this one may be older than a notice that came before it.
+        if !known.job.is_settled() || known.last_record <= called.record {
             known.set_status(status, now);
         }
         known.job.printed = known.job.printed.map(|count| count + u64::from(!results::is_quiet_and_running(result)));
@@ -95,7 +95,7 @@ impl Jobs {
         }
     }
 
-    fn entry(&mut self, id: &str, at: Moment) -> &mut Known {
+    fn entry(&mut self, id: &str, at: Moment) -> &mut KnownJob {
         let id = clip_name(id);
         if self.known.len() == MAX_JOBS && !self.knows(id) {
             self.known.shift_remove_index(self.known.values().position(|known| known.job.is_settled()).unwrap_or(0));
@@ -103,14 +103,14 @@ impl Jobs {
         let known = self.known.entry(id.to_owned()).or_insert_with(|| {
             let kind = id.rsplit_once('-').map_or("", |(kind, _)| kind).to_owned();
             let job = Job { kind, printed: self.counts_output.then_some(0), ..Job::running(id, 0) };
-            Known { job, started_at: at.ms, heard_at: at.record }
+            KnownJob { job, started_at: at.ms, last_record: at.record }
         });
-        known.heard_at = known.heard_at.max(at.record);
+        known.last_record = known.last_record.max(at.record);
         known
     }
 }
 
-impl Known {
+impl KnownJob {
     fn set_status(&mut self, status: &str, at: Moment) {
         clip_name(status).clone_into(&mut self.job.status);
         let ran_ms = self.job.ran_ms.unwrap_or(at.ms.saturating_sub(self.started_at));

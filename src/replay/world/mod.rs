@@ -1,4 +1,4 @@
-//! The host as the log shows it, for the questions that the rules ask.
+//! The state of the host, rebuilt from the log, from which the rules' questions are answered.
 
 mod children;
 mod jobs;
@@ -14,13 +14,13 @@ use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
 use crate::protocol::{Child, Facts, Job, Message, Origin, ProgramLimits, Session, SessionKind};
 
-/// A log does not hold the host's settings, so these are the defaults of the host that writes each format.
-const EARLY_WAKE_CAP: u32 = 3;
+/// A log does not hold the host's settings, so replay takes these defaults of the host's.
+const WAKE_CAP_OF_0_1: u32 = 3;
 const LONGEST_PROGRAM_MS: u64 = 600_000;
 /// Hosts 0.1.x write the formats before this.
-const FIRST_LATE_FORMAT: u64 = 4;
+const FIRST_FORMAT_OF_0_2: u64 = 4;
 
-/// The guard's name for the session. No id in a log is empty, so no child can share it.
+/// The id by which the guard knows the session's agent. No id in a log is empty, so no subagent can share it.
 pub(super) const AGENT: &str = "";
 
 /// A place in a log. Records are counted because times may be equal, or missing.
@@ -30,11 +30,12 @@ pub(super) struct Moment {
     pub record: u64,
 }
 
-/// How far the guarded agent has got in its turn, in the order of a turn.
+/// How far the guarded agent has got in its turn. The variants are in the order in which a turn passes them.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Phase {
     #[default]
     Idle,
+    /// Its calls have returned, and its next step is about to begin.
     StepDue,
     Requesting,
     Calling,
@@ -42,6 +43,7 @@ pub(super) enum Phase {
     Replied,
     /// The guard has been told that the turn would close.
     Closing,
+    /// The guard is keeping the turn open.
     Held,
 }
 
@@ -61,14 +63,15 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new(header: &Header, config: &Config) -> Self {
-        let is_chosen = config.program_deadline_ms != Config::default().program_deadline_ms;
-        let is_late = header.version >= FIRST_LATE_FORMAT;
-        let deadline_ms = if !is_late && !is_chosen { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
+        let is_deadline_set = config.program_deadline_ms != Config::default().program_deadline_ms;
+        let is_host_0_2 = header.version >= FIRST_FORMAT_OF_0_2;
+        let deadline_ms =
+            if !is_host_0_2 && !is_deadline_set { LONGEST_PROGRAM_MS } else { config.program_deadline_ms };
         Self {
             format: header.version,
-            jobs: Jobs { counts_output: is_late, ..Jobs::default() },
+            jobs: Jobs { counts_output: is_host_0_2, ..Jobs::default() },
             clues: KindClues::new(header),
-            program_limits: ProgramLimits { deadline_ms, max_ms: is_late.then_some(LONGEST_PROGRAM_MS) },
+            program_limits: ProgramLimits { deadline_ms, max_ms: is_host_0_2.then_some(LONGEST_PROGRAM_MS) },
             ..Self::default()
         }
     }
@@ -85,10 +88,18 @@ impl World {
         self.inbox.iter().any(|message| message.next_turn)
     }
 
+    pub(super) fn has_message_from_person(&self) -> bool {
+        self.inbox.iter().any(|message| message.origin() == Origin::Person)
+    }
+
+    pub(super) fn has_notice_of(&self, job: &str) -> bool {
+        self.inbox.iter().any(|message| results::noticed_job(&message.text) == Some(job))
+    }
+
     /// The person has taken a message back, which is assumed to be the latest in its queue.
     pub(super) fn withdraw_message(&mut self, next_turn: bool) {
-        let is_it = |message: &Message| message.next_turn == next_turn && message.origin() == Origin::Person;
-        if let Some(index) = self.inbox.iter().rposition(is_it) {
+        let is_in_that_queue = |message: &Message| message.next_turn == next_turn && message.origin() == Origin::Person;
+        if let Some(index) = self.inbox.iter().rposition(is_in_that_queue) {
             self.inbox.remove(index);
         }
     }
@@ -115,7 +126,7 @@ impl World {
         }
     }
 
-    /// Learns what it can from the result of a call that succeeded.
+    /// Follows the jobs and subagents that the result of a successful call tells of.
     pub(super) fn call_ended(&mut self, tool: &str, kind: &Kind, began: Moment, result: &str) {
         match kind {
             Kind::JobRead { job } | Kind::JobWait { job, .. } => self.jobs.read(job, result, began, self.now),
@@ -135,7 +146,7 @@ impl World {
     }
 
     pub(super) fn restart(&mut self) {
-        // A goal stays at rest until someone resumes it.
+        // After a restart, a goal starts no round until someone resumes it.
         self.has_goal = false;
         self.jobs.known.clear();
         self.children.end_all();
@@ -163,7 +174,7 @@ impl Facts for World {
     }
 
     fn session(&self, _agent: &str) -> Option<Session> {
-        let host_wake_cap = (self.format < FIRST_LATE_FORMAT).then_some(EARLY_WAKE_CAP);
+        let host_wake_cap = (self.format < FIRST_FORMAT_OF_0_2).then_some(WAKE_CAP_OF_0_1);
         Some(Session { kind: self.clues.kind(), host_wake_cap, ..Session::default() })
     }
 

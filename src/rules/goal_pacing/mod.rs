@@ -12,6 +12,7 @@ mod texts;
 
 use rounds::{Rounds, Verdict};
 use serde::{Deserialize, Serialize};
+pub(crate) use texts::IDLE_ROUNDS;
 
 use super::contract::{CloseCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Status};
 use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};

@@ -15,8 +15,6 @@ use crate::agent::{Awaited, HeldCall, Interruption, Movable, OpenCall, View, Wai
 use crate::dialect::{Kind, results};
 use crate::protocol::{Action, CallResult, Event};
 
-pub(crate) use texts::WOULD_OVERTAKE;
-
 pub(super) const RULE: RuleKind = RuleKind {
     name: "interruptions",
     title: texts::TITLE,

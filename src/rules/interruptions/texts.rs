@@ -9,7 +9,7 @@ use crate::text::{TAG, name_list, seconds};
 
 pub(super) const TITLE: Sentence = sentence("ending a wait when the agent is needed", "在需要代理时结束等待");
 
-pub(crate) const WOULD_OVERTAKE: Reason =
+pub(super) const WOULD_OVERTAKE: Reason =
     reason("would-overtake", "the command before it has not finished", "它前面的命令尚未结束");
 
 const QUEUED: &str = "A message from the user is queued behind this turn. End the turn to read it";

@@ -12,7 +12,6 @@ mod tests;
 mod texts;
 
 use texts::LongWork;
-pub(crate) use texts::OUTLASTS_PROGRAM;
 
 use super::contract::{Note, Objection, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{OpenCall, View};
@@ -71,7 +70,7 @@ fn outlasting_command(open: &OpenCall, view: &View) -> Option<Objection> {
     let start_up_ms = limits.deadline_ms / 100;
     (*asked_ms > left_ms.saturating_add(start_up_ms).min(limits.deadline_ms)).then(|| {
         let text = texts::command_outlasts(*asked_ms, left_ms, limits, long_work(view));
-        let note = Note::new(OUTLASTS_PROGRAM, one_line(line, 80), text);
+        let note = Note::new(texts::OUTLASTS_PROGRAM, one_line(line, 80), text);
         Objection { note, what: "command", patience: PATIENCE, is_loop: false, ran: 0 }
     })
 }

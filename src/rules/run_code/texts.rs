@@ -16,7 +16,7 @@ pub(super) const TITLE: Sentence =
 pub(super) const INACTIVE_NO_PROGRAMS: Sentence =
     sentence("this host has no run_code tool", "此宿主没有 run_code 工具");
 
-pub(crate) const OUTLASTS_PROGRAM: Reason =
+pub(super) const OUTLASTS_PROGRAM: Reason =
     reason("outlasts-program", "its timeout is longer than its program has left", "其超时长于程序的剩余时间");
 pub(crate) const SLOW_PROGRAM: Reason = reason("slow-program", "a slow program", "程序运行过慢");
 pub(crate) const PROGRAM_DEADLINE: Reason =
