@@ -252,8 +252,8 @@ fn a_job_that_is_not_started_again_sends_no_more_notices() {
         let session = session(relaunch(Log::new(4).prompt(), times).say().end());
         session["requests"].as_i64().unwrap() + session["netRequests"].as_i64().unwrap()
     };
-    // It is refused by the ninth round, and each round before that takes two requests.
-    assert!((10..=18).contains(&guarded(20)), "{}", guarded(20));
+    // It is refused by the ninth round, and each round before that takes three requests.
+    assert!((15..=27).contains(&guarded(20)), "{}", guarded(20));
     assert_eq!(guarded(20), guarded(40));
 }
 

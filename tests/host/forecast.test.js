@@ -8,20 +8,21 @@ import { join } from 'node:path';
 import { before, describe, it } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { BUILT, builder, goalPhase } from './support/builders.js';
+import { BUILT, builder, goalPhase, HANGS, hangWatcher, shardRunner } from './support/builders.js';
 import { replay } from './support/command-line.js';
 import { Host, hostFor } from './support/host.js';
 import { background, bash, call, delegate, program, say, times, waitOnJob } from './support/model.js';
 
-/** A wait of two seconds is refused, so its check-in comes within the test. No other timer does. */
+/** A wait of two seconds pauses its turn, so its deadline comes within the test. No other timer does. */
 const CONFIG = { perCallMaxMs: 1500, checkInMs: 3_600_000, firstWaitMs: 3_600_000 };
 
 const hasSaid = (session, text) =>
   session.events.some(({ type, data }) => type === 'assistant/message' && JSON.stringify(data.message).includes(text));
 const answered = (session, text) => session.until(() => hasSaid(session, text) && session.status === 'idle');
-/** The model has ended its turn in words, whether or not the guard keeps that turn open. */
+/** The model has ended its turn in words or at a paused wait, whether or not the guard keeps that turn open. */
 const isResting = (session) =>
-  session.answers.length > 0 && session.events.findLast(({ type }) => type.startsWith('step/')).type === 'step/end';
+  (session.answers.length > 0 || session.results.some(({ text }) => text.includes('the wait went on'))) &&
+  session.events.findLast(({ type }) => type.startsWith('step/')).type === 'step/end';
 
 /** The job ends once the model rests, or has made `calls` calls. A guarded one may make `guardedCalls`. */
 function building(model, { calls = Infinity, guardedCalls = Infinity }) {
@@ -36,23 +37,18 @@ function building(model, { calls = Infinity, guardedCalls = Infinity }) {
 }
 
 /**
- * For sessions in which the guard's timers run. The job lasts for `calls` calls of the bare model, which block for
- * `blocksMs` each. For the guarded model it ends at the last check-in that is due within that time, by the gaps that
- * the check-ins themselves announce. It ends during a request, which lasts until the notice has come, so no further
- * timer can slip in on a slow machine.
+ * For sessions in which the guard's timers run. The job lasts for seven waits of `blocksMs` on the bare host, which
+ * is as long as three that double. It ends during a request, which lasts until the notice has come, so that no
+ * further timer can slip in on a slow machine.
  */
-function outlasting(model, { calls, blocksMs }) {
+function outlasting(model, blocksMs) {
   return async (host, isGuarded) => {
     const job = host.latch();
     const next = model(job.command);
-    const isTime = ({ texts }) => {
-      if (!isGuarded) return session.calls.filter(blocks).length >= calls;
-      const gaps = [...texts.join().matchAll(/next check-in is in ([\d.]+) s/g)].map(([, seconds]) => seconds * 1000);
-      return gaps.length > 0 && gaps.reduce((sum, gap) => sum + gap, blocksMs) > calls * blocksMs;
-    };
+    const isTime = () => session.calls.filter(blocks).length >= (isGuarded ? 3 : 7);
     let hasEnded = false;
     const session = await host.begin(async (script, n) => {
-      if (n > 1 && !hasEnded && isTime(script)) {
+      if (n > 1 && !hasEnded && isTime()) {
         hasEnded = true;
         job.open();
         await session.until(async () => (await session.state()).inbox.length > 0);
@@ -64,7 +60,7 @@ function outlasting(model, { calls, blocksMs }) {
   };
 }
 
-const blocks = (call) => /"wait":true|"sleep 3/.test(call.arguments);
+const blocks = (call) => call.arguments.includes('"wait":true');
 
 /** A session's log as an idle machine writes it: a call that blocks takes `blocksMs`, and all else a millisecond. */
 function onIdleMachine({ id, events, blocksMs }, format) {
@@ -88,12 +84,6 @@ const repeating = (step, takesAdvice) => (command) => (script, n) => {
 const inProgram = (script) =>
   program(`return await tools.job_output(${JSON.stringify(waitOnJob(50_000)(script).calls[0].args)})`);
 
-/** A model that sleeps once, and otherwise ends its turn until it is told that the job has finished. */
-const sleeping = (command) => {
-  const model = builder('ends its turn', `(${command}) | tee build.log`);
-  return (script, n) => (n === 1 ? bash('sleep 3; tail -c 0 build.log') : model(script, n));
-};
-
 /** A model that makes this call twenty times, unless it is refused and takes the advice. */
 const looping = (step, takesAdvice) => (host) =>
   host.play(times(20, (script) => (takesAdvice && /Refused/.test(script.texts.join()) ? say('No luck.') : step)));
@@ -102,13 +92,19 @@ const SESSIONS = {
   'work that trips nothing': (host) => host.play([bash('touch a'), bash('touch b')]),
   'ending its turn to wait': building(way('ends its turn'), {}),
   'one long wait': building(way('waits'), { calls: 2 }),
-  'one long wait, sent again when it is refused': building(repeating(waitOnJob(115_000), false), {
-    calls: 2,
-    guardedCalls: 3,
-  }),
   'one long wait in a program': building(repeating(inProgram, true), { calls: 3 }),
-  'sleeping, then reading the log': outlasting(sleeping, { calls: 1, blocksMs: 3000 }),
-  'waits that outlast a check-in': outlasting(way('waits', { timeoutMs: 2000 }), { calls: 2, blocksMs: 2000 }),
+  'one long wait in a program, made again when it is refused': building(repeating(inProgram, false), {
+    calls: 3,
+    guardedCalls: 5,
+  }),
+  'a long wait with more output than can be attached': building((command) => builder('waits', `seq 5000; ${command}`), {
+    calls: 2,
+  }),
+  'waits on three shards in one request': building((command) => shardRunner(times(3, command)), {
+    calls: 4,
+    guardedCalls: 4,
+  }),
+  'a wait on a job that hangs': async (host) => answered(await host.begin(hangWatcher(host.latch().command, 2000)), HANGS),
   'polling a job, whatever it is told': building(way('polls'), { calls: 15 }),
   'polling a file, until it is refused': looping(bash('tail -n 3 missing.log'), true),
   'polling a file, whatever it is told': looping(bash('tail -n 3 missing.log'), false),
@@ -193,7 +189,7 @@ const polling = (stepsFor) => async (host) => {
   const server = createServer((_request, response) => response.end(++looks < 25 ? 'pending' : 'merged'));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
-    const steps = stepsFor(`curl -s --noproxy '*' http://127.0.0.1:${server.address().port}/`);
+    const steps = stepsFor(`curl -s --noproxy '*' http://127.0.0.1:${server.address().port}/status`);
     const model = (script, n) => (/^merged/m.test(script.texts.join('\n')) ? say('Merged.') : steps[n % steps.length]);
     return await answered(await host.begin(model), 'Merged.');
   } finally {
@@ -202,7 +198,8 @@ const polling = (stepsFor) => async (host) => {
 };
 
 const GOALS = {
-  'a long job under a goal': outlasting(way('waits', { rounds: 200, timeoutMs: 400 }), { calls: 17, blocksMs: 400 }),
+  'short waits that grow, and pause': outlasting(way('waits', { timeoutMs: 300 }), 300),
+  'the same waits under a goal': outlasting(way('waits', { rounds: 200, timeoutMs: 300 }), 300),
   'a goal whose rounds only say what is missing': inEveryRound([say('I need the credentials.')]),
   'a goal whose rounds only look at the goal': inEveryRound([call('get_goal'), say('Not done.')]),
   'a loop in every round of a goal': inEveryRound([bash('tail -n 3 missing.log'), say('Not there yet.')]),
@@ -216,7 +213,7 @@ const POLLS = {
 /** The sessions with their settings. The later ones scale the guard's times down, so that an hour takes seconds. */
 const GROUPS = [
   [SESSIONS, CONFIG],
-  [GOALS, { perCallMaxMs: 100, checkInMs: 50 }],
+  [GOALS, { youngMs: 0, checkInMs: 50 }],
   [POLLS, { pacedPollMs: 100 }],
 ];
 
@@ -267,9 +264,9 @@ describe('the forecast', () => {
     const did = (name) => guarded[name].log.guardDid;
     const { refusals, stoppedTurns, hints } = did('polling a file, whatever it is told');
     assert.deepEqual({ refusals, stoppedTurns, hints }, { refusals: 3, stoppedTurns: 1, hints: 1 });
-    assert.notEqual(did('a paced poll').polls, 0);
+    assert.equal(did('a paced poll').polls, bare['a paced poll'].requests - guarded['a paced poll'].requests);
     assert.equal(did('a message during a foreground command').moves, 1);
-    assert.notEqual(did('waits that outlast a check-in').messages, 0);
+    assert.equal(did('short waits that grow, and pause').pauses, 3);
   });
 });
 
