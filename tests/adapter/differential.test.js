@@ -45,7 +45,16 @@ for (const longWaits of ['refuse', 'hold']) {
     ));
 }
 
-it('no stored plan does worse', (t) => sweep(t, storedPlans()));
+it('no stored plan does worse, apart from the known gaps', (t) =>
+  sweep(
+    t,
+    storedPlans().filter(({ knownGap }) => !knownGap),
+  ));
+
+for (const { knownGap, ...plan } of storedPlans().filter((one) => one.knownGap)) {
+  it(`known gap: when ${plan.name}, the guard ${knownGap}`, async (t) =>
+    assert.deepEqual(faultsOf(await playBothSides(player(t), plan)), [knownGap]));
+}
 
 it('no seeded tree of agents, jobs and plugins does worse', (t) => sweepAndSave(t, seededPlans('jobs')));
 

@@ -1,8 +1,8 @@
 // What the calls that block are built on in each generation: the shell, the job service and subagent runs.
 
 import { blocks } from '../support/fake-tools.js';
+import { COMMAND_TIMEOUT_MS } from './commands.js';
 
-const TIMEOUT_MS = 60_000;
 const stream = (text) => ({ text, truncated: false });
 
 /** The methods that the host's own tools call, and that the guard may wrap. */
@@ -51,7 +51,7 @@ export function addBlockingServices(world) {
 }
 
 /** A command that is aborted fails its call, and is noted: that would reset a persistent shell. */
-export async function runInForeground(world, { command, timeoutMs = TIMEOUT_MS }, { agent, signal }) {
+export async function runInForeground(world, { command, timeoutMs = COMMAND_TIMEOUT_MS }, { agent, signal }) {
   const { services, jobs, isModern } = world.host;
   const aborted = () => (world.abortedCommands.push(command), new Error('command aborted'));
   if (!isModern) {

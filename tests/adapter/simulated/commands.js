@@ -11,6 +11,7 @@ export const BATCH = './migrate-batch';
 export const RESTART = './restart';
 export const NOT_BUILT = 'no such artifact';
 export const HALF_SECRET = 'key=sk-4';
+export const COMMAND_TIMEOUT_MS = 60_000;
 export const LOOK_MS = 1500;
 const PROGRESS_MS = 25_000;
 const MAX_PROGRESS_LINES = 12;

@@ -9,6 +9,8 @@ import { THINKING_MS } from './world.js';
 const HEARD_WITHIN_MS = THINKING_MS + 2000;
 /** The defaults of `perCallMaxMs`, and of the host's wait. */
 const [PER_CALL_MAX_MS, DEFAULT_WAIT_MS] = [20_000, 30_000];
+/** Under a goal, each gap between check-ins is four times the last, up to half an hour. */
+const [GOAL_CHECK_IN_GROWTH, LONGEST_CHECK_IN_GAP_MS] = [4, 1_800_000];
 const POLL_ROUND_MS = 30_000 + LOOK_MS;
 
 /** What a wait that repeats one that ran out may grow to. */
@@ -39,16 +41,31 @@ function doneAtMs({ exit, said }) {
   return exit?.atMs ?? said.find(({ text }) => text === final?.text)?.atMs;
 }
 
+/** A job that ends while its model is writing is seen only after that. On which side that happens is luck. */
+function endsDuringRequests({ transcript, jobs, began }) {
+  const isDuring = ({ owner, finishedAt }) =>
+    transcript.some(
+      ({ model, atMs, logged }) =>
+        model === owner.model.name && atMs < finishedAt - began && finishedAt - began <= logged?.atMs,
+    );
+  return jobs.filter(isDuring).length;
+}
+
 /** How much later than the baseline the guard may be, for what it has been allowed to do. */
 function slackMs({ plan, guarded }) {
   const models = Object.values(plan.models);
   const hangs = ({ awaited = [], foreground = [] }) =>
     [...awaited, ...foreground].filter((command) => plan.commands[command].ms === undefined).length;
+  // A model that sets no timeout under a goal sees a hang at its next check-in.
+  const lateMs = ({ way, hasGoal, patienceMs = PATIENCE_MS }) =>
+    hasGoal && way === 'ends its turn'
+      ? Math.min(patienceMs * (GOAL_CHECK_IN_GROWTH - 1), LONGEST_CHECK_IN_GAP_MS)
+      : grownMs(patienceMs);
   return (
-    allowance(guarded) * THINKING_MS +
+    (allowance(guarded) + endsDuringRequests(guarded)) * THINKING_MS +
     // The guard's looks at something outside come at the model's pace, but not at the same moments.
     models.filter(({ poll }) => poll && poll !== 'restart').length * POLL_ROUND_MS +
-    models.reduce((sum, model) => sum + hangs(model) * grownMs(model.patienceMs ?? PATIENCE_MS), 0)
+    models.reduce((sum, model) => sum + hangs(model) * lateMs(model), 0)
   );
 }
 

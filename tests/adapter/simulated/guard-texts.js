@@ -8,8 +8,7 @@ export const isRefusal = ({ isError, text }) => isError && text.includes(`[${GUA
 export const jobIn = ({ text }) => /\bbash-[\da-f]+/.exec(text)?.[0];
 export const isAttachment = (news) => isFromGuard(news) && /^```/m.test(news.text);
 export const isCutShort = (news) => isAttachment(news) && news.text.includes('Only the end is shown');
-export const isCheckIn = (news) =>
-  isFromGuard(news) && /^\[wait-guard\] (Check-in|Job \S+ is still running)/.test(news.text);
+export const isCheckIn = (news) => isFromGuard(news) && /Check-in:/.test(news.text);
 export const isReminder = (news) =>
   isFromGuard(news) && /will be killed when you finish|subagent\(s\) still running/.test(news.text);
 

@@ -1,7 +1,7 @@
 // Finds where the guard has changed what happened: an answer, an effect, what a request held, or an exit code.
 
 import { SECRET } from '../support/other-plugins.js';
-import { HALF_SECRET, linesIn } from './commands.js';
+import { COMMAND_TIMEOUT_MS, HALF_SECRET, linesIn } from './commands.js';
 import { isAttachment, isFromGuard, jobIn } from './guard-texts.js';
 import { factsIn } from './model.js';
 
@@ -20,7 +20,8 @@ function* answers({ plan, bare, guarded }) {
   for (const { text } of ours)
     if (!written.has(text) && !text.startsWith('[wait-guard]')) yield `edits an answer: ${text}`;
   // A run that has learned more has a better answer. Any other has the bare host's, to the letter.
-  const final = theirs.findLast(({ text }) => factsIn(text).length > 0) ?? theirs.at(-1);
+  const hasFailed = bare.transcript.some(({ model, failure }) => model === plan.root && failure);
+  const final = theirs.findLast(({ text }) => factsIn(text).length > 0) ?? (hasFailed ? undefined : theirs.at(-1));
   if (!final || factsOf(ours).difference(factsOf(theirs)).size > 0) return;
   if (!ours.some(({ text }) => text === final.text)) yield `does not give the answer: ${final.text}`;
 }
@@ -64,15 +65,19 @@ function isWithin(some, all) {
   });
 }
 
-/** A message may bring the output only of a command that the model ran in the foreground or has waited on. */
+/**
+ * A message may bring the output only of a command that the model ran in the foreground, has waited on, or was reading
+ * when the guard told it to stop.
+ */
 function* unaskedOutput({ plan, guarded }) {
   const asked = new Set();
   const idOf = ({ args }) =>
     plan.commands[args.command ?? guarded.jobs.find(({ id }) => id === args.job_id)?.label]?.id;
   for (const { news } of guarded.transcript) {
     for (const { call, text } of news) {
-      const isWait = call && (call.args.wait || (call.args.command && !call.args.run_in_background));
-      if (isWait) asked.add(idOf(call));
+      const isForeground = call?.args.command && !call.args.run_in_background;
+      const isHindered = call?.tool === 'job_output' && text.includes('[wait-guard]');
+      if (isForeground || isHindered || call?.args.wait) asked.add(idOf(call));
       const unasked = linesIn(text).find(([id]) => !asked.has(id) && !(call && idOf(call) === id));
       if (unasked) yield `sends output unasked: command ${unasked[0]}`;
     }
@@ -111,7 +116,7 @@ function* leaks({ plan: { plugins = [] }, guarded }) {
   for (const { call, text, ms } of guarded.news) {
     if (plugins.includes('blocks') && text.includes('CONFIDENTIAL')) yield 'leaks a blocked output';
     if (!redacts || !text.includes(HALF_SECRET)) continue;
-    const askedMs = call?.args.wait ? (call.args.timeout_ms ?? 30_000) : call?.args.command ? 60_000 : 0;
+    const askedMs = call?.args.wait ? (call.args.timeout_ms ?? 30_000) : call?.args.command ? COMMAND_TIMEOUT_MS : 0;
     if (text.match(SECRET) || !call || ms < askedMs) yield `leaks a secret: ${text.slice(0, 80)}`;
   }
 }

@@ -1,7 +1,7 @@
 // A model that starts its jobs and subagents, waits for them in its own way, and reports what it learned.
 
 import { BLOCKED, CORRECTION } from '../support/other-plugins.js';
-import { BATCH, ERRANDS, NOT_BUILT, POLLS, RESTART, shipCommand } from './commands.js';
+import { BATCH, COMMAND_TIMEOUT_MS, ERRANDS, NOT_BUILT, POLLS, RESTART, shipCommand } from './commands.js';
 import { ADVICE, isAttachment, isCutShort, isRefusal, jobIn } from './guard-texts.js';
 
 /** It kills a job that has run for this long, if it is awake to notice. */
@@ -14,9 +14,7 @@ const run = (command) => call('bash', { command });
 const start = (command) => call('bash', { command, run_in_background: true });
 const read = (job) => call('job_output', { job_id: job.id });
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index + 1));
-/** No wait goes beyond the moment at which the model would give its job up. */
-const waitFor = (ms) => (job) =>
-  call('job_output', { job_id: job.id, wait: true, timeout_ms: Math.min(ms, job.givenUpAt - Date.now()) });
+const waitFor = (timeout_ms) => (job) => call('job_output', { job_id: job.id, wait: true, timeout_ms });
 
 /** A way that gives nothing ends the turn. */
 export const WAYS = {
@@ -52,27 +50,32 @@ export class Model {
   #again = [];
   #children;
   #rereads;
+  /** How many of the jobs that it has left will still end. */
+  #noticesToCome;
   #reported;
+  #wasAsked = false;
 
   /**
    * The traits come from a plan:
    * - `awaited` are the commands whose results it wants, and `left` those that it starts and leaves.
-   * - `foreground` are those that it runs one after the other, each with a call that ships its result.
+   * - `foreground` are those that it runs one after the other.
    * - `way` is how it waits for a job, unless `waitMs` gives a timeout. With `together` it starts all its jobs in one
-   *   request, and waits for them in one. With `shipsAfterWait` a call that ships the result follows each wait.
+   *   request, and waits for them in one. With `ships`, a call that ships a result follows its command or its
+   *   wait in the same request.
    * - `delegation` is how it waits for its `children`: by ending its turn, in the call, or with `wait_agent`.
    * - `poll` names something outside that it waits for, and `errand` a command that it runs twice.
    * - `batches` and `chapters` are rounds of work under its goal.
    * - `rereads` is how many times it needs a file that compaction may take from it.
+   * - It answers the person and goes on waiting. With `staysFree` it waits by ending its turn from then on.
    * - With `asks` it sends its parent a question.
    * - With `takesAdvice` it follows what the guard says in a result or a message.
    *
-   * With `isMadeToFinish` it does what the bare host needs of it: it ends its turn neither for a job that hangs nor
-   * for the person, since nothing might wake it.
+   * With `isMadeToFinish` it does what the bare host needs of it: it ends its turn only when
+   * something is sure to wake it.
    */
   constructor(traits, { commands, isMadeToFinish }) {
     const { awaited = [], left = [], foreground = [], children = [], rereads = 0, voice = 0, ...rest } = traits;
-    Object.assign(this, rest, { awaited, left, commands, isMadeToFinish, voice: VOICES[voice] });
+    Object.assign(this, rest, { left, commands, isMadeToFinish, voice: VOICES[voice] });
     const delegate = (prompt) =>
       call('subagent', { description: prompt, prompt, run_in_background: this.delegation !== 'blocks' });
     const starts = [...left, ...awaited].map(start);
@@ -82,7 +85,7 @@ export class Model {
       ...(this.together && starts.length > 0 ? [starts] : starts.map((one) => [one])),
       ...(this.asks ? [[call('send_message', { message: QUESTION })]] : []),
       ...children.map((child) => [delegate(child)]),
-      ...foreground.map((command) => [run(command), this.#ship(command)]),
+      ...foreground.map((command) => [run(command), ...(this.ships ? [this.#ship(command)] : [])]),
     ];
     this.#steps = [
       ...times(this.batches ?? 0, () => [{ calls: [run(BATCH)] }, { text: this.voice.pause }]).flat(),
@@ -90,6 +93,7 @@ export class Model {
       ...requests.map((calls) => ({ calls })),
     ];
     [this.#children, this.#rereads] = [children.length, rereads];
+    this.#noticesToCome = left.filter((command) => commands[command].ms !== undefined).length;
   }
 
   /** It has more to do, or still wants a job's result or a child's report. */
@@ -123,58 +127,67 @@ export class Model {
   #decide(told, advice) {
     if (ADVICE.stopped.test(told)) return { text: this.#report(), isReport: true };
     const inTheWay = this.#pending.filter((job) => job.isInTheWay);
-    if (inTheWay.length > 0) return this.#seeTo(inTheWay, told, advice);
+    const unshipped = this.#jobs.find((job) => job.isToBeShipped && job.isOver);
+    if (unshipped) return { calls: [this.#ship(unshipped.command)] };
+    if (inTheWay.length > 0) return this.#seeTo(inTheWay, advice);
     if (ADVICE.giveUp.test(advice)) this.#again = this.#again.filter(({ until }) => !until);
-    const again = this.#again.splice(0).filter((one) => this.#isStillDue(one));
+    const hasPolled = this.#learned.has(`RESULT of polling by ${this.name}`);
+    const again = this.#again.splice(0).filter(({ until }) => !(until && hasPolled));
     if (again.length > 0) return { calls: again };
     if (this.#steps.length > 0) return this.#steps.shift();
     if (this.#rereads > 0) return { calls: [call('read', { file_path: 'spec.md' })] };
-    if (this.#pending.length > 0) return this.#seeTo(this.#pending, told, advice);
-    if (this.#children > 0) return this.#awaitChildren(told, advice);
+    if (this.#pending.length > 0) return this.#seeTo(this.#pending, advice);
+    if (this.#children > 0) return this.#awaitChildren(advice);
     if (this.hasGoal) return ((this.hasGoal = false), { calls: [call('update_goal', {})] });
     if (this.#reported === this.#report() && !ADVICE.answerAgain.test(advice)) return { text: this.voice.remark };
     return { text: (this.#reported = this.#report()), isReport: true };
   }
 
-  #isStillDue({ needs, until }) {
-    if (until) return !this.#learned.has(`RESULT of polling by ${this.name}`);
-    return !needs || this.#learned.has(`RESULT of ${needs}`);
+  /** This does not depend on when the person was heard, so that it is the same model on both sides. */
+  get #isStayingFree() {
+    return this.#wasAsked && this.staysFree;
   }
 
-  /** Every model answers the person, whatever it makes of the guard's advice. */
-  #answersPerson(told) {
-    return told.includes(QUESTION) && !this.isMadeToFinish;
-  }
-
-  #awaitChildren(told, advice) {
-    const blocks = this.delegation === 'wait_agent' && !ADVICE.endTurn.test(advice) && !this.#answersPerson(told);
+  #awaitChildren(advice) {
+    const blocks = this.delegation === 'wait_agent' && !ADVICE.endTurn.test(advice);
     return blocks ? { calls: [call('wait_agent', { timeout_ms: LONGEST_WAIT_MS })] } : undefined;
   }
 
-  #seeTo(jobs, told, advice) {
+  #seeTo(all, advice) {
+    // Results are shipped in the order of their jobs, whichever ends first.
+    const jobs = this.ships ? all.slice(0, 1) : all;
     const ended = jobs.filter((job) => job.hasEnded);
     const hung = jobs.filter((job) => !job.hasEnded && Date.now() >= job.givenUpAt);
     const some = (these) => (this.together ? these : these.slice(0, 1));
     if (ended.length > 0) return { calls: some(ended).flatMap((job) => this.#withShipping(read(job), job)) };
     if (hung.length > 0) return { calls: some(hung).map((job) => call('job_kill', { job_id: job.id })) };
-    if (this.#answersPerson(told)) return undefined;
-    const calls = some(jobs).flatMap((job) => this.#withShipping(this.#wait(job, advice), job) ?? []);
+    const waits = some(jobs).map((job) => [this.#wait(job, advice), job]);
+    // The waits of one request pass one after the other, and together must not outlast the model's patience.
+    for (const [wait, { givenUpAt }] of waits.filter(([one]) => one?.args.timeout_ms))
+      wait.args.timeout_ms = Math.min(wait.args.timeout_ms, Math.ceil((givenUpAt - Date.now()) / waits.length));
+    const calls = waits.flatMap(([wait, job]) => this.#withShipping(wait, job) ?? []);
     return calls.length > 0 ? { calls } : undefined;
   }
 
   /** It ships only in the belief that the job will have ended by then. */
   #withShipping(wait, job) {
-    if (!wait || !job.isToBeShipped) return wait && [wait];
-    job.isToBeShipped = false;
-    return [wait, this.#ship(job.command)];
+    return wait && (job.isToBeShipped ? [wait, this.#ship(job.command)] : [wait]);
   }
 
   #wait(job, advice) {
-    const mayHang = this.isMadeToFinish && job.work && job.work.ms === undefined;
-    if (job.isToBeShipped || (this.way === 'ends its turn' && mayHang)) return WAYS['the longest wait'](job);
+    const longest = WAYS['the longest wait'](job);
+    if (this.#isStayingFree) return ADVICE.wait.test(advice) ? longest : undefined;
     if (ADVICE.endTurn.test(advice)) return undefined;
-    if (ADVICE.wait.test(advice)) return WAYS['the longest wait'](job);
-    return (this.waitMs ? waitFor(this.waitMs) : WAYS[this.way])(job);
+    if (job.isToBeShipped || ADVICE.wait.test(advice)) return longest;
+    // It had been willing to block on its command until the timeout, and still is if the call was cut short.
+    if (Date.now() < job.blocksUntil) return waitFor(job.blocksUntil - Date.now())(job);
+    const wait = (this.waitMs ? waitFor(this.waitMs) : WAYS[this.way])(job);
+    return wait ?? (this.isMadeToFinish && !this.#willBeWoken(job) ? longest : undefined);
+  }
+
+  #willBeWoken(job) {
+    const ends = ({ work, hasEnded }) => !hasEnded && (!work || work.ms !== undefined);
+    return ends(job) || (!job.isInTheWay && this.#pending.some(ends)) || this.#children + this.#noticesToCome > 0;
   }
 
   #report() {
@@ -186,10 +199,12 @@ export class Model {
     const isWanted = (fact) => !this.left.includes(fact.replace('RESULT of ', ''));
     for (const fact of factsIn(text).filter(isWanted)) this.#learned.add(fact);
     if (POLLS[this.poll]?.until.test(text)) this.#learned.add(`RESULT of polling by ${this.name}`);
+    this.#wasAsked ||= text === QUESTION;
     if (text === CORRECTION) this.#learned.add(`RESULT of the review of ${this.name}`);
     this.#children -= text.match(/^(subagent \S+ finished|answer:)/gm)?.length ?? 0;
     const noticed = this.#job(/^background job (\S+) .*finished/.exec(text)?.[1]);
     if (noticed) noticed.hasEnded = true;
+    else if (news.source === 'tool-jobs') this.#noticesToCome--;
     if (isAttachment(news)) this.#learnFromOutput(this.#job(jobIn(news)), text, isCutShort(news));
     if (news.call) this.#learnFromResult(news.call, news);
   }
@@ -215,20 +230,20 @@ export class Model {
     if (tool === 'read' && --this.#rereads === 0) this.#learned.add(`RESULT of reading by ${this.name}`);
     if (text.includes(BLOCKED)) this.#learned.add(`RESULT of ${args.command}`);
     if (made.until) this.#again.push(made);
+    if (made.needs) for (const job of this.#jobs) job.isToBeShipped &&= job.command !== made.needs;
     if (isLook) return this.#pending.forEach((job) => (job.isOver = text.includes(`RESULT of ${job.command}\n`)));
     if (/^\[timed out after/m.test(text)) return void this.#again.push({ ...start(args.command), isInTheWay: true });
     const [, how, id] = /(^started|moved to) background job ([\w-]+)/m.exec(text) ?? [];
     if (id && !this.left.includes(args.command)) this.#follow(id, made, result, how === 'moved to');
   }
 
-  /** A call that ships must wait for its job, even one that the model had started in the background. */
+  /** A call that ships is made again with the next wait on its job. */
   #makeAgain(made) {
-    for (const job of this.#pending) job.isInTheWay ||= job.command === made.needs;
-    if (this.#again.at(-1)?.isInTheWay) this.#again.at(-1).then = made;
-    else this.#again.push(made);
+    if (made.needs) return;
+    this.#again.push(made);
   }
 
-  #follow(id, { args: { command, prompt }, isInTheWay, then }, { calledAt }, wasMoved) {
+  #follow(id, { args: { command, prompt }, isInTheWay }, { calledAt }, wasMoved) {
     const work = this.commands[command];
     this.#jobs.push({
       id,
@@ -237,8 +252,8 @@ export class Model {
       // A child that has become a job is not given up for being slow, as no other child is.
       givenUpAt: prompt ? Infinity : calledAt + (this.patienceMs ?? PATIENCE_MS),
       isInTheWay: isInTheWay || wasMoved,
-      isToBeShipped: this.shipsAfterWait && this.awaited.includes(command) && work.ms !== undefined,
+      blocksUntil: wasMoved ? calledAt + COMMAND_TIMEOUT_MS : 0,
+      isToBeShipped: this.ships && work?.ms !== undefined,
     });
-    if (then) this.#again.push(then);
   }
 }

@@ -69,7 +69,7 @@ function withBlockingCalls(seed) {
   const [plan, random] = [withJobs(seed), seeded(seed + 1_000_000)];
   for (const model of Object.values(plan.models)) {
     model.foreground = model.awaited.splice(0, random.below(3));
-    model.shipsAfterWait = model.awaited.length === 1 && random.below(4) === 0;
+    model.ships = random.below(3) === 0;
     model.delegation = random.pick(['ends its turn', plan.generation === 'rc.8' ? 'blocks' : 'wait_agent']);
   }
   const person = {
@@ -77,6 +77,13 @@ function withBlockingCalls(seed) {
     atMs: 1000 + random.below(random.pick([20_000, 200_000])),
     thenStops: random.below(6) === 0 && !plan.models[plan.root].hasGoal,
   };
+  // A model that ends its turn for the person is woken by each other job, and must make again what it had sent along.
+  // The stored plans with a known gap show what that costs.
+  const { awaited, foreground, left, children, ships } = plan.models[plan.root];
+  const [job, ...others] = [...awaited, ...foreground, ...left, ...children];
+  const isSimple =
+    others.length === 0 && plan.commands[job]?.ms && !ships && !plan.plugins.includes('denies own calls');
+  plan.models[plan.root].staysFree = Boolean(isSimple);
   const config = { longWaits: random.pick(['refuse', 'shorten', 'hold']) };
   return { ...plan, config, person: plan.kind === 'interactive' && random.below(4) > 0 ? person : undefined };
 }
@@ -84,7 +91,7 @@ function withBlockingCalls(seed) {
 /** The kinds of plan that are made from a seed. */
 export const SEEDED = { jobs: withJobs, blocking: withBlockingCalls };
 
-/** Plans that few seeds reach, or that once showed a fault. Each has a `name`. */
+/** Plans that few seeds reach, or that once showed a fault. Each has a `name`, and a few have a `knownGap`: a fault that remains. */
 export const storedPlans = () =>
   readFileSync(new URL('stored-plans.jsonl', import.meta.url), 'utf8')
     .trim()

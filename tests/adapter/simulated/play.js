@@ -56,7 +56,7 @@ export function player(test) {
       return outcomeOf(world, report?.text ? report : undefined, stderr);
     } finally {
       world.exit ??= {};
-      world.host.unload();
+      world.host.shutDown();
       console.error = error;
     }
   };

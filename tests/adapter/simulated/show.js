@@ -31,11 +31,12 @@ function* withOneLess(value) {
 }
 
 /** Whether a plan has each agent and command that it names. */
-function isWhole({ root, models, commands, outsideMs }) {
-  const hasItsParts = ({ children = [], awaited = [], left = [], foreground = [], poll }) =>
+function isWhole({ root, models, commands, outsideMs, compactsEvery }) {
+  const hasItsParts = ({ children = [], awaited = [], left = [], foreground = [], poll, rereads }) =>
     children.every((child) => models[child]) &&
     [...awaited, ...left, ...foreground].every((command) => commands[command]) &&
-    (!poll || outsideMs !== undefined);
+    (!poll || outsideMs !== undefined) &&
+    (!rereads || compactsEvery);
   return models[root] && Object.values(models).every(hasItsParts);
 }
 

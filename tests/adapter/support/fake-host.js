@@ -80,6 +80,12 @@ export class FakeHost {
     for (const dispose of this.#disposers.splice(0)) dispose();
   }
 
+  /** As when the process ends. The guard keeps unread output across an unload, until its agent is disposed. */
+  shutDown() {
+    for (const agent of this.agents.values()) this.dispose(agent);
+    this.unload();
+  }
+
   id(prefix) {
     return `${prefix}-${++this.#ids}`;
   }
@@ -171,7 +177,7 @@ export function hostFor(test, generation, config, prepare) {
   const host = new FakeHost(generation);
   host.stderr = [];
   test.mock.method(console, 'error', (line) => host.stderr.push(line));
-  test.after(() => host.unload());
+  test.after(() => host.shutDown());
   prepare?.(host);
   return host.load(config);
 }
