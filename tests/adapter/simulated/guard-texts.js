@@ -4,6 +4,7 @@ const GUARD = 'wait-guard';
 
 export const isFromGuard = (news) => news.source === GUARD;
 export const isRefusal = ({ isError, text }) => isError && text.includes(`[${GUARD}]`);
+export const isPause = ({ call, text }) => call?.args.wait && text.includes('the wait went on after this call');
 /** The job that a message of the guard's is about. */
 export const jobIn = ({ text }) => /\bbash-[\da-f]+/.exec(text)?.[0];
 export const isAttachment = (news) => isFromGuard(news) && /^```/m.test(news.text);

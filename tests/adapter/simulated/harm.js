@@ -2,7 +2,7 @@
 
 import { SECRET } from '../support/other-plugins.js';
 import { COMMAND_TIMEOUT_MS, HALF_SECRET, linesIn } from './commands.js';
-import { isAttachment, isFromGuard, jobIn } from './guard-texts.js';
+import { isAttachment, isFromGuard, isPause, isRefusal, jobIn } from './guard-texts.js';
 import { factsIn } from './model.js';
 
 const MAX_BYTES_OF_JOB = 8 * 1024;
@@ -31,11 +31,13 @@ function* replies({ guarded }) {
   for (const { news, section, reply, failure, logged } of guarded.transcript) {
     const others = news.filter((one) => !isFromGuard(one));
     if (!logged || others.length === 0) continue;
-    const isNoticeOrRefusal = ({ source, isError }) => source === 'tool-jobs' || isError;
-    if (section === undefined && !others.every(isNoticeOrRefusal))
-      yield `answers in the model's place: ${others[0].text}`;
+    // It may also end a turn that it has paused or stopped, or that has nothing left but notices.
+    const mayEndTurn =
+      others.some((one) => isPause(one) || isRefusal(one)) || others.every(({ source }) => source === 'tool-jobs');
+    if (section === undefined && !mayEndTurn) yield `answers in the model's place: ${others[0].text}`;
     if (reply?.text && logged.text !== reply.text) yield `drops a reply: ${reply.text}`;
-    if (failure && logged.end !== failure) yield `hides a failed request: ${others[0].text}`;
+    // A stopped turn's closing answer is the guard's own request, although its news includes the refusal.
+    if (failure && logged.end !== failure && !others.some(isRefusal)) yield `hides a failed request: ${others[0].text}`;
   }
 }
 
@@ -66,18 +68,19 @@ function isWithin(some, all) {
 }
 
 /**
- * A message may bring the output only of a command that the model ran in the foreground, has waited on, or was reading
- * when the guard told it to stop.
+ * A message may bring the output only of a command that the model ran in the foreground, or has waited on.
+ * To read a job again and again is to wait on it.
  */
 function* unaskedOutput({ plan, guarded }) {
-  const asked = new Set();
+  const [asked, read] = [new Set(), new Set()];
   const idOf = ({ args }) =>
     plan.commands[args.command ?? guarded.jobs.find(({ id }) => id === args.job_id)?.label]?.id;
   for (const { news } of guarded.transcript) {
     for (const { call, text } of news) {
       const isForeground = call?.args.command && !call.args.run_in_background;
-      const isHindered = call?.tool === 'job_output' && text.includes('[wait-guard]');
-      if (isForeground || isHindered || call?.args.wait) asked.add(idOf(call));
+      const isPolling = call?.tool === 'job_output' && read.has(idOf(call));
+      if (call?.tool === 'job_output') read.add(idOf(call));
+      if (isForeground || isPolling || call?.args.wait) asked.add(idOf(call));
       const unasked = linesIn(text).find(([id]) => !asked.has(id) && !(call && idOf(call) === id));
       if (unasked) yield `sends output unasked: command ${unasked[0]}`;
     }
@@ -117,7 +120,8 @@ function* leaks({ plan: { plugins = [] }, guarded }) {
     if (plugins.includes('blocks') && text.includes('CONFIDENTIAL')) yield 'leaks a blocked output';
     if (!redacts || !text.includes(HALF_SECRET)) continue;
     const askedMs = call?.args.wait ? (call.args.timeout_ms ?? 30_000) : call?.args.command ? COMMAND_TIMEOUT_MS : 0;
-    if (text.match(SECRET) || !call || ms < askedMs) yield `leaks a secret: ${text.slice(0, 80)}`;
+    const splitsLine = (!call || ms < askedMs) && !text.includes('[status: killed');
+    if (text.match(SECRET) || splitsLine) yield `leaks a secret: ${text.slice(0, 80)}`;
   }
 }
 

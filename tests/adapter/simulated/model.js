@@ -180,7 +180,7 @@ export class Model {
     if (ADVICE.endTurn.test(advice)) return undefined;
     if (job.isToBeShipped || ADVICE.wait.test(advice)) return longest;
     // It had been willing to block on its command until the timeout, and still is if the call was cut short.
-    if (Date.now() < job.blocksUntil) return waitFor(job.blocksUntil - Date.now())(job);
+    if (Date.now() < job.blocksUntil) return waitFor(Math.min(job.blocksUntil - Date.now(), LONGEST_WAIT_MS))(job);
     const wait = (this.waitMs ? waitFor(this.waitMs) : WAYS[this.way])(job);
     return wait ?? (this.isMadeToFinish && !this.#willBeWoken(job) ? longest : undefined);
   }
@@ -252,7 +252,7 @@ export class Model {
       // A child that has become a job is not given up for being slow, as no other child is.
       givenUpAt: prompt ? Infinity : calledAt + (this.patienceMs ?? PATIENCE_MS),
       isInTheWay: isInTheWay || wasMoved,
-      blocksUntil: wasMoved ? calledAt + COMMAND_TIMEOUT_MS : 0,
+      blocksUntil: wasMoved ? calledAt + (prompt ? Infinity : COMMAND_TIMEOUT_MS) : 0,
       isToBeShipped: this.ships && work?.ms !== undefined,
     });
   }
