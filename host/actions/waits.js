@@ -139,10 +139,12 @@ export class Waits {
         if (!interrupted.aborted) throw error;
       });
     };
+    // The core gives no time at all to a wait that a message is already waiting to end.
+    const isCutShort = () => interrupted.aborted || ms === 0;
     let isPaused = false;
     try {
       await blockUntil(pauseAfterMs ?? ms);
-      const isPauseDue = typeof pauseAfterMs === 'number' && (pauseAfterMs < ms || interrupted.aborted);
+      const isPauseDue = typeof pauseAfterMs === 'number' && (pauseAfterMs < ms || isCutShort());
       if (isPauseDue && !exec.signal.aborted && jobs.get(job, jobCaller(jobs, agent)).status === 'running') {
         isPaused = await mount.pauses.offer(exec, admission, job);
         if (!isPaused) await blockUntil(ms);
@@ -151,8 +153,7 @@ export class Waits {
       // The host's own tool can still make the wait, as the model asked for it.
       return (mount.report('interruptible waits', error), next());
     }
-    const endsEarly = isPaused || interrupted.aborted || ms === 0;
-    const reads = endsEarly ? followReads(mount, agent, job) : undefined;
+    const reads = isPaused || isCutShort() ? followReads(mount, agent, job) : undefined;
     return withField(mount, exec, 'arguments', read, next).finally(() => reads?.end());
   }
 

@@ -29,7 +29,7 @@ describe('when the person writes', { concurrency: true }, () => {
     assert.match(second.text, /Not run: an earlier call of this step is still running, as background job bash-/);
     assert.equal(host().has('overtook'), false);
     assert.match(session.requests[1].texts.join('\n'), /are you there\?/);
-    assert.match((await session.command('/wait-guard')).text, /moved to the background:\n.*bash-.*still running/);
+    assert.match((await session.command('/wait-guard')).text, /moved to the background:\n.*bash-.*Still running/);
 
     job.open();
     await session.ended(2);
