@@ -26,7 +26,7 @@ function withText(content, text) {
  * @param {ToolResult} result
  * @param {Agent} agent
  * @param {string[]} hints
- * @param {string} [fallback] what the result said, and will not say if it is rendered anew from another value
+ * @param {string} [fallback] the text of a moved call, which is lost if another plugin replaces the result's value
  * @returns {ToolDecision}
  */
 export function withHints(decision, result, agent, hints, fallback) {

@@ -92,7 +92,7 @@ export class Foreground {
   }
 
   /**
-   * Done at each call, since the host may have replaced a service.
+   * Wraps the methods that this call will use. That is done at each call, since the host may have replaced a service.
    * @param {Exec} exec
    */
   #wrapFor(exec) {
@@ -123,7 +123,7 @@ export class Foreground {
   }
 
   /**
-   * Host 0.2 promotes a command whose wait returns while it runs.
+   * Host 0.2 runs each command as a job and waits on it. If that wait returns early, the host keeps the job.
    * @type {Wrapper}
    */
   #waitOnJob = (wait, ...args) => {
@@ -165,7 +165,8 @@ export class Foreground {
   };
 
   /**
-   * Host 0.1 kills a command through its signal and at its timeout, so both become ours.
+   * Host 0.1 kills a command when its signal aborts or its timeout passes. This gives it a signal and a timeout of
+   * the guard's own instead, so that it can outlive its call.
    * @type {Wrapper}
    */
   #runCommand = (run, spec, ...rest) => {
@@ -227,7 +228,7 @@ export class Foreground {
     const underway = this.#expected(request?.signal, isIts);
     if (!underway) return start(provider, request, ...rest);
     const own = follow(request.signal);
-    // Taken, so that a twin call of the same step finds its own entry.
+    // This marks the entry as taken, so that an equal call of the same step finds its own.
     underway.move = () => {};
     /** @param {any} run */
     const movable = (run) => ({

@@ -20,7 +20,7 @@ import { ModelCalls } from './model-calls.js';
  * @property {string} id
  * @property {Agent} agent
  * @property {Orders} orders
- * @property {boolean} isUnseen its job was hidden from this plugin
+ * @property {boolean} isUnseen the host would not show this plugin the job that the call names
  * @property {Admission} admission
  * @property {Movable} [movable]
  * @property {AbortController} [cut] ends a program

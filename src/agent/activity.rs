@@ -1,4 +1,4 @@
-//! What the agent has been doing lately: working, or only waiting.
+//! Whether the agent has lately been working or only waiting, and which of its jobs it has turned to.
 
 use std::collections::VecDeque;
 
@@ -12,20 +12,22 @@ const KEPT_FILES: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Activity {
-    /// It has worked since it began this turn, or last slept or listed its jobs.
+    /// The agent has done some work, and has not shown since that it is only waiting. It shows that by sleeping, by
+    /// listing its jobs, or by ending its turn.
     pub(super) has_worked: bool,
-    /// The jobs that it has started, waited on or read since that work.
+    /// The jobs that the agent has started, waited on or read since it last worked.
     pub(super) attended_jobs: Latest,
-    /// The latest looks since that work. Whether one is about a job is worked out only if it matters.
+    /// The labels of its latest looks since it last worked. Matching them to jobs takes a question to the host, so
+    /// that is left until a rule needs it.
     pub(super) looks: VecDeque<String>,
-    /// The files that are written by processes which it left running outside any job.
+    /// The files that are being written by processes which the agent started with `&` or `nohup`, outside any job.
     pub(super) detached_files: VecDeque<String>,
-    /// Its latest call of its own was a program, as are all of an agent that has only `run_code`.
+    /// The model's latest call was `run_code`, which may be the only tool that it has. Advice must then fit a program.
     pub(super) uses_programs: bool,
 }
 
 impl Activity {
-    /// A look that is refused is still the agent turning to its job, but work counts only if it runs.
+    /// `runs` is false for a refused call. That still shows which job the agent cares about, but it does no work.
     pub(super) fn call_made(&mut self, open: &OpenCall, runs: bool) {
         match (&open.call.kind, &open.call.effect) {
             (Kind::JobWait { job, .. } | Kind::JobRead { job }, _) => _ = self.attended_jobs.put(job, ()),

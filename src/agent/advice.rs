@@ -1,9 +1,10 @@
 //! What a waiting agent is advised, in the words that every rule uses.
 
-/// What an agent with nothing left to do but wait should do.
+/// What an agent should do when it has nothing left to do but wait.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Advice {
-    /// `is_guess` says that the call was not about the job, so the agent may be after something else.
+    /// For an agent that is looping while the person is there. `is_guess` says that its call did not name the job, so
+    /// it may be waiting for something else.
     EndTurnForJob {
         job: String,
         is_guess: bool,
@@ -21,24 +22,25 @@ pub(crate) enum Advice {
     },
     /// Nothing that the host tracks is running, but a background job could do the watching.
     WatchInBackground,
+    /// Nothing that the host tracks is running, and no notice would wake the agent.
     WatchInForeground {
         means: Means,
     },
 }
 
-/// The ways of waiting that this agent has, so that it is told only what it can do.
+/// The limits on this agent's waits, so that advice names only calls that the host will accept.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Means {
-    /// A check-in stands behind the notice of a job.
+    /// Check-ins are on, so the agent is woken even if its job hangs.
     pub wake_is_certain: bool,
     pub longest_wait_ms: u64,
-    /// The deadline that a program must ask for to make that wait, where the agent works in programs.
+    /// For an agent that works in programs: the `timeoutMs` that a program needs in order to make the longest wait.
     pub program_timeout_ms: Option<u64>,
-    /// The most that a command's `timeoutMs` may be, where it takes one.
+    /// The largest `timeoutMs` of a command. `None` if the agent's shell tool takes no timeout.
     pub command_timeout_ms: Option<u64>,
 }
 
-/// For any message after which the model's reply may be all that its reader gets.
+/// A headless run and a subagent pass on only their last message, so any message that may bring a new one says this.
 pub(crate) const WHOLE_ANSWER: &str =
     "Only your last message is passed on, so when you finish, give your whole final answer again in full.";
 
@@ -46,8 +48,8 @@ const START_A_WATCHER: &str = "first start a background job that exits when it h
     (run_in_background: true; a process started with nohup or & sends no notice)";
 
 impl Means {
-    /// What follows "end the turn".
-    fn wake(self) -> &'static str {
+    /// The end of a sentence that says to end the turn. It promises a wake only where one is certain.
+    fn how_it_resumes(self) -> &'static str {
         if self.wake_is_certain {
             ": its completion notice will wake you."
         } else {
@@ -87,7 +89,7 @@ impl Advice {
         match self {
             Self::EndTurnForJob { job, is_guess, means } => format!(
                 "Answer with what you know, say that job {job} is still running, and end the turn{}{}",
-                means.wake(),
+                means.how_it_resumes(),
                 otherwise(*is_guess, START_A_WATCHER),
             ),
             Self::WaitForJob { job, is_guess, means } => format!(

@@ -1,17 +1,17 @@
-//! The time that an agent has spent waiting for a person's approval, which counts toward nothing.
+//! The time that an agent has spent waiting for a person's approval. It is left out of every budget and age.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::memory::push_bounded;
 
-/// More than a person decides during one call, or in the youth of one job.
+/// This is more approvals than a person gives during one call, or before a job counts as old.
 const KEPT_WAITS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Approvals {
     pending: u32,
-    /// Requests that overlap make one wait. The last has no end while any is pending.
+    /// Approvals that overlap make one range. The last range is open-ended while any is pending.
     waits: VecDeque<Range<u64>>,
 }
 
@@ -20,13 +20,13 @@ impl Approvals {
         self.pending > 0
     }
 
-    /// How much of the last `ms` went on them.
+    /// How much of the last `ms` was spent waiting for approvals.
     pub(super) fn share_of(&self, ms: u64, now: u64) -> u64 {
         let from = now.saturating_sub(ms);
         self.waits.iter().map(|wait| wait.end.min(now).saturating_sub(wait.start.max(from))).sum()
     }
 
-    /// A request has been made, or has been decided.
+    /// Notes that an approval has been asked for, or that one has been decided.
     pub(crate) fn note(&mut self, is_pending: bool, now: u64) {
         match (is_pending, self.pending) {
             (true, 0) => push_bounded(&mut self.waits, now..u64::MAX, KEPT_WAITS),
@@ -36,7 +36,7 @@ impl Approvals {
         self.pending = if is_pending { self.pending.saturating_add(1) } else { self.pending.saturating_sub(1) };
     }
 
-    /// None outlasts its turn. One whose end was never reported has no known length.
+    /// No approval outlasts its turn. If the end of one was never reported, its length is unknown and it is dropped.
     pub(super) fn clear(&mut self) {
         if std::mem::take(&mut self.pending) > 0 {
             self.waits.pop_back();

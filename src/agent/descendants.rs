@@ -1,4 +1,7 @@
-//! An agent's unsettled descendants: children from events, forks from jobs, the rest from a listing.
+//! The subagents below an agent that have not yet reported their end.
+//!
+//! Most are known from the host's events. On host 0.1 a background fork shows up as a job instead, and any other
+//! subagent is found only in the host's listing.
 
 use std::collections::HashSet;
 
@@ -23,12 +26,12 @@ impl View<'_> {
     }
 
     pub(crate) fn has_children(&self) -> bool {
-        // Only the gate gets a stuck child to settle.
+        // A stuck child never ends unless the exit gate ends it, so without the gate nothing should wait for it.
         self.children()
             .any(|(_, unsettled)| self.counts_on(Backing::Holds) || !matches!(unsettled, Unsettled::Stuck(_)))
     }
 
-    /// The id of one that is unsettled, and why. A stuck child does not count once it is in `given_up`.
+    /// The id of any one unsettled descendant, and why it counts. Stuck children in `given_up` are passed over.
     pub(crate) fn first_descendant(&self, given_up: &[String]) -> Option<(&str, Unsettled)> {
         let counts =
             |(id, why): &(&str, _)| !matches!(why, Unsettled::Stuck(_)) || given_up.iter().all(|other| other != id);
@@ -43,7 +46,7 @@ impl View<'_> {
         label.map(|label| one_line(&label, NAME_CHARS))
     }
 
-    /// Everything unsettled but `except`, each once.
+    /// The names of all unsettled descendants, each once, leaving out the one with the id `except`.
     pub(crate) fn descendant_names(&self, listed: &[Listed], except: Option<&str>) -> Vec<String> {
         let known = self.children().map(|(id, _)| (id, self.facts.label(id)));
         let mut seen: HashSet<&str> = except.into_iter().collect();
@@ -61,12 +64,12 @@ impl View<'_> {
         names
     }
 
-    /// What this agent is doing, as its ancestors are to see it.
+    /// What this agent is doing, for the ancestors that wait for it.
     pub(crate) fn doing(&self) -> Doing {
         let open = self.state.calls.iter().next();
         let waits_ms = match open.map(|open| &open.call) {
             _ if self.state.held_since.is_some() => u64::MAX,
-            // The guard may lengthen either.
+            // The guard may lengthen a wait or a long sleep, up to the host's longest wait.
             Some(call) if call.can_be_ended() || call.sleep_ms() >= LONG_SLEEP_MS => self.longest_wait_ms(),
             call => call.map_or(0, ToolCall::sleep_ms),
         };

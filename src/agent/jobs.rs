@@ -5,10 +5,11 @@ use super::waits::JobRecord;
 use crate::classify;
 use crate::protocol::Job;
 
-/// What a call is looking at, or sleeping for.
+/// What a call is looking at or sleeping for, as far as its text shows.
 #[derive(Clone, Copy)]
 pub(crate) enum Concern<'a> {
     Job(&'a Job),
+    /// A job that is a server, and so will not end.
     Service,
     /// A process that the host does not track, so that no notice comes from it.
     Detached,
@@ -30,7 +31,7 @@ impl View<'_> {
         self.jobs().iter().filter(|job| self.is_awaited(job))
     }
 
-    /// `call` is any text of a call. It is about a job if it has the job's id, or a file that the job writes.
+    /// `call` is a command or a call's label. It is about a job if it names the job's id, or a file that the job writes.
     pub(crate) fn concern(&self, call: &str) -> Concern<'_> {
         let is_in_a_path = |c: char| c.is_alphanumeric() || "-_.+@".contains(c);
         let mentions = |name: &str| !name.is_empty() && call.split(|c| !is_in_a_path(c)).any(|word| word == name);
@@ -64,7 +65,8 @@ impl View<'_> {
             && (is_paused_for_it || is_in_wait || self.job_record(&job.id).is_some_and(|it| it.was_woken_for))
     }
 
-    /// Whether the agent has done no work since it started this job, last looked at it, or began this turn.
+    /// Whether the agent seems to have nothing to do but wait for this job: it has done no work since it last turned
+    /// to the job, or the job is a moved command that would still be blocking it.
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
         let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);

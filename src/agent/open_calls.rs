@@ -31,11 +31,13 @@ pub(crate) struct OpenCall {
     pub pace: Pace,
     /// Its sleep is the pause that a server asked for.
     pub is_asked_pause: bool,
-    /// A rule objected to it, and it runs all the same.
+    /// A rule objected to it. If it runs all the same, the guard is only observing.
     pub was_objected_to: bool,
-    /// For a program: it has made a call; a rule objected to one; one did not run.
+    /// It is a program that has made at least one call.
     pub made_calls: bool,
+    /// It is a program, and a rule has objected to one of its calls.
     pub has_objection: bool,
+    /// It is a program, and one of its calls was really refused.
     pub has_denial: bool,
 }
 

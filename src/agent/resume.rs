@@ -1,4 +1,4 @@
-//! How an agent's work can resume, on which every piece of advice depends.
+//! Whether an agent that ends its turn will be woken again, and what it should be advised as a result.
 
 use super::advice::{Advice, Means};
 use super::jobs::Concern;
@@ -8,20 +8,21 @@ use super::wakes::Cap;
 use crate::config::NoticeWakes;
 use crate::protocol::{Job, SessionKind};
 
-/// A program needs this share of its deadline for what it does around a wait.
+/// A sixtieth of a program's deadline is kept free for what it does before and after a wait.
 const PROGRAM_MARGIN_DIVISOR: u64 = 60;
 
 /// Whether a job's notice wakes the agent once it has ended its turn, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wake {
-    Comes,
+    OnNotice,
     Headless,
     Subagent,
     Client,
     Quiet,
     CapSpent,
-    /// A goal starts its next round at once, and no gate holds it back.
+    /// A goal starts its next round at once, and the exit gate is not there to hold it back.
     Goal,
+    /// The settings say `noticeWakes: never`.
     Configured,
     Unknown,
 }
@@ -30,13 +31,13 @@ impl View<'_> {
     pub(crate) fn wake(&self) -> Wake {
         let (used, cap) = self.wakes_and_cap();
         match self.wake_by_session() {
-            Wake::Comes if cap.is_some_and(|cap| used >= cap) => Wake::CapSpent,
-            Wake::Comes if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
+            Wake::OnNotice if cap.is_some_and(|cap| used >= cap) => Wake::CapSpent,
+            Wake::OnNotice if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
             other => other,
         }
     }
 
-    /// The wakes that count against the cap which applies, and that cap if there is one.
+    /// How many wakes have been used, and the cap on them if there is one. The cap is the guard's or the host's.
     pub(crate) fn wakes_and_cap(&self) -> (u32, Option<u32>) {
         let wakes = &self.state.wakes;
         match (self.cap, self.config.max_consecutive_wakes) {
@@ -50,20 +51,20 @@ impl View<'_> {
         match self.config.notice_wakes {
             // The host disposes of a subagent when its turn ends, whoever drives the root.
             NoticeWakes::Always if self.is(SessionKind::Subagent) => Wake::Subagent,
-            NoticeWakes::Always => Wake::Comes,
+            NoticeWakes::Always => Wake::OnNotice,
             NoticeWakes::Never => Wake::Configured,
             NoticeWakes::Auto => self.session().map_or(Wake::Unknown, |session| match session.kind {
                 SessionKind::Headless => Wake::Headless,
                 SessionKind::Subagent => Wake::Subagent,
                 SessionKind::Client => Wake::Client,
                 SessionKind::Interactive if session.quiet => Wake::Quiet,
-                SessionKind::Interactive => Wake::Comes,
+                SessionKind::Interactive => Wake::OnNotice,
             }),
         }
     }
 
     pub(crate) fn will_wake(&self) -> bool {
-        self.wake() == Wake::Comes
+        self.wake() == Wake::OnNotice
     }
 
     /// Whether the agent may end its turn, and count on this job's notice to resume it.
@@ -71,7 +72,7 @@ impl View<'_> {
         self.is_awaited(job) && self.will_wake()
     }
 
-    /// What an agent with nothing left to do but wait should do. `call` is the text of what it tried.
+    /// What an agent in a loop should do instead. `call` is the text of the call that it keeps making.
     pub(crate) fn advice(&self, call: &str) -> Advice {
         let means = self.means();
         let (job, is_guess) = match self.concern(call) {
@@ -111,7 +112,7 @@ impl View<'_> {
         means
     }
 
-    /// Whether nothing of the turn but its last message reaches whoever asked.
+    /// Whether only the turn's last message reaches whoever gave the task, as in a subagent or a headless run.
     pub(crate) fn passes_on_last_message(&self) -> bool {
         self.is(SessionKind::Subagent) || self.is(SessionKind::Headless)
     }
@@ -126,7 +127,7 @@ impl View<'_> {
         if !jobs.is_empty() && ends_with_turn() { jobs } else { Vec::new() }
     }
 
-    /// Whether ending the turn would lose a job or a subagent, because no gate would hold it.
+    /// Whether ending the turn would lose a job or a subagent, because the exit gate is off.
     pub(crate) fn ending_loses_work(&self) -> bool {
         !self.counts_on(Backing::Holds)
             && (!self.doomed_jobs().is_empty() || self.has_children() && !self.hears_from_subagents())

@@ -38,7 +38,8 @@ pub(crate) struct AgentState {
     pub activity: Activity,
     /// When it last began or ended a call, or was given a message.
     pub active_at: u64,
-    /// It has gone idle, and no round of a goal has taken up the same task since.
+    /// Its last task is over, so its next call starts the counts of loops again. A goal's next round goes on with
+    /// the same task.
     pub is_between_tasks: bool,
     pub round: Round,
     calls_made: u64,
@@ -58,7 +59,7 @@ impl AgentState {
         Self { mode, parent: seen.parent.clone(), wakes: Wakes::resumed(&seen.past_openings), ..Self::default() }
     }
 
-    /// Catches up with what has changed without an event.
+    /// Starting a job raises no event of its own, so each event checks whether the latest wake has led to one.
     pub(crate) fn refresh(&mut self, around: &Surroundings) {
         self.wakes.count_if_self_excited(|| around.jobs());
     }
@@ -146,7 +147,7 @@ impl AgentState {
         self.round.ran_command |= has_succeeded && open.call.is_work() && matches!(open.call.kind, Kind::Command(_));
         let elapsed_ms = now.saturating_sub(open.started_at);
         self.paces.call_ended(open, elapsed_ms.saturating_sub(self.approvals.share_of(elapsed_ms, now)));
-        // Only something outside the host can ask for a pause.
+        // Only a server can ask the agent to retry later. The host's own tools may merely quote such words.
         let is_hosts_own = open.call.is_program() || open.call.is_wait() || open.call.kind.job().is_some();
         if !is_hosts_own && !matches!(open.call.effect, Effect::NoOp { .. }) {
             self.pause.read(&result.text, now);

@@ -1,4 +1,4 @@
-//! The time, the settings and the host at one event. Each fact is asked for once at most.
+//! The time, the settings and the host's answers during one event. The host is asked for each fact once at most.
 
 use std::cell::OnceCell;
 
@@ -6,7 +6,7 @@ use super::tree::Tree;
 use crate::config::Config;
 use crate::protocol::{Ability, Facts, Job, Message, Session, SessionKind};
 
-/// Something that a rule sees to while it is on. Advice may count on it without knowing which rule that is.
+/// Something that a rule ensures while it is on. Other rules may rely on it without knowing which rule that is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Backing {
     /// A turn is kept open for subagents, for jobs that would die with it, and for a goal's job.
@@ -15,7 +15,7 @@ pub(crate) enum Backing {
     Wakes,
     /// An agent is woken for a job that does not end.
     CheckIns,
-    /// An agent that is woken about a job is given its output.
+    /// An agent that is woken about a job that it waited for is given its output.
     Outputs,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Surroundings<'a> {
         self.backings.contains(&backing)
     }
 
-    /// What a person knows this subagent by.
+    /// The name by which a person knows this subagent: its label, or else its id.
     pub(crate) fn own_name(&self) -> String {
         crate::text::one_line(self.facts.label(self.agent).as_deref().unwrap_or(self.agent), 60)
     }
@@ -86,12 +86,12 @@ impl<'a> Surroundings<'a> {
         self.jobs.get_or_init(|| self.facts.jobs(self.agent).unwrap_or_default())
     }
 
-    /// Whether going idle starts another round at once.
+    /// Whether the agent has an active goal, so that going idle starts another round at once.
     pub(crate) fn has_goal(&self) -> bool {
         *self.goal.get_or_init(|| self.facts.goal(self.agent) == Some(true))
     }
 
-    /// `None` where the host does not show it.
+    /// The agent's pending messages, or `None` if the host does not show them.
     pub(crate) fn known_inbox(&self) -> Option<&[Message]> {
         self.inbox.get_or_init(|| self.facts.inbox(self.agent)).as_deref()
     }

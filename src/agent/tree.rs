@@ -8,10 +8,10 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 use crate::memory::{Latest, release_slack};
 use crate::protocol::{Child, Facts};
 
-/// How long a resting child is waited for when no end event is certain to come. Settling takes
-/// one flush of its log.
+/// How long an idle child still counts as running when its end event may never come. A child that is ending only
+/// has to write its log, which takes far less.
 const GRACE_MS: u64 = 3000;
-/// A message is inserted before it wakes its agent, so a child only looks stuck for a moment.
+/// The host puts a message in the inbox just before it wakes the agent, so any child looks stuck for a moment.
 const WAKING_MS: u64 = 1000;
 const MAX_UNPLACED: usize = 4096;
 const MAX_LINGERING: usize = 1024;
@@ -32,16 +32,18 @@ pub(crate) struct Doing {
     pub since: u64,
     /// The call that it is in, if any.
     pub call: Option<String>,
-    /// How long it may rightly stay so, because it is in a wait that will end by itself.
+    /// How long it may stay silent without being stuck, because it is in a wait that ends by itself.
     pub waits_ms: u64,
 }
 
 /// Why a descendant holds a turn.
 #[derive(Clone, Copy)]
 pub(crate) enum Unsettled {
+    /// It is running, and its end event will come.
     UntilItEnds,
+    /// It may have ended without an event, so it counts only until this time.
     Until(u64),
-    /// It rests with an unread message. From this time on it is certain that nothing is waking it.
+    /// It is idle with an unread message. From this time on it is certain that nothing is waking it.
     Stuck(u64),
 }
 
@@ -49,7 +51,7 @@ pub(crate) enum Unsettled {
 pub(crate) struct Tree {
     nodes: HashMap<String, Node>,
     children: HashMap<String, BTreeSet<String>>,
-    /// Runs whose parent the host did not give: only a listing can place them.
+    /// Subagents whose parent the host did not name. Only the host's listing can tell whose they are.
     pub unplaced: Latest<(), MAX_UNPLACED>,
     disposed: VecDeque<(u64, String)>,
 }
@@ -101,7 +103,7 @@ impl Tree {
         self.nodes.entry(id.to_owned()).and_modify(|node| node.resting_since = now);
     }
 
-    /// A disposed child normally ends next. One that does not is dropped after the grace.
+    /// A disposed child's end event normally follows at once. If it does not, the child is dropped after `GRACE_MS`.
     pub(crate) fn note_disposed(&mut self, id: &str, now: u64) {
         if let Some(node) = self.nodes.get_mut(id) {
             (node.gone, node.resting_since) = (true, now);
@@ -122,7 +124,7 @@ impl Tree {
         self.nodes.get(id).map(|node| node.parent.clone())
     }
 
-    /// The parent comes first.
+    /// From the parent up to the root.
     pub(crate) fn ancestors(&self, id: &str) -> Vec<String> {
         std::iter::successors(self.parent(id), |id| self.parent(id)).collect()
     }

@@ -46,7 +46,7 @@ impl<'a> View<'a> {
         sentence.say(self.locale, values)
     }
 
-    /// Whether the host can wake it at a time that the guard chooses.
+    /// Whether the host can wake the agent at a time that the guard chooses.
     pub(crate) fn can_check_in(&self) -> bool {
         self.can(Ability::Alarm) && self.can(Ability::FollowUp)
     }
@@ -123,9 +123,9 @@ impl<'a> View<'a> {
         ProgramLimits { deadline_ms: own.unwrap_or(host.deadline_ms), ..host }
     }
 
-    /// What may be quoted of one of the model's own calls: another plugin may have redacted or
-    /// blocked the result after the guard saw it. `reported` is the excerpt of what the guard saw,
-    /// which stands where the host cannot tell. Empty when there is nothing to quote.
+    /// The part of an earlier result that may be quoted to the model. Another plugin may have redacted or blocked
+    /// it after the guard saw it, so the host is asked what the model was really shown. If the host cannot tell,
+    /// this is `reported`, the guard's own excerpt.
     pub(crate) fn quote(&self, call: &str, reported: &str) -> String {
         self.facts.shown(self.agent, call).map_or_else(|| reported.to_owned(), |shown| excerpt(&shown))
     }

@@ -15,11 +15,12 @@ pub(crate) enum Cap {
 
 #[derive(Debug, Default)]
 pub(crate) struct Wakes {
-    /// Those that count against our cap.
+    /// The wakes that count against the guard's `maxConsecutiveWakes`.
     pub spent: u32,
-    /// Those that count against the host's.
+    /// The wakes that count against the host's own cap.
     pub in_a_row: u32,
-    /// The jobs that existed at a wake which counts only if its turn starts another.
+    /// Under `onlySelfExcitedWakes`, a wake counts only once its turn starts a new job. These are the jobs that
+    /// existed when the turn began.
     jobs_at_wake: Option<HashSet<String>>,
 }
 
@@ -41,7 +42,7 @@ impl Wakes {
         left_under_ours.is_some_and(|ours| left_under_hosts().is_none_or(|hosts| ours <= hosts))
     }
 
-    /// For a wake that no job's notice made.
+    /// Counts a wake that did not come from a job's notice, such as one for a line of output.
     pub(crate) fn spend(&mut self) {
         self.spent = self.spent.saturating_add(1);
         self.in_a_row = self.in_a_row.saturating_add(1);

@@ -49,7 +49,8 @@ impl Agent {
         rules.chain([(&mut self.journal.told as _, true), (&mut self.state.waits as _, true)])
     }
 
-    /// After a panic, the state of the rule at work may be half changed. Without a rule, that of any.
+    /// Resets the rule that was running when a panic came, as its state may be half changed. If no rule is named,
+    /// it resets them all.
     pub(super) fn reset(&mut self, rule: Option<&str>) {
         for (kind, state) in RULES.iter().zip(&mut self.rules) {
             if rule.is_none_or(|name| name == kind.name) {
@@ -60,7 +61,7 @@ impl Agent {
     }
 }
 
-/// The proposals that wait for the other rules to be heard.
+/// What the rules have proposed about the event's call. It is acted on only once all of them have been heard.
 #[derive(Default)]
 struct AboutTheCall {
     objection: Option<(&'static str, Objection)>,
@@ -334,7 +335,8 @@ impl Dispatch<'_> {
         about
     }
 
-    /// Whether the turn is held follows from the actions that were really sent.
+    /// Notes whether the turn is held. That is read from the actions that were really sent, since none is sent while
+    /// the guard only observes.
     fn follow_hold(&mut self, from: usize) {
         let held_since = &mut self.agent.state.held_since;
         let was_held = held_since.is_some();

@@ -163,7 +163,7 @@ pub(super) fn mode(of: Mode) -> Sentence {
 
 pub(super) fn wake(of: Wake, cap: Cap) -> Sentence {
     match of {
-        Wake::Comes => {
+        Wake::OnNotice => {
             said!("This agent goes on by itself when a background job ends.", "后台任务结束时，此代理会自行继续。")
         }
         Wake::Headless => said!(

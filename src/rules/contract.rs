@@ -20,7 +20,7 @@ pub(crate) struct RuleKind {
     pub name: &'static str,
     pub title: Sentence,
     pub is_on: fn(&Config) -> bool,
-    /// What it sees to while it is on, so that any rule's advice may count on that.
+    /// What it ensures while it is on, so that other rules may rely on that.
     pub backs: Option<Backing>,
     /// Makes its state for one agent.
     pub new: fn() -> Box<dyn Rule>,
@@ -85,7 +85,7 @@ pub(crate) enum RuleEvent<'a> {
     CallHeld,
     /// A call has ended.
     Result(&'a OpenCall, &'a CallResult),
-    /// A message or a new task has come: everything may have changed.
+    /// A message or a new task has come, so a call that was a repeat before may now have a new result.
     News,
     /// A message that is news goes to the model with the next request.
     NewsDelivered(Origin),
@@ -96,7 +96,7 @@ pub(crate) enum RuleEvent<'a> {
     },
     /// Something that a held turn may be waiting for has changed, or its timer has fired.
     Review,
-    /// The turn is not held, whatever was proposed.
+    /// The turn is not being kept open, even if a rule proposed that. It may have been released or stopped.
     HoldEnded,
     /// The time that this rule named in [`Rule::next_alarm`] has come.
     Alarm,
@@ -188,7 +188,7 @@ impl Proposal {
     }
 }
 
-/// What a rule says to the model about a call.
+/// A text that a rule gives the model about a call, as a hint or as a refusal.
 #[derive(Clone, Debug)]
 pub(crate) struct Note {
     pub reason: Reason,
@@ -203,6 +203,7 @@ impl Note {
     }
 }
 
+/// A rule's case against a call. Escalation turns it into a refusal, and in the end into a stopped turn.
 #[derive(Clone, Debug)]
 pub(crate) struct Objection {
     pub note: Note,
@@ -212,6 +213,6 @@ pub(crate) struct Objection {
     pub patience: u32,
     /// The agent is going in circles, so nothing should prompt it to look again soon.
     pub is_loop: bool,
-    /// How often the call has run, to no avail, for the person who is told of it.
+    /// How often the call has already run with the same result. The person is told this if the turn is stopped.
     pub ran: u32,
 }

@@ -53,7 +53,7 @@ struct Watched {
     /// For each stream, the line that has not ended yet.
     partial: HashMap<String, String>,
     matched_at: Option<u64>,
-    /// When a burst that the agent has not seen may wake it.
+    /// When the agent is to be woken for matching lines that it has not seen yet.
     wakes_at: Option<u64>,
     wakes: u32,
 }
@@ -73,7 +73,8 @@ impl Rule for OutputWake {
                 self.note_shown(open.call.kind.job().or_else(|| results::moved_to_job(&result.text)));
             }
             RuleEvent::Host(Event::JobRead { job, .. }) => self.note_shown(Some(job)),
-            // A turn that is held is as good as idle, which is known only once this event is over.
+            // A held turn may be woken like an idle agent. Whether it is held is known only after this event, so
+            // the alarm is set now and checks that when it rings.
             RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {
                 self.forget_ended(view);
@@ -143,7 +144,7 @@ impl OutputWake {
 }
 
 impl Watched {
-    /// Says whether a new burst has begun.
+    /// Searches new output for matching lines, and says whether they begin a new burst.
     fn scan(&mut self, stream: &str, text: &str, view: &View) -> bool {
         if self.wakes >= MAX_WAKES_PER_JOB {
             return false;
