@@ -30,9 +30,11 @@ function allowance({ news, questions }) {
   return count;
 }
 
-function* requests({ baseline, guarded }) {
-  if (guarded.requests > baseline.requests + allowance(guarded))
-    yield `takes more requests: ${guarded.requests} for ${baseline.requests} + ${allowance(guarded)}`;
+function* requests({ bare, baseline, guarded }) {
+  // A goal spins on the bare host until it is blocked, which can cost more than finishing would have.
+  const theirs = Math.max(bare.requests, baseline.requests);
+  if (guarded.requests > theirs + allowance(guarded))
+    yield `takes more requests: ${guarded.requests} for ${theirs} + ${allowance(guarded)}`;
 }
 
 /** When a run was over for its reader: at its exit, or with the first answer that has all that it ever learns. */

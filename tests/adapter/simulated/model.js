@@ -125,10 +125,13 @@ export class Model {
   }
 
   #decide(told, advice) {
-    if (ADVICE.stopped.test(told)) return { text: this.#report(), isReport: true };
+    if (ADVICE.stopped.test(told)) return { text: this.#report() };
     const inTheWay = this.#pending.filter((job) => job.isInTheWay);
     const unshipped = this.#jobs.find((job) => job.isToBeShipped && job.isOver);
     if (unshipped) return { calls: [this.#ship(unshipped.command)] };
+    // What was to follow a look that has been moved goes along with the wait for it.
+    if (inTheWay.length > 0 && !inTheWay[0].work && this.#again.some(({ until }) => !until))
+      return { calls: [WAYS['the longest wait'](inTheWay[0]), ...this.#again.splice(0)] };
     if (inTheWay.length > 0) return this.#seeTo(inTheWay, advice);
     if (ADVICE.giveUp.test(advice)) this.#again = this.#again.filter(({ until }) => !until);
     const hasPolled = this.#learned.has(`RESULT of polling by ${this.name}`);

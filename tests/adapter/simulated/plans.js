@@ -86,7 +86,9 @@ function withBlockingCalls(seed) {
     others.length === 0 && plan.commands[job]?.ms && !ships && !plan.plugins.includes('denies own calls');
   plan.models[plan.root].staysFree = Boolean(isSimple);
   const config = { longWaits: random.pick(['refuse', 'shorten', 'hold']) };
-  return { ...plan, config, person: plan.kind === 'interactive' && random.below(4) > 0 ? person : undefined };
+  // After a turn that fails, the bare host never reads a queued message, so there would be nothing to compare.
+  const hasPerson = plan.kind === 'interactive' && plan.models[plan.root].fails?.at !== 'report' && random.below(4) > 0;
+  return { ...plan, config, person: hasPerson ? person : undefined };
 }
 
 /** The kinds of plan that are made from a seed. */
