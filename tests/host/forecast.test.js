@@ -97,7 +97,7 @@ const SESSIONS = {
     calls: 3,
     guardedCalls: 5,
   }),
-  'a long wait with more output than can be attached': building((command) => builder('waits', `seq 5000; ${command}`), {
+  'a long wait with more output than can be attached': building((command) => builder('waits', `${command}; seq 5000`), {
     calls: 2,
   }),
   'waits on three shards in one request': building((command) => shardRunner(times(3, command)), {
@@ -189,7 +189,7 @@ const polling = (stepsFor) => async (host) => {
   const server = createServer((_request, response) => response.end(++looks < 25 ? 'pending' : 'merged'));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
-    const steps = stepsFor(`curl -s --noproxy '*' http://127.0.0.1:${server.address().port}/status`);
+    const steps = stepsFor(`curl -s http://127.0.0.1:${server.address().port}/status`);
     const model = (script, n) => (/^merged/m.test(script.texts.join('\n')) ? say('Merged.') : steps[n % steps.length]);
     return await answered(await host.begin(model), 'Merged.');
   } finally {
@@ -219,7 +219,7 @@ const GROUPS = [
 
 /** Each session's requests by its name, beside the replay of its log. */
 async function playAll(isGuarded) {
-  const host = await Host.start({ plugin: isGuarded, config: CONFIG });
+  const host = await Host.start({ plugin: isGuarded, config: CONFIG, env: { no_proxy: '*' } });
   const file = (name, text) => (writeFileSync(join(host.folder, name), text), join(host.folder, name));
   const play = (sessions, config) =>
     Promise.all(Object.entries(sessions).map(async ([name, run]) => [name, await run(host, isGuarded), config]));
@@ -264,6 +264,7 @@ describe('the forecast', () => {
     const did = (name) => guarded[name].log.guardDid;
     const { refusals, stoppedTurns, hints } = did('polling a file, whatever it is told');
     assert.deepEqual({ refusals, stoppedTurns, hints }, { refusals: 3, stoppedTurns: 1, hints: 1 });
+    assert.notEqual(did('a paced poll').polls, 0);
     assert.equal(did('a paced poll').polls, bare['a paced poll'].requests - guarded['a paced poll'].requests);
     assert.equal(did('a message during a foreground command').moves, 1);
     assert.equal(did('short waits that grow, and pause').pauses, 3);
@@ -273,17 +274,13 @@ describe('the forecast', () => {
 describe('the forecast of a headless run', () => {
   const RUNS = {
     'polling a file, whatever it is told': () => times(20, bash('tail -n 3 missing.log')),
-    'ending its turn beside a job'(host, isGuarded) {
-      const job = host.latch();
-      const model = builder('ends its turn', job.command);
-      return (script, n) => (n === 1 && isGuarded && setTimeout(job.open, 1000), model(script, n));
-    },
+    'ending its turn beside a job': (host) => builder('ends its turn', host.latch().command),
   };
   for (const [name, steps] of Object.entries(RUNS)) {
     it(`is within one request: ${name}`, async (test) => {
       const run = async (plugin) => {
         const host = await hostFor(test, { profile: 'headless', plugin });
-        const script = host.script(steps(host, plugin));
+        const script = host.script(steps(host));
         await host.runHeadless(script);
         return { requests: script.requests.length, log: replay(host)[0] };
       };
