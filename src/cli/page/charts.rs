@@ -28,7 +28,7 @@ pub(super) fn shares(parts: &[(Series, u64)], show: impl Fn(u64) -> String, word
     let before = |index: usize| parts[..index].iter().map(|(_, amount)| *amount).fold(0, u64::saturating_add);
     let whole = before(parts.len());
     html! {
-        svg.shares aria-hidden="true" {
+        svg aria-hidden="true" {
             @for (index, (Series(class, _), amount)) in parts.iter().enumerate() {
                 rect class=(class) x=(percent(before(index), whole)) width=(percent(*amount, whole)) height="100%" {}
             }
