@@ -8,31 +8,31 @@ pub(crate) enum Advice {
     EndTurnForJob {
         job: String,
         is_guess: bool,
-        means: Means,
+        limits: WaitLimits,
     },
     WaitForJob {
         job: String,
         is_guess: bool,
-        means: Means,
+        limits: WaitLimits,
     },
     EndTurnForSubagents,
     /// The call was about a job that will not end.
     StopWaitingForService {
-        means: Means,
+        limits: WaitLimits,
     },
     /// Nothing that the host tracks is running, but a background job could do the watching.
     WatchInBackground,
     /// Nothing that the host tracks is running, and no notice would wake the agent.
     WatchInForeground {
-        means: Means,
+        limits: WaitLimits,
     },
 }
 
 /// The limits on this agent's waits, so that advice names only calls that the host will accept.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Means {
+pub(crate) struct WaitLimits {
     /// Check-ins are on, so the agent is woken even if its job hangs.
-    pub wake_is_certain: bool,
+    pub has_check_ins: bool,
     pub longest_wait_ms: u64,
     /// For an agent that works in programs: the `timeoutMs` that a program needs in order to make the longest wait.
     pub program_timeout_ms: Option<u64>,
@@ -47,10 +47,10 @@ pub(crate) const WHOLE_ANSWER: &str =
 const START_A_WATCHER: &str = "first start a background job that exits when it happens \
     (run_in_background: true; a process started with nohup or & sends no notice)";
 
-impl Means {
+impl WaitLimits {
     /// The end of a sentence that says to end the turn. It promises a wake only where one is certain.
     fn how_it_resumes(self) -> &'static str {
-        if self.wake_is_certain {
+        if self.has_check_ins {
             ": its completion notice will wake you."
         } else {
             ". You hear of it again only if it finishes: a job that hangs sends no notice."
@@ -74,7 +74,7 @@ impl Means {
 
     #[cfg(test)]
     pub(crate) const USUAL: Self = Self {
-        wake_is_certain: true,
+        has_check_ins: true,
         longest_wait_ms: 600_000,
         program_timeout_ms: None,
         command_timeout_ms: Some(600_000),
@@ -87,30 +87,30 @@ impl Advice {
             if is_guess { format!(" If you are waiting for something else, {remedy}.") } else { String::new() }
         };
         match self {
-            Self::EndTurnForJob { job, is_guess, means } => format!(
+            Self::EndTurnForJob { job, is_guess, limits } => format!(
                 "Answer with what you know, say that job {job} is still running, and end the turn{}{}",
-                means.how_it_resumes(),
+                limits.how_it_resumes(),
                 otherwise(*is_guess, START_A_WATCHER),
             ),
-            Self::WaitForJob { job, is_guess, means } => format!(
+            Self::WaitForJob { job, is_guess, limits } => format!(
                 "Make one long wait for job {job}: {}.{}",
-                means.wait_call(job),
-                otherwise(*is_guess, &format!("run {}", means.blocking_command("it happens"))),
+                limits.wait_call(job),
+                otherwise(*is_guess, &format!("run {}", limits.blocking_command("it happens"))),
             ),
             Self::EndTurnForSubagents => {
                 "Say which subagents are still running, and end the turn: their results will reach you as messages."
                     .into()
             }
-            Self::StopWaitingForService { means } => format!(
+            Self::StopWaitingForService { limits } => format!(
                 "That is a service, which is not expected to finish. Go on with your work, or run {}.",
-                means.blocking_command("it is ready"),
+                limits.blocking_command("it is ready"),
             ),
             Self::WatchInBackground => format!(
                 "Answer with what you know, say what is still pending, and end the turn. \
                  To hear of a change, {START_A_WATCHER}."
             ),
-            Self::WatchInForeground { means } => {
-                format!("Make one long wait: {}.", means.blocking_command("it changes"),)
+            Self::WatchInForeground { limits } => {
+                format!("Make one long wait: {}.", limits.blocking_command("it changes"),)
             }
         }
     }
@@ -118,7 +118,7 @@ impl Advice {
     /// The same for an agent that is not in a loop, and so has no reason to give up its turn for a job.
     pub(crate) fn outside_loop(self) -> Self {
         match self {
-            Self::EndTurnForJob { job, is_guess, means } => Self::WaitForJob { job, is_guess, means },
+            Self::EndTurnForJob { job, is_guess, limits } => Self::WaitForJob { job, is_guess, limits },
             other => other,
         }
     }
@@ -126,20 +126,20 @@ impl Advice {
 
 #[test]
 fn the_texts_are_current() {
-    let means = Means::USUAL;
-    let end_turn = |is_guess, means| Advice::EndTurnForJob { job: "bash-1".into(), is_guess, means };
-    let wait_long = |is_guess, means| Advice::WaitForJob { job: "bash-1".into(), is_guess, means };
-    let in_programs = Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..means };
+    let limits = WaitLimits::USUAL;
+    let end_turn = |is_guess, limits| Advice::EndTurnForJob { job: "bash-1".into(), is_guess, limits };
+    let wait_long = |is_guess, limits| Advice::WaitForJob { job: "bash-1".into(), is_guess, limits };
+    let in_programs = WaitLimits { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..limits };
     let texts = [
-        ("A job runs, and its notice will wake the agent", end_turn(false, means)),
-        ("The same, if the call was not about that job", end_turn(true, means)),
-        ("The same, under `checkIn: false`", end_turn(false, Means { wake_is_certain: false, ..means })),
-        ("No notice will wake the agent", wait_long(true, means)),
+        ("A job runs, and its notice will wake the agent", end_turn(false, limits)),
+        ("The same, if the call was not about that job", end_turn(true, limits)),
+        ("The same, under `checkIn: false`", end_turn(false, WaitLimits { has_check_ins: false, ..limits })),
+        ("No notice will wake the agent", wait_long(true, limits)),
         ("The same, for an agent that works in programs", wait_long(false, in_programs)),
         ("Only subagents run", Advice::EndTurnForSubagents),
-        ("The call was about a service", Advice::StopWaitingForService { means }),
+        ("The call was about a service", Advice::StopWaitingForService { limits }),
         ("Nothing runs, and a notice would wake the agent", Advice::WatchInBackground),
-        ("Nothing runs, and no notice would", Advice::WatchInForeground { means }),
+        ("Nothing runs, and no notice would", Advice::WatchInForeground { limits }),
     ];
     crate::generated::assert_texts(file!(), &texts.map(|(name, advice)| (name, advice.text())));
 }

@@ -5,8 +5,8 @@
 
 use std::collections::HashSet;
 
-use super::surroundings::Backing;
-use super::tree::{Doing, Unsettled};
+use super::event_context::Guarantee;
+use super::tree::{SubagentActivity, Unsettled};
 use super::view::View;
 use crate::decision::subject;
 use crate::dialect::{LONG_SLEEP_MS, ToolCall};
@@ -28,7 +28,7 @@ impl View<'_> {
     pub(crate) fn has_children(&self) -> bool {
         // A stuck child never ends unless the exit gate ends it, so without the gate nothing should wait for it.
         self.children()
-            .any(|(_, unsettled)| self.counts_on(Backing::Holds) || !matches!(unsettled, Unsettled::Stuck(_)))
+            .any(|(_, unsettled)| self.counts_on(Guarantee::Holds) || !matches!(unsettled, Unsettled::Stuck(_)))
     }
 
     /// The id of any one unsettled descendant, and why it counts. Stuck children in `given_up` are passed over.
@@ -65,7 +65,7 @@ impl View<'_> {
     }
 
     /// What this agent is doing, for the ancestors that wait for it.
-    pub(crate) fn doing(&self) -> Doing {
+    pub(crate) fn doing(&self) -> SubagentActivity {
         let open = self.state.calls.iter().next();
         let waits_ms = match open.map(|open| &open.call) {
             _ if self.state.held_since.is_some() => u64::MAX,
@@ -74,7 +74,7 @@ impl View<'_> {
             call => call.map_or(0, ToolCall::sleep_ms),
         };
         let call = open.map(|open| subject(&open.call.tool, open.call.source()));
-        Doing { since: self.state.active_at, call, waits_ms }
+        SubagentActivity { since: self.state.active_at, call, waits_ms }
     }
 
     /// A subagent's label and id, for a message.

@@ -7,7 +7,7 @@ use crate::protocol::Job;
 
 /// What a call is looking at or sleeping for, as far as its text shows.
 #[derive(Clone, Copy)]
-pub(crate) enum Concern<'a> {
+pub(crate) enum CallSubject<'a> {
     Job(&'a Job),
     /// A job that is a server, and so will not end.
     Service,
@@ -32,17 +32,17 @@ impl View<'_> {
     }
 
     /// `call` is a command or a call's label. It is about a job if it names the job's id, or a file that the job writes.
-    pub(crate) fn concern(&self, call: &str) -> Concern<'_> {
+    pub(crate) fn subject_of(&self, call: &str) -> CallSubject<'_> {
         let is_in_a_path = |c: char| c.is_alphanumeric() || "-_.+@".contains(c);
         let mentions = |name: &str| !name.is_empty() && call.split(|c| !is_in_a_path(c)).any(|word| word == name);
         let mentions_file = |path: &String| path.rsplit(['/', '\\']).next().is_some_and(mentions);
         let is_about = |job: &&Job| mentions(&job.id) || classify::written_files(&job.label).iter().any(mentions_file);
         let concerned: Vec<_> = self.jobs().iter().filter(|job| !job.is_settled()).filter(is_about).collect();
         match concerned.iter().rfind(|job| !self.is_service(job)) {
-            Some(job) => Concern::Job(job),
-            None if !concerned.is_empty() => Concern::Service,
-            None if self.state.activity.detached_files.iter().any(mentions_file) => Concern::Detached,
-            None => Concern::Unknown,
+            Some(job) => CallSubject::Job(job),
+            None if !concerned.is_empty() => CallSubject::Service,
+            None if self.state.activity.detached_files.iter().any(mentions_file) => CallSubject::Detached,
+            None => CallSubject::Unknown,
         }
     }
 
@@ -69,7 +69,8 @@ impl View<'_> {
     /// to the job, or the job is a moved command that would still be blocking it.
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
-        let is_about_it = |look: &String| matches!(self.concern(look), Concern::Job(about) if about.id == job.id);
+        let is_about_it =
+            |look: &String| matches!(self.subject_of(look), CallSubject::Job(about) if about.id == job.id);
         let would_block = self.job_record(&job.id).and_then(|it| it.moved).is_some_and(|it| it.blocks_until > self.now);
         !activity.has_worked
             || would_block

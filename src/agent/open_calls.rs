@@ -30,7 +30,7 @@ pub(crate) struct OpenCall {
     pub moved_to: Option<String>,
     pub pace: Pace,
     /// Its sleep is the pause that a server asked for.
-    pub is_asked_pause: bool,
+    pub is_retry_delay: bool,
     /// A rule objected to it. If it runs all the same, the guard is only observing.
     pub was_objected_to: bool,
     /// It is a program that has made at least one call.

@@ -1,6 +1,6 @@
 //! How long the agent has slept or blocked since it last made the same call.
 
-use super::jobs::Concern;
+use super::jobs::CallSubject;
 use super::open_calls::OpenCall;
 use super::view::View;
 use crate::classify::program;
@@ -37,7 +37,7 @@ impl View<'_> {
     /// Whether a call concerns none of the agent's own jobs and subagents.
     pub(crate) fn is_about_something_outside(&self, open: &OpenCall) -> bool {
         let text = open.call.look().map_or(open.call.source(), |probe| &probe.label);
-        !open.call.is_about_own_work() && !matches!(self.concern(text), Concern::Job(_) | Concern::Service)
+        !open.call.is_about_own_work() && !matches!(self.subject_of(text), CallSubject::Job(_) | CallSubject::Service)
     }
 }
 

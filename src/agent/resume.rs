@@ -1,8 +1,8 @@
 //! Whether an agent that ends its turn will be woken again, and what it should be advised as a result.
 
-use super::advice::{Advice, Means};
-use super::jobs::Concern;
-use super::surroundings::Backing;
+use super::advice::{Advice, WaitLimits};
+use super::event_context::Guarantee;
+use super::jobs::CallSubject;
 use super::view::View;
 use super::wakes::Cap;
 use crate::config::NoticeWakes;
@@ -13,7 +13,7 @@ const PROGRAM_MARGIN_DIVISOR: u64 = 60;
 
 /// Whether a job's notice wakes the agent once it has ended its turn, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Wake {
+pub(crate) enum Resumption {
     OnNotice,
     Headless,
     Subagent,
@@ -28,11 +28,11 @@ pub(crate) enum Wake {
 }
 
 impl View<'_> {
-    pub(crate) fn wake(&self) -> Wake {
+    pub(crate) fn resumption(&self) -> Resumption {
         let (used, cap) = self.wakes_and_cap();
-        match self.wake_by_session() {
-            Wake::OnNotice if cap.is_some_and(|cap| used >= cap) => Wake::CapSpent,
-            Wake::OnNotice if !self.counts_on(Backing::Holds) && self.has_goal() => Wake::Goal,
+        match self.resumption_by_session() {
+            Resumption::OnNotice if cap.is_some_and(|cap| used >= cap) => Resumption::CapSpent,
+            Resumption::OnNotice if !self.counts_on(Guarantee::Holds) && self.has_goal() => Resumption::Goal,
             other => other,
         }
     }
@@ -47,24 +47,24 @@ impl View<'_> {
         }
     }
 
-    fn wake_by_session(&self) -> Wake {
+    fn resumption_by_session(&self) -> Resumption {
         match self.config.notice_wakes {
             // The host disposes of a subagent when its turn ends, whoever drives the root.
-            NoticeWakes::Always if self.is(SessionKind::Subagent) => Wake::Subagent,
-            NoticeWakes::Always => Wake::OnNotice,
-            NoticeWakes::Never => Wake::Configured,
-            NoticeWakes::Auto => self.session().map_or(Wake::Unknown, |session| match session.kind {
-                SessionKind::Headless => Wake::Headless,
-                SessionKind::Subagent => Wake::Subagent,
-                SessionKind::Client => Wake::Client,
-                SessionKind::Interactive if session.quiet => Wake::Quiet,
-                SessionKind::Interactive => Wake::OnNotice,
+            NoticeWakes::Always if self.is(SessionKind::Subagent) => Resumption::Subagent,
+            NoticeWakes::Always => Resumption::OnNotice,
+            NoticeWakes::Never => Resumption::Configured,
+            NoticeWakes::Auto => self.session().map_or(Resumption::Unknown, |session| match session.kind {
+                SessionKind::Headless => Resumption::Headless,
+                SessionKind::Subagent => Resumption::Subagent,
+                SessionKind::Client => Resumption::Client,
+                SessionKind::Interactive if session.quiet => Resumption::Quiet,
+                SessionKind::Interactive => Resumption::OnNotice,
             }),
         }
     }
 
     pub(crate) fn will_wake(&self) -> bool {
-        self.wake() == Wake::OnNotice
+        self.resumption() == Resumption::OnNotice
     }
 
     /// Whether the agent may end its turn, and count on this job's notice to resume it.
@@ -74,19 +74,19 @@ impl View<'_> {
 
     /// What an agent in a loop should do instead. `call` is the text of the call that it keeps making.
     pub(crate) fn advice(&self, call: &str) -> Advice {
-        let means = self.means();
-        let (job, is_guess) = match self.concern(call) {
-            Concern::Job(job) => (Some(job), false),
-            Concern::Service => return Advice::StopWaitingForService { means },
-            Concern::Detached => (None, false),
-            Concern::Unknown => (self.awaited_jobs().last(), true),
+        let limits = self.wait_limits();
+        let (job, is_guess) = match self.subject_of(call) {
+            CallSubject::Job(job) => (Some(job), false),
+            CallSubject::Service => return Advice::StopWaitingForService { limits },
+            CallSubject::Detached => (None, false),
+            CallSubject::Unknown => (self.awaited_jobs().last(), true),
         };
         match job.filter(|_| self.has_job_tools()) {
-            Some(job) if self.resumes_after(job) => Advice::EndTurnForJob { job: job.id.clone(), is_guess, means },
-            Some(job) => Advice::WaitForJob { job: job.id.clone(), is_guess, means },
+            Some(job) if self.resumes_after(job) => Advice::EndTurnForJob { job: job.id.clone(), is_guess, limits },
+            Some(job) => Advice::WaitForJob { job: job.id.clone(), is_guess, limits },
             None if is_guess && self.has_children() && self.hears_from_subagents() => Advice::EndTurnForSubagents,
             None if self.will_wake() && self.has_job_tools() => Advice::WatchInBackground,
-            None => Advice::WatchInForeground { means },
+            None => Advice::WatchInForeground { limits },
         }
     }
 
@@ -94,22 +94,24 @@ impl View<'_> {
         self.session().is_none_or(|session| !session.no_job_tools)
     }
 
-    pub(crate) fn means(&self) -> Means {
+    pub(crate) fn wait_limits(&self) -> WaitLimits {
         let takes_timeout = self.session().is_none_or(|session| !session.fixed_command_timeout);
-        let mut means = Means {
-            wake_is_certain: self.counts_on(Backing::CheckIns),
+        let mut limits = WaitLimits {
+            has_check_ins: self.counts_on(Guarantee::CheckIns),
             longest_wait_ms: self.longest_wait_ms(),
             program_timeout_ms: None,
             command_timeout_ms: takes_timeout.then(|| self.longest_command_ms()),
         };
         if self.state.activity.uses_programs {
-            let limits = self.host_program_limits();
+            let program = self.host_program_limits();
             let within = |deadline_ms: u64| deadline_ms - deadline_ms / PROGRAM_MARGIN_DIVISOR;
-            means.longest_wait_ms = means.longest_wait_ms.min(within(limits.max_ms.unwrap_or(limits.deadline_ms)));
-            means.program_timeout_ms = limits.max_ms.filter(|_| means.longest_wait_ms > within(limits.deadline_ms));
-            means.command_timeout_ms = means.command_timeout_ms.map(|ms| ms.min(within(limits.deadline_ms)));
+            let (by_default_ms, at_most_ms) =
+                (within(program.deadline_ms), within(program.max_ms.unwrap_or(program.deadline_ms)));
+            limits.longest_wait_ms = limits.longest_wait_ms.min(at_most_ms);
+            limits.program_timeout_ms = program.max_ms.filter(|_| limits.longest_wait_ms > by_default_ms);
+            limits.command_timeout_ms = limits.command_timeout_ms.map(|ms| ms.min(by_default_ms));
         }
-        means
+        limits
     }
 
     /// Whether only the turn's last message reaches whoever gave the task, as in a subagent or a headless run.
@@ -118,7 +120,7 @@ impl View<'_> {
     }
 
     /// The jobs whose results would be lost if the agent finished now.
-    pub(crate) fn doomed_jobs(&self) -> Vec<&Job> {
+    pub(crate) fn jobs_lost_at_turn_end(&self) -> Vec<&Job> {
         let jobs: Vec<_> = self.awaited_jobs().collect();
         let ends_with_turn = || {
             self.is(SessionKind::Subagent)
@@ -129,12 +131,12 @@ impl View<'_> {
 
     /// Whether ending the turn would lose a job or a subagent, because the exit gate is off.
     pub(crate) fn ending_loses_work(&self) -> bool {
-        !self.counts_on(Backing::Holds)
-            && (!self.doomed_jobs().is_empty() || self.has_children() && !self.hears_from_subagents())
+        !self.counts_on(Guarantee::Holds)
+            && (!self.jobs_lost_at_turn_end().is_empty() || self.has_children() && !self.hears_from_subagents())
     }
 
     /// Without the gate, a headless run or a client has gone by the time a subagent reports.
     fn hears_from_subagents(&self) -> bool {
-        self.counts_on(Backing::Holds) || self.is(SessionKind::Interactive)
+        self.counts_on(Guarantee::Holds) || self.is(SessionKind::Interactive)
     }
 }

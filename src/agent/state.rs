@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::activity::Activity;
 use super::approvals::Approvals;
-use super::asked_pause::AskedPause;
+use super::event_context::EventContext;
 use super::history::{History, Outcome};
 use super::open_calls::{OpenCall, OpenCalls};
 use super::pace::Paces;
-use super::surroundings::Surroundings;
+use super::retry_delay::RetryDelay;
 use super::waits::Waits;
-use super::wakes::{Wakes, is_job_wake};
+use super::wakes::{WakeCount, is_job_wake};
 use crate::classify::Effect;
 use crate::config::Mode;
 use crate::dialect::{Kind, ToolCall, results};
@@ -28,8 +28,8 @@ pub(crate) struct AgentState {
     pub calls: OpenCalls,
     pub history: History,
     pub approvals: Approvals,
-    pub pause: AskedPause,
-    pub wakes: Wakes,
+    pub retry_delay: RetryDelay,
+    pub wakes: WakeCount,
     pub waits: Waits,
     /// It has no turn open.
     pub is_idle: bool,
@@ -56,18 +56,18 @@ pub(crate) struct Round {
 
 impl AgentState {
     pub(crate) fn new(mode: Mode, seen: &Seen) -> Self {
-        Self { mode, parent: seen.parent.clone(), wakes: Wakes::resumed(&seen.past_openings), ..Self::default() }
+        Self { mode, parent: seen.parent.clone(), wakes: WakeCount::resumed(&seen.past_openings), ..Self::default() }
     }
 
     /// Starting a job raises no event of its own, so each event checks whether the latest wake has led to one.
-    pub(crate) fn refresh(&mut self, around: &Surroundings) {
-        self.wakes.count_if_self_excited(|| around.jobs());
+    pub(crate) fn refresh(&mut self, context: &EventContext) {
+        self.wakes.count_if_self_excited(|| context.jobs());
     }
 
     /// Gathers what the rules need to judge a call.
-    pub(crate) fn call_made(&mut self, made: Call, around: &Surroundings) -> OpenCall {
+    pub(crate) fn call_made(&mut self, made: Call, context: &EventContext) -> OpenCall {
         let arguments: Value = made.arguments.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
-        let call = ToolCall::read(&made.tool, &arguments, around.config);
+        let call = ToolCall::read(&made.tool, &arguments, context.config);
         self.calls_made += 1;
         let program_step = self.calls.program_mut(made.program.as_deref()).map(|program| {
             program.made_calls = true;
@@ -76,7 +76,7 @@ impl AgentState {
         let program = self.calls.program(made.program.as_deref());
         let has_siblings = program.map_or(made.has_siblings == Some(true), |program| program.has_siblings);
         let job = match &call.kind {
-            Kind::JobWait { job, .. } | Kind::JobRead { job } => around.facts.job(around.agent, job),
+            Kind::JobWait { job, .. } | Kind::JobRead { job } => context.facts.job(context.agent, job),
             _ => None,
         };
         if program_step.is_none() {
@@ -90,9 +90,9 @@ impl AgentState {
             program: made.program.filter(|_| program_step.is_some()),
             step,
             has_siblings,
-            started_at: around.now,
+            started_at: context.now,
             pace: self.paces.of(&call),
-            is_asked_pause: self.pause.covers(call.sleep_ms(), around.now),
+            is_retry_delay: self.retry_delay.covers(call.sleep_ms(), context.now),
             key: self.history.key_of(&call),
             outcome: Outcome::default(),
             call,
@@ -124,8 +124,8 @@ impl AgentState {
     }
 
     pub(crate) fn call_runs(&mut self, open: OpenCall) {
-        if open.is_asked_pause && matches!(open.call.effect, Effect::NoOp { .. }) {
-            self.pause.slept_ms = self.pause.slept_ms.saturating_add(open.call.sleep_ms());
+        if open.is_retry_delay && matches!(open.call.effect, Effect::NoOp { .. }) {
+            self.retry_delay.slept_ms = self.retry_delay.slept_ms.saturating_add(open.call.sleep_ms());
         }
         if open.call.is_work() && !matches!(open.call.kind, Kind::Bookkeeping) {
             self.waits.forget_last_waits();
@@ -135,9 +135,9 @@ impl AgentState {
         self.calls.open(open);
     }
 
-    pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, around: &Surroundings) {
-        let now = around.now;
-        open.moved_to = moved_to(open, result, around);
+    pub(crate) fn call_ended(&mut self, open: &mut OpenCall, result: &CallResult, context: &EventContext) {
+        let now = context.now;
+        open.moved_to = moved_to(open, result, context);
         self.waits.call_ended(open, open.call.is_wait() && results::is_settled(&result.text), now);
         if !open.made_calls {
             open.outcome = self.history.record(&open.call, open.key, result);
@@ -150,23 +150,23 @@ impl AgentState {
         // Only a server can ask the agent to retry later. The host's own tools may merely quote such words.
         let is_hosts_own = open.call.is_program() || open.call.is_wait() || open.call.kind.job().is_some();
         if !is_hosts_own && !matches!(open.call.effect, Effect::NoOp { .. }) {
-            self.pause.read(&result.text, now);
+            self.retry_delay.read(&result.text, now);
         }
     }
 
     /// No one is to be woken for a job that has ended, since its notice does that.
-    pub(crate) fn cancel_timers_of_ended_jobs(&mut self, around: &Surroundings) {
-        let is_running = |id: &str| around.jobs().iter().any(|job| job.id == id && job.is_running());
+    pub(crate) fn cancel_timers_of_ended_jobs(&mut self, context: &EventContext) {
+        let is_running = |id: &str| context.jobs().iter().any(|job| job.id == id && job.is_running());
         let ended = self.waits.jobs.iter_mut().filter(|(id, job)| job.has_timer() && !is_running(id));
         ended.for_each(|(_, job)| job.cancel_timers());
     }
 
-    pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool, around: &Surroundings) {
+    pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool, context: &EventContext) {
         if message.origin().is_news() && !message.next_turn {
             self.waits.resume();
         }
         match message.origin() {
-            Origin::Job => self.cancel_timers_of_ended_jobs(around),
+            Origin::Job => self.cancel_timers_of_ended_jobs(context),
             Origin::Person => self.waits.person_wrote(),
             _ => {}
         }
@@ -177,7 +177,7 @@ impl AgentState {
 
     pub(crate) fn message_claimed(&mut self, origin: Origin) {
         if origin == Origin::Person {
-            self.wakes = Wakes::default();
+            self.wakes = WakeCount::default();
         }
     }
 
@@ -195,12 +195,12 @@ impl AgentState {
         }
     }
 
-    pub(crate) fn turn_opened(&mut self, messages: &[Message], around: &Surroundings) {
+    pub(crate) fn turn_opened(&mut self, messages: &[Message], context: &EventContext) {
         self.waits.resume();
         let is_wake = messages.last().is_some_and(|opener| opener.origin() == Origin::Job)
             && is_job_wake(messages.iter().map(Message::origin))
-            && !self.wakes.is_spent(around.config);
-        self.wakes.turn_opened(is_wake.then(|| around.jobs()), around.config);
+            && !self.wakes.is_spent(context.config);
+        self.wakes.turn_opened(is_wake.then(|| context.jobs()), context.config);
     }
 
     pub(crate) fn went_idle(&mut self) {
@@ -214,8 +214,8 @@ impl AgentState {
 }
 
 /// The job that this call has become. A command may also print the host's words for that, from a log.
-fn moved_to(open: &OpenCall, result: &CallResult, around: &Surroundings) -> Option<String> {
+fn moved_to(open: &OpenCall, result: &CallResult, context: &EventContext) -> Option<String> {
     let can_block = matches!(open.call.kind, Kind::Command(_) | Kind::Delegation { .. });
-    let job = around.facts.job(around.agent, results::moved_to_job(&result.text).filter(|_| can_block)?)?;
-    (job.age_ms <= around.since(open.started_at).saturating_add(CLOCK_SLACK_MS)).then_some(job.id)
+    let job = context.facts.job(context.agent, results::moved_to_job(&result.text).filter(|_| can_block)?)?;
+    (job.age_ms <= context.since(open.started_at).saturating_add(CLOCK_SLACK_MS)).then_some(job.id)
 }

@@ -23,12 +23,12 @@ struct Node {
     started: bool,
     gone: bool,
     resting_since: u64,
-    doing: Doing,
+    doing: SubagentActivity,
 }
 
 /// What a subagent is doing, for those who wait for it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Doing {
+pub(crate) struct SubagentActivity {
     pub since: u64,
     /// The call that it is in, if any.
     pub call: Option<String>,
@@ -62,7 +62,7 @@ impl Tree {
         if let Some(node) = self.nodes.get_mut(id) {
             (node.started, node.gone, node.resting_since) = (started || node.started, false, now);
         } else if id != parent && !self.ancestors(parent).iter().any(|ancestor| ancestor == id) {
-            let doing = Doing { since: now, ..Doing::default() };
+            let doing = SubagentActivity { since: now, ..SubagentActivity::default() };
             let node = Node { parent: parent.to_owned(), started, gone: false, resting_since: now, doing };
             self.nodes.insert(id.to_owned(), node);
             self.children.entry(parent.to_owned()).or_default().insert(id.to_owned());
@@ -87,14 +87,14 @@ impl Tree {
         release_slack(&mut self.children);
     }
 
-    pub(crate) fn note_doing(&mut self, id: &str, doing: Doing) {
+    pub(crate) fn note_doing(&mut self, id: &str, doing: SubagentActivity) {
         if let Some(node) = self.nodes.get_mut(id) {
-            node.doing = Doing { since: doing.since.max(node.doing.since), ..doing };
+            node.doing = SubagentActivity { since: doing.since.max(node.doing.since), ..doing };
         }
     }
 
     /// The descendants that wait for no subagent of their own, with what each is doing.
-    pub(crate) fn workers(&self, id: &str) -> impl Iterator<Item = (&str, &Doing)> {
+    pub(crate) fn workers(&self, id: &str) -> impl Iterator<Item = (&str, &SubagentActivity)> {
         let leaves = self.descendants(id).filter(|id| !self.children.contains_key(*id));
         leaves.filter_map(|id| Some((id, &self.nodes.get(id)?.doing)))
     }

@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
+use super::event_context::{EventContext, Guarantee};
 use super::open_calls::OpenCall;
 use super::state::AgentState;
-use super::surroundings::{Backing, Surroundings};
 use super::wakes::Cap;
 use crate::config::Mode;
 use crate::dialect::Kind;
@@ -18,7 +18,7 @@ const HOST_MAX_MS: u64 = 600_000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
-    around: &'a Surroundings<'a>,
+    context: &'a EventContext<'a>,
     pub state: &'a AgentState,
     pub cap: Cap,
     /// The language of whoever reads what is said now.
@@ -26,19 +26,19 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> Deref for View<'a> {
-    type Target = Surroundings<'a>;
+    type Target = EventContext<'a>;
 
     fn deref(&self) -> &Self::Target {
-        self.around
+        self.context
     }
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(around: &'a Surroundings<'a>, state: &'a AgentState) -> Self {
+    pub(crate) fn new(context: &'a EventContext<'a>, state: &'a AgentState) -> Self {
         // Where the guard does not lift the host's cap, the one that will be reached first applies.
-        let is_ours = || around.counts_on(Backing::Wakes) || state.wakes.reaches_our_cap_first(around);
+        let is_ours = || context.counts_on(Guarantee::Wakes) || state.wakes.reaches_our_cap_first(context);
         let cap = if state.mode != Mode::Off && is_ours() { Cap::Ours } else { Cap::Hosts };
-        Self { around, state, cap, locale: around.config.locale }
+        Self { context, state, cap, locale: context.config.locale }
     }
 
     /// A sentence for the person, in their language.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::surroundings::Surroundings;
+use super::event_context::EventContext;
 use crate::config::Config;
 use crate::protocol::{Job, Origin};
 
@@ -14,7 +14,7 @@ pub(crate) enum Cap {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Wakes {
+pub(crate) struct WakeCount {
     /// The wakes that count against the guard's `maxConsecutiveWakes`.
     pub spent: u32,
     /// The wakes that count against the host's own cap.
@@ -24,7 +24,7 @@ pub(crate) struct Wakes {
     jobs_at_wake: Option<HashSet<String>>,
 }
 
-impl Wakes {
+impl WakeCount {
     /// Picks up the count from a session's past, so that a reload does not refill the cap.
     pub(super) fn resumed(past_openings: &[Vec<String>]) -> Self {
         let wakes = past_openings.iter().filter(|sources| is_job_wake(sources.iter().map(|s| Origin::of(s))));
@@ -36,9 +36,9 @@ impl Wakes {
         config.max_consecutive_wakes.is_some_and(|cap| self.spent >= cap)
     }
 
-    pub(super) fn reaches_our_cap_first(&self, around: &Surroundings) -> bool {
-        let left_under_hosts = || Some(around.session()?.host_wake_cap?.saturating_sub(self.in_a_row));
-        let left_under_ours = around.config.max_consecutive_wakes.map(|cap| cap.saturating_sub(self.spent));
+    pub(super) fn reaches_our_cap_first(&self, context: &EventContext) -> bool {
+        let left_under_hosts = || Some(context.session()?.host_wake_cap?.saturating_sub(self.in_a_row));
+        let left_under_ours = context.config.max_consecutive_wakes.map(|cap| cap.saturating_sub(self.spent));
         left_under_ours.is_some_and(|ours| left_under_hosts().is_none_or(|hosts| ours <= hosts))
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::dispatch::{Agent, Dispatch};
 use super::faults::{self, Fault, Faults};
 use super::records::Records;
-use crate::agent::{Cap, Shared, Surroundings, View};
+use crate::agent::{Cap, EventContext, Shared, View};
 use crate::config::Mode;
 use crate::decision::Response;
 use crate::locale::Locale;
@@ -78,14 +78,14 @@ impl Agents {
         work: impl FnOnce(&mut Dispatch),
     ) -> Result<(), Fault> {
         let Some(agent) = self.by_id.get_mut(id) else { return Ok(()) };
-        let around = Surroundings::new(at.now, id, at.facts, &self.shared);
+        let context = EventContext::new(at.now, id, at.facts, &self.shared);
         let mut own = Response::default();
-        faults::contain(|| Dispatch { agent, around: &around, out: &mut own }.run(work))?;
-        self.records.publish(&View::new(&around, &agent.state), &mut agent.journal.told.raised, &mut own);
+        faults::contain(|| Dispatch { agent, context: &context, out: &mut own }.run(work))?;
+        self.records.publish(&View::new(&context, &agent.state), &mut agent.journal.told.raised, &mut own);
         let entries = agent.journal.record(at.now, &own, agent.state.mode);
-        let doing = agent.state.parent.is_some().then(|| View::new(&around, &agent.state).doing());
+        let doing = agent.state.parent.is_some().then(|| View::new(&context, &agent.state).doing());
         if !entries.is_empty() && agent.state.parent.is_some() {
-            let name = around.own_name();
+            let name = context.own_name();
             for ancestor in self.shared.tree.ancestors(id) {
                 self.by_id.entry(ancestor).and_modify(|agent| agent.journal.enter(at.now, &entries, Some(&name)));
             }
@@ -110,9 +110,9 @@ impl Agents {
         read: impl FnOnce(&View, &Agent) -> T,
     ) -> Option<T> {
         let agent = self.by_id.get(id)?;
-        let around = Surroundings::new(at.now, id, at.facts, &self.shared);
+        let context = EventContext::new(at.now, id, at.facts, &self.shared);
         // In observe mode the rules judge as if the guard's cap on wakes applied, but a status must name the real cap.
-        let mut view = View::new(&around, &agent.state);
+        let mut view = View::new(&context, &agent.state);
         view.locale = locale;
         view.cap = if agent.state.mode == Mode::On { view.cap } else { Cap::Hosts };
         faults::contain(|| read(&view, agent))

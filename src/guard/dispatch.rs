@@ -3,16 +3,16 @@
 
 use serde_json::{Value, json};
 
-use super::escalate::{Effects, Escalation, Said};
+use super::escalate::{Effects, Escalation, RuleNote};
 use super::faults::at_work;
 use super::holds::Holds;
 use super::journal::Journal;
-use crate::agent::{AgentState, COMPARED_CHARS, OpenCall, Surroundings, View};
+use crate::agent::{AgentState, COMPARED_CHARS, EventContext, OpenCall, View};
 use crate::config::{Config, Mode};
 use crate::decision::Response;
 use crate::protocol::{Action, Call, CallResult, Child, Event, Origin, Seen};
 use crate::rules::RULES;
-use crate::rules::contract::{Kept, Objection, Proposal, Rest, Rule, RuleEvent};
+use crate::rules::contract::{IdleCause, Kept, Objection, Proposal, Rule, RuleEvent};
 
 /// Everything that is kept for one agent.
 #[derive(Debug)]
@@ -65,34 +65,34 @@ impl Agent {
 #[derive(Default)]
 struct AboutTheCall {
     objection: Option<(&'static str, Objection)>,
-    hints: Vec<Said>,
+    hints: Vec<RuleNote>,
 }
 
 pub(super) struct Dispatch<'a> {
     pub agent: &'a mut Agent,
-    pub around: &'a Surroundings<'a>,
+    pub context: &'a EventContext<'a>,
     pub out: &'a mut Response,
 }
 
 impl Dispatch<'_> {
     /// Does `work` for one event, with what every event needs before and after.
     pub(super) fn run(mut self, work: impl FnOnce(&mut Self)) {
-        self.agent.state.refresh(self.around);
+        self.agent.state.refresh(self.context);
         work(&mut self);
         self.escalate(Escalation::close_if_let_go);
         self.set_alarm();
     }
 
     pub(super) fn handle(&mut self, event: Event) {
-        self.agent.journal.follow(&event, &self.agent.state, self.around.now);
+        self.agent.journal.follow(&event, &self.agent.state, self.context.now);
         if matches!(event, Event::Call(_) | Event::Result(_) | Event::Looked(_) | Event::Delivered { .. }) {
-            self.agent.state.active_at = self.around.now;
+            self.agent.state.active_at = self.context.now;
         }
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
             Event::Inserted { ref message, idle } => {
-                self.agent.state.message_inserted(message, idle, self.around);
+                self.agent.state.message_inserted(message, idle, self.context);
                 if message.origin().is_news() && !message.next_turn {
                     self.start_afresh();
                 }
@@ -110,19 +110,19 @@ impl Dispatch<'_> {
             Event::TurnOpening { ref messages } => {
                 self.tell(&RuleEvent::Host(&event));
                 self.escalate(|escalation, fx| escalation.turn_opened(fx));
-                self.agent.state.turn_opened(messages, self.around);
+                self.agent.state.turn_opened(messages, self.context);
             }
             Event::Stopping { turn } => self.closing(turn),
             Event::Timer {} | Event::JobSettled {} => self.review(),
             Event::Alarm {} => {
                 self.agent.alarm_at = None;
                 // A message may have started a turn that has raised no event yet.
-                self.agent.state.is_idle &= self.around.facts.child(self.around.agent) != Some(Child::Running);
-                self.agent.state.cancel_timers_of_ended_jobs(self.around);
+                self.agent.state.is_idle &= self.context.facts.child(self.context.agent) != Some(Child::Running);
+                self.agent.state.cancel_timers_of_ended_jobs(self.context);
                 self.tell(&RuleEvent::Alarm);
             }
             Event::Approval { pending } => {
-                self.agent.state.approvals.note(pending, self.around.now);
+                self.agent.state.approvals.note(pending, self.context.now);
                 self.tell(&RuleEvent::Host(&event));
             }
             Event::Step { .. } => {
@@ -152,7 +152,7 @@ impl Dispatch<'_> {
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
                 let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
-                if rest == Rest::Cancelled {
+                if rest == IdleCause::Cancelled {
                     self.agent.state.waits.cancel_wakes();
                     self.start_afresh();
                 }
@@ -172,7 +172,7 @@ impl Dispatch<'_> {
 
     pub(super) fn end_hold(&mut self) {
         if self.agent.state.held_since.take().is_some() {
-            self.out.actions.push(Action::Release { agent: self.around.agent.to_owned(), message: None });
+            self.out.actions.push(Action::Release { agent: self.context.agent.to_owned(), message: None });
         }
         self.tell(&RuleEvent::HoldEnded);
     }
@@ -198,7 +198,7 @@ impl Dispatch<'_> {
             return;
         }
         self.note_task();
-        let mut open = self.agent.state.call_made(call, self.around);
+        let mut open = self.agent.state.call_made(call, self.context);
         self.agent.escalation.call_made(&open);
         if let Some((rule, objection)) = self.consult(&RuleEvent::Call(&open), Some(&open)).objection {
             let is_denied = self.escalate(|escalation, fx| escalation.refuse(rule, objection, &open, fx));
@@ -224,7 +224,7 @@ impl Dispatch<'_> {
 
     fn result(&mut self, result: &CallResult) {
         let Some(mut open) = self.agent.state.calls.close(&result.id) else { return };
-        self.agent.state.call_ended(&mut open, result, self.around);
+        self.agent.state.call_ended(&mut open, result, self.context);
         let hints = self.consult(&RuleEvent::Result(&open, result), Some(&open)).hints;
         self.escalate(|escalation, fx| escalation.call_ended(&open, result, hints, fx));
         self.agent.state.waits.held_calls.retain(|_, held| !held.has_ended || held.is_cut_short());
@@ -241,7 +241,7 @@ impl Dispatch<'_> {
     }
 
     fn keep(&mut self) {
-        let saved: Vec<_> = self.agent.kept(self.around.config).map(|(kept, _)| kept.save()).collect();
+        let saved: Vec<_> = self.agent.kept(self.context.config).map(|(kept, _)| kept.save()).collect();
         if saved.iter().any(Option::is_some) {
             self.out.actions.push(Action::Keep { state: json!(saved).to_string() });
         }
@@ -249,7 +249,7 @@ impl Dispatch<'_> {
 
     fn restore(&mut self, state: &str) {
         let saved: Vec<Option<Value>> = serde_json::from_str(state).unwrap_or_default();
-        for ((kept, is_on), saved) in self.agent.kept(self.around.config).zip(saved) {
+        for ((kept, is_on), saved) in self.agent.kept(self.context.config).zip(saved) {
             // A rule that the reload has switched off must not go on with its alarms.
             saved.filter(|_| is_on).into_iter().for_each(|saved| kept.restore(saved));
         }
@@ -269,7 +269,7 @@ impl Dispatch<'_> {
 
     fn escalate<T>(&mut self, work: impl FnOnce(&mut Escalation, &mut Effects) -> T) -> T {
         let Agent { state, escalation, .. } = &mut *self.agent;
-        work(escalation, &mut Effects { view: View::new(self.around, state), out: self.out })
+        work(escalation, &mut Effects { view: View::new(self.context, state), out: self.out })
     }
 
     fn tell(&mut self, event: &RuleEvent) {
@@ -288,14 +288,14 @@ impl Dispatch<'_> {
         if state.held_since.is_none() {
             *holds = Holds::default();
         }
-        let mut fx = Effects { view: View::new(self.around, state), out: self.out };
+        let mut fx = Effects { view: View::new(self.context, state), out: self.out };
         let tool = open.map_or("", |open| &open.call.tool);
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
             let rule = RULES[index].name;
             let is_anothers_alarm = matches!(event, RuleEvent::Alarm)
-                && rules[index].next_alarm(&fx.view).is_none_or(|at| at > self.around.now);
-            if !(RULES[index].is_on)(self.around.config) || about.objection.is_some() || is_anothers_alarm {
+                && rules[index].next_alarm(&fx.view).is_none_or(|at| at > self.context.now);
+            if !(RULES[index].is_on)(self.context.config) || about.objection.is_some() || is_anothers_alarm {
                 continue;
             }
             let mut proposals = Vec::new();
@@ -303,14 +303,14 @@ impl Dispatch<'_> {
             for proposal in proposals {
                 match proposal {
                     Proposal::Object(objection) => about.objection = Some((rule, objection)),
-                    Proposal::Hint(note) => about.hints.push(Said { rule, note }),
+                    Proposal::Hint(note) => about.hints.push(RuleNote { rule, note }),
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
                     Proposal::Hold(review_at) => holds.hold(index, review_at),
                     Proposal::LetGo => holds.let_go(index),
                     Proposal::Remind { message, jobs } => escalation.late.remind(message, jobs, &mut fx),
                     Proposal::Record(measure, reason, target) => fx.record(rule, measure, reason, tool, &target),
-                    Proposal::Wake { job, text } => wakes.push((job, text)),
+                    Proposal::WakeForJob { job, text } => wakes.push((job, text)),
                     Proposal::PassOn(answer) => fx.pass_on(&answer),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::Update(change) => updates.push(change),
@@ -342,7 +342,7 @@ impl Dispatch<'_> {
         let was_held = held_since.is_some();
         for action in &self.out.actions[from..] {
             match action {
-                Action::Hold { .. } => _ = held_since.get_or_insert(self.around.now),
+                Action::Hold { .. } => _ = held_since.get_or_insert(self.context.now),
                 Action::Release { .. } => *held_since = None,
                 _ => {}
             }
@@ -354,12 +354,12 @@ impl Dispatch<'_> {
 
     fn set_alarm(&mut self) {
         // The settings card can switch a rule off while it has an alarm set.
-        let rules_on = RULES.iter().zip(&self.agent.rules).filter(|(kind, _)| (kind.is_on)(self.around.config));
-        let view = View::new(self.around, &self.agent.state);
+        let rules_on = RULES.iter().zip(&self.agent.rules).filter(|(kind, _)| (kind.is_on)(self.context.config));
+        let view = View::new(self.context, &self.agent.state);
         let at = rules_on.filter_map(|(_, rule)| rule.next_alarm(&view)).min().filter(|_| view.state.mode == Mode::On);
         if std::mem::replace(&mut self.agent.alarm_at, at) != at {
-            let ms = at.map(|at| at.saturating_sub(self.around.now));
-            self.out.actions.push(Action::Alarm { agent: self.around.agent.to_owned(), ms });
+            let ms = at.map(|at| at.saturating_sub(self.context.now));
+            self.out.actions.push(Action::Alarm { agent: self.context.agent.to_owned(), ms });
         }
     }
 }

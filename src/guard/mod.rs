@@ -50,7 +50,8 @@ impl Guard {
 
     fn set_config(&mut self, config: Config) {
         let shared = &mut self.agents.shared;
-        shared.backings = RULES.iter().filter(|kind| (kind.is_on)(&config)).filter_map(|kind| kind.backs).collect();
+        shared.guarantees =
+            RULES.iter().filter(|kind| (kind.is_on)(&config)).filter_map(|kind| kind.guarantees).collect();
         shared.config = config;
     }
 

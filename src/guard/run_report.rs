@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::agents::{Agents, Moment};
 use super::texts;
-use crate::agent::Surroundings;
+use crate::agent::EventContext;
 use crate::config::{Config, Mode, ReportForm};
 use crate::decision::{ReportList, Reported, Response};
 use crate::memory::push_bounded;
@@ -41,7 +41,7 @@ impl RunReport {
     /// killed the jobs, so they are noted now.
     pub(super) fn at_idle(&mut self, agents: &Agents, id: &str, at: Moment, out: &mut Response) {
         self.add(out.reports.drain(..));
-        if !Surroundings::new(at.now, id, at.facts, &agents.shared).is_reported_at_exit() {
+        if !EventContext::new(at.now, id, at.facts, &agents.shared).is_reported_at_exit() {
             return;
         }
         let Some(agent) = agents.by_id.get(id) else { return };

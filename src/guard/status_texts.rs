@@ -1,6 +1,6 @@
 //! What `/wait-guard` says, apart from each rule's own lines.
 
-use crate::agent::{Cap, Wake};
+use crate::agent::{Cap, Resumption};
 use crate::config::Mode;
 use crate::decision::{Alert, Measure};
 use crate::sentence::{Sentence, said, sentence};
@@ -161,44 +161,44 @@ pub(super) fn mode(of: Mode) -> Sentence {
     }
 }
 
-pub(super) fn wake(of: Wake, cap: Cap) -> Sentence {
+pub(super) fn wake(of: Resumption, cap: Cap) -> Sentence {
     match of {
-        Wake::OnNotice => {
+        Resumption::OnNotice => {
             said!("This agent goes on by itself when a background job ends.", "后台任务结束时，此代理会自行继续。")
         }
-        Wake::Headless => said!(
+        Resumption::Headless => said!(
             "This agent must wait for its jobs within its turn: a headless run exits when the turn ends.",
             "此代理必须在本轮内等待任务：headless 运行会在本轮结束时退出。"
         ),
-        Wake::Subagent => said!(
+        Resumption::Subagent => said!(
             "This agent must wait for its jobs within its turn: it is a subagent, and they end with it.",
             "此代理必须在本轮内等待任务：它是子代理，任务会随它一同结束。"
         ),
-        Wake::Client => said!(
+        Resumption::Client => said!(
             "This agent must wait for its jobs within its turn: its ACP or SDK client stops listening when the turn ends.",
             "此代理必须在本轮内等待任务：本轮结束后，ACP 或 SDK 客户端就不再接收结果。"
         ),
-        Wake::Quiet => said!(
+        Resumption::Quiet => said!(
             "When a job ends, this agent hears of it only with your next message: the host has completionDelivery: quiet.",
             "任务结束后，此代理要等到你的下一条消息才会得知：宿主设置了 completionDelivery: quiet。"
         ),
-        Wake::CapSpent if matches!(cap, Cap::Hosts) => said!(
+        Resumption::CapSpent if matches!(cap, Cap::Hosts) => said!(
             "When a job ends, this agent hears of it only with your next message: it has gone on by itself as often as the host allows.",
             "任务结束后，此代理要等到你的下一条消息才会得知：它自行继续的次数已达到宿主的上限。"
         ),
-        Wake::CapSpent => said!(
+        Resumption::CapSpent => said!(
             "When a job ends, this agent hears of it only with your next message: it has gone on by itself as often as maxConsecutiveWakes allows.",
             "任务结束后，此代理要等到你的下一条消息才会得知：它自行继续的次数已达到 maxConsecutiveWakes 的上限。"
         ),
-        Wake::Goal => said!(
+        Resumption::Goal => said!(
             "This agent must wait for its jobs within its turn: a goal is active, and the settings have exitGate: false.",
             "此代理必须在本轮内等待任务：目标正在进行，且设置中为 exitGate: false。"
         ),
-        Wake::Configured => said!(
+        Resumption::Configured => said!(
             "This agent is told to wait for its jobs within its turn: the settings have noticeWakes: never.",
             "此代理会被告知在本轮内等待任务：设置中为 noticeWakes: never。"
         ),
-        Wake::Unknown => said!(
+        Resumption::Unknown => said!(
             "The host does not tell whether this agent goes on by itself when a job ends.",
             "无法从宿主得知任务结束时此代理是否会自行继续。"
         ),

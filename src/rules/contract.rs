@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::agent::{Backing, HeldCall, JobRecord, OpenCall, View, Wait, Waits};
+use crate::agent::{Guarantee, HeldCall, JobRecord, OpenCall, View, Wait, Waits};
 use crate::config::Config;
 use crate::decision::{Measure, Reason};
 use crate::protocol::{Action, CallResult, Event, Notice, Origin};
@@ -21,7 +21,7 @@ pub(crate) struct RuleKind {
     pub title: Sentence,
     pub is_on: fn(&Config) -> bool,
     /// What it ensures while it is on, so that other rules may rely on that.
-    pub backs: Option<Backing>,
+    pub guarantees: Option<Guarantee>,
     /// Makes its state for one agent.
     pub new: fn() -> Box<dyn Rule>,
 }
@@ -102,7 +102,7 @@ pub(crate) enum RuleEvent<'a> {
     Alarm,
     /// The guard is about to stop acting for this agent, by a change of mode or by unloading.
     GuardLeaving,
-    Idle(Rest),
+    Idle(IdleCause),
     /// Any other event, as the host sent it.
     Host(&'a Event),
 }
@@ -120,7 +120,7 @@ pub(crate) enum CloseCause {
 
 /// How an agent came to be idle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rest {
+pub(crate) enum IdleCause {
     /// Its turn ran to its end, or the guard ended it.
     Completed,
     Failed,
@@ -148,7 +148,7 @@ pub(crate) enum Proposal {
     /// Enter this in the journal.
     Record(Measure, Reason, String),
     /// Give the agent this text about a job now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
-    Wake { job: String, text: String },
+    WakeForJob { job: String, text: String },
     /// Give this answer, which a later message has replaced, to whoever reads only the agent's last one.
     PassOn(String),
     /// The wake that goes with this counts toward the cap.

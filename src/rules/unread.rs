@@ -7,7 +7,7 @@
 //! The host takes a message out of the inbox a moment before its request, and loses it if Stop comes in
 //! between. On the bare host that message would still be waiting, since it was the guard that ended the call.
 
-use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind};
+use super::contract::{IdleCause, Proposal, Rule, RuleEvent, RuleKind};
 use crate::agent::View;
 use crate::protocol::{Action, Event, Message, Origin};
 use crate::sentence::sentence;
@@ -16,7 +16,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "unread",
     title: sentence("keeping messages through Stop", "在停止时保留消息"),
     is_on: |_| true,
-    backs: None,
+    guarantees: None,
     new: || Box::<Unread>::default(),
 };
 
@@ -33,7 +33,7 @@ impl Rule for Unread {
                 self.prompt = Some(message.id.clone());
             }
             // Not in a subagent, which would never settle with a message in its inbox, nor in a headless run.
-            RuleEvent::Idle(Rest::Cancelled) if !view.passes_on_last_message() => {
+            RuleEvent::Idle(IdleCause::Cancelled) if !view.passes_on_last_message() => {
                 let is_kept = |message: &Message| {
                     let is_sent_only_once = message.origin().is_news() || message.origin() == Origin::Guard;
                     is_sent_only_once && self.prompt.as_ref() != Some(&message.id)

@@ -76,7 +76,7 @@ impl Effects<'_> {
         self.out.decisions.push(Decision { rule, measure, reason, tool, target, enforced });
     }
 
-    pub(super) fn note(&mut self, said: &Said, measure: Measure, tool: &str) {
+    pub(super) fn note(&mut self, said: &RuleNote, measure: Measure, tool: &str) {
         self.record(said.rule, measure, said.note.reason, tool, &said.note.target);
     }
 
@@ -101,7 +101,7 @@ impl Effects<'_> {
 
 /// A note, and the rule that it comes from.
 #[derive(Clone, Debug)]
-pub(in crate::guard) struct Said {
+pub(in crate::guard) struct RuleNote {
     pub rule: &'static str,
     pub note: Note,
 }

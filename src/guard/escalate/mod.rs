@@ -9,7 +9,7 @@ mod late_requests;
 mod stopped_turn;
 mod strikes;
 
-pub(super) use effects::{Effects, Said};
+pub(super) use effects::{Effects, RuleNote};
 use late_requests::{Closing, LateRequests};
 use stopped_turn::{RefusedCall, StoppedTurn};
 use strikes::{Strike, Strikes};
@@ -21,7 +21,7 @@ use crate::agent::{OpenCall, View};
 use crate::decision::{Measure, ReportList};
 use crate::memory::Latest;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
-use crate::rules::contract::{CloseCause, Objection, Rest};
+use crate::rules::contract::{CloseCause, IdleCause, Objection};
 
 /// Refusals that a program may catch and ignore before it is stopped.
 const MAX_CAUGHT_REFUSALS: u32 = 8;
@@ -32,8 +32,8 @@ const MAX_STOPPED_ROUNDS: u32 = 2;
 /// their hints and refusals are added to the program's result.
 #[derive(Debug, Default)]
 struct Pending {
-    hints: Vec<Said>,
-    refusal: Option<(Said, Strike, RefusedCall)>,
+    hints: Vec<RuleNote>,
+    refusal: Option<(RuleNote, Strike, RefusedCall)>,
     caught_refusals: u32,
 }
 
@@ -111,7 +111,7 @@ impl Escalation {
             strike => strike,
         };
         (fx.out.refuses_call, fx.out.refuses_a_loop) = (true, objection.is_loop);
-        let mut said = Said { rule, note: objection.note };
+        let mut said = RuleNote { rule, note: objection.note };
         if objection.is_loop {
             self.ends_on_refused_loop = fx.is_enforcing();
             self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), strikes.repeats, &fx.view));
@@ -145,14 +145,20 @@ impl Escalation {
     }
 
     /// Keeps a hint for the result of the call with this id. A rule's later hint replaces its earlier one.
-    pub(super) fn defer_hint(&mut self, call: &str, said: Said) {
+    pub(super) fn defer_hint(&mut self, call: &str, said: RuleNote) {
         let hints = &mut self.pending.get_or_put(call, Pending::default).hints;
         hints.retain(|earlier| earlier.rule != said.rule);
         hints.push(said);
     }
 
     /// Adds the hints to a call's result. For a program, this is also where the refusal of one of its calls takes effect.
-    pub(super) fn call_ended(&mut self, open: &OpenCall, result: &CallResult, mut hints: Vec<Said>, fx: &mut Effects) {
+    pub(super) fn call_ended(
+        &mut self,
+        open: &OpenCall,
+        result: &CallResult,
+        mut hints: Vec<RuleNote>,
+        fx: &mut Effects,
+    ) {
         let mut pending = self.pending.shift_remove(&open.id).unwrap_or_default();
         match pending.refusal {
             Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), call))
@@ -224,7 +230,7 @@ impl Escalation {
     }
 
     /// Says how the agent came to be idle, and wakes it for any message that the guard has left waiting.
-    pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> Rest {
+    pub(super) fn idle(&mut self, turn_end: TurnEnd, fx: &mut Effects) -> IdleCause {
         self.pending.clear();
         self.late = LateRequests::default();
         if !std::mem::take(&mut self.is_round_stopped) {
@@ -235,16 +241,20 @@ impl Escalation {
         }
         let Some(cut_short) = self.cut_short.take() else {
             return match turn_end {
-                TurnEnd::Completed => Rest::Completed,
-                TurnEnd::Failed => Rest::Failed,
-                TurnEnd::Stopped => Rest::Cancelled,
+                TurnEnd::Completed => IdleCause::Completed,
+                TurnEnd::Failed => IdleCause::Failed,
+                TurnEnd::Stopped => IdleCause::Cancelled,
             };
         };
         // Whether a job's notice wakes the agent is for the wake ledger to decide.
         let is_other_news = |origin: Origin| origin.is_news() && origin != Origin::Job;
         let wants_a_turn = |message: &&Message| message.next_turn || is_other_news(message.origin());
         let waiting = fx.view.inbox().iter().rfind(wants_a_turn).map(|message| message.id.clone());
-        let rest = if waiting.is_none() && cut_short == CutShort::Cancelled { Rest::Completed } else { Rest::Deferred };
+        let rest = if waiting.is_none() && cut_short == CutShort::Cancelled {
+            IdleCause::Completed
+        } else {
+            IdleCause::Deferred
+        };
         // This is sent even if the mode has changed since, because it was the guard that left the message waiting.
         fx.out.actions.extend(waiting.map(|message| Action::Wake { message }));
         rest
@@ -255,7 +265,7 @@ impl Escalation {
         &mut self,
         open: &OpenCall,
         call: RefusedCall,
-        cause: &Said,
+        cause: &RuleNote,
         strike: Strike,
         last_word: Action,
         fx: &mut Effects,
@@ -283,5 +293,5 @@ impl Escalation {
 /// if it has no subagents, no jobs that would die, and no news.
 fn is_safe_to_cancel(view: &View) -> bool {
     let has_news = |inbox: &[Message]| inbox.iter().any(|message| !message.next_turn && message.origin().is_news());
-    !view.has_children() && view.doomed_jobs().is_empty() && !view.known_inbox().is_none_or(has_news)
+    !view.has_children() && view.jobs_lost_at_turn_end().is_empty() && !view.known_inbox().is_none_or(has_news)
 }

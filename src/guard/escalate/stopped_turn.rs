@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::effects::Said;
+use super::effects::RuleNote;
 use super::strikes::Repeats;
 use crate::agent::{OpenCall, View};
 use crate::decision::{Reason, ReportList, Reported};
@@ -47,7 +47,7 @@ pub(in crate::guard) struct StoppedTurn {
 }
 
 impl StoppedTurn {
-    pub(super) fn new(cause: &Said, call: RefusedCall, repeats: Repeats, view: &View) -> Self {
+    pub(super) fn new(cause: &RuleNote, call: RefusedCall, repeats: Repeats, view: &View) -> Self {
         Self {
             agent: view.agent.to_owned(),
             subagent: view.state.parent.is_some().then(|| view.own_name()),

@@ -11,8 +11,8 @@
 
 mod texts;
 
-use super::contract::{CloseCause, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Backing, CheckIn, View};
+use super::contract::{CloseCause, IdleCause, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{CheckIn, Guarantee, View};
 use crate::decision::Measure;
 use crate::protocol::{Event, Job};
 use crate::text::{seconds, short_command};
@@ -21,7 +21,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "check-in",
     title: texts::TITLE,
     is_on: |config| config.check_in,
-    backs: Some(Backing::CheckIns),
+    guarantees: Some(Guarantee::CheckIns),
     new: || Box::new(CheckIns),
 };
 
@@ -40,7 +40,7 @@ impl Rule for CheckIns {
         match *event {
             _ if !view.can_check_in() => {}
             RuleEvent::Closing { cause, .. } => schedule(view, out, |job, last| after_closing(job, last, cause, view)),
-            RuleEvent::Idle(Rest::Cancelled) => {}
+            RuleEvent::Idle(IdleCause::Cancelled) => {}
             RuleEvent::Idle(_) | RuleEvent::Host(Event::FoundIdle {}) => schedule(view, out, |job, last| {
                 let gap_ms = view.config.check_in_ms.saturating_mul(UNPROMPTED_GAP);
                 (last.sent == 0 && last.due_at.is_none() && view.will_wake())
@@ -83,7 +83,7 @@ fn schedule(view: &View, out: &mut Vec<Proposal>, next: impl Fn(&Job, CheckIn) -
 fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Option<CheckIn> {
     let first_ms = view.config.check_in_ms;
     let was_polling = matches!(cause, CloseCause::Advised | CloseCause::Forced);
-    let is_held_for_goal = || view.has_goal() && view.doomed_jobs().is_empty();
+    let is_held_for_goal = || view.has_goal() && view.jobs_lost_at_turn_end().is_empty();
     if was_polling && view.is_waiting_for(job) && (view.will_wake() || is_held_for_goal()) {
         // The polls would have shown a hang, so the gap is no longer than a repeated wait may be.
         let gap_ms = first_ms.max(job.tolerable_delay_ms());
@@ -112,7 +112,7 @@ fn check_in(view: &View, out: &mut Vec<Proposal>) {
             CheckIn { due_at: Some(view.now.saturating_add(view.config.check_in_ms)), printed: job.printed, ..last }
         } else {
             out.push(Proposal::Record(Measure::Wake, texts::STILL_RUNNING, job.id.clone()));
-            out.push(Proposal::Wake { job: job.id.clone(), text: texts::check_in(job, view.means()) });
+            out.push(Proposal::WakeForJob { job: job.id.clone(), text: texts::check_in(job, view.wait_limits()) });
             CheckIn { sent: last.sent.saturating_add(1), due_at: None, ..last }
         };
         out.push(Proposal::update_job(id, move |job| job.check_in = next));

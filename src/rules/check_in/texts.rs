@@ -1,6 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
-use crate::agent::Means;
+use crate::agent::WaitLimits;
 use crate::decision::{Alert, Measure, Reason, reason};
 use crate::protocol::Job;
 use crate::sentence::{Sentence, sentence};
@@ -21,7 +21,7 @@ pub(super) const STILL_RUNNING: Reason =
     reason("check-in", "a check-in, as the job was still running", "任务仍在运行，定时回访")
         .alerts_on(Measure::Wake, Alert::JobStalled);
 
-pub(super) fn check_in(job: &Job, means: Means) -> String {
+pub(super) fn check_in(job: &Job, limits: WaitLimits) -> String {
     let printed = match job.printed {
         Some(0) => " It has printed nothing.".into(),
         Some(bytes) => format!(" It has printed {bytes} bytes."),
@@ -31,7 +31,7 @@ pub(super) fn check_in(job: &Job, means: Means) -> String {
     format!(
         "{TAG} Check-in: job {id} ({label}) is still running after {age} s.{printed}\n\
          If it is stuck, stop it with job_kill. If you still need its result, wait for it: {}.",
-        means.wait_call(id)
+        limits.wait_call(id)
     )
 }
 
@@ -39,8 +39,8 @@ pub(super) fn check_in(job: &Job, means: Means) -> String {
 fn the_texts_are_current() {
     let job = |printed| Job { label: "npm test".into(), printed, ..Job::running("bash-1", 308_000) };
     let texts = [
-        ("A check-in", check_in(&job(Some(0)), Means::USUAL)),
-        ("The same, on a host that cannot tell what a job printed", check_in(&job(None), Means::USUAL)),
+        ("A check-in", check_in(&job(Some(0)), WaitLimits::USUAL)),
+        ("The same, on a host that cannot tell what a job printed", check_in(&job(None), WaitLimits::USUAL)),
     ];
     crate::generated::assert_texts(file!(), &texts);
 }

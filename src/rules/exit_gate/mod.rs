@@ -22,9 +22,9 @@ use listing::Listing;
 use serde::{Deserialize, Serialize};
 pub(crate) use texts::DESCENDANTS_RUNNING;
 
-use super::contract::{CloseCause, Kept, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{CloseCause, IdleCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Status};
 use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};
-use crate::agent::{Backing, View};
+use crate::agent::{Guarantee, View};
 use crate::decision::Measure;
 use crate::protocol::{Action, Event, Feature, Listed, Message, Notice, Origin};
 use crate::text::{code, name_list, seconds};
@@ -33,7 +33,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "exit-gate",
     title: texts::TITLE,
     is_on: |config| config.exit_gate,
-    backs: Some(Backing::Holds),
+    guarantees: Some(Guarantee::Holds),
     new: || Box::<ExitGate>::default(),
 };
 
@@ -82,7 +82,7 @@ impl Rule for ExitGate {
                 out.extend(self.hold.as_ref().and_then(|hold| self.explanation.show(&hold.turn, &awaited, view)));
             }
             RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
-            RuleEvent::Idle(Rest::Cancelled) => self.answers = Answers::default(),
+            RuleEvent::Idle(IdleCause::Cancelled) => self.answers = Answers::default(),
             RuleEvent::Idle(_) => out.extend(std::mem::take(&mut self.answers).pass_on(view)),
             RuleEvent::HoldEnded => self.hold = None,
             _ => {}
@@ -125,7 +125,7 @@ impl ExitGate {
         }
         let listing = Listing::new(view);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
-        let would_lose_work = listing.holds() || has_children || !view.doomed_jobs().is_empty();
+        let would_lose_work = listing.holds() || has_children || !view.jobs_lost_at_turn_end().is_empty();
         if !would_lose_work || view.inbox().iter().any(|message| ends_hold(message, view)) {
             return;
         }

@@ -1,6 +1,6 @@
 //! Times the nudges, which ask an agent whose turn is held to check on its subagents. Each costs a model request.
 
-use crate::agent::{Doing, View};
+use crate::agent::{SubagentActivity, View};
 use crate::config::Config;
 use crate::rules::contract::CloseCause;
 
@@ -20,9 +20,9 @@ pub(super) fn gap_ms(cause: CloseCause, fruitless_nudges: u32, config: &Config) 
 
 /// A subagent counts as stuck once it has finished no call for `firstWaitMs`, beyond any wait that it is in. This gives
 /// the earliest time at which one will, with that subagent's id and what it is doing.
-pub(super) fn first_stuck<'a>(view: &'a View) -> Option<(u64, &'a str, &'a Doing)> {
+pub(super) fn first_stuck<'a>(view: &'a View) -> Option<(u64, &'a str, &'a SubagentActivity)> {
     let patience_ms = view.config.first_wait_ms;
-    let stuck_at = |doing: &Doing| {
+    let stuck_at = |doing: &SubagentActivity| {
         // The host's default timeout for a command equals the default `firstWaitMs`. A little slack lets that timeout
         // come first, which makes the nudge needless.
         let slack_ms = if doing.call.is_some() { patience_ms / 20 } else { 0 };

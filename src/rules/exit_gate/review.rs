@@ -1,7 +1,7 @@
 //! Finds what a held turn still waits for, and until when.
 
 use super::{ExitGate, nudges, release, texts, with_whole_answer};
-use crate::agent::{Doing, Unsettled, View};
+use crate::agent::{SubagentActivity, Unsettled, View};
 use crate::decision::Measure;
 use crate::protocol::{Ability, Action, Listed};
 use crate::rules::contract::{CloseCause, Proposal};
@@ -57,7 +57,7 @@ impl ExitGate {
         out.push(Proposal::Hold([nudge_at, look_again_at, hold.listing.due_at()].into_iter().flatten().min()));
     }
 
-    fn nudge(&mut self, since: u64, stuck: Option<(&str, &Doing)>, view: &View, out: &mut Vec<Proposal>) {
+    fn nudge(&mut self, since: u64, stuck: Option<(&str, &SubagentActivity)>, view: &View, out: &mut Vec<Proposal>) {
         self.turn.fruitless_nudges = self.turn.fruitless_nudges.saturating_add(1);
         let running = view.descendant_names(self.listed(), None);
         let in_call = stuck.and_then(|(id, doing)| {
@@ -76,9 +76,9 @@ impl ExitGate {
             let takes_a_step = view.inbox().iter().all(|message| !message.next_turn);
             return out.push(release(takes_a_step.then(|| with_whole_answer(None, view)).flatten(), view));
         }
-        let doomed = view.doomed_jobs();
+        let doomed = view.jobs_lost_at_turn_end();
         if let Some(jobs) = self.turn.reminded.due(&doomed) {
-            let message = texts::jobs_would_die(&awaited_job_names(view), &view.means().wait_call(&jobs[0]));
+            let message = texts::jobs_would_die(&awaited_job_names(view), &view.wait_limits().wait_call(&jobs[0]));
             out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, jobs[0].clone()));
             return out.push(Proposal::Remind { message, jobs });
         }

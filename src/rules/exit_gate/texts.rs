@@ -88,7 +88,7 @@ pub(super) fn child_stuck(subagent: &str, unread: &[String]) -> Notice {
 #[test]
 fn the_texts_are_current() {
     let (config, names) = (&Config::default(), &["audit (a1)".to_owned()]);
-    let how_to_wait = crate::agent::Means::USUAL.wait_call("bash-1");
+    let how_to_wait = crate::agent::WaitLimits::USUAL.wait_call("bash-1");
     let texts = [
         ("The nudge", nudge(config, names, 60_000, &stuck_in_call("audit (a1)", "bash make", 64_000)).text),
         ("The nudge under `onProbeError: closed`", nudge(config, &[], 60_000, "").text),

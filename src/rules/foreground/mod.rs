@@ -9,7 +9,7 @@
 
 mod texts;
 
-use super::contract::{Note, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{IdleCause, Note, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Interruption, Movable, MoveStage, MovedCommand, OpenCall, View};
 use crate::decision::Measure;
 use crate::dialect::{Command, Kind, results};
@@ -20,7 +20,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "foreground",
     title: texts::TITLE,
     is_on: |config| config.foreground_to_job,
-    backs: None,
+    guarantees: None,
     new: || Box::<Foreground>::default(),
 };
 
@@ -50,7 +50,7 @@ impl Rule for Foreground {
                 self.shown_job.take_if(|job| view.running_job(job).is_none());
                 out.push(advance(MoveStage::MessageUnread, MoveStage::MessageUnanswered));
             }
-            RuleEvent::Idle(Rest::Cancelled) => kill_moved(view, out),
+            RuleEvent::Idle(IdleCause::Cancelled) => kill_moved(view, out),
             RuleEvent::Closing { .. } | RuleEvent::Idle(_) => {
                 out.push(advance(MoveStage::MessageUnanswered, MoveStage::OrdinaryJob));
             }

@@ -16,7 +16,7 @@ pub(crate) use texts::IDLE_ROUNDS;
 
 use super::contract::{CloseCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Status};
 use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};
-use crate::agent::{Backing, View};
+use crate::agent::{Guarantee, View};
 use crate::decision::Measure;
 use crate::locale::Locale;
 use crate::protocol::{Action, Event, Job, Past};
@@ -28,7 +28,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "exit-gate",
     title: texts::TITLE,
     is_on: |config| config.exit_gate,
-    backs: None,
+    guarantees: None,
     new: || Box::<GoalPacing>::default(),
 };
 
@@ -152,13 +152,17 @@ impl GoalPacing {
     /// What the next round is to wait for, and until when at most.
     fn find_awaited(&self, since: u64, view: &View) -> Option<(Awaited, Option<u64>)> {
         // The exit gate sees to subagents, and to jobs that would die with the turn.
-        if !view.has_goal() || !view.inbox().is_empty() || view.has_children() || !view.doomed_jobs().is_empty() {
+        if !view.has_goal()
+            || !view.inbox().is_empty()
+            || view.has_children()
+            || !view.jobs_lost_at_turn_end().is_empty()
+        {
             return None;
         }
         let (awaited, until) = match awaited_job(view) {
             Some(job) => {
                 // Without a check-in or a deadline, nothing else would end the hold for a job that hangs.
-                let has_check_ins = view.counts_on(Backing::CheckIns) && view.can_check_in();
+                let has_check_ins = view.counts_on(Guarantee::CheckIns) && view.can_check_in();
                 let has_deadline = view.job_record(&job.id).is_some_and(|record| record.deadline.is_some());
                 (
                     Awaited::Job(job.id.clone()),

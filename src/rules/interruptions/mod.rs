@@ -20,7 +20,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     title: texts::TITLE,
     // It has nothing to do unless another rule holds a call.
     is_on: |_| true,
-    backs: None,
+    guarantees: None,
     new: || Box::<Interruptions>::default(),
 };
 

@@ -12,7 +12,7 @@
 mod texts;
 
 use super::contract::{Note, Proposal, Rule, RuleEvent, RuleKind};
-use crate::agent::{Backing, JobOutput, OpenCall, View};
+use crate::agent::{Guarantee, JobOutput, OpenCall, View};
 use crate::dialect::{Kind, results};
 use crate::protocol::{Ability, Action, CallResult, Event, Message, Origin};
 
@@ -20,7 +20,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "job-output",
     title: texts::TITLE,
     is_on: |config| config.wake_with_output,
-    backs: Some(Backing::Outputs),
+    guarantees: Some(Guarantee::Outputs),
     new: || Box::<Attachments>::default(),
 };
 

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::contract::{Kept, Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
+use super::contract::{IdleCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::View;
 use crate::decision::Measure;
 use crate::dialect::results;
@@ -26,7 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     title: texts::TITLE,
     // Without patterns it hears of no output, and has no switch of its own to report.
     is_on: |_| true,
-    backs: None,
+    guarantees: None,
     new: || Box::<OutputWake>::default(),
 };
 
@@ -78,7 +78,7 @@ impl Rule for OutputWake {
             RuleEvent::Closing { .. } => self.set_alarm(),
             RuleEvent::Idle(rest) => {
                 self.forget_ended(view);
-                self.is_cancelled = rest == Rest::Cancelled;
+                self.is_cancelled = rest == IdleCause::Cancelled;
                 self.set_alarm();
             }
             RuleEvent::Alarm => self.wake(view, out),
@@ -135,7 +135,10 @@ impl OutputWake {
         for (id, job) in self.jobs.iter_mut().filter(|(_, job)| job.wakes_at.is_some_and(|at| at <= view.now)) {
             (job.wakes_at, job.wakes) = (None, job.wakes + 1);
             out.push(Proposal::Record(Measure::Wake, texts::LINE_MATCHED, id.clone()));
-            out.push(Proposal::Wake { job: id.clone(), text: texts::printed(id, job.wakes == MAX_WAKES_PER_JOB) });
+            out.push(Proposal::WakeForJob {
+                job: id.clone(),
+                text: texts::printed(id, job.wakes == MAX_WAKES_PER_JOB),
+            });
             out.push(Proposal::update_job(id, |job| job.output.is_wanted = true));
             out.push(Proposal::SpendWake);
         }

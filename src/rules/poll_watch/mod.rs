@@ -26,7 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "poll-watch",
     title: texts::TITLE,
     is_on: |config| config.watch_polls,
-    backs: None,
+    guarantees: None,
     new: || Box::<PollWatch>::default(),
 };
 

@@ -101,8 +101,11 @@ impl Pauses {
             run.excuse = is_paced.then_some(Excuse::Paced);
             return;
         }
-        let is_asked =
-            if run.role.is_filler() { open.is_asked_pause } else { view.state.pause.is_honoured(sleep_ms, view.now) };
+        let is_asked = if run.role.is_filler() {
+            open.is_retry_delay
+        } else {
+            view.state.retry_delay.is_honoured(sleep_ms, view.now)
+        };
         let previous = ledger.since(Since::News).next();
         let is_straight_after = previous.is_some_and(|previous| previous.call == run.call);
         let is_later_round = open.program.is_some()

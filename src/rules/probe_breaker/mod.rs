@@ -42,7 +42,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "probe-breaker",
     title: texts::TITLE,
     is_on: |config| config.probe_breaker,
-    backs: None,
+    guarantees: None,
     new: || Box::<ProbeBreaker>::default(),
 };
 

@@ -105,5 +105,7 @@ pub(super) fn about_quiet_wait(in_a_row: &mut u32, open: &OpenCall, view: &View)
         return None;
     }
     *in_a_row = 0;
-    view.queued_message().is_none().then(|| Note::new(texts::SHORT_WAITS, job, texts::short_waits(job, view.means())))
+    view.queued_message()
+        .is_none()
+        .then(|| Note::new(texts::SHORT_WAITS, job, texts::short_waits(job, view.wait_limits())))
 }

@@ -1,7 +1,7 @@
 //! What this rule says: to the person in both languages, and to the model.
 
 use super::limits::{Loop, LoopKind};
-use crate::agent::{Advice, Means};
+use crate::agent::{Advice, WaitLimits};
 use crate::decision::{Reason, reason};
 use crate::sentence::{Sentence, sentence};
 use crate::text::TAG;
@@ -102,8 +102,8 @@ pub(super) fn habit(reason: Reason, advice: &Advice) -> String {
     format!("{TAG} {seen} {}", advice.text())
 }
 
-pub(super) fn short_waits(job: &str, means: Means) -> String {
-    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", means.wait_call(job))
+pub(super) fn short_waits(job: &str, limits: WaitLimits) -> String {
+    format!("{TAG} Each short wait costs a model request. Make one long wait: {}.", limits.wait_call(job))
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn the_texts_are_current() {
         ("A chatty job, from three times the limit", job_read(Polling)),
         ("A loop inside a program", job_read(Busy)),
         ("A run of status probes", habit(STATUS_RUN, advice)),
-        ("Short waits", short_waits("bash-1", Means::USUAL)),
+        ("Short waits", short_waits("bash-1", WaitLimits::USUAL)),
         ("A finished job, read again and again", warning(&Unchanged.after(4), JOB_HAS_FINISHED)),
     ];
     crate::generated::assert_texts(file!(), &texts);

@@ -4,7 +4,7 @@
 //! changes within a session, so the provider's prompt cache stays valid.
 
 use super::contract::{Proposal, Rule, RuleEvent, RuleKind};
-use crate::agent::{Backing, View};
+use crate::agent::{Guarantee, View};
 use crate::config::Config;
 use crate::protocol::{Action, Event};
 use crate::sentence::sentence;
@@ -13,7 +13,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "prompt",
     title: sentence("the section of the system prompt on how to wait", "系统提示中关于如何等待的说明"),
     is_on: |config| config.policy_section,
-    backs: None,
+    guarantees: None,
     new: || Box::new(Prompt),
 };
 
@@ -36,7 +36,7 @@ impl Rule for Prompt {
         let RuleEvent::Host(Event::Prompt {}) = event else { return };
         let can_delegate = view.session().is_none_or(|session| !session.cannot_delegate);
         let about_jobs = view.has_job_tools().then(|| JOBS.to_owned());
-        let about_subagents = (can_delegate && view.counts_on(Backing::Holds)).then(|| SUBAGENTS.to_owned());
+        let about_subagents = (can_delegate && view.counts_on(Guarantee::Holds)).then(|| SUBAGENTS.to_owned());
         let text = about_jobs.into_iter().chain(about_subagents).reduce(|first, second| format!("{first}\n{second}"));
         let text = text.map(|built_in| view.config.policy_text.clone().unwrap_or(built_in));
         out.extend(text.map(|text| Proposal::Act(Action::Section { text })));

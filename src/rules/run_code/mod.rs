@@ -24,7 +24,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "run-code",
     title: texts::TITLE,
     is_on: |config| config.run_code_hints,
-    backs: None,
+    guarantees: None,
     new: || Box::new(RunCodeHints),
 };
 
@@ -106,7 +106,7 @@ fn explain(program: &OpenCall, result: &CallResult, view: &View) -> Option<Note>
 
 fn long_work(view: &View) -> LongWork {
     match view.has_job_tools() {
-        true => LongWork::Wait(view.means()),
+        true => LongWork::Wait(view.wait_limits()),
         false => LongWork::Split,
     }
 }

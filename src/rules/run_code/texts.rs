@@ -3,7 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::syntax::{Cause, Diagnosis};
-use crate::agent::Means;
+use crate::agent::WaitLimits;
 use crate::decision::{Reason, reason};
 use crate::protocol::ProgramLimits;
 use crate::sentence::{Sentence, sentence};
@@ -26,15 +26,18 @@ pub(crate) const PARSE_FAILURE: Reason = reason("parse-failure", "the program di
 /// What this agent can do with work that is too long for a program.
 #[derive(Clone, Copy)]
 pub(super) enum LongWork {
-    Wait(Means),
+    Wait(WaitLimits),
     /// It has no job tools.
     Split,
 }
 
 fn use_the_background(way: LongWork) -> String {
     match way {
-        LongWork::Wait(means) => {
-            format!("Start long work with run_in_background: true, then make one long wait: {}.", means.wait_call("ID"))
+        LongWork::Wait(limits) => {
+            format!(
+                "Start long work with run_in_background: true, then make one long wait: {}.",
+                limits.wait_call("ID")
+            )
         }
         LongWork::Split => "Split long work over several programs.".into(),
     }
@@ -117,8 +120,8 @@ pub(super) fn parse_failure(diagnosis: &Diagnosis) -> String {
 fn the_texts_are_current() {
     use Cause::*;
     let (end_turn, wait) = (
-        LongWork::Wait(Means::USUAL),
-        LongWork::Wait(Means { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..Means::USUAL }),
+        LongWork::Wait(WaitLimits::USUAL),
+        LongWork::Wait(WaitLimits { longest_wait_ms: 590_000, program_timeout_ms: Some(600_000), ..WaitLimits::USUAL }),
     );
     let limits = ProgramLimits { deadline_ms: 120_000, max_ms: Some(600_000) };
     let parse = |cause| parse_failure(&Diagnosis { line: 2, before: "run(`a", after: "`tb`);", cause });

@@ -37,12 +37,12 @@ fn wake_at_deadlines(view: &View, out: &mut Vec<Proposal>) {
         out.push(Proposal::update_job(id, |job| job.deadline = None));
         let Some(job) = view.running_job(id) else { continue };
         out.push(Proposal::Record(Measure::Wake, texts::DEADLINE, id.to_owned()));
-        out.push(Proposal::Wake { job: id.to_owned(), text: texts::deadline_passed(job) });
+        out.push(Proposal::WakeForJob { job: id.to_owned(), text: texts::deadline_passed(job) });
     }
 }
 
 /// Nothing would keep the deadline once the guard has left, so the agent goes back to waiting by itself.
 fn wake_without_guard(view: &View) -> Option<Proposal> {
     let (job, _) = paused_for(view).filter(|_| view.is_resting())?;
-    Some(Proposal::Wake { job: job.id.clone(), text: texts::pause_ended_early(&job.id) })
+    Some(Proposal::WakeForJob { job: job.id.clone(), text: texts::pause_ended_early(&job.id) })
 }

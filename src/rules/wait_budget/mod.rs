@@ -26,7 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "wait-budget",
     title: texts::TITLE,
     is_on: |config| config.wait_budget,
-    backs: None,
+    guarantees: None,
     new: || Box::new(WaitBudget),
 };
 

@@ -1,7 +1,7 @@
 //! Pauses a turn at a long wait.
 
 use super::{over_budget, texts};
-use crate::agent::{Awaited, Backing, Interruption, PausedTurn, View};
+use crate::agent::{Awaited, Guarantee, Interruption, PausedTurn, View};
 use crate::config::LongWaits;
 use crate::decision::Measure;
 use crate::protocol::{Ability, Action, Job};
@@ -19,7 +19,7 @@ pub(super) fn may_rest_for(job: &Job, view: &View) -> bool {
 /// A pause is free only if the guard can end the turn itself, and can give the output with the wake.
 pub(super) fn is_possible(job: &Job, view: &View) -> bool {
     let has_abilities = [Ability::Pause, Ability::Intercept].into_iter().all(|ability| view.can(ability));
-    has_abilities && view.counts_on(Backing::Outputs) && view.can_make_call(Ability::Read) && may_rest_for(job, view)
+    has_abilities && view.counts_on(Guarantee::Outputs) && view.can_make_call(Ability::Read) && may_rest_for(job, view)
 }
 
 /// The call has blocked for as long as it may. Things may have changed meanwhile, so the conditions are checked again.

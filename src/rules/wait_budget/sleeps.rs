@@ -1,6 +1,6 @@
 //! A long sleep beside the agent's own work is a wait under another name, so the guard does the sleeping.
 
-use crate::agent::{Awaited, Concern, OpenCall, View, Wait};
+use crate::agent::{Awaited, CallSubject, OpenCall, View, Wait};
 use crate::classify::text::is_log;
 use crate::classify::{Effect, Probe, ProbeKind, program};
 use crate::dialect::{Kind, LONG_SLEEP_MS, program_traits, without_sleep};
@@ -9,10 +9,10 @@ use crate::protocol::{Ability, Action};
 /// The guard's wait in place of this call's sleep, if the call has such a sleep.
 pub(super) fn take_over(open: &OpenCall, view: &View) -> Option<(Wait, Action)> {
     let asked_ms = idle_ms(open, view).filter(|_| view.can(Ability::Sleep) && !open.was_objected_to)?;
-    let job = match view.concern(open.call.source()) {
-        Concern::Job(job) => Some(job),
-        Concern::Unknown => None,
-        Concern::Service | Concern::Detached => return None,
+    let job = match view.subject_of(open.call.source()) {
+        CallSubject::Job(job) => Some(job),
+        CallSubject::Unknown => None,
+        CallSubject::Service | CallSubject::Detached => return None,
     };
     // Other calls of the request count on the sleep's length.
     let ends_with_work =
@@ -41,7 +41,7 @@ fn idle_ms(open: &OpenCall, view: &View) -> Option<u64> {
         _ => (open.call.sleep_ms(), None),
     };
     let is_long = sleep_ms >= LONG_SLEEP_MS || sleep_ms > view.config.per_call_max_ms;
-    if !is_long || view.state.pause.covers(sleep_ms, view.now) {
+    if !is_long || view.state.retry_delay.covers(sleep_ms, view.now) {
         return None;
     }
     // This finds a program's own form of `sleep 115; tail build.log`.

@@ -10,7 +10,7 @@ use crate::rules::contract::{Proposal, Rule, RuleEvent, RuleKind};
 
 /// Users know this rule as a part of the wake ledger, so it has that rule's name in JSON.
 pub(in crate::rules) const RULE: RuleKind =
-    RuleKind { name: "wake-ledger", title: texts::TITLE, is_on: |_| true, backs: None, new: || Box::new(WakeCap) };
+    RuleKind { name: "wake-ledger", title: texts::TITLE, is_on: |_| true, guarantees: None, new: || Box::new(WakeCap) };
 
 #[derive(Debug)]
 struct WakeCap;

@@ -9,8 +9,8 @@ mod texts;
 
 pub(crate) use texts::NOTICE_STRANDED;
 
-use super::contract::{Proposal, Rest, Rule, RuleEvent, RuleKind, Status};
-use crate::agent::{Backing, Cap, View};
+use super::contract::{IdleCause, Proposal, Rule, RuleEvent, RuleKind, Status};
+use crate::agent::{Cap, Guarantee, View};
 use crate::decision::Measure;
 use crate::memory::Latest;
 use crate::protocol::{Action, Child, Event, Feature, Message, Origin, Past, SessionKind};
@@ -20,7 +20,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     name: "wake-ledger",
     title: texts::TITLE,
     is_on: |config| config.wake_ledger,
-    backs: Some(Backing::Wakes),
+    guarantees: Some(Guarantee::Wakes),
     new: || Box::<WakeLedger>::default(),
 };
 
@@ -40,9 +40,11 @@ impl Rule for WakeLedger {
             {
                 self.wake_for(message, view, out);
             }
-            RuleEvent::Idle(Rest::Completed) => self.wake_for_late_notice(view, out),
+            RuleEvent::Idle(IdleCause::Completed) => self.wake_for_late_notice(view, out),
             // A run that exits on a failure must not be started again.
-            RuleEvent::Idle(Rest::Failed) if view.is(SessionKind::Interactive) => self.wake_for_late_notice(view, out),
+            RuleEvent::Idle(IdleCause::Failed) if view.is(SessionKind::Interactive) => {
+                self.wake_for_late_notice(view, out)
+            }
             // A notice may have come between an unload and this load. At the cap, the person has already been told.
             RuleEvent::Host(Event::FoundIdle {}) if !cap::is_reached(view) => self.wake_for_late_notice(view, out),
             RuleEvent::Host(Event::Resumed { past }) => self.resumed(past, view, out),

@@ -8,7 +8,7 @@ use crate::protocol::{Ability, Facts, Job, Message, Session, SessionKind};
 
 /// Something that a rule ensures while it is on. Other rules may rely on it without knowing which rule that is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Backing {
+pub(crate) enum Guarantee {
     /// A turn is kept open for subagents, for jobs that would die with it, and for a goal's job.
     Holds,
     /// Every job's notice wakes its agent, whatever cap the host has.
@@ -24,11 +24,11 @@ pub(crate) enum Backing {
 pub(crate) struct Shared {
     pub config: Config,
     pub abilities: Vec<Ability>,
-    pub backings: Vec<Backing>,
+    pub guarantees: Vec<Guarantee>,
     pub tree: Tree,
 }
 
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct EventContext<'a> {
     pub now: u64,
     /// The agent's id.
     pub agent: &'a str,
@@ -36,18 +36,18 @@ pub(crate) struct Surroundings<'a> {
     pub facts: &'a dyn Facts,
     pub tree: &'a Tree,
     abilities: &'a [Ability],
-    backings: &'a [Backing],
+    guarantees: &'a [Guarantee],
     session: OnceCell<Option<Session>>,
     jobs: OnceCell<Vec<Job>>,
     inbox: OnceCell<Option<Vec<Message>>>,
     goal: OnceCell<bool>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> EventContext<'a> {
     pub(crate) fn new(now: u64, agent: &'a str, facts: &'a dyn Facts, shared: &'a Shared) -> Self {
-        let Shared { config, abilities, backings, tree } = shared;
+        let Shared { config, abilities, guarantees, tree } = shared;
         let (session, jobs, inbox, goal) = Default::default();
-        Self { now, agent, config, facts, tree, abilities, backings, session, jobs, inbox, goal }
+        Self { now, agent, config, facts, tree, abilities, guarantees, session, jobs, inbox, goal }
     }
 
     pub(crate) fn since(&self, then: u64) -> u64 {
@@ -59,8 +59,8 @@ impl<'a> Surroundings<'a> {
         self.abilities.contains(&ability)
     }
 
-    pub(crate) fn counts_on(&self, backing: Backing) -> bool {
-        self.backings.contains(&backing)
+    pub(crate) fn counts_on(&self, guarantee: Guarantee) -> bool {
+        self.guarantees.contains(&guarantee)
     }
 
     /// The name by which a person knows this subagent: its label, or else its id.

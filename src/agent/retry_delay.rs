@@ -9,7 +9,7 @@ const MARGIN_MS: u64 = 10_000;
 const THINKING_MS: u64 = 120_000;
 
 #[derive(Debug, Default)]
-pub(crate) struct AskedPause {
+pub(crate) struct RetryDelay {
     asked: Option<BackOff>,
     at: u64,
     /// How much of the pause has been made.
@@ -17,7 +17,7 @@ pub(crate) struct AskedPause {
     in_a_row: u32,
 }
 
-impl AskedPause {
+impl RetryDelay {
     pub(super) fn read(&mut self, result: &str, now: u64) {
         let asked = classify::back_off(result);
         let in_a_row = if asked.is_some() { self.in_a_row.saturating_add(1) } else { 0 };
