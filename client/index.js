@@ -512,10 +512,14 @@ window.__ModuleLoader__.load({
       .wait-guard-field p { margin: 0; color: var(--dsw-alias-label-secondary); font-size: 12px; overflow-wrap: anywhere; }
       .wait-guard-field [role=alert], .wait-guard-failure, .wait-guard-footer [data-failed=true] { color: var(--dsw-alias-state-error-primary); }
       .wait-guard-footer {
-        position: sticky; bottom: 0; display: flex; align-items: center; justify-content: space-between; gap: 8px;
+        position: sticky; bottom: 0; display: flex; flex-wrap: wrap; align-items: center; gap: 8px;
         padding: 8px 12px; border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px;
         background: var(--dsw-alias-bg-layer-3); box-shadow: 0 2px 12px rgb(0 0 0 / 18%);
         overflow-wrap: anywhere;
+      }
+      .wait-guard-footer span { flex: 1 1 8em; }
+      @media (width < 600px) {
+        .wait-guard-item .wait-guard-card { margin-inline: 4px; }
       }
       .wait-guard-card [aria-disabled=true] { opacity: 0.4; cursor: default; }
     `;

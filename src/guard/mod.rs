@@ -90,13 +90,8 @@ impl Guard {
         self.run.add(out.reports.drain(..));
         out.actions
             .retain(|action| action.needs().is_none_or(|ability| self.agents.shared.abilities.contains(&ability)));
-        // The strip says the same as a note, and a note looks as if the person had typed a command.
-        out.actions.retain(|action| !matches!(action, Action::Show { agent, .. } if self.is_shown_in_strip(agent)));
+        strip::leave_out_notes(&self.agents, self.has_strip, &mut out.actions);
         out
-    }
-
-    fn is_shown_in_strip(&self, id: &str) -> bool {
-        self.agents.by_id.get(id).is_some_and(|agent| agent.journal.told.strip.is_used(self.has_strip))
     }
 
     /// Reports a fault that an entry met, once.

@@ -32,11 +32,21 @@ impl StripUse {
         let is_visible = self.last_asked_at.is_some_and(|at| now.saturating_sub(at) <= STRIP_GONE_MS);
         self.person_wrote_elsewhere |= is_from_person && !is_visible;
     }
+}
 
-    /// `host_has_strip` covers a session that the page has only just opened, and has not yet asked about.
-    pub(super) fn is_used(&self, host_has_strip: bool) -> bool {
-        (host_has_strip || self.last_asked_at.is_some()) && !self.person_wrote_elsewhere
+/// Drops the notes for sessions whose strip says the same, since a note looks as if the person had typed a command.
+///
+/// `host_has_strip` covers a session that the page has only just opened, and has not yet asked about.
+pub(super) fn leave_out_notes(agents: &Agents, host_has_strip: bool, actions: &mut Vec<Action>) {
+    // The note about a paused goal stays. It is the only record in the log of why, which is needed after a restart.
+    if actions.iter().any(|action| matches!(action, Action::PauseGoal { .. })) {
+        return;
     }
+    let uses_strip = |id: &str| {
+        let strip = agents.by_id.get(id).map(|agent| &agent.journal.told.strip);
+        strip.is_some_and(|strip| (host_has_strip || strip.last_asked_at.is_some()) && !strip.person_wrote_elsewhere)
+    };
+    actions.retain(|action| !matches!(action, Action::Show { agent, .. } if uses_strip(agent)));
 }
 
 /// No rule hears of this, so the model gets the same whether or not someone watches.

@@ -136,27 +136,23 @@ describe('the web client', IN_BROWSER, () => {
     assert.deepEqual([session.requests.length, session.shown], [3, []]);
   });
 
-  it('stops the job of a paused turn, and wakes no one', async () => {
+  it('says that the agent was woken to look at a job, and stops the job of a paused turn without a wake', async () => {
     const { host, strip } = client();
-    const session = await client().begin([background(host.latch().command), waitOnJob(600_000), say('Understood.')]);
-    await session.ended();
+    const steps = [background(host.latch().command), waitOnJob(500), say('It hangs.'), waitOnJob(600_000)];
+    const session = await client().begin([...steps, say('Understood.')]);
+    await client().sees('It hangs.');
+    await client().sees(/^Still running after [\d.]+ s, so the agent was woken to look: until/, line());
+    await client().type('Give it longer.');
+    await session.ended(3);
     await client().sees(/^Paused/, line());
     await strip.getByRole('button', { name: /^Stop: until/ }).click();
     await stripGoes();
     assert.doesNotMatch(await statusOf(session), /Paused|Check-in/);
-    assert.deepEqual([session.requests.length, session.status], [2, 'idle']);
+    assert.deepEqual([session.requests.length, session.status], [4, 'idle']);
     await client().type('What now?');
     await client().sees('Understood.');
     assert.match(session.script.texts.slice(-3).join(), /The user stopped background job/);
-    assert.deepEqual([session.requests.length, session.messagesFrom('tool-jobs'), session.shown], [3, [], []]);
-  });
-
-  it('says that the agent was woken to look at a job', async () => {
-    const { host } = client();
-    const session = await client().begin([background(host.latch().command), waitOnJob(500), say('It hangs.')]);
-    await client().sees('It hangs.');
-    await client().sees(/^Still running after [\d.]+ s, so the agent was woken to look: until/, line());
-    assert.equal(session.requests.length, 3);
+    assert.deepEqual([session.requests.length, session.messagesFrom('tool-jobs'), session.shown], [5, [], []]);
   });
 
   it('shows a stopped turn until the next message, with no command, and a branch takes the mode', async () => {
@@ -181,18 +177,19 @@ describe('the web client', IN_BROWSER, () => {
     assert.deepEqual([session.shown, await strip.count()], [[], 1]);
   });
 
-  it('shows a subagent that is waited for, and hears the person meanwhile', async () => {
+  it('shows a subagent that is waited for, hears the person meanwhile, and says that it outlives Stop', async () => {
     const { host } = client();
     const work = host.latch();
     const child = host.script([bash(work.command), say('No findings.')]);
-    const steps = [delegate(child, { label: 'audit' }), say('Started.'), say('Still auditing.'), say('All clear.')];
+    const steps = [delegate(child, { label: 'audit' }), say('Started.'), say('Still auditing.')];
     const session = await client().begin(steps);
     await client().stripSays(/^Waiting for subagent audit/);
     assert.equal(session.requests.length, 2);
     await client().type('How is it going?');
     await client().sees('Still auditing.');
+    await session.stop();
+    await client().sees(/^Still running: subagent audit/, line());
     work.open();
-    await client().sees('All clear.');
     await stripGoes();
     assert.deepEqual(session.shown, []);
   });
@@ -262,18 +259,6 @@ describe('the web client', IN_BROWSER, () => {
     await client().stripSays(/^模式：on/);
     await client().chooseLanguage('English');
     await client().sees('2 jobs', line());
-  });
-
-  it('says that a subagent still runs after Stop', async () => {
-    const { host } = client();
-    const work = host.latch();
-    const child = host.script([bash(work.command), say('No findings.')]);
-    const session = await client().begin([delegate(child, { label: 'audit' }), say('Started.')]);
-    await client().stripSays(/^Waiting for subagent audit/);
-    await session.stop();
-    await client().sees(/^Still running: subagent audit/, line());
-    work.open();
-    await stripGoes();
   });
 
   it('shows a poll that the guard repeats, and puts a result that needs the person before a wait', async () => {

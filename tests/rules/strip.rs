@@ -102,10 +102,12 @@ fn a_stopped_subagent_is_shown_in_its_parents_strip_until_the_person_writes() {
 fn a_paused_goal_is_shown_until_its_next_round() {
     let mut host = with_strip(json!({}));
     host.world.has_goal = true;
-    for _ in 0..2 {
+    strip(&host);
+    let notes = [(); 2].map(|()| {
         deliver(&host, "goal");
-        stop_a_loop(&mut host, "tail a.log");
-    }
+        stop_a_loop(&mut host, "tail a.log")
+    });
+    assert_eq!(notes, [false, true], "only the pause leaves a note, which keeps its reason through a restart");
     assert!(headline(&host).starts_with("Goal paused") && headline(&host).contains("/goal resume"));
     deliver(&host, "goal");
     assert_eq!(headline(&host), "");
