@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 
 import { GENERATIONS, hostFor, tick } from './support/fake-host.js';
+import { OTHER_PLUGINS } from './support/other-plugins.js';
 
 const RUNNING = '(no new output)\n[status: running]';
 const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length;
@@ -26,19 +27,57 @@ for (const generation of GENERATIONS) {
       return { host, agent, job, read };
     };
 
-    it("refuses the model's long wait, and not a plugin's", async (t) => {
-      const { host, job, read } = withJob(t, { perCallMaxMs: 5 });
-      assert.match((await read({ wait: true, timeout_ms: 10 })).text, new RegExp(`Wait refused: job ${job.id}`));
-      assert.equal((await read({ wait: true, timeout_ms: 10 }, { byPlugin: true })).text, RUNNING);
-      assert.deepEqual(host.stderr, []);
+    /** Plays a turn whose first reply is a long wait, and whose later ones are words. */
+    const waitLong = async ({ agent, job }) => {
+      const wait = { tool: 'job_output', args: { job_id: job.id, wait: true, timeout_ms: 100_000 } };
+      agent.think = () => agent.reply(agent.requests === 1 ? { calls: [wait] } : { text: 'Done.' });
+      agent.followup(agent.host.message());
+      await tick();
+    };
+
+    it("pauses the turn at the model's long wait, and continues it with the job's output", async (t) => {
+      const { host, agent, job } = withJob(t);
+      await waitLong({ agent, job });
+      assert.deepEqual([agent.status, agent.requests, job.waitsAsked], ['idle', 1, []]);
+      host.jobs.print(job, '12 passed\n');
+      host.jobs.finish(job);
+      await tick();
+      assert.match(agent.delivered.at(-1).content[0].text, /has ended[^]*12 passed\n\[status: completed\]/);
+      assert.deepEqual([agent.requests, host.stderr], [2, []]);
     });
 
-    it('shortens a wait, ends it for a message, and leaves the notice', async (t) => {
+    it("lets a plugin's long wait block", async (t) => {
+      const { job, read } = withJob(t, { perCallMaxMs: 5 });
+      const { text } = await read({ wait: true, timeout_ms: 10 }, { byPlugin: true });
+      assert.deepEqual([text, job.waitsAsked], [RUNNING, [10]]);
+    });
+
+    it('lets long waits block under a preset that denies its calls, and tries only one', async (t) => {
+      const { host, job, read } = withJob(t, { perCallMaxMs: 5 }, OTHER_PLUGINS['denies own calls']);
+      const failed = [];
+      host.plugIn('tools/result', ({ name }, { isError }) => isError && failed.push(name));
+      for (let n = 0; n < 2; n++) assert.equal((await read({ wait: true, timeout_ms: 10 })).text, RUNNING);
+      assert.deepEqual([failed, job.waitsAsked.length], [['job_output'], 2]);
+    });
+
+    it('keeps an output that was too long to attach readable, even after an unload', async (t) => {
       const { host, agent, job, read } = withJob(t);
-      const waiting = read({ wait: true });
+      const output = 'a line of a long log\n'.repeat(1000);
+      await waitLong({ agent, job });
+      host.jobs.print(job, output);
+      host.jobs.finish(job);
+      await tick();
+      assert.match(agent.delivered.at(-1).content[0].text, /Only the end is shown/);
+      host.unload();
+      assert.equal((await read()).text, `${output}[status: completed]`);
+    });
+
+    it('ends a wait that blocks for a message, and leaves the notice', async (t) => {
+      const { host, agent, job, read } = withJob(t);
+      const waiting = read({ wait: true, timeout_ms: 15_000 });
       await tick();
       agent.inject(host.message());
-      assert.deepEqual([(await waiting).text, job.waitsAsked], [RUNNING, [20_000]]);
+      assert.deepEqual([(await waiting).text, job.waitsAsked.length], [RUNNING, 1]);
       host.jobs.finish(job);
       await tick();
       assert.equal(agent.delivered.length, 3, 'the message, the notice and the output');
@@ -51,9 +90,9 @@ for (const generation of GENERATIONS) {
       sdk: (host) => host.runtimes.push({ name: 'sdk-jsonrpc-server' }),
       quiet: (host) => (host.runtimes[0].fibers[0].config.completionDelivery = 'quiet'),
     })) {
-      it(`does not budget waits under ${name}`, async (t) => {
+      it(`lets a long wait block under ${name}`, async (t) => {
         const { job, read } = withJob(t, { perCallMaxMs: 5 }, prepare);
-        assert.deepEqual([(await read({ wait: true, timeout_ms: 10 })).text, job.waitsAsked], [RUNNING, [10]]);
+        assert.deepEqual([(await read({ wait: true, timeout_ms: 10 })).text, job.waitsAsked.length], [RUNNING, 1]);
       });
     }
 
@@ -113,13 +152,14 @@ for (const generation of GENERATIONS) {
       assert.match((await host.call(agent, 'run_code', { code: 'f()' }, { body })).text, /run_in_background/);
     });
 
-    it('holds a turn for a job whose facts are partly unreadable, and says so once', async (t) => {
+    it('reminds a run of a job whose facts are partly unreadable, and says so once', async (t) => {
       const host = hostFor(t, generation, undefined, (fake) => (fake.services.headlessStartup = {}));
       const agent = host.agent();
       host.jobs.start(agent, { kind: null });
       agent.followup(host.message());
       await tick();
-      assert.match(host.command(agent, '').text, /Turn held[^]*which it cannot find: fiber.uid/);
+      assert.match(agent.delivered.at(-1).content[0].text, /will be killed when you finish/);
+      assert.match(host.command(agent, '').text, /which it cannot find: fiber.uid/);
       assert.deepEqual(host.stderr, ["[wait-guard] going on without part of the host's jobs facts"]);
     });
 
@@ -209,16 +249,20 @@ for (const generation of GENERATIONS) {
         assert.deepEqual([agent.requests, host.shown.length], [wakes, 6 - wakes]);
         agent.followup(host.message());
         await tick();
-        assert.equal(agent.delivered.length, 6 * 2 + 1, 'each notice with its output, and the message');
+        assert.equal(agent.delivered.length, 6 + 1, 'each notice by itself, and the message');
       }
     });
 
-    it('places the policy after the subagent section, for those who may delegate', (t) => {
+    it('places the policy after the subagent section, and keeps its braces from being read as a variable', (t) => {
       const host = hostFor(t, generation, { policyText: 'Wait {{x}}.' });
       const { order, text } = host.sections.get('wait-guard');
-      const agent = host.agent();
-      assert.deepEqual([order, text({ agent })], [isModern ? 2800.1 : 116.6, 'Wait { {x}}.']);
-      assert.equal(text({ agent: host.startChild(agent) }) === '', isModern);
+      assert.deepEqual([order, text({ agent: host.agent() })], [isModern ? 2800.1 : 116.6, 'Wait { {x}}.']);
+    });
+
+    it('tells a subagent how to wait for jobs, and for subagents only if it may start any', (t) => {
+      const host = hostFor(t, generation);
+      const policy = host.sections.get('wait-guard').text({ agent: host.startChild(host.agent()) });
+      assert.deepEqual([/job_output/.test(policy), /subagent/.test(policy)], [true, !isModern]);
     });
   });
 }
