@@ -20,10 +20,11 @@ export const name = 'wait-guard';
 export const inject = ['tools'];
 
 /**
- * Registrations that failed on a name that another mount holds, to be tried when that one unloads.
+ * If the plugin is mounted twice, the second mount cannot register a name that the first holds. Each such registration
+ * is kept here, and tried again when a mount unloads.
  * @type {Map<() => void, Mount>}
  */
-const standingBy = new Map();
+const pendingRegistrations = new Map();
 
 /**
  * @param {Context} ctx
@@ -60,7 +61,7 @@ export function apply(ctx, config) {
     mount.inboxes.sessionEvent(agent, event);
     mount.pauses.sessionEvent(agent, event);
   };
-  // Each of those looks its agent up, so the host need not filter the events by scope.
+  // The listener looks up the agent itself, so the host need not filter these events by scope.
   mount.observe('session/event', onSessionEvent, { global: true });
 
   const { policy } = mount.setup;
@@ -79,31 +80,32 @@ export function apply(ctx, config) {
 }
 
 /**
+ * Calls `register` once the host has this service, which may be never.
  * @param {Mount} mount
  * @param {string} service
  * @param {(service: any) => void} register
  */
 function whenAvailable(mount, service, register) {
   /** @param {any} scoped */
-  const offer = (scoped) => {
+  const tryRegister = (scoped) => {
     try {
       register(scoped[service]);
     } catch (error) {
-      if (/already|duplicate/i.test(String(error))) standingBy.set(() => offer(scoped), mount);
+      if (/already|duplicate/i.test(String(error))) pendingRegistrations.set(() => tryRegister(scoped), mount);
       else mount.report(`the ${service} service`, error);
     }
   };
-  mount.attempt(`the ${service} service`, () => mount.ctx.inject([service], offer));
+  mount.attempt(`the ${service} service`, () => mount.ctx.inject([service], tryRegister));
 }
 
 /** @param {Mount} mount */
 function unload(mount) {
   mount.close();
-  if (standingBy.size === 0) return;
-  // By then the host has withdrawn what this mount registered.
+  if (pendingRegistrations.size === 0) return;
+  // The host withdraws this mount's registrations only after this function has returned.
   setImmediate(() => {
-    const waiting = [...standingBy];
-    standingBy.clear();
-    for (const [offer, other] of waiting) if (!other.closed) offer();
+    const waiting = [...pendingRegistrations];
+    pendingRegistrations.clear();
+    for (const [tryRegister, other] of waiting) if (!other.closed) tryRegister();
   });
 }

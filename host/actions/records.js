@@ -68,7 +68,8 @@ async function run([program, ...args], line, timeout) {
 /** @param {import('node:child_process').ChildProcess} child */
 function killWithChildren(child) {
   const killAlone = () => child.kill('SIGKILL');
-  if (IS_WINDOWS) return execFile('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, killAlone);
+  if (IS_WINDOWS)
+    return execFile('taskkill', ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, killAlone);
   try {
     process.kill(-Number(child.pid), 'SIGKILL');
   } catch {

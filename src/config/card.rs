@@ -10,6 +10,7 @@ use super::card_texts::{self as texts, FIELDS, FieldTexts};
 use super::layers::{Layers, Source};
 use super::settings::Setting;
 use crate::locale::Locale;
+use crate::sentence::Sentence;
 use crate::text::one_line;
 
 #[derive(Serialize)]
@@ -94,7 +95,7 @@ pub(crate) fn edited(layers: &Layers, edits: &Edits, client: Locale) -> Result<M
     let locale = layers.in_effect().0.locale.or(client);
     let mut saved = layers.card.clone();
     for (key, typed) in edits {
-        let refuse = |sentence: crate::sentence::Sentence, found: &str| Refusal {
+        let refuse = |sentence: Sentence, found: &str| Refusal {
             key: key.clone(),
             text: sentence.say(locale, &[("found", &one_line(found, 60))]),
         };

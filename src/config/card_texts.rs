@@ -97,7 +97,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
     },
 ];
 
-/// By the names that the browser half knows them by.
+/// The card's other labels, each with the name that `client/index.js` uses for it.
 pub(super) const LABELS: &[(&str, Sentence)] = &[
     ("title", sentence("Wait guard", "等待守卫")),
     (

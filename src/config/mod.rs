@@ -1,4 +1,4 @@
-//! The settings, and reading them from a block or a file.
+//! Defines the settings, and reads them from a config block, a patch file and the settings card.
 
 mod allowed;
 pub(crate) mod card;

@@ -81,7 +81,7 @@ impl Agents {
         let context = EventContext::new(at.now, id, at.facts, &self.shared);
         let mut own = Response::default();
         faults::contain(|| Dispatch { agent, context: &context, out: &mut own }.run(work))?;
-        self.records.publish(&View::new(&context, &agent.state), &mut agent.journal.told.raised, &mut own);
+        self.records.publish(&View::new(&context, &agent.state), &mut agent.journal.notifications.raised, &mut own);
         let entries = agent.journal.record(at.now, &own, agent.state.mode);
         let doing = agent.state.parent.is_some().then(|| View::new(&context, &agent.state).doing());
         if !entries.is_empty() && agent.state.parent.is_some() {

@@ -46,7 +46,7 @@ impl Agent {
     fn kept(&mut self, config: &Config) -> impl Iterator<Item = (&mut dyn Kept, bool)> {
         let rules = self.rules.iter_mut().zip(RULES);
         let rules = rules.filter_map(|(rule, kind)| Some((rule.kept()?, (kind.is_on)(config))));
-        rules.chain([(&mut self.journal.told as _, true), (&mut self.state.waits as _, true)])
+        rules.chain([(&mut self.journal.notifications as _, true), (&mut self.state.waits as _, true)])
     }
 
     /// Resets the rule that was running when a panic came, as its state may be half changed. If no rule is named,

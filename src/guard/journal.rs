@@ -59,9 +59,9 @@ pub(super) struct LatestStop {
     is_about_subagent: bool,
 }
 
-/// What the person has been told. It outlasts a reload of the plugin, whereas the totals start again.
+/// What the person has been told, and where they read it. It outlasts a reload of the plugin, whereas the totals start again.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Told {
+pub(super) struct Notifications {
     pub stop: Option<LatestStop>,
     /// The alerts that have been raised, so that none is raised twice about the same job or subagent.
     pub raised: Latest<Alert>,
@@ -75,7 +75,7 @@ pub(super) struct Journal {
     pub own: Totals,
     pub subagents: Totals,
     pub latest: VecDeque<ListedDecision>,
-    pub told: Told,
+    pub notifications: Notifications,
     /// In observe mode, the guard would have ended this turn by now. Later decisions are left out, because the calls
     /// that led to them would never have been made.
     would_have_ended: bool,
@@ -90,7 +90,7 @@ impl Journal {
 
     /// Takes note of an event before the rules see it.
     pub(super) fn follow(&mut self, event: &Event, state: &AgentState, now: u64) {
-        self.told.strip.follow(event, state, now);
+        self.notifications.strip.follow(event, state, now);
         let ends_turn = matches!(event, Event::Stopping { .. } | Event::Idle { .. });
         self.would_have_ended &= state.mode == Mode::Observe && !ends_turn;
         if self.would_have_ended && matches!(event, Event::Call(call) if call.program.is_none()) {
@@ -100,10 +100,10 @@ impl Journal {
             let origin = Origin::of(source);
             let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
             // The parent hears at once that a stopped subagent has ended, so that message must not clear the headline.
-            self.told.stop.take_if(|stop| is_new_task || (origin.is_news() && !stop.is_about_subagent));
+            self.notifications.stop.take_if(|stop| is_new_task || (origin.is_news() && !stop.is_about_subagent));
             if origin == Origin::Person {
                 // A job's id is never used again, but a subagent's name may now stand for new work.
-                self.told.raised.retain(|_, alert| *alert == Alert::JobStalled);
+                self.notifications.raised.retain(|_, alert| *alert == Alert::JobStalled);
             }
         }
     }
@@ -132,7 +132,8 @@ impl Journal {
                 Entry::CallAfterEnd => totals.calls_after_end += 1,
                 Entry::Refused { enforced } => *totals.counts.entry((*enforced, Measure::Refuse)).or_default() += 1,
                 Entry::Stopped(text) => {
-                    self.told.stop = Some(LatestStop { text: text.clone(), is_about_subagent: subagent.is_some() })
+                    self.notifications.stop =
+                        Some(LatestStop { text: text.clone(), is_about_subagent: subagent.is_some() })
                 }
                 Entry::Decided(decision) => {
                     if decision.measure != Measure::Refuse {

@@ -58,7 +58,7 @@ pub(super) fn gather<T>(
 }
 
 fn report(view: &View, agent: &Agent, layers: &Layers, in_subagents: Vec<String>) -> Report {
-    let stop = agent.journal.told.stop.iter().map(|stop| stop.text.text(view.locale).to_owned());
+    let stop = agent.journal.notifications.stop.iter().map(|stop| stop.text.text(view.locale).to_owned());
     let mut headlines = Vec::from_iter(stop.map(|text| Headline { text, needs_person: true, job: None }));
     let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
     let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.resumption(), view.cap), &[])));

@@ -92,11 +92,12 @@ pub(super) const MISSING_INTERNALS: Sentence = sentence(
 pub(super) const SEPARATOR: Sentence = sentence(", ", "，");
 pub(super) const SWITCHED_OFF: Sentence = sentence("switched off in config", "已在设置中关闭");
 
-/// Follows the observed totals.
+/// This is added to the line of observed totals.
 pub(super) const CALLS_AFTER_END: Sentence =
     sentence(". Calls after the turn would have ended: {count}", "。在本该结束本轮之后，又有 {count} 次调用。");
 
-/// By the names that the browser half knows them by. It fills in `{cause}` itself, since the host may be out of reach.
+/// The strip's labels, each with the name that `client/index.js` uses for it. That script fills in `{cause}`
+/// itself, since the cause may be that the host is out of reach.
 pub(super) const STRIP_LABELS: &[(&str, Sentence)] = &[
     ("title", sentence("Wait guard", "等待守卫")),
     ("status", sentence("Status", "状态")),
@@ -222,7 +223,7 @@ pub(super) fn measure(of: Measure) -> Sentence {
     }
 }
 
-/// The same, in front of the call that it concerns.
+/// The words for a measure when the call that it was taken on follows them.
 pub(super) fn measure_on_call(of: Measure) -> Sentence {
     match of {
         Measure::Move => said!("made a background job of", "转入后台"),

@@ -43,7 +43,7 @@ pub(super) fn leave_out_notes(agents: &Agents, host_has_strip: bool, actions: &m
         return;
     }
     let uses_strip = |id: &str| {
-        let strip = agents.by_id.get(id).map(|agent| &agent.journal.told.strip);
+        let strip = agents.by_id.get(id).map(|agent| &agent.journal.notifications.strip);
         strip.is_some_and(|strip| (host_has_strip || strip.last_asked_at.is_some()) && !strip.person_wrote_elsewhere)
     };
     actions.retain(|action| !matches!(action, Action::Show { agent, .. } if uses_strip(agent)));
@@ -52,7 +52,7 @@ pub(super) fn leave_out_notes(agents: &Agents, host_has_strip: bool, actions: &m
 /// No rule hears of this, so the model gets the same whether or not someone watches.
 pub(super) fn draw(agents: &mut Agents, layers: &Layers, id: &str, at: Moment, out: &mut Response) {
     if let Some(agent) = agents.by_id.get_mut(id) {
-        agent.journal.told.strip = StripUse { last_asked_at: Some(at.now), person_wrote_elsewhere: false };
+        agent.journal.notifications.strip = StripUse { last_asked_at: Some(at.now), person_wrote_elsewhere: false };
     }
     let strip = status::gather(agents, layers, id, at, out, strip);
     out.actions.extend(strip);
