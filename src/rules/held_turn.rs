@@ -27,6 +27,13 @@ pub(super) struct HeldTurn {
 }
 
 impl HeldTurn {
+    /// The pending messages that the turn would go on for. When the guard is stopping a turn, a plugin's message for
+    /// the next step would only reach the request for a closing answer, so it can wait for the end of the hold.
+    pub(super) fn pending<'a>(self, view: &'a View) -> impl Iterator<Item = &'a Message> {
+        let can_wait = |message: &Message| message.origin() == Origin::Plugin && !message.next_turn;
+        view.inbox().iter().filter(move |message| self.cause != CloseCause::Forced || !can_wait(message))
+    }
+
     pub(super) fn status_line(&self, awaited: &str, view: &View) -> String {
         view.say(HELD, &[("seconds", &seconds(view.since(self.since))), ("names", awaited)])
     }

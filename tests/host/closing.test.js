@@ -166,6 +166,21 @@ describe('a headless run', () => {
     assert.match(stderr, /Turn ended by.*\n.*Job abandoned.*\n$/);
   });
 
+  it('is held for the job that it polled, beside the message of a plugin, and may give it up at a check-in', async (t) => {
+    const steps = (host) => {
+      host.rows.push(pluginRow('answer-checker', new URL('support/answer-checker.js', import.meta.url)));
+      const afterCheckIn = [({ lastJob }) => call('job_kill', { job_id: lastJob }), say('Gave it up.')];
+      return (script, n) => {
+        if (n === 0) return background(host.latch().command);
+        if (!script.texts.join().includes('Check-in')) return { ...look, text: 'DRAFT' };
+        const step = afterCheckIn.shift();
+        return typeof step === 'function' ? step(script) : step;
+      };
+    };
+    const { code, stdout } = await run(t, { checkInMs: 200 }, steps);
+    assert.deepEqual([code, stdout], [0, 'Gave it up.\n']);
+  });
+
   it("keeps the host's own failure code, and reports the job that it took along", async (t) => {
     const steps = () => [...times(6, look), say('Stuck.'), background('sleep 59'), rejection(400)];
     const goesOn = pluginRow('second-turn', new URL('support/second-turn.js', import.meta.url));

@@ -27,7 +27,7 @@ describe('with the default config', { concurrency: true }, () => {
       assert.deepEqual([session.requests.length, session.turnEnds], [3, ['completed']]);
       const isJob = tool === 'subagent_fork' && !isHost02;
       assert.equal(session.messagesFrom(isJob ? 'tool-jobs' : 'subagent-settled').length, 1);
-      assert.equal(session.messagesFrom('wait-guard').length, Number(isJob), 'only a job has output to give');
+      assert.equal(session.messagesFrom('wait-guard').length, 0, 'the model did not ask for its output');
     });
   }
 

@@ -20,7 +20,7 @@ describe('under a goal', { concurrency: true }, () => {
 
   for (const [way, mostRequests] of [
     ['waits', 6],
-    ['ends its turn', 5],
+    ['ends its turn', 6],
     ['polls', 13],
   ]) {
     it(`a model that ${way} is held until its build ends, and completes the goal`, async () => {

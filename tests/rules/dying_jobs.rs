@@ -30,6 +30,12 @@ fn let_the_reminder_pass(host: &Fake, has_failed: bool) {
     host.tell(ROOT, json!({"dropped": {"failed": has_failed}}));
 }
 
+fn loop_until_stopped(host: &mut Fake) -> Actions {
+    assert!((0..12).any(|_| host.play(&bash("tail a.log", "")).has("intercept")));
+    request(host, &[]);
+    host.stop()
+}
+
 fn report(host: &Fake) -> Value {
     let actions = host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
     serde_json::from_str::<Value>(actions.text("report")).unwrap()["waitGuard"].take()
@@ -122,23 +128,39 @@ fn each_job_brings_one_reminder() {
 }
 
 #[test]
-fn a_turn_that_loops_on_after_the_reminder_is_held_for_as_long_as_its_job_prints() {
+fn a_turn_that_loops_on_after_the_reminder_is_held_with_check_ins_for_longer_if_its_job_prints() {
+    for (printed, expected_minutes) in [(0, 30), (1, 120)] {
+        let mut host = with_job("headless");
+        let reminded = loop_until_stopped(&mut host);
+        assert!(reminded.text("release").contains("will be killed") && !reminded.has("intercept"));
+        assert!(loop_until_stopped(&mut host).has("hold"));
+        let mut check_ins = 0;
+        let minutes = (1..200).find(|minute| {
+            host.pass(60_000);
+            host.world.jobs[0]["printed"] = (minute * printed).into();
+            if host.tell(ROOT, json!({"timer": {}})).text("release").contains("This turn is over") {
+                return true;
+            }
+            if host.tell(ROOT, json!({"alarm": {}})).text("release").contains("Check-in") {
+                check_ins += 1;
+                return !loop_until_stopped(&mut host).has("hold");
+            }
+            false
+        });
+        // Each look at the job takes a few seconds too.
+        assert!(minutes.is_some_and(|it| (expected_minutes - 5..=expected_minutes).contains(&it)), "{minutes:?}");
+        assert!((8..20).contains(&check_ins), "{check_ins}");
+    }
+}
+
+#[test]
+fn another_plugins_message_waits_for_the_job_of_a_stopped_turn() {
     let mut host = with_job("headless");
-    let loop_until_stopped = |host: &mut Fake| {
-        assert!((0..12).any(|_| host.play(&bash("tail a.log", "")).has("intercept")));
-        request(host, &[]);
-        host.stop()
-    };
-    let reminded = loop_until_stopped(&mut host);
-    assert!(reminded.text("release").contains("will be killed") && !reminded.has("intercept"));
-    assert_eq!(loop_until_stopped(&mut host).get("hold").unwrap()["timerMs"], 600_000);
-    host.world.jobs[0]["printed"] = 10.into();
-    let mut after_a_wait = || {
-        host.pass(600_000);
-        host.tell(ROOT, json!({"timer": {}}))
-    };
-    assert!(after_a_wait().has("hold"));
-    assert!(after_a_wait().text("release").contains("This turn is over"));
+    host.stop();
+    host.world.inbox.push(json!({"id": "m", "source": "answer-checker"}));
+    let closing = loop_until_stopped(&mut host);
+    assert!(closing.has("hold") && !closing.has("release"), "{closing:?}");
+    assert!(host.insert(json!({"source": "tool-jobs"}), false).has("release"));
 }
 
 #[test]

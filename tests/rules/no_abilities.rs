@@ -54,8 +54,8 @@ fn a_run_that_leaves_a_job_is_reminded_and_a_loop_on_it_is_held_and_never_cancel
     let closing = host.stop();
     assert!(closing.text("release").contains("will be killed") && closing.0.len() == 1, "{closing:?}");
     assert!(host.play_all(vec![job_read(""); 9]).ends_with("EEEE"));
-    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 600_000);
-    assert!(timer(&mut host, 600_000).has("release"));
+    assert_eq!(host.stop().get("hold").unwrap()["timerMs"], 1_800_000);
+    assert!(timer(&mut host, 1_800_000).has("release"));
 }
 
 #[test]

@@ -84,7 +84,8 @@ fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Op
     let first_ms = view.config.check_in_ms;
     let was_polling = matches!(cause, CloseCause::Advised | CloseCause::Forced);
     let is_held_for_goal = || view.has_goal() && view.jobs_lost_at_turn_end().is_empty();
-    if was_polling && view.is_waiting_for(job) && (view.will_wake() || is_held_for_goal()) {
+    let is_held_for_job = || cause == CloseCause::Forced && !view.jobs_lost_at_turn_end().is_empty();
+    if was_polling && view.is_waiting_for(job) && (view.will_wake() || is_held_for_goal() || is_held_for_job()) {
         // The polls would have shown a hang, so the gap is no longer than a repeated wait may be.
         let gap_ms = first_ms.max(job.tolerable_delay_ms());
         Some(CheckIn { due_at: Some(view.now.saturating_add(gap_ms)), deferrable_until: 0, ..last })

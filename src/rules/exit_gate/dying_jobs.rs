@@ -2,14 +2,17 @@
 //!
 //! The agent is reminded at once, and once for each job. It keeps the job by waiting with a call. If it loops on the
 //! job instead, so that the guard stops its turn, it did mean to wait, and the turn is held in place of the loop.
+//! Check-ins then let it look again, as its polls would have.
 
 use serde::{Deserialize, Serialize};
 
 use crate::agent::View;
 use crate::protocol::Job;
 
-/// How many of the host's longest waits a stopped turn is held for, while its jobs keep printing.
-const MAX_WAITS: u32 = 12;
+/// How long a stopped turn is held for jobs that print nothing, and for jobs that keep printing. Both are multiples of
+/// the host's longest wait, so by default they are half an hour and two hours.
+const SILENT_WAITS: u64 = 3;
+const MAX_WAITS: u64 = 12;
 
 /// The jobs that the agent has been reminded of in this turn.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -25,23 +28,28 @@ impl Reminded {
     }
 }
 
-/// The hold of a stopped turn for its jobs. It lasts one of the host's longest waits, and another each time that
-/// the jobs have printed more.
-#[derive(Debug, Default)]
+/// Bounds the time for which a turn is held for its jobs, over all its holds since the agent last worked or had news.
+/// Without a bound, a run that loops on a job that hangs would never end.
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct JobHold {
-    pub waits: u32,
-    until: u64,
-    /// How much the jobs had printed when the present wait began.
-    printed: Option<u64>,
+    since: u64,
+    /// How much the jobs have printed in all, and when that was first seen.
+    printed: u64,
+    silent_since: u64,
 }
 
 impl JobHold {
-    /// When the present wait ends. `None` once the hold is over.
-    pub(super) fn renew(&mut self, jobs: &[&Job], view: &View) -> Option<u64> {
-        let printed = Some(jobs.iter().filter_map(|job| job.printed).fold(0, u64::saturating_add));
-        if view.now >= self.until && printed > self.printed && self.waits < MAX_WAITS {
-            *self = Self { waits: self.waits + 1, until: view.now.saturating_add(view.longest_wait_ms()), printed };
+    pub(super) fn new(now: u64) -> Self {
+        Self { since: now, printed: 0, silent_since: now }
+    }
+
+    /// When the hold ends unless the jobs print more. `None` if that time has come.
+    pub(super) fn until(&mut self, jobs: &[&Job], view: &View) -> Option<u64> {
+        let printed = jobs.iter().filter_map(|job| job.printed).fold(0, u64::saturating_add);
+        if printed > self.printed {
+            (self.printed, self.silent_since) = (printed, view.now);
         }
-        (view.now < self.until).then_some(self.until)
+        let after = |start: u64, waits| start.saturating_add(view.longest_wait_ms().saturating_mul(waits));
+        Some(after(self.silent_since, SILENT_WAITS).min(after(self.since, MAX_WAITS))).filter(|at| view.now < *at)
     }
 }

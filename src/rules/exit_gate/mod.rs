@@ -41,7 +41,6 @@ pub(super) const RULE: RuleKind = RuleKind {
 struct Hold {
     turn: HeldTurn,
     listing: Listing,
-    for_jobs: JobHold,
     /// Every subagent was still making progress when a nudge was last due, so that nudge was put off until then.
     no_nudge_before: u64,
 }
@@ -55,6 +54,7 @@ struct Turn {
     /// The nudges since the agent last did work or had news.
     fruitless_nudges: u32,
     reminded: Reminded,
+    job_hold: Option<JobHold>,
     /// The stuck subagents that the gate has tried to end. They no longer hold the turn.
     ended_children: Vec<String>,
 }
@@ -74,14 +74,19 @@ impl Rule for ExitGate {
         match *event {
             RuleEvent::Closing { turn, cause } => self.closing(HeldTurn { turn, since: view.now, cause }, view, out),
             RuleEvent::Host(Event::Inserted { message, .. }) => self.message_arrived(message, view, out),
-            RuleEvent::NewsDelivered(_) => self.answers.news_delivered(view),
+            RuleEvent::NewsDelivered(_) => {
+                self.turn.job_hold = None;
+                self.answers.news_delivered(view);
+            }
             RuleEvent::Review => self.review(view, out),
             RuleEvent::Host(Event::Listed { rows }) => self.note_listing(rows.as_deref(), view, out),
             RuleEvent::Alarm => {
                 let awaited = self.awaited_in_words(view);
                 out.extend(self.hold.as_ref().and_then(|hold| self.explanation.show(&hold.turn, &awaited, view)));
             }
-            RuleEvent::Running(open) if open.call.is_work() => self.turn.fruitless_nudges = 0,
+            RuleEvent::Running(open) if open.call.is_work() => {
+                (self.turn.fruitless_nudges, self.turn.job_hold) = (0, None)
+            }
             RuleEvent::Idle(IdleCause::Cancelled) => self.answers = Answers::default(),
             RuleEvent::Idle(_) => out.extend(std::mem::take(&mut self.answers).pass_on(view)),
             RuleEvent::HoldEnded => self.hold = None,
@@ -126,14 +131,14 @@ impl ExitGate {
         let listing = Listing::new(view);
         let has_children = view.first_descendant(&self.turn.ended_children).is_some();
         let would_lose_work = listing.holds() || has_children || !view.jobs_lost_at_turn_end().is_empty();
-        if !would_lose_work || view.inbox().iter().any(|message| ends_hold(message, view)) {
+        if !would_lose_work || turn.pending(view).any(|message| ends_hold(message, view)) {
             return;
         }
         // A turn that the guard stops has no answer yet.
         if turn.cause != CloseCause::Forced {
             self.answers.note(view);
         }
-        self.hold = Some(Hold { turn, listing, for_jobs: JobHold::default(), no_nudge_before: 0 });
+        self.hold = Some(Hold { turn, listing, no_nudge_before: 0 });
         out.extend(has_children.then(|| self.record_hold(view)));
         self.review(view, out);
     }

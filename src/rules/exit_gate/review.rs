@@ -1,5 +1,6 @@
 //! Finds what a held turn still waits for, and until when.
 
+use super::dying_jobs::JobHold;
 use super::{ExitGate, nudges, release, texts, with_whole_answer};
 use crate::agent::{SubagentActivity, Unsettled, View};
 use crate::decision::Measure;
@@ -72,21 +73,22 @@ impl ExitGate {
     /// No subagent is left, so the agent is about to finish.
     fn review_jobs(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let Some(hold) = &mut self.hold else { return };
-        if !view.inbox().is_empty() {
+        if hold.turn.pending(view).next().is_some() {
             let takes_a_step = view.inbox().iter().all(|message| !message.next_turn);
             return out.push(release(takes_a_step.then(|| with_whole_answer(None, view)).flatten(), view));
         }
-        let doomed = view.jobs_lost_at_turn_end();
-        if let Some(jobs) = self.turn.reminded.due(&doomed) {
+        let dying = view.jobs_lost_at_turn_end();
+        if let Some(jobs) = self.turn.reminded.due(&dying) {
             let message = texts::jobs_would_die(&awaited_job_names(view), &view.wait_limits().wait_call(&jobs[0]));
             out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, jobs[0].clone()));
             return out.push(Proposal::Remind { message, jobs });
         }
-        if let Some(job) = doomed.first().filter(|_| hold.turn.cause == CloseCause::Forced) {
-            if hold.for_jobs.waits == 0 {
+        if let Some(job) = dying.first().filter(|_| hold.turn.cause == CloseCause::Forced) {
+            let job_hold = self.turn.job_hold.get_or_insert_with(|| {
                 out.push(Proposal::Record(Measure::Hold, texts::JOB_WOULD_DIE, job.id.clone()));
-            }
-            if let Some(until) = hold.for_jobs.renew(&doomed, view) {
+                JobHold::new(view.now)
+            });
+            if let Some(until) = job_hold.until(&dying, view) {
                 return out.push(Proposal::Hold(Some(until)));
             }
         }

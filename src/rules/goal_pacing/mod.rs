@@ -135,7 +135,7 @@ impl GoalPacing {
     /// Holds the turn for as long as there is something to wait for.
     fn review(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let Some(closing) = self.closing else { return };
-        let Some((awaited, review_at)) = self.find_awaited(closing.since, view) else {
+        let Some((awaited, review_at)) = self.find_awaited(closing, view) else {
             return out.extend(self.awaited.take().map(|_| Proposal::LetGo));
         };
         // A job may end without a notice, and leave the turn held for another.
@@ -150,13 +150,9 @@ impl GoalPacing {
     }
 
     /// What the next round is to wait for, and until when at most.
-    fn find_awaited(&self, since: u64, view: &View) -> Option<(Awaited, Option<u64>)> {
-        // The exit gate sees to subagents, and to jobs that would die with the turn.
-        if !view.has_goal()
-            || !view.inbox().is_empty()
-            || view.has_children()
-            || !view.jobs_lost_at_turn_end().is_empty()
-        {
+    fn find_awaited(&self, closing: HeldTurn, view: &View) -> Option<(Awaited, Option<u64>)> {
+        let is_left_to_exit_gate = || view.has_children() || !view.jobs_lost_at_turn_end().is_empty();
+        if !view.has_goal() || closing.pending(view).next().is_some() || is_left_to_exit_gate() {
             return None;
         }
         let (awaited, until) = match awaited_job(view) {
@@ -166,11 +162,11 @@ impl GoalPacing {
                 let has_deadline = view.job_record(&job.id).is_some_and(|record| record.deadline.is_some());
                 (
                     Awaited::Job(job.id.clone()),
-                    (!has_check_ins && !has_deadline).then(|| since.saturating_add(view.longest_wait_ms())),
+                    (!has_check_ins && !has_deadline).then(|| closing.since.saturating_add(view.longest_wait_ms())),
                 )
             }
             None => {
-                let at = since.saturating_add(self.rounds.gap_ms(view)?);
+                let at = closing.since.saturating_add(self.rounds.gap_ms(view)?);
                 (Awaited::NextRound(at), Some(at))
             }
         };
