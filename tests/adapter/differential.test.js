@@ -75,24 +75,28 @@ for (const [what, traits, onBareHost, most] of [
   ['ends its turn for a job', { way: 'ends its turn', seconds: 40 }, 4, 4],
   ['makes one long wait', { way: 'the longest wait', seconds: 40 }, 3, 3],
   ['waits on eight shards in one request', { way: 'the longest wait', seconds: 40, shards: 8 }, 3, 3],
-  ['waits 1 s at a time on a 25 s job', { waitMs: 1000, seconds: 25 }, 11, 9],
+  ['waits 1 s at a time on a 25 s job', { waitMs: 1000, seconds: 25 }, 27, 9],
   [
     'waits two minutes at a time for 75 under a goal',
     { waitMs: 120_000, seconds: 4500, patienceMs: 1e7, kind: 'goal' },
-    40,
+    41,
     18,
   ],
 ]) {
   it(`a model that ${what} takes ${most} requests at most`, async (t) => {
-    const play = player(t);
+    const [play, counts] = [player(t), new Set()];
     for (const generation of GENERATIONS) {
       for (const takesAdvice of [true, false]) {
-        const { bare, guarded } = await playBothSides(play, oneAgent({ ...traits, generation, takesAdvice }));
+        // A model that answers at once makes the most requests.
+        const plan = { ...oneAgent({ ...traits, generation, takesAdvice }), thinkingMs: 1 };
+        const { bare, guarded } = await playBothSides(play, plan);
+        counts.add(guarded.requests);
         assert.equal(bare.requests, onBareHost);
         assert.ok(guarded.requests <= most, `${guarded.requests} on ${generation}`);
         assert.deepEqual(factsIn(guarded.said.at(-1).text), factsIn(bare.said.at(-1).text));
       }
     }
+    t.diagnostic(`${[...counts].join(' or ')} requests, and ${onBareHost} on the bare host`);
   });
 }
 
