@@ -44,7 +44,7 @@ fn slowest_long_line() -> (f64, String) {
     let pieces = || pieces.split(' ').chain([" ", ""]);
     let motifs = pieces().flat_map(|first| pieces().map(move |second| format!("{first}{second}")));
     let look = |motif: String| {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         let line = motif.repeat(120_000 / motif.len());
         let [pre, post] = [json!({"command": "date; ps; tail a.log"}), json!({"id": "1", "text": line})];
         host.begin("bash", &pre, None);
@@ -61,7 +61,7 @@ fn by_time(left: &(f64, String), right: &(f64, String)) -> std::cmp::Ordering {
 }
 
 fn main() {
-    let host = Fake::basic(json!({}));
+    let host = Fake::new(json!({}));
     let read = |n| json!({"file_path": format!("src/{n}.rs")});
     println!("A pre and post hook pair, through the stable ABI");
     let edit = |n| json!({"file_path": "src/a.rs", "old_string": format!("limit = {n};"), "new_string": "limit = 0;"});

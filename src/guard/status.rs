@@ -75,7 +75,8 @@ fn report(view: &View, agent: &Agent, layers: &Layers, in_subagents: Vec<String>
             unused.push(view.say(texts::UNUSED, &[("rule", &view.say(kind.title, &[])), ("why", &view.say(why, &[]))]));
         }
     }
-    headlines.extend(agent.escalation.held_loop().map(|turn| Headline::calm(turn.say(texts::LOOP_HELD, view.locale))));
+    headlines
+        .extend(agent.escalation.late.held_loop().map(|turn| Headline::calm(turn.say(texts::LOOP_HELD, view.locale))));
     add_work_left_running(view, &mut headlines);
     headlines.sort_by_key(|headline| !headline.needs_person);
     let internals = view.facts.missing_internals().filter(|names| !names.is_empty());

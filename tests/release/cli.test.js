@@ -131,10 +131,11 @@ for (const release of RELEASES) {
       );
     });
 
-    it('finds the same refusals', () => {
+    it('finds the same refusals, with a pause in place of a refused wait', () => {
       const { sessions } = replay(folder);
       for (const [index, { findings }] of released.sessions.entries()) {
-        for (const finding of findings.filter(({ action }) => action === 'refuse')) {
+        for (const refusal of findings.filter(({ action }) => action === 'refuse')) {
+          const finding = refusal.rule === 'wait-budget' ? { ...refusal, action: 'pause-turn' } : refusal;
           const found = sessions[index].findings.find((it) => FINDING.every((key) => it[key] === finding[key]));
           assert.deepEqual(typesOf(found ?? {}, finding), typesOf(finding, finding), JSON.stringify(finding));
         }

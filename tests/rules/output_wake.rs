@@ -5,8 +5,7 @@ use crate::fake_host::{Actions, Fake, ROOT, job_read};
 /// An idle agent with a server.
 fn watching(mut config: Value) -> Fake {
     config["wakeOnOutput"] = json!(["^ready", "(?i)error"]);
-    let mut host = Fake::basic(config);
-    host.tell("", json!({"host": {"can": ["alarm", "followUp", "keep"]}}));
+    let mut host = Fake::new(config);
     host.tell(ROOT, json!({"seen": {}}));
     host.start_job("bash-1")["label"] = "npm run dev".into();
     host.world.children.insert(ROOT.into(), "idle");
@@ -126,5 +125,5 @@ fn the_status_says_where_the_host_cannot_peek() {
     assert!(host.command("").text("reply").contains("matches wakeOnOutput will wake"));
     host.world.missing.push("outputPeek");
     assert!(host.command("").text("reply").contains("cannot show a job's output"));
-    assert!(!Fake::basic(json!({})).command("").text("reply").contains("wakeOnOutput"));
+    assert!(!Fake::new(json!({})).command("").text("reply").contains("wakeOnOutput"));
 }

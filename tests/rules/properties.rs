@@ -62,7 +62,7 @@ fn no_input_panics() {
         json!({"mode": "observe"}),
     ];
     for (seed, config) in configs.into_iter().enumerate() {
-        let (rng, mut host) = (&mut Rng::with_seed(seed as u64), Fake::basic(config));
+        let (rng, mut host) = (&mut Rng::with_seed(seed as u64), Fake::new(config));
         host.start_job("bash-1");
         for _ in 0..1500 {
             let [agent, other] = [(); 2].map(|()| rng.choice([ROOT, "a", "b"]).unwrap());
@@ -111,7 +111,7 @@ fn distinct_call(rng: &mut Rng, n: u32) -> Value {
 
 #[test]
 fn distinct_work_is_never_refused() {
-    let (rng, mut host) = (&mut Rng::with_seed(7), Fake::basic(json!({})));
+    let (rng, mut host) = (&mut Rng::with_seed(7), Fake::new(json!({})));
     host.start_job("bash-0");
     for n in 0..3000 {
         let call = if rng.u8(..20) == 0 { bash("make test", "same") } else { distinct_call(rng, n) };
@@ -132,7 +132,7 @@ fn state_stays_bounded() {
 #[test]
 #[ignore = "state_stays_bounded runs it"]
 fn measure_state() {
-    let (rng, mut host) = (&mut Rng::with_seed(9), Fake::basic(json!({})));
+    let (rng, mut host) = (&mut Rng::with_seed(9), Fake::new(json!({})));
     let mut held_after = |calls: std::ops::Range<u32>| {
         for n in calls {
             let call = distinct_call(rng, n);

@@ -11,7 +11,7 @@ use crate::fake_host::{Fake, ROOT, bash, program, tool, wait};
 const RULES: [(&str, &[&str]); 7] = [
     ("foregroundToJob", &["\"movable\""]),
     ("checkIn", &["Check-in"]),
-    ("waitBudget", &["Wait refused", "\"wait\"", "was shortened", "endWaits", "is queued behind"]),
+    ("waitBudget", &["\"wait\"", "was shortened", "endWaits", "is queued behind"]),
     ("runCodeHints", &["This program", "outlasts this program"]),
     ("exitGate", &["\"hold\"", "\"release\""]),
     ("wakeLedger", &["\"wake\""]),
@@ -23,7 +23,7 @@ fn owner(action: &Value) -> &'static str {
     RULES.iter().find(|(_, words)| words.iter().any(|word| json.contains(word))).unwrap().0
 }
 
-/// Runs of calls that each concern one rule, with the pauses that the rules share.
+/// Runs of calls that each concern one rule, with the delays that the rules share.
 fn session(seed: u64) -> Vec<Value> {
     let rng = &mut Rng::with_seed(seed);
     let limited = bash("./sync.sh", "HTTP/2 429\nRetry-After: 30");
@@ -47,8 +47,7 @@ fn session(seed: u64) -> Vec<Value> {
 fn actions(off: Option<&str>, calls: &[Value]) -> Vec<(usize, Value)> {
     let mut config = json!({"youngMs": 9_000_000});
     off.inspect(|key| config[key] = false.into());
-    let mut host = Fake::basic(config);
-    host.tell("", json!({"host": {"can": ["move", "alarm", "followUp"]}}));
+    let mut host = Fake::new(config);
     // The waits are on the first job, and the breaker's advice is about the second.
     host.start_job("bash-1");
     host.start_job("bash-2")["label"] = "make > a.log".into();
@@ -72,7 +71,8 @@ fn actions(off: Option<&str>, calls: &[Value]) -> Vec<(usize, Value)> {
     host.pass(9_000_000);
     last.extend(host.tell(ROOT, json!({"alarm": {}})).0);
     all.extend(last.into_iter().map(|action| (calls.len(), action)));
-    all.retain(|(_, action)| action["do"] != "watch" && action["do"] != "alarm");
+    // These follow from the other actions, whichever rule those come from.
+    all.retain(|(_, action)| ["watch", "alarm", "publish", "intercept"].iter().all(|name| action["do"] != *name));
     // Without check-ins, advice no longer promises a wake for a job that hangs.
     let promises = [
         ": its completion notice will wake you.",

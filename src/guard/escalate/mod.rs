@@ -75,11 +75,6 @@ impl Escalation {
         self.late.news_came();
     }
 
-    /// The stopped loop of a turn that is being kept open for work that still runs.
-    pub(super) fn held_loop(&self) -> Option<&StoppedTurn> {
-        self.late.held_loop()
-    }
-
     /// The person has stopped the turn, and wants no more of it.
     pub(super) fn turn_aborted(&mut self) {
         self.late = LateRequests::default();

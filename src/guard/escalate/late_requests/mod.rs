@@ -147,7 +147,7 @@ impl LateRequests {
     }
 
     /// The stopped loop of a turn that is being kept open for work that still runs.
-    pub(super) fn held_loop(&self) -> Option<&StoppedTurn> {
+    pub(in crate::guard) fn held_loop(&self) -> Option<&StoppedTurn> {
         self.stop.as_ref().filter(|stop| stop.stage == Stage::Held).map(|stop| &stop.turn)
     }
 }
