@@ -10,7 +10,7 @@ use crate::memory::Latest;
 
 const KEPT_CALLS: usize = 32;
 
-/// The pauses since the last run of a call. For a first run, they are those just before it.
+/// The delays since the last run of a call. For a first run, they are those just before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Pace {
     /// The time that other calls slept or blocked.
@@ -43,16 +43,16 @@ impl View<'_> {
 
 #[derive(Debug, Default)]
 pub(super) struct Paces {
-    /// For each recent call: the pauses since it ended, and how long it blocked beyond its own sleep.
+    /// For each recent call: the delays since it ended, and how long it blocked beyond its own sleep.
     calls: Latest<Pace, KEPT_CALLS, u64>,
-    /// The pause that the last call made, which is the pace of a call that is made for the first time.
-    last_pause: Pace,
+    /// The delay that the last call made, which is the pace of a call that is made for the first time.
+    last_delay: Pace,
 }
 
 impl Paces {
     pub(super) fn of(&self, call: &ToolCall) -> Pace {
         let last = key(call).and_then(|key| self.calls.get(&key).copied());
-        let mut pace = last.unwrap_or(self.last_pause);
+        let mut pace = last.unwrap_or(self.last_delay);
         // The time between two starts of a job goes into waiting for that job.
         if matches!(&call.kind, Kind::Command(command) if command.in_background) {
             pace.between_ms = 0;
@@ -62,19 +62,19 @@ impl Paces {
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, ran_ms: u64) {
         let call = &open.call;
-        // A slow test suite is work that takes time, and no pause.
+        // A slow test suite is work that takes time, and no delay.
         let (sleep_ms, only_waits) = match &call.kind {
             Kind::Program { code, .. } => (program::opening_sleep(code).unwrap_or(0), program::sets_timer(code)),
             _ => (call.certain_sleep_ms(), !call.is_work() || call.identity.as_ref().is_some_and(|it| it.may_block)),
         };
-        let paused_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
-        self.last_pause = Pace { between_ms: paused_ms, slept_ms: sleep_ms, own_ms: 0 };
+        let delayed_ms = if only_waits { ran_ms.max(sleep_ms) } else { sleep_ms };
+        self.last_delay = Pace { between_ms: delayed_ms, slept_ms: sleep_ms, own_ms: 0 };
         for pace in self.calls.values_mut() {
-            pace.between_ms = pace.between_ms.saturating_add(paused_ms);
+            pace.between_ms = pace.between_ms.saturating_add(delayed_ms);
             pace.slept_ms = pace.slept_ms.saturating_add(sleep_ms);
         }
         if let Some(key) = key(call) {
-            self.calls.put(key, Pace { own_ms: paused_ms.saturating_sub(call.certain_sleep_ms()), ..Pace::default() });
+            self.calls.put(key, Pace { own_ms: delayed_ms.saturating_sub(call.certain_sleep_ms()), ..Pace::default() });
         }
     }
 }

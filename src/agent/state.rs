@@ -6,6 +6,7 @@ use super::activity::Activity;
 use super::approvals::Approvals;
 use super::event_context::EventContext;
 use super::history::{History, Outcome};
+use super::last_messages::LastMessages;
 use super::open_calls::{OpenCall, OpenCalls};
 use super::pace::Paces;
 use super::retry_delay::RetryDelay;
@@ -27,6 +28,7 @@ pub(crate) struct AgentState {
     pub parent: Option<String>,
     pub calls: OpenCalls,
     pub history: History,
+    pub last_messages: LastMessages,
     pub approvals: Approvals,
     pub retry_delay: RetryDelay,
     pub wakes: WakeCount,

@@ -1,10 +1,10 @@
-//! Recognises a server's request for a pause.
+//! Recognises a server's request for a delay.
 
 use regex::Captures;
 
 use crate::text::{Pattern, pattern};
 
-/// A server's request for a pause.
+/// A server's request for a delay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct BackOff {
     /// How long, if it said.
@@ -19,11 +19,11 @@ const CLOSING_BYTES: usize = 400;
 
 /// What may stand between a name and its value.
 const GAP: &str = r#"[ \t:="'\\(_]*"#;
-const PAUSE: &str = "(?<pause>[0-9.][0-9a-z. ]{0,40})";
+const DELAY: &str = "(?<delay>[0-9.][0-9a-z. ]{0,40})";
 
-/// A field whose value is a pause. That is in seconds unless a unit follows the value or ends the name.
-static FIELD: Pattern = pattern!(format!("(?<quote>\")?retry([-_]?after|_in|_?delay)[_-]*(?<unit>[a-z]*){GAP}{PAUSE}"));
-static PHRASE: Pattern = pattern!(format!(r"((try again|retry) (in|after)|please wait|back off for)\s*{PAUSE}"));
+/// A field whose value is a delay. That is in seconds unless a unit follows the value or ends the name.
+static FIELD: Pattern = pattern!(format!("(?<quote>\")?retry([-_]?after|_in|_?delay)[_-]*(?<unit>[a-z]*){GAP}{DELAY}"));
+static PHRASE: Pattern = pattern!(format!(r"((try again|retry) (in|after)|please wait|back off for)\s*{DELAY}"));
 /// `curl -v` and `wget -S` each put a margin before a header. Its value is a number or a date.
 static HEADER: Pattern = pattern!(r"(?mR)^(< |  )?retry-after *: *((?<seconds>[0-9.]+)|.{0,40} gmt) *$");
 static DATED_HEADER: Pattern = pattern!(r"(?mR)^(< |  )?(?<name>[A-Za-z-]+) *: *(?<date>.{0,40} GMT) *$");
@@ -35,7 +35,7 @@ static COMPLAINT: Pattern = pattern!(
     format!(r"(http(/[0-9.]+)?|status|code|error){GAP}429($|[^a-z0-9])"),
 );
 
-/// The pause that a tool result asks for, if any.
+/// The delay that a tool result asks for, if any.
 pub(crate) fn back_off(result: &str) -> Option<BackOff> {
     let asked = in_lower_case(&result.to_ascii_lowercase())?;
     Some(BackOff { ms: asked.ms.or_else(|| until_date(result)) })
@@ -61,11 +61,11 @@ fn in_lower_case(result: &str) -> Option<BackOff> {
 fn in_a_reply(result: &str) -> Option<BackOff> {
     let is_reply = result.trim_start().starts_with('{') || result.starts_with("http/");
     let mut quoted_fields = FIELD.captures_iter(result).filter(|field| field.name("quote").is_some());
-    let in_field = is_reply.then(|| quoted_fields.find_map(field_pause)).flatten();
+    let in_field = is_reply.then(|| quoted_fields.find_map(field_delay)).flatten();
     in_field.map(|ms| BackOff { ms: Some(ms) }).or_else(|| {
         // A header between fences is an example in a document.
         let header = result.split("```").step_by(2).find_map(|text| HEADER.captures(text))?;
-        Some(BackOff { ms: header.name("seconds").and_then(|seconds| pause(seconds.as_str(), Some(1e3))) })
+        Some(BackOff { ms: header.name("seconds").and_then(|seconds| delay(seconds.as_str(), Some(1e3))) })
     })
 }
 
@@ -76,21 +76,21 @@ fn in_closing_error(result: &str) -> Option<BackOff> {
 }
 
 fn in_any_wording(text: &str) -> Option<BackOff> {
-    let in_phrase = || PHRASE.captures_iter(text).find_map(|phrase| pause(&phrase["pause"], None));
-    let ms = FIELD.captures_iter(text).find_map(field_pause).or_else(in_phrase);
+    let in_phrase = || PHRASE.captures_iter(text).find_map(|phrase| delay(&phrase["delay"], None));
+    let ms = FIELD.captures_iter(text).find_map(field_delay).or_else(in_phrase);
     (ms.is_some() || COMPLAINT.is_match(text)).then_some(BackOff { ms })
 }
 
-fn field_pause(field: Captures) -> Option<u64> {
-    pause(&field["pause"], Some(unit_ms(&field["unit"]).unwrap_or(1e3)))
+fn field_delay(field: Captures) -> Option<u64> {
+    delay(&field["delay"], Some(unit_ms(&field["unit"]).unwrap_or(1e3)))
 }
 
 /// Reads `30`, `1.5 seconds` or `1m30s`.
-fn pause(text: &str, default_unit: Option<f64>) -> Option<u64> {
+fn delay(text: &str, default_unit: Option<f64>) -> Option<u64> {
     static AMOUNT: Pattern = pattern!(r"^([0-9]*\.?[0-9]+)\.* *([a-z]*)");
     let found = AMOUNT.captures(text)?;
     let (amount, unit) = (found[1].parse::<f64>().ok()?, unit_ms(&found[2]));
-    let rest = unit.and_then(|_| pause(&text[found[0].len()..], None));
+    let rest = unit.and_then(|_| delay(&text[found[0].len()..], None));
     Some(((amount * unit.or(default_unit)?) as u64).saturating_add(rest.unwrap_or(0)))
 }
 

@@ -6,10 +6,10 @@
 
 mod back_off;
 mod effect;
+mod failure;
 mod mask;
 mod outline;
 pub(crate) mod program;
-mod setback;
 pub(crate) mod shell;
 mod sleep;
 mod syntax;
@@ -20,8 +20,9 @@ mod wrappers;
 
 pub(crate) use back_off::{BackOff, back_off};
 pub(crate) use effect::{Effect, Probe, ProbeKind, fingerprint};
+pub(crate) use failure::{
+    FailureCause, curl_failure_cause, failure_cause, is_unfinished, rate_limit, shows_denial, shows_fault,
+    shows_timeout,
+};
 pub(crate) use mask::{Masked, Shape};
 pub(crate) use outline::*;
-pub(crate) use setback::{
-    Setback, curl_setback, is_unfinished, rate_limit, setback, shows_denial, shows_fault, shows_timeout,
-};

@@ -176,6 +176,16 @@ impl ToolCall {
         }
     }
 
+    /// A hash of the tool and what it acts on, and the arguments that only say how. `None` if that cannot be told.
+    pub(crate) fn target_and_wording(&self) -> Option<(u64, Vec<String>)> {
+        let identity = self.identity.as_ref()?;
+        if self.command().is_none() {
+            return Some((identity.target, identity.wording.clone()));
+        }
+        let (target, wording) = classify::target_and_wording(self.kind.whole_command()?);
+        Some((hash((identity.frame, target)), wording))
+    }
+
     /// The text of a command or a program.
     pub(crate) fn source(&self) -> &str {
         match &self.kind {

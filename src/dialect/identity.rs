@@ -20,6 +20,11 @@ const SUBJECTS: [&str; 6] = ["url", "query", "pattern", "selector", "name", "id"
 const CREDENTIALS: [&str; 8] = ["token", "Token", "auth", "password", "secret", "api_key", "apiKey", "profile"];
 const RATE_LIMITS: [&str; 5] = ["rate limit", "rate-limit", "limiter", "throttl", "429"];
 const EDITED_TEXTS: [[&str; 2]; 2] = [["old_string", "new_string"], ["old_str", "new_str"]];
+/// These arguments say how a tool is to act, and not on what.
+const WORDINGS: [&str; 9] = ["query", "q", "pattern", "text", "message", "content", "prompt", "offset", "limit"];
+/// How many of a call's arguments are looked for in its error, and how long each may be.
+const MAX_ECHOED: usize = 16;
+const MAX_ECHOED_BYTES: usize = 1024;
 const MAX_SUBJECT_BYTES: usize = 256;
 const MAX_PLAN_ITEMS: usize = 64;
 
@@ -27,21 +32,27 @@ const MAX_PLAN_ITEMS: usize = 64;
 pub(crate) struct Identity {
     /// Equal for the same call. It is made of `frame`, and of the command or the path.
     pub key: u64,
-    frame: u64,
+    pub(super) frame: u64,
     /// Its path, or another argument that names it.
     pub subject: String,
     /// The sleeps around a command, which are no part of its key.
     pub sleep_ms: u64,
     /// It writes given text to a file with a counter in its name, which is no part of its key.
     pub numbered: Option<NumberedName>,
+    /// Stands for the tool and what it acts on, such as a file, however the other arguments are worded.
+    pub target: u64,
+    /// The values of those other arguments, which an error may quote.
+    pub wording: Vec<String>,
+    /// Stands for the tool and the names and types of its arguments, which the host checks before it runs a call.
+    pub form: u64,
     /// Stands for the tool, with the host and the credentials in its arguments.
-    pub authority: u64,
+    pub credentials: u64,
     /// Its description says that it tests a rate limit.
     pub tests_rate_limit: bool,
     /// Its name or its command says that it blocks until something happens.
     pub may_block: bool,
     /// The sum of the numbers in its description, which grows if the model is counting its runs.
-    pub count: u64,
+    pub number: u64,
     /// Its description says how many runs there will be, as "run 7 of 10" does.
     pub has_total: bool,
     /// One of its arguments has several words, so it is no mere key press or click.
@@ -79,11 +90,12 @@ impl Identity {
             _ if is_shell(tool) => find(&["command"]),
             _ => find(&PATHS),
         };
-        let (frame, authority) = hash_fields(tool, fields, main.map(|(name, _)| name));
-        let mut identity = Self { frame, authority, may_block: classify::names_wait(tool), ..Self::default() };
+        let (frame, credentials) = hash_fields(tool, fields, main.map(|(name, _)| name));
+        let mut identity = Self { frame, credentials, may_block: classify::names_wait(tool), ..Self::default() };
         identity.read_description(find(&["description"]).map_or("", |(_, text)| text));
         let mut texts = fields.iter().filter(|(name, _)| !CAPTIONS.contains(&name.as_str()));
         identity.has_prose = texts.any(|(_, value)| value.as_str().is_some_and(|text| text.contains(' ')));
+        identity.read_target(tool, fields, main);
         let main_hash = match main {
             Some(("code", code)) => hash_code(code),
             Some(("command", line)) => {
@@ -114,10 +126,30 @@ impl Identity {
         Some(identity)
     }
 
+    fn read_target(&mut self, tool: &str, fields: &Map<String, Value>, main: Option<(&str, &str)>) {
+        let is_wording = |name: &str, value: &Value| match main {
+            Some(("code", _)) => false,
+            Some((main, _)) => name != main,
+            None => WORDINGS.contains(&name) || value.as_str().is_some_and(|text| text.contains(' ')),
+        };
+        (self.target, self.form) = (hash(tool), hash((tool, fields.get("sandbox_permissions"))));
+        for (name, value) in fields {
+            self.form = self.form.wrapping_add(hash((name, std::mem::discriminant(value))));
+            if !is_wording(name, value) {
+                self.target = self.target.wrapping_add(hash((name, value)));
+            } else if let Some(text) = value.as_str().filter(|text| text.len() <= MAX_ECHOED_BYTES) {
+                self.wording.push(text.to_owned());
+            } else {
+                self.wording.extend(value.as_number().map(ToString::to_string));
+            }
+        }
+        self.wording.truncate(MAX_ECHOED);
+    }
+
     fn read_description(&mut self, description: &str) {
         let description = start_of(description).to_ascii_lowercase();
         let numbers = description.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<u32>().ok());
-        self.count = numbers.clone().map(u64::from).sum();
+        self.number = numbers.clone().map(u64::from).sum();
         self.has_total = numbers.count() > 1 && (description.contains(" of ") || description.contains('/'));
         self.tests_rate_limit = RATE_LIMITS.iter().any(|words| description.contains(words));
     }
@@ -159,9 +191,9 @@ fn hide_in_file_name(counter: &NumberedName, path: &str) -> Option<String> {
 /// Hashes the arguments that matter but for `main`, and then those that say who asks whom.
 fn hash_fields(tool: &str, fields: &Map<String, Value>, main: Option<&str>) -> (u64, u64) {
     let is_hosts_own = !tool.starts_with("mcp__");
-    let mut authority = hash(tool);
+    let mut credentials = hash(tool);
     let (renumbered, text) = renumbering(fields).unzip();
-    let mut frame = hash((authority, text));
+    let mut frame = hash((credentials, text));
     for (name, value) in fields {
         let name = name.as_str();
         let is_cosmetic = TIME_LIMITS.contains(&name) && fields.len() > 1 || is_hosts_own && CAPTIONS.contains(&name);
@@ -170,12 +202,12 @@ fn hash_fields(tool: &str, fields: &Map<String, Value>, main: Option<&str>) -> (
         }
         frame = frame.wrapping_add(hash((name, value)));
         if name == "url" {
-            authority = hash((authority, value.as_str().and_then(classify::host_of)));
+            credentials = hash((credentials, value.as_str().and_then(classify::host_of)));
         } else if !is_hosts_own && CREDENTIALS.iter().any(|word| name.contains(word)) {
-            authority = hash((authority, value));
+            credentials = hash((credentials, value));
         }
     }
-    (frame, authority)
+    (frame, credentials)
 }
 
 /// Leaves out indentation, and the lines that are only a comment.

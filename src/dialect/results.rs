@@ -1,5 +1,7 @@
 //! Reads the texts of the host's results and notices, which are the same on both generations.
 
+use crate::text::{Pattern, pattern};
+
 /// The word in the closing `[status: …]` of `job_output`.
 pub(crate) fn job_status(result: &str) -> Option<&str> {
     let (_, rest) = result.rsplit_once("[status: ")?;
@@ -19,6 +21,14 @@ pub(crate) fn has_failed(result: &str) -> bool {
     let last_line = result.trim_end().rsplit('\n').next().unwrap_or_default();
     let endings = ["[exit code: ", "[timed out after ", "[killed by signal: "];
     result.starts_with("Error") || last_line != "[exit code: 0]" && endings.iter().any(|end| last_line.starts_with(end))
+}
+
+/// Whether the host rejected a call for its arguments, without running it.
+pub(crate) fn is_rejection(error: &str) -> bool {
+    static REJECTION: Pattern = pattern!(
+        "^(Error: )?(invalid (arguments|command|description|escalation|justification):|unknown tool |sandbox[ _](escalation|permissions) )"
+    );
+    REJECTION.is_match(error)
 }
 
 pub(crate) fn exit_code(result: &str) -> Option<u32> {

@@ -60,7 +60,7 @@ impl Setup {
             person_sources: Origin::PERSON_SOURCES,
             default_host_wakes: 3,
             max_argument_chars: 1 << 21,
-            excerpt_chars: 2048,
+            excerpt_chars: crate::agent::MESSAGE_CHARS,
             reload_ms: 5000,
             alert_command: config.alert_command.clone(),
             alert_limit_ms: 10_000,

@@ -93,7 +93,7 @@ impl Dispatch<'_> {
             Event::Result(result) => self.result(&result),
             Event::Inserted { ref message, idle } => {
                 self.agent.state.message_inserted(message, idle, self.context);
-                if message.origin().is_news() && !message.next_turn {
+                if self.agent.state.last_messages.inserted(message) && !message.next_turn {
                     self.start_afresh();
                 }
                 self.tell(&RuleEvent::Host(&event));
@@ -102,8 +102,13 @@ impl Dispatch<'_> {
             Event::Delivered { source } => {
                 self.agent.state.message_delivered(Origin::of(&source));
                 self.escalate(|escalation, fx| escalation.late.message_delivered(Origin::of(&source), &fx.view));
-                if Origin::of(&source).is_news() {
+                if self.agent.state.last_messages.delivered_repeat(Origin::of(&source)) {
+                    // A turn that a repeated message opens goes on with the same task.
+                    self.agent.state.is_between_tasks = false;
+                } else if Origin::of(&source).is_news() {
                     self.start_afresh();
+                }
+                if Origin::of(&source).is_news() {
                     self.tell(&RuleEvent::NewsDelivered(Origin::of(&source)));
                 }
             }

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 
+import { isHost02 } from '../../scripts/workbench.js';
 import { sourceOf } from './support/host.js';
 import { background, bash, call, delegate, program, readJob, say, times, together } from './support/model.js';
 import { borrowHost, sharedHost } from './support/pool.js';
@@ -23,6 +24,18 @@ const heeding = (steps) => (script, n) =>
 /** Each gives its steps, with the results of a tool that is not the host's, and the call that is refused. */
 const LOOPS = {
   'a failing edit': (file) => ({ steps: [read(file), ...times(TRIES, edit(file, 'absent', 'two'))], refused: 7 }),
+  'an edit that guesses at the text to replace': (file) => ({
+    steps: [read(file), ...Array.from({ length: TRIES }, (_, n) => edit(file, `guess ${n}`, 'two'))],
+    refused: 7,
+  }),
+  'a read further and further past the end of a file': (file) => ({
+    steps: Array.from({ length: TRIES }, (_, n) => call('read', { file_path: file, offset: 10 * (n + 1) })),
+    refused: 6,
+  }),
+  'changing commands that the host rejects': () => ({
+    steps: Array.from({ length: TRIES }, (_, n) => call('bash', { command: `mkdir d${n}`, description: n })),
+    refused: 6,
+  }),
   'an edit and its undoing': (file) => ({
     steps: [read(file), ...times(TRIES / 2, [edit(file, 'one', 'two'), edit(file, 'two', 'one')]).flat()],
     refused: 10,
@@ -113,6 +126,37 @@ describe('loops of any call', { concurrency: true }, () => {
       assert.deepEqual([willing.started, willing.refusals], [stubborn.started, []]);
     });
   }
+
+  it('a parent that only trades the same words with its subagent is refused at its eighth message', async () => {
+    async function play(host, givesUp, reply = () => 'Continuing now.') {
+      const child = host.script((_script, n) => say(reply(n)));
+      const count = (texts, pattern) => texts.join().match(pattern)?.length ?? 0;
+      const nudges = (texts) => count(texts, /message (queued|delivered)/g);
+      let isOver = false;
+      const session = await host.begin(({ texts }, n) => {
+        if (n === 0) return delegate(child);
+        if (nudges(texts) >= count(texts, /Continuing/g)) return say('Waiting.');
+        isOver = nudges(texts) === ROUNDS || givesUp.test(texts.join());
+        const id = /started subagent ([\w-]+)/.exec(texts.join())[1];
+        const to = { [isHost02 ? 'agent_id' : 'subagent_id']: id };
+        return isOver ? say('I am stuck.') : call('send_message', { ...to, message: 'Continue.' });
+      });
+      await session.until(({ status }) => isOver && status === 'idle');
+      return [nudges(session.script.texts), session.refusals.length > 0];
+    }
+    const outcomes = await Promise.all([
+      play(bare(), /will be refused/),
+      play(guarded(), /Refused/),
+      play(guarded(), /will be refused/),
+      play(guarded(), /\[wait-guard\]/, (n) => `Continuing with table ${n}.`),
+    ]);
+    assert.deepEqual(outcomes, [
+      [ROUNDS, false],
+      [7, true],
+      [7, false],
+      [ROUNDS, false],
+    ]);
+  });
 
   it('a job that crashes the same way is refused by the ninth round when the model waits for it', async () => {
     const round = [background('echo "no config"; exit 1'), readJob({ wait: true, timeout_ms: 10_000 })];

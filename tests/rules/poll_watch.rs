@@ -36,9 +36,10 @@ fn a_change_ends_the_call_and_noise_does_not() {
     let (host, mut looks) = (&mut Fake::new(json!({})), 0);
     let mut look = |_: &mut Fake| {
         looks += 1;
-        if looks < 5 { format!("pending at 10:00:0{looks}") } else { "merged".to_owned() }
+        if looks < 6 { format!("pending at 10:00:0{looks}") } else { "merged".to_owned() }
     };
-    call(host, POLL, &mut look);
+    // The second look may show the very change that the model is waiting for, so it is never taken for noise.
+    assert_eq!([(); 2].map(|()| call(host, POLL, &mut look).0.len()), [0; 2]);
     let (pauses, ended) = call(host, POLL, &mut look);
     assert_eq!(pauses, [30_000; 3]);
     assert!(ended.text("hint").contains("repeated 3 time(s) for you, at your pace, until its result changed"));
@@ -115,9 +116,9 @@ fn a_time_stamp_that_stood_still_between_the_models_looks_is_a_change_when_it_mo
     let (host, mut looks) = (&mut Fake::new(json!({})), 0);
     let mut look = |_: &mut Fake| {
         looks += 1;
-        format!(r#"{{"deployed":"09:{}:00","now":"10:00:0{looks}"}}"#, if looks < 4 { 10 } else { 55 })
+        format!(r#"{{"deployed":"09:{}:00","now":"10:00:0{looks}"}}"#, if looks < 5 { 10 } else { 55 })
     };
-    call(host, POLL, &mut look);
+    assert_eq!([(); 2].map(|()| call(host, POLL, &mut look).0.len()), [0; 2]);
     let (pauses, ended) = call(host, POLL, &mut look);
     assert_eq!(pauses.len(), 2);
     assert!(ended.text("hint").contains("until its result changed"));

@@ -16,11 +16,11 @@ fn edit() -> Value {
 
 #[track_caller]
 fn check(calls: impl IntoIterator<Item = Value>, expected: &str) {
-    assert_eq!(Fake::basic(json!({})).play_all(calls), expected);
+    assert_eq!(Fake::new(json!({})).play_all(calls), expected);
 }
 
 fn with_job() -> Fake {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.start_job("bash-1");
     host
 }
@@ -30,13 +30,13 @@ fn a_loop_is_hinted_refused_and_ended() {
     check(vec![a(); 8], "..hRREEC");
     check([a(), b(), a(), b(), a(), b()], "...hRR");
     check((0..5).map(|n| bash(&format!("echo waiting {n}"), "waiting")), ".hRRE");
-    assert_eq!(Fake::basic(json!({"probeLimit": 6, "noopLimit": 2})).play_all(vec![a(); 6]), "....hR");
+    assert_eq!(Fake::new(json!({"probeLimit": 6, "noopLimit": 2})).play_all(vec![a(); 6]), "....hR");
 }
 
 #[test]
 fn a_raised_limit_is_not_overruled_by_the_general_ones() {
     let refused_at = |calls: Vec<Value>| {
-        let letters = Fake::basic(json!({"probeLimit": 20, "noopLimit": 20})).play_all(calls);
+        let letters = Fake::new(json!({"probeLimit": 20, "noopLimit": 20})).play_all(calls);
         (letters.find('h').map(|at| at + 1), letters.find('R').map(|at| at + 1))
     };
     assert_eq!(refused_at(vec![a(); 20]), (Some(19), Some(20)));
@@ -55,7 +55,7 @@ fn work_news_and_time_clear_the_counts() {
     for (source, expected) in
         [("user", "."), ("tool-jobs", "."), ("subagent-settled", "."), ("repeat-tool-reminder", "R")]
     {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         host.play_all(vec![a(); 3]);
         host.tell(ROOT, json!({"delivered": {"source": source}}));
         assert_eq!(host.play_all([a()]), expected, "{source}");
@@ -125,13 +125,13 @@ fn pauses_between_pages_and_back_offs_pass() {
     check((0..4).flat_map(|n| [page(n), bash("sleep 2", "")]), "........");
     let limited = bash("curl -s https://example.test/", r#"{"error":"rate limited","retry_after":30}"#);
     let honoured = (0..5).flat_map(|_| [limited.clone(), bash("sleep 30", "")]);
-    assert!(!Fake::basic(json!({})).play_all(honoured).contains('R'));
+    assert!(!Fake::new(json!({})).play_all(honoured).contains('R'));
     check(vec![limited; 4], "..hR");
 }
 
 #[test]
 fn the_refusals_of_one_step_count_once() {
-    let mut host = Fake::basic(json!({}));
+    let mut host = Fake::new(json!({}));
     host.play_all(vec![a(); 3]);
     for id in 0..6 {
         let call = json!({"id": format!("p{id}"), "tool": "bash", "arguments": a()["args"], "step": 77});
@@ -187,7 +187,7 @@ fn calls_past_the_limits_are_work() {
     for command in ["cat a ".repeat(200_000), "$(".repeat(10_000), "cat '\"`{(;".repeat(6500)] {
         check([a(), a(), a(), bash(&command, ""), a()], "..h..");
     }
-    let host = Fake::basic(json!({}));
+    let host = Fake::new(json!({}));
     let call = format!(r#"{{"id": "1", "tool": "read", "arguments": {deep}}}"#);
     let reply = host.hooks.by_event["tools/pre-execute"].call(ROOT, &call, &host.world);
     assert!(reply.contains("watch") && !reply.contains("warn") && !reply.contains("refuse"), "{reply}");

@@ -6,12 +6,12 @@ use crate::fake_host::{Fake, ROOT, bash, program, tool};
 
 #[track_caller]
 fn check(calls: impl IntoIterator<Item = Value>, expected: &str) {
-    assert_eq!(Fake::basic(json!({})).play_all(calls), expected);
+    assert_eq!(Fake::new(json!({})).play_all(calls), expected);
 }
 
 /// The number of the first call that is refused.
 fn refused_at(calls: impl IntoIterator<Item = Value>) -> Option<usize> {
-    Fake::basic(json!({})).play_all(calls).find('R').map(|at| at + 1)
+    Fake::new(json!({})).play_all(calls).find('R').map(|at| at + 1)
 }
 
 fn rounds(count: usize, round: &[Value]) -> Vec<Value> {
@@ -55,7 +55,7 @@ fn each_limit_is_a_setting_with_a_hint_one_step_earlier() {
     check(vec![bad_edit(); 8], "....hRRE");
     check(vec![status(); 9], "......hRE");
     check(rounds(6, &cycle), ".......hRREE");
-    let host = || Fake::basic(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
+    let host = || Fake::new(json!({"failureLimit": 3, "repeatLimit": 4, "cycleLimit": 2}));
     assert_eq!(host().play_all(vec![bad_edit(); 3]), ".hR");
     assert_eq!(host().play_all(vec![status(); 4]), "..hR");
     assert_eq!(host().play_all(rounds(3, &cycle)), "...hRR");
@@ -71,7 +71,7 @@ fn a_read_of_a_job_that_the_host_rejects_is_a_failure() {
 #[test]
 fn a_refusal_names_what_repeated_and_a_failure_is_not_told_to_wait() {
     let refusal = |calls: Vec<Value>| {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         host.start_job("bash-1");
         calls.iter().map(|call| host.play(call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
     };
@@ -132,7 +132,7 @@ fn what_does_not_matter_is_no_part_of_a_call() {
 fn a_call_that_cannot_be_identified_or_is_exempt_is_new() {
     assert_eq!(refused_at(vec![tool("edit", Value::Null, "Error: no"); 12]), None);
     assert_eq!(refused_at(vec![tool("ask_user_question", json!({"question": "Ready?"}), "Not yet"); 12]), None);
-    assert!(!Fake::basic(json!({"exemptCommands": ["shipit"]})).play_all(vec![status(); 12]).contains('R'));
+    assert!(!Fake::new(json!({"exemptCommands": ["shipit"]})).play_all(vec![status(); 12]).contains('R'));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn rewriting_the_plan_is_progress_only_when_an_item_is_finished() {
 fn silence_clears_the_counts_and_a_sleep_is_no_silence() {
     let slow_look = bash("sleep 180; tail a.log", "compiling");
     for call in [with(slow_look.clone(), "takesMs", 180_000), with(slow_look, "gapMs", 183_000)] {
-        assert_eq!(Fake::basic(json!({"pacedPollMs": 600_000})).play_all(vec![call; 4]), "..hR");
+        assert_eq!(Fake::new(json!({"pacedPollMs": 600_000})).play_all(vec![call; 4]), "..hR");
     }
     assert_eq!(refused_at(vec![with(status(), "gapMs", 121_000); 12]), None);
 }
@@ -275,7 +275,7 @@ fn it_works_inside_programs() {
 
 #[test]
 fn agents_share_no_counts() {
-    let host = Fake::basic(json!({}));
+    let host = Fake::new(json!({}));
     for (n, agent) in ["a", "b", ROOT].into_iter().cycle().take(18).enumerate() {
         let call = json!({"id": n.to_string(), "tool": "edit", "arguments": bad_edit()["args"]});
         assert_eq!(host.fire("tools/pre-execute", agent, &call).has("refuse"), n >= 15);
@@ -288,7 +288,7 @@ fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
     for (call, limit) in [(bash("cat big.txt", "text"), 4), (bad_edit(), 6), (status(), 8)] {
         // The fake host numbers its calls from 1.
         let refused_at = |compacted: fn(u32) -> u32| {
-            let mut host = Fake::basic(json!({}));
+            let mut host = Fake::new(json!({}));
             (1..40).find(|n| {
                 let is_refused = host.play(&call).has("refuse");
                 host.tell(ROOT, json!({"compacted": {"calls": [compacted(*n).to_string()]}}));
@@ -301,7 +301,7 @@ fn what_has_left_the_context_may_be_read_again_but_a_loop_is_still_cut() {
 }
 
 #[test]
-fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
+fn a_slow_poll_is_refused_only_after_an_hour() {
     let poll = |seconds: u64, look: &str| {
         vec![with(bash(&format!("sleep {seconds}; {look}"), "pending"), "takesMs", seconds * 1000); 130]
     };
@@ -314,18 +314,24 @@ fn a_slow_poll_is_refused_only_after_an_hour_or_if_it_is_about_a_job() {
     assert_eq!(refused_at(second_wait.clone().chain(at_work).chain(second_wait)), None);
     let unhurried = [poll(30, "gh pr checks 7")[..9].to_vec(), vec![bash("gh pr checks 7", "pending"); 9]].concat();
     assert_eq!(refused_at(unhurried), Some(12));
-    assert!(Fake::basic(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));
+    assert!(Fake::new(json!({"pacedPollMs": 60_000})).play_all(poll(30, "gh pr checks 7")).starts_with("..hR"));
+}
 
-    let mut host = Fake::basic(json!({}));
-    host.start_job("bash-1")["label"] = "make > build.log".into();
-    assert!(host.play_all(poll(15, "tail build.log")).starts_with("..hR"));
+#[test]
+fn a_look_at_a_running_job_is_a_wait_after_a_long_sleep_and_a_loop_after_a_short_one() {
+    let letters = |seconds: u64| {
+        let mut host = Fake::new(json!({}));
+        host.start_job("bash-1")["label"] = "make > build.log".into();
+        host.play_all(vec![with(bash(&format!("sleep {seconds}; tail build.log"), "cc"), "takesMs", seconds * 1000); 9])
+    };
+    assert_eq!(letters(10), ".........");
+    assert!(letters(5).starts_with("..hR"));
 }
 
 #[test]
 fn a_relaunch_is_counted_across_its_own_notices() {
     let refused_round = |launch: fn(u32) -> Value, source: &str, output: fn(u32) -> Option<String>| {
-        let mut host = Fake::basic(json!({}));
-        host.tell("", json!({"host": {"can": ["read"]}}));
+        let mut host = Fake::new(json!({}));
         (1..=20).find(|n| {
             let is_refused = host.play(&launch(*n)).has("refuse");
             let job = format!("bash-{n}");
@@ -372,7 +378,7 @@ fn a_numbered_or_acknowledged_success_has_three_times_the_limit() {
 #[test]
 fn advice_fits_the_call() {
     let refusal = |call: Value| {
-        let mut host = Fake::basic(json!({}));
+        let mut host = Fake::new(json!({}));
         host.world.session = json!({"kind": "headless"});
         (0..9).map(|_| host.play(&call).text("refuse").to_owned()).find(|text| !text.is_empty()).unwrap()
     };
@@ -382,4 +388,120 @@ fn advice_fits_the_call() {
     for call in [bash("gh run watch 7", "queued"), tool("mcp__ci__wait", json!({}), "queued")] {
         assert!(!refusal(call).contains("long wait"));
     }
+}
+
+#[test]
+fn status_reads_are_probes_and_typing_is_not() {
+    let refused_at = |name: &str, args: Value| {
+        Fake::new(json!({})).play_all(vec![tool(name, args, "{\"unchanged\": true}"); 5]).find('R')
+    };
+    for (name, args) in [
+        ("get_goal", json!({})),
+        ("schedule_list", json!({})),
+        ("team_task_list", json!({"status": "pending"})),
+        ("team_task_get", json!({"task_id": "task-1"})),
+        ("read_mcp_resource", json!({"server": "ci", "uri": "ci://runs/7"})),
+        ("terminal_send", json!({"sessionId": "pty-1", "text": ""})),
+    ] {
+        assert_eq!(refused_at(name, args), refused_at("terminal_list", json!({})), "{name}");
+    }
+    assert!(refused_at("terminal_list", json!({})).is_some());
+    assert_eq!(refused_at("terminal_send", json!({"sessionId": "pty-1", "text": "next"})), None);
+}
+
+fn guess(file: &str, n: u32) -> Value {
+    let arguments = json!({"file_path": file, "old_string": format!("guess {n}"), "new_string": "y"});
+    tool("edit", arguments, &format!("Error: old_string was not found in \"{file}\""))
+}
+
+#[test]
+fn one_failure_of_one_tool_on_one_target_is_a_loop_however_the_arguments_change() {
+    check((0..7).map(|n| guess("a.js", n)), "....hRR");
+    let past_the_end = |n: u32| {
+        let arguments = json!({"file_path": "a.txt", "offset": n, "limit": 7});
+        tool("read", arguments, &format!("Error: offset {n} is out of range for \"a.txt\" (72 lines)"))
+    };
+    check((73..80).map(past_the_end), "....hRR");
+    let commit = |n| bash(&format!("git commit -am v{n} && git push"), "nothing to commit\n[exit code: 1]");
+    check((0..7).map(commit), "....hRR");
+    assert_eq!(Fake::new(json!({"failureLimit": 3})).play_all((0..3).map(commit)), ".hR");
+}
+
+#[test]
+fn the_count_of_reworded_failures_is_by_request_and_target_and_any_success_restarts_it() {
+    assert_eq!(refused_at((0..20).map(|n| with(guess("a.js", n), "step", n / 4))), None);
+    assert_eq!(refused_at((0..24).map(|n| with(guess("a.js", n), "step", n / 4))), Some(21));
+    assert_eq!(refused_at((0..20).map(|n| guess(&format!("{n}.js"), 0))), None);
+    let look = tool("read", json!({"file_path": "a.js"}), "text");
+    let others = [guess("b.js", 0), look];
+    for other in others {
+        check((0..6).map(|n| guess("a.js", n)).chain([other, guess("a.js", 9)]), "....hR..");
+    }
+}
+
+#[test]
+fn a_call_that_the_host_rejects_has_no_target_and_its_correction_runs() {
+    let rejected =
+        |n| bash(&format!("./step {n}"), "Error: invalid arguments: missing required property \"description\"");
+    let corrected = tool("bash", json!({"command": "./step 9", "description": "Step"}), "ok");
+    check((0..6).map(rejected).chain([corrected]), "....hR.");
+}
+
+#[test]
+fn a_failure_that_answers_a_question_or_follows_a_change_is_work() {
+    let work: [fn(u32) -> Value; 7] = [
+        |n| bash(&format!("grep -rn 'def name{n}' src"), "(no output)\n[exit code: 1]"),
+        |n| bash(&format!("echo hits; grep -c 'def name{n}' a.py"), "hits\n0\n[exit code: 1]"),
+        |n| failing(&format!("sed -i 's|x = .*|x = {n}|' a.py && pytest -q"), "1 failed"),
+        |n| failing(&format!("python - <<EOF\nfix({n})\nEOF"), "AssertionError"),
+        |n| failing(&format!("python train.py --batch-size={}", 512 >> n), "CUDA out of memory"),
+        |n| failing(&format!("git -C repo{n} commit -m 'Sync the config'"), "nothing to commit"),
+        |n| tool("mcp__tracker__get", json!({"issue": n}), &format!("Error: issue {n} does not exist")),
+    ];
+    for call in work {
+        assert_eq!(refused_at((0..9).map(call)), None, "{}", call(0));
+    }
+}
+
+#[test]
+fn a_count_of_attempts_is_noise_only_while_it_rises_by_one() {
+    let state = |field: &'static str, step: u32| {
+        (1..20).map(move |n| {
+            tool("mcp__ci__state", json!({}), &format!(r#"{{"state": "queued", "{field}": {}}}"#, n * step))
+        })
+    };
+    assert_eq!(["polls", "attempt", "retryCount"].map(|field| refused_at(state(field, 1))), [Some(8); 3]);
+    assert_eq!([refused_at(state("polls", 3)), refused_at(state("rows", 1))], [None; 2]);
+    check((1..5).map(|n| bash("tail -1 a.log", &format!("still waiting, attempt {n}"))), "..hR");
+}
+
+#[test]
+fn a_cycle_with_a_silent_command_has_three_times_the_limit() {
+    let step_back = bash("git checkout -q HEAD~1", "(no output)");
+    for test in [bash("pytest -q", "9 passed"), failing("pytest -q", "1 failed")] {
+        assert_eq!(refused_at(rounds(20, &[step_back.clone(), test])), Some(25));
+    }
+    assert_eq!(refused_at(vec![step_back; 20]), Some(8));
+    assert_eq!(refused_at(rounds(20, &[bash("ls out", "(no output)"), status()])), Some(9));
+}
+
+#[test]
+fn a_message_that_repeats_the_last_one_from_its_sender_clears_no_count() {
+    let refused_round = |reply: fn(u32) -> String| {
+        let mut host = Fake::new(json!({}));
+        let nudge =
+            tool("send_message", json!({"agent_id": "a", "message": "Continue."}), "message delivered to agent a");
+        (1..=20).find(|n| {
+            let is_refused = host.play(&nudge).has("refuse");
+            host.tell(ROOT, json!({"idle": {"turnEnd": "completed"}}));
+            let notice = json!({"source": "subagent-settled", "sender": "a", "text": reply(*n), "nextTurn": true});
+            host.tell(ROOT, json!({"inserted": {"message": notice, "idle": true}}));
+            host.tell(ROOT, json!({"delivered": {"source": "subagent-settled"}}));
+            is_refused
+        })
+    };
+    assert_eq!(refused_round(|_| "Continuing now.".into()), Some(9));
+    assert_eq!(refused_round(|n| format!("Table {n} is done.")), None);
+    // The core is given only the start of a long message.
+    assert_eq!(refused_round(|_| "x".repeat(2048)), None);
 }

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::fake_host::{Fake, program, tool};
 
 fn refusal(limits: Value, program_timeout: Option<u64>, after_ms: u64, command: Value) -> String {
-    let mut host = Fake::basic(json!({"programDeadlineMs": 90_000}));
+    let mut host = Fake::new(json!({"programDeadlineMs": 90_000}));
     host.world.program_limits = limits;
     let mut nested = tool("pwsh", command, "");
     nested["gapMs"] = after_ms.into();
@@ -29,7 +29,7 @@ fn a_command_must_fit_the_time_that_its_program_has_left() {
 }
 
 fn hint(code: &str, result: &str) -> String {
-    Fake::basic(json!({})).play(&program(code, &[], result)).text("hint").to_owned()
+    Fake::new(json!({})).play(&program(code, &[], result)).text("hint").to_owned()
 }
 
 #[test]

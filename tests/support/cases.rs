@@ -10,8 +10,7 @@ const DEFAULT_BY: u64 = 6;
 
 /// One letter for each call, as in [`crate::fake_host::Actions::letter`], and `u` for the person's message.
 pub fn play(case: &Value) -> String {
-    let mut host = Fake::basic(json!({}));
-    host.tell("", json!({"host": {"can": adapter_abilities()}}));
+    let mut host = Fake::new(json!({}));
     if case["kind"].is_string() {
         host.world.session = json!({"kind": case["kind"]});
     }
@@ -24,12 +23,6 @@ pub fn play(case: &Value) -> String {
         host.play(&with_nested_calls(call)).letter()
     };
     case["calls"].as_array().into_iter().flatten().map(play_call).collect()
-}
-
-/// What the shipped adapter says that it can do, so that the cases meet the guard that users have.
-fn adapter_abilities() -> Vec<&'static str> {
-    let (_, list) = include_str!("../../host/protocol.d.ts").split_once("export type Ability =").unwrap();
-    list.split(';').next().unwrap().split('"').skip(1).step_by(2).filter(|name| *name != "unknown").collect()
 }
 
 /// The places of the calls that were refused, from 0.

@@ -22,6 +22,10 @@ const ARBITRARY_KEYS: &str = "ref uid seed pid tid goroutine";
 const SERIAL_KEYS: &str = "id job ticket receipt issue entry comment note";
 /// A number after one of these says how far some work has got.
 const POSITION_KEYS: &str = "batch step page epoch chunk part shard round iteration";
+/// The number after such a word counts the calls that have been made, and says nothing about the work.
+static COUNTER_KEY: Pattern = pattern!(
+    "(?i)^(num|total)?[_-]?(poll(s|ed)?|attempts?|(re)?tr(y|ies))[_-]?(count|number|num|no)?$|^checked$|^check[_-]?count$"
+);
 /// In such a line an id marks a position in some work, or names a thing that was there before.
 static PROGRESS: Pattern = pattern!(
     "(?i)(^|[^a-z])(last|max|next|cursor|offset|through|up to)[^a-z]|[0-9] of [0-9]",
@@ -39,8 +43,16 @@ pub(crate) struct Id {
     pub hash: u64,
     /// The hash of the id that first stood in its place, in the first result of this shape.
     pub original: u64,
-    /// Its number, if ids of its kind are issued in order.
-    serial: Option<u64>,
+    order: Order,
+}
+
+/// How one id of its kind follows another.
+#[derive(Clone, Copy, Debug)]
+enum Order {
+    Random,
+    Serial(u64),
+    /// It is no id but a count of attempts, which is noise if it rises by one with each call.
+    Counter(u64),
 }
 
 /// A masked result, taken apart into its ids and the rest.
@@ -53,20 +65,25 @@ pub(crate) struct Shape {
 }
 
 impl Id {
-    fn new(word: &str, serial: Option<u64>) -> Self {
-        Self { hash: hash(word), original: hash(word), serial }
+    fn new(word: &str, order: Order) -> Self {
+        Self { hash: hash(word), original: hash(word), order }
     }
 
     fn may_follow(self, earlier: Self) -> bool {
-        let serials = self.serial.zip(earlier.serial);
-        serials.is_none_or(|(now, then)| now >= then && (now - then < MAX_SERIAL_STEP || then >= BUSY_SERIAL))
+        match (self.order, earlier.order) {
+            (Order::Serial(now), Order::Serial(then)) => {
+                now >= then && (now - then < MAX_SERIAL_STEP || then >= BUSY_SERIAL)
+            }
+            (Order::Counter(now), Order::Counter(then)) => matches!(now.checked_sub(then), Some(0 | 1)),
+            _ => true,
+        }
     }
 }
 
 impl Shape {
     /// The shape of a result that says nothing but this id.
     pub fn of_id(id: &str) -> Self {
-        Self { ids: vec![Id::new(id, None)], ..Self::default() }
+        Self { ids: vec![Id::new(id, Order::Random)], ..Self::default() }
     }
 
     pub(super) fn of(masked: &str) -> Self {
@@ -95,7 +112,7 @@ impl Shape {
             && self.ids.iter().zip(&earlier.ids).all(|(id, earlier)| id.may_follow(*earlier));
         for (id, earlier) in self.ids.iter_mut().zip(&earlier.ids).filter(|_| is_renewal) {
             id.original = earlier.original;
-            self.has_new_ids |= id.hash != earlier.hash;
+            self.has_new_ids |= id.hash != earlier.hash && !matches!(id.order, Order::Counter(_));
         }
         is_renewal
     }
@@ -130,15 +147,21 @@ fn word_before(line: &[u8], at: usize) -> &[u8] {
 fn id(line: &str, word: Range<usize>, shows_progress: impl Fn() -> bool) -> Option<Id> {
     // A value that opens its line is the answer itself, as from `uuidgen` or `sha256sum`.
     let sign = *line.as_bytes()[..word.start].last()?;
-    let (key, text) = (super::keys::last_word(word_before(line.as_bytes(), word.start)), &line[word]);
+    let (whole_key, text) = (word_before(line.as_bytes(), word.start), &line[word]);
+    let key = super::keys::last_word(whole_key);
     let is_serial = || is_among(key, SERIAL_KEYS) || sign == b'#' || sign == b'/' && line.starts_with("http");
-    let number = || text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse().ok();
-    if is_among(key, ARBITRARY_KEYS) {
-        Some(Id::new(text, None))
+    let number = || text[text.trim_end_matches(|c: char| c.is_ascii_digit()).len()..].parse();
+    let order = if let Some(count) =
+        text.parse().ok().filter(|_| COUNTER_KEY.is_match(&String::from_utf8_lossy(whole_key)))
+    {
+        Order::Counter(count)
+    } else if is_among(key, ARBITRARY_KEYS) {
+        Order::Random
     } else if HEXADECIMAL.is_match(text) && text.contains(char::is_alphabetic) || JUMBLE.is_match(text) {
-        (text.starts_with("0x") || !shows_progress()).then(|| Id::new(text, None))
+        (text.starts_with("0x") || !shows_progress()).then_some(Order::Random)?
     } else {
-        ((is_serial() || PREFIXED.is_match(text)) && !shows_progress() && !is_among(key, POSITION_KEYS))
-            .then(|| Id::new(text, number()))
-    }
+        let is_issued = (is_serial() || PREFIXED.is_match(text)) && !shows_progress() && !is_among(key, POSITION_KEYS);
+        is_issued.then(|| number().map_or(Order::Random, Order::Serial))?
+    };
+    Some(Id::new(text, order))
 }

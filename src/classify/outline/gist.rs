@@ -4,11 +4,15 @@ use super::lexer::{self, Command, Joint};
 use super::purpose::names_wait;
 use crate::classify::mask::{self, Echo, Masked, Noise};
 use crate::classify::sleep::{self, SLEEPS};
-use crate::classify::text::{hash, is_among, is_flag, listed};
+use crate::classify::text::{has_flag, hash, is_among, is_flag, listed};
+use crate::text::{Pattern, pattern};
 
 const PRINTERS: &str = "echo printf write-host write-output";
 const MOVES: &str = "cd set-location";
 const PROCESS_LISTERS: &str = "ps top pgrep get-process";
+/// A command with one of these flags is looking for the cause of a failure, and so is no further try.
+const DIAGNOSING: &str = "-h -v --help --verbose --debug";
+static FILE_EXTENSION: Pattern = pattern!(r"\.[0-9A-Za-z]+$");
 
 #[derive(Debug, Default)]
 pub(crate) struct Gist {
@@ -79,6 +83,34 @@ pub(crate) fn without_opening_sleep(line: &str, ms: u64) -> Option<String> {
     let mut opening = parts(&commands).0.iter().take_while(is_fixed);
     let sleep = opening.find(|command| is_named(command, SLEEPS)).filter(|sleep| sleep_ms(sleep) == Some(ms))?;
     Some(format!("{}{} 0{}", &line[..sleep.span.start], sleep.words[0], &line[sleep.span.end..]))
+}
+
+/// Splits a command line into a hash of what it acts on, and the words that only say how: a commit message, and the
+/// sentences and plain flags of its last command. Earlier commands are kept whole, because they may have made a change.
+pub(crate) fn target_and_wording(line: &str) -> (u64, Vec<String>) {
+    let commands = lexer::commands(line);
+    let (opening, core, _) = parts(&commands);
+    let (mut target, mut wording) = (Vec::new(), Vec::new());
+    for command in opening.iter().filter(|command| is_named(command, MOVES)).chain(core) {
+        let is_commit = command.words.iter().take(4).any(|word| word == "commit");
+        let is_last = core.last().is_some_and(|last| last.span == command.span);
+        let mut previous = "";
+        for word in &command.words {
+            let is_message = is_commit && (has_flag("-m --message", previous) || word.starts_with("--message="));
+            let is_sentence = word.contains(' ') && !word.contains(['\n', '/', '\\']) && !FILE_EXTENSION.is_match(word);
+            let is_plain_flag =
+                is_flag(word) && !word.contains(|c: char| c == '=' || c.is_ascii_digit()) && !listed(DIAGNOSING, word);
+            if is_message || is_last && (is_sentence || is_plain_flag) {
+                wording.push(word.to_string());
+            } else {
+                target.push(&**word);
+            }
+            previous = word;
+        }
+        target.extend(command.outputs.iter().map(|path| &**path));
+        target.extend(command.has_here_document.then(|| &line[command.span.clone()]));
+    }
+    (hash(target), wording)
 }
 
 /// Masks the result of a call that is no probe. `line` is its command, if any.

@@ -13,9 +13,9 @@ mod services;
 mod status_queries;
 
 pub(crate) use files::written_files;
-pub(crate) use gist::{NumberedName, gist, mask_work, without_opening_sleep};
+pub(crate) use gist::{NumberedName, gist, mask_work, target_and_wording, without_opening_sleep};
 pub(crate) use purpose::{
-    authority, host_of, is_acknowledgement, is_local, may_start_server, measures_time, names_start, names_wait,
+    credentials, host_of, is_acknowledgement, is_local, may_start_server, measures_time, names_start, names_wait,
     request, takes_next,
 };
 pub(crate) use runs::detaches;

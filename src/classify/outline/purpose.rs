@@ -45,7 +45,7 @@ pub(crate) fn measures_time(line: &str) -> bool {
 }
 
 /// An HTTP request.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Request {
     /// It goes to this machine, or asks for the status and not the content, as a test of a server does.
     pub tests_server: bool,
@@ -113,7 +113,7 @@ pub(crate) fn may_start_server(line: &str, in_background: bool) -> bool {
 
 /// Stands for the programs that a command runs, the hosts that it names and the credentials that it
 /// gives. `None` if it sees to credentials.
-pub(crate) fn authority(line: &str) -> Option<u64> {
+pub(crate) fn credentials(line: &str) -> Option<u64> {
     let commands = lexer::commands(line);
     let mut marks = Vec::new();
     let mut is_piped = false;

@@ -32,7 +32,7 @@ fn no_input_panics() {
         back_off(&text);
         classify::is_service(&text);
         classify::written_files(&text);
-        classify::authority(&text);
+        classify::credentials(&text);
         classify::may_start_server(&text, true);
         classify::gist(&text, None);
         classify::mask_work(&text, &jumble(&mut rng)).shape();

@@ -1,9 +1,10 @@
 //! Decides whether the result of a repeated call has changed.
 //!
 //! The history takes every clock and duration for noise. That is right for noticing a loop, but a time stamp may be
-//! the very thing that the model is waiting to see move. So here only what differed between its own two looks is noise.
+//! the very thing that the model is waiting to see move. So here only what differed between its own two looks is
+//! noise, and only once it has seen both and has looked again.
 
-/// The model's own last two results of a call, which differ in nothing but noise.
+/// The last two results that the model was given of a call. If it has had only one, both are that one.
 #[derive(Debug)]
 pub(super) struct Baseline {
     pub first: String,

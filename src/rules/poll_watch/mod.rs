@@ -45,8 +45,8 @@ struct PollWatch {
 #[derive(Debug)]
 struct Poll {
     key: u64,
-    /// The result that the model was last given, and the pair that the history made of it.
-    shown: String,
+    baseline: Baseline,
+    /// The pair that the history made of its last result.
     pair: u64,
     /// How often it has been made with that result, by the model or for it.
     looks: u32,
@@ -59,11 +59,9 @@ struct Poll {
 struct Watch {
     call: String,
     repeats: u32,
-    /// How long one round takes, with its pause. It is known once the first has run.
+    /// How long one round takes, with its delay. It is known once the first has run.
     round_ms: Option<u64>,
     needed_approval: bool,
-    /// It is known once the first look has run.
-    baseline: Option<Baseline>,
     has_changed: bool,
 }
 
@@ -112,9 +110,7 @@ impl PollWatch {
         watch.repeats += u32::from(watch.round_ms.is_some());
         let (open, poll) = (view.state.calls.get(&result.id)?, self.last.as_ref()?);
         let outcome = view.state.history.preview(&open.call, result)?;
-        let baseline =
-            watch.baseline.get_or_insert_with(|| Baseline { first: poll.shown.clone(), second: result.text.clone() });
-        watch.has_changed = outcome.pair != poll.pair || outcome.has_new_ids || !baseline.covers(&result.text);
+        watch.has_changed = outcome.pair != poll.pair || outcome.has_new_ids || !poll.baseline.covers(&result.text);
         let NextLook { after_ms, arguments } = repeatable::next_look(open, result).filter(|_| !watch.has_changed)?;
         let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.slept_ms));
         let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= LONGEST_CALL_MS;
@@ -131,12 +127,17 @@ impl PollWatch {
         let watch = self.watch.take_if(|watch| watch.call == open.id);
         let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
         let (Some(key), Some(look)) = (exact_key(open), open.call.look()) else { return };
-        let (pair, has_changed) = (open.outcome.pair, watch.as_ref().is_some_and(|watch| watch.has_changed));
+        let (pair, has_changed) =
+            (open.outcome.pair, watch.as_ref().is_some_and(|watch| watch.has_changed && repeats > 0));
         let same = self.last.take().filter(|last| last.key == key && last.pair == pair && !has_changed);
         let (looks, allowed) =
             same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));
         let allowed_repeats = if same.is_some() && repeats >= allowed { allowed.saturating_mul(2) } else { allowed };
-        let poll = || Poll { key, shown: result.text.clone(), pair, looks: looks + 1, allowed_repeats };
+        let baseline = || {
+            let first = same.as_ref().map_or(&result.text, |same| &same.baseline.second).clone();
+            Baseline { first, second: result.text.clone() }
+        };
+        let poll = || Poll { key, baseline: baseline(), pair, looks: looks + 1, allowed_repeats };
         self.last = (result.text.len() <= MAX_RESULT_BYTES && open.call.status_query().is_some()).then(poll);
         let text = (repeats > 0).then(|| texts::repeated(repeats, same.is_none()));
         out.extend((repeats > 0).then(|| Proposal::Record(Measure::Repeat, texts::PACED_POLL, look.label.clone())));

@@ -1,4 +1,4 @@
-//! Decides which calls the guard may repeat, and after how long a pause.
+//! Decides which calls the guard may repeat, and after how long a delay.
 
 use serde_json::{Value, json};
 
@@ -12,9 +12,9 @@ pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     let Some(query) = open.call.status_query() else { return false };
     // A command that is merely slow, such as `du`, is not waiting for anything.
     let waited_ms = if query.blocks { open.pace.own_ms } else { open.call.sleep_ms() };
-    let has_paused = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
+    let has_slept = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
     let is_alone = open.program.is_none() && !open.has_siblings;
-    has_paused && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
+    has_slept && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
 }
 
 /// The next run of a repeated call.
@@ -39,6 +39,6 @@ pub(super) fn next_look(open: &OpenCall, result: &CallResult) -> Option<NextLook
     // The guard sleeps in the command's place where it can, because its own sleep can be ended.
     let sleep_ms = open.call.sleep_ms();
     let arguments = (sleep_ms > 0).then(|| without_sleep(&open.call.kind, sleep_ms)).flatten();
-    let pause_ms = open.pace.slept_ms.saturating_add(if arguments.is_some() { sleep_ms } else { 0 });
-    Some(NextLook { after_ms: pause_ms.max(asked_ms), arguments: arguments.unwrap_or(json!({})) })
+    let delay_ms = open.pace.slept_ms.saturating_add(if arguments.is_some() { sleep_ms } else { 0 });
+    Some(NextLook { after_ms: delay_ms.max(asked_ms), arguments: arguments.unwrap_or(json!({})) })
 }

@@ -5,28 +5,30 @@
 //! bash "sleep 5; tail -n 10 build.log"  Compiling ledger-cli     and 45 more
 //! ```
 //!
-//! Matching repeated arguments would miss this loop, and would refuse a test that is rerun after each
-//! edit. So every call is entered in a ledger with its masked result, and only a new pair of the two is
-//! progress. That one rule covers failures, tools that no table knows and cycles of any length. A call
-//! that is known to only look, or to do nothing, differs in having a lower limit.
+//! Matching repeated arguments would miss this loop, and would refuse a test that is rerun after each edit. So the
+//! agent's history decides whether a call together with its result is new, and this rule counts those that are not.
+//! That covers failures, tools that no table knows and cycles of any length. A call that is known to only look, or to
+//! do nothing, differs in having a lower limit.
 
+mod attempt;
 mod calls;
-mod endings;
-mod excuses;
+mod delays;
+mod failures;
 mod ledger;
 mod limits;
-mod lockout;
 mod notes;
 mod programs;
+mod results;
 mod texts;
 
 use std::collections::HashSet;
 
-use excuses::Pauses;
-use ledger::{Ledger, Run, Since};
-use limits::Loop;
-use lockout::Lockout;
-use programs::{Familiar, Program};
+use attempt::Attempt;
+use delays::Delays;
+use failures::FailureStreak;
+use ledger::{Ledger, Since};
+use limits::{Loop, LoopKind};
+use programs::{Program, SeenPrograms};
 use serde_json::json;
 
 use super::contract::{Objection, Proposal, Rule, RuleEvent, RuleKind};
@@ -47,20 +49,21 @@ pub(super) const RULE: RuleKind = RuleKind {
 };
 
 const MAX_PROGRAMS: usize = 16;
-/// In multiples of `repeatLimit`: after this many calls without progress, compaction excuses nothing.
+/// In multiples of `repeatLimit`: after this many calls without progress, a result that compaction removed still counts.
 const COMPACTION_FACTOR: usize = 2;
 
 #[derive(Debug, Default)]
 struct ProbeBreaker {
     ledger: Ledger,
-    pauses: Pauses,
-    lockout: Lockout,
-    familiar: Familiar,
-    /// The runs whose results have not come yet.
-    running: Latest<Run>,
+    delays: Delays,
+    failures: FailureStreak,
+    seen_programs: SeenPrograms,
+    /// The attempts whose results have not come yet.
+    running: Latest<Attempt>,
     programs: Latest<Program, MAX_PROGRAMS>,
     /// The ledger's position when a cycle was last refused.
     cycle_refused_at: Option<u64>,
+    /// How many short waits in a row have shown nothing.
     short_waits: u32,
     /// When the agent's last call or sleep ended. Silence is measured from then.
     busy_until: u64,
@@ -71,7 +74,7 @@ struct ProbeBreaker {
 impl Rule for ProbeBreaker {
     fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         let is_looping =
-            self.ledger.count_since(Since::Progress) > COMPACTION_FACTOR * view.config.repeat_limit as usize;
+            self.ledger.since(Since::Progress).len() > COMPACTION_FACTOR * view.config.repeat_limit as usize;
         match *event {
             RuleEvent::Call(open) => out.extend(self.objection(open, view).map(Proposal::Object)),
             RuleEvent::Result(open, result) => out.extend(self.ended(open, result, view).map(Proposal::Hint)),
@@ -79,14 +82,14 @@ impl Rule for ProbeBreaker {
             RuleEvent::News => {
                 self.ledger.mark(Since::News);
                 self.note_outside_change();
-                self.familiar = Familiar::default();
+                self.seen_programs = SeenPrograms::default();
             }
             RuleEvent::Host(Event::Inserted { message, .. }) if is_instruction(message, view) => {
-                self.ledger.mark(Since::Discovery)
+                self.ledger.mark(Since::FirstEver)
             }
             // Output that no run of a job has given before shows that starting it again got somewhere.
             RuleEvent::Host(Event::JobRead { .. }) if view.state.history.last_outcome().is_first_ever => {
-                self.ledger.mark(Since::Discovery)
+                self.ledger.mark(Since::FirstEver)
             }
             RuleEvent::Host(Event::Compacted { calls }) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
@@ -107,7 +110,7 @@ impl ProbeBreaker {
 
     fn note_work(&mut self) {
         self.ledger.mark(Since::Work);
-        self.familiar.work += 1;
+        self.seen_programs.work_calls += 1;
         self.short_waits = 0;
     }
 
@@ -115,23 +118,35 @@ impl ProbeBreaker {
     fn note_outside_change(&mut self) {
         self.note_work();
         self.note_progress();
-        self.lockout = Lockout::default();
+        self.failures = FailureStreak::default();
     }
 
     fn program_of(&mut self, open: &OpenCall) -> Option<&mut Program> {
         self.programs.get_mut(open.program.as_ref()?)
     }
 
-    fn begin(&self, open: &OpenCall, view: &View) -> Option<Run> {
-        let mut run = calls::begin(open, &self.ledger)?;
-        self.pauses.time(&mut run, open, &self.ledger, view);
-        Some(run)
+    /// The attempt that a call begins. `None` for a call that is new however often it is made.
+    fn begin(&self, open: &OpenCall, view: &View) -> Option<Attempt> {
+        let (key, previous) = (open.key?, self.ledger.since(Since::News).next());
+        let mut attempt = Attempt {
+            call: key.call,
+            role: key.role,
+            wording: open.call.look().map_or(0, |probe| probe.wording),
+            follows: previous.filter(|it| it.role == Role::Action && it.call != key.call).map(|previous| previous.pair),
+            number: open.call.identity.as_ref()?.number,
+            step: open.step,
+            shown_in: hash(calls::shown_in(open)),
+            printed: open.job.as_ref().and_then(|job| job.printed),
+            ..Attempt::default()
+        };
+        self.delays.measure(&mut attempt, open, &self.ledger, view);
+        Some(attempt)
     }
 
     /// A no-op inside a program is judged only where it is all that the program does.
-    fn is_judged(&self, run: &Run, open: &OpenCall) -> bool {
+    fn is_judged(&self, attempt: &Attempt, open: &OpenCall) -> bool {
         let Some(id) = &open.program else { return true };
-        self.programs.get(id).is_some_and(|program| !run.role.is_no_op() || program.is_one_call)
+        self.programs.get(id).is_some_and(|program| !attempt.role.is_no_op() || program.is_one_call)
     }
 
     fn objection(&mut self, open: &OpenCall, view: &View) -> Option<Objection> {
@@ -140,19 +155,23 @@ impl ProbeBreaker {
         }
         self.busy_until = view.now;
         let next = self.begin(open, view).filter(|next| self.is_judged(next, open))?;
-        let is_judged_by_pairs = limits::is_judged_by_pairs(&self.ledger, &next, open);
-        let found = limits::reached(&self.ledger, &next, open, view).or_else(|| {
-            is_judged_by_pairs.then(|| self.lockout.barring(open, view.config).or_else(|| self.cycle(&next, view)))?
-        })?;
-        if self.program_of(open).is_some_and(|program| program.is_given_the_doubt(&next, &found.kind)) {
-            return None;
+        let mut found = limits::reached(&self.ledger, &next, open, view);
+        if found.is_none() && limits::has_general_limits(&self.ledger, &next, open) {
+            found = self.reworded_failure(&next, open, view).or_else(|| self.cycle(&next, view));
         }
-        Some(notes::objection(&found, &self.ledger, &next, open, view))
+        let found = found?;
+        let is_spared = self.program_of(open).is_some_and(|program| program.may_exceed_limit(&next, &found.kind));
+        (!is_spared).then(|| notes::objection(&found, &self.ledger, &next, open, view))
+    }
+
+    fn reworded_failure(&self, next: &Attempt, open: &OpenCall, view: &View) -> Option<Loop> {
+        let times = self.failures.reached_by(open, next.step, view.config.failure_limit)?;
+        Some(LoopKind::RewordedFailure(self.failures.scope).after(times))
     }
 
     /// Once a cycle has been refused, all its calls are. Going on with half of it would only break it in
     /// a new way, which would pass for progress.
-    fn cycle(&mut self, next: &Run, view: &View) -> Option<Loop> {
+    fn cycle(&mut self, next: &Attempt, view: &View) -> Option<Loop> {
         let (found, calls) = limits::cycle(&self.ledger, view.config)?;
         let position = Some(self.ledger.position);
         if calls.last() == Some(&next.call) {
@@ -163,37 +182,34 @@ impl ProbeBreaker {
 
     fn running(&mut self, open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         self.busy_until = view.now.saturating_add(open.call.certain_sleep_ms());
-        let run = self.begin(open, view);
-        self.pauses.note_sleep(open.call.certain_sleep_ms());
-        match (&run, &open.call.kind) {
+        let attempt = self.begin(open, view);
+        self.delays.note_sleep(open.call.certain_sleep_ms());
+        match (attempt.as_ref().map(|attempt| attempt.role), &open.call.kind) {
             (None, _) if open.call.is_work() => {
                 self.note_outside_change();
-                self.ledger.mark(Since::Discovery);
+                self.ledger.mark(Since::FirstEver);
             }
-            (Some(Run { role: Role::Action, .. }), Kind::Program { code, .. }) => {
-                self.pauses.note_sleep(program::opening_sleep(code).unwrap_or(0));
-                self.programs.put(&open.id, self.familiar.begin(code));
+            (Some(Role::Action), Kind::Program { code, .. }) => {
+                self.delays.note_sleep(program::opening_sleep(code).unwrap_or(0));
+                self.programs.put(&open.id, self.seen_programs.begin(code));
             }
-            (Some(run), _) if run.role == Role::Action && open.call.is_work() => self.note_work(),
+            (Some(Role::Action), _) if open.call.is_work() => self.note_work(),
             _ => {}
         }
-        if let Some(run) = run.filter(|run| !run.role.is_no_op() || self.is_judged(run, open)) {
-            // A call that was never made before is progress whatever it gives, also for the rest of its step.
-            let is_sure_to_be_new = matches!(run.role, Role::Action | Role::Look(_)) && !open.call.is_program();
-            if is_sure_to_be_new && open.key.is_some_and(|key| !key.was_made_before) {
+        if let Some(attempt) = attempt.filter(|attempt| !attempt.role.is_no_op() || self.is_judged(attempt, open)) {
+            // A call that was never made before is progress whatever it gives, also for the rest of its request.
+            let can_be_progress = matches!(attempt.role, Role::Action | Role::Look(_)) && !open.call.is_program();
+            if can_be_progress && open.key.is_some_and(|key| !key.was_made_before) {
                 self.note_progress();
             }
-            if let Some(ms) = excuses::added_pause_ms(&run, &self.ledger, open, view) {
-                let [hold, sleep] = Proposal::hold_wait(
-                    open,
-                    view.new_wait(open, Awaited::ChangeInPoll, 0, ms),
-                    Action::Sleep { ms, arguments: json!({}) },
-                );
-                // A message that ended the pause would keep the other calls of the request from running.
-                out.extend((!open.has_siblings).then_some(hold).into_iter().chain([sleep]));
-                out.push(Proposal::Record(Measure::Lengthen, texts::ONLY_WAY_TO_WAIT, calls::label(open)));
+            if let Some(ms) = delays::added_sleep_ms(&attempt, &self.ledger, open, view) {
+                let wait = view.new_wait(open, Awaited::ChangeInPoll, 0, ms);
+                let [hold, sleep] = Proposal::hold_wait(open, wait, Action::Sleep { ms, arguments: json!({}) });
+                // A message that ended the sleep would keep the other calls of the request from running.
+                out.extend((!open.has_siblings).then_some(hold));
+                out.extend([sleep, Proposal::Record(Measure::Lengthen, texts::ONLY_WAY_TO_WAIT, calls::label(open))]);
             }
-            self.running.put(&open.id, run);
+            self.running.put(&open.id, attempt);
         }
         if let Some(program) = self.program_of(open) {
             program.is_one_call = false;

@@ -1,7 +1,8 @@
 //! Chooses what the model is told about a loop, and about habits that are wasteful but never refused.
 
+use super::attempt::{Attempt, Change};
 use super::calls;
-use super::ledger::{Ledger, Run, Sight, Since};
+use super::ledger::{Ledger, Since};
 use super::limits::{self, Loop, LoopKind, count};
 use super::texts;
 use crate::agent::{Advice, OpenCall, Role, View};
@@ -18,9 +19,10 @@ const REPEAT_PATIENCE: u32 = 1;
 const STATUS_RUN_FACTOR: u32 = 2;
 const SHORT_WAIT_MS: u64 = 120_000;
 
-pub(super) fn objection(found: &Loop, ledger: &Ledger, next: &Run, open: &OpenCall, view: &View) -> Objection {
+pub(super) fn objection(found: &Loop, ledger: &Ledger, next: &Attempt, open: &OpenCall, view: &View) -> Objection {
     let is_look = matches!(found.kind, LoopKind::Unchanged | LoopKind::Polling | LoopKind::Busy);
-    let shown = ledger.looks_at(next.call).find_map(|run| run.details.as_ref()?.shown.as_ref()).filter(|_| is_look);
+    let shown =
+        ledger.looks_at(next.call).find_map(|attempt| attempt.quotes.as_ref()?.shown.as_ref()).filter(|_| is_look);
     let known = shown.map(|(call, excerpt)| view.quote(call, excerpt)).unwrap_or_default();
     Objection {
         note: about_loop(found, ledger.latest(next.call), open, view, |label, remedy| {
@@ -34,14 +36,14 @@ pub(super) fn objection(found: &Loop, ledger: &Ledger, next: &Run, open: &OpenCa
 }
 
 /// The warning that the next such call will be refused.
-pub(super) fn warning(found: &Loop, run: &Run, open: &OpenCall, view: &View) -> Note {
-    about_loop(found, Some(run), open, view, |_, remedy| texts::warning(found, remedy))
+pub(super) fn warning(found: &Loop, attempt: &Attempt, open: &OpenCall, view: &View) -> Note {
+    about_loop(found, Some(attempt), open, view, |_, remedy| texts::warning(found, remedy))
 }
 
 /// `say` makes the text from the call's label and what the model should do instead.
 fn about_loop(
     found: &Loop,
-    last: Option<&Run>,
+    last: Option<&Attempt>,
     open: &OpenCall,
     view: &View,
     say: impl FnOnce(&str, &str) -> String,
@@ -49,13 +51,16 @@ fn about_loop(
     let reason = texts::reason_for(&found.kind);
     let is_no_op = found.kind == LoopKind::NoOps;
     let label = if is_no_op { open.call.tool.clone() } else { calls::label(open) };
-    if last.is_some_and(|last| last.is_settled) {
+    if last.is_some_and(|last| last.shows_finished_job) {
         return Note::new(reason, &label, say(&label, texts::JOB_HAS_FINISHED));
     }
     // Only a call that succeeds may be a wait in disguise.
     if matches!(
         found.kind,
-        LoopKind::Failure | LoopKind::Lockout | LoopKind::Relaunch | LoopKind::Cycle { is_polling: false, .. }
+        LoopKind::Failure
+            | LoopKind::RewordedFailure(_)
+            | LoopKind::Relaunch
+            | LoopKind::Cycle { is_polling: false, .. }
     ) {
         let remedy = texts::change_course(&found.kind, view.is(SessionKind::Interactive));
         return Note::new(reason, &label, say(&label, &remedy));
@@ -73,9 +78,9 @@ fn about_loop(
 }
 
 /// The hint for a look that has just been entered, if the agent is polling or only checking status.
-pub(super) fn about_look(ledger: &Ledger, look: &Run, open: &OpenCall, view: &View) -> Option<Note> {
-    let label = &open.call.look().filter(|_| look.excuse.is_none())?.label;
-    let (looks, limit) = (limits::looks_at(ledger, look.call), view.config.probe_limit);
+pub(super) fn about_look(ledger: &Ledger, look: &Attempt, open: &OpenCall, view: &View) -> Option<Note> {
+    let label = &open.call.look().filter(|_| look.allowance.is_none())?.label;
+    let (looks, limit) = (limits::count_looks(ledger, look.call), view.config.probe_limit);
     let is_roster = look.role == Role::Look(ProbeKind::Roster);
     // Polling earns a hint only if the end of what the agent follows will be reported to it anyway.
     let will_be_told = || match view.advice(label) {
@@ -83,9 +88,10 @@ pub(super) fn about_look(ledger: &Ledger, look: &Run, open: &OpenCall, view: &Vi
         Advice::EndTurnForSubagents => is_roster,
         _ => false,
     };
-    let checks = ledger.since(Since::Work).filter(|run| run.role.is_look() && run.excuse.is_none());
-    let checks = count(checks.take_while(|run| run.role != Role::Look(ProbeKind::Content)));
-    let is_polling = look.sight == Sight::Changed && !look.is_settled && (looks + 1).is_multiple_of(limit.max(3));
+    let checks = ledger.since(Since::Work).filter(|attempt| attempt.role.is_look() && attempt.allowance.is_none());
+    let checks = count(checks.take_while(|attempt| attempt.role != Role::Look(ProbeKind::Content)));
+    let is_polling =
+        look.change == Change::Changed && !look.shows_finished_job && (looks + 1).is_multiple_of(limit.max(3));
     let is_status_run = checks > 0 && checks.is_multiple_of(limit.max(3).saturating_mul(STATUS_RUN_FACTOR));
     let reason = if is_polling && will_be_told() {
         texts::POLLING

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::ledger::{Run, Sight};
+use super::attempt::{Attempt, Change};
 use super::limits::LoopKind;
 use crate::agent::Role;
 use crate::classify::text::hash;
@@ -15,28 +15,29 @@ use crate::memory::{Latest, push_bounded};
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
 
-const MAX_MARKS: usize = 512;
+const MAX_FEATURES: usize = 512;
 /// How many calls a program of a new kind may make past their limit.
-const MAX_DOUBTS: u32 = 4;
-const MAX_RELAYED_LINES: usize = 8;
-const RELAYED_LINE_BYTES: usize = 120;
+const MAX_CALLS_PAST_LIMIT: u32 = 4;
+const MAX_FIRST_LINES: usize = 8;
+const FIRST_LINE_BYTES: usize = 120;
 
-/// How new something is. What is new since the last work excuses a look; only what is wholly new is progress.
+/// How new something about a program is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Novelty {
     #[default]
-    None,
-    SinceWork,
-    Whole,
+    Seen,
+    /// It was last seen before the agent's latest work. That justifies looking again, but is no progress.
+    NewSinceWork,
+    New,
 }
 
-/// Hashes of the sources that have run, of what they search for and do, and of what they returned.
+/// The features of the programs that have run: hashes of their sources, their searches, their actions and their results.
 #[derive(Debug, Default)]
-pub(super) struct Familiar {
-    /// Each with the value that `work` had when it was last seen.
-    marks: Latest<u64, MAX_MARKS, u64>,
+pub(super) struct SeenPrograms {
+    /// For each, the value that `work_calls` had when it was last seen.
+    features: Latest<u64, MAX_FEATURES, u64>,
     /// How many calls that are work have run.
-    pub work: u64,
+    pub work_calls: u64,
 }
 
 /// What one running program has done so far.
@@ -45,88 +46,88 @@ pub(super) struct Program {
     /// How new its searches are, and the tool calls in its source that may change something.
     searches: Novelty,
     actions: Novelty,
-    /// Set if it can act without a tool call, so that its calls do not show all that it does.
-    hidden: Novelty,
+    /// How new its source is, if it can act without a tool call, so that its calls do not show all that it does.
+    unobserved: Novelty,
     /// Its source has one tool call, and that has not run yet.
     pub is_one_call: bool,
     first_call: Option<u64>,
     /// The first line of its latest results, to recognise a program that only passes them on.
-    lines: VecDeque<String>,
+    first_lines: VecDeque<String>,
     /// It has read more than the state of the agent's jobs and subagents.
     has_data: bool,
     has_seen_change: bool,
     pub has_progressed: bool,
-    doubts: u32,
-    /// The hint that one of its calls earned. It is given only if the whole program was in vain.
+    calls_past_limit: u32,
+    /// The hint that one of its calls earned. It is given only if the program as a whole brought nothing new.
     pub hint: Option<Note>,
 }
 
-impl Familiar {
+impl SeenPrograms {
     pub(super) fn begin(&mut self, code: &str) -> Program {
         let traits = program_traits(code);
-        let source = self.learn([hash(code)]).max(Novelty::SinceWork);
+        let source = self.learn([hash(code)]).max(Novelty::NewSinceWork);
         Program {
             searches: self.learn(traits.searches),
             actions: self.learn(traits.actions),
-            hidden: if traits.opaque { source } else { Novelty::None },
+            unobserved: if traits.opaque { source } else { Novelty::Seen },
             is_one_call: !traits.opaque && code.matches("tools.").count() == 1,
             ..Program::default()
         }
     }
 
-    /// How new the findings of a program that made calls are. A new search that finds nothing is
-    /// still a new search, but an action that did not run is nothing.
+    /// How new the findings of a program that made calls are. A new search counts even if it finds nothing. An action
+    /// in the source does not count, because it would have been entered as a call if it had run.
     pub(super) fn end(&mut self, program: &Program, result: &CallResult) -> Novelty {
-        let is_relay = program.lines.iter().all(|line| !line.is_empty() && result.text.contains(line));
-        let has_earlier = self.learn(program.first_call) != Novelty::Whole;
+        let only_passes_on = program.first_lines.iter().all(|line| !line.is_empty() && result.text.contains(line));
+        let began_like_another = self.learn(program.first_call) != Novelty::New;
         let returned = match self.learn([hash((program.first_call, classify::fingerprint(&result.text)))]) {
-            _ if result.clipped => Novelty::Whole,
-            novelty if has_earlier && !is_relay => novelty,
-            _ => Novelty::None,
+            _ if result.clipped => Novelty::New,
+            novelty if began_like_another && !only_passes_on => novelty,
+            _ => Novelty::Seen,
         };
-        let of_data = if program.has_data { returned.max(program.searches) } else { Novelty::None };
-        let of_looks = if program.has_seen_change { Novelty::SinceWork } else { Novelty::None };
-        of_data.max(of_looks).max(program.hidden)
+        let of_data = if program.has_data { returned.max(program.searches) } else { Novelty::Seen };
+        let of_looks = if program.has_seen_change { Novelty::NewSinceWork } else { Novelty::Seen };
+        of_data.max(of_looks).max(program.unobserved)
     }
 
-    /// Remembers the marks, and says how new the newest of them was.
-    fn learn(&mut self, marks: impl IntoIterator<Item = u64>) -> Novelty {
-        let learn_one = |mark| match self.marks.put(mark, self.work) {
-            None => Novelty::Whole,
-            Some(work) if work == self.work => Novelty::None,
-            Some(_) => Novelty::SinceWork,
+    /// Remembers the features, and says how new the newest of them was.
+    fn learn(&mut self, features: impl IntoIterator<Item = u64>) -> Novelty {
+        let learn_one = |feature| match self.features.put(feature, self.work_calls) {
+            None => Novelty::New,
+            Some(work) if work == self.work_calls => Novelty::Seen,
+            Some(_) => Novelty::NewSinceWork,
         };
-        marks.into_iter().map(learn_one).max().unwrap_or_default()
+        features.into_iter().map(learn_one).max().unwrap_or_default()
     }
 }
 
 impl Program {
     /// Takes note of one of its calls that has ended.
-    pub(super) fn note(&mut self, run: &Run, result: &str) {
-        self.first_call.get_or_insert(run.call);
-        self.has_data |= is_about_data(run);
-        self.has_seen_change |= run.sight != Sight::Same;
+    pub(super) fn note(&mut self, attempt: &Attempt, result: &str) {
+        self.first_call.get_or_insert(attempt.call);
+        self.has_data |= is_about_data(attempt);
+        self.has_seen_change |= attempt.change != Change::Unchanged;
         let line = results::first_printed_line(result);
-        let line = line[..line.floor_char_boundary(RELAYED_LINE_BYTES)].to_owned();
-        push_bounded(&mut self.lines, line, MAX_RELAYED_LINES);
+        let line = line[..line.floor_char_boundary(FIRST_LINE_BYTES)].to_owned();
+        push_bounded(&mut self.first_lines, line, MAX_FIRST_LINES);
     }
 
     /// Whether a call that would be refused may run, because the program may be after something new.
-    pub(super) fn is_given_the_doubt(&mut self, run: &Run, found: &LoopKind) -> bool {
-        let searches = if is_about_data(run) { self.searches } else { Novelty::None };
-        let novelty = searches.max(self.actions).max(self.hidden);
+    pub(super) fn may_exceed_limit(&mut self, attempt: &Attempt, found: &LoopKind) -> bool {
+        let searches = if is_about_data(attempt) { self.searches } else { Novelty::Seen };
+        let novelty = searches.max(self.actions).max(self.unobserved);
         match found {
             LoopKind::Busy | LoopKind::Relaunch => false,
-            LoopKind::NoOps | LoopKind::Unchanged | LoopKind::Polling => novelty >= Novelty::SinceWork,
+            LoopKind::NoOps | LoopKind::Unchanged | LoopKind::Polling => novelty >= Novelty::NewSinceWork,
             // Once the program has made progress, any repeats are its own.
             _ => {
-                self.doubts += 1;
-                novelty == Novelty::Whole && self.doubts <= MAX_DOUBTS && !self.has_progressed
+                self.calls_past_limit += 1;
+                novelty == Novelty::New && self.calls_past_limit <= MAX_CALLS_PAST_LIMIT && !self.has_progressed
             }
         }
     }
 }
 
-fn is_about_data(run: &Run) -> bool {
-    !run.role.is_no_op() && !matches!(run.role, Role::Wait | Role::Look(ProbeKind::Roster))
+fn is_about_data(attempt: &Attempt) -> bool {
+    !attempt.role.is_no_op() && !matches!(attempt.role, Role::Wait | Role::Look(ProbeKind::Roster))
 }

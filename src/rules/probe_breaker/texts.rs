@@ -1,5 +1,6 @@
 //! What this rule says: to the person in both languages, and to the model.
 
+use super::failures::Scope;
 use super::limits::{Loop, LoopKind};
 use crate::agent::{Advice, WaitLimits};
 use crate::decision::{Reason, reason};
@@ -30,7 +31,7 @@ pub(super) fn reason_for(kind: &LoopKind) -> Reason {
         LoopKind::Unchanged => UNCHANGED,
         LoopKind::Polling => POLLING,
         LoopKind::Busy => BUSY_LOOP,
-        LoopKind::Failure | LoopKind::Lockout => FAILING,
+        LoopKind::Failure | LoopKind::RewordedFailure(_) => FAILING,
         LoopKind::Repeat | LoopKind::Relaunch => REPEATING,
         LoopKind::Cycle { .. } => CYCLING,
     }
@@ -43,7 +44,7 @@ fn what_repeated(Loop { kind, times }: &Loop) -> String {
         LoopKind::Polling => "polls a job that will report by itself".into(),
         LoopKind::Busy => "is being repeated in a loop inside this program".into(),
         LoopKind::Failure => format!("has failed {times} times in the same way"),
-        LoopKind::Lockout => format!("has met the same authorisation failure {times} times, however it was worded"),
+        LoopKind::RewordedFailure(_) => format!("has failed {times} times in the same way, however it was worded"),
         LoopKind::Repeat => format!("has given the same result {times} times, with nothing new in between"),
         LoopKind::Relaunch => format!("has been started {times} times, and nothing new has come of it"),
         LoopKind::Cycle { labels, .. } => {
@@ -72,7 +73,10 @@ pub(super) fn refused(found: &Loop, label: &str, known: &str, remedy: &str) -> S
 
 pub(super) fn change_course(kind: &LoopKind, can_ask: bool) -> String {
     let other_way = match kind {
-        LoopKind::Lockout => "Other arguments will not help. Fix the credentials or take a different approach",
+        LoopKind::RewordedFailure(Scope::Credentials) => {
+            "Other arguments will not help. Fix the credentials or take a different approach"
+        }
+        LoopKind::RewordedFailure(_) => "Stop guessing: read the error and check the present state first",
         LoopKind::Failure => "Read the error and take a different approach",
         _ => "Take a different approach",
     };
@@ -117,7 +121,14 @@ fn the_texts_are_current() {
     let texts = [
         ("The failure before the limit", warning(&Failure.after(5), &change_course(&Failure, true))),
         ("A refused failure", stuck(&Failure.after(5), "edit src/cart.js", true)),
-        ("An authorisation failure, with nobody to ask", stuck(&Lockout.after(5), "mcp__wiki__search releases", false)),
+        (
+            "An authorisation failure, with nobody to ask",
+            stuck(&RewordedFailure(Scope::Credentials).after(5), "mcp__wiki__search releases", false),
+        ),
+        (
+            "One failure under changing arguments",
+            stuck(&RewordedFailure(Scope::Target).after(5), "edit src/cart.js", true),
+        ),
         ("A refused repeat", refused(&Repeat.after(7), "./shipit status", "", &go_on_or_wait(true, wait))),
         (
             "A tool that waits, repeated",

@@ -12,7 +12,8 @@ static DROPPED: Pattern = pattern!(
     "operation timed out|etimedout|(i/o|handshake) timeout|h[au]ng up|broken pipe|unexpected eof|empty reply",
     "fetch failed|temporary failure|could not resolve host",
 );
-static TIMED_OUT: Pattern = pattern!(r"timed out|timeout|deadline exceeded|exit code: (124|28)\]");
+/// A `timeout` that is the name of a field, as in a `Keep-Alive` header, does not count.
+static TIMED_OUT: Pattern = pattern!(r"timed out|timeout($|[^=\x22_])|deadline exceeded|exit code: (124|28)\]");
 /// A gateway's error, or a lock that someone else holds.
 static BUSY: Pattern = pattern!(
     "bad gateway|service unavailable|error: 50[234]",
@@ -34,32 +35,32 @@ const FAULT_CODES: &str = "000 404 500 502 503 504";
 const HEALTHY: &str = "ok up healthy success 200 201";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Setback {
+pub(crate) enum FailureCause {
     /// The connection broke, time ran out or a lock was held. The next try may not meet that.
-    Passing,
+    Transient,
     /// Nothing listens at the address yet.
     NotListening,
     Unauthorised,
 }
 
 /// A status code or a sign of being busy counts only in a failure, because a health check shows them as its answer.
-pub(crate) fn setback(result: &str, has_failed: bool) -> Option<Setback> {
+pub(crate) fn failure_cause(result: &str, has_failed: bool) -> Option<FailureCause> {
     let end = ending(result);
     let says = |phrases: &Pattern| phrases.is_match(&end);
     if says(&UNAUTHORISED) || has_failed && words(&end).any(|word| listed("401 403", word)) {
-        Some(Setback::Unauthorised)
+        Some(FailureCause::Unauthorised)
     } else if says(&DROPPED) || has_failed && (says(&BUSY) || says(&TIMED_OUT)) {
-        Some(Setback::Passing)
+        Some(FailureCause::Transient)
     } else {
-        says(&NOT_LISTENING).then_some(Setback::NotListening)
+        says(&NOT_LISTENING).then_some(FailureCause::NotListening)
     }
 }
 
 /// `curl -s` says why it failed only by its exit code.
-pub(crate) fn curl_setback(exit_code: u32) -> Option<Setback> {
+pub(crate) fn curl_failure_cause(exit_code: u32) -> Option<FailureCause> {
     match exit_code {
-        7 => Some(Setback::NotListening),
-        6 | 18 | 28 | 35 | 52 | 55 | 56 | 92 => Some(Setback::Passing),
+        7 => Some(FailureCause::NotListening),
+        6 | 18 | 28 | 35 | 52 | 55 | 56 | 92 => Some(FailureCause::Transient),
         _ => None,
     }
 }
@@ -75,7 +76,7 @@ pub(crate) fn shows_timeout(result: &str) -> bool {
 
 /// Whether a result may be a failed login, whatever its exit code. Trying that again can lock an account.
 pub(crate) fn shows_denial(result: &str) -> bool {
-    opens_with_code(result, "401 403 407") || setback(result, true) == Some(Setback::Unauthorised)
+    opens_with_code(result, "401 403 407") || failure_cause(result, true) == Some(FailureCause::Unauthorised)
 }
 
 /// Like [`back_off`], but a bare status code counts too, as `curl -w '%{http_code}'` prints it.
