@@ -274,7 +274,8 @@ export class Foreground {
       // If another plugin has blocked the read, its feedback stands for the output.
       const output = read?.isError ? textOf(read.content) : /** @type {{text?: string}} */ (read?.value)?.text;
       const content = [textBlock(afterOutput(output))];
-      const moved = { ...result, content, value: { kind: 'background', jobId } };
+      const additionalContexts = [...(result.additionalContexts ?? []), ...(read?.additionalContexts ?? [])];
+      const moved = { ...result, content, value: { kind: 'background', jobId }, additionalContexts };
       // The host renders a result anew from its value, unless it is marked as the host's own.
       return mount.ctx.get('tools').markCanonical?.(exec, moved) ?? moved;
     };

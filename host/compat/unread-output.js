@@ -14,16 +14,24 @@ import { wrap } from './wrappers.js';
 /**
  * @typedef {object} Entry
  * @property {Agent} agent
- * @property {any} jobs the host's service
  * @property {boolean} isFollowed the read that comes next is one that the guard has brought about
  * @property {Output} [unread] what that read, or a later one, is to begin with
  * @property {Output} [given] what the followed read gave
  */
 
-/** @type {Map<string, Entry>} By the id of the job. It outlasts the plugin, since unloading must lose no output. */
-const entries = new Map();
-/** @type {(() => void) | undefined} Set while `jobs.read` is wrapped, which is while there are entries. */
-let unwrap;
+/**
+ * @typedef {object} Store
+ * @property {any} jobs the host's service
+ * @property {Map<string, Entry>} entries by the id of the job
+ * @property {(() => void) | undefined} unwrap
+ */
+
+/**
+ * A job service has a store, and its `read` is wrapped, only while there are entries. The store outlasts the plugin,
+ * since unloading must lose no output.
+ * @type {WeakMap<object, Store>}
+ */
+const stores = new WeakMap();
 /** @type {any} The prototype of host 0.1's output streams, once a process has shown it. */
 let streamPrototype;
 
@@ -52,34 +60,55 @@ const textIn = (chunks, channel) => chunks.flatMap((chunk) => (chunk.channel ===
  * @param {string} job
  */
 export function followReads({ ctx }, agent, job) {
-  const entry = entries.get(job) ?? { agent, jobs: ctx.get('jobs'), isFollowed: true };
-  entries.set(job, Object.assign(entry, { isFollowed: true }));
-  unwrap ??= wrap(unproxied(entry.jobs), 'read', readWithUnread);
+  const store = storeOf(ctx.get('jobs'));
+  const entry = store.entries.get(job) ?? { agent, isFollowed: true };
+  store.entries.set(job, Object.assign(entry, { isFollowed: true }));
   return {
     /** @param {boolean} [putsBack] makes what was read readable again */
     end(putsBack) {
       if (putsBack && entry.given) entry.unread = joined(entry.given, entry.unread);
       Object.assign(entry, { isFollowed: false, given: undefined });
-      prune();
+      prune(store);
     },
   };
 }
 
-/** @param {Agent} agent one that has been disposed */
-export const forgetOutput = (agent) => prune(agent);
+/**
+ * @param {Mount} mount
+ * @param {Agent} agent one that has been disposed
+ */
+export function forgetOutput({ ctx }, agent) {
+  const store = stores.get(unproxied(ctx.get('jobs')));
+  if (store) prune(store, agent);
+}
 
 /** @param {any} process one that host 0.1 has just spawned */
 export function noteStreams(process) {
   if (process?.collected?.stdout) streamPrototype ??= Object.getPrototypeOf(process.collected.stdout);
 }
 
-/** @param {Agent} [disposed] */
-function prune(disposed) {
-  for (const [job, { agent, isFollowed, unread }] of entries)
-    if (agent === disposed || !(isFollowed || unread)) entries.delete(job);
-  if (entries.size > 0) return;
-  unwrap?.();
-  unwrap = undefined;
+/** @param {any} jobs */
+function storeOf(jobs) {
+  const service = unproxied(jobs);
+  /** @type {Store} */
+  const store = stores.get(service) ?? {
+    jobs: service,
+    entries: new Map(),
+    unwrap: wrap(service, 'read', (read, ...args) => readWithUnread(store, () => read(...args), args[0], args[1])),
+  };
+  stores.set(service, store);
+  return store;
+}
+
+/** @type {(store: Store, disposed?: Agent) => void} */
+function prune({ jobs, entries, unwrap }, disposed) {
+  for (const [job, { agent, isFollowed, unread }] of entries) {
+    const isNeeded = agent !== disposed && (isFollowed || unread);
+    // The last entry takes the store and the wrapper with it.
+    if (isNeeded || !entries.delete(job) || entries.size > 0) continue;
+    stores.delete(jobs);
+    unwrap?.();
+  }
 }
 
 /** @type {(first: Output | undefined, second: Output | undefined) => Output} */
@@ -89,16 +118,16 @@ function joined(first = { chunks: [] }, second = { chunks: [] }) {
   return { ...second, chunks: [...first.chunks, ...second.chunks], lossy: first.lossy || second.lossy };
 }
 
-/** @type {import('./wrappers.js').Wrapper} */
-function readWithUnread(read, job, caller, ...rest) {
-  const entry = entries.get(job);
-  if (!entry) return read(job, caller, ...rest);
-  const { status } = entry.jobs.get(job, caller);
+/** @type {(store: Store, read: () => any, job: string, caller: unknown) => unknown} */
+function readWithUnread(store, read, job, caller) {
+  const entry = store.entries.get(job);
+  if (!entry) return read();
+  const { status } = store.jobs.get(job, caller);
   const holdsBack = entry.isFollowed && status === 'running';
   const restore = holdsBack ? wrap(streamPrototype, 'readFrom', readWholeLines) : undefined;
   let hosts;
   try {
-    hosts = read(job, caller, ...rest);
+    hosts = read();
   } finally {
     restore?.();
   }
@@ -108,7 +137,7 @@ function readWithUnread(read, job, caller, ...rest) {
   const all = joined(entry.unread, { chunks, lossy: hosts.lossy, result: hosts.result, isLast });
   [entry.given, entry.unread] = holdsBack ? splitUnfinished(all) : [all, undefined];
   const { chunks: given, lossy, result } = entry.given;
-  prune();
+  prune(store);
   if (hosts.chunks) return { ...hosts, chunks: given, lossy, result };
   const errors = textIn(given, 'stderr');
   return { ...hosts, text: asLines([textIn(given, undefined), errors && `[stderr]\n${errors}`]) };

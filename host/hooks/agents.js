@@ -148,7 +148,7 @@ export class Agents {
       mount.send(agent.id, { gone: {} });
       this.#live.delete(agent.id);
       mount.wrappers.remove(agent);
-      forgetOutput(agent);
+      forgetOutput(mount, agent);
       for (const table of this.#tables) for (const key of [agent, agent.session]) table.delete(key);
     });
     mount.observe('subagent/start', ({ id }) => {

@@ -17,6 +17,8 @@ pub(crate) struct Activity {
     pub(super) has_worked: bool,
     /// The jobs that the agent has started, waited on or read since it last worked.
     pub(super) attended_jobs: Latest,
+    /// Its latest call was a look or a sleep that brought nothing new.
+    pub is_polling: bool,
     /// The labels of its latest looks since it last worked. Matching them to jobs takes a question to the host, so
     /// that is left until a rule needs it.
     pub(super) looks: VecDeque<String>,
@@ -46,6 +48,9 @@ impl Activity {
     }
 
     pub(super) fn call_ended(&mut self, open: &OpenCall, result: &str) {
+        if !open.made_calls {
+            self.is_polling = !open.outcome.is_new && !open.call.is_work() && !open.call.is_wait();
+        }
         if let Some(job) = results::new_job(result) {
             self.attended_jobs.put(job, ());
             return;

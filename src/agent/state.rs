@@ -185,6 +185,7 @@ impl AgentState {
 
     pub(crate) fn message_delivered(&mut self, origin: Origin) {
         self.is_idle = false;
+        self.activity.is_polling &= matches!(origin, Origin::Plugin);
         // The host refills its own cap at this point.
         if origin == Origin::Person {
             self.wakes.in_a_row = 0;

@@ -39,6 +39,15 @@ fn an_agent_that_is_kept_from_polling_is_woken_each_time_as_a_repeated_wait_woul
 }
 
 #[test]
+fn so_is_one_that_ends_its_turn_at_the_hint_after_its_one_check_in() {
+    let mut host = resting();
+    assert!(ring(&mut host, 300_000).has("followUp"));
+    assert_eq!(host.play_all(vec![job_read(""); 3]), "..h");
+    host.stop();
+    assert_eq!(alarm_ms(&idle(&host, "completed")), Some(76_500));
+}
+
+#[test]
 fn an_agent_that_is_awake_is_woken_only_some_time_after_it_rests_again() {
     let mut host = resting();
     host.world.children.insert(ROOT.into(), "running");
@@ -47,7 +56,7 @@ fn an_agent_that_is_awake_is_woken_only_some_time_after_it_rests_again() {
     host.stop();
     assert_eq!(alarm_ms(&idle(&host, "completed")), Some(60_000));
     assert!(ring(&mut host, 60_000).has("followUp"));
-    assert!(host.command("").text("reply").contains("The agent was woken to look at `make`"));
+    assert!(host.command("").text("reply").contains("so the agent was woken to look: `make`"));
 }
 
 #[test]

@@ -82,7 +82,8 @@ fn schedule(view: &View, out: &mut Vec<Proposal>, next: impl Fn(&Job, CheckIn) -
 
 fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Option<CheckIn> {
     let first_ms = view.config.check_in_ms;
-    let was_polling = matches!(cause, CloseCause::Advised | CloseCause::Forced);
+    // A hint may have told the agent to end its turn before any call was refused.
+    let was_polling = cause != CloseCause::Free || view.state.activity.is_polling;
     let is_held_for_goal = || view.has_goal() && view.jobs_lost_at_turn_end().is_empty();
     let is_held_for_job = || cause == CloseCause::Forced && !view.jobs_lost_at_turn_end().is_empty();
     if was_polling && view.is_waiting_for(job) && (view.will_wake() || is_held_for_goal() || is_held_for_job()) {

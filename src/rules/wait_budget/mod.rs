@@ -19,7 +19,7 @@ use crate::agent::{Awaited, Interruption, JobRecord, LastWait, OpenCall, View, W
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Reason};
 use crate::dialect::{Kind, results, tools};
-use crate::protocol::{Action, CallResult, Event, Job};
+use crate::protocol::{Action, CallResult, Event, Job, Origin};
 use crate::text::one_line;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -104,7 +104,9 @@ fn hold(open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         }
         (Kind::AgentWait, _) => {
             let wait = tool_wait();
-            let at_once = wait.interrupted.is_some() || view.has_unread_news();
+            // The tool would not notice a teammate that has already finished.
+            let has_settled = view.inbox().iter().any(|message| message.origin() == Origin::Settlement);
+            let at_once = wait.interrupted.is_some() || has_settled;
             (wait, Action::AbortableWait { value: results::agent_wait_timed_out(), at_once })
         }
         (Kind::TerminalWait { terminal }, _) => {
