@@ -47,7 +47,7 @@ impl<H: Host> Driver<H> {
                 return true;
             };
             // Sending fails only when the hold is over, and then there is nothing left to do.
-            let _ = holds.get(agent).map(|hold| hold.send(action));
+            holds.get(agent).and_then(|hold| hold.send(action).ok());
             false
         });
         actions
