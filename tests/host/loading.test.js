@@ -12,7 +12,7 @@ describe('config', () => {
   it('gets one line for each problem, and the rest stands', async (t) => {
     const host = await borrowHost(t, { config: '{probeLimt: 9, youngMs: soon, waitFactor: 2, perCallMaxMs: 700}' });
     const session = await host.play([background(host.latch().command), waitOnJob(800)]);
-    assert.match(session.results[1].text, /Wait refused/);
+    assert.match(session.results[1].text, /the wait went on after this call/);
     assert.match(host.stderr, /^\[wait-guard\] .*"probeLimt".* probeLimit .*\n\[wait-guard\] .*youngMs must be .*\n$/);
   });
 
