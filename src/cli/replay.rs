@@ -47,7 +47,7 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
         write!(out, "{}", json::OPENING)?;
     }
     let switches = home.map(|home| sessions::mode_switches(&home.0)).unwrap_or_default();
-    sessions::replay_all(&stored, &file.config, options, switches, &bar, |path, replayed| {
+    sessions::replay_all(&stored, &file.config, options, &switches, &bar, |path, replayed| {
         match replayed {
             Ok(Some(session)) => {
                 if options.json {

@@ -43,13 +43,17 @@ impl StoredSession {
         self.as_subagent().map_or(0, |header| header.delegation_depth.unwrap_or(1))
     }
 
+    /// The times at which the guard was switched in this session's strip, or in its parent.
+    fn outside_evidence(&self, switches: &PresenceChanges, replayed: &PresenceChanges) -> Vec<PresenceChange> {
+        let own = self.header.as_ref().and_then(|header| switches.get(&header.id));
+        let parents = self.as_subagent().and_then(|header| replayed.get(header.parent_session.as_ref()?));
+        parents.into_iter().chain(own).flatten().copied().collect()
+    }
+
     /// An export may be older than the host's own log, so the copy that goes on longest is the one that counts.
-    fn replay(&self, config: &Config, since: Option<u64>, changes: &PresenceChanges) -> (&Path, Replayed) {
-        let own_id = self.header.as_ref().map(|header| &header.id);
-        let parent_id = self.as_subagent().and_then(|header| header.parent_session.as_ref());
-        let known = || parent_id.into_iter().chain(own_id).filter_map(|id| changes.get(id)).flatten().copied();
-        let copies = self.copies.iter();
-        let replays = copies.map(|log| (&*log.path, replay(&mut log.clone(), config, since, known().collect())));
+    fn replay(&self, config: &Config, since: Option<u64>, outside: &[PresenceChange]) -> (&Path, Replayed) {
+        let replay_copy = |log: &LogFile| replay(&mut log.clone(), config, since, outside.to_vec());
+        let replays = self.copies.iter().map(|log| (&*log.path, replay_copy(log)));
         let end = |replayed: &Replayed| Some(replayed.as_ref().ok()?.as_ref().map(|it| it.period.map(|(_, end)| end)));
         replays.min_by_key(|(_, replayed)| Reverse(end(replayed))).expect("a session has a log")
     }
@@ -77,15 +81,16 @@ pub(super) fn replay_all(
     sessions: &[StoredSession],
     config: &Config,
     options: &ReplayOptions,
-    mut changes: PresenceChanges,
+    switches: &PresenceChanges,
     bar: &ProgressBar,
     mut take: impl FnMut(&Path, Replayed) -> io::Result<()>,
 ) -> io::Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let threads = options.jobs.map_or(cores.min(MOST_DEFAULT_THREADS), NonZeroUsize::get).min(BATCH_LENGTH);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
+    let mut changes = PresenceChanges::new();
     for batch in sessions.chunk_by(|a, b| a.depth() == b.depth()).flat_map(|depth| depth.chunks(BATCH_LENGTH)) {
-        let replays = batch.par_iter().with_max_len(1).map(|session| session.replay(config, options.since, &changes));
+        let replays = batch.par_iter().with_max_len(1).map(|it| it.replay(config, options.since, &it.outside_evidence(switches, &changes)));
         for (path, replayed) in pool.install(|| replays.inspect(|_| bar.inc(1)).collect::<Vec<_>>()) {
             if let Ok(Some(session)) = &replayed {
                 changes.insert(session.id.clone(), session.presence_changes.clone());

@@ -8,6 +8,8 @@ use super::content::lossy_string;
 
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// The size of a zstd block, which can then be decoded in one step.
+const BUFFER_BYTES: usize = 128 * 1024;
 pub(super) const MAX_LINE_MIB: u64 = 32;
 const MAX_LINE_BYTES: u64 = MAX_LINE_MIB << 20;
 /// The least that a line takes from the budget. Every real record is longer, and a flood of empty lines would
@@ -48,7 +50,7 @@ impl<'a> Lines<'a> {
         let is_compressed = start == ZSTD_MAGIC;
         let whole = Cursor::new(start).chain(source);
         let text: Box<dyn Read> = if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
-        Ok(Self { source: BufReader::new(text), budget, number: 0 })
+        Ok(Self { source: BufReader::with_capacity(BUFFER_BYTES, text), budget, number: 0 })
     }
 
     /// The next line that is not blank. If the last zstd frame is incomplete, the file ends where that frame does.
