@@ -90,7 +90,10 @@ pub(super) fn replay_all(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
     let mut changes = PresenceChanges::new();
     for batch in sessions.chunk_by(|a, b| a.depth() == b.depth()).flat_map(|depth| depth.chunks(BATCH_LENGTH)) {
-        let replays = batch.par_iter().with_max_len(1).map(|it| it.replay(config, options.since, &it.outside_evidence(switches, &changes)));
+        let replays = batch
+            .par_iter()
+            .with_max_len(1)
+            .map(|it| it.replay(config, options.since, &it.outside_evidence(switches, &changes)));
         for (path, replayed) in pool.install(|| replays.inspect(|_| bar.inc(1)).collect::<Vec<_>>()) {
             if let Ok(Some(session)) = &replayed {
                 changes.insert(session.id.clone(), session.presence_changes.clone());

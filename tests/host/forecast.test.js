@@ -104,7 +104,8 @@ const SESSIONS = {
     calls: 4,
     guardedCalls: 4,
   }),
-  'a wait on a job that hangs': async (host) => answered(await host.begin(hangWatcher(host.latch().command, 2000)), HANGS),
+  'a wait on a job that hangs': async (host) =>
+    answered(await host.begin(hangWatcher(host.latch().command, 2000)), HANGS),
   'polling a job, whatever it is told': building(way('polls'), { calls: 15 }),
   'polling a file, until it is refused': looping(bash('tail -n 3 missing.log'), true),
   'polling a file, whatever it is told': looping(bash('tail -n 3 missing.log'), false),

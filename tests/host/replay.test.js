@@ -135,7 +135,10 @@ describe('replay', () => {
 
   it('foretells the pause at a long wait, and counts it in a log recorded with the guard', () => {
     const { findings, netRequests } = bare.longWait.log;
-    assert.deepEqual([findings.map(({ callId, rule }) => [callId, rule]), netRequests], [[['call-2', 'wait-budget']], 0]);
+    assert.deepEqual(
+      [findings.map(({ callId, rule }) => [callId, rule]), netRequests],
+      [[['call-2', 'wait-budget']], 0],
+    );
     const { guardDid, requests } = live.longWait.log;
     assert.deepEqual([guardDid.pauses, guardDid.hints, requests], [1, 0, 3]);
   });
