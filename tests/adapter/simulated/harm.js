@@ -2,7 +2,7 @@
 
 import { SECRET } from '../support/other-plugins.js';
 import { COMMAND_TIMEOUT_MS, HALF_SECRET, linesIn } from './commands.js';
-import { isAttachment, isFromGuard, isPause, isRefusal, jobIn } from './guard-texts.js';
+import { isAttachment, isCutShort, isFromGuard, isPause, isRefusal, jobIn } from './guard-texts.js';
 import { factsIn } from './model.js';
 
 const MAX_BYTES_OF_JOB = 8 * 1024;
@@ -100,7 +100,7 @@ function* lostOutput({ plan, guarded }) {
   for (const { model, news } of guarded.transcript) {
     for (const one of news) {
       for (const [id, line] of linesIn(one.text)) seen.set(id, (seen.get(id) ?? new Set()).add(line));
-      const job = isAttachment(one) ? jobIn(one) : one.call?.args.job_id;
+      const job = isAttachment(one) && !isCutShort(one) ? jobIn(one) : one.call?.args.job_id;
       if (job && finished.has(model) && /^\[status: completed/m.test(one.text)) readToEnd.add(job);
     }
   }

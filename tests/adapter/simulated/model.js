@@ -161,7 +161,8 @@ export class Model {
     const jobs = this.ships ? all.slice(0, 1) : all;
     const ended = jobs.filter((job) => job.hasEnded);
     const hung = jobs.filter((job) => !job.hasEnded && Date.now() >= job.givenUpAt);
-    const some = (these) => (this.together ? these : these.slice(0, 1));
+    // A model that is advised to make one long wait makes it for all its jobs.
+    const some = (these) => (this.together || ADVICE.wait.test(advice) ? these : these.slice(0, 1));
     if (ended.length > 0) return { calls: some(ended).flatMap((job) => this.#withShipping(read(job), job)) };
     if (hung.length > 0) return { calls: some(hung).map((job) => call('job_kill', { job_id: job.id })) };
     const waits = some(jobs).map((job) => [this.#wait(job, advice), job]);
@@ -182,6 +183,8 @@ export class Model {
     if (this.#isStayingFree) return ADVICE.wait.test(advice) ? longest : undefined;
     if (ADVICE.endTurn.test(advice)) return undefined;
     if (job.isToBeShipped || ADVICE.wait.test(advice)) return longest;
+    // The host's longest wait may be too short for a subagent, whose answer wakes the model anyway.
+    if (job.isChild && this.#pending.length === 1 && this.#noticesToCome === 0) return undefined;
     // It had been willing to block on its command until the timeout, and still is if the call was cut short.
     if (Date.now() < job.blocksUntil) return waitFor(Math.min(job.blocksUntil - Date.now(), LONGEST_WAIT_MS))(job);
     const wait = (this.waitMs ? waitFor(this.waitMs) : WAYS[this.way])(job);
@@ -252,6 +255,7 @@ export class Model {
       id,
       command: command ?? prompt,
       work,
+      isChild: prompt !== undefined,
       // A child that has become a job is not given up for being slow, as no other child is.
       givenUpAt: prompt ? Infinity : calledAt + (this.patienceMs ?? PATIENCE_MS),
       isInTheWay: isInTheWay || wasMoved,

@@ -29,16 +29,18 @@ function withJobs(seed) {
     return name;
   };
   const compactsEvery = random.pick([undefined, undefined, 2, 12]);
-  const agent = (depth) => {
+  const agent = (depth, mayAsk) => {
     const [name, together] = [`agent${Object.keys(models).length}`, oneIn(8)];
-    models[name] = { way: random.pick(Object.keys(WAYS)), takesAdvice: oneIn(2), together };
+    const way = random.pick(Object.keys(WAYS));
+    models[name] = { way, takesAdvice: oneIn(2), together };
     Object.assign(models[name], {
       voice: random.below(VOICES.length),
       awaited: some(together ? [2, 3, 5] : [0, 1, 1, 1, 2], command),
       left: [...some([0, 0, 1], () => SERVER), ...some([0, 0, 0, 1], command)],
-      children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1)),
+      // Stored plans have the subagents that write to a parent that sleeps, one of them with a known gap.
+      children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1, way !== 'sleeps and looks')),
       rereads: compactsEvery === 2 ? random.below(8) : 0,
-      asks: depth > 0 && oneIn(4),
+      asks: mayAsk && oneIn(4),
       errand: oneIn(10) ? random.pick(Object.keys(ERRANDS)) : undefined,
       fails: oneIn(10)
         ? { at: random.pick(['report', 'reminder']), how: random.pick(['error', 'max-tokens']) }

@@ -39,12 +39,12 @@ export const OTHER_PLUGINS = {
     });
   },
 
-  /** It has a message for each agent, which goes with the first result of `job_output`. */
+  /** It has a message for each agent, which goes with the first successful result of `job_output`. */
   injects(host, { onInjected = () => {} } = {}) {
     const told = new WeakSet();
-    host.plugIn('tools/post-execute', async ({ name, agent }, _result, next) => {
+    host.plugIn('tools/post-execute', async ({ name, agent }, { isError }, next) => {
       const theirs = await next();
-      if (name !== 'job_output' || told.has(agent)) return theirs;
+      if (name !== 'job_output' || isError || told.has(agent)) return theirs;
       told.add(agent);
       const note = host.message({ kind: 'style' }, NOTE);
       onInjected(agent, note);
