@@ -9,7 +9,7 @@ import { writeSync } from 'node:fs';
 let latest;
 
 /** How long the exit may wait for a reader that has stopped reading. */
-const MAX_BLOCKED_MS = 2000;
+const MAX_BLOCKED_MS = 10_000;
 
 /**
  * @param {Buffer} bytes
@@ -21,6 +21,8 @@ function write(bytes) {
       return writeSync(process.stderr.fd, bytes);
     } catch (error) {
       if (/** @type {{code?: string}} */ (error).code !== 'EAGAIN' || Date.now() - began > MAX_BLOCKED_MS) throw error;
+      // No timer fires during an exit, so this is the only way to sleep.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
     }
   }
 }

@@ -3,6 +3,7 @@ use std::path::Path;
 use std::process::Command;
 
 use dsh_wait_guard::abi::{self, Error};
+use dsh_wait_guard::protocol::Ability;
 use serde_json::json;
 
 use crate::fake_host::{Fake, Hooks, ROOT, bash};
@@ -14,6 +15,7 @@ mod built;
 #[test]
 fn the_built_library_loads_from_disk_and_refuses_a_loop() {
     let mut host = Fake::with(abi::load(&library()).unwrap(), json!({}));
+    host.tell(ROOT, json!({"host": {"can": Ability::ALL}}));
     let mut events: Vec<_> = host.hooks.by_event.keys().collect();
     events.sort();
     assert_eq!(events, ["agent/turn-stopping", "tools/post-execute", "tools/pre-execute", "wait-guard/event"]);

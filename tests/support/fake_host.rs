@@ -109,18 +109,13 @@ pub struct Fake {
 
 impl Fake {
     /// A host with every ability, as the one that ships is.
-    #[allow(dead_code)]
     pub fn new(config: Value) -> Self {
-        let host = Self::basic(config);
+        let host = Self::with(abi::root_module(), config);
         host.tell(ROOT, json!({"host": {"can": Ability::ALL}}));
         host
     }
 
-    /// A host that has declared no ability.
-    pub fn basic(config: Value) -> Self {
-        Self::with(abi::root_module(), config)
-    }
-
+    /// A host that has yet to declare its abilities.
     pub fn with(module: WaitGuardRef, config: Value) -> Self {
         let mut hooks = Hooks::default();
         module.apply(&mut hooks, &config.to_string()).unwrap();
