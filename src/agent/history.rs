@@ -71,14 +71,16 @@ pub(crate) struct Outcome {
     pub is_first_ever: bool,
     /// The result differs from the call's last one only in newly issued ids.
     pub has_new_ids: bool,
+    /// The call started a job or a subagent.
+    pub is_launch: bool,
+    /// The call read a job that had ended.
+    pub shows_finished_job: bool,
 }
 
 #[derive(Debug)]
 struct Entry {
     key: CallKey,
     outcome: Outcome,
-    /// The call read a job that had ended.
-    shows_finished_job: bool,
 }
 
 /// The latest calls of one agent, and their results.
@@ -113,8 +115,10 @@ impl History {
             (Effect::NoOp { sleep_ms: 0 }, _) => (hash("no-op"), Role::NoOp),
             (Effect::NoOp { .. }, _) => (hash("sleep"), Role::Sleep),
             // There is nothing to wait for in a job that has been read to its end.
-            (Effect::Probe(probe), _) if self.last_of(probe.target).is_some_and(|last| last.shows_finished_job) => {
-                (probe.target, Role::Look(ProbeKind::Roster))
+            (Effect::Probe(probe), _)
+                if self.last_of(probe.target).is_some_and(|last| last.outcome.shows_finished_job) =>
+            {
+                (probe.target, Role::Look(ProbeKind::OwnWork))
             }
             (Effect::Probe(probe), _) if call.is_wait() => (probe.target, Role::Wait),
             (Effect::Probe(probe), _) => (without_counter.unwrap_or(probe.target), Role::Look(probe.kind)),
@@ -142,8 +146,7 @@ impl History {
     pub(crate) fn record(&mut self, call: &ToolCall, key: Option<CallKey>, result: &CallResult) -> Outcome {
         let Some(key) = key else { return Outcome { is_new: true, is_first_ever: true, ..Outcome::default() } };
         let (outcome, shape) = self.compare(call, key, result);
-        let shows_finished_job = call.reads_job() && results::is_settled(&result.text);
-        self.push(Entry { key, outcome, shows_finished_job }, shape);
+        self.push(Entry { key, outcome }, shape);
         outcome
     }
 
@@ -153,7 +156,7 @@ impl History {
         let masked = classify::mask_work("", text);
         let mut shape = masked.shape();
         let pair = self.pair(key, &masked, &mut shape);
-        self.push(Entry { key, outcome: self.outcome(pair, &shape), shows_finished_job: false }, shape);
+        self.push(Entry { key, outcome: self.outcome(pair, &shape) }, shape);
     }
 
     /// What [`Self::record`] would say of this result, without remembering it.
@@ -167,7 +170,7 @@ impl History {
     }
 
     fn compare(&self, call: &ToolCall, key: CallKey, result: &CallResult) -> (Outcome, Shape) {
-        let without_counter = self.numbered_file.as_ref().and_then(|file| file.hidden_in(&result.text));
+        let without_counter = self.numbered_file.as_ref().and_then(|file| file.without_counter_in(&result.text));
         let masked = call.mask(without_counter.as_deref().unwrap_or(&result.text));
         let has_failed = call.has_failed(result);
         let launched = call.launched(&result.text);
@@ -185,6 +188,8 @@ impl History {
             _ => self.pair(key, &masked, &mut shape),
         };
         let mut outcome = self.outcome(pair, &shape);
+        outcome.is_launch = call.launched(&result.text).is_some();
+        outcome.shows_finished_job = call.reads_job() && results::is_settled(&result.text);
         // A read takes a job's output away, so what a wait returns was printed since, even if it is the same text.
         outcome.is_new |= key.role == Role::Wait && !has_failed && !is_quiet_job;
         if key.role.is_filler() || key.role == Role::Wait && is_quiet_job {
@@ -197,14 +202,20 @@ impl History {
     fn pair(&self, key: CallKey, masked: &Masked, shape: &mut Shape) -> u64 {
         let mut latest = self.entries.iter().rev().zip(self.shapes.iter().rev());
         let last = latest.find(|(entry, _)| entry.key.family == key.family);
-        let renewed = last.filter(|(_, earlier)| shape.renews(earlier));
+        let renewed = last.filter(|(_, earlier)| shape.differs_only_in_ids(earlier));
         renewed.map_or(hash((key.family, masked.fingerprint)), |(entry, _)| entry.outcome.pair)
     }
 
     fn outcome(&self, pair: u64, shape: &Shape) -> Outcome {
         let calls_ago = self.entries.iter().rev().position(|entry| entry.outcome.pair == pair);
         let is_new = calls_ago.is_none_or(|calls_ago| calls_ago >= self.entries_since_news);
-        Outcome { pair, is_new, is_first_ever: calls_ago.is_none(), has_new_ids: shape.has_new_ids }
+        Outcome {
+            pair,
+            is_new,
+            is_first_ever: calls_ago.is_none(),
+            has_new_ids: shape.has_new_ids,
+            ..Outcome::default()
+        }
     }
 
     fn push(&mut self, entry: Entry, shape: Shape) {

@@ -22,7 +22,7 @@ mod wakes;
 pub(crate) use advice::{Advice, WHOLE_ANSWER, WaitLimits};
 pub(crate) use event_context::{EventContext, Guarantee, Shared};
 pub(crate) use held_call::{Awaited, HeldCall, Interruption, Movable, Wait};
-pub(crate) use history::{History, REMEMBERED_CALLS, Role};
+pub(crate) use history::{History, Outcome, REMEMBERED_CALLS, Role};
 pub(crate) use jobs::CallSubject;
 pub(crate) use last_messages::MESSAGE_CHARS;
 pub(crate) use open_calls::OpenCall;

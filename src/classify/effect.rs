@@ -1,4 +1,4 @@
-//! What the classifiers say of a call.
+//! The verdict on a call, which every classifier gives in the same form.
 
 use super::mask::{self, Masked};
 
@@ -16,9 +16,9 @@ pub(crate) enum Effect {
 /// A call that only reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Probe {
-    /// Hash of what is asked about.
+    /// A hash of what it looks at, such as one file. It is equal however the call is worded.
     pub target: u64,
-    /// Hash of the exact question: unlike `target`, it tells `tail -n 5` from `tail -n 50`.
+    /// A hash of the exact call. Unlike `target`, it tells `tail -n 5` from `tail -n 50`.
     pub wording: u64,
     /// One short line that names the probe in messages.
     pub label: String,
@@ -30,8 +30,8 @@ pub(crate) struct Probe {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ProbeKind {
-    /// The host's own jobs and subagents.
-    Roster,
+    /// The state of the agent's own jobs and subagents.
+    OwnWork,
     /// Something that changes by itself: a log, a process, a service.
     Status,
     /// Files, source and history.
@@ -39,7 +39,7 @@ pub(crate) enum ProbeKind {
 }
 
 impl Probe {
-    /// A probe that is no shell command.
+    /// A probe by any tool but a shell.
     pub fn new(target: u64, wording: u64, label: String, kind: ProbeKind) -> Self {
         Self { target, wording, label, kind, sleep_ms: 0, noise: Default::default() }
     }
@@ -54,7 +54,7 @@ impl Probe {
     }
 }
 
-/// Hashes a text of unknown origin, leaving out what moves by itself.
+/// Hashes a text of unknown origin, leaving out the parts that change by themselves, such as clocks.
 pub(crate) fn fingerprint(text: &str) -> u64 {
     mask::mask(text, &mask::Noise::default()).fingerprint
 }

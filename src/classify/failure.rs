@@ -4,7 +4,7 @@ use super::back_off::{BackOff, back_off};
 use super::text::listed;
 use crate::text::{Pattern, pattern};
 
-/// An error is at the end of a command's output.
+/// Only this much of the end of a result is searched, because a command prints its error last.
 const READ_BYTES: usize = 1024;
 
 static DROPPED: Pattern = pattern!(
@@ -28,7 +28,7 @@ static UNAUTHORISED: Pattern = pattern!(
     "auth login|must be logged in|login (failed|required)",
 );
 
-/// Words of an answer that is going to change.
+/// These words in a reply suggest that it describes work in progress, and so is going to change.
 const UNFINISHED: &str = "queued pending running waiting starting progress building processing provisioning \
     deploying creating initializing unavailable down false state phase percent ready";
 const FAULT_CODES: &str = "000 404 500 502 503 504";
@@ -90,7 +90,7 @@ fn opens_with_code(result: &str, codes: &str) -> bool {
     words(&result[..result.floor_char_boundary(64)]).any(|word| listed(codes, word))
 }
 
-/// Whether a server's answer reads like one that its asker is waiting to see change.
+/// Whether a server's answer describes something unfinished, which the agent is probably waiting for.
 pub(crate) fn is_unfinished(result: &str) -> bool {
     let end = ending(result);
     let has = |list| words(&end).any(|word| listed(list, word));

@@ -7,7 +7,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// The lexer is fed this much at a time, so that reading the same text again is counted.
 const CHUNK_BYTES: usize = 128;
@@ -20,12 +20,14 @@ pub(super) enum Grammar {
 }
 
 impl Grammar {
-    fn language(self) -> Language {
-        match self {
-            Self::Bash => tree_sitter_bash::LANGUAGE.into(),
-            Self::PowerShell => tree_sitter_powershell::LANGUAGE.into(),
-            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-        }
+    fn new_parser(self) -> Option<Parser> {
+        let language = match self {
+            Self::Bash => tree_sitter_bash::LANGUAGE,
+            Self::PowerShell => tree_sitter_powershell::LANGUAGE,
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        };
+        let mut parser = Parser::new();
+        parser.set_language(&language.into()).ok().map(|()| parser)
     }
 }
 
@@ -45,14 +47,8 @@ thread_local! {
 /// Parses `source`, unless it has a syntax error or outruns the budget.
 pub(super) fn parse(grammar: Grammar, source: &str, budget: &mut Budget) -> Option<Tree> {
     budget.ticks = budget.ticks.checked_sub(1)?;
-    let mut parser = match PARSERS.with_borrow_mut(|parsers| parsers[grammar as usize].take()) {
-        Some(parser) => parser,
-        None => {
-            let mut parser = Parser::new();
-            parser.set_language(&grammar.language()).ok()?;
-            parser
-        }
-    };
+    let mut parser =
+        PARSERS.with_borrow_mut(|parsers| parsers[grammar as usize].take()).or_else(|| grammar.new_parser())?;
     let exhausted = Cell::new(false);
     let spend = |allowance: &mut u32| {
         exhausted.set(exhausted.get() || *allowance == 0);

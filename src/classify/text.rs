@@ -102,10 +102,10 @@ pub(crate) fn is_log(path: &str) -> bool {
     let name = parts.next().unwrap_or_default().to_ascii_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let holds_data = extension.is_empty() || listed("txt json jsonl csv", extension);
-    listed(LOG_EXTENSIONS, extension)
-        || stem.ends_with(".log") && is_number(extension)
-        || holds_data && stem.split(['-', '_', '.']).any(|word| listed(STATUS_STEMS, word))
-        || holds_data && parts.any(|directory| listed(LOG_DIRECTORIES, directory))
+    let is_rotated = stem.ends_with(".log") && is_number(extension);
+    let is_named_so = stem.split(['-', '_', '.']).any(|word| listed(STATUS_STEMS, word));
+    let is_in_log_folder = parts.any(|directory| listed(LOG_DIRECTORIES, directory));
+    listed(LOG_EXTENSIONS, extension) || is_rotated || holds_data && (is_named_so || is_in_log_folder)
 }
 
 /// Whether a URL reads like a look, but takes from a queue or sets something off.
@@ -128,3 +128,15 @@ pub(crate) fn plain_url(url: &str, moves: impl Fn(&str) -> bool) -> String {
     let kept: Vec<&str> = query.split('&').filter(asks_something).collect();
     if kept.is_empty() { base.to_owned() } else { format!("{base}?{}", kept.join("&")) }
 }
+
+/// Gives each of these fields a method of the same name that sets it, so that a row of a table names only what it needs.
+macro_rules! setters {
+    ($row:ident, $($($field:ident)+: $type:ty),+) => {
+        impl $row {$($(
+            const fn $field(self, $field: $type) -> Self {
+                Self { $field, ..self }
+            }
+        )+)+}
+    };
+}
+pub(super) use setters;

@@ -3,7 +3,7 @@
 //! Every list is of words separated by spaces.
 
 use super::sleep;
-use super::text::{is_flag, listed, split_flag};
+use super::text::{is_flag, listed, setters, split_flag};
 
 /// Programs that take a script after a flag such as `-c`.
 pub(super) const SHELLS: &str = "bash sh zsh dash pwsh powershell cmd";
@@ -35,61 +35,42 @@ enum Operand {
     Place,
 }
 
-const HARMLESS: Wrapper = Wrapper {
-    names: "",
-    verbs: "",
-    switches: "",
-    cosmetic: "",
-    placing: "",
-    operand: Operand::None,
-    joins: false,
-    is_harmless: true,
-};
-const REMOTE: Wrapper = Wrapper { operand: Operand::Place, ..HARMLESS };
-
-const fn launcher(names: &'static str, verbs: &'static str, placing: &'static str) -> Wrapper {
-    Wrapper { names, verbs, placing, is_harmless: false, ..HARMLESS }
+const fn wrapper(names: &'static str, operand: Operand) -> Wrapper {
+    Wrapper { names, verbs: "", switches: "", cosmetic: "", placing: "", operand, joins: false, is_harmless: true }
 }
 
+const fn launcher(names: &'static str, verbs: &'static str, placing: &'static str) -> Wrapper {
+    Wrapper { verbs, placing, is_harmless: false, ..wrapper(names, Operand::None) }
+}
+
+setters!(Wrapper, verbs switches cosmetic placing: &'static str, joins: bool);
+
 const WRAPPERS: &[Wrapper] = &[
-    Wrapper { names: "sudo doas", switches: "-n -E -H", placing: "-u -g", ..HARMLESS },
-    Wrapper { names: "time command builtin", switches: "-p", ..HARMLESS },
-    Wrapper { names: "env", placing: "-u -C", ..HARMLESS },
-    Wrapper { names: "nice ionice", cosmetic: "-n -c", ..HARMLESS },
-    Wrapper { names: "stdbuf", switches: "-oL -eL -o0 -e0", ..HARMLESS },
-    Wrapper {
-        names: "timeout gtimeout",
-        switches: "--foreground --preserve-status",
-        cosmetic: "-s -k --signal --kill-after",
-        operand: Operand::TimeLimit,
-        ..HARMLESS
-    },
-    Wrapper { names: "watch", switches: "-d -t -g -e -c", cosmetic: "-n --interval", joins: true, ..HARMLESS },
-    Wrapper { names: "xargs", switches: "-r -0 -I{} --no-run-if-empty", cosmetic: "-n -P -I -L", ..HARMLESS },
-    Wrapper { names: "wsl", switches: "-e --exec", placing: "-d -u", ..HARMLESS },
-    Wrapper { names: "adb", verbs: "shell", placing: "-s", joins: true, ..HARMLESS },
-    Wrapper {
-        names: "ssh",
-        switches: "-q -t -tt -T -n -A -C -4 -6",
-        cosmetic: "-o",
-        placing: "-p -l -i -J -F -L -R -D",
-        joins: true,
-        ..REMOTE
-    },
-    Wrapper {
-        names: "docker podman nerdctl docker-compose",
-        verbs: "exec",
-        switches: "-i -t -it -ti -T compose container",
-        placing: "-u -w -e -f -p -H --user --workdir --env --file --context --index",
-        ..REMOTE
-    },
-    Wrapper {
-        names: "kubectl oc",
-        verbs: "exec",
-        switches: "-i -t -it -ti -q",
-        placing: "-n -c --namespace --container --context --kubeconfig",
-        ..REMOTE
-    },
+    wrapper("sudo doas", Operand::None).switches("-n -E -H").placing("-u -g"),
+    wrapper("time command builtin", Operand::None).switches("-p"),
+    wrapper("env", Operand::None).placing("-u -C"),
+    wrapper("nice ionice", Operand::None).cosmetic("-n -c"),
+    wrapper("stdbuf", Operand::None).switches("-oL -eL -o0 -e0"),
+    wrapper("timeout gtimeout", Operand::TimeLimit)
+        .switches("--foreground --preserve-status")
+        .cosmetic("-s -k --signal --kill-after"),
+    wrapper("watch", Operand::None).switches("-d -t -g -e -c").cosmetic("-n --interval").joins(true),
+    wrapper("xargs", Operand::None).switches("-r -0 -I{} --no-run-if-empty").cosmetic("-n -P -I -L"),
+    wrapper("wsl", Operand::None).switches("-e --exec").placing("-d -u"),
+    wrapper("adb", Operand::None).verbs("shell").placing("-s").joins(true),
+    wrapper("ssh", Operand::Place)
+        .switches("-q -t -tt -T -n -A -C -4 -6")
+        .cosmetic("-o")
+        .placing("-p -l -i -J -F -L -R -D")
+        .joins(true),
+    wrapper("docker podman nerdctl docker-compose", Operand::Place)
+        .verbs("exec")
+        .switches("-i -t -it -ti -T compose container")
+        .placing("-u -w -e -f -p -H --user --workdir --env --file --context --index"),
+    wrapper("kubectl oc", Operand::Place)
+        .verbs("exec")
+        .switches("-i -t -it -ti -q")
+        .placing("-n -c --namespace --container --context --kubeconfig"),
     launcher("nohup setsid exec unbuffer caffeinate winpty xvfb-run cross-env", "", ""),
     launcher("dotenv env-cmd", "", "-e -f"),
     launcher("npx pnpx bunx uvx", "", "-p --package --from --with --python"),

@@ -6,18 +6,16 @@ use serde_json::Value;
 
 use super::identity::Identity;
 use super::readers::{self, is_reader, is_shell};
-use super::results::{self, Started};
 use crate::classify::text::hash;
-use crate::classify::{self, Effect, Masked, Probe, ProbeKind, StatusQuery, program};
+use crate::classify::{self, Effect, Probe, ProbeKind, StatusQuery, program};
 use crate::config::Config;
-use crate::protocol::CallResult;
 
 /// Enough of a command to name it, and to tell what it starts.
 const KEPT_COMMAND_BYTES: usize = 8 * 1024;
 
 #[derive(Debug)]
 pub(crate) struct ToolCall {
-    /// For messages only.
+    /// The tool's name, which only this module compares with anything.
     pub tool: String,
     pub kind: Kind,
     /// A program is work here unless it is a no-op: the calls that it makes tell the rest.
@@ -49,7 +47,7 @@ pub(crate) enum Kind {
         job: String,
     },
     JobList,
-    /// Keeps the to-do list or the goal.
+    /// A call that reads or updates the to-do list or the goal.
     Bookkeeping,
     Delegation {
         description: Option<String>,
@@ -114,7 +112,7 @@ impl ToolCall {
         matches!(self.effect, Effect::Work) && !self.is_wait() && (self.is_exempt || !self.is_program())
     }
 
-    /// A wait is no look, although it reads its job.
+    /// `Some` if it is known to only read. A wait is not counted as such a look, although it reads its job.
     pub(crate) fn look(&self) -> Option<&Probe> {
         match &self.effect {
             Effect::Probe(probe) if !self.is_wait() => Some(probe),
@@ -131,44 +129,19 @@ impl ToolCall {
         if let Kind::Command(command) = &self.kind { Some(&command.line) } else { None }
     }
 
+    /// The argument that names a call of any other tool, such as its path.
+    pub(crate) fn subject(&self) -> &str {
+        self.identity.as_ref().map_or("", |identity| &identity.subject)
+    }
+
     /// The words that say what it does: a command's line, or the name of any other tool.
     pub(crate) fn command_or_tool(&self) -> &str {
         self.command().unwrap_or(&self.tool)
     }
 
-    /// A job's own failure is no failure of the call that reads it.
-    pub(crate) fn has_failed(&self, result: &CallResult) -> bool {
-        result.is_error || !self.reads_job() && results::has_failed(&result.text)
-    }
-
-    /// The id of the job or subagent that it has started, by its result.
-    pub(crate) fn launched<'a>(&self, result: &'a str) -> Option<&'a str> {
-        match results::started(result).filter(|_| self.is_work())? {
-            Started::Job(id) | Started::Fork(id) | Started::Subagent(id) => Some(id),
-            Started::Messaged(_) => None,
-        }
-    }
-
-    /// Takes out of its result the parts that change by themselves.
-    pub(crate) fn mask(&self, result: &str) -> Masked {
-        // The durations in the result of a benchmark are what it was run for.
-        let is_timing = || {
-            classify::measures_time(self.command_or_tool())
-                && !results::has_failed(result)
-                && !classify::shows_fault(result)
-        };
-        match (&self.effect, self.identity.as_ref().and_then(|identity| identity.plan.as_ref())) {
-            (Effect::NoOp { .. }, _) => Masked::verbatim(""),
-            (_, Some(plan)) => Masked::verbatim(&plan.open.len().to_string()),
-            _ if is_timing() => Masked::verbatim(result),
-            (Effect::Probe(probe), _) => probe.mask(result),
-            _ => classify::mask_work(self.command().unwrap_or_default(), result),
-        }
-    }
-
     /// `Some` if it is on the short list of calls that the guard may repeat for the model.
     pub(crate) fn status_query(&self) -> Option<StatusQuery> {
-        let subject = &self.identity.as_ref().filter(|_| self.look().is_some())?.subject;
+        let subject = self.look().map(|_| self.subject())?;
         match self.tool.as_str() {
             "read" => classify::is_regular_file(subject).then(StatusQuery::default),
             "web_fetch" => classify::is_status_page(subject).then(StatusQuery::default),
@@ -183,7 +156,7 @@ impl ToolCall {
             return Some((identity.target, identity.wording.clone()));
         }
         let (target, wording) = classify::target_and_wording(self.kind.whole_command()?);
-        Some((hash((identity.frame, target)), wording))
+        Some((hash((identity.other_arguments, target)), wording))
     }
 
     /// The text of a command or a program.
@@ -199,7 +172,7 @@ impl ToolCall {
     pub(crate) fn is_about_own_work(&self) -> bool {
         self.kind.job().is_some()
             || matches!(self.kind, Kind::Delegation { .. })
-            || self.look().is_some_and(|probe| probe.kind == ProbeKind::Roster)
+            || self.look().is_some_and(|probe| probe.kind == ProbeKind::OwnWork)
             || self.tool == "send_message"
     }
 
@@ -222,7 +195,7 @@ impl ToolCall {
 }
 
 impl Kind {
-    /// Cheap: it parses no command and no program.
+    /// This is cheap, because it parses no command and no program.
     pub(crate) fn read(tool: &str, arguments: &Value) -> Self {
         let text = |key: &str| arguments[key].as_str();
         let job = || text("job_id").map(str::to_owned);

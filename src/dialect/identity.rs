@@ -11,7 +11,7 @@ use crate::classify::{self, NumberedName};
 /// Their result is the person's answer, which is news whatever it says.
 const QUESTIONS: [&str; 2] = ["ask_user_question", "exit_plan_mode"];
 const TIME_LIMITS: [&str; 3] = ["timeoutMs", "timeout_ms", "timeout"];
-/// Captions for the person on the host's own tools. On any other, a description may be the data.
+/// On the host's own tools these are only shown to the person. On any other, a description may be the data.
 const CAPTIONS: [&str; 2] = ["description", "justification"];
 const PATHS: [&str; 3] = ["file_path", "path", "filename"];
 const CONTENTS: [&str; 3] = ["content", "file_text", "contents"];
@@ -20,8 +20,11 @@ const SUBJECTS: [&str; 6] = ["url", "query", "pattern", "selector", "name", "id"
 const CREDENTIALS: [&str; 8] = ["token", "Token", "auth", "password", "secret", "api_key", "apiKey", "profile"];
 const RATE_LIMITS: [&str; 5] = ["rate limit", "rate-limit", "limiter", "throttl", "429"];
 const EDITED_TEXTS: [[&str; 2]; 2] = [["old_string", "new_string"], ["old_str", "new_str"]];
-/// These arguments say how a tool is to act, and not on what.
-const WORDINGS: [&str; 9] = ["query", "q", "pattern", "text", "message", "content", "prompt", "offset", "limit"];
+/// These arguments say how a tool is to act, and not on what. So does any other that has several words.
+const WORDINGS: &str = "query q pattern text message content contents file_text prompt offset limit old_string \
+    new_string old_str new_str description justification";
+/// These name what a tool acts on, even if they have several words.
+const NAMES: [&str; 5] = ["name", "title", "id", "url", "selector"];
 /// How many of a call's arguments are looked for in its error, and how long each may be.
 const MAX_ECHOED: usize = 16;
 const MAX_ECHOED_BYTES: usize = 1024;
@@ -30,22 +33,25 @@ const MAX_PLAN_ITEMS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Identity {
-    /// Equal for the same call. It is made of `frame`, and of the command or the path.
+    /// Equal for the same call. It is made of `other_arguments`, and of the command or the path.
     pub key: u64,
-    pub(super) frame: u64,
+    /// A hash of the tool, and of every argument that matters apart from the command or the path.
+    pub(super) other_arguments: u64,
     /// Its path, or another argument that names it.
     pub subject: String,
     /// The sleeps around a command, which are no part of its key.
     pub sleep_ms: u64,
     /// It writes given text to a file with a counter in its name, which is no part of its key.
     pub numbered: Option<NumberedName>,
-    /// Stands for the tool and what it acts on, such as a file, however the other arguments are worded.
+    /// A hash of the tool and what it acts on, such as a file, however the other arguments are worded.
     pub target: u64,
     /// The values of those other arguments, which an error may quote.
     pub wording: Vec<String>,
-    /// Stands for the tool and the names and types of its arguments, which the host checks before it runs a call.
+    /// Where in its target it begins, as the `offset` of a read does.
+    pub offset: u64,
+    /// A hash of the tool and the names and types of its arguments, which the host checks before it runs a call.
     pub form: u64,
-    /// Stands for the tool, with the host and the credentials in its arguments.
+    /// A hash of the tool, with the host and the credentials in its arguments.
     pub credentials: u64,
     /// Its description says that it tests a rate limit.
     pub tests_rate_limit: bool,
@@ -90,8 +96,9 @@ impl Identity {
             _ if is_shell(tool) => find(&["command"]),
             _ => find(&PATHS),
         };
-        let (frame, credentials) = hash_fields(tool, fields, main.map(|(name, _)| name));
-        let mut identity = Self { frame, credentials, may_block: classify::names_wait(tool), ..Self::default() };
+        let (other_arguments, credentials) = hash_fields(tool, fields, main.map(|(name, _)| name));
+        let mut identity =
+            Self { other_arguments, credentials, may_block: classify::names_wait(tool), ..Self::default() };
         identity.read_description(find(&["description"]).map_or("", |(_, text)| text));
         let mut texts = fields.iter().filter(|(name, _)| !CAPTIONS.contains(&name.as_str()));
         identity.has_prose = texts.any(|(_, value)| value.as_str().is_some_and(|text| text.contains(' ')));
@@ -99,16 +106,16 @@ impl Identity {
         let main_hash = match main {
             Some(("code", code)) => hash_code(code),
             Some(("command", line)) => {
-                let gist = classify::gist(line, None);
+                let summary = classify::summarise(line, None);
                 (identity.sleep_ms, identity.may_block, identity.numbered) =
-                    (gist.sleep_ms, gist.may_block, gist.numbered);
-                gist.hash
+                    (summary.sleep_ms, summary.may_block, summary.numbered);
+                summary.hash
             }
             Some((_, path)) => {
                 let has_content = find(&CONTENTS).is_some_and(|(_, content)| !content.trim_start().is_empty());
                 identity.numbered = has_content.then(|| NumberedName::of(path)).flatten();
                 identity.subject = start_of(path);
-                let hidden = identity.numbered.as_ref().and_then(|name| hide_in_file_name(name, path));
+                let hidden = identity.numbered.as_ref().and_then(|name| without_counter_in_file_name(name, path));
                 hash(plain_path(hidden.as_deref().unwrap_or(path)))
             }
             None => {
@@ -118,20 +125,21 @@ impl Identity {
                 0
             }
         };
-        identity.key = hash((frame, main_hash));
+        identity.key = hash((other_arguments, main_hash));
         identity.reference = fields.iter().find(|(name, _)| is_reference(name)).map(|(name, value)| {
             let id = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            (hash(id), hash((frame.wrapping_sub(hash((name, value))), main_hash)))
+            (hash(id), hash((other_arguments.wrapping_sub(hash((name, value))), main_hash)))
         });
         Some(identity)
     }
 
     fn read_target(&mut self, tool: &str, fields: &Map<String, Value>, main: Option<(&str, &str)>) {
-        let is_wording = |name: &str, value: &Value| match main {
-            Some(("code", _)) => false,
-            Some((main, _)) => name != main,
-            None => WORDINGS.contains(&name) || value.as_str().is_some_and(|text| text.contains(' ')),
+        let is_wording = |name: &str, value: &Value| {
+            let is_name = NAMES.contains(&name) || main.is_some_and(|(main, _)| main == name);
+            !is_name
+                && (WORDINGS.split(' ').any(|it| it == name) || value.as_str().is_some_and(|text| text.contains(' ')))
         };
+        self.offset = fields.get("offset").and_then(Value::as_u64).unwrap_or(0);
         (self.target, self.form) = (hash(tool), hash((tool, fields.get("sandbox_permissions"))));
         for (name, value) in fields {
             self.form = self.form.wrapping_add(hash((name, std::mem::discriminant(value))));
@@ -157,10 +165,10 @@ impl Identity {
     /// Its key without the counter, if its command or its path names a file that an earlier call wrote.
     pub(crate) fn key_without(&self, counter: &NumberedName, command: Option<&str>) -> Option<u64> {
         let main_hash = match command {
-            Some(line) => counter.hidden_in(line).map(|_| classify::gist(line, Some(counter)).hash)?,
-            None => hash(plain_path(&hide_in_file_name(counter, &self.subject)?)),
+            Some(line) => counter.without_counter_in(line).map(|_| classify::summarise(line, Some(counter)).hash)?,
+            None => hash(plain_path(&without_counter_in_file_name(counter, &self.subject)?)),
         };
-        Some(hash((self.frame, main_hash)))
+        Some(hash((self.other_arguments, main_hash)))
     }
 }
 
@@ -183,31 +191,31 @@ fn renumbering(fields: &Map<String, Value>) -> Option<([&'static str; 2], String
     Some((names, old.filter(|old| !is_markdown && Some(old) == new.as_ref())?))
 }
 
-fn hide_in_file_name(counter: &NumberedName, path: &str) -> Option<String> {
+fn without_counter_in_file_name(counter: &NumberedName, path: &str) -> Option<String> {
     let (directory, file) = path.split_at(path.rfind(['/', '\\']).unwrap_or(0));
-    counter.hidden_in(file).map(|file| format!("{directory}{file}"))
+    counter.without_counter_in(file).map(|file| format!("{directory}{file}"))
 }
 
-/// Hashes the arguments that matter but for `main`, and then those that say who asks whom.
+/// Gives a hash of the arguments that matter apart from `main`, and one of the host and credentials among them.
 fn hash_fields(tool: &str, fields: &Map<String, Value>, main: Option<&str>) -> (u64, u64) {
     let is_hosts_own = !tool.starts_with("mcp__");
     let mut credentials = hash(tool);
     let (renumbered, text) = renumbering(fields).unzip();
-    let mut frame = hash((credentials, text));
+    let mut other_arguments = hash((credentials, text));
     for (name, value) in fields {
         let name = name.as_str();
         let is_cosmetic = TIME_LIMITS.contains(&name) && fields.len() > 1 || is_hosts_own && CAPTIONS.contains(&name);
         if is_cosmetic || Some(name) == main || renumbered.is_some_and(|names| names.contains(&name)) {
             continue;
         }
-        frame = frame.wrapping_add(hash((name, value)));
+        other_arguments = other_arguments.wrapping_add(hash((name, value)));
         if name == "url" {
             credentials = hash((credentials, value.as_str().and_then(classify::host_of)));
         } else if !is_hosts_own && CREDENTIALS.iter().any(|word| name.contains(word)) {
             credentials = hash((credentials, value));
         }
     }
-    (frame, credentials)
+    (other_arguments, credentials)
 }
 
 /// Leaves out indentation, and the lines that are only a comment.

@@ -2,6 +2,7 @@
 //!
 //! Nothing outside this module compares a tool's name or reads its arguments.
 
+mod call_results;
 mod calls;
 mod identity;
 mod readers;

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::Value;
 
-use crate::classify::ProbeKind::{Content, Roster, Status};
+use crate::classify::ProbeKind::{Content, OwnWork, Status};
 use crate::classify::shell::{self, Dialect};
 use crate::classify::text::{hash, is_log, is_stream, label, plain_path, plain_url};
 use crate::classify::{Effect, Probe, ProbeKind, program};
@@ -25,9 +25,9 @@ const fn reader(name: &'static str, kind: ProbeKind, subject: Option<&'static st
 }
 
 const READERS: &[Reader] = &[
-    Reader { waits: &["wait", "timeout_ms"], ..reader("job_output", Roster, Some("job_id")) },
-    reader("job_list", Roster, None),
-    reader("list_agents", Roster, None),
+    Reader { waits: &["wait", "timeout_ms"], ..reader("job_output", OwnWork, Some("job_id")) },
+    reader("job_list", OwnWork, None),
+    reader("list_agents", OwnWork, None),
     Reader { counts: &["count"], ..reader("terminal_read", Status, Some("sessionId")) },
     reader("terminal_list", Status, None),
     Reader { waits: &["submit"], ..reader("terminal_send", Status, Some("sessionId")) },

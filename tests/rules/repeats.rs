@@ -156,6 +156,8 @@ fn silence_clears_the_counts_and_a_sleep_is_no_silence() {
 fn one_authorisation_failure_is_a_repeat_however_it_is_asked_for() {
     let search = |n| tool("mcp__wiki__search", json!({"query": format!("words {n}")}), "Error: 401 Unauthorized");
     check((0..7).map(search), "....hRR");
+    let either = |n: usize| with(search(n), "tool", ["mcp__wiki__search", "mcp__wiki__list"][n % 2]);
+    assert_eq!(refused_at((0..7).map(either)), Some(6));
     let list = |n| failing(&format!("gh issue list --search w{n}"), "HTTP 401: Bad credentials");
     let log_in = bash("gh auth login --with-token < token", "(no output)");
     check((0..6).map(list).chain([log_in, list(9)]), "....hR..");
@@ -422,6 +424,8 @@ fn one_failure_of_one_tool_on_one_target_is_a_loop_however_the_arguments_change(
         tool("read", arguments, &format!("Error: offset {n} is out of range for \"a.txt\" (72 lines)"))
     };
     check((73..80).map(past_the_end), "....hRR");
+    let from_the_start = tool("read", json!({"file_path": "a.txt", "offset": 1, "limit": 7}), "text");
+    check((73..79).map(past_the_end).chain([from_the_start]), "....hR.");
     let commit = |n| bash(&format!("git commit -am v{n} && git push"), "nothing to commit\n[exit code: 1]");
     check((0..7).map(commit), "....hRR");
     assert_eq!(Fake::new(json!({"failureLimit": 3})).play_all((0..3).map(commit)), ".hR");

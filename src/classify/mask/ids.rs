@@ -1,7 +1,7 @@
 //! Finds the words of a result that may be newly issued ids, so that two results can be compared without them.
 //!
-//! A mask cannot do this, because `#411` is a receipt in one result and the next row in another. Only
-//! the comparison shows that nothing else has changed, and that the number has moved as a receipt does.
+//! A mask cannot do this, because `#411` may be a newly issued ticket number in one result, and a sign of progress in
+//! another. Only a comparison of two results shows that nothing else changed, and that the number rose by a little.
 
 use std::cell::LazyCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -14,10 +14,10 @@ use crate::text::{Pattern, pattern};
 const MAX_IDS: usize = 512;
 /// Ids that are issued in order lie closer than this. A cursor through a table jumps further.
 const MAX_SERIAL_STEP: u64 = 50;
-/// A service that has issued this many ids serves so many others that its ids jump too.
+/// A service whose ids are this large has many other users, so its ids may jump by any amount.
 const BUSY_SERIAL: u64 = 100_000_000;
 
-/// The value after one of these is made up anew each time, in no order.
+/// The value after one of these words is different each time, in no order.
 const ARBITRARY_KEYS: &str = "ref uid seed pid tid goroutine";
 const SERIAL_KEYS: &str = "id job ticket receipt issue entry comment note";
 /// A number after one of these says how far some work has got.
@@ -34,14 +34,14 @@ static PROGRESS: Pattern = pattern!(
 
 /// A hash, an address or a part of a UUID.
 static HEXADECIMAL: Pattern = pattern!("^[0-9a-f]{7,}$|^0x[0-9a-f]{6,}$|[_-][0-9a-f]{12,}$");
-static JUMBLE: Pattern = pattern!("[0-9][A-Za-z]+[0-9]+[A-Za-z][0-9A-Za-z]{3}|([a-z][A-Z][0-9A-Za-z]*){4}");
+static RANDOM_TOKEN: Pattern = pattern!("[0-9][A-Za-z]+[0-9]+[A-Za-z][0-9A-Za-z]{3}|([a-z][A-Z][0-9A-Za-z]*){4}");
 /// The key of an issue, or an id that begins with the name of its kind.
 static PREFIXED: Pattern = pattern!("^[A-Z]{2,}-[0-9]+$|^(id|msg|req|evt|txn)[_-][0-9]+$");
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Id {
     pub hash: u64,
-    /// The hash of the id that first stood in its place, in the first result of this shape.
+    /// The hash of the id that stood in its place in the first result of this shape.
     pub original: u64,
     order: Order,
 }
@@ -55,12 +55,12 @@ enum Order {
     Counter(u64),
 }
 
-/// A masked result, taken apart into its ids and the rest.
+/// A masked result, split into its ids and a hash of everything else.
 #[derive(Debug, Default)]
 pub(crate) struct Shape {
     rest: u64,
     pub ids: Vec<Id>,
-    /// Set by [`Shape::renews`] if one of them has replaced another.
+    /// Set by [`Shape::differs_only_in_ids`] if one of them has replaced another.
     pub has_new_ids: bool,
 }
 
@@ -106,15 +106,15 @@ impl Shape {
     }
 
     /// Whether it is `earlier` with newly issued ids. If so, each id takes over the original of the one it replaces.
-    pub fn renews(&mut self, earlier: &Self) -> bool {
-        let is_renewal = self.rest == earlier.rest
+    pub fn differs_only_in_ids(&mut self, earlier: &Self) -> bool {
+        let is_same = self.rest == earlier.rest
             && !self.ids.is_empty()
             && self.ids.iter().zip(&earlier.ids).all(|(id, earlier)| id.may_follow(*earlier));
-        for (id, earlier) in self.ids.iter_mut().zip(&earlier.ids).filter(|_| is_renewal) {
+        for (id, earlier) in self.ids.iter_mut().zip(&earlier.ids).filter(|_| is_same) {
             id.original = earlier.original;
             self.has_new_ids |= id.hash != earlier.hash && !matches!(id.order, Order::Counter(_));
         }
-        is_renewal
+        is_same
     }
 }
 
@@ -157,7 +157,7 @@ fn id(line: &str, word: Range<usize>, shows_progress: impl Fn() -> bool) -> Opti
         Order::Counter(count)
     } else if is_among(key, ARBITRARY_KEYS) {
         Order::Random
-    } else if HEXADECIMAL.is_match(text) && text.contains(char::is_alphabetic) || JUMBLE.is_match(text) {
+    } else if HEXADECIMAL.is_match(text) && text.contains(char::is_alphabetic) || RANDOM_TOKEN.is_match(text) {
         (text.starts_with("0x") || !shows_progress()).then_some(Order::Random)?
     } else {
         let is_issued = (is_serial() || PREFIXED.is_match(text)) && !shows_progress() && !is_among(key, POSITION_KEYS);

@@ -1,26 +1,16 @@
-//! Values that their key marks as a time or as the id of one request.
+//! Finds the values whose key shows that they are a time or the id of one request, as in `"elapsed": 12`.
 
 use super::noise::Noise;
 use super::times;
 use crate::classify::text::is_among;
+use crate::text::{Pattern, pattern};
 
-const ID_KEYS: &[&str] = &[
-    "requestid",
-    "reqid",
-    "traceid",
-    "spanid",
-    "correlationid",
-    "invocationid",
-    "traceparent",
-    "tracecontext",
-    "cfray",
-    "amzid2",
-    "amzcfid",
-    "hostid",
-    "nonce",
-];
+static ID_KEY: Pattern = pattern!(
+    "(?i-u)((request|req|trace|span|correlation|invocation|host|amz[_-]?cf)[_-]?id|trace[_-]?(parent|context))$",
+    "(?i-u)(cf[_-]?ray|amz[_-]?id[_-]?2|nonce)$",
+);
 /// These end like a request id but name a piece of data.
-const DATA_ID_KEYS: &str = "pullrequestid mergerequestid nextrequestid";
+static DATA_ID_KEY: Pattern = pattern!("(?i-u)(pull|merge|next)[_-]?request[_-]?id$");
 
 /// A key that ends in one of these words holds a time.
 const TIME_WORDS: &str = "age ago duration elapsed etime etimes latency millis milliseconds minutes ms now runtime \
@@ -33,18 +23,17 @@ const PROSE_WORDS: &str = "elapsed uptime age took";
 const MAX_KEY_BYTES: usize = 48;
 const MIN_EPOCH_DIGITS: usize = 10;
 
-/// Where the value after `key` lies in `rest`, if it moves by itself.
-pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(usize, usize)> {
+/// Where the value after `key` lies in `rest`, if it is volatile.
+pub(super) fn volatile_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(usize, usize)> {
     let start = rest.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b':' | b'='))?;
     let assigned = rest[..start].iter().any(|byte| matches!(byte, b':' | b'='));
     let value = &rest[start..];
     if start == 0 || key.len() > MAX_KEY_BYTES {
         return None;
     }
-    if assigned && is_id_key(key)
-        || key == b"requestid"
-            && value.iter().take(MAX_KEY_BYTES).take_while(|byte| **byte != b' ').any(u8::is_ascii_digit)
-    {
+    // `Request ID 4f2a` has no colon, so only a digit in it tells the id from more prose.
+    let has_digit = || value.iter().take(MAX_KEY_BYTES).take_while(|byte| **byte != b' ').any(u8::is_ascii_digit);
+    if assigned && is_id_key(key) || key == b"requestid" && has_digit() {
         let length = value.iter().take_while(|byte| !b" \t\"'\\,;})]&".contains(byte)).count();
         return Some((start, start + length));
     }
@@ -70,11 +59,7 @@ pub(super) fn moving_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(us
 }
 
 fn is_id_key(key: &[u8]) -> bool {
-    let ends_with = |suffix: &str| {
-        let mut letters = key.iter().rev().filter(|byte| byte.is_ascii_alphanumeric());
-        suffix.bytes().rev().all(|byte| letters.next().is_some_and(|b| b.eq_ignore_ascii_case(&byte)))
-    };
-    ID_KEYS.iter().copied().any(ends_with) && !DATA_ID_KEYS.split(' ').any(ends_with)
+    str::from_utf8(key).is_ok_and(|key| ID_KEY.is_match(key) && !DATA_ID_KEY.is_match(key))
 }
 
 /// The last word of `checked_at`, `x-response-time` or `TotalSeconds`, ignoring a final `_s`.

@@ -5,9 +5,9 @@ use super::{keys, phrases, times};
 
 pub(super) const MASK: u8 = phrases::MASK.as_bytes()[0];
 
-/// Appends `line` to `masked`, with single spaces and a mark for each moving part.
+/// Appends `line` to `masked`, with single spaces and a mark for each volatile part.
 pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
-    let line = phrases::hide(line.trim_ascii(), noise);
+    let line = phrases::mask(line.trim_ascii(), noise);
     let (line, mut at) = (line.as_bytes(), 0);
     while let Some(&byte) = line.get(at) {
         let rest = &line[at..];
@@ -16,7 +16,7 @@ pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
         } else if byte.is_ascii_alphabetic() {
             at += word(rest, noise, masked);
         } else if rest.starts_with(b"./") && (at == 0 || b" \t'".contains(&line[at - 1])) {
-            // Programs repeat a path as it was spelled.
+            // Programs print a path as the model spelled it, and `./a` is the same file as `a`.
             at += "./".len();
         } else if byte == MASK {
             push_mask(masked);
@@ -35,19 +35,15 @@ pub(super) fn mask(line: &str, noise: &Noise, masked: &mut Vec<u8>) {
 /// Masks or copies what starts with a digit at `at`, and returns its length.
 fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>) -> usize {
     let (before, rest) = line.split_at(at);
-    if let Some(length) = times::clock(rest)
-        // `main.rs:12:34` is a position.
-        && (length > "00:00".len() || !before.ends_with(b":"))
-    {
-        push_mask(masked);
-        return length;
-    }
-    let in_name = matches!(before, [.., previous, b'-' | b'_' | b'.'] if previous.is_ascii_alphanumeric());
-    let reading = || times::clock_reading(rest).filter(|_| noise.clock);
-    if !in_name
-        && let Some(length) =
-            times::length(rest).filter(|_| !before.ends_with(b":") || times::clock(rest).is_none()).or_else(reading)
-    {
+    let follows_colon = before.ends_with(b":");
+    let is_in_name = matches!(before, [.., previous, b'-' | b'_' | b'.'] if previous.is_ascii_alphanumeric());
+    let time = match times::clock(rest) {
+        // `main.rs:12:34` is a line and a column, and no time.
+        Some(length) => Some(length).filter(|length| !follows_colon || *length > "00:00".len()),
+        None if is_in_name => None,
+        None => times::length(rest).or_else(|| noise.clock.then(|| times::clock_reading(rest))?),
+    };
+    if let Some(length) = time {
         push_mask(masked);
         return length;
     }
@@ -74,7 +70,7 @@ fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
     let follows_request = masked.last_chunk::<8>().is_some_and(|last| last.eq_ignore_ascii_case(b"request "));
     let name = if follows_request && key.eq_ignore_ascii_case(b"id") { b"requestid" } else { key };
     masked.extend_from_slice(key);
-    let Some((start, end)) = keys::moving_value(name, rest, noise) else {
+    let Some((start, end)) = keys::volatile_value(name, rest, noise) else {
         return key.len();
     };
     masked.extend(rest[..start].iter().filter(|byte| **byte != b' '));

@@ -1,4 +1,4 @@
-//! Hashes a result without the parts that move by themselves.
+//! Hashes a result without its volatile parts, which are those that change by themselves.
 //!
 //! Clocks, ages and request ids differ on every look and say nothing. Counts, sizes and
 //! percentages are how progress shows, so a bare number is masked only when its key, its column or
@@ -12,16 +12,18 @@ mod noise;
 mod phrases;
 mod times;
 
-pub(super) use echo::{DATA, Echo, MOVING};
+pub(super) use echo::{DATA, Echo, VOLATILE};
 pub(crate) use ids::Shape;
 pub(super) use noise::{Noise, Numbers};
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::text::{hash, listed};
+use crate::text::{Pattern, pattern};
 use line::MASK;
 
-/// Programs that show up in the process listing they are filtering.
+/// A pipeline such as `ps aux | grep x` lists its own helpers, with a new process id each time.
 const HELPERS: &str = "grep egrep pgrep rg ps awk findstr";
 /// Right-aligned columns of a process listing that count seconds.
 const SECONDS_COLUMNS: &str = "ELAPSED TIME CPU CPU(s)";
@@ -29,7 +31,7 @@ const LOAD_COLUMNS: [&str; 4] = ["%CPU", "CPU%", "CPU %", "CPU(%)"];
 /// Marks a line of curl's progress meter.
 const TRANSFER_METER: &str = "--:--:--";
 
-/// A result without the parts that move by themselves.
+/// A result without its volatile parts.
 pub(crate) struct Masked {
     /// Equal for two results that say the same.
     pub fingerprint: u64,
@@ -48,7 +50,7 @@ impl Masked {
 }
 
 pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
-    // A made-up name that is the whole answer is what was asked for, as from `mktemp`.
+    // A temporary path is normally noise. If it is the whole result, as from `mktemp`, it is what was asked for.
     if result.starts_with('/') && !result.trim_end().contains([' ', '\n', ':']) {
         return Masked::verbatim(result.trim_end());
     }
@@ -60,22 +62,22 @@ pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
     let mut lines = result.trim_end().lines().peekable();
     while let Some(raw) = lines.next() {
         let line = raw.trim_ascii();
-        if is_rule(line) || has_meter && line.contains(TRANSFER_METER) {
+        if is_blank_or_underline(line) || has_meter && line.contains(TRANSFER_METER) {
             load_column = load_column.filter(|_| !line.is_empty());
             continue;
         }
         let start = masked.len();
+        let is_own_pid =
+            noise.numbers == Numbers::LastPid && lines.peek().is_none() && line.starts_with(char::is_numeric);
         if let Some(data) = echo::strip(&mut echoes, line) {
             line::mask(&data, noise, &mut masked);
         } else if noise.processes && is_helper(line) {
             mask_helper(line, &mut masked);
-        } else if noise.numbers == Numbers::All
-            || noise.numbers == Numbers::LastPid && lines.peek().is_none() && starts_with_pid(line)
-        {
+        } else if noise.numbers == Numbers::All || is_own_pid {
             line::mask(line, noise, &mut masked);
             drop_digits(&mut masked, start);
         } else if let Some(field) =
-            moving_field(raw, noise.numbers, seconds_column).or_else(|| load_field(raw, load_column?))
+            volatile_field(raw, noise.numbers, seconds_column).or_else(|| load_field(raw, load_column?))
         {
             line::mask(&raw[..field.start], noise, &mut masked);
             line::mask(&raw[field.end..], noise, &mut masked);
@@ -101,7 +103,7 @@ pub(super) fn mask(result: &str, noise: &Noise) -> Masked {
 }
 
 /// Whether a line is blank or underlines a table header, whose width follows its column.
-fn is_rule(line: &str) -> bool {
+fn is_blank_or_underline(line: &str) -> bool {
     line.bytes().all(|byte| byte == b'-' || byte == b' ')
 }
 
@@ -112,18 +114,14 @@ fn is_helper(line: &str) -> bool {
     })
 }
 
-/// Keeps that the line is there, in case it is the process being watched.
+/// Masks the line of a helper, but leaves a trace of it, in case it is the process that is being watched.
 fn mask_helper(line: &str, masked: &mut Vec<u8>) {
     masked.push(MASK);
-    // A shell's line repeats the whole command, rewordings included.
+    // A shell's line quotes the whole command, so it would change whenever the model rewords that.
     if !line.contains("sh -") {
         let last_word = line.rsplit(' ').next().unwrap_or_default();
         masked.extend_from_slice(last_word.as_bytes());
     }
-}
-
-fn starts_with_pid(line: &str) -> bool {
-    line.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn drop_digits(masked: &mut Vec<u8>, start: usize) {
@@ -132,17 +130,13 @@ fn drop_digits(masked: &mut Vec<u8>, start: usize) {
     masked.extend(line.into_iter().filter(|byte| !byte.is_ascii_digit() && ![b'.', MASK].contains(byte)));
 }
 
-fn fields(line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let mut at = 0;
-    let all = line.split(' ').map(move |field| {
-        let range = at..at + field.len();
-        at = range.end + 1;
-        range
-    });
-    all.filter(|range| !range.is_empty())
+/// The places of the words in a row of a table.
+fn fields(line: &str) -> impl Iterator<Item = Range<usize>> {
+    static FIELD: Pattern = pattern!("[^ ]+");
+    FIELD.find_iter(line).map(|field| field.range())
 }
 
-fn moving_field(line: &str, numbers: Numbers, column_end: Option<usize>) -> Option<std::ops::Range<usize>> {
+fn volatile_field(line: &str, numbers: Numbers, column_end: Option<usize>) -> Option<Range<usize>> {
     let field = match (numbers, column_end) {
         (Numbers::Field(index), _) => fields(line).nth(index),
         (_, Some(end)) => fields(line).find(|field| field.end == end),
@@ -152,8 +146,8 @@ fn moving_field(line: &str, numbers: Numbers, column_end: Option<usize>) -> Opti
     numeric.then_some(field)
 }
 
-/// The field of a table's row that lies under its column of load.
-fn load_field(row: &str, column: usize) -> Option<std::ops::Range<usize>> {
+/// The field in a table's row that lies under the heading of the CPU load.
+fn load_field(row: &str, column: usize) -> Option<Range<usize>> {
     let is_load = |text: &str| text.contains(['.', '%']) && text.trim_end_matches('%').parse::<f32>().is_ok();
     fields(row).filter(|field| is_load(&row[field.clone()])).min_by_key(|field| field.start.abs_diff(column))
 }

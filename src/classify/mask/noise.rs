@@ -8,13 +8,13 @@ pub(in crate::classify) struct Noise {
     pub clock: bool,
     /// It lists processes, its own helpers among them.
     pub processes: bool,
-    /// It asks how busy a machine is, so its percentages never stand still.
+    /// It asks how busy a machine is, so its percentages differ every time.
     pub percentages: bool,
     /// It asks the same thing more than once, so how often a line repeats says nothing.
     pub repeats: bool,
     /// It has independent parts, which may be asked in any order.
     pub unordered: bool,
-    /// Numbers that are noise by position; set only when one command prints the whole result.
+    /// Which numbers are noise because of where they stand. This is known only if one command prints the whole result.
     pub numbers: Numbers,
     /// Lines that it prints itself.
     pub echoes: Vec<Echo>,

@@ -1,4 +1,5 @@
-//! Moving parts that are known by the words around them: dates, process ids, temporary names and loads.
+//! Masks the volatile parts that are recognised by the words around them: dates, process ids, temporary names and
+//! loads.
 
 use std::borrow::Cow;
 
@@ -24,8 +25,8 @@ static STAMP: Pattern = pattern!(format!(
     format_args!("{MONTH} +[0-9]{{1,2}}(,? [0-9]{{4}})?"),
     format_args!("[0-9]{{1,2}} {MONTH},? [0-9]{{4}}"),
 ));
-static RESTLESS: Pattern = pattern!(
-    // The rest of such a line is a reading that never stands still.
+static ALWAYS_CHANGING: Pattern = pattern!(
+    // The rest of such a line is a measurement that differs every time.
     r"(load average|Cpu\(s\):|rtt min/|round-trip).*",
     // Spinners.
     r"^[|/\\-] | [|/\\-]$|[\u2800-\u28ff◐-◓◴-◷]",
@@ -40,9 +41,9 @@ static RESTLESS: Pattern = pattern!(
 );
 /// `folders` is macOS's `/var/folders`.
 static TEMPORARY_PATH: Pattern = pattern!(r"[/\\](?i:tmp|temp|folders)[/\\][0-9A-Za-z_./\\-]*");
-static PATH_STEP: Pattern = pattern!(r"[^/\\]+");
-/// Six or more characters in a jumble, or a long number that is not round. `part-0012.csv` counts something.
-static MADE_UP_PART: Pattern = pattern!("[0-9][A-Za-z]|[^A-Z][A-Z]|(^|[^0-9])[1-9][0-9]{2,}([1-9][0-9]|[0-9][1-9])$");
+static PATH_SEGMENT: Pattern = pattern!(r"[^/\\]+");
+/// A mix of letters and digits, or a long number that is not round. The number in `part-0012.csv` is not random.
+static RANDOM_PART: Pattern = pattern!("[0-9][A-Za-z]|[^A-Z][A-Z]|(^|[^0-9])[1-9][0-9]{2,}([1-9][0-9]|[0-9][1-9])$");
 /// A load after the word `cpu`, or before it. A whole number without a `%` may be a count of processors.
 static CPU_LOAD: Pattern = pattern!(
     format!("(?i-u:cpu[ _.-]?(percent|pct|usage))[ \"':=%]*{NUMBER}"),
@@ -53,27 +54,28 @@ static PERCENTAGE: Pattern = pattern!(format!("{NUMBER} ?%"));
 static LOAD_COLUMN: Pattern = pattern!(r"(^| )[0-9]+\.[0-9](?-u:\b)( +[0-9]+\.[0-9](?-u:\b))*( |$)");
 static STARTS_WITH_PID: Pattern = pattern!("^([^ ]+ +)?[0-9]+ ");
 /// Matches if any of the patterns that apply to every command does. Few lines match, so one search saves four.
-static ANY_PHRASE: Pattern = pattern!(STAMP.as_str(), TEMPORARY_PATH.as_str(), RESTLESS.as_str(), CPU_LOAD.as_str());
+static ANY_PHRASE: Pattern =
+    pattern!(STAMP.as_str(), TEMPORARY_PATH.as_str(), ALWAYS_CHANGING.as_str(), CPU_LOAD.as_str());
 
 /// `line` with a mark in place of each such part.
-pub(super) fn hide<'a>(line: &'a str, noise: &Noise) -> Cow<'a, str> {
+pub(super) fn mask<'a>(line: &'a str, noise: &Noise) -> Cow<'a, str> {
     if !noise.percentages && !noise.processes && !ANY_PHRASE.is_match(line) {
         return line.into();
     }
     // A stamp at exactly midnight names a day, as the cursor of a backfill does.
     let time_only = |stamp: &Captures| if &stamp["time"] == "00:00:00" { &stamp[0] } else { &stamp["time"] }.to_owned();
     let line = STAMP.replace_all(line, time_only);
-    let line = TEMPORARY_PATH.replace_all(&line, |path: &Captures| without_made_up_steps(&path[0]).into_owned());
+    let line = TEMPORARY_PATH.replace_all(&line, |path: &Captures| without_random_segments(&path[0]).into_owned());
     let is_process_row = noise.processes && (!noise.unordered || STARTS_WITH_PID.is_match(&line));
     let patterns =
-        [(&RESTLESS, true), (&CPU_LOAD, true), (&PERCENTAGE, noise.percentages), (&LOAD_COLUMN, is_process_row)];
+        [(&ALWAYS_CHANGING, true), (&CPU_LOAD, true), (&PERCENTAGE, noise.percentages), (&LOAD_COLUMN, is_process_row)];
     let patterns = patterns.into_iter().filter(|(_, applies)| *applies);
     patterns.fold(line.into_owned(), |line, (pattern, _)| pattern.replace_all(&line, MASK).into_owned()).into()
 }
 
-fn without_made_up_steps(path: &str) -> Cow<'_, str> {
-    let is_made_up = |part: &str| (part.len() >= 6 || is_number(part)) && MADE_UP_PART.is_match(part);
-    PATH_STEP.replace_all(path, |step: &Captures| {
-        if step[0].split(['-', '_', '.']).any(is_made_up) { MASK } else { &step[0] }.to_owned()
+fn without_random_segments(path: &str) -> Cow<'_, str> {
+    let is_random = |part: &str| (part.len() >= 6 || is_number(part)) && RANDOM_PART.is_match(part);
+    PATH_SEGMENT.replace_all(path, |step: &Captures| {
+        if step[0].split(['-', '_', '.']).any(is_random) { MASK } else { &step[0] }.to_owned()
     })
 }

@@ -1,10 +1,10 @@
-//! The shapes of clocks and durations. Each function gives the length of the one that its text starts with.
+//! Recognises clocks and durations. Each function gives the length of the one at the start of its text.
 
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-/// No shape is followed without end, so masking stays linear.
+/// A pattern that matches only at the start of a text, so that masking takes linear time.
 fn opening(shape: &str) -> Regex {
     Regex::new(&format!("(?-u)^({shape})")).expect("the pattern is valid")
 }
@@ -13,8 +13,8 @@ fn opening(shape: &str) -> Regex {
 static CLOCK: LazyLock<Regex> =
     LazyLock::new(|| opening(r"\d{1,3}([-.]\d\d)?:[0-5]\d(:[0-5]\d(,\d{3} )?)?(\.\d+)?( (?i:am|pm)\b)?"));
 
-/// `11m`, `2m30s`, `0.04 ms` or `3 days ago`. Upper-case `M` and `S` are a size and a process state. Days are too
-/// slow to tick between looks, so `12 days` is a count.
+/// `11m`, `2m30s`, `0.04 ms` or `3 days ago`. Upper-case `M` and `S` are a size and a process state. A number of days
+/// does not change between two looks, so `12 days` is a count.
 static DURATION: LazyLock<Regex> = LazyLock::new(|| {
     let may_follow_space = "(?i:ms|msec|secs?|seconds?|milliseconds|mins?|minutes?|hrs?|hours?|us)|µs|s";
     opening(&format!(r"(\d+(\.\d+)?(ns|[mhdwy]| ?({may_follow_space}|(?i:day|week|month|year)s? ago))){{1,7}}\b"))

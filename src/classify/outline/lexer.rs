@@ -5,12 +5,12 @@ use std::ops::Range;
 
 /// What follows a command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Joint {
+pub(super) enum Separator {
     /// `;`, a line break, a parenthesis or the end.
     #[default]
-    Then,
+    Sequence,
     /// `&&` or `||`.
-    Depends,
+    Conditional,
     Pipe,
     Background,
 }
@@ -22,7 +22,7 @@ pub(super) struct Command<'s> {
     /// Where its output is redirected.
     pub outputs: Vec<Cow<'s, str>>,
     pub has_here_document: bool,
-    pub joint: Joint,
+    pub separator: Separator,
     /// Its place in the source, with its here-document and without a comment.
     pub span: Range<usize>,
 }
@@ -38,7 +38,7 @@ pub(super) fn commands(source: &str) -> Vec<Command<'_>> {
     while lexer.at < source.len() && lexer.done.len() < MAX_COMMANDS {
         lexer.step();
     }
-    lexer.close(Joint::Then, 0);
+    lexer.close(Separator::Sequence, 0);
     lexer.done
 }
 
@@ -62,19 +62,19 @@ impl<'s> Lexer<'s> {
             [b'\\' | b'`', b'\n', ..] => self.at += 2,
             [b'#', ..] => self.at += self.line().len(),
             [b'\n', ..] => {
-                self.close(Joint::Then, 1);
+                self.close(Separator::Sequence, 1);
                 self.skip_documents();
             }
-            [b';' | b'(' | b')', ..] => self.close(Joint::Then, 1),
-            [b'&', b'&', ..] | [b'|', b'|', ..] => self.close(Joint::Depends, 2),
-            [b'|', b'&', ..] => self.close(Joint::Pipe, 2),
-            [b'|', ..] => self.close(Joint::Pipe, 1),
+            [b';' | b'(' | b')', ..] => self.close(Separator::Sequence, 1),
+            [b'&', b'&', ..] | [b'|', b'|', ..] => self.close(Separator::Conditional, 2),
+            [b'|', b'&', ..] => self.close(Separator::Pipe, 2),
+            [b'|', ..] => self.close(Separator::Pipe, 1),
             [b'<' | b'>', ..] | [b'0'..=b'9' | b'&' | b'*', b'>', ..] => self.spanned(Self::redirect),
             // PowerShell's call operator.
             [b'&', ..] if self.open.span.is_empty() && !self.source[..self.at].trim_end().ends_with(')') => {
                 self.at += 1;
             }
-            [b'&', ..] => self.close(Joint::Background, 1),
+            [b'&', ..] => self.close(Separator::Background, 1),
             _ => self.spanned(|lexer| {
                 let word = lexer.word();
                 if lexer.open.words.len() < MAX_WORDS {
@@ -94,14 +94,14 @@ impl<'s> Lexer<'s> {
         self.open.span = start..self.at;
     }
 
-    fn close(&mut self, joint: Joint, length: usize) {
+    fn close(&mut self, separator: Separator, length: usize) {
         self.at += length;
         if !self.open.span.is_empty() {
             self.done.push(std::mem::take(&mut self.open));
         }
-        // After a parenthesis, the joint belongs to the last command inside.
-        if let Some(last) = self.done.last_mut().filter(|_| joint != Joint::Then) {
-            last.joint = joint;
+        // After a parenthesis, the separator belongs to the last command inside.
+        if let Some(last) = self.done.last_mut().filter(|_| separator != Separator::Sequence) {
+            last.separator = separator;
         }
     }
 

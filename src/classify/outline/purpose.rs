@@ -1,12 +1,12 @@
-//! Signs that a command is repeated for a reason, and whom it has to get past.
+//! Recognises what a command is for, such as timing something or starting a server, which may be a reason to repeat it.
 
+use super::invocations::{Invocation, invocations, leaves_process};
 use super::lexer;
-use super::runs::{Run, leaves_process, runs};
 use super::services::{ENDING, has_service};
 use crate::classify::text::{hash, is_among, listed, words};
 use crate::text::{Pattern, pattern};
 
-/// What a command that times something contains.
+/// A command that times something contains one of these.
 static STOPWATCH: Pattern = pattern!(
     r"%\{time_|Measure-Command|Stopwatch|hyperfine|bench|latency|EXPLAIN ANALYZE",
     r"timeit|perf_counter|time\.time\(\)|performance\.now|console\.time",
@@ -15,7 +15,7 @@ const HTTP_CLIENTS: &str = "curl wget http https xh invoke-webrequest iwr invoke
 const LOCAL_HOSTS: [&str; 4] = ["localhost", "127.0.0.1", "[::1]", "0.0.0.0"];
 
 const STARTING: &str = "start restart up reload apply deploy launch boot start-service restart-service";
-/// Programs that do a job and end, beyond those whose words say so.
+/// These programs do a job and end, although no word such as `build` says so.
 const FINITE: &str = "make cmake ninja pytest jest vitest msbuild gcc sleep train rsync wget curl tar terraform pip";
 
 const WAITING: &str = "wait await watch poll until sleep";
@@ -28,12 +28,12 @@ const ACKNOWLEDGING: &str = "ok okay done success true status result pressed cli
 /// A longer answer to a key press or a click shows the screen, and so says whether anything happened.
 const MAX_ACKNOWLEDGEMENT_BYTES: usize = 256;
 
-/// Words of a command that sees to credentials, and so is no further try with the old ones.
-const REMEDIES: &str = "auth login logout signin sso configure config credential token whoami ssh-add refresh";
+/// A command with one of these words repairs credentials, and so is no further try with the old ones.
+const LOGGING_IN: &str = "auth login logout signin sso configure config credential token whoami ssh-add refresh";
 /// Their subcommand or script says what they do, and most of that needs no credentials.
-const MANY_PURPOSES: &str = "git docker podman npm npx pnpm yarn bun cargo go pip uv poetry gem bundle dotnet mvn \
+const HAVE_SUBCOMMANDS: &str = "git docker podman npm npx pnpm yarn bun cargo go pip uv poetry gem bundle dotnet mvn \
     gradle ./gradlew make just helm terraform python python3 node ruby bash sh";
-/// These are wordings of one request to a remote.
+/// These subcommands all use the same credentials for the same remote.
 const REMOTE_VERBS: &str = "push pull fetch clone ls-remote publish";
 const CREDENTIAL_FLAGS: &str = "-H -u -i -b --header --user --token --password --profile --context -Headers";
 
@@ -55,12 +55,12 @@ pub(crate) struct Request {
 }
 
 pub(crate) fn request(line: &str) -> Option<Request> {
-    let client = runs(line).into_iter().find(|run| listed(HTTP_CLIENTS, &run.name))?;
+    let client = invocations(line).into_iter().find(|program| listed(HTTP_CLIENTS, &program.name))?;
     let asks_status =
         line.contains("%{http_code}") || line.contains("StatusCode") || client.has("-I -i -sI -si --head");
     Some(Request {
         tests_server: asks_status || is_local(line),
-        is_filtered: client.joint == lexer::Joint::Pipe,
+        is_filtered: client.separator == lexer::Separator::Pipe,
         is_curl: client.name == "curl",
     })
 }
@@ -95,39 +95,41 @@ pub(crate) fn is_acknowledgement(call: &str, has_prose: bool, result: &str) -> b
 
 /// Whether a command may have started a server, which then needs a moment before it answers.
 pub(crate) fn may_start_server(line: &str, in_background: bool) -> bool {
-    let runs = runs(line);
-    let ends = |run: &Run| {
-        let words = run.operands().take(2).chain([&*run.name]);
+    let invocations = invocations(line);
+    let ends = |program: &Invocation| {
+        let words = program.operands().take(2).chain([&*program.name]);
         words
             .flat_map(|word| word.split(['/', '.', ':', '-', '_']))
             .any(|word| listed(ENDING, word) || listed(FINITE, word))
     };
-    let starts = |run: &Run| {
-        run.name != "start-sleep"
-            && (listed(STARTING, &run.name) || run.has(STARTING) || run.has("run") && run.has("-d"))
+    let starts = |program: &Invocation| {
+        program.name != "start-sleep"
+            && (listed(STARTING, &program.name) || program.has(STARTING) || program.has("run") && program.has("-d"))
     };
-    let last = runs.iter().rfind(|run| run.is_background).or(runs.last());
-    runs.iter().any(starts)
-        || (in_background || leaves_process(&runs)) && (has_service(&runs) || !last.is_some_and(ends))
+    let last = invocations.iter().rfind(|program| program.is_background).or(invocations.last());
+    invocations.iter().any(starts)
+        || (in_background || leaves_process(&invocations)) && (has_service(&invocations) || !last.is_some_and(ends))
 }
 
-/// Stands for the programs that a command runs, the hosts that it names and the credentials that it
-/// gives. `None` if it sees to credentials.
+/// A hash of the programs that a command runs, the hosts that it names and the credentials that it
+/// gives. `None` if it repairs credentials.
 pub(crate) fn credentials(line: &str) -> Option<u64> {
     let commands = lexer::commands(line);
     let mut marks = Vec::new();
     let mut is_piped = false;
     for command in &commands {
         let words: Vec<&str> = command.words.iter().map(|word| &**word).collect();
-        if words.iter().take(3).any(|word| listed(REMEDIES, word)) {
+        if words.iter().take(3).any(|word| listed(LOGGING_IN, word)) {
             return None;
         }
-        if std::mem::replace(&mut is_piped, command.joint == lexer::Joint::Pipe) || words.first() == Some(&"sleep") {
+        if std::mem::replace(&mut is_piped, command.separator == lexer::Separator::Pipe)
+            || words.first() == Some(&"sleep")
+        {
             continue;
         }
         let settings = words.iter().take_while(|word| word.contains('=') || listed("export env sudo", word)).count();
         marks.extend(words.iter().take(settings + 1));
-        if words.get(settings).is_some_and(|program| listed(MANY_PURPOSES, program)) {
+        if words.get(settings).is_some_and(|executable| listed(HAVE_SUBCOMMANDS, executable)) {
             let is_name = |word: &&&str| !word.starts_with('-') && !word.contains([' ', '\n', '(']);
             let purpose = words[settings + 1..].iter().find(is_name);
             marks.extend(purpose.filter(|word| !listed(REMOTE_VERBS, word)));

@@ -3,12 +3,12 @@
 //! A job that is wrongly taken for a service is no longer waited for. So a command must match exactly, and one that
 //! only has a word such as `server` somewhere in it is none.
 
-use super::lexer::Joint;
-use super::runs::{Run, is_python, program_name, runs};
+use super::invocations::{Invocation, invocations, is_python, program_name};
+use super::lexer::Separator;
 use crate::classify::text::{has_flag, is_flag, listed};
 
 /// Every list is of words separated by spaces.
-pub(super) struct Service {
+pub(crate) struct Service {
     pub names: &'static str,
     /// It runs on with one of these subcommands or flags. If there are none, it always does.
     pub with: &'static str,
@@ -20,7 +20,7 @@ const fn service(names: &'static str, with: &'static str, unless: &'static str) 
     Service { names, with, unless }
 }
 
-pub(super) const SERVICES: &[Service] = &[
+pub(crate) const SERVICES: &[Service] = &[
     // Servers.
     service(
         "http.server simplehttpserver uvicorn gunicorn hypercorn daphne granian waitress-serve http-server \
@@ -83,7 +83,7 @@ const LOG_READERS: &str = "kubectl oc aws heroku az";
 const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun deno turbo nx lerna composer poe";
 const INTERPRETERS: &str = "node tsx ts-node ruby php bash sh go cargo deno bun";
 /// A script runs on if its name has one of these words, and no others but those for the parts of an application.
-pub(super) const SERVING: &str = "dev develop start serve server runserver preview storybook devserver watch";
+pub(crate) const SERVING: &str = "dev develop start serve server runserver preview storybook devserver watch";
 const APPLICATION_PARTS: &str = "api app web ui site docs client frontend backend http css js local debug";
 const DATA_STORES: &str = "db redis postgres mysql";
 /// The only flags that a file such as `server.py` may be given. With any other it may do a job and end.
@@ -99,25 +99,26 @@ const KEEPING_ALIVE: &str = "wait echo disown";
 
 /// Whether the command is a server, a watcher or a log follower. It may be cut short.
 pub(crate) fn is_service(command: &str) -> bool {
-    has_service(&runs(command))
+    has_service(&invocations(command))
 }
 
-pub(super) fn has_service(runs: &[Run]) -> bool {
-    let is_forever = |run: &Run| run.name == "while" && run.words().next().is_some_and(|w| listed("true :", w));
-    let leaves = |run: &Run| listed("break exit return", &run.name) || run.has("break exit return");
-    runs.iter().enumerate().any(|(at, run)| {
-        let later = &runs[at + 1..];
-        let never_ends = runs_on(run) || is_forever(run) && !later.iter().any(leaves);
-        let is_left_behind = run.is_background
-            && !later.iter().any(|run| run.name == "wait")
-            && later.iter().any(|run| !run.is_background && !listed(KEEPING_ALIVE, &run.name));
-        let stages = runs[at..].iter().take_while(|stage| stage.joint == Joint::Pipe).count();
-        never_ends && !run.has_time_limit && !is_left_behind && !later.iter().take(stages).any(stops_reading)
+pub(super) fn has_service(invocations: &[Invocation]) -> bool {
+    let is_forever =
+        |program: &Invocation| program.name == "while" && program.words().next().is_some_and(|w| listed("true :", w));
+    let leaves = |program: &Invocation| listed("break exit return", &program.name) || program.has("break exit return");
+    invocations.iter().enumerate().any(|(at, program)| {
+        let later = &invocations[at + 1..];
+        let never_ends = runs_on(program) || is_forever(program) && !later.iter().any(leaves);
+        let is_left_behind = program.is_background
+            && !later.iter().any(|program| program.name == "wait")
+            && later.iter().any(|program| !program.is_background && !listed(KEEPING_ALIVE, &program.name));
+        let stages = invocations[at..].iter().take_while(|stage| stage.separator == Separator::Pipe).count();
+        never_ends && !program.has_time_limit && !is_left_behind && !later.iter().take(stages).any(stops_reading)
     })
 }
 
 /// Whether a stage of a pipeline ends by itself, and so ends what feeds it.
-fn stops_reading(stage: &Run) -> bool {
+fn stops_reading(stage: &Invocation) -> bool {
     match &*stage.name {
         "head" => true,
         "grep" | "egrep" | "rg" => stage.words().any(|word| has_flag("-m -q --max-count --quiet", word)),
@@ -127,69 +128,74 @@ fn stops_reading(stage: &Run) -> bool {
     }
 }
 
-fn runs_on(run: &Run) -> bool {
-    let subcommand = run.positionals().find(|word| *word != "clean").unwrap_or_default().to_ascii_lowercase();
+fn runs_on(program: &Invocation) -> bool {
+    let subcommand = program.positionals().find(|word| *word != "clean").unwrap_or_default().to_ascii_lowercase();
     let is_listed = |service: &Service| {
-        let matches = |word| if is_flag(word) { run.has(word) } else { word == subcommand };
+        let matches = |word| if is_flag(word) { program.has(word) } else { word == subcommand };
         let serves =
             if service.with.is_empty() { !listed(ENDING, &subcommand) } else { service.with.split(' ').any(matches) };
-        listed(service.names, &run.name) && serves && !run.has(service.unless)
+        listed(service.names, &program.name) && serves && !program.has(service.unless)
     };
-    let watches =
-        run.has("--watch --watchall --watch-all") && !listed(WATCH_TO_THE_END, &run.name) && !run.has("rollout");
+    let watches = program.has("--watch --watchall --watch-all")
+        && !listed(WATCH_TO_THE_END, &program.name)
+        && !program.has("rollout");
     let kinds = [follows_log, runs_container, runs_script, runs_file];
-    !run.has("--help --version") && (SERVICES.iter().any(is_listed) || watches || kinds.iter().any(|kind| kind(run)))
+    !program.has("--help --version")
+        && (SERVICES.iter().any(is_listed) || watches || kinds.iter().any(|kind| kind(program)))
 }
 
-fn follows_log(run: &Run) -> bool {
-    let follows = |word| has_flag("-f -F --follow", word) || word == "--tail" && run.name == "heroku";
-    if run.name == "tail" {
-        return run.words().any(follows) && !run.has("--pid");
+fn follows_log(program: &Invocation) -> bool {
+    let follows = |word| has_flag("-f -F --follow", word) || word == "--tail" && program.name == "heroku";
+    if program.name == "tail" {
+        return program.words().any(follows) && !program.has("--pid");
     }
-    let has_logs = listed(LOG_READERS, &run.name) || listed(CONTAINER_TOOLS, &run.name) && !run.has("run");
+    let has_logs = listed(LOG_READERS, &program.name) || listed(CONTAINER_TOOLS, &program.name) && !program.has("run");
     // The log of a cluster's job ends with the job.
-    let is_of_job = run.words().any(|word| word.starts_with("job/"));
-    let follows_log = run.words().skip_while(|word| !listed("logs log", word)).any(follows) && !is_of_job;
-    has_logs && (follows_log || run.has("get") && run.has("-w"))
+    let is_of_job = program.words().any(|word| word.starts_with("job/"));
+    let follows_log = program.words().skip_while(|word| !listed("logs log", word)).any(follows) && !is_of_job;
+    has_logs && (follows_log || program.has("get") && program.has("-w"))
 }
 
 /// `docker compose up`, or `docker run` with a published port and either no command or one that is a service.
-fn runs_container(run: &Run) -> bool {
-    let mut words = run.positionals().skip_while(|word| listed("compose container", word));
+fn runs_container(program: &Invocation) -> bool {
+    let mut words = program.positionals().skip_while(|word| listed("compose container", word));
     let serves = match words.next() {
         Some("up") => words.all(|name| listed(APPLICATION_PARTS, name) || listed(DATA_STORES, name)),
         Some("watch" | "events") => true,
-        Some("run") => run.has("-p --publish") && words.nth(1).is_none_or(|program| runs_on(&run.starting_at(program))),
+        Some("run") => {
+            program.has("-p --publish")
+                && words.nth(1).is_none_or(|executable| runs_on(&program.starting_at(executable)))
+        }
         _ => false,
     };
-    listed(CONTAINER_TOOLS, &run.name) && serves && !run.has(CONTAINER_ENDS)
+    listed(CONTAINER_TOOLS, &program.name) && serves && !program.has(CONTAINER_ENDS)
 }
 
 /// `npm run dev`, or `yarn vite`.
-fn runs_script(run: &Run) -> bool {
-    let mut words = run.positionals().filter(|_| listed(SCRIPT_RUNNERS, &run.name));
+fn runs_script(program: &Invocation) -> bool {
+    let mut words = program.positionals().filter(|_| listed(SCRIPT_RUNNERS, &program.name));
     let first = words.next();
     let first = if first == Some("workspace") { words.nth(1) } else { first };
     let Some(script) = first.into_iter().chain(words).find(|word| !listed("run run-script task", word)) else {
         return false;
     };
-    let may_be_program = listed("pnpm yarn bun", &run.name) && !listed(SCRIPT_RUNNERS, script);
-    names_service(script) || script.ends_with(":watch") || may_be_program && runs_on(&run.starting_at(script))
+    let may_be_program = listed("pnpm yarn bun", &program.name) && !listed(SCRIPT_RUNNERS, script);
+    names_service(script) || script.ends_with(":watch") || may_be_program && runs_on(&program.starting_at(script))
 }
 
 /// `node server.js`, `./scripts/dev.sh`, or `python manage.py runserver`.
-fn runs_file(run: &Run) -> bool {
+fn runs_file(program: &Invocation) -> bool {
     let is_interpreter = |name: &str| listed(INTERPRETERS, name) || is_python(name);
-    if !is_interpreter(&run.name) {
-        let stem = run.name.split('.').next().unwrap_or_default();
-        let is_named_so = listed("dev dev.sh", &run.name) || names_service(stem) && stem.contains("serve");
-        let is_plain = run.positionals().next().is_none() && run.flags().all(|flag| listed(SERVER_FLAGS, flag));
-        return is_named_so && is_plain && run.name.matches('.').count() <= 1;
+    if !is_interpreter(&program.name) {
+        let stem = program.name.split('.').next().unwrap_or_default();
+        let is_named_so = listed("dev dev.sh", &program.name) || names_service(stem) && stem.contains("serve");
+        let is_plain = program.positionals().next().is_none() && program.flags().all(|flag| listed(SERVER_FLAGS, flag));
+        return is_named_so && is_plain && program.name.matches('.').count() <= 1;
     }
-    let runs_code =
-        (!listed("go cargo", &run.name) || run.operands().next() == Some("run")) && !run.has("--test --check");
-    let file = run.operands().find(|word| *word != "run").filter(|file| runs_code && !file.contains(' '));
-    file.is_some_and(|file| !is_interpreter(&program_name(file)) && runs_on(&run.starting_at(file)))
+    let runs_code = (!listed("go cargo", &program.name) || program.operands().next() == Some("run"))
+        && !program.has("--test --check");
+    let file = program.operands().find(|word| *word != "run").filter(|file| runs_code && !file.contains(' '));
+    file.is_some_and(|file| !is_interpreter(&program_name(file)) && runs_on(&program.starting_at(file)))
 }
 
 fn names_service(name: &str) -> bool {

@@ -3,13 +3,14 @@
 //! Knowing that a command only reads is enough to refuse it, but not to run it: a GET may start a build, and reading
 //! a queue empties it. So a query must be on this list with all its flags, and be written out without variables.
 
-use super::lexer::{self, Command, Joint};
+use super::lexer::{self, Command, Separator};
+use crate::classify::arguments::{self, Argument};
 use crate::classify::sleep::SLEEPS;
-use crate::classify::text::{is_among, is_flag, is_log, is_number, listed, split_flag};
+use crate::classify::text::{is_among, is_log, is_number, listed};
 
 /// What a query is about, which also says what its operands must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Subject {
+pub(crate) enum Subject {
     Ci,
     Cluster,
     Container,
@@ -21,7 +22,7 @@ pub(super) enum Subject {
     Input,
 }
 
-pub(super) struct Query {
+pub(crate) struct Query {
     pub subject: Subject,
     /// Programs with their subcommands, separated by commas.
     pub commands: &'static str,
@@ -34,7 +35,7 @@ const fn query(subject: Subject, commands: &'static str, switches: &'static str,
     Query { subject, commands, switches, valued }
 }
 
-pub(super) const QUERIES: &[Query] = &[
+pub(crate) const QUERIES: &[Query] = &[
     query(
         Subject::Ci,
         "gh pr checks,gh pr view,gh run list,gh run view,gh run watch,glab ci status",
@@ -71,7 +72,7 @@ pub(super) const QUERIES: &[Query] = &[
 ];
 
 /// A URL must end in one of these.
-pub(super) const STATUS_PAGES: &str = "health healthz healthcheck status ready readyz readiness live livez liveness";
+pub(crate) const STATUS_PAGES: &str = "health healthz healthcheck status ready readyz readiness live livez liveness";
 /// With one of these, a query waits by itself until something happens.
 const BLOCKING: &str = "watch wait rollout --watch";
 /// They may stand beside a query.
@@ -99,7 +100,7 @@ pub(crate) fn status_query(line: &str) -> Option<StatusQuery> {
             found.get_or_insert_default().blocks |=
                 may_block && command.words.iter().any(|word| listed(BLOCKING, word));
         }
-        is_piped = command.joint == Joint::Pipe;
+        is_piped = command.separator == Separator::Pipe;
     }
     found
 }
@@ -120,7 +121,11 @@ pub(crate) fn is_status_page(url: &str) -> bool {
 
 impl Query {
     fn matches(&self, command: &Command) -> bool {
-        let Some(words) = self.words_without_flags(command) else { return false };
+        let all: Vec<&str> = command.words.iter().map(|word| &**word).collect();
+        let arguments = arguments::read(&all, &[self.switches], &[self.valued]).unwrap_or_default();
+        let operand =
+            |argument: &Argument| if let Argument::Operand(index) = argument { Some(all[*index]) } else { None };
+        let words: Vec<&str> = arguments.iter().filter_map(operand).collect();
         let mut operands = self.commands.split(',').filter_map(|known| {
             let (name, operands) = words.split_at_checked(known.split(' ').count())?;
             name.join(" ").eq_ignore_ascii_case(known).then_some(operands)
@@ -137,29 +142,5 @@ impl Query {
             }
             _ => true,
         })
-    }
-
-    /// `None` if the command has a flag that is not listed.
-    fn words_without_flags<'c>(&self, command: &'c Command) -> Option<Vec<&'c str>> {
-        let (mut kept, mut words) = (Vec::new(), command.words.iter());
-        while let Some(word) = words.next() {
-            if !is_flag(word) {
-                kept.push(&**word);
-                continue;
-            }
-            let (flag, attached) = split_flag(word);
-            // PowerShell's parameters may be written in any case.
-            let is_in =
-                |flags, flag: &str| listed(flags, flag) || flag.len() > 2 && listed(flags, &flag.to_lowercase());
-            let is_whole = is_in(self.switches, flag) || is_in(self.valued, flag) || is_number(&flag[1..]);
-            // Otherwise it is several flags in one word, such as `-fsS`, of which only the last may take a value.
-            let mut flags =
-                if is_whole { vec![flag.to_owned()] } else { flag[1..].chars().map(|c| format!("-{c}")).collect() };
-            if flags.pop_if(|last| is_in(self.valued, last)).is_some() && attached.is_none() {
-                words.next()?;
-            }
-            flags.iter().all(|flag| is_in(self.switches, flag) || is_number(&flag[1..])).then_some(())?;
-        }
-        Some(kept)
     }
 }

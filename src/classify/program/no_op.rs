@@ -15,6 +15,10 @@ const MAX_DEPTH: usize = 24;
 /// A top-level declarator lies under the program and its declaration.
 const TOP_LEVEL_DEPTH: usize = 2;
 
+/// The kinds of node that do nothing but run their parts in order.
+const CONTAINERS: &str = "program statement_block expression_statement return_statement await_expression \
+    empty_statement lexical_declaration variable_declaration parenthesized_expression";
+
 /// Calls that do nothing of note when their arguments are constant.
 const INERT_CALLS: &str = "console.log console.info console.warn console.error console.debug \
     inspect Promise.resolve";
@@ -72,7 +76,7 @@ fn read_opening(code: &str) -> Option<(u64, Option<Range<usize>>)> {
 }
 
 #[derive(Clone)]
-enum Meaning {
+enum Binding {
     /// Only a number's value matters, as the length of a sleep.
     Constant(Value),
     /// A helper that sleeps for a fixed time, or else for its argument times a factor.
@@ -84,7 +88,7 @@ enum Meaning {
 #[derive(Default)]
 struct Program<'s> {
     source: &'s str,
-    names: Vec<(&'s str, Meaning)>,
+    names: Vec<(&'s str, Binding)>,
     last_delay: Option<Range<usize>>,
 }
 
@@ -95,15 +99,7 @@ impl<'s> Program<'s> {
             return None;
         }
         match node.kind() {
-            "program"
-            | "statement_block"
-            | "expression_statement"
-            | "return_statement"
-            | "await_expression"
-            | "empty_statement"
-            | "lexical_declaration"
-            | "variable_declaration"
-            | "parenthesized_expression" => {
+            kind if listed(CONTAINERS, kind) => {
                 parts(node).into_iter().try_fold(0, |ms: u64, part| Some(ms.saturating_add(self.run(part, depth + 1)?)))
             }
             "function_declaration" => self.declare(node.child_by_field_name("name")?, node, depth),
@@ -112,10 +108,8 @@ impl<'s> Program<'s> {
                 self.declare(name, node.child_by_field_name("value")?, depth)
             }
             "new_expression" if self.field(node, "constructor")? == "Promise" => {
-                let [executor] = arguments(node)?[..] else {
-                    return None;
-                };
-                self.apply(executor, Meaning::Resolver, depth)
+                let [executor] = arguments(node)?[..] else { return None };
+                self.apply(executor, Binding::Resolver, depth)
             }
             "call_expression" => self.call(node, depth),
             _ => self.constant(node).map(|_| 0),
@@ -128,12 +122,12 @@ impl<'s> Program<'s> {
             if depth > TOP_LEVEL_DEPTH {
                 return None;
             }
-            let fixed_ms = self.apply(value, Meaning::Constant(0.into()), depth)?;
-            let one_unit = self.apply(value, Meaning::Constant(1.into()), depth)?;
-            Meaning::Sleeper { fixed_ms, ms_per_unit: one_unit.saturating_sub(fixed_ms) }
+            let fixed_ms = self.apply(value, Binding::Constant(0.into()), depth)?;
+            let one_unit = self.apply(value, Binding::Constant(1.into()), depth)?;
+            Binding::Sleeper { fixed_ms, ms_per_unit: one_unit.saturating_sub(fixed_ms) }
         } else {
             let product = || self.number(value, depth).filter(|_| self.is_only_slept(name)).map(Value::from);
-            Meaning::Constant(match self.constant(value).or_else(product)? {
+            Binding::Constant(match self.constant(value).or_else(product)? {
                 Value::String(_) => "".into(),
                 Value::Array(_) | Value::Object(_) => Value::Object(Default::default()),
                 scalar => scalar,
@@ -152,13 +146,13 @@ impl<'s> Program<'s> {
             let call = node.parent().and_then(|arguments| arguments.parent());
             let callee = call.and_then(|call| self.field(call, "function"));
             callee.is_some_and(|callee| {
-                callee == "setTimeout" || matches!(self.meaning(callee), Some(Meaning::Sleeper { .. }))
+                callee == "setTimeout" || matches!(self.binding(callee), Some(Binding::Sleeper { .. }))
             })
         })
     }
 
     /// Runs a function's body with its first parameter bound to `argument`.
-    fn apply(&mut self, function: Node, argument: Meaning, depth: usize) -> Option<u64> {
+    fn apply(&mut self, function: Node, argument: Binding, depth: usize) -> Option<u64> {
         let scope = self.names.len();
         let parameter = function.child_by_field_name("parameter").or_else(|| {
             let first = function.child_by_field_name("parameters")?.named_child(0)?;
@@ -173,21 +167,21 @@ impl<'s> Program<'s> {
     fn call(&mut self, node: Node, depth: usize) -> Option<u64> {
         let callee = self.field(node, "function")?;
         let arguments = arguments(node)?;
-        match (self.meaning(callee).cloned(), &arguments[..]) {
-            (Some(Meaning::Sleeper { fixed_ms, .. }), []) => Some(fixed_ms),
-            (Some(Meaning::Sleeper { fixed_ms, ms_per_unit }), [units]) => {
+        match (self.binding(callee).cloned(), &arguments[..]) {
+            (Some(Binding::Sleeper { fixed_ms, .. }), []) => Some(fixed_ms),
+            (Some(Binding::Sleeper { fixed_ms, ms_per_unit }), [units]) => {
                 self.last_delay = Some(units.byte_range());
                 Some(fixed_ms.saturating_add((self.number(*units, depth)? * ms_per_unit as f64) as u64))
             }
             (None, [callback, delay @ ..]) if listed("setTimeout globalThis.setTimeout", callee) => {
-                if !matches!(self.meaning(text(*callback, self.source)), Some(Meaning::Resolver)) {
-                    self.apply(*callback, Meaning::Constant(Value::Null), depth)?;
+                if !matches!(self.binding(text(*callback, self.source)), Some(Binding::Resolver)) {
+                    self.apply(*callback, Binding::Constant(Value::Null), depth)?;
                 }
                 delay.iter().skip(1).try_for_each(|value| self.constant(*value).map(drop))?;
                 self.last_delay = delay.first().map(Node::byte_range);
                 Some(delay.first().map_or(Some(0.0), |ms| self.number(*ms, depth))? as u64)
             }
-            (meaning, _) if matches!(meaning, Some(Meaning::Resolver)) || listed(INERT_CALLS, callee) => {
+            (meaning, _) if matches!(meaning, Some(Binding::Resolver)) || listed(INERT_CALLS, callee) => {
                 arguments.iter().try_for_each(|value| self.constant(*value).map(drop)).map(|()| 0)
             }
             _ => self.constant(node).map(|_| 0),
@@ -195,8 +189,8 @@ impl<'s> Program<'s> {
     }
 
     fn constant(&self, node: Node) -> Option<Value> {
-        literal::value(node, self.source, &|part| match self.meaning(text(part, self.source)) {
-            Some(Meaning::Constant(value)) => Some(value.clone()),
+        literal::value(node, self.source, &|part| match self.binding(text(part, self.source)) {
+            Some(Binding::Constant(value)) => Some(value.clone()),
             _ if listed(CLOCK_READS, text(part, self.source).trim_start_matches("new ")) => Some("".into()),
             _ if self.field(part, "function") == Some("JSON.stringify")
                 && text(part, self.source).matches("stringify").count() == 1 =>
@@ -218,7 +212,7 @@ impl<'s> Program<'s> {
         self.constant(node)?.as_f64()
     }
 
-    fn meaning(&self, name: &str) -> Option<&Meaning> {
+    fn binding(&self, name: &str) -> Option<&Binding> {
         self.names.iter().rev().find(|(known, _)| *known == name).map(|(_, meaning)| meaning)
     }
 

@@ -1,4 +1,4 @@
-//! Finds what a program searches for, what it may change, and whether it can go unobserved.
+//! Finds what a program searches for, what it may change, and whether it can act without a tool call.
 
 use serde_json::Value;
 use tree_sitter::Node;
@@ -16,7 +16,7 @@ const MAX_NODES_READ: usize = 40_000;
 const MAX_CLASSIFIED_BYTES: usize = 2048;
 
 /// Names through which a program reaches the world without a tool call.
-const ESCAPES: &str = "require fetch process eval globalThis global Function WebSocket \
+const OUTSIDE_ACCESS: &str = "require fetch process eval globalThis global Function WebSocket \
     XMLHttpRequest Worker Deno Bun module";
 /// Calls whose literal arguments say what is looked for, or which part is looked at.
 const SEARCHES: &str = "includes indexOf lastIndexOf match matchAll search startsWith endsWith \
@@ -60,7 +60,7 @@ fn read(source: &str, only_reads: OnlyReads) -> Option<Traits> {
         match node.kind() {
             "import" | "import_statement" => traits.opaque = true,
             "identifier" | "shorthand_property_identifier" => {
-                traits.opaque |= listed(ESCAPES, text(node, source));
+                traits.opaque |= listed(OUTSIDE_ACCESS, text(node, source));
                 unexplained_tools += i32::from(text(node, source) == "tools");
             }
             "property_identifier" => traits.opaque |= text(node, source) == "constructor",
@@ -84,12 +84,8 @@ fn read(source: &str, only_reads: OnlyReads) -> Option<Traits> {
             }
             "call_expression" | "new_expression" => {
                 last_callee = node.child_by_field_name("function");
-                let Some((receiver, name)) = callee(node, source) else {
-                    continue;
-                };
-                let Some(arguments) = node.child_by_field_name("arguments") else {
-                    continue;
-                };
+                let Some((receiver, name)) = callee(node, source) else { continue };
+                let Some(arguments) = node.child_by_field_name("arguments") else { continue };
                 if receiver == "tools" {
                     unexplained_tools -= 1;
                     if !only_reads(name, &mut || reader.literal_arguments(arguments)) {
@@ -136,7 +132,7 @@ fn callee<'s>(call: Node, source: &'s str) -> Option<(&'s str, &'s str)> {
 
 struct Reader<'t> {
     source: &'t str,
-    /// Variables that were given a literal, so that naming a needle does not hide it.
+    /// Variables that were given a literal, so that a search term is still found when it is kept in a variable.
     constants: Vec<(&'t str, Node<'t>)>,
     nodes_left: usize,
     classified_bytes: usize,

@@ -13,7 +13,8 @@ mod verdict;
 
 use super::effect::Effect;
 pub(crate) use script::Dialect;
-use script::Script;
+use script::{Branch, Script, Source};
+use value::{SEPARATOR, Value, product};
 
 /// Real probes stay under a few hundred bytes.
 const MAX_COMMAND_BYTES: usize = 8 * 1024;

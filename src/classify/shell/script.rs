@@ -1,7 +1,9 @@
-//! The record of what a command line asks, prints and sleeps.
+//! The record of what a command line reads, prints and sleeps.
+//!
+//! Each read of something outside the line is called a question, and what it gives is its answer.
 
 use super::value::{RANDOM, SEPARATOR, Value};
-use crate::classify::mask::{DATA, Echo, MOVING, Noise, Numbers};
+use crate::classify::mask::{DATA, Echo, Noise, Numbers, VOLATILE};
 use crate::classify::sleep;
 use crate::classify::syntax::Budget;
 use crate::classify::text::{is_number, is_stream, label, plain_path};
@@ -24,7 +26,8 @@ pub(crate) enum Dialect {
 /// Where an answer comes from. A command line takes the highest source among its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Source {
-    /// The command's own constants; alone, this is work.
+    /// It is computed from the command's own constants. A line that does nothing else is using the shell as a
+    /// calculator, which is work.
     Computed,
     Clock,
     Content,
@@ -39,7 +42,7 @@ pub(super) struct Question {
 
 /// Which outcome of a check leads to a piece of code.
 #[derive(Clone, Copy)]
-pub(super) enum Side {
+pub(super) enum Branch {
     Success = 1,
     Failure = 2,
 }
@@ -54,27 +57,27 @@ pub(super) struct Variable {
 pub(super) struct Script {
     pub budget: Budget,
     pub questions: Vec<Question>,
-    /// The how-many-last-lines arguments left out of the targets.
+    /// Arguments such as the 5 of `tail -n 5`. They change how much is shown, and not what is looked at.
     pub counts: Vec<String>,
     pub sleep_ms: u64,
     pub noise: Noise,
     /// The outputs that reach the result.
     pub printed: Vec<Value>,
-    /// Where the noise lies in one command's output, should it be printed as it is.
+    /// The output of one command, and which of its numbers are noise if it is printed unchanged.
     pub positional_noise: Option<(String, Numbers)>,
     pub variables: Vec<Variable>,
-    /// It computes or changes the shell, so it is work unless that serves a probe.
-    pub is_active: bool,
+    /// The line computes something or changes the shell, so it is work unless it also reads something.
+    pub computes: bool,
     /// The machine, environment and directory that questions are asked in.
     place: String,
     /// Variables read before they were set, which a persistent shell may have kept.
     inherited: Vec<String>,
     captured: Option<Vec<Value>>,
-    branch: Option<Side>,
+    branch: Option<Branch>,
     loops: usize,
     jumps: usize,
     /// Whether reaching this point depends on something found out earlier.
-    may_have_left: bool,
+    may_have_exited: bool,
     depth: usize,
     bytes_left: usize,
 }
@@ -111,18 +114,18 @@ impl Script {
         let target = [&self.place, SEPARATOR, &text].concat();
         self.questions.push(Question { source, target, label: String::new() });
         self.noise.clock |= source == Source::Clock;
-        Some(if source == Source::Clock { Value::moving(text) } else { Value::data(text) })
+        Some(if source == Source::Clock { Value::volatile(text) } else { Value::data(text) })
     }
 
     /// Records `text`, an operation on `operands`, and returns its outcome.
     pub fn derive(&mut self, text: String, operands: &Value) -> Option<Value> {
-        self.is_active = true;
+        self.computes = true;
         if operands.has_data() {
             self.ask(Source::Computed, text)
-        } else if operands.moves() || self.loops > 0 {
-            // Deadlines and counters only bound a wait.
+        } else if operands.is_volatile() || self.loops > 0 {
+            // A deadline or a loop counter only limits how long the line waits, so it is no question.
             self.spend(text.len())?;
-            Some(Value::moving(text))
+            Some(Value::volatile(text))
         } else {
             self.ask(Source::Computed, text)
         }
@@ -130,8 +133,8 @@ impl Script {
 
     /// Like [`Self::derive`], for a subtraction: the clock less anything is an age.
     pub fn subtract(&mut self, text: String, operands: &Value) -> Option<Value> {
-        if self.noise.clock && operands.moves() {
-            return self.derive(text, &Value::moving(""));
+        if self.noise.clock && operands.is_volatile() {
+            return self.derive(text, &Value::volatile(""));
         }
         self.derive(text, operands)
     }
@@ -145,7 +148,7 @@ impl Script {
     }
 
     /// Records a sleep with these arguments. One of unknown length, or on one side of a check, is not certain.
-    pub fn sleep(&mut self, arguments: &[&str]) {
+    pub fn sleep(&mut self, arguments: &[&str]) -> Option<()> {
         // Working out the length of a sleep, as in `sleep $((5*60))`, is no computation of its own.
         let is_length = |question: &Question| {
             let product = question.target.rsplit(SEPARATOR).next();
@@ -153,12 +156,13 @@ impl Script {
                 && arguments.iter().any(|word| Some(word.trim_end_matches(['s', 'm', 'h'])) == product)
         };
         self.questions.retain(|question| !is_length(question));
-        if self.loops > 0 || self.branch.is_none() && !self.may_have_left {
+        if self.loops > 0 || self.branch.is_none() && !self.may_have_exited {
             self.sleep_ms = self.sleep_ms.saturating_add(sleep::length_ms(arguments.iter().copied()).unwrap_or(0));
         }
+        Some(())
     }
 
-    /// Names the questions that `walk` asks after the text that asks them.
+    /// Labels the questions that `walk` asks with this piece of the source.
     pub fn labelled(&mut self, text: &str, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let first = self.questions.len();
         walk(self)?;
@@ -171,7 +175,7 @@ impl Script {
 
     pub fn print(&mut self, mut value: Value) -> Option<()> {
         self.spend(value.text.len())?;
-        let depends = self.branch.is_some() || self.may_have_left || self.loops > 0 && !self.questions.is_empty();
+        let depends = self.branch.is_some() || self.may_have_exited || self.loops > 0 && !self.questions.is_empty();
         if let Some(outputs) = &mut self.captured {
             if self.branch.is_some() {
                 value.shown = DATA.into();
@@ -182,7 +186,7 @@ impl Script {
         if value.text.contains(RANDOM) {
             return None;
         }
-        let has_words = |line: &&str| line.contains(|c: char| ![MOVING, DATA, ' '].contains(&c));
+        let has_words = |line: &&str| line.contains(|c: char| ![VOLATILE, DATA, ' '].contains(&c));
         let echoes = &mut self.noise.echoes;
         for line in value.shown.lines().map(str::trim).filter(has_words).take(MAX_ECHOES - echoes.len()) {
             let earlier = echoes.iter().filter(|echo| echo.branch.is_some()).count() as u32;
@@ -203,10 +207,10 @@ impl Script {
     }
 
     /// Walks code that runs on only one side of a check.
-    pub fn branch(&mut self, side: Side, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+    pub fn branch(&mut self, side: Branch, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let outer = self.branch;
         // With nothing asked yet, as in `cd x && …`, success is taken for granted.
-        if !self.questions.is_empty() || matches!(side, Side::Failure) {
+        if !self.questions.is_empty() || matches!(side, Branch::Failure) {
             self.branch = Some(side);
         }
         walk(self)?;
@@ -224,21 +228,22 @@ impl Script {
         let looks = self.questions.len() > asked;
         self.noise.repeats |= looks && self.sleep_ms > 0;
         if self.sleep_ms == 0 {
-            // Outside a wait loop, a counter counts something.
+            // In a loop that does not sleep, a counter is a result and no noise.
             for variable in self.variables.iter_mut().skip(assigned) {
-                variable.value.shown = variable.value.shown.replace(MOVING, &DATA.to_string());
+                variable.value.shown = variable.value.shown.replace(VOLATILE, &DATA.to_string());
             }
         }
         let rounds = rounds.filter(|_| self.jumps == jumps);
-        self.may_have_left |= looks && rounds.is_none();
+        self.may_have_exited |= looks && rounds.is_none();
         self.sleep_ms = slept.saturating_add(self.sleep_ms.saturating_mul(rounds.unwrap_or(1)));
         Some(())
     }
 
     /// Records a `break`, `continue`, `return` or `exit`.
-    pub fn jump(&mut self) {
+    pub fn jump(&mut self) -> Option<()> {
         self.jumps += 1;
-        self.may_have_left |= self.branch.is_some();
+        self.may_have_exited |= self.branch.is_some();
+        Some(())
     }
 
     /// Whether one of these words, in the current directory, is the path of a device or a pipe.
@@ -248,7 +253,7 @@ impl Script {
     }
 
     pub fn change_directory(&mut self, directory: &str) {
-        self.is_active = true;
+        self.computes = true;
         self.enter_directory(directory);
     }
 
@@ -265,12 +270,12 @@ impl Script {
 
     /// Records a setting, such as an exported variable, that later questions are asked under.
     pub fn set(&mut self, setting: &str) {
-        self.is_active = true;
+        self.computes = true;
         self.place.extend([SEPARATOR, setting, SEPARATOR]);
     }
 
     /// Walks code that runs in a shell of its own: on `host` if one is named.
-    pub fn elsewhere(&mut self, host: &str, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+    pub fn in_subshell(&mut self, host: &str, walk: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let outer = self.place.clone();
         self.spend(outer.len())?;
         if !host.is_empty() {
@@ -282,21 +287,21 @@ impl Script {
     }
 
     pub fn assign(&mut self, name: &str, mut value: Value) -> Option<()> {
-        // `n=$((n + 1))` moves a cursor that outlives the command.
+        // `n=$((n + 1))` changes a variable that a persistent shell keeps for later commands.
         if self.inherited.iter().any(|inherited| inherited == name) {
             return None;
         }
         if self.branch.is_some() {
             value.shown = DATA.into();
         }
-        self.is_active |= !is_number(&value.text);
+        self.computes |= !is_number(&value.text);
         // In a loop, the next round reads what this one did.
         let read = self.loops > 0 && self.variables.iter().any(|known| known.name == name && known.read);
         self.variables.push(Variable { name: name.to_owned(), value, read });
         Some(())
     }
 
-    /// Sets a loop's variable, which the loop itself is the use of.
+    /// Sets a loop's variable. The loop itself uses it, so it counts as read.
     pub fn bind(&mut self, name: &str, value: Value) {
         self.variables.push(Variable { name: name.to_owned(), value, read: true });
     }

@@ -1,17 +1,17 @@
 //! What is known about a word or an output without running anything.
 
-use crate::classify::mask::{DATA, MOVING};
+use crate::classify::mask::{DATA, VOLATILE};
 
 /// In a value's text, stands for a random number.
 pub(super) const RANDOM: char = '\u{3}';
 /// Separates the words of a question, so that `a b` differs from `"a b"`.
 pub(super) const SEPARATOR: &str = "\u{1f}";
 /// Characters that a command must not contain, since they have a meaning here.
-pub(super) const MARKS: [char; 3] = [MOVING, DATA, RANDOM];
+pub(super) const MARKS: [char; 3] = [VOLATILE, DATA, RANDOM];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Value {
-    /// Identifies it in a target: the text of a constant, or else how it was obtained.
+    /// What identifies it: the text of a constant, or else the command or operation that produced it.
     pub text: String,
     /// How it prints, with a mark for each part that is not known in advance.
     pub shown: String,
@@ -23,29 +23,23 @@ impl Value {
         Self { shown: text.clone(), text }
     }
 
-    /// Something found out.
+    /// Something that the command reads from outside, and that is therefore not known in advance.
     pub fn data(text: impl Into<String>) -> Self {
         Self { text: text.into(), shown: DATA.into() }
     }
 
-    /// A clock or a loop counter.
-    pub fn moving(text: impl Into<String>) -> Self {
-        Self { text: text.into(), shown: MOVING.into() }
+    /// Something that changes by itself: a clock or a loop counter.
+    pub fn volatile(text: impl Into<String>) -> Self {
+        Self { text: text.into(), shown: VOLATILE.into() }
     }
 
     pub fn random() -> Self {
-        Self::moving(RANDOM)
+        Self::volatile(RANDOM)
     }
 
     pub fn join(values: &[Self], separator: &str) -> Self {
-        let mut joined = Self::default();
-        for (index, value) in values.iter().enumerate() {
-            if index > 0 {
-                joined.push_str(separator);
-            }
-            joined.push(value);
-        }
-        joined
+        let join = |part: fn(&Self) -> &str| values.iter().map(part).collect::<Vec<_>>().join(separator);
+        Self { text: join(|value| &value.text), shown: join(|value| &value.shown) }
     }
 
     pub fn push(&mut self, other: &Self) {
@@ -62,12 +56,12 @@ impl Value {
         self.shown.contains(DATA)
     }
 
-    pub fn moves(&self) -> bool {
-        self.shown.contains(MOVING)
+    pub fn is_volatile(&self) -> bool {
+        self.shown.contains(VOLATILE)
     }
 
     pub fn is_constant(&self) -> bool {
-        !self.has_data() && !self.moves()
+        !self.has_data() && !self.is_volatile()
     }
 
     /// Its text, unless part of it is only known once the command runs.
@@ -75,16 +69,16 @@ impl Value {
         self.is_constant().then_some(&self.text)
     }
 
-    /// Its text as a URL that keeps only the parameters which ask something.
+    /// Its text as a URL that leaves out the parameters which only defeat a cache.
     pub fn url(&self) -> String {
-        let moving_names: Vec<&str> = (self.shown.split(['?', '&']).skip(1))
-            .filter(|parameter| parameter.contains(MOVING))
+        let volatile_names: Vec<&str> = (self.shown.split(['?', '&']).skip(1))
+            .filter(|parameter| parameter.contains(VOLATILE))
             .map(|parameter| parameter.split('=').next().unwrap_or_default())
             .collect();
         crate::classify::text::plain_url(&self.text, |parameter| {
             let name = parameter.split('=').next().unwrap_or_default();
-            // A moving value with `..` in it is a loop's range, which may be paging.
-            parameter.contains(RANDOM) || moving_names.contains(&name) && !parameter.contains("..")
+            // A volatile value with `..` in it is a loop's range, which may be paging.
+            parameter.contains(RANDOM) || volatile_names.contains(&name) && !parameter.contains("..")
         })
     }
 }

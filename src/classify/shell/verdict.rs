@@ -14,7 +14,7 @@ pub(super) fn of(mut script: Script) -> Option<Effect> {
     }
     let source = script.questions.iter().map(|question| question.source).max();
     let kind = match source {
-        None if !script.is_active => return Some(Effect::NoOp { sleep_ms }),
+        None if !script.computes => return Some(Effect::NoOp { sleep_ms }),
         None | Some(Source::Computed) => return None,
         Some(Source::Content) => ProbeKind::Content,
         Some(Source::Clock | Source::Status) => ProbeKind::Status,

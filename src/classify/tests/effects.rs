@@ -158,6 +158,8 @@ fn bash_work() {
         cat /proc/kmsg
         grep x /proc/7/fd/0
         cat /tmp/events_fifo
+        sed 's|a|b|w out' a
+        sed -n '/a/e date' a
         env -S 'rm x'
         cargo build
         ./status.sh
@@ -399,9 +401,9 @@ fn certain_sleep() {
 #[test]
 fn host_tools() {
     let table = [
-        ("job_output", json!({ "job_id": "a", "wait": true }), "Roster"),
+        ("job_output", json!({ "job_id": "a", "wait": true }), "OwnWork"),
         ("job_output", json!({ "job_id": 1 }), "Work"),
-        ("list_agents", json!({}), "Roster"),
+        ("list_agents", json!({}), "OwnWork"),
         ("job_list", json!("junk"), "Work"),
         ("terminal_read", json!({ "sessionId": "a" }), "Status"),
         ("terminal_send", json!({ "sessionId": "a" }), "Work"),

@@ -1,6 +1,7 @@
 //! Tables of calls and results, with what each must be classified as.
 
 mod effects;
+mod manual;
 mod outlines;
 mod programs;
 mod properties;

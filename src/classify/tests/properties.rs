@@ -34,7 +34,7 @@ fn no_input_panics() {
         classify::written_files(&text);
         classify::credentials(&text);
         classify::may_start_server(&text, true);
-        classify::gist(&text, None);
+        classify::summarise(&text, None);
         classify::mask_work(&text, &jumble(&mut rng)).shape();
         program::no_op(&text);
         crate::dialect::program_traits(&text);

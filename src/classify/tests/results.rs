@@ -138,7 +138,7 @@ fn a_result_with_only_newly_issued_ids_is_the_same() {
     assert_all(rows(table), |row| {
         let (earlier, later) = row.split_once("  ==  ").or(row.split_once("  =/=  ")).unwrap();
         let [earlier, mut later] = [earlier, later].map(|result| mask_work("", result).shape());
-        later.renews(&earlier) == row.contains("  ==  ")
+        later.differs_only_in_ids(&earlier) == row.contains("  ==  ")
     });
 }
 

@@ -1,6 +1,6 @@
 //! What the breaker records of one call and its result.
 
-use crate::agent::Role;
+use crate::agent::{Outcome, Role};
 
 /// A slow poll is a wait until its result has been the same for this long.
 const LONGEST_POLL_MS: u64 = 3_600_000;
@@ -36,16 +36,10 @@ pub(super) struct Attempt {
     /// If it comes with a sleep, that is the only way in which the agent can wait.
     pub is_only_way_to_wait: bool,
 
-    /// Equal for the same call with the same result, as the history decides.
-    pub pair: u64,
-    /// Its result had new ids, and nothing else that was new.
-    pub has_new_ids: bool,
+    /// What the history made of its result.
+    pub outcome: Outcome,
     pub result: ResultKind,
     pub change: Change,
-    /// It started a job or a subagent.
-    pub is_launch: bool,
-    /// It read a job that had ended.
-    pub shows_finished_job: bool,
     pub ended_at: u64,
     /// When its call began to give this result.
     pub same_since: u64,

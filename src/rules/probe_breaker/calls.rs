@@ -11,11 +11,6 @@ const MAX_COMPLAINT_BYTES: usize = 512;
 /// A request that follows the last one after no longer a sleep than this may be one of a burst.
 const BURST_DELAY_MS: u64 = 1000;
 
-/// The argument that names a call of a tool that is no shell, such as its path.
-fn subject(open: &OpenCall) -> &str {
-    open.call.identity.as_ref().map_or("", |identity| &identity.subject)
-}
-
 /// The id of the call whose result the model reads. For a nested call, that is its program.
 pub(super) fn shown_in(open: &OpenCall) -> &str {
     open.program.as_ref().unwrap_or(&open.id)
@@ -26,7 +21,7 @@ pub(super) fn label(open: &OpenCall) -> String {
     match (&open.call.effect, open.call.command()) {
         (classify::Effect::Probe(probe), _) => probe.label.clone(),
         (_, Some(line)) => text::label(line),
-        _ => text::label(&format!("{} {}", open.call.tool, subject(open))),
+        _ => text::label(&format!("{} {}", open.call.tool, open.call.subject())),
     }
 }
 
@@ -58,12 +53,12 @@ pub(super) fn kind_of_repeat(attempt: &Attempt, last: &Attempt, open: &OpenCall,
     let identity = open.call.identity.as_ref()?;
     let is_request = match open.call.command() {
         Some(line) => classify::request(line).is_some_and(|request| request.tests_server || !request.is_filtered),
-        None => classify::is_local(subject(open)),
+        None => classify::is_local(open.call.subject()),
     };
     let tests_server = is_request && attempt.delay.ms <= BURST_DELAY_MS && !classify::is_unfinished(result);
     // A model that polls numbers its looks too, but it cannot say how many there will be.
     let is_numbered = attempt.number > last.number && (attempt.role == Role::Action || identity.has_total);
-    let is_input = attempt.role == Role::Action && !attempt.is_launch;
+    let is_input = attempt.role == Role::Action && !attempt.outcome.is_launch;
     if tests_server && identity.tests_rate_limit {
         Some(ResultKind::RateLimitTest)
     } else if is_numbered {

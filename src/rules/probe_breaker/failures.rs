@@ -11,7 +11,10 @@ use crate::agent::OpenCall;
 use crate::classify::text::hash;
 use crate::classify::{self, FailureCause};
 use crate::dialect::results;
+use crate::memory::Latest;
 use crate::protocol::CallResult;
+
+const MAX_MEMBERS: usize = 8;
 
 /// What the failing calls have in common. A further call is refused only if it shares that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,8 +32,10 @@ pub(super) enum Scope {
 #[derive(Debug, Default)]
 pub(super) struct FailureStreak {
     pub scope: Scope,
-    /// A hash of what the calls share, and one of their error.
-    shared: u64,
+    /// What each of the calls had in that scope. Only a denial may be met by several tools in one streak.
+    /// The value is the lowest offset that failed, because going back from past the end of a file is the remedy.
+    members: Latest<u64, MAX_MEMBERS, u64>,
+    /// A hash of their error.
     error: u64,
     /// How many model requests have met the failure, and the last of them.
     requests: u32,
@@ -52,19 +57,28 @@ impl FailureStreak {
     /// Takes note of the result of a call that is neither a sleep nor a to-do list.
     pub(super) fn note(&mut self, open: &OpenCall, result: &CallResult, cause: Option<FailureCause>) {
         let Some((scope, shared, error)) = failure(open, result, cause) else { return *self = Self::default() };
-        if (scope, shared, error) != (self.scope, self.shared, self.error) {
-            *self = Self { scope, shared, error, requests: 1, last_step: open.step };
+        let is_same_scope = scope == self.scope && (scope == Scope::Credentials || self.members.contains_key(&shared));
+        if !is_same_scope || error != self.error {
+            *self = Self { scope, error, requests: 1, last_step: open.step, ..Self::default() };
         } else if open.outcome.is_new && open.step != self.last_step {
             // An exact repeat is left to the limit on repeats, which knows when to allow one.
             (self.requests, self.last_step) = (self.requests.saturating_add(1), open.step);
         }
+        let lowest = self.members.get_or_put(shared, || u64::MAX);
+        *lowest = offset(open).min(*lowest);
     }
 
     /// How many requests before `step` have met the failure, if this call would be one too many.
     pub(super) fn reached_by(&self, open: &OpenCall, step: u64, limit: u32) -> Option<u32> {
         let earlier = self.requests.saturating_sub(u32::from(step == self.last_step));
-        (earlier.saturating_add(1) >= limit && self.scope.of(open) == Some(self.shared)).then_some(earlier)
+        let shared = (earlier.saturating_add(1) >= limit).then(|| self.scope.of(open))??;
+        let lowest = self.members.get(&shared)?;
+        (self.scope != Scope::Target || offset(open) >= *lowest).then_some(earlier)
     }
+}
+
+fn offset(open: &OpenCall) -> u64 {
+    open.call.identity.as_ref().map_or(0, |identity| identity.offset)
 }
 
 /// The scope of a failure, what the call has in that scope, and a hash of the error. `None` if it is no failure.
@@ -72,7 +86,7 @@ fn failure(open: &OpenCall, result: &CallResult, cause: Option<FailureCause>) ->
     let scope = match cause {
         _ if result.is_error && results::is_rejection(&result.text) => Scope::Form,
         Some(FailureCause::Unauthorised) => Scope::Credentials,
-        _ if open.call.has_failed(result) && !is_negative_answer(open, &result.text) => Scope::Target,
+        _ if open.call.has_failed(result) && !open.call.answers_no(&result.text) => Scope::Target,
         _ => return None,
     };
     let (_, mut wording) = open.call.target_and_wording()?;
@@ -84,16 +98,6 @@ fn failure(open: &OpenCall, result: &CallResult, cause: Option<FailureCause>) ->
     let tuned: Vec<_> =
         wording.iter().filter(is_number).filter(|_| scope == Scope::Target && error == result.text).collect();
     Some((scope, scope.of(open)?, hash((classify::fingerprint(&error), tuned))))
-}
-
-/// Some commands fail as a way of answering "no": a search that finds nothing, or a test of one's own server.
-fn is_negative_answer(open: &OpenCall, result: &str) -> bool {
-    let Some(line) = open.call.command() else { return false };
-    let message = results::first_printed_line(result);
-    let has_message = message.contains(char::is_alphabetic) && !message.starts_with("[exit code");
-    let found_nothing =
-        open.call.look().is_some() && results::exit_code(result) == Some(1) && !result.contains("[stderr]");
-    !has_message || found_nothing || classify::request(line).is_some_and(|request| request.tests_server)
 }
 
 /// The text without `word`, wherever that is not part of a longer word or number.

@@ -44,7 +44,7 @@ impl Ledger {
 
     /// The last attempt of a call since the last news, or the last time that it started a job or a subagent.
     pub(super) fn latest(&self, call: u64) -> Option<&Attempt> {
-        let launches = self.attempts.iter().rev().filter(|attempt| attempt.is_launch);
+        let launches = self.attempts.iter().rev().filter(|attempt| attempt.outcome.is_launch);
         self.since(Since::News).chain(launches).find(|attempt| attempt.call == call)
     }
 
@@ -64,17 +64,19 @@ impl Ledger {
         let Some(last) = earlier.clone().next() else { return Change::FirstLook };
         let worded_alike = earlier.find(|attempt| attempt.wording == look.wording).unwrap_or(last);
         // A new id may be just what a look is waiting for, so it gets the higher limit of other repeats.
-        let is_same = !look.has_new_ids && [last.pair, worded_alike.pair].contains(&look.pair);
+        let is_same =
+            !look.outcome.has_new_ids && [last.outcome.pair, worded_alike.outcome.pair].contains(&look.outcome.pair);
         if is_same { Change::Unchanged } else { Change::Changed }
     }
 
     pub(super) fn enter(&mut self, mut attempt: Attempt) {
-        let (call, pair) = (attempt.call, attempt.pair);
+        let (call, pair) = (attempt.call, attempt.outcome.pair);
         let last = self.since(Since::FirstEver).find(|last| last.call == call);
-        attempt.same_since = last.filter(|last| last.pair == pair).map_or(attempt.ended_at, |last| last.same_since);
+        attempt.same_since =
+            last.filter(|last| last.outcome.pair == pair).map_or(attempt.ended_at, |last| last.same_since);
         // Once a slow poll has gone on too long, all its attempts count.
         if attempt.is_stale() {
-            for poll in self.attempts.iter_mut().chain([&mut attempt]).filter(|poll| poll.pair == pair) {
+            for poll in self.attempts.iter_mut().chain([&mut attempt]).filter(|poll| poll.outcome.pair == pair) {
                 poll.allowance.take_if(|allowance| *allowance == Allowance::SlowPoll);
             }
         }

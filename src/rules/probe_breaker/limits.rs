@@ -109,7 +109,7 @@ fn is_plain_look(attempt: &Attempt) -> bool {
 fn comparable_look<'a>(ledger: &'a Ledger, next: &Attempt, open: &OpenCall) -> Option<&'a Attempt> {
     let last = ledger.looks_at(next.call).next().filter(|last| is_plain_look(last))?;
     let job_has_printed = next.printed.zip(last.printed).is_some_and(|(now, then)| now > then);
-    let job_has_ended = !last.shows_finished_job && open.job.as_ref().is_some_and(Job::is_settled);
+    let job_has_ended = !last.outcome.shows_finished_job && open.job.as_ref().is_some_and(Job::is_settled);
     (!job_has_printed && !job_has_ended).then_some(last)
 }
 
@@ -178,18 +178,19 @@ fn limit_of_role(attempt: &Attempt, config: &Config) -> u32 {
 
 fn repeats(ledger: &Ledger, next: &Attempt, open: &OpenCall, config: &Config) -> Option<Loop> {
     let last = ledger.latest(next.call).filter(|_| has_general_limits(ledger, next, open))?;
-    let attempts = ledger.since(if last.is_launch { Since::FirstEver } else { Since::Progress });
-    let with_pair = |pair: u64| attempts.clone().filter(move |attempt| attempt.pair == pair && attempt.counts());
+    let attempts = ledger.since(if last.outcome.is_launch { Since::FirstEver } else { Since::Progress });
+    let with_pair =
+        |pair: u64| attempts.clone().filter(move |attempt| attempt.outcome.pair == pair && attempt.counts());
     let mut since_last = attempts.clone().take_while(|attempt| attempt.call != next.call);
     let (kind, limit, times) = if last.has_failed() {
-        (LoopKind::Failure, config.failure_limit, count(with_pair(last.pair)))
-    } else if last.is_launch {
+        (LoopKind::Failure, config.failure_limit, count(with_pair(last.outcome.pair)))
+    } else if last.outcome.is_launch {
         // Starting several equal workers at once is one decision.
-        (LoopKind::Relaunch, config.repeat_limit, count_requests(with_pair(last.pair), next))
+        (LoopKind::Relaunch, config.repeat_limit, count_requests(with_pair(last.outcome.pair), next))
     } else {
         // The same result after a different action is the answer to a different question.
         let is_same_question = |it: &&Attempt| it.follows.zip(next.follows).is_none_or(|(then, now)| then == now);
-        (LoopKind::Repeat, config.repeat_limit, count(with_pair(last.pair).filter(is_same_question)))
+        (LoopKind::Repeat, config.repeat_limit, count(with_pair(last.outcome.pair).filter(is_same_question)))
     };
     let factor = match last.result {
         ResultKind::RateLimitTest => RATE_LIMIT_TEST_FACTOR,
@@ -208,7 +209,8 @@ fn repeats(ledger: &Ledger, next: &Attempt, open: &OpenCall, config: &Config) ->
     };
     let is_at_limit = times + 1 >= limit.saturating_mul(factor).max(limit_of_role(last, config));
     // Stepping back through pages that were seen before shows a different one each time.
-    let mut is_stepping_back = || since_last.any(|other| !other.role.is_filler() && count(with_pair(other.pair)) == 1);
+    let mut is_stepping_back =
+        || since_last.any(|other| !other.role.is_filler() && count(with_pair(other.outcome.pair)) == 1);
     (is_at_limit && !is_stepping_back()).then(|| kind.after(times))
 }
 
@@ -218,16 +220,19 @@ pub(super) fn cycle(ledger: &Ledger, config: &Config) -> Option<(Loop, Vec<u64>)
     let sequence = |moment| {
         let attempts = ledger.since(moment).filter(|attempt| attempt.allowance != Some(Allowance::SameProgram));
         // Making several things alike gives a new id in each round. That is left to the limit on repeats.
-        let makes_things = |attempt: &Attempt| attempt.has_new_ids && !attempt.has_failed();
+        let makes_things = |attempt: &Attempt| attempt.outcome.has_new_ids && !attempt.has_failed();
         let mut attempts: Vec<_> = attempts.take_while(|attempt| attempt.counts() && !makes_things(attempt)).collect();
-        attempts.dedup_by_key(|attempt| attempt.pair);
+        attempts.dedup_by_key(|attempt| attempt.outcome.pair);
         attempts
     };
     // A cycle's first round is new, so only the later ones come after the last progress.
     let longest = sequence(Since::Progress).len() / (config.cycle_limit as usize - 1);
     let attempts = if longest < 2 { Vec::new() } else { sequence(Since::News) };
     let (round, rounds) = (2..=longest).find_map(|length| {
-        let matching = attempts.iter().zip(attempts.get(length..)?).take_while(|(now, then)| now.pair == then.pair);
+        let matching = attempts
+            .iter()
+            .zip(attempts.get(length..)?)
+            .take_while(|(now, then)| now.outcome.pair == then.outcome.pair);
         let (round, rounds) = (&attempts[..length], count(matching) / length as u32 + 1);
         (rounds >= config.cycle_limit && rounds >= cycle_limit(round, config)).then_some((round, rounds))
     })?;

@@ -49,7 +49,8 @@ pub(super) const RULE: RuleKind = RuleKind {
 };
 
 const MAX_PROGRAMS: usize = 16;
-/// In multiples of `repeatLimit`: after this many calls without progress, a result that compaction removed still counts.
+/// In multiples of `repeatLimit`: after this many calls without progress, a result that compaction removed still
+/// counts.
 const COMPACTION_FACTOR: usize = 2;
 
 #[derive(Debug, Default)]
@@ -132,7 +133,9 @@ impl ProbeBreaker {
             call: key.call,
             role: key.role,
             wording: open.call.look().map_or(0, |probe| probe.wording),
-            follows: previous.filter(|it| it.role == Role::Action && it.call != key.call).map(|previous| previous.pair),
+            follows: previous
+                .filter(|it| it.role == Role::Action && it.call != key.call)
+                .map(|previous| previous.outcome.pair),
             number: open.call.identity.as_ref()?.number,
             step: open.step,
             shown_in: hash(calls::shown_in(open)),

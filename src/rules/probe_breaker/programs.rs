@@ -31,7 +31,8 @@ pub(super) enum Novelty {
     New,
 }
 
-/// The features of the programs that have run: hashes of their sources, their searches, their actions and their results.
+/// The features of the programs that have run: hashes of their sources, their searches, their actions and their
+/// results.
 #[derive(Debug, Default)]
 pub(super) struct SeenPrograms {
     /// For each, the value that `work_calls` had when it was last seen.
@@ -129,5 +130,5 @@ impl Program {
 }
 
 fn is_about_data(attempt: &Attempt) -> bool {
-    !attempt.role.is_no_op() && !matches!(attempt.role, Role::Wait | Role::Look(ProbeKind::Roster))
+    !attempt.role.is_no_op() && !matches!(attempt.role, Role::Wait | Role::Look(ProbeKind::OwnWork))
 }

@@ -67,9 +67,7 @@ impl ProbeBreaker {
         if has_failed && open.call.reads_job() {
             attempt.role = Role::Action;
         }
-        (attempt.pair, attempt.has_new_ids, attempt.ended_at) = (open.outcome.pair, open.outcome.has_new_ids, view.now);
-        attempt.shows_finished_job = open.call.reads_job() && results::is_settled(&result.text);
-        attempt.is_launch = open.call.launched(&result.text).is_some();
+        (attempt.outcome, attempt.ended_at) = (open.outcome, view.now);
         attempt.change = self.ledger.change_shown_by(&attempt);
         attempt.result = match self.ledger.latest(attempt.call).filter(|_| !open.outcome.is_new) {
             _ if cause == Some(FailureCause::Transient) => ResultKind::TransientFailure,

@@ -1,10 +1,10 @@
 //! Finds the strings, templates and brackets of a program that does not parse.
 //!
-//! A parser's recovery hides exactly what went wrong, so this reads as the engine does: straight on.
+//! A parser that recovers from errors would hide the very mistake, so this reads from start to end as the engine does.
 
 /// Byte offsets into the program.
 #[derive(Debug, Default)]
-pub(super) struct Marks {
+pub(super) struct Positions {
     pub template_ends: Vec<usize>,
     pub substitutions: Vec<usize>,
     pub broken_strings: Vec<usize>,
@@ -13,23 +13,23 @@ pub(super) struct Marks {
     pub first_stray_closer: Option<usize>,
 }
 
-pub(super) fn scan(code: &str) -> Marks {
+pub(super) fn scan(code: &str) -> Positions {
     let bytes = code.as_bytes();
-    let mut marks = Marks::default();
+    let mut positions = Positions::default();
     let mut last_token = b';';
     let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
-        let innermost = marks.unclosed.last().map(|&open| bytes[open]);
+        let innermost = positions.unclosed.last().map(|&open| bytes[open]);
         let next = bytes.get(at + 1).copied();
         match (innermost == Some(b'`'), byte, next) {
             (true, b'\\', _) => at += 1,
             (true, b'`', _) => {
-                marks.unclosed.pop();
-                marks.template_ends.push(at);
+                positions.unclosed.pop();
+                positions.template_ends.push(at);
             }
             (true, b'$', Some(b'{')) => {
-                marks.unclosed.push(at);
-                marks.substitutions.push(at);
+                positions.unclosed.push(at);
+                positions.substitutions.push(at);
                 at += 1;
             }
             (true, ..) => {}
@@ -38,14 +38,14 @@ pub(super) fn scan(code: &str) -> Marks {
             (_, b'/', _) if b"=(,:[!&|?{};>".contains(&last_token) => at = closing(bytes, at).unwrap_or_else(|end| end),
             (_, b'"' | b'\'', _) => {
                 at = closing(bytes, at).unwrap_or_else(|end| {
-                    marks.broken_strings.push(at);
+                    positions.broken_strings.push(at);
                     end
                 });
             }
-            (_, b'`' | b'(' | b'[' | b'{', _) => marks.unclosed.push(at),
+            (_, b'`' | b'(' | b'[' | b'{', _) => positions.unclosed.push(at),
             (_, b')' | b']' | b'}', _) => match (innermost, byte) {
-                (Some(b'('), b')') | (Some(b'['), b']') | (Some(b'{' | b'$'), b'}') => drop(marks.unclosed.pop()),
-                _ => marks.first_stray_closer = marks.first_stray_closer.or(Some(at)),
+                (Some(b'('), b')') | (Some(b'['), b']') | (Some(b'{' | b'$'), b'}') => drop(positions.unclosed.pop()),
+                _ => positions.first_stray_closer = positions.first_stray_closer.or(Some(at)),
             },
             _ => {}
         }
@@ -55,7 +55,7 @@ pub(super) fn scan(code: &str) -> Marks {
         }
         at += 1;
     }
-    marks
+    positions
 }
 
 /// The last byte of the next `end`.

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use super::lexer::{self, Marks};
+use super::lexer::{self, Positions};
 use crate::dialect::{program_traits, results};
 use crate::protocol::{CompileError, Facts};
 
@@ -24,7 +24,7 @@ pub(super) enum Cause {
 
 #[derive(Debug)]
 pub(super) struct Diagnosis<'a> {
-    /// From 1.
+    /// Counted from 1.
     pub line: usize,
     /// The line's text on either side of the place.
     pub before: &'a str,
@@ -32,12 +32,13 @@ pub(super) struct Diagnosis<'a> {
     pub cause: Cause,
 }
 
-/// `None` unless the program itself does not parse: a thrown string looks just like a parse error.
+/// `None` unless the program itself does not parse. The message alone cannot tell, because a thrown string looks the
+/// same.
 pub(super) fn diagnose<'a>(code: &'a str, host_message: &str, facts: &dyn Facts) -> Option<Diagnosis<'a>> {
     if results::has_program_output(host_message) {
         return None;
     }
-    let marks = lexer::scan(code);
+    let positions = lexer::scan(code);
     let (reported, complaint) = match facts.compile(code) {
         Some(compiled) => {
             let error = compiled.error?;
@@ -45,12 +46,12 @@ pub(super) fn diagnose<'a>(code: &'a str, host_message: &str, facts: &dyn Facts)
             (offset(code, &error).filter(|_| !ran)?, error.message)
         }
         None if has_runtime_frame(host_message) => return None,
-        None => (first_oddity(code, &marks).filter(|_| program_traits(code).opaque)?, String::new()),
+        None => (first_suspect_place(code, &positions).filter(|_| program_traits(code).opaque)?, String::new()),
     };
     // Only a host whose programs are not function bodies complains of this.
     let is_stray_return = code[code.floor_char_boundary(reported)..].starts_with("return")
         && ["Illegal return", "Return statement is not allowed"].iter().any(|words| complaint.contains(words));
-    let (at, cause) = if is_stray_return { (reported, Cause::Return) } else { cause(code, reported, &marks) };
+    let (at, cause) = if is_stray_return { (reported, Cause::Return) } else { cause(code, reported, &positions) };
     let at = code.floor_char_boundary(at.min(code.trim_end().len()));
     let (start, end) = line_around(code, at);
     let line = code[..at].matches('\n').count() + 1;
@@ -83,35 +84,38 @@ fn line_around(code: &str, at: usize) -> (usize, usize) {
     (start, code[at..].find('\n').map_or(code.len(), |newline| at + newline))
 }
 
-/// Stands in for the place that a host with a parser reports.
-fn first_oddity(code: &str, marks: &Marks) -> Option<usize> {
+/// The first place that looks like a mistake. It is used where the host cannot say where its parser stopped.
+fn first_suspect_place(code: &str, positions: &Positions) -> Option<usize> {
     let import = if code.starts_with("import ") { Some(0) } else { code.find("\nimport ").map(|at| at + 1) };
-    let oddities = [
+    let suspects = [
         import,
-        marks.template_ends.iter().copied().find(|&at| is_mid_text(code, at)),
-        marks.substitutions.iter().copied().find(|&at| is_for_shell(code, at, 0)),
-        marks.broken_strings.first().copied(),
-        marks.first_stray_closer,
-        marks.unclosed.last().map(|_| code.len()),
+        positions.template_ends.iter().copied().find(|&at| is_mid_text(code, at)),
+        positions.substitutions.iter().copied().find(|&at| is_for_shell(code, at, 0)),
+        positions.broken_strings.first().copied(),
+        positions.first_stray_closer,
+        positions.unclosed.last().map(|_| code.len()),
     ];
-    oddities.into_iter().flatten().min()
+    suspects.into_iter().flatten().min()
 }
 
 /// The parser stops where the text stops making sense, which can be well after the mistake.
-fn cause(code: &str, reported: usize, marks: &Marks) -> (usize, Cause) {
+fn cause(code: &str, reported: usize, positions: &Positions) -> (usize, Cause) {
     let reported = code.floor_char_boundary(reported);
     let (line_start, line_end) = line_around(code, reported);
     let backticks = code.matches('`').count();
-    let early_end = marks
+    let early_end = positions
         .template_ends
         .iter()
         .take_while(|&&at| at <= line_end)
         .find(|&&at| backticks > 2 && is_mid_text(code, at));
-    let for_shell =
-        marks.substitutions.iter().take_while(|&&at| at <= line_end).find(|&&at| is_for_shell(code, at, line_start));
+    let for_shell = positions
+        .substitutions
+        .iter()
+        .take_while(|&&at| at <= line_end)
+        .find(|&&at| is_for_shell(code, at, line_start));
     // A string with a line break in it leaves a broken string on its first line and on its last.
-    let has_broken_string = marks.broken_strings.iter().any(|at| (line_start..=line_end).contains(at));
-    let broken_string = marks.broken_strings.first().filter(|_| has_broken_string);
+    let has_broken_string = positions.broken_strings.iter().any(|at| (line_start..=line_end).contains(at));
+    let broken_string = positions.broken_strings.first().filter(|_| has_broken_string);
     let mistakes = [
         early_end.map(|&at| (at, Cause::EarlyBacktick { backticks })),
         for_shell.map(|&at| (at, Cause::ShellSubstitution)),
@@ -122,8 +126,8 @@ fn cause(code: &str, reported: usize, marks: &Marks) -> (usize, Cause) {
     }
     let at_end = reported >= code.trim_end().len();
     let first_word = code[reported..].trim_start().split(|c: char| !c.is_alphabetic()).next();
-    let innermost = marks.unclosed.last().map(|&at| (at, code.as_bytes()[at]));
-    match (first_word, innermost, marks.first_stray_closer) {
+    let innermost = positions.unclosed.last().map(|&at| (at, code.as_bytes()[at]));
+    match (first_word, innermost, positions.first_stray_closer) {
         (Some("import"), ..) => (reported, Cause::Import),
         (Some("export"), ..) => (reported, Cause::Export),
         (_, Some((at, b'`')), _) if at <= line_end => (at, Cause::UnterminatedTemplate),

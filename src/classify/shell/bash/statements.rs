@@ -2,13 +2,13 @@
 
 use tree_sitter::Node;
 
-use super::Bash;
-use crate::classify::shell::programs;
-use crate::classify::shell::script::{Script, Side, Source};
-use crate::classify::shell::value::Value;
+use super::{Bash, expression_leaves};
+use crate::classify::shell::{Branch, Script, Source, Value, programs};
 use crate::classify::syntax::{self, Grammar, children, parts};
 use crate::classify::text::{is_number, listed};
 
+/// The kinds of node that do nothing but run their parts in order.
+const CONTAINERS: &str = "program compound_statement do_group negated_command else_clause variable_assignments";
 const HARMLESS_SINKS: &str = "/dev/null /dev/stdout /dev/stderr";
 
 pub(in crate::classify::shell) fn run(script: &mut Script, source: &str) -> Option<()> {
@@ -18,8 +18,8 @@ pub(in crate::classify::shell) fn run(script: &mut Script, source: &str) -> Opti
     Bash { source }.statement(script, tree.root_node())
 }
 
-fn side_of(operator: Node) -> Side {
-    if operator.kind() == "&&" { Side::Success } else { Side::Failure }
+fn branch_of(operator: Node) -> Branch {
+    if operator.kind() == "&&" { Branch::Success } else { Branch::Failure }
 }
 
 impl<'s> Bash<'s> {
@@ -37,13 +37,8 @@ impl<'s> Bash<'s> {
             "compound_statement" if self.text(node).starts_with("((") => {
                 script.labelled(self.text(node), |script| self.arithmetic(script, node).map(drop))
             }
-            "program"
-            | "compound_statement"
-            | "do_group"
-            | "negated_command"
-            | "else_clause"
-            | "variable_assignments" => self.statements(script, &children(node)),
-            "subshell" => script.elsewhere("", |script| self.statements(script, &children(node))),
+            kind if listed(CONTAINERS, kind) => self.statements(script, &children(node)),
+            "subshell" => script.in_subshell("", |script| self.statements(script, &children(node))),
             "test_command" => script.labelled(self.text(node), |script| self.test(script, node)),
             "variable_assignment" => {
                 let (name, value) = self.assignment(script, node)?;
@@ -75,12 +70,12 @@ impl<'s> Bash<'s> {
         if let Some(at) = later.iter().position(|stage| stage.kind() == "list") {
             let [left, operator, right] = children(later[at])[..] else { return None };
             script.descend(|script| self.pipeline(script, node, &[&later[..at], &[left]].concat()))?;
-            return script.branch(side_of(operator), |script| self.pipeline(script, right, &later[at + 1..]));
+            return script.branch(branch_of(operator), |script| self.pipeline(script, right, &later[at + 1..]));
         }
         script.descend(|script| match (node.kind(), &*children(node)) {
             ("list", &[left, operator, right]) => {
                 self.statement(script, left)?;
-                script.branch(side_of(operator), |script| self.pipeline(script, right, later))
+                script.branch(branch_of(operator), |script| self.pipeline(script, right, later))
             }
             ("pipeline", [first, rest @ ..]) => {
                 let stages: Vec<Node> = rest.iter().filter(|node| node.is_named()).chain(later).copied().collect();
@@ -95,9 +90,7 @@ impl<'s> Bash<'s> {
                 if listed("echo : true", self.text(*body))
                     && self.text(*socket).trim_start_matches(['>', ' ']).starts_with("/dev/tcp/") =>
             {
-                let [_, address] = children(*socket)[..] else {
-                    return None;
-                };
+                let [_, address] = children(*socket)[..] else { return None };
                 rest.iter().try_for_each(|redirect| self.redirect(script, *redirect))?;
                 let words = [Value::constant("tail"), self.word(script, address)?];
                 later.is_empty().then_some(())?;
@@ -161,15 +154,13 @@ impl<'s> Bash<'s> {
         if environment.is_empty() {
             return programs::run(script, &words, input);
         }
-        script.elsewhere(&environment.join(" "), |script| programs::run(script, &words, input))
+        script.in_subshell(&environment.join(" "), |script| programs::run(script, &words, input))
     }
 
     fn redirect(self, script: &mut Script, node: Node) -> Option<()> {
         let mut pieces = children(node);
         pieces.retain(|piece| piece.kind() != "file_descriptor");
-        let (&[operator, destination], "file_redirect") = (&*pieces, node.kind()) else {
-            return None;
-        };
+        let (&[operator, destination], "file_redirect") = (&*pieces, node.kind()) else { return None };
         let path = self.word(script, destination)?;
         match operator.kind() {
             _ if listed(HARMLESS_SINKS, &path.text) => Some(()),
@@ -181,18 +172,14 @@ impl<'s> Bash<'s> {
 
     /// The text of a here-document that expands nothing and goes nowhere else.
     fn heredoc(self, node: Node) -> Option<Value> {
-        let [_, body, _] = parts(node)[..] else {
-            return None;
-        };
+        let [_, body, _] = parts(node)[..] else { return None };
         let text = self.text(body);
         (body.kind() == "heredoc_body" && !text.contains(['$', '`'])).then(|| Value::constant(text))
     }
 
     fn assignment(self, script: &mut Script, node: Node) -> Option<(&'s str, Value)> {
         let pieces = children(node);
-        let [name, operator, value @ ..] = &*pieces else {
-            return None;
-        };
+        let [name, operator, value @ ..] = &*pieces else { return None };
         if name.kind() != "variable_name" || operator.kind() != "=" {
             return None;
         }
@@ -206,8 +193,8 @@ impl<'s> Bash<'s> {
         let alternatives = rest.iter().position(|piece| piece.kind().ends_with("_clause"));
         let (body, alternatives) = rest.split_at(alternatives.unwrap_or(rest.len()));
         self.statements(script, condition)?;
-        script.branch(Side::Success, |script| self.statements(script, body))?;
-        script.branch(Side::Failure, |script| self.statements(script, alternatives))
+        script.branch(Branch::Success, |script| self.statements(script, body))?;
+        script.branch(Branch::Failure, |script| self.statements(script, alternatives))
     }
 
     fn case(self, script: &mut Script, node: Node) -> Option<()> {
@@ -219,25 +206,23 @@ impl<'s> Bash<'s> {
                 let pattern = self.word(script, *pattern)?;
                 script.derive(format!("{} in {}", subject.text, pattern.text), &subject)?;
             }
-            script.branch(Side::Success, |script| self.statements(script, body))?;
+            script.branch(Branch::Success, |script| self.statements(script, body))?;
         }
         Some(())
     }
 
     fn for_each(self, script: &mut Script, node: Node) -> Option<()> {
         let pieces = parts(node);
-        let [variable, items @ .., body] = &*pieces else {
-            return None;
-        };
+        let [variable, items @ .., body] = &*pieces else { return None };
         let (value, rounds) = match self.range(items) {
             Some((first, last)) => {
-                (Value::moving(format!("{first}..{last}")), Some(last.saturating_sub(first).saturating_add(1)))
+                (Value::volatile(format!("{first}..{last}")), Some(last.saturating_sub(first).saturating_add(1)))
             }
             None => {
                 let mut words = Vec::new();
                 items.iter().try_for_each(|item| self.expand(script, *item, &mut words))?;
                 let list = Value::join(&words, ",");
-                script.is_active = true;
+                script.computes = true;
                 (Value::data(format!("{{{}}}", list.text)), list.is_constant().then_some(words.len() as u64))
             }
         };
@@ -272,9 +257,7 @@ impl<'s> Bash<'s> {
         let body = node.child_by_field_name("body")?;
         let header = self.source.get(node.start_byte()..body.start_byte())?.replace(char::is_whitespace, "");
         let (header, _) = header.strip_prefix("for((")?.split_once("))")?;
-        let [start, condition, step] = header.split(';').collect::<Vec<_>>()[..] else {
-            return None;
-        };
+        let [start, condition, step] = header.split(';').collect::<Vec<_>>()[..] else { return None };
         let (name, first) = start.split_once('=')?;
         let bound = condition.strip_prefix(name)?.strip_prefix('<')?;
         let (first, last) = (first.parse::<u64>().ok()?, bound.trim_start_matches('='));
@@ -283,20 +266,15 @@ impl<'s> Bash<'s> {
         }
         let rounds = last.parse::<u64>().ok().filter(|_| step.contains("++"));
         let rounds = rounds.map(|last| last.saturating_sub(first).saturating_add(bound.starts_with('=').into()));
-        script.bind(name, Value::moving(format!("{first}..{last}")));
+        script.bind(name, Value::volatile(format!("{first}..{last}")));
         script.repeat(rounds, |script| self.statement(script, body))
     }
 
     /// `[ … ]` and `[[ … ]]`, which ask what `test …` asks.
     fn test(self, script: &mut Script, node: Node) -> Option<()> {
         let mut words = vec![Value::constant("test")];
-        let mut pending = parts(node);
-        pending.reverse();
-        while let Some(part) = pending.pop() {
+        for part in expression_leaves(node) {
             match part.kind() {
-                "unary_expression" | "binary_expression" | "parenthesized_expression" => {
-                    pending.extend(children(part).into_iter().rev());
-                }
                 // Between single brackets this writes a file.
                 ">" | ">>" if !self.text(node).starts_with("[[") => return None,
                 _ if part.is_named() => words.push(self.word(script, part)?),
@@ -308,6 +286,6 @@ impl<'s> Bash<'s> {
 
     pub(super) fn clock(self, script: &mut Script, name: &str) -> Option<Value> {
         script.labelled(name, |script| script.ask(Source::Clock, name.to_owned()).map(drop))?;
-        Some(Value::moving(name))
+        Some(Value::volatile(name))
     }
 }

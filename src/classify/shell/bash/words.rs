@@ -2,9 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::Bash;
-use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::{Value, product};
+use super::{Bash, expression_leaves};
+use crate::classify::shell::{Script, Source, Value, product};
 use crate::classify::syntax::{children, parts};
 use crate::classify::text::{listed, plain_path};
 
@@ -49,7 +48,7 @@ impl Bash<'_> {
             "expansion" => self.expansion(script, node),
             "arithmetic_expansion" => self.arithmetic(script, node),
             "command_substitution" | "process_substitution" if !text.starts_with('>') => {
-                script.capture(|script| script.elsewhere("", |script| self.statements(script, &children(node))))
+                script.capture(|script| script.in_subshell("", |script| self.statements(script, &children(node))))
             }
             _ => None,
         })
@@ -74,7 +73,7 @@ impl Bash<'_> {
         if listed(CLOCK_VARIABLES, name) {
             self.clock(script, name)
         } else if listed(RANDOM_VARIABLES, name) {
-            script.is_active = true;
+            script.computes = true;
             Some(Value::random())
         } else if name == "?" && !script.questions.is_empty() {
             Some(Value::data("$?"))
@@ -106,15 +105,12 @@ impl Bash<'_> {
     /// `$(( … ))` and `(( … ))`.
     pub(super) fn arithmetic(self, script: &mut Script, node: Node) -> Option<Value> {
         let (mut formula, mut changed) = (Value::default(), None);
-        let mut pending = parts(node);
-        pending.reverse();
-        while let Some(part) = pending.pop() {
+        for part in expression_leaves(node) {
             match part.kind() {
                 "variable_name" | "word" => {
                     changed.get_or_insert(self.text(part));
                     formula.push(&self.variable(script, self.text(part))?);
                 }
-                kind if kind.ends_with("_expression") => pending.extend(children(part).into_iter().rev()),
                 _ if part.is_named() => formula.push(&self.word(script, part)?),
                 operator => formula.push_str(operator),
             }

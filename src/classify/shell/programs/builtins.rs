@@ -1,8 +1,7 @@
-//! Commands that print, wait or steer, and read nothing.
+//! The shell's own commands, which print, test or change its state.
 
 use super::call::Call;
-use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::{SEPARATOR, Value};
+use crate::classify::shell::{SEPARATOR, Script, Source, Value};
 use crate::classify::text::{is_flag, is_number, listed, plain_path};
 
 const FILE_TESTS: &str = "-e -f -d -s -r -w -x -L -h -S -p -b -c -nt -ot";
@@ -48,34 +47,18 @@ pub(super) fn printf(script: &mut Script, call: Call) -> Option<()> {
 fn decode(script: &mut Script, line: &mut Value) {
     line.shown = line.shown.replace("\\n", "\n").replace("\\t", "\t");
     // Any other escape, such as `\x41`, is being decoded.
-    script.is_active |= line.shown.contains('\\');
-}
-
-pub(super) fn sleep(script: &mut Script, call: Call) -> Option<()> {
-    script.sleep(&call.texts().collect::<Vec<_>>());
-    Some(())
-}
-
-pub(super) fn nothing(_: &mut Script, _: Call) -> Option<()> {
-    Some(())
-}
-
-pub(super) fn jump(script: &mut Script, _: Call) -> Option<()> {
-    script.jump();
-    Some(())
+    script.computes |= line.shown.contains('\\');
 }
 
 pub(super) fn change_directory(script: &mut Script, call: Call) -> Option<()> {
-    // These lead somewhere new each time in a persistent shell.
-    let [directory] = call.arguments else {
-        return None;
-    };
-    (directory.text != "-" && !directory.text.split('/').all(|part| matches!(part, ".." | "")) || directory.text == "/")
-        .then(|| script.change_directory(&directory.text))
+    // In a persistent shell, `cd -` and `cd ..` lead somewhere new each time, so they are work.
+    let [directory] = call.arguments else { return None };
+    let only_goes_up = directory.text != "/" && directory.text.split('/').all(|part| matches!(part, ".." | ""));
+    (directory.text != "-" && !only_goes_up).then(|| script.change_directory(&directory.text))
 }
 
 pub(super) fn set(script: &mut Script, call: Call) -> Option<()> {
-    script.is_active = true;
+    script.computes = true;
     let is_option = |word| is_flag(word) && word != "--" || listed("+e +x pipefail", word);
     (!call.arguments.is_empty() && call.texts().all(is_option)).then_some(())
 }

@@ -1,7 +1,6 @@
-//! One command's words, and the ways to record what it asks.
+//! One command's words, and the ways to record what it reads.
 
-use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::{SEPARATOR, Value};
+use crate::classify::shell::{SEPARATOR, Script, Source, Value};
 use crate::classify::text::is_log;
 
 /// One command as it is about to run.
@@ -18,6 +17,20 @@ impl<'a> Call<'a> {
         self.arguments.iter().map(|argument| &*argument.text)
     }
 
+    pub fn words(self) -> Vec<&'a str> {
+        self.texts().collect()
+    }
+
+    /// Whether this text ends an argument that is known in advance, and so cannot turn out to be something else.
+    pub fn is_known(self, text: &str) -> bool {
+        self.arguments.iter().any(|word| word.known().is_some_and(|known| known.ends_with(text)))
+    }
+
+    /// Its name and its arguments.
+    pub fn as_written(self) -> Vec<&'a str> {
+        [self.name].into_iter().chain(self.texts()).collect()
+    }
+
     /// Records the call as the question that `words` spell, and prints its answer.
     pub fn ask(self, script: &mut Script, source: Source, words: &[&str]) -> Option<()> {
         let mut text = words.join(SEPARATOR);
@@ -32,7 +45,7 @@ impl<'a> Call<'a> {
     pub fn filter(self, script: &mut Script, words: &[&str]) -> Option<()> {
         (!script.names_stream(&words[1..])).then_some(())?;
         let source = match self.input {
-            Some(input) if input.moves() && !input.has_data() && script.noise.clock => Source::Clock,
+            Some(input) if input.is_volatile() && !input.has_data() && script.noise.clock => Source::Clock,
             Some(_) => Source::Computed,
             None if words[1..].iter().any(|word| is_log(word)) => Source::Status,
             None => Source::Content,
@@ -48,10 +61,10 @@ impl<'a> Call<'a> {
         self.filter(script, &[words, &[&counts]].concat())
     }
 
-    /// Records a read of whole files, or of their ends: one target however it is spelled.
+    /// Records a read of whole files, or of their ends. `cat a` and `tail a` have the same target.
     pub fn read(self, script: &mut Script, paths: &[&str], from_end: bool) -> Option<()> {
         if paths.is_empty() {
-            script.is_active = true;
+            script.computes = true;
             return script.print(self.input.cloned().unwrap_or_else(|| Value::data("")));
         }
         (!script.names_stream(paths)).then_some(())?;

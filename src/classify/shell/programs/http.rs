@@ -1,14 +1,14 @@
 //! HTTP clients, which only read when every flag is known to.
 
 use super::call::Call;
+use crate::classify::arguments::{self, Argument};
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::Value;
-use crate::classify::text::{is_flag, listed, names_action, split_flag};
+use crate::classify::text::{listed, names_action};
 
 struct Client {
     /// Flags that change neither the request nor its answer, without and with a value.
     cosmetic: [&'static str; 2],
-    /// Flags that shape a read, without and with a value.
+    /// Flags that change what is asked for or shown, without and with a value.
     shaping: [&'static str; 2],
     method: &'static str,
     output: &'static str,
@@ -54,60 +54,30 @@ pub(super) fn wget(script: &mut Script, call: Call) -> Option<()> {
 impl Client {
     /// Records a GET, and returns whether a flag said where its output goes.
     fn get(&self, script: &mut Script, call: Call) -> Option<bool> {
-        let (mut options, mut urls, mut redirected) = (Vec::new(), Vec::<&Value>::new(), false);
-        let mut arguments = call.arguments.iter();
-        while let Some(argument) = arguments.next() {
-            if !is_flag(&argument.text) {
-                urls.push(argument);
-                continue;
-            }
-            for (flag, attached) in self.flags(&argument.text)? {
-                let mut value = || attached.or_else(|| arguments.next().map(|value| &*value.text));
-                if listed(self.cosmetic[1], &flag) {
-                    value()?;
-                } else if listed(self.shaping[0], &flag) {
-                    options.push(flag);
-                } else if listed(self.shaping[1], &flag) {
-                    options.push(format!("{flag} {}", value()?));
-                } else if listed(self.method, &flag) {
-                    value().filter(|method| listed("GET HEAD", method))?;
-                } else if listed(self.output, &flag) {
-                    options.push(format!("{flag} {}", value().filter(|path| listed(DISCARDED_OUTPUTS, path))?));
-                    redirected = true;
-                } else if !listed(self.cosmetic[0], &flag) {
-                    return None;
+        let (mut options, mut urls, mut redirected) = (Vec::new(), Vec::new(), false);
+        let valued = [self.cosmetic[1], self.shaping[1], self.method, self.output];
+        for argument in arguments::read(&call.words(), &[self.cosmetic[0], self.shaping[0]], &valued)? {
+            match argument {
+                Argument::Operand(index) => urls.push(&call.arguments[index]),
+                Argument::Flag(flag, _) if self.cosmetic.iter().any(|flags| listed(flags, &flag)) => {}
+                Argument::Flag(flag, method) if listed(self.method, &flag) => {
+                    listed("GET HEAD", method).then_some(())?
+                }
+                Argument::Flag(flag, value) => {
+                    let is_output = listed(self.output, &flag);
+                    (!is_output || listed(DISCARDED_OUTPUTS, value)).then_some(())?;
+                    redirected |= is_output;
+                    options.push(format!("{flag} {value}"));
                 }
             }
         }
-        // Beside a URL, an unknown word may be flags.
-        if urls.is_empty() || urls.len() > 1 && urls.iter().any(|url| !url.shown.contains(['.', ':', '/'])) {
-            return None;
-        }
-        if urls.iter().any(|url| names_action(&url.text)) {
-            return None;
-        }
+        // Beside a URL, a word that is not known in advance may stand for flags.
+        let may_hide_flags = urls.len() > 1 && urls.iter().any(|url| !url.shown.contains(['.', ':', '/']));
+        (!urls.is_empty() && !may_hide_flags && !urls.iter().any(|url| names_action(&url.text))).then_some(())?;
         options.sort_unstable();
         options.extend(urls.iter().map(|url| url.url()));
         let words: Vec<&str> = ["get"].into_iter().chain(options.iter().map(String::as_str)).collect();
         call.ask(script, Source::Status, &words)?;
         Some(redirected)
-    }
-
-    /// The flags in one word, the last with any value attached to it.
-    fn flags<'w>(&self, word: &'w str) -> Option<Vec<(String, Option<&'w str>)>> {
-        if word.starts_with("--") || listed(self.cosmetic[0], word) {
-            let (flag, attached) = split_flag(word);
-            return Some(vec![(flag.to_owned(), attached)]);
-        }
-        let mut flags = Vec::new();
-        for (at, letter) in word.char_indices().skip(1) {
-            let flag = format!("-{letter}");
-            if !listed(self.cosmetic[0], &flag) && !listed(self.shaping[0], &flag) {
-                flags.push((flag, Some(word.get(at + 1..)?).filter(|rest| !rest.is_empty())));
-                break;
-            }
-            flags.push((flag, None));
-        }
-        Some(flags)
     }
 }

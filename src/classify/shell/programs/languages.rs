@@ -1,19 +1,31 @@
 //! Commands that take a program of their own: sed, awk and SQL clients.
 
 use super::call::Call;
+use crate::classify::arguments::{self, Argument};
 use crate::classify::shell::script::{Script, Source};
-use crate::classify::text::{is_flag, listed, plain_path, split_flag};
+use crate::classify::text::{listed, plain_path};
 use crate::text::{Pattern, pattern};
 
-const SED_FLAGS: &str = "-n -E -r -u -z -nE -En -nr -rn --quiet --silent --regexp-extended";
-const AWK_ESCAPES: [&str; 5] = ["system", "getline", "rand", "@load", "@include"];
+const SED_FLAGS: &str = "-n -E -r -u -z --quiet --silent --regexp-extended";
+/// A program made of addresses, substitutions, and the commands that neither write (`w`) nor execute (`e`).
+static SED_ONLY_PRINTS: Pattern = pattern!({
+    let up_to = |delimiter: char| format!(r"(\\.|[^\\{delimiter}])*[{delimiter}]");
+    let substitutions = "/|#,:@!%_".chars().map(|it| format!("|[sy][{it}]({}){{2}}", up_to(it))).collect::<String>();
+    format!(r"^([0-9\s,$~+!;{{}}=pPdDqQnNgGhHxlI]|/{}{substitutions})*$", up_to('/'))
+});
+const AWK_SIDE_EFFECTS: [&str; 5] = ["system", "getline", "rand", "@load", "@include"];
 
-/// A flag of a SQL client, after any that take no value and are joined to it, as in `-1c` or `-BNe`.
-static PSQL_FLAG: Pattern = pattern!("^-[01AabEeHlnqSstVWwXxz]*(?:(?<query>c)|(?<file>[foL])|[dFhPpRTUv]|$)");
-static MYSQL_FLAG: Pattern = pattern!("^-[ABbCcEfGHiNnqrsTtUvWwX]*(?:(?<query>e)|[DhPpSu]|$)");
-const SQL_QUERY_FLAGS: &str = "--command --execute";
-/// They run or write a file. A client also accepts the start of one.
-const SQL_FILE_FLAGS: &str = "--file --output --log-file --tee --init-command --pager -init -cmd --cmd";
+/// For each SQL client, its flags without and with a value. Those that run or write a file are left out.
+const PSQL_FLAGS: [&str; 2] = [
+    "-1 -A -a -E -e -H -n -q -t -w -X -x --csv --no-align --tuples-only --quiet --no-psqlrc --expanded --no-password",
+    "-c --command -d -F -h -P -p -U -v --dbname --host --port --username --pset --field-separator",
+];
+const MYSQL_FLAGS: [&str; 2] = [
+    "-A -B -E -N -r -s -t -v --batch --silent --raw --skip-column-names --table --vertical --password",
+    "-e --execute -D -h -P -S -u --database --host --port --socket --user --protocol --defaults-file --login-path",
+];
+const SQLITE_FLAGS: [&str; 2] =
+    ["-batch -box -column -csv -header -json -line -noheader -readonly -table", "-separator"];
 const SQL_READS: &str = "select show describe desc \\d \\dt \\l \\du .tables .schema";
 const SQL_WRITES: &str = "insert update delete merge into lock share next";
 /// The only words that may precede a parenthesis: any other function might change something.
@@ -22,69 +34,28 @@ const SQL_CALLS: &str = "count sum min max avg round coalesce now age length lef
     pg_total_relation_size pg_is_in_recovery select from where and or not in exists filter over on \
     as join";
 
-/// Splits arguments into the program texts and the words of the question.
-fn programs<'a>(
-    call: Call<'a>,
-    takes_value: &str,
-    allowed: impl Fn(&str) -> bool,
-) -> Option<(Vec<&'a str>, Vec<&'a str>)> {
-    let (mut programs, mut words) = (Vec::new(), vec![call.name]);
-    let mut arguments = call.arguments.iter();
-    while let Some(argument) = arguments.next() {
-        let word = &*argument.text;
-        if listed("-e -ne", word) {
-            let program = arguments.next()?.known()?;
-            programs.push(program);
-            words.extend([word, program]);
-        } else if listed(takes_value, word) {
-            words.extend([word, &arguments.next()?.text]);
-        } else if is_flag(word) {
-            words.push(allowed(word).then_some(word)?);
-        } else if programs.is_empty() {
-            programs.push(argument.known()?);
-            words.push(word);
-        } else {
-            words.push(plain_path(word));
-        }
+/// Records a call of `sed` or `awk`, if each program that it is given passes `only_prints`.
+fn filter(script: &mut Script, call: Call, flags: [&str; 2], only_prints: fn(&str) -> bool) -> Option<()> {
+    let words = call.words();
+    let mut has_program = false;
+    for argument in arguments::read(&words, &flags[..1], &["-e", flags[1]])? {
+        let program = match argument {
+            Argument::Flag(flag, program) if flag == "-e" => program,
+            Argument::Operand(index) if !has_program => words[index],
+            _ => continue,
+        };
+        (call.is_known(program) && only_prints(program)).then_some(())?;
+        has_program = true;
     }
-    Some((programs, words))
+    call.page(script, &call.as_written().into_iter().map(plain_path).collect::<Vec<_>>())
 }
 
 pub(super) fn sed(script: &mut Script, call: Call) -> Option<()> {
-    let (programs, words) = programs(call, "", |flag| listed(SED_FLAGS, flag))?;
-    programs.into_iter().try_for_each(sed_only_prints)?;
-    call.page(script, &words)
-}
-
-fn sed_only_prints(program: &str) -> Option<()> {
-    let mut chars = program.chars();
-    let skip_past = |chars: &mut std::str::Chars, delimiter| loop {
-        match chars.next()? {
-            '\\' => drop(chars.next()),
-            c if c == delimiter => return Some(()),
-            _ => {}
-        }
-    };
-    while let Some(c) = chars.next() {
-        match c {
-            '/' => skip_past(&mut chars, '/')?,
-            's' | 'y' => {
-                let delimiter = chars.next()?;
-                skip_past(&mut chars, delimiter)?;
-                skip_past(&mut chars, delimiter)?;
-            }
-            // Addresses, flags, and the commands that neither write (`w`) nor execute (`e`).
-            _ if c.is_ascii_digit() || c.is_whitespace() || ",$~+!;{}=pPdDqQnNgGhHxlI".contains(c) => {}
-            _ => return None,
-        }
-    }
-    Some(())
+    filter(script, call, [SED_FLAGS, ""], |program| SED_ONLY_PRINTS.is_match(program))
 }
 
 pub(super) fn awk(script: &mut Script, call: Call) -> Option<()> {
-    let (programs, words) = programs(call, "-F -v", |flag| flag.starts_with("-F") || flag.starts_with("-v"))?;
-    programs.into_iter().all(awk_only_prints).then_some(())?;
-    call.page(script, &words)
+    filter(script, call, ["", "-F -v"], awk_only_prints)
 }
 
 fn awk_only_prints(program: &str) -> bool {
@@ -95,36 +66,26 @@ fn awk_only_prints(program: &str) -> bool {
     }
     let code: String = pieces.into_iter().step_by(2).collect();
     let redirects = |rest: &str| rest.split([';', '}']).next().is_some_and(|statement| statement.contains(['>', '|']));
-    !AWK_ESCAPES.iter().any(|escape| code.contains(escape)) && !code.split("print").skip(1).any(redirects)
+    !AWK_SIDE_EFFECTS.iter().any(|name| code.contains(name)) && !code.split("print").skip(1).any(redirects)
 }
 
 pub(super) fn sql(script: &mut Script, call: Call) -> Option<()> {
-    let mut queries = Vec::new();
-    let mut arguments = call.arguments.iter();
-    let mut operands = 0;
-    while let Some(argument) = arguments.next() {
-        let word = &*argument.text;
-        let (flag, attached) = split_flag(word);
-        let is_start_of = |flags: &str| flag.len() > 2 && flags.split(' ').any(|long| long.starts_with(flag));
-        if is_start_of(SQL_FILE_FLAGS) {
-            return None;
-        } else if call.name == "sqlite3" {
-            operands += usize::from(!is_flag(word));
-            if operands > 1 && !is_flag(word) {
-                queries.push(argument.known()?);
-            }
-        } else if is_start_of(SQL_QUERY_FLAGS) {
-            queries.push(attached.or_else(|| arguments.next()?.known())?);
-        } else if is_flag(word) && !word.starts_with("--") {
-            let short = if call.name == "psql" { &PSQL_FLAG } else { &MYSQL_FLAG }.captures(word)?;
-            short.name("file").is_none().then_some(())?;
-            if let Some(query) = short.name("query") {
-                let attached = Some(&argument.known()?[query.end()..]).filter(|rest| !rest.is_empty());
-                queries.push(attached.or_else(|| arguments.next()?.known())?);
-            }
-        }
-    }
-    (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(sql_only_reads)).then_some(())?;
+    let ([switches, valued], query_flags) = match call.name {
+        "psql" => (PSQL_FLAGS, "-c --command"),
+        "sqlite3" => (SQLITE_FLAGS, ""),
+        _ => (MYSQL_FLAGS, "-e --execute"),
+    };
+    // MySQL's `-p` takes a password only if that is attached to it.
+    let words: Vec<_> = call.texts().filter(|word| call.name == "psql" || !word.starts_with("-p")).collect();
+    let query = |argument| match argument {
+        Argument::Flag(flag, query) => listed(query_flags, &flag).then_some(query),
+        Argument::Operand(index) => (call.name == "sqlite3").then_some(words[index]),
+    };
+    let all = arguments::read(&words, &[switches], &[valued])?.into_iter().filter_map(query);
+    // The first operand of `sqlite3` is its database.
+    let queries: Vec<_> = all.skip(usize::from(call.name == "sqlite3")).collect();
+    let only_reads = |query| call.is_known(query) && sql_only_reads(query);
+    (call.input.is_none() && !queries.is_empty() && queries.into_iter().all(only_reads)).then_some(())?;
     let words = call.texts().map(|word| word.trim_end_matches([';', ' ']));
     call.ask(script, Source::Status, &[call.name].into_iter().chain(words).collect::<Vec<_>>())
 }

@@ -11,22 +11,21 @@ mod wrappers;
 
 pub(super) use call::Call;
 
-use super::script::Script;
-use super::value::Value;
+use crate::classify::shell::{Script, Value};
 use crate::classify::text::listed;
 use crate::classify::wrappers::{SHELLS, unwrap};
 
 const SYSTEM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
 
-type Judge = fn(&mut Script, Call) -> Option<()>;
+type Handler = fn(&mut Script, Call) -> Option<()>;
 
 /// Commands whose arguments need more than a table to read.
-const JUDGES: &[(&str, Judge)] = &[
+const HANDLERS: &[(&str, Handler)] = &[
     ("echo", builtins::echo),
     ("printf", builtins::printf),
-    ("sleep", builtins::sleep),
-    ("true false :", builtins::nothing),
-    ("break continue return exit", builtins::jump),
+    ("sleep", |script, call| script.sleep(&call.words())),
+    ("true false :", |_, _| Some(())),
+    ("break continue return exit", |script, _| script.jump()),
     ("cd", builtins::change_directory),
     ("set", builtins::set),
     ("test", builtins::test),
@@ -49,9 +48,9 @@ pub(super) fn run(script: &mut Script, words: &[Value], input: Option<&Value>) -
     let (name, arguments) = words.split_first()?;
     let call = Call { name: &program_name(name.known()?), arguments, input };
     let is_lookup = call.name == "command" && call.texts().next() == Some("-v");
-    if let Some((_, judge)) = JUDGES.iter().find(|(names, _)| listed(names, call.name)) {
-        judge(script, call)
-    } else if let Some(wrapped) = unwrap(call.name, &call.texts().collect::<Vec<_>>()).filter(|_| !is_lookup) {
+    if let Some((_, handler)) = HANDLERS.iter().find(|(names, _)| listed(names, call.name)) {
+        handler(script, call)
+    } else if let Some(wrapped) = unwrap(call.name, &call.words()).filter(|_| !is_lookup) {
         wrappers::run(script, call, &wrapped)
     } else {
         readers::run(script, call)

@@ -6,7 +6,7 @@ use crate::classify::mask::Numbers;
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::text::{has_flag, is_flag, is_number, listed, plain_path, split_flag};
 
-/// With one of these, a count or a start marks out a page.
+/// With one of these, a count or a start time selects one page of a log, and so is part of the target.
 const WINDOW_ENDS: &str = "--until -U -E --end-time";
 /// Columns of `ps` that count seconds.
 const PS_SECONDS: &str = "etimes times cputimes";
@@ -15,7 +15,8 @@ const PS_LOAD: &str = "pcpu %cpu c";
 const LOAD_QUERIES: [&str; 2] = ["CPUPerc", "utilization."];
 /// Flags that are known to take no value. What follows any other may be its value, and so is no verb.
 const SWITCHES: &str = "--user --system --global --no-pager --no-color --raw --no-raw --tls --json --all --full \
-    --quiet --debug --verbose --all-namespaces -A -P -g -l -q -v";
+    --quiet --debug --verbose --all-namespaces --no-cli-pager --no-paginate --no-verify-ssl \
+    --no-sign-request -A -P -g -l -q -v";
 
 pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
     let mut rows = READERS.iter().filter(|reader| listed(reader.names, call.name));
@@ -23,39 +24,26 @@ pub(super) fn run(script: &mut Script, call: Call) -> Option<()> {
     ask(script, call, reader)
 }
 
-/// The arguments that are neither flags nor the values of `valued` flags.
+/// The arguments that are neither flags nor the values of `valued` flags. A word that may be the value of an unknown
+/// flag is given as an empty one, so that it is never taken for a subcommand.
 pub(super) fn operands<'a>(call: Call<'a>, valued: &str) -> Vec<&'a str> {
-    let mut operands = Vec::new();
-    let mut words = call.texts();
+    let (mut operands, mut words) = (Vec::new(), call.texts().peekable());
     while let Some(word) = words.next() {
+        // As in `--tail=5`, `-n5` and `-nprod`.
+        let has_value = split_flag(word).1.is_some() || word.get(..2).is_some_and(|short| listed(valued, short));
         if !is_flag(word) {
             operands.push(word);
         } else if listed(valued, word) {
             words.next();
+        } else if !has_value && !listed(SWITCHES, word) && words.next_if(|next| !is_flag(next)).is_some() {
+            operands.push("");
         }
     }
     operands
 }
 
-/// As `--tail=5`, `-n5` and `-nprod` have.
-fn has_value_attached(flag: &str, valued: &str) -> bool {
-    split_flag(flag).1.is_some() || flag.get(..2).is_some_and(|short| listed(valued, short))
-}
-
 fn has_verb(reader: &Reader, call: Call) -> bool {
-    let (mut operands, mut words) = (Vec::new(), call.texts().peekable());
-    while let Some(word) = words.next() {
-        if !is_flag(word) {
-            operands.push(word);
-        } else if listed(reader.valued, word) {
-            words.next();
-        } else if !has_value_attached(word, reader.valued)
-            && !listed(SWITCHES, word)
-            && words.next_if(|w| !is_flag(w)).is_some()
-        {
-            operands.push("");
-        }
-    }
+    let operands = operands(call, reader.valued);
     reader.verbs.split_ascii_whitespace().any(|verb| {
         let mut rest = operands.iter();
         let mut path = verb.trim_end_matches('!').split(':').filter(|word| !word.is_empty());
@@ -66,7 +54,7 @@ fn has_verb(reader: &Reader, call: Call) -> bool {
 
 /// Whether the arguments leave the program a reader.
 fn only_reads(call: Call, reader: &Reader) -> bool {
-    let words: Vec<&str> = call.texts().collect();
+    let words = call.words();
     let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
     // Before its subcommand, the `-c` of `git` takes a value. After `branch`, it makes a copy.
     let is_global = |at: usize| {
@@ -124,7 +112,7 @@ fn positional_noise(call: Call) -> Option<Numbers> {
         let has = |flags| call.texts().any(|word| has_flag(flags, word));
         return (has("-f --full") && !has("-c --count -a --list-full")).then_some(Numbers::LastPid);
     }
-    let words: Vec<&str> = call.texts().collect();
+    let words = call.words();
     let lists = words.windows(2).filter(|pair| is_flag(pair[0]) && pair[0].ends_with('o'));
     let columns = lists.flat_map(|pair| pair[1].split(','));
     let find = |names| columns.clone().position(|column| listed(names, column.trim_end_matches('=')));

@@ -3,16 +3,20 @@
 use super::call::Call;
 use super::readers;
 use super::table::CLOUD;
+use crate::classify::arguments::{self, Argument};
 use crate::classify::shell::script::{Script, Source};
 use crate::classify::text::{is_flag, is_number, listed, plain_path, split_flag};
 
 const TAIL_COUNTS: &str = "-n -c --lines --bytes";
 const TAIL_COSMETICS: &str = "-f -F -q --follow --retry --quiet";
 
+const DATE_FORMATS: &str =
+    "-u -R -I -Is -Im -Iseconds -Iminutes -Ihours -Idate -Ins --utc --iso-8601 --rfc-3339 --rfc-email";
+
 const AWS_GLOBAL_VALUES: &str = "--region --profile --output --endpoint-url --query";
 const AWS_READ_PREFIXES: [&str; 6] = ["describe-", "list-", "get-", "batch-get-", "head-", "filter-"];
-/// An action that ends in one of these takes from a queue, writes a file or mints something.
-const AWS_TAKINGS: &str = "task token records message messages iterator object export sdk media password random \
+/// An action that ends in one of these takes from a queue, writes a file or issues a credential.
+const AWS_CONSUMING: &str = "task token records message messages iterator object export sdk media password random \
     credentials url output";
 const CLOUD_READS: &str = "describe list show read ls tail wait get-health get-serial-port-output \
     get-instance-view";
@@ -46,39 +50,32 @@ pub(super) fn read(script: &mut Script, call: Call) -> Option<()> {
 }
 
 pub(super) fn date(script: &mut Script, call: Call) -> Option<()> {
-    let mut source = Source::Clock;
-    let mut words = call.texts();
-    while let Some(word) = words.next() {
-        let (flag, attached) = split_flag(word);
-        if listed("-d --date -r --reference", flag) {
-            let value = attached.or_else(|| words.next())?;
-            let is_file = flag.contains('r') && !is_number(value);
-            source = if is_file { Source::Status } else { Source::Computed };
-        } else if !(word.starts_with('+')
-            || word.starts_with("-I")
-            || listed("-u -R --utc --iso-8601 --rfc-3339 --rfc-email", flag))
-        {
-            return None;
+    let (words, mut source) = (call.words(), Source::Clock);
+    for argument in arguments::read(&words, &[DATE_FORMATS], &["-d --date -r --reference"])? {
+        match argument {
+            // Any operand but a format sets the clock.
+            Argument::Operand(index) => words[index].starts_with('+').then_some(())?,
+            Argument::Flag(_, "") => {}
+            Argument::Flag(flag, file) if flag.contains('r') && !is_number(file) => source = Source::Status,
+            Argument::Flag(..) => source = Source::Computed,
         }
     }
-    ask_as_written(script, call, source)
+    call.ask(script, source, &call.as_written())
 }
 
 /// `kill -0` only asks whether a process exists.
 pub(super) fn kill(script: &mut Script, call: Call) -> Option<()> {
     let mut words = call.texts();
     (words.next()? == "-0" && !words.any(is_flag)).then_some(())?;
-    ask_as_written(script, call, Source::Status)
+    call.ask(script, Source::Status, &call.as_written())
 }
 
 pub(super) fn aws(script: &mut Script, call: Call) -> Option<()> {
-    let [service, action, ..] = readers::operands(call, AWS_GLOBAL_VALUES)[..] else {
-        return None;
-    };
+    let [service, action, ..] = readers::operands(call, AWS_GLOBAL_VALUES)[..] else { return None };
     let reads = AWS_READ_PREFIXES.iter().any(|prefix| action.starts_with(prefix))
         || action == "wait"
         || matches!((service, action), ("s3", "ls") | ("logs", "tail"));
-    let takes = action.starts_with("get-") && listed(AWS_TAKINGS, action.rsplit('-').next()?);
+    let takes = action.starts_with("get-") && listed(AWS_CONSUMING, action.rsplit('-').next()?);
     (reads && !takes).then_some(())?;
     readers::ask(script, call, &CLOUD)
 }
@@ -93,12 +90,7 @@ pub(super) fn cloud(script: &mut Script, call: Call) -> Option<()> {
 
 /// `python -m json.tool`, as a filter.
 pub(super) fn python(script: &mut Script, call: Call) -> Option<()> {
-    let words: Vec<&str> = call.texts().collect();
-    let formats = matches!(words[..], ["-m", "json.tool"] | ["-m", "json.tool", _]);
-    formats.then_some(())?;
+    let words = call.words();
+    matches!(words[..], ["-m", "json.tool"] | ["-m", "json.tool", _]).then_some(())?;
     call.filter(script, &words)
-}
-
-fn ask_as_written(script: &mut Script, call: Call, source: Source) -> Option<()> {
-    call.ask(script, source, &[call.name].into_iter().chain(call.texts()).collect::<Vec<_>>())
 }

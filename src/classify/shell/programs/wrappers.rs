@@ -1,9 +1,7 @@
 //! Follows a command into the one that it runs.
 
 use super::call::Call;
-use crate::classify::shell::interpret;
-use crate::classify::shell::script::{Dialect, Script};
-use crate::classify::shell::value::{SEPARATOR, Value};
+use crate::classify::shell::{Dialect, SEPARATOR, Script, Value, interpret};
 use crate::classify::text::listed;
 use crate::classify::wrappers::{SCRIPT_FLAGS, Wrapped};
 
@@ -12,7 +10,7 @@ const SHELL_SWITCHES: &str = "-l -e -u --login --noprofile --norc -noprofile -no
 pub(super) fn run(script: &mut Script, call: Call, wrapped: &Wrapped) -> Option<()> {
     let inner = call.arguments.get(wrapped.start..).filter(|_| wrapped.is_harmless)?;
     let slept = script.sleep_ms;
-    script.elsewhere(&wrapped.place.join(SEPARATOR), |script| {
+    script.in_subshell(&wrapped.place.join(SEPARATOR), |script| {
         if wrapped.is_script {
             call.input.is_none().then_some(())?;
             interpret(script, Dialect::Bash, &source(inner)?)
@@ -38,7 +36,7 @@ pub(super) fn shell(script: &mut Script, call: Call) -> Option<()> {
         _ => return None,
     };
     (listed(SCRIPT_FLAGS, &flag.text.to_ascii_lowercase()) && call.input.is_none()).then_some(())?;
-    script.elsewhere("", |script| interpret(script, dialect, &source(rest)?))
+    script.in_subshell("", |script| interpret(script, dialect, &source(rest)?))
 }
 
 /// The script that words spell, unless part of it is the output of another command.

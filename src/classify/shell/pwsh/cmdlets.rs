@@ -1,8 +1,7 @@
 //! The cmdlets that only read, print or wait.
 
 use crate::classify::shell::programs::{self, Call};
-use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::Value;
+use crate::classify::shell::{Script, Source, Value};
 use crate::classify::text::{listed, names_action, plain_path};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,47 +26,44 @@ pub(super) enum Role {
     ForEach,
 }
 
-pub(super) struct Cmdlet {
-    /// The cmdlet, then its aliases.
-    names: &'static str,
+/// A cmdlet by its full name, whichever alias was written.
+pub(super) struct Cmdlet<'a> {
+    name: &'a str,
     pub role: Role,
 }
 
-const fn cmdlet(names: &'static str, role: Role) -> Cmdlet {
-    Cmdlet { names, role }
-}
-
-const CMDLETS: &[Cmdlet] = &[
-    cmdlet("get-content gc cat type", Role::Read),
-    cmdlet("select-string sls", Role::Search),
-    cmdlet("select-object select", Role::Select),
-    cmdlet("where-object where ?", Role::Filter),
-    cmdlet("sort-object sort", Role::Filter),
-    cmdlet("measure-object measure", Role::Filter),
-    cmdlet("group-object group", Role::Filter),
-    cmdlet("format-table ft", Role::Layout),
-    cmdlet("format-list fl", Role::Layout),
-    cmdlet("out-string out-host", Role::Layout),
-    cmdlet("out-null", Role::Discard),
-    cmdlet("foreach-object foreach %", Role::ForEach),
-    cmdlet("write-output write-host write-warning write-verbose write-information echo write", Role::Print),
-    cmdlet("start-sleep sleep", Role::Sleep),
-    cmdlet("get-date", Role::Clock),
-    cmdlet("new-timespan", Role::Span),
-    cmdlet("get-random new-guid", Role::Random),
-    cmdlet("set-location cd sl chdir", Role::ChangeDirectory),
-    cmdlet("get-process gps ps", Role::Processes),
-    cmdlet("get-ciminstance gcim get-wmiobject gwmi", Role::Processes),
-    cmdlet("get-childitem gci ls dir", Role::Status),
-    cmdlet("get-item gi", Role::Status),
-    cmdlet("get-itemproperty gp", Role::Status),
-    cmdlet("get-service gsv", Role::Status),
-    cmdlet("get-job gjb", Role::Status),
-    cmdlet("test-netconnection tnc", Role::Status),
-    cmdlet("get-location gl pwd", Role::Content),
-    cmdlet("get-command gcm", Role::Content),
-    cmdlet("invoke-webrequest iwr", Role::Web),
-    cmdlet("invoke-restmethod irm", Role::Web),
+/// Each row has a cmdlet, and then its aliases.
+const CMDLETS: &[(&str, Role)] = &[
+    ("get-content gc cat type", Role::Read),
+    ("select-string sls", Role::Search),
+    ("select-object select", Role::Select),
+    ("where-object where ?", Role::Filter),
+    ("sort-object sort", Role::Filter),
+    ("measure-object measure", Role::Filter),
+    ("group-object group", Role::Filter),
+    ("format-table ft", Role::Layout),
+    ("format-list fl", Role::Layout),
+    ("out-string out-host", Role::Layout),
+    ("out-null", Role::Discard),
+    ("foreach-object foreach %", Role::ForEach),
+    ("write-output write-host write-warning write-verbose write-information echo write", Role::Print),
+    ("start-sleep sleep", Role::Sleep),
+    ("get-date", Role::Clock),
+    ("new-timespan", Role::Span),
+    ("get-random new-guid", Role::Random),
+    ("set-location cd sl chdir", Role::ChangeDirectory),
+    ("get-process gps ps", Role::Processes),
+    ("get-ciminstance gcim get-wmiobject gwmi", Role::Processes),
+    ("get-childitem gci ls dir", Role::Status),
+    ("get-item gi", Role::Status),
+    ("get-itemproperty gp", Role::Status),
+    ("get-service gsv", Role::Status),
+    ("get-job gjb", Role::Status),
+    ("test-netconnection tnc", Role::Status),
+    ("get-location gl pwd", Role::Content),
+    ("get-command gcm", Role::Content),
+    ("invoke-webrequest iwr", Role::Web),
+    ("invoke-restmethod irm", Role::Web),
 ];
 
 /// Cmdlets with no alias worth listing.
@@ -80,8 +76,8 @@ const PLAIN_STATUS: &str = "test-path test-connection resolve-dnsname get-nettcp
 const PLAIN_FILTERS: &str = "convertfrom-json convertto-json convertfrom-csv convertto-csv \
     import-csv get-unique get-member compare-object join-path split-path resolve-path";
 
-/// Parameters that change nothing of the question: without a value, with one, and naming the
-/// operand that would be taken by position anyway.
+/// Parameters that make no difference to what is shown: those without a value, those with one, and those that
+/// only name an operand which would be taken by its position anyway.
 const COSMETIC_SWITCHES: &str = "-usebasicparsing -autosize -auto -wrap -nonewline -wait -raw";
 const COSMETIC_VALUES: &str = "-erroraction -ea -warningaction -wa -timeoutsec -timeout -encoding \
     -width -foregroundcolor -backgroundcolor -fore";
@@ -92,18 +88,18 @@ const COUNTS: &str = "-tail -last -newest -maxevents";
 const WEB_PARAMETERS: &str = "-headers -skipcertificatecheck -skiphttperrorcheck \
     -usedefaultcredentials -useragent -maximumredirection -disablekeepalive -noproxy";
 
-pub(super) fn find(name: &str) -> Option<&'static Cmdlet> {
-    const STATUS: Cmdlet = cmdlet("", Role::Status);
-    const FILTER: Cmdlet = cmdlet("", Role::Filter);
-    (CMDLETS.iter().find(|cmdlet| listed(cmdlet.names, name)))
-        .or_else(|| listed(PLAIN_STATUS, name).then_some(&STATUS))
-        .or_else(|| listed(PLAIN_FILTERS, name).then_some(&FILTER))
+pub(super) fn find(name: &str) -> Option<Cmdlet<'_>> {
+    let (names, role) = CMDLETS.iter().find(|(names, _)| listed(names, name)).copied().or_else(|| {
+        listed(PLAIN_STATUS, name)
+            .then_some((name, Role::Status))
+            .or(listed(PLAIN_FILTERS, name).then_some((name, Role::Filter)))
+    })?;
+    Some(Cmdlet { name: names.split(' ').next()?, role })
 }
 
-impl Cmdlet {
+impl Cmdlet<'_> {
     pub fn run(&self, script: &mut Script, call: Call) -> Option<()> {
-        let name = self.names.split(' ').next().filter(|name| !name.is_empty()).unwrap_or(call.name);
-        let arguments = self.essentials(script, call)?;
+        let (name, arguments) = (self.name, self.significant_arguments(script, call)?);
         let has = |parameter: &str| arguments.iter().any(|argument| argument.text == parameter);
         let has_parameters = arguments.iter().any(is_parameter);
         let spelled: Vec<String> = arguments.iter().map(|argument| self.spell(argument)).collect();
@@ -111,10 +107,9 @@ impl Cmdlet {
         match self.role {
             // Without `-Keep`, receiving a job's output consumes it.
             Role::Status if name == "receive-job" && !has("-keep") => None,
-            Role::Status => call.ask(script, Source::Status, &words),
             Role::Content => call.ask(script, Source::Content, &words),
-            Role::Processes => {
-                script.noise.processes = true;
+            Role::Status | Role::Processes => {
+                script.noise.processes |= self.role == Role::Processes;
                 call.ask(script, Source::Status, &words)
             }
             Role::Read if !has_parameters && !arguments.is_empty() => {
@@ -129,17 +124,12 @@ impl Cmdlet {
             Role::Discard => Some(()),
             Role::Web => get(script, call, &arguments, name),
             Role::Clock => {
-                let reads_now = arguments
-                    .first()
-                    .is_none_or(|first| listed("-format -uformat -f -asutc -displayhint", &first.text));
-                call.ask(
-                    script,
-                    if reads_now && call.input.is_none() { Source::Clock } else { Source::Computed },
-                    &words,
-                )
+                let is_format = |first: &Value| listed("-format -uformat -f -asutc -displayhint", &first.text);
+                let reads_now = arguments.first().is_none_or(is_format) && call.input.is_none();
+                call.ask(script, if reads_now { Source::Clock } else { Source::Computed }, &words)
             }
             Role::Random => {
-                script.is_active = true;
+                script.computes = true;
                 script.print(Value::random())
             }
             Role::Span => {
@@ -151,22 +141,16 @@ impl Cmdlet {
                 script.print(span)
             }
             Role::Print => script.print(call.input.cloned().unwrap_or_else(|| Value::join(&arguments, " "))),
-            Role::Sleep => {
-                script.sleep(&words[1..]);
-                Some(())
+            Role::Sleep => script.sleep(&words[1..]),
+            Role::ChangeDirectory if words.len() == 2 => {
+                programs::run(script, &["cd", words[1]].map(Value::constant), None)
             }
-            Role::ChangeDirectory => {
-                let [_, directory] = words[..] else {
-                    return None;
-                };
-                programs::run(script, &["cd", directory].map(Value::constant), None)
-            }
-            Role::ForEach => None,
+            Role::ChangeDirectory | Role::ForEach => None,
         }
     }
 
     /// The arguments that say what is asked, with parameter names in lower case.
-    fn essentials(&self, script: &mut Script, call: Call) -> Option<Vec<Value>> {
+    fn significant_arguments(&self, script: &mut Script, call: Call) -> Option<Vec<Value>> {
         let pages = call.texts().any(|word| listed("-skip -skiplast", &word.to_ascii_lowercase()));
         let mut kept = Vec::new();
         let mut arguments = call.arguments.iter();

@@ -5,8 +5,7 @@ use tree_sitter::Node;
 use super::cmdlets::{self, Role};
 use super::{PowerShell, innermost, range_length};
 use crate::classify::shell::programs::{self, Call};
-use crate::classify::shell::script::Script;
-use crate::classify::shell::value::Value;
+use crate::classify::shell::{Script, Value};
 use crate::classify::syntax::{children, parts};
 use crate::classify::text::listed;
 
@@ -28,7 +27,7 @@ impl PowerShell<'_> {
         }
         let elements = node.child_by_field_name("command_elements").map(children).unwrap_or_default();
         let cmdlet = cmdlets::find(name);
-        if cmdlet.is_some_and(|cmdlet| cmdlet.role == Role::ForEach) {
+        if cmdlet.as_ref().is_some_and(|cmdlet| cmdlet.role == Role::ForEach) {
             let mut arguments = elements.iter().filter(|element| element.kind() != "command_argument_sep");
             let block = innermost(*arguments.next()?);
             if listed(PROPERTIES, self.name(block)) && arguments.next().is_none() {
@@ -41,8 +40,7 @@ impl PowerShell<'_> {
         match cmdlet {
             Some(cmdlet) => cmdlet.run(script, Call { name, arguments: &words, input }),
             None if name == "timeout" && words.first().is_some_and(|flag| flag.text == "/t") => {
-                script.sleep(&[&words.get(1)?.text]);
-                Some(())
+                script.sleep(&[&words.get(1)?.text])
             }
             None if listed(WRITING_ALIASES, name) => None,
             None => {

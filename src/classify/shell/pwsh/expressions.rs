@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::{PowerShell, innermost, range_length};
-use crate::classify::shell::script::Script;
-use crate::classify::shell::value::{Value, product};
+use crate::classify::shell::{Script, Value, product};
 use crate::classify::syntax::{children, parts};
 use crate::classify::text::listed;
 
@@ -20,7 +19,7 @@ impl PowerShell<'_> {
         script.descend(|script| match node.kind() {
             "decimal_integer_literal" | "real_literal" | "hexadecimal_integer_literal" => {
                 // `1GB` and `0xFF` print as something else.
-                script.is_active |= text.contains(|c: char| c.is_ascii_alphabetic());
+                script.computes |= text.contains(|c: char| c.is_ascii_alphabetic());
                 Some(Value::constant(text))
             }
             "simple_name" => Some(Value::constant(text)),
@@ -32,7 +31,7 @@ impl PowerShell<'_> {
             }
             "script_block_expression" => {
                 script.bind("_", Value::data("$_"));
-                script.is_active = true;
+                script.computes = true;
                 script.capture(|script| self.statements(script, &parts(node)))
             }
             "hash_literal_expression" => self.table(script, node),
@@ -42,7 +41,7 @@ impl PowerShell<'_> {
             "expression_with_unary_operator" => match children(node)[..] {
                 [inner] => self.expression(script, inner),
                 [operator, operand] if listed("! -not", operator.kind()) => {
-                    script.is_active = true;
+                    script.computes = true;
                     self.expression(script, operand)
                 }
                 [operator, _] if operator.kind() == "-" && text[1..].parse::<f64>().is_ok() => {
@@ -103,9 +102,7 @@ impl PowerShell<'_> {
     fn table(self, script: &mut Script, node: Node) -> Option<Value> {
         let mut entries = Vec::new();
         for entry in parts(node).into_iter().flat_map(parts) {
-            let [key, value] = parts(entry)[..] else {
-                return None;
-            };
+            let [key, value] = parts(entry)[..] else { return None };
             entries.push(self.expression(script, key)?);
             entries.push(script.capture(|script| self.statement(script, value))?);
         }
@@ -114,11 +111,9 @@ impl PowerShell<'_> {
     }
 
     fn cast(self, script: &mut Script, node: Node) -> Option<Value> {
-        let [target, operand] = parts(node)[..] else {
-            return None;
-        };
+        let [target, operand] = parts(node)[..] else { return None };
         let value = self.expression(script, operand)?;
-        script.is_active |= !listed(PLAIN_CASTS, self.name(target));
+        script.computes |= !listed(PLAIN_CASTS, self.name(target));
         (listed(PLAIN_CASTS, self.name(target)) || listed(CONVERTING_CASTS, self.name(target))).then_some(value)
     }
 
@@ -148,9 +143,7 @@ impl PowerShell<'_> {
 
     /// `'{0} files' -f $count`.
     fn format(self, script: &mut Script, node: Node) -> Option<Value> {
-        let [format, _, arguments] = children(node)[..] else {
-            return None;
-        };
+        let [format, _, arguments] = children(node)[..] else { return None };
         let format = self.expression(script, format)?;
         let arguments = innermost(arguments);
         let is_list = arguments.kind() == "array_literal_expression";

@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::PowerShell;
-use crate::classify::shell::script::{Script, Source};
-use crate::classify::shell::value::Value;
+use crate::classify::shell::{Script, Source, Value};
 use crate::classify::syntax::parts;
 use crate::classify::text::listed;
 
@@ -25,9 +24,7 @@ const RUNNING_TIMES: &str = "cpu totalprocessortime userprocessortime";
 impl PowerShell<'_> {
     pub(super) fn member(self, script: &mut Script, node: Node) -> Option<Value> {
         let pieces = parts(node);
-        let [owner, member, lists @ ..] = &*pieces else {
-            return None;
-        };
+        let [owner, member, lists @ ..] = &*pieces else { return None };
         let name = self.name(*member);
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some(())?;
         let arguments: Vec<Node> = lists.iter().flat_map(|list| parts(*list)).flat_map(parts).collect();
@@ -41,7 +38,7 @@ impl PowerShell<'_> {
         let text = format!("{}.{name}({})", owner.text, arguments.text);
         owner.push(&arguments);
         let value = script.derive(text, &owner)?;
-        Some(if listed(RUNNING_TIMES, name) { Value::moving(value.text) } else { value })
+        Some(if listed(RUNNING_TIMES, name) { Value::volatile(value.text) } else { value })
     }
 }
 
@@ -49,7 +46,7 @@ fn static_member(script: &mut Script, owner: &str, name: &str, arguments: Value)
     let member = format!("{owner}::{name}");
     let text = format!("{member}({})", arguments.text);
     match &*member {
-        "threading.thread::sleep" => script.sleep(&["-Milliseconds", &arguments.text]),
+        "threading.thread::sleep" => script.sleep(&["-Milliseconds", &arguments.text])?,
         "console::writeline" => script.print(arguments)?,
         "io.path::gettempfilename" | "io.path::getrandomfilename" => return None,
         _ if listed(CLOCKS, &member) => return script.ask(Source::Clock, text),

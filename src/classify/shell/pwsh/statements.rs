@@ -3,8 +3,7 @@
 use tree_sitter::Node;
 
 use super::{PowerShell, innermost, range_length};
-use crate::classify::shell::script::{Script, Side};
-use crate::classify::shell::value::Value;
+use crate::classify::shell::{Branch, Script, Value};
 use crate::classify::syntax::{self, Grammar, children, parts};
 use crate::classify::text::listed;
 
@@ -50,12 +49,10 @@ impl PowerShell<'_> {
             "assignment_expression" => self.assignment(script, node),
             "if_statement" | "elseif_clause" => {
                 let pieces = parts(node);
-                let [condition, body, alternatives @ ..] = &*pieces else {
-                    return None;
-                };
+                let [condition, body, alternatives @ ..] = &*pieces else { return None };
                 self.check(script, *condition)?;
-                script.branch(Side::Success, |script| self.statement(script, *body))?;
-                script.branch(Side::Failure, |script| self.statements(script, alternatives))
+                script.branch(Branch::Success, |script| self.statement(script, *body))?;
+                script.branch(Branch::Failure, |script| self.statements(script, alternatives))
             }
             "while_condition" | "for_condition" => self.check(script, node.named_child(0)?),
             "while_statement" | "do_statement" => script.repeat(None, |script| self.statements(script, &parts(node))),
@@ -66,9 +63,7 @@ impl PowerShell<'_> {
                 self.statements(script, &pieces)
             }),
             "foreach_statement" => {
-                let [variable, items, body] = parts(node)[..] else {
-                    return None;
-                };
+                let [variable, items, body] = parts(node)[..] else { return None };
                 let items = script.capture(|script| self.statement(script, items))?;
                 self.for_each(script, self.name(variable).strip_prefix('$')?, &items, body)
             }
@@ -78,7 +73,7 @@ impl PowerShell<'_> {
                 self.statement(script, *body)?;
                 self.statements(script, handlers)
             }
-            "catch_clause" => script.branch(Side::Failure, |script| {
+            "catch_clause" => script.branch(Branch::Failure, |script| {
                 script.bind("_", Value::data("error"));
                 self.statement(script, *parts(node).last()?)
             }),
@@ -88,8 +83,7 @@ impl PowerShell<'_> {
                 } else {
                     script.capture(|script| self.statements(script, &parts(node)))?;
                 }
-                script.jump();
-                Some(())
+                script.jump()
             }
             _ => None,
         })
@@ -108,8 +102,8 @@ impl PowerShell<'_> {
                 ("pipeline_chain", None) => self.pipeline(script, piece)?,
                 ("pipeline_chain", Some(side)) => script.branch(side, |script| self.pipeline(script, piece))?,
                 ("assignment_expression", _) => self.assignment(script, piece)?,
-                _ if self.name(piece) == "&&" => side = Some(Side::Success),
-                _ if self.name(piece) == "||" => side = Some(Side::Failure),
+                _ if self.name(piece) == "&&" => side = Some(Branch::Success),
+                _ if self.name(piece) == "||" => side = Some(Branch::Failure),
                 _ => return None,
             }
         }
@@ -144,9 +138,7 @@ impl PowerShell<'_> {
     }
 
     fn assignment(self, script: &mut Script, node: Node) -> Option<()> {
-        let [left, operator, right] = parts(node)[..] else {
-            return None;
-        };
+        let [left, operator, right] = parts(node)[..] else { return None };
         let left = Some(innermost(left)).filter(|left| left.kind() == "variable")?;
         let name = self.name(left).strip_prefix('$')?;
         let mut value = script.capture(|script| self.statement(script, right))?;
@@ -155,7 +147,7 @@ impl PowerShell<'_> {
             value = script.derive(value.text.clone(), &value)?;
         }
         if name == "null" || listed(PREFERENCES, name) {
-            script.is_active = true;
+            script.computes = true;
             return Some(());
         } else if name.starts_with("env:") {
             script.set(&format!("{name}={}", value.text));
@@ -167,8 +159,8 @@ impl PowerShell<'_> {
 
     pub(super) fn for_each(self, script: &mut Script, variable: &str, items: &Value, body: Node) -> Option<()> {
         let rounds = range_length(&items.text);
-        script.is_active |= rounds.is_none();
-        let item = if rounds.is_some() { Value::moving(&items.text) } else { Value::data(&items.text) };
+        script.computes |= rounds.is_none();
+        let item = if rounds.is_some() { Value::volatile(&items.text) } else { Value::data(&items.text) };
         script.bind(variable, item);
         script.repeat(rounds, |script| self.statement(script, body))
     }

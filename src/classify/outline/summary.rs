@@ -1,6 +1,6 @@
-//! What is left of a command line without the parts that a model varies from one try to the next.
+//! Reduces a command line to what it does, without the parts that a model varies from one try to the next.
 
-use super::lexer::{self, Command, Joint};
+use super::lexer::{self, Command, Separator};
 use super::purpose::names_wait;
 use crate::classify::mask::{self, Echo, Masked, Noise};
 use crate::classify::sleep::{self, SLEEPS};
@@ -8,15 +8,18 @@ use crate::classify::text::{has_flag, hash, is_among, is_flag, listed};
 use crate::text::{Pattern, pattern};
 
 const PRINTERS: &str = "echo printf write-host write-output";
-const MOVES: &str = "cd set-location";
+const DIRECTORY_CHANGES: &str = "cd set-location";
 const PROCESS_LISTERS: &str = "ps top pgrep get-process";
 /// A command with one of these flags is looking for the cause of a failure, and so is no further try.
 const DIAGNOSING: &str = "-h -v --help --verbose --debug";
-static FILE_EXTENSION: Pattern = pattern!(r"\.[0-9A-Za-z]+$");
+const MESSAGE_FLAGS: &str = "--message --title --body";
+/// Several words on one line, which are neither a path nor a file's name.
+static SENTENCE: Pattern = pattern!(r"^[^\n/\\]* [^\n/\\. ]*\.?$");
+static PLAIN_FLAG: Pattern = pattern!("^-[A-Za-z-]+$");
 
 #[derive(Debug, Default)]
-pub(crate) struct Gist {
-    /// Leaves out comments, sleeps and announcements around the command, and its time limit.
+pub(crate) struct Summary {
+    /// A hash of the line without its comments, its time limit, and the sleeps and fixed messages around it.
     pub hash: u64,
     /// How long those sleeps take.
     pub sleep_ms: u64,
@@ -26,7 +29,7 @@ pub(crate) struct Gist {
     pub numbered: Option<NumberedName>,
 }
 
-/// The `report_3` of `out/report_3.md`.
+/// A file name with a counter in it, such as the `report_3` of `out/report_3.md`.
 #[derive(Clone, Debug)]
 pub(crate) struct NumberedName {
     name: String,
@@ -48,27 +51,28 @@ impl NumberedName {
     }
 
     /// `text` without the counter, if it has the name.
-    pub fn hidden_in(&self, text: &str) -> Option<String> {
+    pub fn without_counter_in(&self, text: &str) -> Option<String> {
         text.contains(&self.name).then(|| text.replace(&self.name, &self.pattern))
     }
 }
 
 /// `counter` is the name of a file that an earlier call wrote.
-pub(crate) fn gist(line: &str, counter: Option<&NumberedName>) -> Gist {
+pub(crate) fn summarise(line: &str, counter: Option<&NumberedName>) -> Summary {
     let commands = lexer::commands(line);
     let (opening, core, closing) = parts(&commands);
     let (Some(first), Some(last)) = (core.first(), core.last()) else {
-        return Gist { hash: hash(line), ..Gist::default() };
+        return Summary { hash: hash(line), ..Summary::default() };
     };
     let is_whole = commands.len() < lexer::MAX_COMMANDS;
     let text =
         &line[first.span.start..if is_whole { core.iter().fold(0, |end, c| c.span.end.max(end)) } else { line.len() }];
     let text = without_time_limit(text).unwrap_or(text);
     let numbered = core.iter().find_map(numbered_output);
-    let hidden = numbered.as_ref().or(counter).and_then(|name| name.hidden_in(text));
-    let moves: Vec<&str> = opening.iter().filter(|c| is_named(c, MOVES)).map(|c| &line[c.span.clone()]).collect();
-    Gist {
-        hash: hash((moves, hidden.as_deref().unwrap_or(text), last.joint == Joint::Background)),
+    let hidden = numbered.as_ref().or(counter).and_then(|name| name.without_counter_in(text));
+    let moves: Vec<&str> =
+        opening.iter().filter(|c| is_named(c, DIRECTORY_CHANGES)).map(|c| &line[c.span.clone()]).collect();
+    Summary {
+        hash: hash((moves, hidden.as_deref().unwrap_or(text), last.separator == Separator::Background)),
         sleep_ms: opening.iter().chain(closing).filter_map(sleep_ms).fold(0, u64::saturating_add),
         may_block: core.iter().flat_map(|c| &c.words).any(|word| !word.contains(' ') && names_wait(word)),
         numbered,
@@ -85,24 +89,24 @@ pub(crate) fn without_opening_sleep(line: &str, ms: u64) -> Option<String> {
     Some(format!("{}{} 0{}", &line[..sleep.span.start], sleep.words[0], &line[sleep.span.end..]))
 }
 
-/// Splits a command line into a hash of what it acts on, and the words that only say how: a commit message, and the
-/// sentences and plain flags of its last command. Earlier commands are kept whole, because they may have made a change.
+/// Splits a command line into a hash of what it acts on, and the texts that only say how: its messages, and the
+/// sentences of its last command. That command's plain flags are left out of both. Earlier commands are kept whole,
+/// because they may have made a change.
 pub(crate) fn target_and_wording(line: &str) -> (u64, Vec<String>) {
     let commands = lexer::commands(line);
     let (opening, core, _) = parts(&commands);
     let (mut target, mut wording) = (Vec::new(), Vec::new());
-    for command in opening.iter().filter(|command| is_named(command, MOVES)).chain(core) {
+    for command in opening.iter().filter(|command| is_named(command, DIRECTORY_CHANGES)).chain(core) {
         let is_commit = command.words.iter().take(4).any(|word| word == "commit");
         let is_last = core.last().is_some_and(|last| last.span == command.span);
         let mut previous = "";
         for word in &command.words {
-            let is_message = is_commit && (has_flag("-m --message", previous) || word.starts_with("--message="));
-            let is_sentence = word.contains(' ') && !word.contains(['\n', '/', '\\']) && !FILE_EXTENSION.is_match(word);
-            let is_plain_flag =
-                is_flag(word) && !word.contains(|c: char| c == '=' || c.is_ascii_digit()) && !listed(DIAGNOSING, word);
-            if is_message || is_last && (is_sentence || is_plain_flag) {
+            let is_message = is_commit && has_flag("-m", previous) || listed(MESSAGE_FLAGS, previous);
+            // After any other flag, a text with spaces may be code or a choice of tests.
+            let is_sentence = SENTENCE.is_match(word) && !is_flag(previous);
+            if is_message || is_last && is_sentence {
                 wording.push(word.to_string());
-            } else {
+            } else if !is_last || !PLAIN_FLAG.is_match(word) || listed(DIAGNOSING, word) {
                 target.push(&**word);
             }
             previous = word;
@@ -119,16 +123,18 @@ pub(crate) fn mask_work(line: &str, result: &str) -> Masked {
     let announcement = |command: &Command| Echo { pattern: command.words[1..].join(" "), branch: None, looped: false };
     let noise = Noise {
         processes: commands.iter().any(|command| is_named(command, PROCESS_LISTERS)),
-        echoes: parts(&commands).0.iter().filter(|c| is_announcement(c)).take(4).map(announcement).collect(),
+        echoes: parts(&commands).0.iter().filter(|c| prints_constant(c)).take(4).map(announcement).collect(),
         ..Noise::default()
     };
     mask::mask(result, &noise)
 }
 
-/// What only leads up to the point, the point, and the sleeps after it.
+/// Splits the commands into three: the opening sleeps, fixed messages and changes of folder; the main commands; and
+/// the closing sleeps.
 fn parts<'c, 's>(commands: &'c [Command<'s>]) -> (&'c [Command<'s>], &'c [Command<'s>], &'c [Command<'s>]) {
-    let leads_up = |c: &&Command| sleep_ms(c).is_some() || is_announcement(c) || is_named(c, MOVES) && stands_alone(c);
-    let (opening, rest) = commands.split_at(commands.iter().take_while(leads_up).count());
+    let is_preparation =
+        |c: &&Command| sleep_ms(c).is_some() || prints_constant(c) || is_named(c, DIRECTORY_CHANGES) && stands_alone(c);
+    let (opening, rest) = commands.split_at(commands.iter().take_while(is_preparation).count());
     let (core, closing) = rest.split_at(rest.len() - rest.iter().rev().map_while(sleep_ms).count());
     (opening, core, closing)
 }
@@ -137,11 +143,12 @@ fn is_named(command: &Command, names: &str) -> bool {
     command.words.first().is_some_and(|word| is_among(word.as_bytes(), names))
 }
 
+/// Whether it is neither piped, redirected nor sent to the background.
 fn stands_alone(command: &Command) -> bool {
-    command.outputs.is_empty() && matches!(command.joint, Joint::Then | Joint::Depends)
+    command.outputs.is_empty() && matches!(command.separator, Separator::Sequence | Separator::Conditional)
 }
 
-fn is_announcement(command: &Command) -> bool {
+fn prints_constant(command: &Command) -> bool {
     is_named(command, PRINTERS) && stands_alone(command) && !command.words.iter().any(|word| word.contains(['$', '`']))
 }
 
@@ -155,6 +162,7 @@ fn without_time_limit(text: &str) -> Option<&str> {
     sleep::length_ms([limit]).map(|_| rest)
 }
 
+/// The file with a counter in its name to which the command writes a text that it holds itself.
 fn numbered_output(command: &Command) -> Option<NumberedName> {
     let has_words = || command.words[1..].iter().any(|word| !is_flag(word) && !word.trim().is_empty());
     let holds_text = command.has_here_document && is_named(command, "cat tee")

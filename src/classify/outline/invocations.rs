@@ -1,10 +1,10 @@
-//! The programs that a command line runs, seen through their wrappers.
+//! Lists the programs that a command line runs, looking through wrappers such as `sudo` and `bash -c`.
 
-use super::lexer::{self, Joint};
+use super::lexer::{self, Separator};
 use crate::classify::text::{is_flag, listed};
 use crate::classify::wrappers::{self, SCRIPT_FLAGS, SHELLS};
 
-/// Shells within shells that are followed.
+/// How many shells within shells are followed.
 const MAX_NESTING: usize = 3;
 const KEYWORDS: &str = "do then else if elif ! { . call";
 const PROGRAM_SUFFIXES: [&str; 4] = [".exe", ".cmd", ".bat", ".phar"];
@@ -13,14 +13,14 @@ const DETACHERS: &str = "setsid disown daemonize start-process saps start-job st
 /// Flags that are known to take no value. The word after any other flag may be its value.
 const SWITCHES: &str = "--rm --init --build --debug --silent --offline --no-daemon -i -t -it -ti -P -q -s -r -B --";
 
-/// One program, as it is run.
+/// One program with its arguments.
 #[derive(Debug, Default)]
-pub(super) struct Run {
+pub(super) struct Invocation {
     /// In lower case, without its directory or version.
     pub name: String,
     pub arguments: Vec<String>,
     pub outputs: Vec<String>,
-    pub joint: Joint,
+    pub separator: Separator,
     /// A time limit ends it.
     pub has_time_limit: bool,
     /// The line goes on without it, unless a `wait` follows.
@@ -29,7 +29,7 @@ pub(super) struct Run {
     pub is_detached: bool,
 }
 
-impl Run {
+impl Invocation {
     pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
         self.arguments.iter().map(String::as_str)
     }
@@ -51,9 +51,9 @@ impl Run {
     }
 
     /// The command that its arguments spell, from this one on.
-    pub fn starting_at(&self, program: &str) -> Self {
-        let arguments = self.words().skip_while(|word| *word != program).skip(1).map(str::to_owned).collect();
-        Self { name: program_name(program), arguments, ..Self::default() }
+    pub fn starting_at(&self, executable: &str) -> Self {
+        let arguments = self.words().skip_while(|word| *word != executable).skip(1).map(str::to_owned).collect();
+        Self { name: program_name(executable), arguments, ..Self::default() }
     }
 
     /// Whether one of `words` is an argument, with any value but `false`.
@@ -67,60 +67,61 @@ impl Run {
 
 /// Whether the command leaves a process behind that the host does not track.
 pub(crate) fn detaches(command: &str) -> bool {
-    leaves_process(&runs(command))
+    leaves_process(&invocations(command))
 }
 
-pub(super) fn leaves_process(runs: &[Run]) -> bool {
-    let since_last_wait = runs.iter().rev().take_while(|run| !listed("wait kill", &run.name));
-    runs.iter().any(|run| run.is_detached) || since_last_wait.into_iter().any(|run| run.is_background)
+pub(super) fn leaves_process(invocations: &[Invocation]) -> bool {
+    let since_last_wait = invocations.iter().rev().take_while(|program| !listed("wait kill", &program.name));
+    invocations.iter().any(|program| program.is_detached)
+        || since_last_wait.into_iter().any(|program| program.is_background)
 }
 
-pub(super) fn runs(source: &str) -> Vec<Run> {
-    nested_runs(source, 0)
+pub(super) fn invocations(source: &str) -> Vec<Invocation> {
+    nested_invocations(source, 0)
 }
 
-fn nested_runs(source: &str, depth: usize) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::new();
+fn nested_invocations(source: &str, depth: usize) -> Vec<Invocation> {
+    let mut invocations: Vec<Invocation> = Vec::new();
     let mut list_start = 0;
     for command in lexer::commands(source) {
         let mut outer = unwrapped(&command.words.iter().map(|word| &**word).collect::<Vec<_>>());
         outer.outputs = command.outputs.into_iter().map(String::from).collect();
-        outer.joint = command.joint;
-        match script(&outer).filter(|_| depth < MAX_NESTING).map(|script| nested_runs(&script, depth + 1)) {
+        outer.separator = command.separator;
+        match script(&outer).filter(|_| depth < MAX_NESTING).map(|script| nested_invocations(&script, depth + 1)) {
             Some(mut inner) if !inner.is_empty() => {
-                for run in &mut inner {
-                    run.has_time_limit |= outer.has_time_limit;
-                    run.is_detached |= outer.is_detached;
+                for program in &mut inner {
+                    program.has_time_limit |= outer.has_time_limit;
+                    program.is_detached |= outer.is_detached;
                 }
                 if let Some(last) = inner.last_mut() {
                     last.outputs.append(&mut outer.outputs);
-                    last.joint = outer.joint;
+                    last.separator = outer.separator;
                 }
-                runs.append(&mut inner);
+                invocations.append(&mut inner);
             }
-            _ => runs.push(outer),
+            _ => invocations.push(outer),
         }
-        if command.joint == Joint::Background {
-            runs[list_start..].iter_mut().for_each(|run| run.is_background = true);
+        if command.separator == Separator::Background {
+            invocations[list_start..].iter_mut().for_each(|program| program.is_background = true);
         }
-        if matches!(command.joint, Joint::Then | Joint::Background) {
-            list_start = runs.len();
+        if matches!(command.separator, Separator::Sequence | Separator::Background) {
+            list_start = invocations.len();
         }
     }
-    runs
+    invocations
 }
 
 /// The script that a shell is given, or that arrives as one quoted word, as it does after `ssh`.
-fn script(run: &Run) -> Option<String> {
-    if run.name.contains(' ') {
-        return Some(run.name.clone());
+fn script(program: &Invocation) -> Option<String> {
+    if program.name.contains(' ') {
+        return Some(program.name.clone());
     }
-    let flag = run.words().position(|word| listed(SCRIPT_FLAGS, &word.to_ascii_lowercase()));
-    Some(run.arguments[flag.filter(|_| listed(SHELLS, &run.name))? + 1..].join(" "))
+    let flag = program.words().position(|word| listed(SCRIPT_FLAGS, &word.to_ascii_lowercase()));
+    Some(program.arguments[flag.filter(|_| listed(SHELLS, &program.name))? + 1..].join(" "))
 }
 
-fn unwrapped(words: &[&str]) -> Run {
-    let mut run = Run::default();
+fn unwrapped(words: &[&str]) -> Invocation {
+    let mut program = Invocation::default();
     let (mut rest, mut is_script) = (words, false);
     while let Some((first, arguments)) = rest.split_first() {
         let is_assignment = first.split_once('=').is_some_and(|(name, _)| !name.contains([' ', '/']));
@@ -128,23 +129,23 @@ fn unwrapped(words: &[&str]) -> Run {
             rest = arguments;
             continue;
         }
-        run.name = if is_script && first.contains(' ') { (*first).to_owned() } else { program_name(first) };
+        program.name = if is_script && first.contains(' ') { (*first).to_owned() } else { program_name(first) };
         let has = |flags: &str| arguments.iter().any(|word| listed(flags, &word.to_ascii_lowercase()));
-        run.is_detached |= listed(DETACHERS, &run.name) && !has("-wait --wait")
-            || listed("tmux screen", &run.name) && has("-d -dm -dms -ds");
+        program.is_detached |= listed(DETACHERS, &program.name) && !has("-wait --wait")
+            || listed("tmux screen", &program.name) && has("-d -dm -dms -ds");
         let module_flag = arguments.iter().take_while(|word| is_flag(word)).position(|word| *word == "-m");
         // `watch` runs for ever, whatever it is given.
-        if let Some(wrapped) = wrappers::unwrap(&run.name, arguments).filter(|_| run.name != "watch") {
-            run.has_time_limit |= wrapped.time_limit_ms.is_some();
+        if let Some(wrapped) = wrappers::unwrap(&program.name, arguments).filter(|_| program.name != "watch") {
+            program.has_time_limit |= wrapped.time_limit_ms.is_some();
             (rest, is_script) = (&arguments[wrapped.start..], wrapped.is_script);
-        } else if let Some(at) = module_flag.filter(|_| is_python(&run.name)) {
+        } else if let Some(at) = module_flag.filter(|_| is_python(&program.name)) {
             rest = &arguments[at + 1..];
         } else {
-            run.arguments = arguments.iter().map(|word| (*word).to_owned()).collect();
+            program.arguments = arguments.iter().map(|word| (*word).to_owned()).collect();
             break;
         }
     }
-    run
+    program
 }
 
 pub(super) fn is_python(name: &str) -> bool {
