@@ -24,7 +24,7 @@ fn no_input_panics() {
         let text = format!("{}{}", openings[rng.usize(..openings.len())], jumble(&mut rng));
         for tool in ["bash", "pwsh"] {
             if let Effect::Probe(probe) = shell(tool, &text) {
-                probe.mask(&jumble(&mut rng)).fingerprint;
+                probe.mask(&jumble(&mut rng));
                 assert!(probe.label.chars().count() <= 80 && !probe.label.contains('\n'));
             }
         }

@@ -57,12 +57,12 @@ fn only_reads(call: Call, reader: &Reader) -> bool {
     let words = call.words();
     let names_get = |at: usize| listed("-X --method", words[at]) && words.get(at + 1) == Some(&"GET");
     // Before its subcommand, the `-c` of `git` takes a value. After `branch`, it makes a copy.
-    let is_global = |at: usize| {
-        listed(reader.valued, words[at]) && at % 2 == 0 && words[..at].iter().step_by(2).all(|word| is_flag(word))
-    };
+    let operands = operands(call, reader.valued);
+    let subcommand_at = words.iter().position(|word| operands.first() == Some(word)).unwrap_or(0);
+    let is_global = |at: usize| at < subcommand_at && listed(reader.valued, words[at]);
     let writes = (0..words.len()).any(|at| has_flag(reader.writes, words[at]) && !names_get(at) && !is_global(at));
     let has_needed_flag = reader.needs.is_empty() || call.texts().any(|word| has_flag(reader.needs, word));
-    let has_output_file = reader.max_operands.is_some_and(|most| operands(call, reader.valued).len() > most);
+    let has_output_file = reader.max_operands.is_some_and(|most| operands.len() > most);
     !writes && has_needed_flag && !has_output_file
 }
 
