@@ -173,9 +173,14 @@ impl View<'_> {
 
     /// Why and when the messages in the inbox end this wait early, if they do.
     pub(crate) fn interruption_of(&self, wait: &Wait, step: u64) -> Option<(Interruption, u64)> {
-        let has_finished = matches!(wait.awaited, Awaited::WorkInSleep(_)) && self.has_work_just_finished();
-        let at_once = has_finished.then_some(Interruption::WorkFinished).or_else(|| self.waiting_message(step));
         let was_lengthened = wait.until > wait.asked_until;
+        let has_finished = match &wait.awaited {
+            // On the bare host the model would have looked more often, so this job's end must not wait for the others.
+            Awaited::WorkInSleep(Some(job)) if was_lengthened && self.running_job(job).is_none() => true,
+            Awaited::WorkInSleep(_) => self.has_work_just_finished(),
+            _ => false,
+        };
+        let at_once = has_finished.then_some(Interruption::WorkFinished).or_else(|| self.waiting_message(step));
         let after_asked_time = || (was_lengthened && self.has_unread_news()).then_some(Interruption::OtherNews);
         at_once.map(|cause| (cause, self.now)).or_else(|| Some((after_asked_time()?, wait.asked_until.max(self.now))))
     }

@@ -14,7 +14,8 @@ const LOG_FORMAT = { 'rc.8': 0, '0.1.2': 0, '0.1.5': 3, 0.2: 4 }[hostName];
 
 describe(`host ${hostName}`, () => {
   const host = sharedHost({ whole: true, rows: CAP_OF_THREE });
-  const refused = [];
+  /** What the guard decided live, which replay must find again. */
+  const decisions = [];
 
   describe('live', { concurrency: true }, () => {
     it('loads the plugin, which answers its command', async () => {
@@ -22,14 +23,15 @@ describe(`host ${hostName}`, () => {
       assert.deepEqual([kind, /Mode: on/.test(text)], ['success', true]);
     });
 
-    it('refuses a long wait, and the notice wakes the agent', async () => {
+    it('pauses a turn at a long wait, and the notice wakes the agent', async () => {
       const job = host().latch();
-      const session = await host().play([background(job.command), waitOnJob(115_000), say('running')]);
-      assert.match(session.results[1].text, /Wait refused/);
+      const session = await host().play([background(job.command), waitOnJob(115_000), say('built')]);
+      assert.deepEqual([session.requests.length, session.turnEnds], [2, ['completed']]);
       job.open();
       await session.ended(2);
       assert.match(session.script.texts.at(-1), /opened\n\[status: completed/);
-      refused.push(session);
+      assert.equal(session.requests.length, 3);
+      decisions.push([session, 'pause-turn', session.calls[1].id]);
     });
 
     it('ends a loop within 10 requests, and tells the person', async () => {
@@ -37,7 +39,7 @@ describe(`host ${hostName}`, () => {
       assert.ok(session.requests.length <= 10, `${session.requests.length} requests`);
       assert.deepEqual([session.refusals[0].id, session.turnEnds], ['call-4', ['completed']]);
       await session.until(({ shown }) => shown.length > 0);
-      refused.push(session);
+      decisions.push([session, 'refuse', session.refusals[0].id]);
     });
 
     it("places a program's parse failure", async () => {
@@ -80,18 +82,18 @@ describe(`host ${hostName}`, () => {
     });
   });
 
-  it('exits cleanly, and its logs replay to the same refusals', async () => {
+  it('exits cleanly, and its logs replay to the same decisions', async () => {
     assert.equal(await host().shutDown(), 0);
     assert.equal(host().stderr.replace(/^\[wait-guard\] woke an agent past .*\n/m, ''), '');
     const command = join(host().profileFolder, 'node_modules', 'dsh-wait-guard', 'bin', 'wait-guard.js');
     const options = { env: environment({ DSH_HOME: host().home }), encoding: 'utf8' };
     const { sessions, skipped } = JSON.parse(spawnSync(node, [command, 'replay', '--json'], options).stdout);
     assert.deepEqual([...skipped, ...sessions.flatMap(({ warnings }) => warnings)], []);
-    assert.equal(refused.length, 2);
-    for (const session of refused) {
+    assert.equal(decisions.length, 2);
+    for (const [session, decision, callId] of decisions) {
       const { format, toolCalls, findings } = sessions.find(({ id }) => id === session.id);
-      const first = findings.find(({ action }) => action === 'refuse').callId;
-      assert.deepEqual([format, toolCalls, first], [LOG_FORMAT, session.calls.length, session.refusals[0].id]);
+      const first = findings.find(({ action }) => action === decision).callId;
+      assert.deepEqual([format, toolCalls, first], [LOG_FORMAT, session.calls.length, callId]);
     }
   });
 });

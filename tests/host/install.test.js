@@ -124,7 +124,7 @@ const assertIsInstalled = (user) =>
   assert.equal(user.plugin('exec', 'wait-guard', '--version').output, `wait-guard ${version}\n`);
 
 describe('the release branch', () => {
-  it('installs and upgrades with no Rust, and the plugin then refuses a long wait', async (t) => {
+  it('installs and upgrades with no Rust, and the plugin then pauses a turn at a long wait', async (t) => {
     const [user, origin] = [newUser(t, withoutRust(t)), repository(t)];
     assertSucceeded(commitRelease(origin, oldTarball(t)));
     assertSucceeded(user.plugin('add', `git+${pathToFileURL(origin)}#release`));
@@ -140,7 +140,7 @@ describe('the release branch', () => {
 
     const host = await (await hostFor(t, { whole: true, from: user.home })).boot();
     const session = await host.play([background(host.latch().command), waitOnJob(115_000)]);
-    assert.match(session.results[1].text, /\[wait-guard\] Wait refused/);
+    assert.match(session.results[1].text, /\[wait-guard\] .* the wait went on after this call/);
     assert.equal(host.stderr, '');
   });
 

@@ -28,6 +28,20 @@ describe('a wait that blocks', { concurrency: true }, () => {
     }
   });
 
+  it('gives way to a queued message with no further request, though other work runs', async () => {
+    for (const other of [(work) => delegate(host().script([bash(work)])), background]) {
+      const [job, work] = [host().latch(), host().latch()];
+      const session = await calling(
+        await host().begin([other(work.command), background(job.command), waitOnJob(115_000)]),
+        3,
+      );
+      await session.followup('how is it going?');
+      await session.until(({ requests }) => requests.length === 4);
+      assert.match(session.script.texts.at(-1), /how is it going\?/);
+      for (const latch of [job, work]) latch.open();
+    }
+  });
+
   it('keeps the next call of its request waiting, as on the bare host', async () => {
     const play = async (one) => {
       const job = one().latch();

@@ -29,7 +29,8 @@ fn in_step(host: &Fake, id: &str, step: u64, tool: &str, arguments: &Value) -> A
 
 #[test]
 fn the_same_causes_end_every_kind_of_wait() {
-    let causes: [(fn(&mut Fake) -> Actions, bool); 8] = [
+    type Cause = fn(&mut Fake) -> Actions;
+    let causes: [(Cause, bool); 8] = [
         (|host| host.insert(json!({"source": "user"}), false), true),
         (|host| host.insert(json!({"source": "user", "nextTurn": true}), false), true),
         (|host| host.insert(json!({"source": "agent-message"}), false), true),

@@ -49,6 +49,17 @@ fn other_news_ends_only_the_time_that_was_added() {
 }
 
 #[test]
+fn a_lengthened_sleep_ends_with_its_own_job_though_another_runs() {
+    let mut host = with_old_job();
+    host.start_job("bash-2");
+    slept(&mut host, "sleep 30; tail b.log", "x");
+    let (_, begun) = host.begin("bash", &json!({"command": "sleep 30; tail b.log"}), None);
+    assert_eq!(ms(&begun, "sleep"), Some(60_000));
+    host.pass(10_000);
+    assert!(finish(&mut host, 0).has("endWaits"));
+}
+
+#[test]
 fn a_sleep_ends_when_the_last_of_its_work_does() {
     let mut host = with_job(json!({}), "headless");
     host.start_child("audit", ROOT);

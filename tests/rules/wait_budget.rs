@@ -64,7 +64,8 @@ fn shorten_blocks_for_what_the_budget_allows_and_then_pauses() {
 
 #[test]
 fn a_long_wait_blocks_wherever_a_pause_could_cost_something() {
-    let situations: [(Value, fn(&mut Fake)); 16] = [
+    type Prepare = fn(&mut Fake);
+    let situations: [(Value, Prepare); 14] = [
         (json!({"longWaits": "hold"}), |_| {}),
         (json!({"noticeWakes": "never"}), |_| {}),
         (json!({"maxConsecutiveWakes": 0}), |_| {}),
@@ -77,8 +78,6 @@ fn a_long_wait_blocks_wherever_a_pause_could_cost_something() {
         (json!({}), |host| host.world.has_siblings = true),
         (json!({}), |host| host.world.jobs[0]["silent"] = true.into()),
         (json!({}), |host| host.world.jobs[0]["status"] = "stopping".into()),
-        (json!({}), |host| _ = host.start_job("bash-2")),
-        (json!({}), |host| host.start_child("child", ROOT)),
         (json!({}), |host| _ = host.insert(json!({"source": "tool-jobs"}), false)),
         (json!({}), |host| _ = [json!({"seen": {}}), json!({"ownCallFailed": {}})].map(|it| host.tell(ROOT, it))),
     ];
@@ -88,6 +87,21 @@ fn a_long_wait_blocks_wherever_a_pause_could_cost_something() {
         let (_, actions) = begin_wait(&mut host, Some(115_000));
         let wait = actions.get("wait").unwrap();
         assert_eq!((&wait["ms"], &wait["pauseAfterMs"]), (&json!(115_000), &Value::Null), "situation {index}");
+    }
+}
+
+#[test]
+fn beside_other_work_a_long_wait_blocks_and_pauses_only_for_a_queued_message() {
+    let others: [fn(&mut Fake); 2] = [|host| _ = host.start_job("bash-2"), |host| host.start_child("child", ROOT)];
+    for start_other in others {
+        let mut host = with_job(json!({}));
+        start_other(&mut host);
+        let (id, actions) = begin_wait(&mut host, Some(115_000));
+        let wait = actions.get("wait").unwrap();
+        assert_eq!((&wait["ms"], &wait["pauseAfterMs"]), (&json!(115_000), &json!(115_000)));
+        assert!(!host.tell(ROOT, json!({"pausable": {"call": id}})).has("pause"));
+        assert!(host.insert(json!({"source": "user", "nextTurn": true}), false).has("endWaits"));
+        assert!(host.tell(ROOT, json!({"pausable": {"call": id}})).has("pause"));
     }
 }
 

@@ -78,7 +78,8 @@ fn over_budget(job: &Job, ms: u64, view: &View) -> Option<Reason> {
 fn refuse_in_program(open: &OpenCall, view: &View) -> Option<[Proposal; 3]> {
     let (Kind::JobWait { timeout_ms, .. }, Some(_)) = (&open.call.kind, &open.program) else { return None };
     let is_first = |job: &&Job| !view.job_record(&job.id).is_some_and(|record| record.was_refused);
-    let job = open.job.as_ref().filter(is_first).filter(|job| !open.has_siblings && pause::may_rest_for(job, view))?;
+    let may_rest = |job: &&Job| !open.has_siblings && pause::may_rest_for(job, view) && pause::is_only_work(job, view);
+    let job = open.job.as_ref().filter(is_first).filter(may_rest)?;
     let asked_ms = view.unguarded_wait_ms(*timeout_ms);
     // A wait that names no time is not asking for a long one.
     let reason = over_budget(job, timeout_ms.map_or(1, |_| asked_ms), view)?;
@@ -150,7 +151,7 @@ fn wait_on_job(
     let wait = view.new_wait(open, Awaited::Job(job.id.clone()), asked_ms, ms);
     let blocks_ms = if wait.interrupted.is_some() { 0 } else { ms };
     let may_pause = is_alone && pause::is_possible(job, view);
-    let over_budget = over_budget(job, ms, view).filter(|_| may_pause);
+    let over_budget = over_budget(job, ms, view).filter(|_| may_pause && pause::is_only_work(job, view));
     // A wait within the budget pauses only if a queued message ends it, since that message needs the turn to end.
     let pause_after_ms = may_pause.then(|| match (over_budget, view.config.long_waits) {
         _ if wait.interrupted.is_some() => 0,

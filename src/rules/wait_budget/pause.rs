@@ -8,12 +8,15 @@ use crate::protocol::{Ability, Action, Job};
 use crate::rules::contract::Proposal;
 use crate::text::{seconds, short_command};
 
-/// Whether the agent loses nothing by ending its turn for this job.
+/// Whether the agent would be woken for this job if its turn ended now. Unread news would keep the turn going.
 pub(super) fn may_rest_for(job: &Job, view: &View) -> bool {
-    // Each other job or subagent would wake the agent too, at one request apiece, and so would news that is unread.
-    let is_only_work = || view.awaited_jobs().all(|other| other.id == job.id) && !view.has_children();
     let is_woken = view.resumes_after(job) && view.can_check_in();
-    view.config.long_waits != LongWaits::Hold && is_woken && is_only_work() && !view.has_unread_news()
+    view.config.long_waits != LongWaits::Hold && is_woken && !view.has_unread_news()
+}
+
+/// Each other job or subagent would wake a resting agent too, at one request apiece.
+pub(super) fn is_only_work(job: &Job, view: &View) -> bool {
+    view.awaited_jobs().all(|other| other.id == job.id) && !view.has_children()
 }
 
 /// A pause is free only if the guard can end the turn itself, and can give the output with the wake.
@@ -29,9 +32,10 @@ pub(super) fn begin(call: &str, view: &View, out: &mut Vec<Proposal>) {
     let Some(job) = view.running_job(id).filter(|job| is_possible(job, view)) else { return };
     let (deadline, left_ms) = (wait.until, wait.until.saturating_sub(view.now));
     let reason = match wait.cause() {
-        None => over_budget(job, left_ms, view).unwrap_or(texts::WAIT_TOO_LONG),
+        None if is_only_work(job, view) => over_budget(job, left_ms, view).unwrap_or(texts::WAIT_TOO_LONG),
+        // The message starts the next turn at once, so the agent does not rest, whatever else is running.
         Some(cause @ Interruption::PersonQueued) => cause.reason(),
-        Some(_) => return,
+        _ => return,
     };
     let paused = PausedTurn { job: id.clone(), is_resuming: false };
     out.extend([
