@@ -31,7 +31,7 @@ describe(`host ${hostName}`, () => {
       await session.ended(2);
       assert.match(session.script.texts.at(-1), /opened\n\[status: completed/);
       assert.equal(session.requests.length, 3);
-      decisions.push([session, 'pause-turn', session.calls[1].id]);
+      decisions.push([session, 'pause-turn', session.calls[1].callId]);
     });
 
     it('ends a loop within 10 requests, and tells the person', async () => {

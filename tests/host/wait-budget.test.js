@@ -36,8 +36,8 @@ describe('a wait that blocks', { concurrency: true }, () => {
         3,
       );
       await session.followup('how is it going?');
-      await session.until(({ requests }) => requests.length === 4);
-      assert.match(session.script.texts.at(-1), /how is it going\?/);
+      await session.until(({ requests }) => requests.length >= 4);
+      assert.match(JSON.stringify(session.requests[3]), /how is it going\?/);
       for (const latch of [job, work]) latch.open();
     }
   });
