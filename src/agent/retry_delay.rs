@@ -1,18 +1,19 @@
-//! A pause that a server asked for is not idling, and the retry after it is not polling.
+//! Remembers a delay that a server asked for. Sleeping for it is no idling, and the retry after it is no polling.
 
 use crate::classify::{self, BackOff};
 
 /// A server that asks this often in a row is being polled after all.
 const MAX_IN_A_ROW: u32 = 12;
 const MARGIN_MS: u64 = 10_000;
-/// How long after the pause would have ended a slow model may still begin it.
+/// How long after the delay would have ended a slow model may still begin it.
 const THINKING_MS: u64 = 120_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct RetryDelay {
+    /// What the last result asked for, and when it came.
     asked: Option<BackOff>,
     at: u64,
-    /// How much of the pause has been made.
+    /// How much of the delay has been slept.
     pub(super) slept_ms: u64,
     in_a_row: u32,
 }
@@ -24,7 +25,7 @@ impl RetryDelay {
         *self = Self { asked: asked.filter(|_| in_a_row <= MAX_IN_A_ROW), at: now, slept_ms: 0, in_a_row };
     }
 
-    /// Whether this sleep is the pause, allowing for a model that rounds up.
+    /// Whether this sleep is the delay, allowing for a model that rounds up.
     pub(crate) fn covers(&self, sleep_ms: u64, now: u64) -> bool {
         let within = |ms: u64| self.slept_ms < ms.max(1) && sleep_ms <= ms.saturating_mul(2).saturating_add(MARGIN_MS);
         let is_current =
@@ -32,10 +33,10 @@ impl RetryDelay {
         sleep_ms > 0 && self.asked.filter(is_current).is_some_and(|asked| asked.ms.map_or(self.slept_ms == 0, within))
     }
 
-    /// Whether a retry that first sleeps `sleep_ms` has made the pause.
+    /// Whether a retry that first sleeps `sleep_ms` has waited as long as it was asked to.
     pub(crate) fn is_honoured(&self, sleep_ms: u64, now: u64) -> bool {
         let slept = self.slept_ms.saturating_add(sleep_ms);
-        let paused = slept.max(now.saturating_sub(self.at).saturating_add(sleep_ms));
-        self.asked.is_some_and(|asked| asked.ms.map_or(slept > 0, |ms| paused >= ms))
+        let waited = slept.max(now.saturating_sub(self.at).saturating_add(sleep_ms));
+        self.asked.is_some_and(|asked| asked.ms.map_or(slept > 0, |ms| waited >= ms))
     }
 }

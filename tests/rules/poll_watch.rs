@@ -97,7 +97,8 @@ fn nothing_is_repeated_after_a_timeout_a_failed_login_or_a_rate_limit_without_a_
 fn a_slow_command_is_repeated_only_if_it_is_known_to_block() {
     let repeats_of = |command| {
         let host = &mut Fake::new(json!({}));
-        let slow_look = |host: &mut Fake| (host.pass(30_000), "0 of 3 replicas are available".to_owned()).1;
+        let slow_look =
+            |host: &mut Fake| (host.pass(30_000), "error: timed out waiting for the condition".to_owned()).1;
         [(); 2].map(|()| call(host, command, slow_look).0.len())
     };
     assert_eq!(repeats_of("kubectl rollout status deploy/api --timeout=30s"), [0, 4]);
@@ -122,4 +123,13 @@ fn a_time_stamp_that_stood_still_between_the_models_looks_is_a_change_when_it_mo
     let (pauses, ended) = call(host, POLL, &mut look);
     assert_eq!(pauses.len(), 2);
     assert!(ended.text("hint").contains("until its result changed"));
+}
+
+#[test]
+fn beside_a_job_a_call_lasts_at_most_a_quarter_of_the_age_of_that_job() {
+    let host = &mut Fake::new(json!({}));
+    host.start_job("bash-1");
+    host.pass(360_000);
+    // The second call makes four looks of 30 s, and ends when the job is 510 s old.
+    assert_eq!(repeats(host, POLL, "pending"), [0, 3]);
 }

@@ -30,8 +30,8 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<PollWatch>::default(),
 };
 
+/// How often the first watched call may repeat. The number doubles each time that it is used up.
 const FIRST_REPEATS: u32 = 4;
-const LONGEST_CALL_MS: u64 = 600_000;
 /// A poll is compared by its text, which is kept only up to this size.
 const MAX_RESULT_BYTES: usize = 32 * 1024;
 
@@ -113,7 +113,7 @@ impl PollWatch {
         watch.has_changed = outcome.pair != poll.pair || outcome.has_new_ids || !poll.baseline.covers(&result.text);
         let NextLook { after_ms, arguments } = repeatable::next_look(open, result).filter(|_| !watch.has_changed)?;
         let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.slept_ms));
-        let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= LONGEST_CALL_MS;
+        let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= repeatable::longest_call_ms(view);
         // A look that blocked last time may have returned at once now.
         let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
         let is_interrupted = view.held_call(open)?.wait.as_ref()?.interrupted.is_some() || watch.needed_approval;
@@ -127,8 +127,8 @@ impl PollWatch {
         let watch = self.watch.take_if(|watch| watch.call == open.id);
         let repeats = watch.as_ref().map_or(0, |watch| watch.repeats);
         let (Some(key), Some(look)) = (exact_key(open), open.call.look()) else { return };
-        let (pair, has_changed) =
-            (open.outcome.pair, watch.as_ref().is_some_and(|watch| watch.has_changed && repeats > 0));
+        // A difference in the model's own look may yet prove to be noise. One that ended a watch is a real change.
+        let (pair, has_changed) = (open.outcome.pair, repeats > 0 && watch.is_some_and(|watch| watch.has_changed));
         let same = self.last.take().filter(|last| last.key == key && last.pair == pair && !has_changed);
         let (looks, allowed) =
             same.as_ref().map_or((0, FIRST_REPEATS), |same| (same.looks + repeats, same.allowed_repeats));

@@ -7,6 +7,8 @@ use crate::classify;
 use crate::dialect::{results, without_sleep};
 use crate::protocol::{Ability, CallResult};
 
+const LONGEST_CALL_MS: u64 = 600_000;
+
 /// Whether a call is a status query that the model makes at a slow pace, and that nothing else is waiting behind.
 pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     let Some(query) = open.call.status_query() else { return false };
@@ -15,6 +17,13 @@ pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     let has_slept = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
     let is_alone = open.program.is_none() && !open.has_siblings;
     has_slept && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
+}
+
+/// How long one call may go on. The poll may be the agent's way to notice that one of its jobs hangs, so beside a job
+/// it grows no faster than a wait on that job would.
+pub(super) fn longest_call_ms(view: &View) -> u64 {
+    let for_jobs = view.awaited_jobs().map(|job| view.config.per_call_max_ms.max(job.tolerable_delay_ms()));
+    for_jobs.fold(LONGEST_CALL_MS, u64::min)
 }
 
 /// The next run of a repeated call.
@@ -30,7 +39,8 @@ pub(super) fn next_look(open: &OpenCall, result: &CallResult) -> Option<NextLook
         results::timed_out_after_ms(&result.text).is_some() || results::moved_to_job(&result.text).is_some();
     let is_whole = !result.is_error && !result.clipped && !met_hosts_timeout;
     // A command that waits by itself ends at its own time limit in the ordinary course of things.
-    let has_timed_out = !open.call.status_query()?.blocks && classify::shows_timeout(&result.text);
+    let is_own_limit = open.call.status_query()?.blocks && result.text.contains("timed out waiting for");
+    let has_timed_out = !is_own_limit && classify::shows_timeout(&result.text);
     if !is_whole || has_timed_out || classify::shows_denial(&result.text) {
         return None;
     }
