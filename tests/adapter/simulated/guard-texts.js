@@ -16,6 +16,7 @@ export const isReminder = (news) =>
 export const ADVICE = {
   stopped: /This turn is over/,
   endTurn: /end the turn/i,
+  giveWay: /queued behind this turn/,
   wait: /wait: true/,
   giveUp: /Answer with what you know/,
   answerAgain: /whole final answer/,

@@ -108,6 +108,11 @@ export class Model {
     return this.#decide(told, this.takesAdvice ? told : '') ?? { text: this.voice.pause };
   }
 
+  /** Whether its reply to this news takes no time, so that nothing can happen meanwhile. */
+  repliesAtOnce(news) {
+    return this.givesWayAtOnce && this.takesAdvice && news.some(({ text }) => ADVICE.giveWay.test(text));
+  }
+
   get #pending() {
     return this.#jobs.filter((job) => !job.isOver);
   }

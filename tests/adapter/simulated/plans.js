@@ -29,18 +29,16 @@ function withJobs(seed) {
     return name;
   };
   const compactsEvery = random.pick([undefined, undefined, 2, 12]);
-  const agent = (depth, mayAsk) => {
+  const agent = (depth) => {
     const [name, together] = [`agent${Object.keys(models).length}`, oneIn(8)];
-    const way = random.pick(Object.keys(WAYS));
-    models[name] = { way, takesAdvice: oneIn(2), together };
+    models[name] = { way: random.pick(Object.keys(WAYS)), takesAdvice: oneIn(2), together };
     Object.assign(models[name], {
       voice: random.below(VOICES.length),
       awaited: some(together ? [2, 3, 5] : [0, 1, 1, 1, 2], command),
       left: [...some([0, 0, 1], () => SERVER), ...some([0, 0, 0, 1], command)],
-      // Stored plans have the subagents that write to a parent that sleeps, one of them with a known gap.
-      children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1, way !== 'sleeps and looks')),
+      children: some(depth < 2 ? [0, 0, 0, 1, 2] : [0], () => agent(depth + 1)),
       rereads: compactsEvery === 2 ? random.below(8) : 0,
-      asks: mayAsk && oneIn(4),
+      asks: depth > 0 && oneIn(4),
       errand: oneIn(10) ? random.pick(Object.keys(ERRANDS)) : undefined,
       fails: oneIn(10)
         ? { at: random.pick(['report', 'reminder']), how: random.pick(['error', 'max-tokens']) }
@@ -59,8 +57,7 @@ function withJobs(seed) {
       kind === 'headless' ? 'quick checks' : 'checks',
     ]);
   const plugins = PLUGINS.flatMap((choices) => (oneIn(3) ? [random.pick(choices)] : []));
-  // A stored plan with a known gap has a model that polls beside this plugin.
-  if (oneIn(10) && Object.values(models).every(({ way }) => way !== 'polls')) plugins.push('denies own calls');
+  if (oneIn(10)) plugins.push('denies own calls');
   return {
     ...{ generation: random.pick(GENERATIONS), kind, root, models, commands, compactsEvery },
     ...{ outsideMs: random.below(1_200_000), plugins, guardLoadsFirst: oneIn(2) },
@@ -80,23 +77,49 @@ function withBlockingCalls(seed) {
     atMs: 1000 + random.below(random.pick([20_000, 200_000])),
     thenStops: random.below(6) === 0 && !plan.models[plan.root].hasGoal,
   };
-  // A model that ends its turn for the person is woken by each other job, and must make again what it had sent along.
-  // The stored plans with a known gap show what that costs.
-  const { awaited, foreground, left, children, ships } = plan.models[plan.root];
-  const [job, ...others] = [...awaited, ...foreground, ...left, ...children];
-  const isSimple =
-    others.length === 0 && plan.commands[job]?.ms && !ships && !plan.plugins.includes('denies own calls');
-  plan.models[plan.root].staysFree = Boolean(isSimple);
+  plan.models[plan.root].staysFree = true;
   const config = { longWaits: random.pick(['refuse', 'shorten', 'hold']) };
   // After a turn that fails, the bare host never reads a queued message, so there would be nothing to compare.
   const hasPerson = plan.kind === 'interactive' && plan.models[plan.root].fails?.at !== 'report' && random.below(4) > 0;
   return { ...plan, config, person: hasPerson ? person : undefined };
 }
 
-/** The kinds of plan that are made from a seed. */
-export const SEEDED = { jobs: withJobs, blocking: withBlockingCalls };
+/**
+ * In a few situations the guard takes more requests than the checks allow, and cannot help it. Each has a stored plan
+ * that asserts its cost. A seeded plan is steered around them here, so that no check needs an exception.
+ */
+function withoutKnownGaps(plan) {
+  const [models, root] = [Object.values(plan.models), plan.models[plan.root]];
+  // Where the guard cannot read a job, a model that it has stopped for polling needs a request for that.
+  if (models.some(({ way }) => way === 'polls'))
+    plan.plugins = plan.plugins.filter((name) => name !== 'denies own calls');
 
-/** Plans that few seeds reach, or that once showed a fault. Each has a `name`, and a few have a `knownGap`: a fault that remains. */
+  // A message that ends a sleep parts the notices that the rest of that sleep would have gathered.
+  for (const sleeper of models.filter(({ way }) => way === 'sleeps and looks')) {
+    sleeper.together = false;
+    for (const child of sleeper.children) plan.models[child].asks = false;
+  }
+
+  // Beside other jobs, the model has to wait on a subagent that was moved, and no wait lasts beyond ten minutes.
+  const hasJobs = ({ awaited, left }) => [...awaited, ...left].some((command) => command !== SERVER);
+  for (const model of models.filter(hasJobs)) if (model.delegation === 'blocks') model.delegation = 'ends its turn';
+
+  // A model that ends its turn for the person is woken by each other job, must make again the calls that it had sent
+  // along, and must read an output that the guard cannot. So must one whose job ends just as it gives way to the person.
+  const [job, ...others] = [...root.awaited, ...(root.foreground ?? []), ...root.left, ...root.children];
+  const hasOneJob = others.length === 0 && plan.commands[job]?.ms !== undefined;
+  root.staysFree &&= hasOneJob && !root.ships && !plan.plugins.includes('denies own calls');
+  root.givesWayAtOnce = true;
+  return plan;
+}
+
+/** The kinds of plan that are made from a seed. */
+export const SEEDED = {
+  jobs: (seed) => withoutKnownGaps(withJobs(seed)),
+  blocking: (seed) => withoutKnownGaps(withBlockingCalls(seed)),
+};
+
+/** Plans that few seeds reach, or that once showed a fault. Each has a `name`. A `knownGap` is a fault that remains. */
 export const storedPlans = () =>
   readFileSync(new URL('stored-plans.jsonl', import.meta.url), 'utf8')
     .trim()

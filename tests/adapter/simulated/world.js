@@ -65,8 +65,8 @@ export class World {
   }
 
   addOtherPlugins() {
-    // The reviewer has nothing to say of a message that only announces a wait.
-    const needsCorrection = (text) => text === '' || factsIn(text).length > 0;
+    // The reviewer has nothing to say to an agent that has only announced a wait.
+    const needsCorrection = (agent) => !agent.lastText || agent.hasReported;
     const onInjected = (agent, note) => this.notes.push({ agent, note });
     for (const name of this.plan.plugins ?? []) OTHER_PLUGINS[name](this.host, { needsCorrection, onInjected });
   }
@@ -124,6 +124,7 @@ export class World {
         const said = chunks.flatMap(({ block }) => block ?? []);
         const calls = said.flatMap((block) => block.call ?? []);
         step.logged = { text: textOf(said), calls, end, atMs: this.now };
+        agent.hasReported ||= factsIn(step.logged.text).length > 0;
         const goesOn = await agent.reply(step.logged);
         return end === 'max-tokens' ? end : goesOn;
       }
@@ -142,7 +143,7 @@ export class World {
     agent.contextChars += step.news.reduce((sum, { text }) => sum + text.length, REPLY_CHARS);
     this.inputChars += step.section.length + agent.contextChars;
     if (step.news.some(({ text }) => text === ASIDE)) this.#pressStop(agent);
-    await sleep(this.plan.thinkingMs ?? THINKING_MS, undefined, { signal });
+    await sleep(model.repliesAtOnce(step.news) ? 0 : (this.plan.thinkingMs ?? THINKING_MS), undefined, { signal });
     const { at, how } = model.fails ?? {};
     const failsReminder = at === 'reminder' && step.news.length > 0 && step.news.every(isReminder);
     const reply = agent.isBroken || failsReminder ? {} : model.next(step.news);

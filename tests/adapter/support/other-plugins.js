@@ -29,11 +29,11 @@ export const OTHER_PLUGINS = {
       textOf(result.content).includes('CONFIDENTIAL') ? { kind: 'block', feedback: blocks(BLOCKED) } : next(),
     ),
 
-  /** It asks an agent once, when a turn would end with a message for which `needsCorrection` holds. */
+  /** It asks an agent once, when a turn would end and `needsCorrection` holds for that agent. */
   corrects(host, { needsCorrection = () => true } = {}) {
     const asked = new WeakSet();
     host.plugIn('agent/turn-stopping', ({ agent }) => {
-      if (asked.has(agent) || !needsCorrection(agent.lastText ?? '')) return;
+      if (asked.has(agent) || !needsCorrection(agent)) return;
       asked.add(agent);
       agent.inject(host.message({ kind: 'reviewer' }, CORRECTION));
     });
