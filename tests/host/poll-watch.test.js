@@ -52,7 +52,10 @@ async function serving(test, reply) {
 }
 
 describe('a paced poll', { concurrency: true }, () => {
-  const [guarded, bare] = [sharedHost({ config: { pacedPollMs: 100 } }), sharedHost({ plugin: false })];
+  const [guarded, bare] = [
+    sharedHost({ config: { pacedPollMs: 100, perCallMaxMs: 600_000 } }),
+    sharedHost({ plugin: false }),
+  ];
 
   for (const [name, steps] of [
     ['in the same call', (look) => [bash(`sleep 0.1; ${look}`)]],
