@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::escape::json_text;
-use super::exit::{FAILURE, SUCCESS, complain};
+use super::exit::{FAILURE, SUCCESS, fail};
 use super::home::Home;
-use super::words::{self, NO_HOME, Words, printable};
+use super::words::{self, NO_HOME, Words, json_text, printable, say};
 use crate::config::Source;
 use crate::config::file::{ConfigFile, NO_CONFIG, PACKAGE, Remark, Remarks, load_document};
 use crate::sentence::{Sentence, said, sentence};
@@ -36,21 +35,18 @@ const DOES_NOT_LOAD: Sentence = sentence("The plugin does not load with this fil
 /// Gives the exit code, and the lines to print.
 pub(super) fn run(file: Option<&Path>, words: Words) -> (u8, Vec<String>) {
     match file.map_or_else(|| check_profiles(words), |path| check_file(path, words)) {
-        Ok(Verdict { has_problem, lines }) => (if has_problem { FAILURE } else { SUCCESS }, lines),
-        Err(complaint) => {
-            complain(&complaint);
-            (FAILURE, Vec::new())
-        }
+        Ok(Report { has_problem, lines }) => (if has_problem { FAILURE } else { SUCCESS }, lines),
+        Err(complaint) => (fail(&complaint), Vec::new()),
     }
 }
 
 #[derive(Default)]
-struct Verdict {
+struct Report {
     has_problem: bool,
     lines: Vec<String>,
 }
 
-fn check_file(path: &Path, words: Words) -> Result<Verdict, String> {
+fn check_file(path: &Path, words: Words) -> Result<Report, String> {
     let mut file = ConfigFile::load(path).map_err(|cause| words.remark(&Remark::InFile(path.into(), cause.into())))?;
     // The card's values apply to a profile's own patch file, and not to a draft that lies elsewhere.
     let is_this_file = |other: &PathBuf| other.canonicalize().ok() == path.canonicalize().ok();
@@ -59,40 +55,40 @@ fn check_file(path: &Path, words: Words) -> Result<Verdict, String> {
     {
         add_card_values(&mut file, &home, &profile);
     }
-    let words = words.unless_chosen(file.config.locale);
-    let mut verdict = Verdict::default();
-    verdict.lines.push(words.text(said!("Settings in effect", "生效的设置")).to_owned());
-    verdict.lines.extend(file.config.settings().map(|setting| setting_line(setting, &file, words)));
-    verdict.lines.push(String::new());
-    verdict.list_remarks(&file, words);
-    Ok(verdict)
+    let words = words.with_setting(file.config.locale);
+    let mut report = Report::default();
+    report.lines.push(words.text(said!("Settings in effect", "生效的设置")).to_owned());
+    report.lines.extend(file.config.settings().map(|setting| setting_line(setting, &file, words)));
+    report.lines.push(String::new());
+    report.list_remarks(&file, words);
+    Ok(report)
 }
 
 /// Checks each profile's patch file, and then the home folder's own, which the host applies over all of them.
-fn check_profiles(words: Words) -> Result<Verdict, String> {
+fn check_profiles(words: Words) -> Result<Report, String> {
     let home = Home::find().ok_or(words.text(NO_HOME))?;
     let paths = home.patch_files();
     if paths.is_empty() {
-        return Err(words.say(NO_PROFILES, &[("folder", &home.0.join("profiles").display())]));
+        return Err(words.remark(&Remark::new(NO_PROFILES).with("folder", home.0.join("profiles").display())));
     }
-    let mut verdict = Verdict::default();
+    let mut report = Report::default();
     for path in paths {
-        verdict.lines.extend((!verdict.lines.is_empty()).then(String::new));
-        verdict.lines.push(words::path(&path));
+        report.lines.extend((!report.lines.is_empty()).then(String::new));
+        report.lines.push(words::path(&path));
         match load_patch_file(&home, &path) {
             Ok(file) => {
-                let words = words.unless_chosen(file.config.locale);
+                let words = words.with_setting(file.config.locale);
                 let is_set = |(key, _, default): &(&str, Value, Option<Value>)| {
                     default.is_some() || file.layers.source(key) != Source::Block
                 };
                 let settings = file.config.settings().filter(is_set);
-                verdict.lines.extend(settings.map(|setting| setting_line(setting, &file, words)));
-                verdict.list_remarks(&file, words);
+                report.lines.extend(settings.map(|setting| setting_line(setting, &file, words)));
+                report.list_remarks(&file, words);
             }
-            Err(cause) => verdict.list_problems(&[cause], words),
+            Err(cause) => report.list_problems(&[cause], words),
         }
     }
-    Ok(verdict)
+    Ok(report)
 }
 
 /// Loads one of the host's patch files, with the remarks that follow from what else is in the home folder.
@@ -130,7 +126,7 @@ fn setting_line((key, value, default): (&str, Value, Option<Value>), file: &Conf
     let shown = |value: &Value| if value.is_null() { "unset".to_owned() } else { json_text(value) };
     let mut line = format!("  {key}: {}", shown(&value));
     if let Some(default) = default {
-        line += &words.say(said!("  (default: {value})", "  （默认：{value}）"), &[("value", &shown(&default))]);
+        line += &say!(words, "  (default: {value})", "  （默认：{value}）", value = shown(&default));
     }
     if file.layers.source(key) != Source::Block {
         line += words.text(said!("  (from the card)", "  （来自设置卡片）"));
@@ -138,15 +134,11 @@ fn setting_line((key, value, default): (&str, Value, Option<Value>), file: &Conf
     line
 }
 
-impl Verdict {
+impl Report {
     fn list_remarks(&mut self, file: &ConfigFile, words: Words) {
-        for note in file.remarks.notes.iter().map(|note| words.remark(note)) {
-            let sentence = if note.ends_with(['?', '？']) {
-                said!("Note: {note}", "注意：{note}")
-            } else {
-                said!("Note: {note}.", "注意：{note}。")
-            };
-            self.lines.push(words.say(sentence, &[("note", &printable(&note))]));
+        for note in file.remarks.notes.iter().map(|note| printable(&words.remark(note))) {
+            let stop = if note.ends_with(['?', '？']) { "" } else { words.text(said!(".", "。")) };
+            self.lines.push(say!(words, "Note: {note}{stop}", "注意：{note}{stop}"));
         }
         self.list_problems(&file.remarks.problems, words);
         self.lines.extend(file.fails_the_load().then(|| words.text(DOES_NOT_LOAD).to_owned()));

@@ -5,10 +5,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::escape::json_text;
 use super::summary::Summary;
 use super::wording::WHY_EXEMPT;
-use super::words::Words;
+use super::words::{Words, json_text};
 use crate::replay::Session;
 
 pub(super) const OPENING: &str = r#"{"sessions":["#;

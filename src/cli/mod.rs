@@ -3,7 +3,6 @@
 mod archive;
 mod args;
 mod check;
-mod escape;
 mod exit;
 mod home;
 mod json;
@@ -11,7 +10,6 @@ mod logs;
 mod page;
 mod replay;
 mod sessions;
-mod since;
 mod summary;
 mod terminal;
 mod wording;
@@ -37,7 +35,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             Ok(code) => (code, Ok(())),
             Err(error) => (SUCCESS, Err(error)),
         },
-        // The exit code is the verdict, whether or not it could be printed.
+        // The exit code says whether the settings have a problem, even if the report could not be printed.
         Command::Check { file } => {
             let (code, lines) = check::run(file.as_deref(), words);
             (code, lines.iter().try_for_each(|line| writeln!(out, "{line}")))

@@ -11,7 +11,7 @@ use super::home::Home;
 use super::summary::Summary;
 use super::words::{NO_HOME, Words, say};
 use super::{json, logs, page, sessions, terminal};
-use crate::config::file::{ConfigFile, DISABLED};
+use crate::config::file::{ConfigFile, DISABLED, Remark};
 use crate::sentence::{Sentence, said, sentence};
 
 const PAGE_OVER_INPUT: Sentence = sentence(
@@ -22,9 +22,9 @@ const PAGE_OVER_INPUT: Sentence = sentence(
 pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -> io::Result<u8> {
     let home = Home::find();
     let Some((file, settings)) = load_settings(options, home.as_ref(), words) else { return Ok(FAILURE) };
-    let words = words.unless_chosen(file.config.locale);
+    let words = words.with_setting(file.config.locale);
     if let Some(page) = options.html.as_deref().filter(|page| is_an_input(page, options)) {
-        complain(&words.say(PAGE_OVER_INPUT, &[("file", &page.display())]));
+        complain(&words.remark(&Remark::new(PAGE_OVER_INPUT).with("file", page.display())));
         return Ok(USAGE);
     }
 
@@ -69,7 +69,8 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
     printed.map(|()| if all_were_skipped || page_failed { FAILURE } else { SUCCESS })
 }
 
-/// Someone who types `--html *.jsonl` has forgotten the page's own name, and must not lose a log for it.
+/// Whether the page would overwrite a log or the config. Someone who types `--html *.jsonl` has forgotten the
+/// page's own name, and must not lose a log for it.
 fn is_an_input(page: &Path, options: &ReplayOptions) -> bool {
     let Ok(page) = page.canonicalize() else { return false };
     let mut inputs = options.paths.iter().chain(&options.config).flat_map(|input| input.canonicalize());
@@ -80,10 +81,8 @@ fn write_page(path: &Path, summary: &Summary, words: Words) -> bool {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let (written, file) = (std::fs::write(&path, page::render(summary, words)), path.display());
     complain(&match &written {
-        Ok(()) => say!(words, "wrote {file}", "已写入 {file}", file = file),
-        Err(cause) => {
-            say!(words, "cannot write {file}: {cause}", "无法写入 {file}：{cause}", file = file, cause = cause)
-        }
+        Ok(()) => say!(words, "wrote {file}", "已写入 {file}"),
+        Err(cause) => say!(words, "cannot write {file}: {cause}", "无法写入 {file}：{cause}"),
     });
     written.is_ok()
 }
@@ -108,7 +107,7 @@ fn load_config(path: &Path, words: Words) -> Option<ConfigFile> {
     let warn = |remark: &_, words: Words| complain(&format!("{}: {}", path.display(), words.remark(remark)));
     let file = ConfigFile::load(path).inspect_err(|cause| warn(cause, words)).ok()?;
     let notes = file.remarks.notes.iter().filter(|note| !note.is(DISABLED));
-    file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.unless_chosen(file.config.locale)));
+    file.remarks.problems.iter().chain(notes).for_each(|remark| warn(remark, words.with_setting(file.config.locale)));
     (!file.fails_the_load()).then_some(file)
 }
 

@@ -20,7 +20,7 @@ use crate::replay::{Header, PresenceChange, Session, read_header, replay};
 /// The results of this many sessions are held in memory at once.
 const BATCH_LENGTH: usize = 64;
 /// Each thread may hold a long line, and more threads would mostly wait for the disk.
-const MOST_DEFAULT_THREADS: usize = 8;
+const MAX_DEFAULT_THREADS: usize = 8;
 
 /// The session in a log, or `None` if `--since` leaves it out.
 type Replayed = Result<Option<Session>, Remark>;
@@ -43,7 +43,8 @@ impl StoredSession {
         self.as_subagent().map_or(0, |header| header.delegation_depth.unwrap_or(1))
     }
 
-    /// The times at which the guard was switched in this session's strip, or in its parent.
+    /// What this session's own log cannot show: when the person switched its mode in the web client, and, for a
+    /// subagent, when the guard was on in its parent.
     fn outside_evidence(&self, switches: &PresenceChanges, replayed: &PresenceChanges) -> Vec<PresenceChange> {
         let own = self.header.as_ref().and_then(|header| switches.get(&header.id));
         let parents = self.as_subagent().and_then(|header| replayed.get(header.parent_session.as_ref()?));
@@ -77,8 +78,8 @@ pub(super) fn group(logs: Vec<LogFile>) -> Vec<StoredSession> {
 
 /// Gives `take` each session in order. A parent's log is the evidence of whether its subagents were guarded, so each
 /// depth is finished before the next one begins.
-pub(super) fn replay_all(
-    sessions: &[StoredSession],
+pub(super) fn replay_all<'a>(
+    sessions: &'a [StoredSession],
     config: &Config,
     options: &ReplayOptions,
     switches: &PresenceChanges,
@@ -86,14 +87,12 @@ pub(super) fn replay_all(
     mut take: impl FnMut(&Path, Replayed) -> io::Result<()>,
 ) -> io::Result<()> {
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let threads = options.jobs.map_or(cores.min(MOST_DEFAULT_THREADS), NonZeroUsize::get).min(BATCH_LENGTH);
+    let threads = options.jobs.map_or(cores.min(MAX_DEFAULT_THREADS), NonZeroUsize::get).min(BATCH_LENGTH);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
     let mut changes = PresenceChanges::new();
     for batch in sessions.chunk_by(|a, b| a.depth() == b.depth()).flat_map(|depth| depth.chunks(BATCH_LENGTH)) {
-        let replays = batch
-            .par_iter()
-            .with_max_len(1)
-            .map(|it| it.replay(config, options.since, &it.outside_evidence(switches, &changes)));
+        let replay = |it: &'a StoredSession| it.replay(config, options.since, &it.outside_evidence(switches, &changes));
+        let replays = batch.par_iter().with_max_len(1).map(replay);
         for (path, replayed) in pool.install(|| replays.inspect(|_| bar.inc(1)).collect::<Vec<_>>()) {
             if let Ok(Some(session)) = &replayed {
                 changes.insert(session.id.clone(), session.presence_changes.clone());
@@ -104,7 +103,8 @@ pub(super) fn replay_all(
     Ok(())
 }
 
-/// The modes that were switched in the strip. That writes nothing to a session's log, but to the host's storage.
+/// Reads the mode switches that the person made in the web client's status strip. They are kept in the host's
+/// storage, and leave no trace in a session's log.
 pub(super) fn mode_switches(home: &Path) -> PresenceChanges {
     #[derive(Deserialize)]
     struct Stored {

@@ -5,10 +5,9 @@
 
 use std::path::PathBuf;
 
-use super::escape::json_text;
 use super::logs::DATABASE;
 use super::summary::{ListedTurn, Summary};
-use super::words::{self, Words, date, number, printable, say};
+use super::words::{self, Words, date, json_text, number, printable, say};
 use crate::config::file::ID;
 use crate::decision::{Decision, Measure};
 use crate::replay::{Activity, CallGroup, Figures, Interventions, Mark, Presence, Turn};
@@ -31,6 +30,14 @@ pub(super) const WHY_EXEMPT: Sentence = sentence(
     "A repeat would have been refused, and a later one gave a new result.",
     "重复调用本会被拒绝，而之后的调用得到了新结果。",
 );
+const DATABASE_UNREAD: Sentence = sentence(
+    "The host's database of sessions was not read, and any logs beside it may be out of date.",
+    "宿主的会话数据库未被读取，它旁边的日志可能已经过时。",
+);
+const DEFAULT_SETTINGS: Sentence = sentence(
+    "The settings are the defaults. Use --config to try others.",
+    "使用的是默认设置。可用 --config 试用其他设置。",
+);
 
 /// The part of the report about the turns that were recorded without the guard, or about those recorded with it.
 pub(super) struct Section<'a> {
@@ -52,7 +59,7 @@ pub(super) fn sections<'a>(summary: &'a Summary, words: Words) -> Vec<Section<'a
             (said!("Rounds of a goal with nothing new", "目标中毫无进展的轮次"), number(totals.idle_rounds)),
         ];
         let table = rows.iter().chain(own_rows).map(|(label, figure)| (words.text(*label), figure.clone())).collect();
-        Section { title: words.say(title, &[("counts", &counts)]), totals, headlines, table }
+        Section { title: format!("{}{counts}", words.text(title)), totals, headlines, table }
     };
     let (bare, guarded) = (&summary.without_guard, &summary.with_guard);
     let (unfinished, stranded) = (number(bare.turns_with_children_running), number(bare.notices_that_woke_no_one));
@@ -61,8 +68,8 @@ pub(super) fn sections<'a>(summary: &'a Summary, words: Words) -> Vec<Section<'a
         (said!("Finished jobs that woke no one", "结束后没有唤醒代理的任务"), stranded),
     ];
     let held = (said!("Time that turns were kept open", "轮次被保持不结束的时间"), words.duration(guarded.held_ms));
-    let without = said!("Recorded without the guard: {counts}", "未启用守卫时录制：{counts}");
-    let with = said!("Recorded with the guard: {counts}", "启用守卫时录制：{counts}");
+    let without = said!("Recorded without the guard: ", "未启用守卫时录制：");
+    let with = said!("Recorded with the guard: ", "启用守卫时录制：");
     let sections = [
         section(bare, without, forecast(bare, words), &bare_rows),
         section(guarded, with, what_the_guard_did(&guarded.guard_did, words), &[held]),
@@ -72,34 +79,31 @@ pub(super) fn sections<'a>(summary: &'a Summary, words: Words) -> Vec<Section<'a
 
 fn forecast(totals: &Figures, words: Words) -> Vec<String> {
     let change = |what, net: i64, recorded: u64| {
-        let sentence = match net {
-            ..0 => said!("{what}: the guard would save about {amount}.", "{what}：守卫预计可节省约 {amount}。"),
-            0 => said!("{what}: the guard would change nothing.", "{what}：守卫预计不会带来变化。"),
-            1.. => said!("{what}: the guard would add about {amount}.", "{what}：守卫预计会增加约 {amount}。"),
-        };
-        words.say(sentence, &[("what", &words.text(what)), ("amount", &words.estimate(net.unsigned_abs(), recorded))])
+        let (what, amount) = (words.text(what), words.estimate(net.unsigned_abs(), recorded));
+        match net {
+            ..0 => say!(words, "{what}: the guard would save about {amount}.", "{what}：守卫预计可节省约 {amount}。"),
+            0 => say!(words, "{what}: the guard would change nothing.", "{what}：守卫预计不会带来变化。"),
+            1.. => say!(words, "{what}: the guard would add about {amount}.", "{what}：守卫预计会增加约 {amount}。"),
+        }
     };
-    let time = match totals.freed_ms {
-        0 => said!("You would get no time back.", "不会为你收回时间。"),
-        _ => said!(
+    let time = words.duration(totals.freed_ms);
+    let time_back = match totals.freed_ms {
+        0 => say!(words, "You would get no time back.", "不会为你收回时间。"),
+        _ => say!(
+            words,
             "You would get back {time} in which the agent was blocked or looping and could not answer you.",
             "你可以收回 {time}：这段时间里代理在阻塞或循环，无法回应你。"
         ),
     };
-    vec![
-        change(said!("Model requests", "模型请求"), totals.net_requests, totals.requests),
-        change(said!("Tokens", "Token"), totals.net_tokens, totals.tokens),
-        words.say(time, &[("time", &words.duration(totals.freed_ms))]),
-    ]
+    let requests = change(said!("Model requests", "模型请求"), totals.net_requests, totals.requests);
+    vec![requests, change(said!("Tokens", "Token"), totals.net_tokens, totals.tokens), time_back]
 }
 
 fn what_the_guard_did(did: &Interventions, words: Words) -> Vec<String> {
     if did.is_empty() {
-        return vec![say!(
-            words,
-            "The guard was on, and the logs show it doing nothing.",
-            "守卫已启用，日志中没有它的干预。"
-        )];
+        let nothing =
+            said!("The guard was on, and the logs show it doing nothing.", "守卫已启用，日志中没有它的干预。");
+        return vec![words.text(nothing).to_owned()];
     }
     let counts = [
         (did.refusals, said!("refused call|refused calls", "次调用被拒绝")),
@@ -114,43 +118,35 @@ fn what_the_guard_did(did: &Interventions, words: Words) -> Vec<String> {
     let list = words.counts(counts.into_iter().filter(|(count, _)| *count > 0));
     // What a refusal or a stop saved cannot be known, because no log shows how long the loop would have gone on.
     let saved = words.count(did.polls, REQUESTS);
-    let savings = say!(words, "Its repeats saved {saved}.", "代为重复节省了 {saved}。", saved = saved);
-    let actions = say!(words, "What the guard did: {list}.", "守卫采取的措施：{list}。", list = list);
+    let savings = say!(words, "Its repeats saved {saved}.", "代为重复节省了 {saved}。");
+    let actions = say!(words, "What the guard did: {list}.", "守卫采取的措施：{list}。");
     [actions].into_iter().chain((did.polls > 0).then_some(savings)).collect()
 }
 
 /// What was replayed and with which settings, or why nothing was.
 pub(super) fn scope(summary: &Summary, words: Words) -> Vec<String> {
     let (from, to) = summary.period.unzip();
-    let replayed = match (summary.sessions, from) {
-        (1.., None) => said!("Replayed {sessions}.", "已回放 {sessions}。"),
-        (1.., _) => said!("Replayed {sessions}, from {from} to {to}.", "已回放 {sessions}，时间从 {from} 到 {to}。"),
-        _ if summary.old_sessions > 0 => {
-            said!("Nothing happened in that time, in any of {old}.", "全部 {old}在这段时间内都没有活动。")
-        }
-        _ if summary.skipped.is_empty() => said!("There are no sessions yet in: {paths}", "{paths} 中还没有会话。"),
-        _ => said!("No session log could be read.", "没有可读取的会话日志。"),
-    };
+    let (from, to) = (date(from), date(to));
     let [sessions, old] = [summary.sessions, summary.old_sessions].map(|count| words.count(count, SESSIONS));
-    let paths = words.list(summary.searched.iter().map(|path| words::path(path)));
-    let values = [("sessions", &sessions), ("old", &old), ("paths", &paths), ("from", &date(from)), ("to", &date(to))];
-    let mut lines = vec![words.say(replayed, &values.map(|(name, value)| (name, value as _)))];
-    if summary.skipped.iter().any(|(_, cause)| cause.is(DATABASE)) {
-        lines.push(say!(
-            words,
-            "The host's database of sessions was not read, and any logs beside it may be out of date.",
-            "宿主的会话数据库未被读取，它旁边的日志可能已经过时。"
-        ));
-    }
-    let files = words.list(summary.settings.iter().map(|path| words::path(path)));
-    let settings = match &*files {
-        "" => said!(
-            "The settings are the defaults. Use --config to try others.",
-            "使用的是默认设置。可用 --config 试用其他设置。"
-        ),
-        _ => said!("The settings are those in {files}.", "使用的是 {files} 中的设置。"),
-    };
-    lines.extend((summary.sessions > 0).then(|| words.say(settings, &[("files", &files)])));
+    let [paths, files] = [&summary.searched, &summary.settings].map(|it| words.list(it.iter().map(|p| words::path(p))));
+    let mut lines = vec![match (summary.sessions, summary.period) {
+        (1.., None) => say!(words, "Replayed {sessions}.", "已回放 {sessions}。"),
+        (1.., _) => {
+            say!(words, "Replayed {sessions}, from {from} to {to}.", "已回放 {sessions}，时间从 {from} 到 {to}。")
+        }
+        _ if summary.old_sessions > 0 => {
+            say!(words, "Nothing happened in that time, in any of {old}.", "全部 {old}在这段时间内都没有活动。")
+        }
+        _ if summary.skipped.is_empty() => {
+            say!(words, "There are no sessions yet in: {paths}", "{paths} 中还没有会话。")
+        }
+        _ => say!(words, "No session log could be read.", "没有可读取的会话日志。"),
+    }];
+    let has_database = summary.skipped.iter().any(|(_, cause)| cause.is(DATABASE));
+    lines.extend(has_database.then(|| words.text(DATABASE_UNREAD).to_owned()));
+    let named_settings = say!(words, "The settings are those in {files}.", "使用的是 {files} 中的设置。");
+    let settings = if files.is_empty() { words.text(DEFAULT_SETTINGS).to_owned() } else { named_settings };
+    lines.extend((summary.sessions > 0).then_some(settings));
     lines
 }
 
@@ -173,7 +169,7 @@ pub(super) fn caveats(summary: &Summary, words: Words) -> Vec<String> {
         (no_times, summary.untimed_sessions, SESSIONS),
     ];
     let applying = caveats.into_iter().filter(|(_, count, _)| *count > 0);
-    applying.map(|(caveat, count, noun)| words.say(caveat, &[("count", &words.count(count, noun))])).collect()
+    applying.map(|(caveat, count, noun)| words.text(caveat).replace("{count}", &words.count(count, noun))).collect()
 }
 
 /// A patch row with only the setting that would change. The others stay out, because one such as `alertCommand` may
@@ -205,37 +201,36 @@ pub(super) fn turn(turn: &Turn, words: Words) -> Vec<String> {
         return what_the_guard_did(&guard_did, words);
     }
     let mut lines = Vec::from_iter(turn.decisions.iter().map(|(first, times)| decision(first, *times, words)));
-    let sentence = if net < 0 { said!("{n} fewer", "少 {n}") } else { said!("{n} more", "多 {n}") };
-    let requests = (net != 0).then(|| words.say(sentence, &[("n", &words.count(net.unsigned_abs(), REQUESTS))]));
+    let n = words.count(net.unsigned_abs(), REQUESTS);
+    let change = if net < 0 { say!(words, "{n} fewer", "少 {n}") } else { say!(words, "{n} more", "多 {n}") };
     let time = (freed_ms > 0).then(|| say!(words, "{time} back", "收回 {time}", time = words.duration(freed_ms)));
-    let list = words.list(requests.into_iter().chain(time));
-    lines.extend((!list.is_empty()).then(|| say!(words, "Expected: {list}.", "预计：{list}。", list = list)));
+    let list = words.list((net != 0).then_some(change).into_iter().chain(time));
+    lines.extend((!list.is_empty()).then(|| say!(words, "Expected: {list}.", "预计：{list}。")));
     lines
 }
 
 fn decision(first: &Decision, times: u64, words: Words) -> String {
     let subject = first.subject();
     let action = match first.measure {
-        Measure::Hold if subject.is_empty() => said!("kept the turn open", "保持本轮"),
-        Measure::Refuse => said!("refused `{subject}`", "拒绝 `{subject}`"),
-        Measure::Shorten => said!("shortened `{subject}`", "缩短 `{subject}`"),
-        Measure::Hint => said!("added a hint on `{subject}`", "就 `{subject}` 给出提示"),
-        Measure::EndTurn => said!("ended the turn at `{subject}`", "在 `{subject}` 处结束本轮"),
-        Measure::Hold => said!("kept the turn open for `{subject}`", "为 `{subject}` 保持本轮"),
-        Measure::Wake => said!("woken the agent for `{subject}`", "因 `{subject}` 唤醒代理"),
-        Measure::Park => said!("left `{subject}` for your next message", "暂缓送达 `{subject}`"),
-        Measure::Move => said!("moved `{subject}` to the background", "把 `{subject}` 转入后台"),
-        Measure::Lengthen => said!("lengthened `{subject}`", "延长 `{subject}`"),
-        Measure::Repeat => said!("repeated `{subject}` for the model", "代模型重复 `{subject}`"),
-        Measure::PauseTurn => said!("paused the turn for `{subject}`", "为 `{subject}` 暂停本轮"),
-        Measure::Pause => said!("paused the goal", "暂停目标"),
+        Measure::Hold if subject.is_empty() => say!(words, "kept the turn open", "保持本轮"),
+        Measure::Refuse => say!(words, "refused `{subject}`", "拒绝 `{subject}`"),
+        Measure::Shorten => say!(words, "shortened `{subject}`", "缩短 `{subject}`"),
+        Measure::Hint => say!(words, "added a hint on `{subject}`", "就 `{subject}` 给出提示"),
+        Measure::EndTurn => say!(words, "ended the turn at `{subject}`", "在 `{subject}` 处结束本轮"),
+        Measure::Hold => say!(words, "kept the turn open for `{subject}`", "为 `{subject}` 保持本轮"),
+        Measure::Wake => say!(words, "woken the agent for `{subject}`", "因 `{subject}` 唤醒代理"),
+        Measure::Park => say!(words, "left `{subject}` for your next message", "暂缓送达 `{subject}`"),
+        Measure::Move => say!(words, "moved `{subject}` to the background", "把 `{subject}` 转入后台"),
+        Measure::Lengthen => say!(words, "lengthened `{subject}`", "延长 `{subject}`"),
+        Measure::Repeat => say!(words, "repeated `{subject}` for the model", "代模型重复 `{subject}`"),
+        Measure::PauseTurn => say!(words, "paused the turn for `{subject}`", "为 `{subject}` 暂停本轮"),
+        Measure::Pause => say!(words, "paused the goal", "暂停目标"),
     };
-    let sentence = match times {
-        1 => said!("Would have {action}: {reason}.", "本会{action}：{reason}。"),
-        _ => said!("Would have {action}: {reason} ({times} times).", "本会{action}：{reason}（共 {times} 次）。"),
-    };
-    let (action, reason) = (words.say(action, &[("subject", &subject)]), words.text(first.reason.words));
-    words.say(sentence, &[("action", &action), ("reason", &reason), ("times", &number(times))])
+    let (reason, count) = (words.text(first.reason.words), number(times));
+    match times {
+        1 => say!(words, "Would have {action}: {reason}.", "本会{action}：{reason}。"),
+        _ => say!(words, "Would have {action}: {reason} ({count} times).", "本会{action}：{reason}（共 {count} 次）。"),
+    }
 }
 
 pub(super) fn call_group(group: &CallGroup, words: Words) -> String {

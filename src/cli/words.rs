@@ -1,16 +1,16 @@
 //! Formats sentences, numbers, durations and text from outside for people to read.
 
 use std::env;
-use std::fmt::Display;
 use std::path::Path;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::Serialize;
 
 use crate::config::file::Remark;
 use crate::locale::Locale;
 use crate::sentence::{Sentence, said, sentence};
-use crate::text::{one_line, seconds};
+use crate::text::{is_unprintable, one_line, seconds};
 
 const MAX_LINE_CHARS: usize = 4096;
 
@@ -19,18 +19,20 @@ pub(super) const NO_HOME: Sentence = sentence(
     "找不到主目录；请指定路径，或设置 DSH_HOME",
 );
 
-/// Fills in a sentence in the language of `words`: `say!(words, "turn {n}", "第 {n} 轮", n = 3)`.
+/// Works like `format!`, in the language of `words`: `say!(words, "turn {n}", "第 {n} 轮")`.
 macro_rules! say {
-    ($words:expr, $en:literal, $zh:literal $(, $name:ident = $value:expr)* $(,)?) => {
-        $words.say($crate::sentence::said!($en, $zh), &[$((stringify!($name), &$value)),*])
-    };
+    ($words:expr, $en:literal, $zh:literal $(, $name:ident = $value:expr)* $(,)?) => {{
+        // This fails to compile unless both languages have the same placeholders.
+        _ = $crate::sentence::said!($en, $zh);
+        if $words.is_chinese() { format!($zh $(, $name = $value)*) } else { format!($en $(, $name = $value)*) }
+    }};
 }
 pub(super) use say;
 
-/// Words things in the reader's language.
+/// The reader's language, with the methods that format text in it.
 #[derive(Clone, Copy)]
 pub(super) struct Words {
-    pub locale: Locale,
+    locale: Locale,
 }
 
 impl Words {
@@ -43,14 +45,13 @@ impl Words {
         Self { locale: Locale::of_tag(&chosen.unwrap_or_default()) }
     }
 
-    pub(super) fn unless_chosen(self, locale: Locale) -> Self {
+    /// Switches to the language of the `locale` setting, unless that is `auto`.
+    pub(super) fn with_setting(self, locale: Locale) -> Self {
         Self { locale: locale.or(self.locale) }
     }
 
-    pub(super) fn say(self, sentence: Sentence, values: &[(&str, &dyn Display)]) -> String {
-        let shown: Vec<_> = values.iter().map(|(_, value)| value.to_string()).collect();
-        let values: Vec<_> = values.iter().zip(&shown).map(|((name, _), value)| (*name, value.as_str())).collect();
-        sentence.say(self.locale, &values)
+    pub(super) fn is_chinese(self) -> bool {
+        self.locale == Locale::Zh
     }
 
     pub(super) fn remark(self, remark: &Remark) -> String {
@@ -110,8 +111,20 @@ impl Words {
     }
 }
 
+/// Makes text from a log or a file safe to print: one line of bounded length, without control characters.
 pub(super) fn printable(text: &str) -> String {
     one_line(text, MAX_LINE_CHARS)
+}
+
+/// JSON that is safe to show in a terminal, and that YAML can read. This takes more escapes than `serde_json` makes:
+/// it leaves C1 controls, direction marks and Unicode's own line breaks as they are.
+pub(super) fn json_text(value: &impl Serialize) -> String {
+    let must_escape = |c| is_unprintable(c) || matches!(c, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}');
+    let json = serde_json::to_string(value).expect("the output is plain data");
+    if !json.contains(must_escape) {
+        return json;
+    }
+    json.chars().map(|c| if must_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
 }
 
 pub(super) fn path(path: &Path) -> String {

@@ -28,17 +28,17 @@ pub(crate) fn replay(
     outside: Vec<PresenceChange>,
 ) -> Result<Option<Session>, Remark> {
     let mut log = Log::open(source)?;
-    if let Some(inherited) = log.find_inherited_lines() {
+    let inherited_lines = log.find_inherited_lines();
+    if inherited_lines.is_some() {
         drop(log);
         log = Log::open(source)?;
-        log.inherited_lines = inherited;
     }
     let header = &log.header;
     let mut player = Player { forecast: Forecast::new(World::new(header, config), config), ..Player::default() };
     player.forecast.tally.evidence = Evidence::new(outside);
     let (id, cwd) = (header.id.clone(), header.cwd.as_ref().map(|cwd| cwd.to_name()));
     let mut counts_from = since.filter(|since| header.created_at.is_none_or(|created| (created as u64) < *since));
-    let mut warnings = log.read(|time, record| {
+    let mut warnings = log.read(inherited_lines.unwrap_or(0), |time, record| {
         if let Some(since) = counts_from.take_if(|since| time.is_some_and(|time| time >= *since)) {
             player.count_from(since);
         }

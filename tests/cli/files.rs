@@ -99,6 +99,19 @@ fn damage_is_named_and_the_rest_is_kept() {
 }
 
 #[test]
+fn times_in_seconds_and_an_unknown_surface_op_are_named() {
+    let mut log = Log::new(0);
+    log.time /= 1000;
+    let in_seconds = session(log.prompt().end());
+    let warning = "line 2 seems to give its time in seconds, not milliseconds, so durations are too short (6 in all)";
+    assert_eq!(in_seconds["warnings"], json!([warning]));
+
+    let altered = session_in(Log::new(0).prompt().end().text().replace("append", "APPEND"), "");
+    let warning = r#"line 6 has a surfaceOp that is neither "append" nor an object, and was left out (1 in all)"#;
+    assert_eq!(altered["warnings"], json!([warning]));
+}
+
+#[test]
 fn events_without_times_still_replay() {
     let untimed = long_waits(0).lines.into_iter().map(|line| {
         let mut event: Value = serde_json::from_str(&line).unwrap();

@@ -1,10 +1,9 @@
 //! The strings and content blocks of a record.
 
-use std::fmt;
 use std::ops::Deref;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, Visitor};
+use serde_bytes::ByteBuf;
 use serde_json::{Map, Value};
 
 /// Far longer than any id that a host or a provider makes.
@@ -12,7 +11,8 @@ const MAX_NAME_BYTES: usize = 1024;
 
 /// A JSON string. A plain `String` will not do: the host cuts output by UTF-16 unit, and `serde_json` rejects the
 /// half of a surrogate pair that this can leave.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(from = "ByteBuf")]
 pub(crate) struct Text(String);
 
 impl Deref for Text {
@@ -34,26 +34,14 @@ pub(in crate::replay) fn clip_name(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
-/// Replaces whatever is not UTF-8. Valid text is the rule, and checking for that is much faster than repairing.
+/// Replaces whatever is not UTF-8. Nearly all text is valid, and checking for that is much faster than repairing.
 pub(super) fn lossy_string(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())
 }
 
-impl<'de> Deserialize<'de> for Text {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(Self::default())
-    }
-}
-
-impl Visitor<'_> for Text {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
-        Ok(Self(lossy_string(bytes.to_vec())))
+impl From<ByteBuf> for Text {
+    fn from(bytes: ByteBuf) -> Self {
+        Self(lossy_string(bytes.into_vec()))
     }
 }
 

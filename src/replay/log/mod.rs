@@ -7,13 +7,14 @@ mod record;
 mod result;
 
 use std::io;
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use content::Text;
 pub(super) use content::clip_name;
-use lines::{Line, Lines, MAX_LINE_MIB};
+use lines::Lines;
 pub(crate) use lines::{Source, UnpackBudget};
 use record::Row;
 pub(super) use record::{Call, JobOrChild, Message, Record};
@@ -40,33 +41,21 @@ const MALFORMED: Sentence = sentence(
     "line {line} is malformed and was left out ({count} in all)",
     "第 {line} 行格式有误，已略过（共 {count} 行）",
 );
-const TOO_LONG: Sentence = sentence(
-    "line {line} is longer than {mib} MiB and was left out ({count} in all)",
-    "第 {line} 行超过 {mib} MiB，已略过（共 {count} 行）",
+const UNKNOWN_SURFACE_OP: Sentence = sentence(
+    "line {line} has a surfaceOp that is neither \"append\" nor an object, and was left out ({count} in all)",
+    "第 {line} 行的 surfaceOp 既不是 \"append\" 也不是对象，已略过（共 {count} 行）",
+);
+const TIME_IN_SECONDS: Sentence = sentence(
+    "line {line} seems to give its time in seconds, not milliseconds, so durations are too short ({count} in all)",
+    "第 {line} 行的时间似乎以秒而非毫秒为单位，因此各项时长偏短（共 {count} 行）",
 );
 
+/// The years 2001 to 2286 in epoch seconds. As milliseconds, these times would all lie in early 1970.
+const EPOCH_SECONDS: Range<f64> = 1e9..1e10;
 const LATEST_FORMAT: u64 = 4;
 /// From this format on, a marker follows what a fork inherited. Before it, the header gives the length of that.
 const FIRST_FORMAT_WITH_MARKERS: u64 = 2;
 const CAUSE_CHARS: usize = 120;
-
-/// The lines that were left out for one cause.
-#[derive(Default)]
-struct SkippedLines {
-    first: Option<u64>,
-    count: u64,
-}
-
-impl SkippedLines {
-    fn add(&mut self, line: u64) {
-        self.first.get_or_insert(line);
-        self.count += 1;
-    }
-
-    fn warning(self, sentence: Sentence) -> Option<Remark> {
-        Some(Remark::at(sentence, self.first?).with("count", self.count).with("mib", MAX_LINE_MIB))
-    }
-}
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object")]
@@ -98,28 +87,25 @@ pub(crate) fn read_header(source: &mut dyn Source) -> Result<Header, Remark> {
 pub(super) struct Log<'a> {
     pub header: Header,
     lines: Lines<'a>,
-    /// The lines up to this one are skipped, because a fork inherited them.
-    pub inherited_lines: u64,
 }
 
 impl<'a> Log<'a> {
     pub(super) fn open(source: &'a mut dyn Source) -> Result<Self, Remark> {
         let mut lines = Lines::new(source)?;
         let no_header = |cause: &str| Remark::new(NO_HEADER).with("cause", one_line(cause, CAUSE_CHARS));
-        let header: Header = match lines.next().map_err(|error| unreadable(error, lines.number))? {
-            Some(Line::Ended(line) | Line::Unended(line)) => {
-                serde_json::from_str(&line).map_err(|cause| no_header(&cause.to_string()))?
-            }
-            Some(Line::TooLong) => return Err(no_header("it is too long")),
-            None => return Err(Remark::new(EMPTY)),
-        };
+        let line = lines.next().map_err(|error| unreadable(error, lines.number))?;
+        if !lines.faults.is_empty() {
+            return Err(no_header("it is too long"));
+        }
+        let header: Header =
+            serde_json::from_str(&line.ok_or(Remark::new(EMPTY))?).map_err(|cause| no_header(&cause.to_string()))?;
         if header.r#type != "session" {
             return Err(no_header("its type is not \"session\""));
         }
         if header.version > LATEST_FORMAT {
             return Err(Remark::new(NEWER_FORMAT).with("format", header.version).with("latest", LATEST_FORMAT));
         }
-        Ok(Self { header, lines, inherited_lines: 0 })
+        Ok(Self { header, lines })
     }
 
     /// For a fork with markers, this reads to the end and returns the number of the last line that it inherited.
@@ -131,42 +117,40 @@ impl<'a> Log<'a> {
         let mut last = 0;
         // Any damage is reported when the log is read the second time.
         while let Ok(Some(line)) = self.lines.next() {
-            if let Line::Ended(line) | Line::Unended(line) = line
-                && serde_json::from_str(&line).is_ok_and(|row| fork::is_end_marker(&row))
-            {
+            if serde_json::from_str(&line).is_ok_and(|row| fork::is_end_marker(&row)) {
                 last = self.lines.number;
             }
         }
         Some(last)
     }
 
-    /// Gives `take` each record with its time. Returns warnings about what was left out.
-    pub(super) fn read(mut self, mut take: impl FnMut(Option<u64>, Record)) -> Vec<Remark> {
+    /// Gives `take` each record after the first `inherited_lines`, with its time. Returns warnings about the log.
+    pub(super) fn read(mut self, inherited_lines: u64, mut take: impl FnMut(Option<u64>, Record)) -> Vec<Remark> {
         let (seed_length, mut events_read) = (self.header.seed_length.unwrap_or_default(), 0);
-        let (mut malformed, mut too_long) = (SkippedLines::default(), SkippedLines::default());
         let damage = loop {
-            let (line, is_ended) = match self.lines.next() {
-                Ok(Some(_)) if self.lines.number <= self.inherited_lines => continue,
-                Ok(Some(Line::Ended(line))) => (line, true),
-                Ok(Some(Line::Unended(line))) => (line, false),
-                Ok(Some(Line::TooLong)) => {
-                    too_long.add(self.lines.number);
-                    continue;
-                }
+            let line = match self.lines.next() {
+                Ok(Some(_)) if self.lines.number <= inherited_lines => continue,
+                Ok(Some(line)) => line,
                 Ok(None) => break None,
                 Err(error) => break Some(unreadable(error, self.lines.number)),
             };
             let played = serde_json::from_str(&line).and_then(|row: Row| {
                 let record = if fork::is_inherited(&row, seed_length, &mut events_read) { None } else { row.record()? };
+                if row.has_unknown_surface_op() && record.is_none() {
+                    self.lines.note_fault(UNKNOWN_SURFACE_OP);
+                } else if row.time.is_some_and(|time| EPOCH_SECONDS.contains(&time)) {
+                    self.lines.note_fault(TIME_IN_SECONDS);
+                }
                 record.into_iter().for_each(|record| take(row.time.map(|ms| ms as u64), record));
                 Ok(())
             });
-            // An unended line is probably still being written.
-            if played.is_err() && is_ended && !record::is_from_a_later_host(&line) {
-                malformed.add(self.lines.number);
+            // A last line without a line end is probably still being written.
+            if played.is_err() && line.ends_with('\n') && !record::is_from_a_later_host(&line) {
+                self.lines.note_fault(MALFORMED);
             }
         };
-        [malformed.warning(MALFORMED), too_long.warning(TOO_LONG), damage].into_iter().flatten().collect()
+        let warning = |(fault, line, count)| Remark::at(fault, line).with("count", count);
+        self.lines.faults.into_iter().map(warning).chain(damage).collect()
     }
 }
 

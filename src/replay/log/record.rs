@@ -16,6 +16,8 @@ use crate::text::TAG;
 
 /// These counts do not overlap, so they can be added. Reasoning tokens are part of the output.
 const TOKEN_COUNTS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
+/// The `surfaceOp`, as JSON, of an event that is added to the end of the model's context.
+const APPEND: &str = r#""append""#;
 
 pub(in crate::replay) enum Record {
     TurnStart(Option<u64>),
@@ -164,6 +166,11 @@ impl Row<'_> {
         Ok(value.unwrap_or_default())
     }
 
+    /// The host writes the word "append" for a new event, and an object for one that replaces earlier events.
+    pub(super) fn has_unknown_surface_op(&self) -> bool {
+        self.surface_op.is_some_and(|op| op.get() != APPEND && !op.get().starts_with('{'))
+    }
+
     /// Returns `None` for a row that tells the guard nothing.
     pub(super) fn record(&self) -> serde_json::Result<Option<Record>> {
         let seq = self.seq.map(|seq| seq as u64);
@@ -174,7 +181,7 @@ impl Row<'_> {
             }
             "system/message" => Record::SystemPrompt(self.message()?.content.iter().map(Block::text).collect()),
             // Compaction logs an old result or message again, to replace it.
-            _ if self.surface_op.is_some_and(|op| op.get() != r#""append""#) => return Ok(None),
+            _ if self.surface_op.is_some_and(|op| op.get() != APPEND) => return Ok(None),
             "turn/start" => Record::TurnStart(self.field("turn")?),
             "turn/end" => Record::TurnEnd(self.field::<Source>("reason")?.kind.to_name().into()),
             "step/start" => Record::StepStart,
