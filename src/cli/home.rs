@@ -1,4 +1,7 @@
 //! Finds the host's home folder and the settings in it, and the folder in which the person typed the command.
+//!
+//! Settings come from the config block in a patch file, `cordis.patch.yml`, and from the card, which is the plugin's
+//! settings form in the web client.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -53,8 +56,8 @@ impl Home {
         [Some(self.shared_file()), profile.map(Path::to_owned)].into_iter().flatten().find(|path| sets_config(path))
     }
 
-    /// Lays the card's values over the block of `file`, as the plugin does in the profile with this patch file.
-    /// Gives the files that some value was taken from.
+    /// Overrides the settings in `file` with the card's values, as the plugin does. `profile` is the path of the
+    /// profile's patch file. Returns the files that some value was taken from.
     pub(super) fn add_card_values(&self, file: &mut ConfigFile, profile: Option<&Path>) -> Vec<PathBuf> {
         let mut or_remark = |values: Result<_, _>| values.map_err(|cause| file.remarks.problems.push(cause));
         file.layers.earlier_card = or_remark(self.values_in(EARLIER_CARD_FILE, &[ID])).unwrap_or_default();

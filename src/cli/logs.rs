@@ -17,7 +17,7 @@ pub(super) const DATABASE: Sentence = sentence(
     "this is a database, and replay reads only JSONL logs; export a session with \"Session log\" in the web client, and replay the ZIP",
     "这是数据库，而回放只能读取 JSONL 日志；请在网页客户端用“Session log”导出会话，再回放该 ZIP",
 );
-const OTHER_STORE: Sentence = sentence(
+const CUSTOM_STORE: Sentence = sentence(
     "this file changes how the host stores sessions; name the folder that holds their JSONL logs, or export a session from the web client and replay the ZIP",
     "该文件更改了宿主保存会话的方式；请指定存放 JSONL 日志的文件夹，或从网页客户端导出会话后回放该 ZIP",
 );
@@ -76,9 +76,9 @@ pub(super) fn find(paths: &[PathBuf], skipped: &mut Vec<(PathBuf, Remark)>) -> V
 }
 
 /// The patch files that configure where the host keeps sessions, which may explain why it seems to have none.
-pub(super) fn other_stores(home: &Home) -> impl Iterator<Item = (PathBuf, Remark)> {
+pub(super) fn custom_stores(home: &Home) -> impl Iterator<Item = (PathBuf, Remark)> {
     let moves_sessions = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|it| it.contains("session-persistence"));
-    home.patch_files().into_iter().filter(moves_sessions).map(|path| (path, Remark::new(OTHER_STORE)))
+    home.patch_files().into_iter().filter(moves_sessions).map(|path| (path, Remark::new(CUSTOM_STORE)))
 }
 
 fn search(folder: &Path, skipped: &mut Vec<(PathBuf, Remark)>) -> Vec<PathBuf> {
@@ -124,7 +124,7 @@ fn stem_and_format(name: &str) -> Option<(&str, u64)> {
     Some(versioned.unwrap_or((stem, 0)))
 }
 
-pub(super) fn has_a_logs_name(path: &Path) -> bool {
+pub(super) fn is_named_log(path: &Path) -> bool {
     is_named_zip(path) || stem_and_format(&path.to_string_lossy()).is_some()
 }
 

@@ -38,7 +38,7 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
         if summary.searched[0].exists() {
             logs = logs::find(&summary.searched, &mut summary.skipped);
         }
-        summary.skipped.extend(logs::other_stores(home).filter(|_| logs.is_empty()));
+        summary.skipped.extend(logs::custom_stores(home).filter(|_| logs.is_empty()));
     }
 
     let (stored, bar) = (sessions::group(logs), progress_bar(options, words));
@@ -74,7 +74,7 @@ pub(super) fn run(options: &ReplayOptions, words: Words, out: &mut impl Write) -
 fn is_an_input(page: &Path, options: &ReplayOptions) -> bool {
     let Ok(page) = page.canonicalize() else { return false };
     let mut inputs = options.paths.iter().chain(&options.config).flat_map(|input| input.canonicalize());
-    logs::has_a_logs_name(&page) || inputs.any(|input| input == page)
+    logs::is_named_log(&page) || inputs.any(|input| input == page)
 }
 
 fn write_page(path: &Path, summary: &Summary, words: Words) -> bool {

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::figures::Figures;
-use super::forecast::{Forecast, RecordedCall, Verdict};
+use super::forecast::{CallOutcome, Forecast, RecordedCall};
 use super::log::{self, ToolResult, clip_name};
 use super::tally::Purpose;
 use super::timeline::{Activity, CallGroup, Mark, Span};
-use super::world::Moment;
+use super::world::{AGENT, Moment};
 use crate::agent::REMEMBERED_CALLS;
 use crate::classify::text::hash;
 use crate::dialect::{Command, Kind, ToolCall, results};
@@ -19,6 +19,7 @@ use crate::text::excerpt;
 
 /// Far more than a host runs at once. At the limit, the oldest nested call is dropped.
 const MAX_OPEN_CALLS: usize = 256;
+/// A turn's number is multiplied by this and combined with a step's, to give each request a number of its own.
 const STEPS_PER_TURN: u64 = 1 << 24;
 const INPUT_BYTES: usize = 400;
 
@@ -29,7 +30,8 @@ pub(super) struct Calls {
     past: VecDeque<(u64, u64)>,
     /// How many calls the model made in its latest reply.
     pub in_request: usize,
-    /// The input hash of the latest call that the guard refused. Making it again is a repeat, even after news.
+    /// The input hash of the latest call that the guard refused. Making that call again counts as a repeat, even
+    /// after a message has cleared the guard's history.
     last_refused: u64,
 }
 
@@ -49,11 +51,11 @@ struct OpenCall {
     /// The job that it waits on or looks at, and whether that was still running when the call began.
     job: Option<(String, bool)>,
     purpose: Purpose,
-    /// The call as the guard is to get it, until it has been sent.
+    /// The event for the guard, until it has been sent. For some calls that happens only when the result is known.
     unsent: Option<Call>,
     /// The live plugin refused one of its nested calls, so its result is not the program's own.
     has_nested_refusal: bool,
-    verdict: Verdict,
+    outcome: CallOutcome,
     /// What the log shows the live plugin doing to it.
     mark: Option<Mark>,
     waited_ms: u64,
@@ -92,16 +94,17 @@ impl OpenCall {
 
     /// The call as the rules see it. This parses its command, which is slow, so it is done only where it matters.
     fn classify(&self, forecast: &Forecast) -> ToolCall {
-        ToolCall::read(&self.tool, &self.arguments, forecast.host.config())
+        ToolCall::read(&self.tool, &self.arguments, forecast.host.guard.config())
     }
 
     fn is_repeat(&self, forecast: &Forecast) -> bool {
-        let key = forecast.host.history().and_then(|history| history.key_of(&self.classify(forecast)));
+        let key = forecast.host.guard.history(AGENT).and_then(|history| history.key_of(&self.classify(forecast)));
         key.is_some_and(|key| key.was_made_before)
     }
 
     fn has_new_result(&self, result: &CallResult, forecast: &Forecast) -> bool {
-        let outcome = forecast.host.history().and_then(|history| history.preview(&self.classify(forecast), result));
+        let outcome =
+            forecast.host.guard.history(AGENT).and_then(|history| history.preview(&self.classify(forecast), result));
         outcome.is_none_or(|outcome| outcome.is_first_ever)
     }
 
@@ -137,9 +140,11 @@ impl Calls {
             call.purpose = Purpose::Repeat;
         }
 
-        // The live guard can ask whether a job exists, and on some hosts whether it has printed more. In a log only
-        // the result tells. It also takes the result to tell whether a call goes on with a loop of failures.
-        let needs_facts = job.is_some_and(|job| !world.jobs.knows(job) || world.jobs.counts_output && !call.is_wait());
+        // Some calls go to the guard only once their result has been read. A live guard can ask the host whether a job
+        // exists, and on some hosts whether it has printed more, but in a log only the result shows that. After a
+        // stopped loop, too, only the result shows whether a call is one more failure or new work.
+        let asks_about_output = world.jobs.counts_output && !call.is_wait();
+        let needs_facts = job.is_some_and(|job| !world.jobs.knows(job) || asks_about_output);
         let may_continue_loop = forecast.has_stopped_a_loop() && !call.starts_work();
         let waits_for_result = (needs_facts || may_continue_loop) && !matches!(call.kind, Kind::Program { .. });
         let program = self.program_of(&call).map(|program| program.key());
@@ -184,8 +189,8 @@ impl Calls {
         }
         let was_denied_as_loop = was_denied && logged.names_a_loop();
         let result = CallResult { is_error: logged.is_error || logged.is_denial(), ..CallResult::new("", logged.text) };
-        // What the guarded agent would not have started does not run in its world.
-        if !result.is_error && (call.verdict == Verdict::Made || !call.starts_work()) {
+        // A job or a subagent that the guarded agent would not have started is left out of the simulated host.
+        if !result.is_error && (call.outcome == CallOutcome::Made || !call.starts_work()) {
             forecast.host.world.call_ended(&call.tool, &call.kind, call.began, &result.text);
         }
         let has_failed = result.is_error || results::has_failed(&result.text);
@@ -198,7 +203,9 @@ impl Calls {
             call.purpose = Purpose::Repeat;
         }
         let is_unknown_tool = matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool);
-        let is_in_cut_loop = matches!(call.verdict, Verdict::RefusedAsLoop | Verdict::CutOff) && !result.is_error;
+        let is_in_cut_loop =
+            matches!(call.outcome, CallOutcome::RefusedAsLoop | CallOutcome::SkippedAfterStop) && !result.is_error;
+        // The guard took this tool's repeats for a loop, yet one gave a new result, so the report suggests exempting it.
         if is_unknown_tool && is_in_cut_loop && call.is_repeat(forecast) && call.has_new_result(&result, forecast) {
             forecast.tally.session.tools_worth_repeating.insert(call.tool.clone());
         }
@@ -212,7 +219,8 @@ impl Calls {
             call.purpose = Purpose::Loop;
         }
         self.close(call, has_own_result.then_some(result), forecast);
-        // A command may print words like the guard's. They count only if the guard is on, or has cause to act here.
+        // A command may print text that looks like the guard's. Such text counts only if the live plugin is known to be
+        // on, or if the simulated guard has acted on this call too.
         if !forecast.tally.is_guarded() && forecast.tally.session.findings.len() == findings_before {
             (guard_did.hints, guard_did.moves, guard_did.polls, guard_did.pauses) = (0, 0, 0, 0);
         }
@@ -250,7 +258,7 @@ impl Calls {
     fn send(&mut self, open: &mut OpenCall, forecast: &mut Forecast) {
         let Some(call) = open.unsent.take() else { return };
         let is_wait_or_sleep = open.is_wait() || matches!(open.kind, Kind::Command(_)) && open.purpose == Purpose::Wait;
-        open.verdict = forecast.call_recorded(RecordedCall {
+        open.outcome = forecast.call_recorded(RecordedCall {
             call,
             logged_id: open.program_id.as_ref().unwrap_or(&open.id).clone(),
             input: open.input.clone(),
@@ -259,40 +267,40 @@ impl Calls {
             starts_work: open.starts_work(),
             blocks: is_wait_or_sleep && open.program_id.is_none(),
         });
-        let is_refused = matches!(open.verdict, Verdict::RefusedAsLoop | Verdict::RefusedAsWait);
+        let is_refused = matches!(open.outcome, CallOutcome::RefusedAsLoop | CallOutcome::RefusedOtherwise);
         self.last_refused = if is_refused { open.input_hash } else { self.last_refused };
         if let Some(program) = self.program_of(open).filter(|_| is_refused) {
-            program.verdict = open.verdict;
+            program.outcome = open.outcome;
         }
     }
 
+    /// Gives the forecast the call's result, and adds the call to its turn's figures and timeline.
     fn close(&mut self, call: OpenCall, result: Option<CallResult>, forecast: &mut Forecast) {
-        let predicted = match call.verdict {
+        let predicted = match call.outcome {
             // A guarded turn is described only by what its log shows.
             _ if forecast.tally.is_guarded() => None,
             _ if forecast.host.paused_call == Some(call.key()) => Some(Mark::WouldPause),
-            Verdict::Made => None,
-            Verdict::RefusedAsLoop | Verdict::RefusedAsWait => Some(Mark::WouldRefuse),
-            Verdict::CutOff | Verdict::Spared => Some(Mark::WouldSkip),
+            CallOutcome::Made => None,
+            CallOutcome::RefusedAsLoop | CallOutcome::RefusedOtherwise => Some(Mark::WouldRefuse),
+            CallOutcome::SkippedAfterStop | CallOutcome::SkippedAsNeedless => Some(Mark::WouldSkip),
         };
-        let would_be_cut = predicted.is_some() && matches!(call.verdict, Verdict::RefusedAsLoop | Verdict::CutOff);
+        let would_be_cut =
+            predicted.is_some() && matches!(call.outcome, CallOutcome::RefusedAsLoop | CallOutcome::SkippedAfterStop);
         let is_loop = call.purpose == Purpose::Loop || would_be_cut && !call.is_wait();
         let output = result.as_ref().filter(|_| is_loop).map(|result| excerpt(&result.text)).unwrap_or_default();
         let (jobs, time) = (&forecast.host.world.jobs, call.began.ms..forecast.host.world.now.ms);
         let job = call.job.as_ref().map(|(job, was_running)| (&**job, *was_running && !jobs.is_running(job)));
         forecast.result_recorded(&call.key(), call.input_hash, result, job);
         if call.program_id.is_none() {
-            let purpose = match call.verdict {
+            let purpose = match call.outcome {
                 _ if is_loop => Purpose::Loop,
-                Verdict::RefusedAsWait | Verdict::Spared => Purpose::Wait,
+                CallOutcome::RefusedOtherwise | CallOutcome::SkippedAsNeedless => Purpose::Wait,
                 _ if call.mark == Some(Mark::AfterStop) => Purpose::Repeat,
                 _ => call.purpose,
             };
-            let group =
-                CallGroup::new(call.label(), Span { time, activity: call.activity(), mark: call.mark.or(predicted) });
-            forecast
-                .tally
-                .call_ended(CallGroup { waited_ms: call.waited_ms, input: call.input, output, ..group }, purpose);
+            let span = Span { time, activity: call.activity(), mark: call.mark.or(predicted) };
+            let (group, OpenCall { waited_ms, input, .. }) = (CallGroup::new(call.label(), span), call);
+            forecast.tally.call_ended(CallGroup { waited_ms, input, output, ..group }, purpose);
         }
     }
 

@@ -1,6 +1,9 @@
 //! Runs a stored session through the guard.
 //!
-//! - `log` turns bytes into records, and `player` takes them in order.
+//! The *recorded* agent is the one that wrote the log. The *guarded* agent is the same agent as it would have run
+//! with the guard on, which is simulated here. The *live plugin* is a guard that really ran when the log was written.
+//!
+//! - `log` turns bytes into records, `player` takes them in order, and `calls` pairs each call with its result.
 //! - `presence` works out whether the live plugin was acting when the log was written.
 //! - `world` rebuilds the facts that the live adapter would get from the host.
 //! - `forecast` plays the session again with the guard on, and `tally` adds up the figures.

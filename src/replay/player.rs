@@ -12,7 +12,8 @@ use crate::config::file::Remark;
 use crate::memory::Latest;
 use crate::protocol::{Event, Origin, Seen, SessionKind, TurnEnd};
 
-/// In every release's request for a closing answer. That message is a part of stopping a turn, so it is not counted.
+/// When the guard stops a turn, it asks the model for a last answer, and in every release that message has this
+/// phrase. The stopped turn is counted already, so the message is not.
 const CLOSING_REQUEST_PHRASE: &str = "This turn is over";
 /// More than an inbox holds.
 const REMEMBERED_MESSAGES: usize = 256;
@@ -72,7 +73,7 @@ impl Player {
         // so that the time since then is not charged to it.
         match record {
             Record::StepStart | Record::Request { .. } => self.end_step(),
-            Record::TurnStart(_) => self.leave_turn(),
+            Record::TurnStart(_) => self.close_turn(),
             Record::Resumed => self.host_restarted(),
             _ => {}
         }
@@ -90,7 +91,7 @@ impl Player {
                 forecast.turn_started();
             }
             Record::TurnEnd(end) => {
-                self.leave_turn();
+                self.close_turn();
                 self.forecast.turn_ended(end);
             }
             Record::StepStart => forecast.step_started(),
@@ -101,9 +102,9 @@ impl Player {
             Record::Title(title) => self.title = Some(title).filter(|title| !title.is_empty()),
             Record::ModeTyped(mode) => forecast.tally.evidence.set(mode.into()),
             Record::SystemPrompt(prompt) => {
-                world.clues.note_system_prompt(&prompt);
+                world.kind_evidence.note_system_prompt(&prompt);
                 let is_subagent = world.kind() == SessionKind::Subagent;
-                forecast.tally.evidence.system_prompt(&prompt, is_subagent, forecast.host.config());
+                forecast.tally.evidence.system_prompt(&prompt, is_subagent, forecast.host.guard.config());
             }
             Record::Request { tokens, calls } => {
                 self.calls.in_request = calls;
@@ -122,7 +123,7 @@ impl Player {
             Record::NestedResult(call, result) => self.calls.nested_ended(&call, result, forecast),
             Record::JobStarted(event) => world.job_started(&event),
             Record::JobSettled(event) => world.job_settled(&event.id),
-            Record::ChildCreated(entry) => world.children.catalogue(&entry),
+            Record::ChildCreated(entry) => world.children.note_names(&entry),
             Record::Goal { is_active } => world.has_goal = is_active,
             Record::Compacted(gone) => self.calls.compacted(gone, forecast),
             Record::Approval { is_pending } => {
@@ -137,7 +138,7 @@ impl Player {
     /// Moves on to this moment, and drops all that was counted before it.
     fn count_from(&mut self, time: u64) {
         self.advance(Some(time));
-        self.forecast.tally.start_over(self.forecast.is_log_busy(), self.forecast.host.world.now.ms);
+        self.forecast.tally.start_over(self.forecast.is_in_recorded_turn(), self.forecast.host.world.now.ms);
     }
 
     /// Lets time pass up to a record's, and stops at each timer on the way. The log's times come from the wall clock,
@@ -164,8 +165,8 @@ impl Player {
         forecast.host.world.now.ms += elapsed;
         forecast.tally.time = forecast.tally.time.map(|time| time.saturating_add(elapsed));
         let spent = if self.approvals > 0 { Figures::default() } else { self.calls.attribute_time(elapsed) };
-        let turn_ms = if forecast.is_log_busy() { elapsed } else { 0 };
-        let freed_ms = if forecast.is_freed() { elapsed } else { 0 };
+        let turn_ms = if forecast.is_in_recorded_turn() { elapsed } else { 0 };
+        let freed_ms = if forecast.is_freed_by_guard() { elapsed } else { 0 };
         forecast.tally.add(Figures { turn_ms, freed_ms, ..spent });
     }
 
@@ -175,9 +176,9 @@ impl Player {
         self.approvals = 0;
     }
 
-    fn leave_turn(&mut self) {
+    fn close_turn(&mut self) {
         self.end_step();
-        self.forecast.turn_left();
+        self.forecast.turn_closed();
         self.replied_at = None;
     }
 
@@ -207,7 +208,7 @@ impl Player {
     fn host_restarted(&mut self) {
         self.calls.abandon(&mut self.forecast);
         self.forecast.host.world.restart();
-        self.leave_turn();
+        self.close_turn();
         self.forecast.turn_ended(TurnEnd::Stopped);
         self.forecast.tally.evidence.host_restarted();
         self.forecast.host.send(Event::Gone {});

@@ -13,9 +13,9 @@ use crate::protocol::SessionKind;
 
 /// How many of the worst turns a report shows.
 pub(crate) const WORST_TURNS: usize = 5;
-/// Turns are ranked by how much of a person's time they cost. A needless request counts as this much,
+/// Turns are ranked by how much of a person's time they cost. A needless request counts as this much time.
 const REQUEST_COST_MS: u64 = 5_000;
-/// and work that was left unattended as this much.
+/// A subagent or a finished job that the agent left unattended counts as this much time.
 const STALL_COST_MS: u64 = 60_000;
 
 #[derive(Debug, Default, Serialize)]
@@ -64,7 +64,8 @@ pub(crate) struct Finding {
     turn: u64,
     time: Option<u64>,
     subject: String,
-    /// Its turn has had a refusal, after which a guarded model would have acted otherwise.
+    /// An earlier call of its turn would have been refused. A real model might have changed course then, so this
+    /// finding is less certain.
     after_refusal: bool,
 }
 
@@ -94,9 +95,7 @@ impl Turn {
     pub(crate) fn cost(&self) -> u64 {
         let Figures { blocked_wait_ms, freed_ms, held_ms, loop_requests, .. } = self.figures;
         let stalls = self.figures.turns_with_children_running + self.figures.notices_that_woke_no_one;
-        blocked_wait_ms
-            .max(freed_ms)
-            .max(held_ms)
-            .saturating_add(loop_requests * REQUEST_COST_MS + stalls * STALL_COST_MS)
+        let waited_ms = blocked_wait_ms.max(freed_ms).max(held_ms);
+        waited_ms.saturating_add(loop_requests * REQUEST_COST_MS + stalls * STALL_COST_MS)
     }
 }

@@ -22,7 +22,7 @@ const FINDINGS_CUT_SHORT: Sentence = sentence(
 /// A call that returns sooner has not waited, and a turn that closes sooner after its reply was not held.
 const NOTICEABLE_MS: u64 = 1000;
 
-/// What a call is for. A request with several calls counts as the greatest of their purposes.
+/// What a call is for. A request with several calls counts as whichever of their purposes comes last in this list.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Purpose {
     Wait,
@@ -130,7 +130,8 @@ impl Tally {
 
     pub(super) fn request(&mut self, tokens: u64) {
         self.close_request();
-        // A changed system prompt is logged after its turn has opened, so the first request overrules the opening.
+        // A changed system prompt is logged only after its turn has opened. So what is known of the guard at the turn's
+        // first request replaces what was known at its start.
         let is_first = self.turn.figures.requests == 0 && self.turn.figures.guard_did.is_empty();
         self.turn.guard = if is_first { self.evidence.presence } else { self.turn.guard.max(self.evidence.presence) };
         self.request_tokens = tokens;
@@ -148,8 +149,9 @@ impl Tally {
         }
     }
 
-    /// The guarded run makes this many more requests than the recorded one, each as large as the latest.
-    pub(super) fn forecast(&mut self, net_requests: i64) {
+    /// The guarded run makes this many more requests than the recorded one, or fewer if the number is negative. Each
+    /// is taken to be as large as the latest recorded request.
+    pub(super) fn add_net_requests(&mut self, net_requests: i64) {
         let size = self.request_tokens.saturating_add(self.section_tokens.unwrap_or_default());
         let net_tokens = net_requests.saturating_mul(size.try_into().unwrap_or(i64::MAX));
         self.add(Figures { net_requests, net_tokens, ..Figures::default() });
@@ -162,7 +164,7 @@ impl Tally {
             self.add(Figures { held_ms, ..Figures::default() });
             self.guard_did(Interventions { holds: 1, ..Interventions::default() });
             let span = Span { time, activity: Activity::Held, mark: Some(Mark::Held) };
-            self.draw(CallGroup { waited_ms: held_ms, ..CallGroup::new("reply".to_owned(), span) });
+            self.add_to_timeline(CallGroup { waited_ms: held_ms, ..CallGroup::new("reply".to_owned(), span) });
         }
     }
 
@@ -174,11 +176,11 @@ impl Tally {
         self.request_purpose = self.request_purpose.max(Some(purpose));
         self.is_idle_round &= purpose != Purpose::Work && !has_waited;
         self.turn.figures.loop_calls += u64::from(purpose == Purpose::Loop);
-        self.draw(call);
+        self.add_to_timeline(call);
     }
 
     /// Adds a call to the timeline, whose times count from the start of the turn and not of the session.
-    fn draw(&mut self, mut call: CallGroup) {
+    fn add_to_timeline(&mut self, mut call: CallGroup) {
         for Span { time, .. } in &mut call.spans {
             *time = time.start.saturating_sub(self.turn_began_ms)..time.end.saturating_sub(self.turn_began_ms);
         }

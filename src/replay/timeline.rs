@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// A long turn keeps this many groups at its start, up to its first marked call, and at its end.
+/// A long turn lists this many groups in each of three places: at its start, leading up to its first marked call, and
+/// at its end. The groups between those places are merged into one.
 const KEPT_AT_EACH_PLACE: usize = 3;
 /// More spans could not be told apart in a picture, so later calls of a group are merged into the last one.
 const MAX_SPANS: usize = 100;

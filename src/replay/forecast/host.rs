@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::running_call::{Polling, RunningCall};
-use crate::agent::History;
+use super::running_call::{CallOutcome, Polling, RunningCall};
 use crate::config::{Config, Mode};
 use crate::decision::{Decision, Response};
 use crate::dialect::results;
@@ -16,7 +15,7 @@ const MAX_QUEUED: usize = 256;
 /// Far more phases than lie between two requests. The limit is there so that no log can make the host loop for ever.
 const MAX_PHASES: usize = 64;
 /// What the host says of a wait in which nothing has happened.
-const QUIET: &str = "(no new output)\n[status: running]";
+const NO_NEW_OUTPUT: &str = "(no new output)\n[status: running]";
 /// Begins the id of a job that the guard has made of a command. No such job exists in the log.
 pub(super) const MOVED_JOB: &str = "moved-";
 
@@ -31,23 +30,15 @@ enum Interception {
     DropsPlainReply,
 }
 
-/// The guard's answer to a call.
-#[derive(PartialEq)]
-pub(super) enum Admission {
-    Admitted,
-    RefusedAsLoop,
-    /// The call cannot work as it is written, or is a long wait inside a program.
-    RefusedOtherwise,
-}
-
 #[derive(Default)]
 pub(in crate::replay) struct Host {
-    guard: Guard,
+    pub guard: Guard,
     pub world: World,
     pub(super) calls: Vec<RunningCall>,
     /// What the guard has decided since this was last emptied, each with the log's id of the call concerned.
     pub(super) decisions: Vec<(Decision, Option<String>)>,
-    /// The guard has parked a notice, so the agent does nothing until the person writes.
+    /// The guard has set a job's notice aside, because the agent was woken too often. The agent then does nothing
+    /// until the person writes.
     pub(super) is_parked: bool,
     /// The ended jobs whose output the guarded model has been given, and the recorded one has yet to read.
     pub(super) outputs_given: VecDeque<String>,
@@ -55,8 +46,8 @@ pub(in crate::replay) struct Host {
     pub paused_call: Option<String>,
     /// How far the guard's clock is ahead of the session's.
     skipped_ms: u64,
-    alarm_at: Option<u64>,
-    hold_timer_at: Option<u64>,
+    pub(super) alarm_at: Option<u64>,
+    pub(super) hold_timer_at: Option<u64>,
     interception: Interception,
     turn: u64,
 }
@@ -70,19 +61,12 @@ impl Host {
         host
     }
 
-    pub(in crate::replay) fn config(&self) -> &Config {
-        self.guard.config()
-    }
-
-    pub(in crate::replay) fn history(&self) -> Option<&History> {
-        self.guard.history(AGENT)
-    }
-
     pub(in crate::replay) fn send(&mut self, event: Event) -> Vec<Action> {
         self.send_about(AGENT, None, event).actions
     }
 
-    /// Carries out the actions that concern the whole agent. Those that concern one call or request are the caller's.
+    /// Gives the guard an event, and carries out the actions that concern the whole agent. The caller must carry out
+    /// those that concern one call or request.
     fn send_about(&mut self, agent: &str, logged_id: Option<String>, event: Event) -> Response {
         let now = self.world.now.ms.saturating_add(self.skipped_ms);
         let mut response = self.guard.handle(now, agent, event, &self.world);
@@ -164,17 +148,9 @@ impl Host {
         calls.filter(|at| *at > self.world.now.ms).chain(hold).chain(self.alarm_at).min()
     }
 
-    /// Moves the guard's clock on to the end of the present hold, and leaves the session's clock where it is.
-    pub(super) fn skip_hold(&mut self) {
-        self.skip_to(self.hold_timer_at);
-    }
-
-    /// The same, up to the guard's next alarm.
-    pub(super) fn skip_to_alarm(&mut self) {
-        self.skip_to(self.alarm_at);
-    }
-
-    fn skip_to(&mut self, time: Option<u64>) {
+    /// Moves the guard's clock on to the time of one of its timers, and leaves the session's clock where it is. The
+    /// guard then believes that it has waited, while the log goes on at its recorded times.
+    pub(super) fn skip_to(&mut self, time: Option<u64>) {
         let ms = time.map_or(0, |time| time.saturating_sub(self.world.now.ms));
         self.skipped_ms = self.skipped_ms.saturating_add(ms);
         [self.alarm_at, self.hold_timer_at] =
@@ -205,16 +181,16 @@ impl Host {
         self.offer_pause();
     }
 
-    /// Only a request's sole call can pause its turn.
+    /// Tells the guard when a wait has blocked for as long as it may, and ends that wait if the guard pauses the turn.
+    /// A turn can pause only at a call that is alone in its request.
     fn offer_pause(&mut self) {
         let (now, [call]) = (self.world.now.ms, &mut self.calls[..]) else { return };
         let (key, logged_id) = (call.key.clone(), Some(call.logged_id.clone()));
         let was_interrupted = call.cut_at == Some(call.waits_until);
         let is_due = call.pause_at.take_if(|at| *at <= now).is_some_and(|at| at < call.waits_until || was_interrupted);
         let offer = Event::Pausable { call: key.clone() };
-        if is_due
-            && self.send_about(AGENT, logged_id, offer).actions.iter().any(|it| matches!(it, Action::Pause { .. }))
-        {
+        let is_pause = |action: &Action| matches!(action, Action::Pause { .. });
+        if is_due && self.send_about(AGENT, logged_id, offer).actions.iter().any(is_pause) {
             self.calls.iter_mut().for_each(|call| (call.waits_until, call.cut_at) = (now, Some(now)));
             self.paused_call = Some(key);
         }
@@ -223,7 +199,8 @@ impl Host {
 
 /// Turns and steps.
 impl Host {
-    /// Goes on as far as it can without the model. If that ends in a request, returns where its messages come from.
+    /// Runs the host's agent loop until it needs the model or has nothing to do. If it needs the model, this returns
+    /// the origins of the messages that go into the request.
     pub(super) fn run_to_request(&mut self) -> Option<Vec<Origin>> {
         for _ in 0..MAX_PHASES {
             let has_step = self.world.inbox.iter().any(|message| !message.next_turn);
@@ -300,7 +277,7 @@ impl Host {
 
 /// Calls.
 impl Host {
-    pub(super) fn begin_call(&mut self, call: Call, mut running: RunningCall) -> Admission {
+    pub(super) fn begin_call(&mut self, call: Call, mut running: RunningCall) -> CallOutcome {
         (running.key, running.program, self.world.phase) = (call.id.clone(), call.program.clone(), Phase::Calling);
         let response = self.send_about(AGENT, Some(running.logged_id.clone()), Event::Call(call));
         for action in response.actions {
@@ -310,11 +287,15 @@ impl Host {
                 if let Some(program) = &running.program {
                     self.set_result(program, Some(CallResult { is_error: true, ..CallResult::new("", text) }));
                 }
-                return if response.refuses_a_loop { Admission::RefusedAsLoop } else { Admission::RefusedOtherwise };
+                return if response.refuses_a_loop {
+                    CallOutcome::RefusedAsLoop
+                } else {
+                    CallOutcome::RefusedOtherwise
+                };
             }
         }
         self.calls.push(running);
-        Admission::Admitted
+        CallOutcome::Made
     }
 
     /// Whether the guarded agent is in this call, and still lacks its result.
@@ -322,7 +303,7 @@ impl Host {
         self.calls.iter().any(|call| call.key == key && call.result.is_none())
     }
 
-    /// The recorded call has ended. Without a result the log does not show what it gave, so it is just forgotten.
+    /// The recorded call has ended. If the log has no result for it, the call is dropped and the guard is not told.
     pub(super) fn set_result(&mut self, key: &str, result: Option<CallResult>) {
         let Some(result) = result else { return self.calls.retain(|call| call.key != key) };
         let asks = self.calls.iter().any(|call| call.key == key && call.asks_at_timeout);
@@ -334,7 +315,8 @@ impl Host {
         }
     }
 
-    /// Shows the guard a recorded result, if it belongs to a call that the guard may repeat or is repeating.
+    /// The guard repeats a poll for the model until its result changes. Replay runs nothing, so the model's own
+    /// recorded repeats supply those results. This shows the guard such a result, and ignores any other.
     pub(super) fn show_poll_result(&mut self, key: &str, input_hash: u64, result: &CallResult) {
         let is_first_look = |call: &RunningCall| call.polling == Polling::Watched && call.key == key;
         let is_polled = |call: &RunningCall| is_first_look(call) || call.polling == Polling::Repeating(input_hash);
@@ -365,14 +347,14 @@ impl Host {
             is_due && !self.calls.iter().any(|nested| nested.program.as_ref() == Some(&call.key))
         };
         let mut call = self.calls.remove(self.calls.iter().position(is_over)?);
-        let is_cut = call.result.is_none();
-        let mut result = call.result.take().unwrap_or_else(|| CallResult::new("", QUIET));
+        let has_no_result = call.result.is_none();
+        let mut result = call.result.take().unwrap_or_else(|| CallResult::new("", NO_NEW_OUTPUT));
         let end = result.text.floor_char_boundary(call.max_chars);
         (result.id, result.clipped) = (call.key.clone(), end < result.text.len());
         result.text.truncate(end);
         self.send_about(AGENT, Some(call.logged_id.clone()), Event::Result(result));
-        if let Some(program) = call.program.as_ref().filter(|_| is_cut) {
-            self.set_result(program, Some(CallResult::new("", QUIET)));
+        if let Some(program) = call.program.as_ref().filter(|_| has_no_result) {
+            self.set_result(program, Some(CallResult::new("", NO_NEW_OUTPUT)));
         }
         Some(call)
     }

@@ -2,8 +2,23 @@
 
 use crate::protocol::{Action, CallResult};
 
-/// A recorded wait returns a moment after its timeout. The guarded one allows this much for it, to get its result.
+/// A recorded wait returns a moment after its timeout. The guarded wait runs this much over its own timeout, so that
+/// it still gets the recorded result.
 const RESULT_GRACE_MS: u64 = 1000;
+
+/// What becomes of a recorded call in the guarded run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::replay) enum CallOutcome {
+    #[default]
+    Made,
+    RefusedAsLoop,
+    /// It is a long wait inside a program, where the turn cannot pause, or it cannot work as it is written.
+    RefusedOtherwise,
+    /// The guarded model never makes it, because its loop has been stopped.
+    SkippedAfterStop,
+    /// The guarded model never makes it, because the guard is waiting in its place or has given it the result already.
+    SkippedAsNeedless,
+}
 
 /// How far the guard has got with repeating a call.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -16,7 +31,7 @@ pub(super) enum Polling {
     Repeating(u64),
 }
 
-/// All its times are on the session's clock.
+/// Its times are in milliseconds on the session's clock.
 #[derive(Default)]
 pub(super) struct RunningCall {
     /// The id by which the guard knows it.

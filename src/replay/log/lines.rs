@@ -18,7 +18,7 @@ const TOO_LONG: Sentence = sentence(
 );
 /// The least that a line takes from the budget. Every real record is longer, and a flood of empty lines would
 /// otherwise take time out of all proportion to its size.
-const LEAST_CHARGED_BYTES: usize = 64;
+const MIN_CHARGED_BYTES: usize = 64;
 
 /// How many more bytes may be unpacked from an archive. All of its logs share it.
 pub(crate) type UnpackBudget = Arc<AtomicU64>;
@@ -87,7 +87,7 @@ impl<'a> Lines<'a> {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
             _ => {}
         }
-        let charge = piece.len().max(LEAST_CHARGED_BYTES) as u64;
+        let charge = piece.len().max(MIN_CHARGED_BYTES) as u64;
         let spend = |left: &UnpackBudget| left.fetch_update(Relaxed, Relaxed, |left| Some(left.saturating_sub(charge)));
         let was_used_up = self.budget.as_ref().is_some_and(|left| spend(left) == Ok(0));
         if was_used_up { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(piece) }

@@ -78,8 +78,8 @@ impl ToolResult {
         self.hint.as_ref().is_some_and(|hint| hint.contains(phrase))
     }
 
-    /// What the live plugin did to this call. If it refused a call inside this program, that refusal has been counted
-    /// already, and the program's result only passes it on.
+    /// What the live plugin did to this call. `has_nested_refusal` says that the call is a program, and that one of its
+    /// own calls was refused. That refusal has been counted already, and the program's result only passes it on.
     pub(in crate::replay) fn interventions(&self, has_nested_refusal: bool) -> Interventions {
         let is_denied = self.is_denial() || has_nested_refusal;
         let is_moved =

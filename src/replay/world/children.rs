@@ -39,7 +39,7 @@ impl Children {
 
     /// This only notes the child's names. The catalog also lists children that never send a notice, and those must
     /// not count as running.
-    pub(in crate::replay) fn catalogue(&mut self, entry: &JobOrChild) {
+    pub(in crate::replay) fn note_names(&mut self, entry: &JobOrChild) {
         let index = self.find_or_add(&entry.id);
         self.known[index].handle = entry.name.as_ref().map(|name| name.to_name());
         self.known[index].label = entry.label.as_ref().map(|label| label.to_name());

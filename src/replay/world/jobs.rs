@@ -57,8 +57,9 @@ impl Jobs {
         self.known.values().map(|known| known.at(now)).collect()
     }
 
-    /// A call that began at `called` has started this job. The id may be that of an earlier job, which is then
-    /// forgotten. But a quick job's notice is logged before the call's result, so what came after `called` is kept.
+    /// A call that began at `called` has started this job. Ids are reused, so an older job with this id is forgotten.
+    /// An entry that was updated after `called` is this very job, and is kept: a quick job's notice is logged before
+    /// the result of the call that started it.
     pub(in crate::replay) fn start(&mut self, id: &str, kind: Option<&str>, label: &str, called: Moment, now: Moment) {
         self.known.retain(|other, known| other != id || known.last_record > called.record);
         let job = &mut self.entry(id, now).job;

@@ -1,6 +1,6 @@
 //! What kind of session a log is from.
 //!
-//! Only a subagent's header says so. A headless run is known by four clues together: the form of id that
+//! Only a subagent's header says so. A headless run is known by four kind_evidence together: the form of id that
 //! its runner makes, no agent preset, the stock persona, and one prompt that no web client sent.
 
 use crate::protocol::SessionKind;
@@ -11,14 +11,14 @@ const STOCK_PERSONA: &str = "You are a coding agent powered by";
 const UUID_GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
 
 #[derive(Default)]
-pub(in crate::replay) struct KindClues {
+pub(in crate::replay) struct KindEvidence {
     is_subagent: bool,
     may_be_headless: bool,
     has_prompt: bool,
     has_stock_persona: bool,
 }
 
-impl KindClues {
+impl KindEvidence {
     pub(super) fn new(header: &Header) -> Self {
         let has_runners_id =
             header.id.strip_prefix("session-").is_some_and(|id| id.split('-').map(str::len).eq(UUID_GROUPS));

@@ -6,7 +6,7 @@ mod kind;
 
 use children::Children;
 use jobs::Jobs;
-use kind::KindClues;
+use kind::KindEvidence;
 
 use super::log::{self, Header, JobOrChild};
 use crate::config::Config;
@@ -23,7 +23,8 @@ const FIRST_FORMAT_OF_0_2: u64 = 4;
 /// The id by which the guard knows the session's agent. No id in a log is empty, so no subagent can share it.
 pub(super) const AGENT: &str = "";
 
-/// A place in a log. Records are counted because times may be equal, or missing.
+/// A place in a log: its time on the session's clock, and the number of its record. The number is needed to put
+/// events in order, because times may be equal or missing.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Moment {
     pub ms: u64,
@@ -56,7 +57,7 @@ pub(super) struct World {
     /// The inbox and the phase are those of the guarded agent, not of the recorded one.
     pub inbox: Vec<Message>,
     pub phase: Phase,
-    pub clues: KindClues,
+    pub kind_evidence: KindEvidence,
     pub has_goal: bool,
     program_limits: ProgramLimits,
 }
@@ -70,14 +71,14 @@ impl World {
         Self {
             format: header.version,
             jobs: Jobs { counts_output: is_host_0_2, ..Jobs::default() },
-            clues: KindClues::new(header),
+            kind_evidence: KindEvidence::new(header),
             program_limits: ProgramLimits { deadline_ms, max_ms: is_host_0_2.then_some(LONGEST_PROGRAM_MS) },
             ..Self::default()
         }
     }
 
     pub(super) fn kind(&self) -> SessionKind {
-        self.clues.kind()
+        self.kind_evidence.kind()
     }
 
     pub(super) fn is_resting(&self) -> bool {
@@ -115,7 +116,7 @@ impl World {
 
     pub(super) fn message_arrived(&mut self, logged: &log::Message, message: &Message) {
         match (message.origin(), &message.sender) {
-            (Origin::Person, _) => self.clues.note_prompt(logged),
+            (Origin::Person, _) => self.kind_evidence.note_prompt(logged),
             (Origin::Settlement, Some(child)) => self.children.settle(child, self.now),
             (Origin::Job, _) => {
                 if let Some(id) = results::noticed_job(&message.text) {
@@ -175,7 +176,7 @@ impl Facts for World {
 
     fn session(&self, _agent: &str) -> Option<Session> {
         let host_wake_cap = (self.format < FIRST_FORMAT_OF_0_2).then_some(WAKE_CAP_OF_0_1);
-        Some(Session { kind: self.clues.kind(), host_wake_cap, ..Session::default() })
+        Some(Session { kind: self.kind_evidence.kind(), host_wake_cap, ..Session::default() })
     }
 
     fn inbox(&self, _agent: &str) -> Option<Vec<Message>> {
