@@ -1,4 +1,4 @@
-//! Whether the agent has lately been working or only waiting, and which of its jobs it has turned to.
+//! Whether the agent has lately been working or only waiting, and which of its jobs it has paid attention to.
 
 use std::collections::VecDeque;
 
@@ -19,7 +19,7 @@ pub(crate) struct Activity {
     pub(super) attended_jobs: Latest,
     /// Its latest call was a look or a sleep that brought nothing new.
     pub is_polling: bool,
-    /// The labels of its latest looks since it last worked. Matching them to jobs takes a question to the host, so
+    /// The labels of its latest looks since it last worked. Matching them to jobs needs the host's list of jobs, so
     /// that is left until a rule needs it.
     pub(super) looks: VecDeque<String>,
     /// The files that are being written by processes which the agent started with `&` or `nohup`, outside any job.
@@ -38,11 +38,11 @@ impl Activity {
             (Kind::Bookkeeping | Kind::MalformedWait | Kind::Program { .. }, _) | (_, Effect::NoOp { .. }) => {}
             (_, Effect::Probe(probe)) => {
                 if runs && probe.kind == ProbeKind::Content {
-                    self.work();
+                    self.note_work();
                 }
                 push_bounded(&mut self.looks, probe.label.clone(), KEPT_LOOKS);
             }
-            (_, Effect::Work) if runs => self.work(),
+            (_, Effect::Work) if runs => self.note_work(),
             (_, Effect::Work) => {}
         }
     }
@@ -63,16 +63,17 @@ impl Activity {
                     push_bounded(&mut self.detached_files, file, KEPT_FILES);
                 }
             }
-            (Kind::Program { .. }, Effect::Work) if !open.made_calls => self.work(),
+            (Kind::Program { .. }, Effect::Work) if !open.made_calls => self.note_work(),
             _ => {}
         }
     }
 
+    /// The agent has shown that it has no work left, and is only waiting.
     pub(super) fn turn_to_waiting(&mut self) {
         self.has_worked = false;
     }
 
-    fn work(&mut self) {
+    fn note_work(&mut self) {
         self.has_worked = true;
         self.attended_jobs.clear();
         self.looks.clear();

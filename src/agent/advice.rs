@@ -1,4 +1,4 @@
-//! What a waiting agent is advised, in the words that every rule uses.
+//! The advice that rules give to a waiting agent. It is worded here, once, so that no two rules contradict each other.
 
 /// What an agent should do when it has nothing left to do but wait.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +57,7 @@ impl WaitLimits {
         }
     }
 
-    /// The one way to wait for a job, as the system prompt gives it too.
+    /// The call with which to wait for this job. The system prompt recommends the same one.
     pub(crate) fn wait_call(self, job: &str) -> String {
         let in_program = self.program_timeout_ms.map(|ms| format!(", in a run_code call with timeoutMs: {ms}"));
         format!(
@@ -115,7 +115,7 @@ impl Advice {
         }
     }
 
-    /// The same for an agent that is not in a loop, and so has no reason to give up its turn for a job.
+    /// Adapts this advice to an agent that is not in a loop, and so has no reason to give up its turn for a job.
     pub(crate) fn outside_loop(self) -> Self {
         match self {
             Self::EndTurnForJob { job, is_guess, limits } => Self::WaitForJob { job, is_guess, limits },

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::memory::push_bounded;
 
-/// This is more approvals than a person gives during one call, or before a job counts as old.
+/// Only recent approvals matter: those during one call, or while a job is young enough to block on. No person gives
+/// this many in that time.
 const KEPT_WAITS: usize = 64;
 
 #[derive(Debug, Default)]

@@ -20,7 +20,8 @@ impl View<'_> {
         self.tree.unsettled(self.agent, self.now, self.facts)
     }
 
-    /// A background fork is a job before its start event, and sends its notice after its end event.
+    /// The subagents that the host runs as background jobs. The job covers more time than the subagent's events do: it
+    /// exists before the start event, and sends its notice after the end event.
     fn forks(&self) -> impl Iterator<Item = &Job> {
         self.jobs().iter().filter(|job| job.is_fork() && job.is_running())
     }
@@ -54,7 +55,7 @@ impl View<'_> {
         children.retain(|(id, _)| seen.insert(id));
         let mut names = Vec::new();
         for job in self.forks() {
-            // The host links a fork's job to its agent by nothing but the label.
+            // A fork is both a job and a subagent, and must be named only once. Only its label links the two.
             if let Some(twin) = children.iter().position(|(_, label)| label.as_ref().is_none_or(|l| *l == job.label)) {
                 children.remove(twin);
             }
@@ -67,6 +68,7 @@ impl View<'_> {
     /// What this agent is doing, for the ancestors that wait for it.
     pub(crate) fn doing(&self) -> SubagentActivity {
         let open = self.state.calls.iter().next();
+        // This is how long it may stay silent before its ancestors suspect that it is stuck.
         let waits_ms = match open.map(|open| &open.call) {
             _ if self.state.held_since.is_some() => u64::MAX,
             // The guard may lengthen a wait or a long sleep, up to the host's longest wait.

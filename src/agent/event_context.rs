@@ -59,6 +59,7 @@ impl<'a> EventContext<'a> {
         self.abilities.contains(&ability)
     }
 
+    /// Whether the rule that gives this guarantee is on.
     pub(crate) fn counts_on(&self, guarantee: Guarantee) -> bool {
         self.guarantees.contains(&guarantee)
     }
@@ -76,7 +77,8 @@ impl<'a> EventContext<'a> {
         self.session().is_some_and(|session| session.kind == kind)
     }
 
-    /// Whether the agent is part of a headless run, which has a report at its end and no one to show things to.
+    /// Whether the agent is part of a headless run. No one watches such a run, so what the guard did is reported when
+    /// the process exits.
     pub(crate) fn is_reported_at_exit(&self) -> bool {
         let root = || self.facts.session(&self.tree.root(self.agent));
         self.can(Ability::Report) && root().is_some_and(|root| root.kind == SessionKind::Headless)

@@ -8,7 +8,8 @@ use crate::decision::{Reason, reason};
 use crate::dialect::Kind;
 use crate::protocol::{Job, Message, Origin};
 
-/// A sleep followed by a look has both parts: first the guard waits for it, and then the command runs.
+/// A call that the guard has taken control of. A command such as `sleep 60; tail build.log` has both a `wait` and a
+/// `movable` part: first the guard does the sleeping, and then the rest of the command runs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct HeldCall {
     /// The request that made it.
@@ -24,7 +25,7 @@ pub(crate) struct HeldCall {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Wait {
     pub awaited: Awaited,
-    /// When it would have ended on the bare host.
+    /// When it would have ended without the guard, which is the time that the model asked for.
     pub asked_until: u64,
     /// When it ends if nothing interrupts it.
     pub until: u64,
@@ -32,13 +33,15 @@ pub(crate) struct Wait {
     pub interrupted: Option<(Interruption, u64)>,
 }
 
+/// What a held call is waiting for, which decides what may end it early.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Awaited {
     /// A `job_output` call waits on this job.
     Job(String),
-    /// A sleep is for the agent's jobs and subagents. If its call looks at one job, this is that job.
+    /// The call sleeps until the agent's jobs and subagents are done. If it goes on to look at one job, this is its id.
     WorkInSleep(Option<String>),
-    /// A sleep is for something that the host does not track, or must not end before the other calls of its request.
+    /// The call sleeps for its whole length, even if the agent's work ends sooner. Either it waits for something that
+    /// the host does not track, or the other calls of its request count on the delay.
     EndOfSleep,
     /// The guard repeats a look until its result changes.
     ChangeInPoll,
@@ -46,6 +49,7 @@ pub(crate) enum Awaited {
     Tool,
 }
 
+/// A command in the foreground that the guard can move to the background.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Movable {
     /// Why it is to be moved, and how long it will have run by then.
@@ -64,9 +68,9 @@ pub(crate) enum Interruption {
     PersonQueued,
     /// A subagent, or a subagent's parent, has written.
     AgentWrote,
-    /// What a sleep was for has finished.
+    /// The jobs or subagents that a sleep was waiting for have finished.
     WorkFinished,
-    /// Other news has come, which ends only the time that the guard added.
+    /// Some other message has come. A wait that the guard has lengthened then ends at the time the model asked for.
     OtherNews,
     /// The host's default timeout is about to kill the command.
     DefaultTimeout,
@@ -135,6 +139,10 @@ impl View<'_> {
         self.state.waits.held_calls.get(&open.id)
     }
 
+    pub(crate) fn movable(&self, open: &OpenCall) -> Option<&Movable> {
+        self.held_call(open)?.movable.as_ref()
+    }
+
     /// How long a wait or a sleep for this job is to last. That is what the model asked for, unless the call repeats
     /// one that ran out: then it doubles, so that a long job costs a few requests and not hundreds.
     pub(crate) fn wait_length_ms(&self, open: &OpenCall, job: &Job, asked_ms: u64) -> u64 {
@@ -163,7 +171,8 @@ impl View<'_> {
         own_ms.into_iter().chain(in_program_ms).fold(self.longest_wait_ms(), u64::min)
     }
 
-    /// The record of a wait that begins now. It is interrupted from the start if someone already needs the agent.
+    /// The record of a wait that begins now, and is to last `ms` where the model asked for `asked_ms`. It is
+    /// interrupted from the start if a message is already waiting for the agent.
     pub(crate) fn new_wait(&self, open: &OpenCall, awaited: Awaited, asked_ms: u64, ms: u64) -> Wait {
         let (asked_until, until) = (self.now.saturating_add(asked_ms), self.now.saturating_add(ms));
         let mut wait = Wait { awaited, asked_until, until, interrupted: None };
@@ -175,7 +184,8 @@ impl View<'_> {
     pub(crate) fn interruption_of(&self, wait: &Wait, step: u64) -> Option<(Interruption, u64)> {
         let was_lengthened = wait.until > wait.asked_until;
         let has_finished = match &wait.awaited {
-            // On the bare host the model would have looked more often, so this job's end must not wait for the others.
+            // Without the guard the model would have woken sooner and seen that this job has ended. So a lengthened
+            // sleep ends with its own job, even if others are still running.
             Awaited::WorkInSleep(Some(job)) if was_lengthened && self.running_job(job).is_none() => true,
             Awaited::WorkInSleep(_) => self.has_work_just_finished(),
             _ => false,
@@ -185,7 +195,7 @@ impl View<'_> {
         at_once.map(|cause| (cause, self.now)).or_else(|| Some((after_asked_time()?, wait.asked_until.max(self.now))))
     }
 
-    /// Who needs the agent while it makes the calls of this request.
+    /// Whether a message in the inbox should interrupt the calls of this request, and if so, whose it is.
     pub(crate) fn waiting_message(&self, step: u64) -> Option<Interruption> {
         let has_written = |origin| self.inbox().iter().any(|message| message.origin() == origin && !message.next_turn);
         let is_used_up = |message: &Message| {

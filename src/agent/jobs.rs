@@ -50,7 +50,8 @@ impl View<'_> {
         self.state.waits.jobs.get(id)
     }
 
-    /// The records whose deadlines and check-ins count now. An agent that is awake needs no waking.
+    /// The job records whose deadlines and check-ins may fire now. There are none while the agent is working, because
+    /// it needs no waking then.
     pub(crate) fn timers(&self) -> impl Iterator<Item = (&str, &JobRecord)> {
         let records = self.is_resting().then(|| self.state.waits.jobs.iter());
         records.into_iter().flatten().map(|(id, record)| (id.as_str(), record))
@@ -61,12 +62,12 @@ impl View<'_> {
         let is_paused_for_it = self.state.waits.paused_turn.as_ref().is_some_and(|paused| paused.job == job.id);
         let is_in_wait =
             self.state.calls.iter().any(|open| open.call.is_wait() && open.call.kind.job() == Some(&job.id));
-        job.is_running()
-            && (is_paused_for_it || is_in_wait || self.job_record(&job.id).is_some_and(|it| it.was_woken_for))
+        let was_woken_for_it = self.job_record(&job.id).is_some_and(|record| record.was_woken_for);
+        job.is_running() && (is_paused_for_it || is_in_wait || was_woken_for_it)
     }
 
-    /// Whether the agent seems to have nothing to do but wait for this job: it has done no work since it last turned
-    /// to the job, or the job is a moved command that would still be blocking it.
+    /// Whether the agent seems to have nothing to do but wait for this job: it has done no work since it last
+    /// started, read or looked at the job, or the job is a moved command that would still be blocking it.
     pub(crate) fn is_waiting_for(&self, job: &Job) -> bool {
         let activity = &self.state.activity;
         let is_about_it =

@@ -1,13 +1,13 @@
 //! Notices a message from another agent that only repeats that agent's last one.
 //!
-//! A message clears every count, because anything may have changed. Without this, a parent and a subagent that trade
-//! "Continue." and "Continuing now." would never reach a limit.
+//! A message normally resets the counts of repeated calls, because anything may have changed. If a repeated message
+//! did so too, a parent and a subagent that trade "Continue." and "Continuing now." would never reach a limit.
 
 use crate::classify::text::hash;
 use crate::memory::{Latest, MAX_JOBS};
 use crate::protocol::{Message, Origin};
 
-/// The most of a message's text that crosses into the core.
+/// The adapter cuts a message's text to this length before it sends it to the core.
 pub(crate) const MESSAGE_CHARS: usize = 2048;
 
 #[derive(Debug, Default)]

@@ -1,4 +1,8 @@
-//! What is true of an agent, for any rule to read. Events keep it current, whichever rules are on.
+//! The state of one agent, which any rule may read through a [`View`]. Events keep it current, whichever rules are on.
+//!
+//! Some words recur in this folder. A *look* is a call that only reads something. A *program* is a `run_code` call,
+//! which makes tool calls of its own. A *notice* is the host's message that a job has ended. *News* is a message from
+//! the person, another agent or a job, after which anything may have changed.
 
 mod activity;
 mod advice;

@@ -20,9 +20,10 @@ pub(crate) struct OpenCall {
     pub has_siblings: bool,
     pub started_at: u64,
     pub call: ToolCall,
-    /// Which call it is. `None` if it is new however often it is made.
+    /// Equal for repeats of one call. It is `None` for a call that never counts as a repeat, such as an exempt one.
     pub key: Option<CallKey>,
-    /// Whether it was new, once its result has come. A program that made calls is never new: those calls are.
+    /// Whether its result showed anything new. This is set when the result comes, except for a program that made calls,
+    /// because each of those calls is judged by itself.
     pub outcome: Outcome,
     /// The job that it waits on or reads, as the host saw it before the call.
     pub job: Option<Job>,

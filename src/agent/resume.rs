@@ -14,11 +14,17 @@ const PROGRAM_MARGIN_DIVISOR: u64 = 60;
 /// Whether a job's notice wakes the agent once it has ended its turn, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Resumption {
+    /// The notice wakes the agent. Every other variant is a reason why it does not.
     OnNotice,
+    /// The process exits when the turn ends.
     Headless,
+    /// The host disposes of a subagent when its turn ends.
     Subagent,
+    /// An editor or a program drives the session, and takes the end of the turn for the end of the task.
     Client,
+    /// The host is set to deliver notices without waking the agent.
     Quiet,
+    /// Notices have woken the agent as many times in a row as is allowed.
     CapSpent,
     /// A goal starts its next round at once, and the exit gate is not there to hold it back.
     Goal,
@@ -123,19 +129,20 @@ impl View<'_> {
     pub(crate) fn jobs_lost_at_turn_end(&self) -> Vec<&Job> {
         let jobs: Vec<_> = self.awaited_jobs().collect();
         let ends_with_turn = || {
-            self.is(SessionKind::Subagent)
-                || self.is(SessionKind::Headless) && self.config.notice_wakes != NoticeWakes::Always
+            let process_exits = self.is(SessionKind::Headless) && self.config.notice_wakes != NoticeWakes::Always;
+            process_exits || self.is(SessionKind::Subagent)
         };
         if !jobs.is_empty() && ends_with_turn() { jobs } else { Vec::new() }
     }
 
     /// Whether ending the turn would lose a job or a subagent, because the exit gate is off.
     pub(crate) fn ending_loses_work(&self) -> bool {
-        !self.counts_on(Guarantee::Holds)
-            && (!self.jobs_lost_at_turn_end().is_empty() || self.has_children() && !self.hears_from_subagents())
+        let loses_subagent = || self.has_children() && !self.hears_from_subagents();
+        !self.counts_on(Guarantee::Holds) && (!self.jobs_lost_at_turn_end().is_empty() || loses_subagent())
     }
 
-    /// Without the gate, a headless run or a client has gone by the time a subagent reports.
+    /// Whether a subagent's result will reach this agent after its turn has ended. Unless the exit gate keeps the turn
+    /// open, a headless run or a client's session is over by then.
     fn hears_from_subagents(&self) -> bool {
         self.counts_on(Guarantee::Holds) || self.is(SessionKind::Interactive)
     }

@@ -1,11 +1,14 @@
-//! Remembers a delay that a server asked for. Sleeping for it is no idling, and the retry after it is no polling.
+//! Remembers a delay that a server asked for. A sleep of that length does not count as idling, and the retry
+//! that follows it does not count as polling.
 
 use crate::classify::{self, BackOff};
 
 /// A server that asks this often in a row is being polled after all.
 const MAX_IN_A_ROW: u32 = 12;
+/// A sleep of up to twice the delay, plus this much, still counts as the delay.
 const MARGIN_MS: u64 = 10_000;
-/// How long after the delay would have ended a slow model may still begin it.
+/// A model may think for a long time before it begins its sleep. So a server's request stays valid for this long
+/// after its delay would have ended.
 const THINKING_MS: u64 = 120_000;
 
 #[derive(Debug, Default)]

@@ -14,6 +14,7 @@ const GRACE_MS: u64 = 3000;
 /// The host puts a message in the inbox just before it wakes the agent, so any child looks stuck for a moment.
 const WAKING_MS: u64 = 1000;
 const MAX_UNPLACED: usize = 4096;
+/// How many disposed children may be waiting for their end events at once.
 const MAX_LINGERING: usize = 1024;
 
 #[derive(Debug)]
@@ -21,7 +22,9 @@ struct Node {
     parent: String,
     /// Its start event was seen, so its end event will come.
     started: bool,
+    /// The host has disposed of it.
     gone: bool,
+    /// When it last turned idle or was disposed of.
     resting_since: u64,
     doing: SubagentActivity,
 }
@@ -36,7 +39,7 @@ pub(crate) struct SubagentActivity {
     pub waits_ms: u64,
 }
 
-/// Why a descendant holds a turn.
+/// Why a descendant still counts as running, so that its ancestors' turns are kept open for it.
 #[derive(Clone, Copy)]
 pub(crate) enum Unsettled {
     /// It is running, and its end event will come.
@@ -134,7 +137,7 @@ impl Tree {
         self.ancestors(id).pop().unwrap_or_else(|| id.to_owned())
     }
 
-    /// This is lazy, so that finding one costs the same however many there are.
+    /// All the subagents below this agent. The iterator is lazy, because most callers need only the first.
     pub(crate) fn descendants(&self, id: &str) -> impl Iterator<Item = &str> {
         let mut levels: Vec<_> = self.children.get(id).map(BTreeSet::iter).into_iter().collect();
         std::iter::from_fn(move || {
@@ -149,6 +152,7 @@ impl Tree {
         })
     }
 
+    /// The descendants that still count as running, each with the reason why.
     pub(crate) fn unsettled<'a>(
         &'a self,
         id: &str,
@@ -159,7 +163,7 @@ impl Tree {
             let node = self.nodes.get(id)?;
             let grace_ends = node.resting_since.saturating_add(GRACE_MS);
             match if node.gone { None } else { facts.child(id) } {
-                // The notices of its own children will wake it.
+                // A child that has children of its own is not stuck, because their notices will wake it.
                 Some(Child::Stuck) if !self.children.contains_key(id) => {
                     Some((id, Unsettled::Stuck(node.resting_since.saturating_add(WAKING_MS))))
                 }

@@ -6,7 +6,7 @@ use super::event_context::EventContext;
 use crate::config::Config;
 use crate::protocol::{Job, Origin};
 
-/// Whose cap on wakes applies.
+/// Which limit on consecutive wakes applies: the guard's `maxConsecutiveWakes`, or the host's own.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cap {
     Ours,
@@ -60,6 +60,7 @@ impl WakeCount {
         }
     }
 
+    /// Counts the latest wake if its turn has started a new job, whose notice will wake the agent again.
     pub(super) fn count_if_self_excited<'a>(&mut self, jobs: impl FnOnce() -> &'a [Job]) {
         if self.jobs_at_wake.take_if(|known| jobs().iter().any(|job| !known.contains(&job.id))).is_some() {
             self.spent = self.spent.saturating_add(1);

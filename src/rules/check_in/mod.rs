@@ -1,4 +1,5 @@
-//! Wakes an agent that rests beside a job for which it has set no deadline, if the job still runs.
+//! Wakes an agent that has ended its turn while a job runs, so that it notices if the job hangs. This is a check-in.
+//! A job for which the model has set a deadline, with the timeout of a wait, needs none.
 //!
 //! ```text
 //! bash "make", in the background
@@ -25,10 +26,12 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::new(CheckIns),
 };
 
-/// Under a goal, each gap is this many times the last.
+/// While a goal's turn is kept open for a job, the time between check-ins grows by this factor.
 const GOAL_GROWTH: u64 = 4;
-/// These two are multiples of `checkInMs`. By default they are five minutes and half an hour.
+/// The time until the one check-in of an agent that ended its turn by itself, as a multiple of `checkInMs`. By default
+/// that is five minutes.
 const UNPROMPTED_GAP: u64 = 5;
+/// The longest time between two check-ins, as a multiple of `checkInMs`. By default that is half an hour.
 const LONGEST_GAP: u64 = 30;
 
 /// All that it remembers is in the agent's records of jobs.
@@ -80,13 +83,15 @@ fn schedule(view: &View, out: &mut Vec<Proposal>, next: impl Fn(&Job, CheckIn) -
     }
 }
 
+/// The job's next check-in when the turn is about to close, or `None` to leave it as it is.
 fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Option<CheckIn> {
     let first_ms = view.config.check_in_ms;
     // A hint may have told the agent to end its turn before any call was refused.
     let was_polling = cause != CloseCause::Free || view.state.activity.is_polling;
     let is_held_for_goal = || view.has_goal() && view.jobs_lost_at_turn_end().is_empty();
     let is_held_for_job = || cause == CloseCause::Forced && !view.jobs_lost_at_turn_end().is_empty();
-    if was_polling && view.is_waiting_for(job) && (view.will_wake() || is_held_for_goal() || is_held_for_job()) {
+    let can_be_woken = || view.will_wake() || is_held_for_goal() || is_held_for_job();
+    if was_polling && view.is_waiting_for(job) && can_be_woken() {
         // The polls would have shown a hang, so the gap is no longer than a repeated wait may be.
         let gap_ms = first_ms.max(job.tolerable_delay_ms());
         Some(CheckIn { due_at: Some(view.now.saturating_add(gap_ms)), deferrable_until: 0, ..last })
@@ -101,7 +106,8 @@ fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Op
     }
 }
 
-/// A job that keeps printing is getting on. It can also hang while it prints, so that counts only for so long.
+/// A check-in that is put off while the job keeps printing, since output suggests progress. A job can also hang while
+/// it prints, so there is a limit to that.
 fn deferrable(job: &Job, last: CheckIn, gap_ms: u64, view: &View) -> CheckIn {
     let deferrable_until = view.now.saturating_add(view.config.check_in_ms.saturating_mul(LONGEST_GAP));
     CheckIn { due_at: Some(view.now.saturating_add(gap_ms)), deferrable_until, printed: job.printed, ..last }

@@ -26,7 +26,7 @@ pub(super) const RULE: RuleKind = RuleKind {
 
 /// How long a host lets a command block by default.
 const DEFAULT_TIMEOUT_MS: u64 = 60_000;
-/// A command that ends this soon after its move was due might have ended before it.
+/// A move takes a moment. A command that ends this soon after its move was due might never have been moved.
 const MOVE_TAKES_MS: u64 = 1000;
 const MAX_LISTED_MOVES: usize = 8;
 
@@ -40,7 +40,7 @@ impl Rule for Foreground {
     fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
             RuleEvent::Running(open) if view.can(Ability::Move) => {
-                out.extend(second_copy(open, view).into_iter().flatten());
+                out.extend(hint_at_second_copy(open, view).into_iter().flatten());
                 out.extend(make_movable(open, view).into_iter().flatten());
             }
             // Stop may come before the call's result, so the job is entered at once.
@@ -48,11 +48,11 @@ impl Rule for Foreground {
             RuleEvent::Result(open, result) => self.ended(open, result, view, out),
             RuleEvent::NewsDelivered(Origin::Person) => {
                 self.shown_job.take_if(|job| view.running_job(job).is_none());
-                out.push(advance(MoveStage::MessageUnread, MoveStage::MessageUnanswered));
+                out.push(advance_moves(MoveStage::MessageUnread, MoveStage::MessageUnanswered));
             }
             RuleEvent::Idle(IdleCause::Cancelled) => kill_moved(view, out),
             RuleEvent::Closing { .. } | RuleEvent::Idle(_) => {
-                out.push(advance(MoveStage::MessageUnanswered, MoveStage::OrdinaryJob));
+                out.push(advance_moves(MoveStage::MessageUnanswered, MoveStage::OrdinaryJob));
             }
             _ => {}
         }
@@ -108,7 +108,7 @@ impl Foreground {
             let identity = Some(command.identity);
             out.extend(job.map(|job| Proposal::update_job(job, move |job| job.command = identity)));
         }
-        let Some(movable) = view.held_call(open).and_then(|held| held.movable.as_ref()) else { return };
+        let Some(movable) = view.movable(open) else { return };
         if let Some(job) = moved_to.filter(|_| movable.was_moved) {
             self.note_move(job, Some(open), view, out);
         }
@@ -136,13 +136,12 @@ fn make_movable(open: &OpenCall, view: &View) -> Option<[Proposal; 2]> {
 }
 
 fn moved_call<'a>(view: &'a View) -> Option<&'a OpenCall> {
-    view.state
-        .calls
-        .iter()
-        .find(|open| view.held_call(open).and_then(|held| held.movable.as_ref()).is_some_and(|it| it.was_moved))
+    let was_moved = |open: &&OpenCall| view.movable(open).is_some_and(|movable| movable.was_moved);
+    view.state.calls.iter().find(was_moved)
 }
 
-/// No alarm or timeout reaches a guard that only observes, so the move that was due is found from the result.
+/// In observe mode the guard gets no alarms and moves nothing. This works out from the result whether it would have
+/// moved the command, and why, so that the decision can still be recorded.
 fn missed_move(open: &OpenCall, movable: &Movable, result: &CallResult, view: &View) -> Option<Interruption> {
     let ran_ms = view.ran_ms(open);
     let by_person = movable.due.filter(|(_, due_ms)| ran_ms > due_ms.saturating_add(MOVE_TAKES_MS));
@@ -152,17 +151,18 @@ fn missed_move(open: &OpenCall, movable: &Movable, result: &CallResult, view: &V
     cause.filter(|_| movable.job.is_none() && view.facts.can_move(view.agent, &open.id) != Some(false))
 }
 
-fn advance(from: MoveStage, to: MoveStage) -> Proposal {
+fn advance_moves(from: MoveStage, to: MoveStage) -> Proposal {
     Proposal::update(move |waits| {
         let moved = waits.jobs.values_mut().filter_map(|job| job.moved.as_mut());
         moved.filter(|moved| moved.stage == from).for_each(|moved| moved.stage = to);
     })
 }
 
-/// Stop would have killed these commands in the foreground.
+/// The person has pressed Stop. That would have killed a command in the foreground, so it kills the commands that the
+/// guard has just moved to the background too.
 fn kill_moved(view: &View, out: &mut Vec<Proposal>) {
-    let is_reached = |moved: MovedCommand| moved.stage != MoveStage::OrdinaryJob && view.can(Ability::Kill);
-    let records = view.state.waits.jobs.iter().filter(|(_, record)| record.moved.is_some_and(is_reached));
+    let is_killed_by_stop = |moved: MovedCommand| moved.stage != MoveStage::OrdinaryJob && view.can(Ability::Kill);
+    let records = view.state.waits.jobs.iter().filter(|(_, record)| record.moved.is_some_and(is_killed_by_stop));
     let jobs: Vec<_> = records.map(|(id, _)| id.clone()).filter(|id| view.running_job(id).is_some()).collect();
     out.extend(jobs.iter().map(|job| Proposal::Act(Action::Kill { job: job.clone() })));
     // A message would keep an idle subagent from settling.
@@ -172,7 +172,7 @@ fn kill_moved(view: &View, out: &mut Vec<Proposal>) {
 }
 
 /// Tells an agent that starts a command which its own job is still running. It is told once, as it may mean to.
-fn second_copy(open: &OpenCall, view: &View) -> Option<[Proposal; 2]> {
+fn hint_at_second_copy(open: &OpenCall, view: &View) -> Option<[Proposal; 2]> {
     let Kind::Command(command) = &open.call.kind else { return None };
     let is_running = |id: &str| view.facts.job(view.agent, id).is_some_and(|job| job.is_running());
     let (id, job) =

@@ -28,7 +28,8 @@ pub(super) const RULE: RuleKind = RuleKind {
 const MOVE_AFTER_MS: u64 = 2000;
 /// A command that cannot be moved now may be movable later, when another job has ended.
 const RETRY_MS: u64 = 1000;
-/// Only the rest of one request is ever refused, and a request counts as one refusal.
+/// How many refusals the model may ignore before its turn is ended. This rule refuses only the remaining calls of one
+/// request, which count as a single refusal, so it never reaches this number.
 const PATIENCE: u32 = 2;
 
 #[derive(Debug, Default)]
@@ -39,14 +40,17 @@ struct Interruptions {
 impl Rule for Interruptions {
     fn on(&mut self, event: &RuleEvent, view: &View, out: &mut Vec<Proposal>) {
         match *event {
-            RuleEvent::Call(open) => out.push(overtaking(open, view).map_or(Proposal::Forgive, Proposal::Object)),
+            RuleEvent::Call(open) => {
+                out.push(refuse_after_interrupted_call(open, view).map_or(Proposal::Forgive, Proposal::Object))
+            }
             RuleEvent::CallHeld | RuleEvent::Alarm => self.review(view, out),
             RuleEvent::Host(Event::Inserted { .. } | Event::Approval { .. }) => self.review(view, out),
             RuleEvent::Host(Event::TimedOut { call }) => {
                 let open = view.state.calls.get(call).filter(|open| can_move(open, view));
                 out.extend(open.into_iter().flat_map(|open| move_command(open, Interruption::DefaultTimeout, view)));
             }
-            // A wait with other calls behind it has not been changed, so it goes on as it would on the bare host.
+            // If a wait shares its request with other calls, the guard has not changed its length. It is left to run as
+            // it would without the guard, because those calls count on it.
             RuleEvent::GuardLeaving if view.state.calls.iter().all(|open| !open.has_siblings) => {
                 let waits: Vec<_> = open_waits(view).map(|(call, ..)| (call, Interruption::GuardLeft)).collect();
                 end_waits(&waits, view, out);
@@ -72,7 +76,7 @@ impl Interruptions {
     /// Ends the calls whose time has come, and sets the alarm for the others.
     fn review(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let waits_due_at = review_waits(view, out);
-        let movable = |open| Some((open, view.held_call(open)?.movable.as_ref().filter(|it| !it.was_moved)?));
+        let movable = |open| Some((open, view.movable(open).filter(|it| !it.was_moved)?));
         let commands = view.state.calls.iter().filter_map(movable);
         let moves_due_at = commands.filter_map(|(open, movable)| review_command(open, movable, view, out)).min();
         self.alarm_at = waits_due_at.into_iter().chain(moves_due_at).min();
@@ -86,7 +90,8 @@ fn open_waits<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, &'a Wait, u6
     waits.filter(|(_, wait, _)| wait.interrupted.is_none() && wait.until > view.now)
 }
 
-/// A host ends all of an agent's waits together, so that is done only once all are due. Gives that time if it is ahead.
+/// A host can only end all of an agent's waits together, so they are ended once every one of them has a reason to end.
+/// If that moment is still ahead, it is returned.
 fn review_waits(view: &View, out: &mut Vec<Proposal>) -> Option<u64> {
     let due = open_waits(view).map(|(call, wait, step)| Some((call, view.interruption_of(wait, step)?)));
     let due: Vec<_> = due.collect::<Option<_>>()?;
@@ -140,7 +145,7 @@ fn review_command(open: &OpenCall, movable: &Movable, view: &View, out: &mut Vec
 }
 
 fn can_move(open: &OpenCall, view: &View) -> bool {
-    let is_movable = view.held_call(open).and_then(|held| held.movable.as_ref()).is_some_and(|it| !it.was_moved);
+    let is_movable = view.movable(open).is_some_and(|it| !it.was_moved);
     is_movable && view.facts.can_move(view.agent, &open.id) != Some(false)
 }
 
@@ -158,15 +163,17 @@ fn move_command(open: &OpenCall, cause: Interruption, view: &View) -> [Proposal;
     ]
 }
 
-/// The model wrote the later calls of a request for earlier ones that would have finished.
-fn overtaking(open: &OpenCall, view: &View) -> Option<Objection> {
+/// Refuses a call that follows an interrupted call of the same request. The model wrote it in the belief that the
+/// earlier call would have finished, as when a deploy follows a build.
+fn refuse_after_interrupted_call(open: &OpenCall, view: &View) -> Option<Objection> {
     let is_earlier = |(call, held): &(&String, &HeldCall)| {
         // A program whose own sleep was ended goes on to the looks that it slept for.
         held.step == open.step && held.is_cut_short() && open.program.as_ref() != Some(call)
     };
     let (_, earlier) = view.state.waits.held_calls.iter().find(is_earlier)?;
     let moved_job = earlier.movable.as_ref().and_then(|movable| movable.job.as_deref());
-    // A further wait has no effect, and the same message ends it at once. In a program's loop it would spin.
+    // A further wait is allowed, since it changes nothing and the same message ends it at once. Inside a program it is
+    // still refused, because a loop of waits that return at once would spin.
     if open.call.can_be_ended() && open.program.is_none() && moved_job.is_none() {
         return None;
     }
@@ -182,6 +189,7 @@ fn move_cause(held: &HeldCall) -> Option<Interruption> {
     held.movable.as_ref().filter(|movable| movable.was_moved)?.due.map(|(cause, _)| cause)
 }
 
+/// Notes that the queued message has interrupted this request, so that it does not interrupt later ones too.
 fn use_up_queued_message(held: &HeldCall, view: &View) -> Option<Proposal> {
     let causes = [move_cause(held), held.wait.as_ref().and_then(Wait::cause)];
     let message = view.queued_message().filter(|_| causes.contains(&Some(Interruption::PersonQueued)))?;

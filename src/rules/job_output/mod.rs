@@ -7,7 +7,8 @@
 //!
 //! The guard makes that call through the host's tool hooks, so other plugins can redact or deny it. It reads only
 //! output that was asked for, since any other might be a secret that the model would never have looked at. The
-//! output comes as a message, which a host never prunes, so its size is limited.
+//! output comes as a message, which stays in the model's context where a tool's result could be pruned, so its size is
+//! limited.
 
 mod texts;
 
@@ -76,7 +77,7 @@ fn note_call(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Pr
     let moved_to = open.moved_to.as_deref();
     out.extend(moved_to.map(|job| Proposal::update_job(job, |job| job.output.is_wanted = true)));
     let Some(job) = &open.job else { return };
-    // Reading a job again and again to no avail is a model's other way to wait on it.
+    // A model that reads a job again and gets nothing new is waiting for that job too.
     let is_wait = matches!(open.call.kind, Kind::JobWait { .. }) || !open.outcome.is_new;
     let (was_read, has_ended) = (!result.is_error, results::is_settled(&result.text));
     let kept = view.job_record(&job.id).and_then(|record| record.output.cut.as_ref());
@@ -91,6 +92,7 @@ fn note_call(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Pr
     }));
 }
 
+/// Asks the host to read each job whose output belongs in the coming request.
 fn read_jobs(messages: &[Message], view: &View, out: &mut Vec<Proposal>) {
     for (id, record) in view.state.waits.jobs.iter() {
         let is_its_notice =

@@ -24,7 +24,7 @@ use crate::protocol::{Ability, Child, Event, Feature};
 pub(super) const RULE: RuleKind = RuleKind {
     name: "output-wake",
     title: texts::TITLE,
-    // Without patterns it hears of no output, and has no switch of its own to report.
+    // It has no setting that switches it off. With no `wakeOnOutput` patterns it simply does nothing.
     is_on: |_| true,
     guarantees: None,
     new: || Box::<OutputWake>::default(),
@@ -33,7 +33,8 @@ pub(super) const RULE: RuleKind = RuleKind {
 const MAX_WAKES_PER_JOB: u32 = 3;
 /// Matching lines that follow each other this closely are one event.
 const BURST_GAP_MS: u64 = 2000;
-/// A job that prints an error often exits next. Its notice then wakes the agent, and one wake is enough.
+/// The wake comes this long after the matching line. A job that prints an error often exits next, and then its notice
+/// wakes the agent and saves a second wake.
 const SETTLING_MS: u64 = 2000;
 /// Only the start of a longer line is searched.
 const MAX_LINE_BYTES: usize = 4096;
@@ -110,6 +111,7 @@ impl Rule for OutputWake {
 }
 
 impl OutputWake {
+    /// The model has been shown this job's output, so it need not be woken for it.
     fn note_shown(&mut self, id: Option<&str>) {
         id.and_then(|id| self.jobs.get_mut(id)).into_iter().for_each(|job| job.wakes_at = None);
     }
@@ -118,7 +120,7 @@ impl OutputWake {
         self.alarm_at = self.jobs.values().filter_map(|job| job.wakes_at).min();
     }
 
-    /// A job's end has its own notice.
+    /// A job that has ended needs no wake from this rule, because its notice wakes the agent.
     fn forget_ended(&mut self, view: &View) {
         self.jobs.retain(|id, _| view.running_job(id).is_some());
     }

@@ -1,4 +1,5 @@
-//! A long sleep beside the agent's own work is a wait under another name, so the guard does the sleeping.
+//! An agent that sleeps for long while its jobs or subagents run is really waiting for them. The guard does the
+//! sleeping in the call's place, so that it can end the sleep when that work ends or a message comes.
 
 use crate::agent::{Awaited, CallSubject, OpenCall, View, Wait};
 use crate::classify::text::is_log;
@@ -32,7 +33,8 @@ pub(super) fn take_over(open: &OpenCall, view: &View) -> Option<(Wait, Action)> 
     Some((wait, Action::Sleep { ms, arguments: without_sleep(&open.call.kind, asked_ms)? }))
 }
 
-/// How long a call sleeps, if that is long, the call only looks besides, and no server has asked for the pause.
+/// How long the call sleeps. This is `None` if the sleep is short, if the call also does work, or if a server has asked
+/// for the delay.
 fn idle_ms(open: &OpenCall, view: &View) -> Option<u64> {
     let (sleep_ms, program) = match (&open.call.kind, &open.call.effect) {
         (Kind::Program { code, .. }, Effect::Work) if !open.call.is_exempt => {
@@ -50,7 +52,8 @@ fn idle_ms(open: &OpenCall, view: &View) -> Option<u64> {
     only_looks.then_some(sleep_ms)
 }
 
-/// A look at a file or a log may be about a job that does not name it. One at a service or a process is not.
+/// Whether the look that follows a sleep is clearly not about the agent's jobs, as with the status of a service or a
+/// process. A file or a log may be written by a job even if the job's command does not name it.
 fn is_about_something_else(look: &Probe) -> bool {
     look.kind == ProbeKind::Status && !look.label.split_whitespace().any(is_log)
 }
