@@ -76,7 +76,7 @@ fn check_fingerprint(result: &str, fingerprint: impl Fn(&str) -> u64) {
 pub fn config(text: &str) {
     if let Ok(block) = serde_json::from_str(text) {
         let (config, problems) = config::Layers { block, ..Default::default() }.in_effect();
-        assert!(problems.iter().all(|problem| !problem.to_string().contains('\n')), "{problems:?}");
+        assert!(problems.iter().all(|problem| !problem.say(Default::default()).contains('\n')), "{problems:?}");
         meet_every_rule(config);
     }
     if let Ok(file) = config::file::read_file(text.as_bytes()) {

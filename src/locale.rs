@@ -25,7 +25,7 @@ impl Locale {
 }
 
 /// A finished text in both languages, for when it is not yet known who will read it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Translated {
     en: String,
     zh: String,

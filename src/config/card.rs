@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::allowed::Allowed;
-use super::card_texts::{self as texts, FIELDS, FieldTexts};
+use super::card_fields::{self as texts, Control, FIELDS, Field};
 use super::layers::{Layers, Source};
 use super::settings::Setting;
 use crate::locale::Locale;
@@ -38,17 +38,6 @@ pub(crate) struct CardField {
     pub is_saved: bool,
 }
 
-#[derive(Clone, Copy, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub(super) enum Control {
-    Choice,
-    /// A time that the setting has in milliseconds.
-    Seconds,
-    /// A list, with one item on each line.
-    Lines,
-}
-
 /// What has been typed in each changed field, by key. `None` resets the field.
 pub(crate) type Edits = BTreeMap<String, Option<String>>;
 
@@ -59,16 +48,11 @@ pub(crate) struct Refusal {
     pub text: String,
 }
 
-/// The card has no field for a file or a program, so a browser can never set one.
-pub(crate) fn offers(key: &str) -> bool {
-    FIELDS.iter().any(|field| field.key == key)
-}
-
 /// `client` is the language of the page, which is used unless the settings choose one.
 pub(crate) fn draw(layers: &Layers, client: Locale) -> Card {
     let config = layers.in_effect().0;
     let (locale, values) = (config.locale.or(client), json!(config));
-    let field = |&FieldTexts { key, control, label, hint, choices }| CardField {
+    let field = |&Field { key, control, label, hint, choices }| CardField {
         key,
         control,
         label: label.text(locale),
@@ -111,7 +95,7 @@ pub(crate) fn edited(layers: &Layers, edits: &Edits, client: Locale) -> Result<M
     Ok(saved)
 }
 
-/// The error is the part of the text that is wrong.
+/// Turns what was typed in a field into the value of its setting. The error is the part of the text that is wrong.
 fn parse(typed: &str, control: Control, allowed: Allowed) -> Result<Value, &str> {
     let value = match control {
         Control::Choice => typed.parse().map_or_else(|_| typed.into(), Value::Bool),

@@ -3,8 +3,8 @@
 
 use serde_json::{Map, Value};
 
-use super::card;
-use super::read::{Problem, read};
+use super::card_fields;
+use super::read::{Problem, entries, read};
 use super::settings::Config;
 
 /// Each layer replaces the values of those before it, key by key.
@@ -29,22 +29,19 @@ pub(crate) enum Source {
 }
 
 impl Layers {
+    /// The settings that result from all the layers, and the problems with them.
     pub(crate) fn in_effect(&self) -> (Config, Vec<Problem>) {
-        let mut merged = Map::new();
-        let mut problems = Vec::new();
-        match &self.block {
-            Value::Object(block) => merged.clone_from(block),
-            other => problems = read(other).1,
-        }
+        let block = entries(&self.block);
+        let mut merged = block.clone().unwrap_or_default();
         for (layer, source) in [(&self.earlier_card, Source::EarlierCard), (&self.card, Source::Card)] {
             let values = layer.iter().filter(|(key, _)| self.source(key) == source);
             merged.extend(values.map(|(key, value)| (key.clone(), value.clone())));
         }
-        let (config, more_problems) = read(&merged.into());
-        (config, [problems, more_problems].concat())
+        let (config, problems) = read(merged);
+        (config, block.err().into_iter().chain(problems).collect())
     }
 
-    /// Whether some setting takes its value from this layer of the card's.
+    /// Whether some setting takes its value from `source`, which is one of the card's two layers.
     #[cfg(feature = "cli")]
     pub(crate) fn uses(&self, source: Source) -> bool {
         self.card.keys().chain(self.earlier_card.keys()).any(|key| self.source(key) == source)
@@ -53,7 +50,7 @@ impl Layers {
     /// A browser can write to both of the card's layers, so they count only for the settings that the card offers.
     pub(crate) fn source(&self, key: &str) -> Source {
         match (self.card.get(key), self.earlier_card.get(key)) {
-            _ if !card::offers(key) => Source::Block,
+            _ if !card_fields::offers(key) => Source::Block,
             (Some(Value::Null), _) | (None, None | Some(Value::Null)) => Source::Block,
             (Some(_), _) => Source::Card,
             (None, Some(_)) => Source::EarlierCard,

@@ -2,7 +2,7 @@
 
 mod allowed;
 pub(crate) mod card;
-mod card_texts;
+mod card_fields;
 #[cfg(feature = "cli")]
 pub(crate) mod file;
 mod layers;

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::allowed::{Allowed, names};
+use super::allowed::names;
 use super::settings::{Config, SETTINGS, Setting};
-use crate::locale::Locale;
+use crate::locale::{Locale, Translated};
 use crate::sentence::{Sentence, sentence};
 use crate::text::one_line;
 
@@ -38,73 +38,68 @@ const LIKELY_TYPO: Sentence = sentence(
     "配置项 {key} 中的“{found}”将按原样使用；你是否想写“{known}”？",
 );
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}", self.say(Locale::En))]
-pub(crate) enum Problem {
-    NotABlock(String),
-    UnknownKey {
-        key: String,
-        nearest: &'static str,
-        allowed: Allowed,
-    },
-    BadValue {
-        key: &'static str,
-        allowed: Allowed,
-        found: String,
-    },
-    /// The name is one typo away from a known one. It may be intended, so it is still used.
-    LikelyTypo {
-        key: &'static str,
-        found: String,
-        known: &'static str,
-    },
+/// Something that is wrong with a config block, or that may be.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Problem {
+    pub kind: ProblemKind,
+    text: Translated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProblemKind {
+    /// An unknown key, or a block that has no keys, is ignored.
+    Ignored,
+    /// A setting has its default in place of the value that was given.
+    BadValue,
+    /// The cap on wakes has a bad value, so the plugin does not load.
+    BadCap,
+    /// A name is one typo away from a known one. It may be intended, so it is still used.
+    LikelyTypo,
 }
 
 impl Problem {
+    fn new(kind: ProblemKind, say: impl Fn(Locale) -> String) -> Self {
+        Self { kind, text: Translated::new(say) }
+    }
+
     pub(crate) fn fails_the_load(&self) -> bool {
-        matches!(self, Self::BadValue { key: SPENDING_CAP, .. })
+        self.kind == ProblemKind::BadCap
+    }
+
+    pub(super) fn is_about_a_value(&self) -> bool {
+        matches!(self.kind, ProblemKind::BadValue | ProblemKind::BadCap)
     }
 
     pub(crate) fn say(&self, locale: Locale) -> String {
-        match self {
-            Self::NotABlock(found) => NOT_A_BLOCK.say(locale, &[("found", found)]),
-            Self::UnknownKey { key, nearest, allowed } => {
-                UNKNOWN_KEY.say(locale, &[("key", key), ("nearest", nearest), ("allowed", &allowed.say(locale))])
-            }
-            Self::BadValue { key, allowed, found } => {
-                let sentence = if self.fails_the_load() { BAD_CAP } else { BAD_VALUE };
-                sentence.say(locale, &[("key", key), ("allowed", &allowed.say(locale)), ("found", found)])
-            }
-            Self::LikelyTypo { key, found, known } => {
-                LIKELY_TYPO.say(locale, &[("key", key), ("found", found), ("known", known)])
-            }
-        }
+        self.text.text(locale).to_owned()
     }
 }
 
-pub(crate) fn read(block: &Value) -> (Config, Vec<Problem>) {
-    let entries = match block {
-        Value::Object(entries) => entries,
-        Value::Null => return (Config::default(), Vec::new()),
-        other => return (Config::default(), vec![Problem::NotABlock(quoted(other))]),
-    };
+/// The entries of a config block. An empty block has none, and anything but a block is a problem.
+pub(super) fn entries(block: &Value) -> Result<Map<String, Value>, Problem> {
+    let not_a_block = |locale| NOT_A_BLOCK.say(locale, &[("found", &quoted(block))]);
+    match block {
+        Value::Object(entries) => Ok(entries.clone()),
+        Value::Null => Ok(Map::new()),
+        _ => Err(Problem::new(ProblemKind::Ignored, not_a_block)),
+    }
+}
+
+/// Makes the settings from the entries that are good, and names a problem for each of the others.
+pub(super) fn read(entries: Map<String, Value>) -> (Config, Vec<Problem>) {
     let mut admitted = Map::new();
     let mut problems = Vec::new();
     for (key, value) in entries {
-        match Setting::named(key) {
+        match Setting::named(&key) {
             None if RETIRED.contains(&key.as_str()) => {}
-            None => problems.push(unknown_key(key)),
+            None => problems.push(unknown_key(&key)),
             Some(setting) if value.is_null() && setting.key != SPENDING_CAP => {}
-            Some(setting) => match setting.allowed.admit(value) {
+            Some(setting) => match setting.allowed.admit(&value) {
                 Some(value) => {
-                    problems.extend(likely_typos(setting.key, &value));
-                    admitted.insert(key.clone(), value);
+                    problems.extend(likely_typos(&key, &value));
+                    admitted.insert(key, value);
                 }
-                None => problems.push(Problem::BadValue {
-                    key: setting.key,
-                    allowed: setting.allowed,
-                    found: quoted(value),
-                }),
+                None => problems.push(bad_value(setting, &value)),
             },
         }
     }
@@ -112,20 +107,31 @@ pub(crate) fn read(block: &Value) -> (Config, Vec<Problem>) {
     (config, problems)
 }
 
+fn bad_value(&Setting { key, allowed, .. }: &Setting, value: &Value) -> Problem {
+    let (kind, sentence) =
+        if key == SPENDING_CAP { (ProblemKind::BadCap, BAD_CAP) } else { (ProblemKind::BadValue, BAD_VALUE) };
+    Problem::new(kind, |locale| {
+        sentence.say(locale, &[("key", key), ("allowed", &allowed.say(locale)), ("found", &quoted(value))])
+    })
+}
+
 fn unknown_key(key: &str) -> Problem {
     let key = one_line(key, QUOTED_CHARS);
     let typed = key.to_lowercase();
     let likeness = |setting: &Setting| strsim::normalized_damerau_levenshtein(&typed, &setting.key.to_lowercase());
     let nearest = SETTINGS.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).expect("there are settings");
-    Problem::UnknownKey { key, nearest: nearest.key, allowed: nearest.allowed }
+    Problem::new(ProblemKind::Ignored, |locale| {
+        UNKNOWN_KEY.say(locale, &[("key", &key), ("nearest", nearest.key), ("allowed", &nearest.allowed.say(locale))])
+    })
 }
 
-fn likely_typos(key: &'static str, value: &Value) -> Vec<Problem> {
+/// `releaseOn` takes the name of any plugin, so a misspelt source cannot be rejected, and is only pointed out.
+fn likely_typos(key: &str, value: &Value) -> Vec<Problem> {
     let as_typo = |name: &str| {
         let found = one_line(name, QUOTED_CHARS);
-        let typed = found.to_lowercase();
-        let known = KNOWN_SOURCES.iter().find(|known| strsim::osa_distance(&typed, known) <= 1)?;
-        Some(Problem::LikelyTypo { key, found, known })
+        let known = KNOWN_SOURCES.iter().find(|known| strsim::osa_distance(&found.to_lowercase(), known) <= 1)?;
+        let say = |locale| LIKELY_TYPO.say(locale, &[("key", key), ("found", &found), ("known", known)]);
+        Some(Problem::new(ProblemKind::LikelyTypo, say))
     };
     let sources = names(value).filter(|_| key == "releaseOn").unwrap_or_default();
     sources.into_iter().filter(|name| !KNOWN_SOURCES.contains(name)).filter_map(as_typo).collect()

@@ -3,13 +3,16 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::allowed::Allowed;
-use super::read::read;
 use super::settings::{SETTINGS, Setting};
 use super::*;
 use crate::locale::Locale;
 
+fn read(block: &Value) -> (Config, Vec<Problem>) {
+    Layers { block: block.clone(), ..Layers::default() }.in_effect()
+}
+
 fn problems(block: Value) -> Vec<String> {
-    read(&block).1.iter().map(ToString::to_string).collect()
+    read(&block).1.iter().map(|problem| problem.say(Locale::En)).collect()
 }
 
 #[test]
@@ -119,7 +122,7 @@ fn each_layer_replaces_those_before_it_and_only_for_the_cards_settings() {
 #[test]
 fn the_card_offers_each_word_of_a_setting_and_saves_what_it_shows() {
     let layers = layers(json!({"checkInMs": 1500, "exemptCommands": ["^a", "b$"]}), json!({}), json!({}));
-    for (field, texts) in card::draw(&layers, Locale::En).fields.iter().zip(card_texts::FIELDS) {
+    for (field, texts) in card::draw(&layers, Locale::En).fields.iter().zip(card_fields::FIELDS) {
         if let Allowed::Words(words) = Setting::named(field.key).unwrap().allowed {
             assert_eq!(Vec::from_iter(texts.choices.iter().map(|(word, _)| *word)), words);
         }

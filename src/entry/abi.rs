@@ -16,8 +16,9 @@ use abi_stable::sabi_trait::TD_Opaque;
 use abi_stable::sabi_types::VersionStrings;
 use abi_stable::std_types::{RBox, RResult, RStr, RString};
 use abi_stable::{RMut, RRef, StableAbi, export_root_module, sabi_extern_fn, sabi_trait};
+use serde_json::Value;
 
-use super::wire::Wire;
+use super::json_guard::JsonGuard;
 use crate::protocol::{Action, Event};
 use crate::text::one_line;
 
@@ -57,7 +58,9 @@ impl Hook {
     /// The same with types, for the hook of [`OTHER_EVENTS`], which takes every event.
     pub fn send(&self, agent: &str, event: &Event, host: &impl Host) -> Vec<Action> {
         let event = serde_json::to_string(event).expect("events are plain data");
-        serde_json::from_str(&self.call(agent, &event, host)).unwrap_or_default()
+        let actions: Vec<Value> = serde_json::from_str(&self.call(agent, &event, host)).unwrap_or_default();
+        // Each action is read by itself, so that one which cannot be read does not lose the others.
+        actions.into_iter().map(|action| serde_json::from_value(action).unwrap_or(Action::Unknown)).collect()
     }
 }
 
@@ -134,29 +137,30 @@ pub fn root_module() -> WaitGuardRef {
     WaitGuard { register }.leak_into_prefix()
 }
 
+/// Passes a hook's payload to the guard. With an `event`, the payload has only the fields of the event of that name.
 struct Forward {
-    wire: Arc<Mutex<Wire>>,
+    core: Arc<Mutex<JsonGuard>>,
     event: Option<&'static str>,
 }
 
 impl Listener for Forward {
     fn call(&self, agent: RStr<'_>, payload: RStr<'_>, host: Host_TO<'_, RRef<'_, ()>>) -> RString {
         let event = self.event.map_or_else(|| payload.to_string(), |name| format!("{{\"{name}\":{payload}}}"));
-        let mut wire = self.wire.lock().unwrap_or_else(PoisonError::into_inner);
-        wire.handle(host.now_ms(), &agent, &event, &|question| host.ask(question.into()).into()).into()
+        let mut core = self.core.lock().unwrap_or_else(PoisonError::into_inner);
+        core.handle(host.now_ms(), &agent, &event, &|question| host.ask(question.into()).into()).into()
     }
 }
 
 #[sabi_extern_fn]
 fn register(mut context: Context_TO<'_, RMut<'_, ()>>, config: RStr<'_>) -> RResult<(), RString> {
-    let (wire, problems) = match Wire::load(&config) {
+    let (core, problems) = match JsonGuard::load(&config) {
         Ok(loaded) => loaded,
         Err(error) => return RResult::RErr(error.into()),
     };
     for line in &problems {
         context.warn(line.as_str().into());
     }
-    let wire = Arc::new(Mutex::new(wire));
+    let core = Arc::new(Mutex::new(core));
     let hooks = [
         ("tools/pre-execute", Some("call")),
         ("tools/post-execute", Some("result")),
@@ -164,7 +168,7 @@ fn register(mut context: Context_TO<'_, RMut<'_, ()>>, config: RStr<'_>) -> RRes
         (OTHER_EVENTS, None),
     ];
     for (name, event) in hooks {
-        context.on(name.into(), Hook(Listener_TO::from_value(Forward { wire: wire.clone(), event }, TD_Opaque)));
+        context.on(name.into(), Hook(Listener_TO::from_value(Forward { core: core.clone(), event }, TD_Opaque)));
     }
     RResult::ROk(())
 }

@@ -5,15 +5,13 @@ use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
 
 use super::abi::{Hook, Host};
 use crate::protocol::{Action, Event, Listed};
 
-/// For each agent whose turn is held, the way to the task that is holding it.
+/// For each agent whose turn is held, the channel to the task that is holding it.
 type Holds = HashMap<String, UnboundedSender<Action>>;
 
 /// Sends events to the guard, and carries out its `hold`, `list` and `release` actions.
@@ -32,29 +30,22 @@ impl<H: Host> Driver<H> {
 
     /// Sends one event, and gives the actions that are the host's to carry out.
     pub fn send_event(&self, agent: &str, event: &Event) -> Vec<Action> {
-        typed(&self.send(agent, &json!(event)))
-    }
-
-    /// [`send_event`](Self::send_event) in JSON, which also carries what a later library adds.
-    pub fn send(&self, agent: &str, event: &Value) -> Vec<Value> {
         let holds = self.holds();
         let Some(holds) = holds.as_ref() else { return Vec::new() };
-        let mut actions: Vec<Value> =
-            serde_json::from_str(&self.hook.call(agent, &event.to_string(), &self.host)).unwrap_or_default();
-        actions.retain(|json| {
-            let action = Action::deserialize(json).unwrap_or(Action::Unknown);
-            let (Action::Hold { agent, .. } | Action::List { agent } | Action::Release { agent, .. }) = &action else {
-                return true;
-            };
-            // Sending fails only when the hold is over, and then there is nothing left to do.
-            holds.get(agent).and_then(|hold| hold.send(action).ok());
-            false
-        });
-        actions
+        let mut for_host = Vec::new();
+        for action in self.hook.send(agent, event, &self.host) {
+            if let Action::Hold { agent, .. } | Action::List { agent } | Action::Release { agent, .. } = &action {
+                // Sending fails only when the hold is over, and then there is nothing left to do.
+                holds.get(agent).and_then(|hold| hold.send(action).ok());
+            } else {
+                for_host.push(action);
+            }
+        }
+        for_host
     }
 
-    /// Awaited where a turn would close. Returns once it may, with the host's actions: a `release`
-    /// among them has a message for the next step. Drop the future to stop the turn.
+    /// Await this where a turn would close. It returns once the turn may close, with the actions that are the host's to
+    /// carry out. A `release` among them has a message for the next step. Drop the future to stop the turn.
     ///
     /// `list` gives the agent's descendants, if it can. It is called only where lifecycle events are not enough.
     pub async fn hold_turn(
@@ -100,12 +91,6 @@ impl<H: Host> Driver<H> {
         actions
     }
 
-    /// [`hold_turn`](Self::hold_turn) in JSON. `list` gives the rows of the agent's descendants, or `null`.
-    pub async fn turn_stopping(&self, agent: &str, turn: u64, mut list: impl AsyncFnMut() -> Value) -> Vec<Value> {
-        let actions = self.hold_turn(agent, turn, async || serde_json::from_value(list().await).ok()).await;
-        actions.iter().map(|action| json!(action)).collect()
-    }
-
     /// Unloads the guard: every hold ends at once, and later events get no actions.
     pub fn close(&self) {
         *self.holds() = None;
@@ -114,11 +99,6 @@ impl<H: Host> Driver<H> {
     fn holds(&self) -> MutexGuard<'_, Option<Holds>> {
         self.holds.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Each action is read by itself, so that one which cannot be read does not lose the others.
-fn typed(actions: &[Value]) -> Vec<Action> {
-    actions.iter().map(|json| Action::deserialize(json).unwrap_or(Action::Unknown)).collect()
 }
 
 /// Cleans up after a hold. If its future was dropped before the hold had ended, the person has stopped the turn.

@@ -2,8 +2,8 @@
 
 pub mod abi;
 pub mod driver;
+mod json_guard;
 #[cfg(feature = "node")]
 mod node;
 #[cfg(any(test, feature = "node"))]
 pub(crate) mod setup;
-mod wire;

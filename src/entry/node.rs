@@ -6,14 +6,14 @@ use napi::bindgen_prelude::Function;
 use napi_derive::napi;
 use serde_json::json;
 
+use super::json_guard::JsonGuard;
 use super::setup::Setup;
-use super::wire::Wire;
 use crate::config::card;
 use crate::locale::Locale;
 
 #[napi]
 pub struct Guard {
-    wire: RefCell<Wire>,
+    core: RefCell<JsonGuard>,
     problems: Vec<String>,
 }
 
@@ -21,27 +21,27 @@ pub struct Guard {
 impl Guard {
     #[napi(constructor, catch_unwind)]
     pub fn new(config: String) -> napi::Result<Self> {
-        let (wire, problems) = Wire::load(&config).map_err(napi::Error::from_reason)?;
-        Ok(Self { wire: RefCell::new(wire), problems })
+        let (core, problems) = JsonGuard::load(&config).map_err(napi::Error::from_reason)?;
+        Ok(Self { core: RefCell::new(core), problems })
     }
 
     /// What the adapter needs to set itself up, as JSON.
     #[napi(catch_unwind)]
     pub fn setup(&self) -> String {
-        json!(Setup::new(self.wire.borrow().config(), self.problems.clone())).to_string()
+        json!(Setup::new(self.core.borrow().guard.config(), self.problems.clone())).to_string()
     }
 
     /// The settings card as JSON, for a page in this language.
     #[napi(catch_unwind)]
     pub fn card(&self, language: String) -> String {
-        json!(card::draw(self.wire.borrow().layers(), Locale::of_tag(&language))).to_string()
+        json!(card::draw(self.core.borrow().guard.layers(), Locale::of_tag(&language))).to_string()
     }
 
     /// Checks what was typed in the card. Gives JSON with either `saved`, the values to store, or `refusal`.
     #[napi(catch_unwind)]
     pub fn edit_card(&self, edits: String, language: String) -> napi::Result<String> {
         let edits = serde_json::from_str(&edits).map_err(|error| napi::Error::from_reason(error.to_string()))?;
-        let outcome = card::edited(self.wire.borrow().layers(), &edits, Locale::of_tag(&language));
+        let outcome = card::edited(self.core.borrow().guard.layers(), &edits, Locale::of_tag(&language));
         Ok(outcome.map_or_else(|refusal| json!({"refusal": refusal}), |saved| json!({"saved": saved})).to_string())
     }
 
@@ -54,8 +54,8 @@ impl Guard {
         event: String,
         ask: Function<String, String>,
     ) -> napi::Result<String> {
-        let mut wire = self.wire.try_borrow_mut().map_err(|_| napi::Error::from_reason("an answer raised an event"))?;
-        Ok(wire.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
+        let mut core = self.core.try_borrow_mut().map_err(|_| napi::Error::from_reason("an answer raised an event"))?;
+        Ok(core.handle(now as u64, &agent, &event, &|question| ask.call(question.to_owned()).unwrap_or_default()))
     }
 }
 

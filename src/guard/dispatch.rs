@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::escalate::{Effects, Escalation, RuleNote};
-use super::faults::at_work;
+use super::faults::run_rule;
 use super::holds::Holds;
 use super::journal::Journal;
 use crate::agent::{AgentState, COMPARED_CHARS, EventContext, OpenCall, View};
@@ -30,19 +30,20 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub(super) fn new(mode: Mode, seen: &Seen, now: u64) -> Box<Self> {
+    /// The mode that the person has `chosen` for this session takes the place of the `configured` one.
+    pub(super) fn new(chosen: Option<Mode>, configured: Mode, seen: &Seen, now: u64) -> Box<Self> {
         Box::new(Self {
-            state: AgentState::new(mode, seen),
+            state: AgentState::new(chosen.unwrap_or(configured), seen),
             rules: RULES.iter().map(|kind| (kind.new)()).collect(),
             escalation: Escalation::default(),
             journal: Journal::new(now),
-            has_own_mode: false,
+            has_own_mode: chosen.is_some(),
             holds: Holds::default(),
             alarm_at: None,
         })
     }
 
-    /// The parts that must outlast a reload, always in the same order, and whether each is in use.
+    /// The parts that must outlast a reload, always in the same order, and whether each is switched on.
     fn kept(&mut self, config: &Config) -> impl Iterator<Item = (&mut dyn Kept, bool)> {
         let rules = self.rules.iter_mut().zip(RULES);
         let rules = rules.filter_map(|(rule, kind)| Some((rule.kept()?, (kind.is_on)(config))));
@@ -63,7 +64,7 @@ impl Agent {
 
 /// What the rules have proposed about the event's call. It is acted on only once all of them have been heard.
 #[derive(Default)]
-struct AboutTheCall {
+struct CallProposals {
     objection: Option<(&'static str, Objection)>,
     hints: Vec<RuleNote>,
 }
@@ -79,7 +80,7 @@ impl Dispatch<'_> {
     pub(super) fn run(mut self, work: impl FnOnce(&mut Self)) {
         self.agent.state.refresh(self.context);
         work(&mut self);
-        self.escalate(Escalation::close_if_let_go);
+        self.escalate(Escalation::finish_stop_unless_held);
         self.set_alarm();
     }
 
@@ -91,34 +92,10 @@ impl Dispatch<'_> {
         match event {
             Event::Call(call) if self.agent.state.mode != Mode::Off => self.call(call),
             Event::Result(result) => self.result(&result),
-            Event::Inserted { ref message, idle } => {
-                self.agent.state.message_inserted(message, idle, self.context);
-                if self.agent.state.last_messages.inserted(message) && !message.next_turn {
-                    self.start_afresh();
-                }
-                self.tell(&RuleEvent::Host(&event));
-            }
             Event::Claimed { source } => self.agent.state.message_claimed(Origin::of(&source)),
-            Event::Delivered { source } => {
-                self.agent.state.message_delivered(Origin::of(&source));
-                self.escalate(|escalation, fx| escalation.late.message_delivered(Origin::of(&source), &fx.view));
-                if self.agent.state.last_messages.delivered_repeat(Origin::of(&source)) {
-                    // A turn that a repeated message opens goes on with the same task.
-                    self.agent.state.is_between_tasks = false;
-                } else if Origin::of(&source).is_news() {
-                    self.start_afresh();
-                }
-                if Origin::of(&source).is_news() {
-                    self.tell(&RuleEvent::NewsDelivered(Origin::of(&source)));
-                }
-            }
-            Event::TurnOpening { ref messages } => {
-                self.tell(&RuleEvent::Host(&event));
-                self.escalate(|escalation, fx| escalation.turn_opened(fx));
-                self.agent.state.turn_opened(messages, self.context);
-            }
+            Event::Delivered { source } => self.message_delivered(Origin::of(&source)),
             Event::Stopping { turn } => self.closing(turn),
-            Event::Timer {} | Event::JobSettled {} => self.review(),
+            Event::Timer {} | Event::JobSettled {} => self.review_hold(),
             Event::Alarm {} => {
                 self.agent.alarm_at = None;
                 // A message may have started a turn that has raised no event yet.
@@ -126,28 +103,8 @@ impl Dispatch<'_> {
                 self.agent.state.cancel_timers_of_ended_jobs(self.context);
                 self.tell(&RuleEvent::Alarm);
             }
-            Event::Approval { pending } => {
-                self.agent.state.approvals.note(pending, self.context.now);
-                self.tell(&RuleEvent::Host(&event));
-            }
-            Event::Step { .. } => {
-                self.tell(&RuleEvent::Host(&event));
-                self.agent.state.waits.paused_turn.take_if(|paused| paused.is_resuming);
-            }
-            Event::FoundIdle {} => {
-                self.agent.state.is_idle = true;
-                self.tell(&RuleEvent::Host(&event));
-            }
-            Event::StopJob { ref job } => {
-                self.agent.state.waits.job_mut(job).cancel_timers();
-                self.tell(&RuleEvent::Host(&event));
-            }
             Event::OwnCallFailed {} => self.agent.state.waits.has_failed_own_call = true,
             Event::Leaving {} => self.tell(&RuleEvent::GuardLeaving),
-            Event::JobRead { ref job, ref text } => {
-                self.agent.state.history.record_job_output(job, text);
-                self.tell(&RuleEvent::Host(&event));
-            }
             Event::Stopped {} => {
                 self.agent.escalation.turn_aborted();
                 self.end_hold();
@@ -156,20 +113,62 @@ impl Dispatch<'_> {
             Event::Dropped { failed } => self.escalate(|escalation, fx| escalation.late.reply_dropped(failed, fx)),
             Event::Idle { turn_end } => {
                 self.agent.state.went_idle();
-                let rest = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
-                if rest == IdleCause::Cancelled {
+                let cause = self.escalate(|escalation, fx| escalation.idle(turn_end, fx));
+                if cause == IdleCause::Cancelled {
                     self.agent.state.waits.cancel_wakes();
                     self.start_afresh();
                 }
-                self.tell(&RuleEvent::Idle(rest));
+                self.tell(&RuleEvent::Idle(cause));
             }
-            Event::Unloading {} => self.keep(),
-            Event::Kept { state } => self.restore(&state),
-            _ => self.tell(&RuleEvent::Host(&event)),
+            Event::Unloading {} => self.save_for_reload(),
+            Event::Kept { state } => self.restore_after_reload(&state),
+            _ => self.forward(&event),
         }
     }
 
-    pub(super) fn review(&mut self) {
+    /// Gives the rules an event as the host sent it. Some events also change the agent's state, before or after that.
+    fn forward(&mut self, event: &Event) {
+        let state = &mut self.agent.state;
+        match event {
+            Event::Inserted { message, idle } => {
+                state.message_inserted(message, *idle, self.context);
+                if state.last_messages.inserted(message) && !message.next_turn {
+                    self.start_afresh();
+                }
+            }
+            Event::Approval { pending } => state.approvals.note(*pending, self.context.now),
+            Event::FoundIdle {} => state.is_idle = true,
+            Event::StopJob { job } => state.waits.job_mut(job).cancel_timers(),
+            Event::JobRead { job, text } => state.history.record_job_output(job, text),
+            _ => {}
+        }
+        self.tell(&RuleEvent::Host(event));
+        match event {
+            Event::TurnOpening { messages } => {
+                self.escalate(|escalation, fx| escalation.turn_opened(fx));
+                self.agent.state.turn_opened(messages, self.context);
+            }
+            Event::Step { .. } => _ = self.agent.state.waits.paused_turn.take_if(|paused| paused.is_resuming),
+            _ => {}
+        }
+    }
+
+    fn message_delivered(&mut self, origin: Origin) {
+        self.agent.state.message_delivered(origin);
+        self.escalate(|escalation, fx| escalation.late.message_delivered(origin, &fx.view));
+        if self.agent.state.last_messages.delivered_repeat(origin) {
+            // A turn that a repeated message opens goes on with the same task.
+            self.agent.state.is_between_tasks = false;
+        } else if origin.is_news() {
+            self.start_afresh();
+        }
+        if origin.is_news() {
+            self.tell(&RuleEvent::NewsDelivered(origin));
+        }
+    }
+
+    /// Has the rules decide again whether a held turn must stay open.
+    pub(super) fn review_hold(&mut self) {
         if self.agent.state.held_since.is_some() {
             self.tell(&RuleEvent::Review);
         }
@@ -182,7 +181,19 @@ impl Dispatch<'_> {
         self.tell(&RuleEvent::HoldEnded);
     }
 
-    pub(super) fn set_mode(&mut self, mode: Mode) {
+    /// The person has chosen this mode for the session.
+    pub(super) fn choose_mode(&mut self, mode: Mode) {
+        self.agent.has_own_mode = true;
+        self.set_mode(mode);
+    }
+
+    pub(super) fn follow_configured_mode(&mut self) {
+        if !self.agent.has_own_mode {
+            self.set_mode(self.context.config.mode);
+        }
+    }
+
+    fn set_mode(&mut self, mode: Mode) {
         if mode != self.agent.state.mode {
             self.tell(&RuleEvent::GuardLeaving);
             self.agent.state.waits.cancel_wakes();
@@ -202,7 +213,7 @@ impl Dispatch<'_> {
         if self.escalate(|escalation, fx| escalation.late.denies_any_call(fx)) {
             return;
         }
-        self.note_task();
+        self.begin_task_if_new();
         let mut open = self.agent.state.call_made(call, self.context);
         self.agent.escalation.call_made(&open);
         if let Some((rule, objection)) = self.consult(&RuleEvent::Call(&open), Some(&open)).objection {
@@ -215,8 +226,8 @@ impl Dispatch<'_> {
         if open.call.is_work() {
             self.agent.escalation.work_runs(&open);
         }
-        for said in self.consult(&RuleEvent::Running(&open), Some(&open)).hints {
-            self.agent.escalation.defer_hint(&open.id, said);
+        for hint in self.consult(&RuleEvent::Running(&open), Some(&open)).hints {
+            self.agent.escalation.defer_hint(&open.id, hint);
         }
         let is_program = open.call.is_program();
         self.out.actions.push(Action::Watch { max_chars: COMPARED_CHARS, is_program });
@@ -227,6 +238,7 @@ impl Dispatch<'_> {
         }
     }
 
+    /// A call has ended. Its record as a held call stays only if it was cut short, since later calls depend on that.
     fn result(&mut self, result: &CallResult) {
         let Some(mut open) = self.agent.state.calls.close(&result.id) else { return };
         self.agent.state.call_ended(&mut open, result, self.context);
@@ -236,7 +248,7 @@ impl Dispatch<'_> {
     }
 
     fn closing(&mut self, turn: u64) {
-        self.note_task();
+        self.begin_task_if_new();
         let Some(cause) = self.escalate(Escalation::closing) else { return };
         self.agent.state.held_since = None;
         self.tell(&RuleEvent::Closing { turn, cause });
@@ -245,14 +257,14 @@ impl Dispatch<'_> {
         }
     }
 
-    fn keep(&mut self) {
+    fn save_for_reload(&mut self) {
         let saved: Vec<_> = self.agent.kept(self.context.config).map(|(kept, _)| kept.save()).collect();
         if saved.iter().any(Option::is_some) {
             self.out.actions.push(Action::Keep { state: json!(saved).to_string() });
         }
     }
 
-    fn restore(&mut self, state: &str) {
+    fn restore_after_reload(&mut self, state: &str) {
         let saved: Vec<Option<Value>> = serde_json::from_str(state).unwrap_or_default();
         for ((kept, is_on), saved) in self.agent.kept(self.context.config).zip(saved) {
             // A rule that the reload has switched off must not go on with its alarms.
@@ -260,34 +272,38 @@ impl Dispatch<'_> {
         }
     }
 
-    fn note_task(&mut self) {
+    /// The first call or answer of a new task is judged without regard to the last task.
+    fn begin_task_if_new(&mut self) {
         if std::mem::take(&mut self.agent.state.is_between_tasks) {
             self.start_afresh();
         }
     }
 
+    /// Forgets the refusals and repeats so far, because something has happened that may change the results of calls.
     fn start_afresh(&mut self) {
         self.agent.escalation.start_afresh();
         self.agent.state.history.note_news();
         self.tell(&RuleEvent::News);
     }
 
+    /// Lends escalation a view of the agent, and a way to add to the response.
     fn escalate<T>(&mut self, work: impl FnOnce(&mut Escalation, &mut Effects) -> T) -> T {
         let Agent { state, escalation, .. } = &mut *self.agent;
         work(escalation, &mut Effects { view: View::new(self.context, state), out: self.out })
     }
 
+    /// Hands the rules an event that is not about a call, and so brings no objection and no hint.
     fn tell(&mut self, event: &RuleEvent) {
         self.consult(event, None);
     }
 
     /// Hands the event to each rule that is on, and passes on what they propose.
-    fn consult(&mut self, event: &RuleEvent, open: Option<&OpenCall>) -> AboutTheCall {
-        let mut about = AboutTheCall::default();
+    fn consult(&mut self, event: &RuleEvent, open: Option<&OpenCall>) -> CallProposals {
+        let mut about_call = CallProposals::default();
         if self.agent.state.mode == Mode::Off {
-            return about;
+            return about_call;
         }
-        let (earlier, mut is_afresh) = (self.out.actions.len(), false);
+        let (first_new_action, mut starts_afresh) = (self.out.actions.len(), false);
         let (mut spends_wake, mut wakes, mut updates) = (false, Vec::new(), Vec::new());
         let Agent { state, rules, escalation, holds, .. } = &mut *self.agent;
         if state.held_since.is_none() {
@@ -298,17 +314,17 @@ impl Dispatch<'_> {
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
             let rule = RULES[index].name;
-            let is_anothers_alarm = matches!(event, RuleEvent::Alarm)
+            let is_alarm_of_other_rule = matches!(event, RuleEvent::Alarm)
                 && rules[index].next_alarm(&fx.view).is_none_or(|at| at > self.context.now);
-            if !(RULES[index].is_on)(self.context.config) || about.objection.is_some() || is_anothers_alarm {
+            if !(RULES[index].is_on)(self.context.config) || about_call.objection.is_some() || is_alarm_of_other_rule {
                 continue;
             }
             let mut proposals = Vec::new();
-            at_work(rule, || rules[index].on(event, &fx.view, &mut proposals));
+            run_rule(rule, || rules[index].on(event, &fx.view, &mut proposals));
             for proposal in proposals {
                 match proposal {
-                    Proposal::Object(objection) => about.objection = Some((rule, objection)),
-                    Proposal::Hint(note) => about.hints.push(RuleNote { rule, note }),
+                    Proposal::Object(objection) => about_call.objection = Some((rule, objection)),
+                    Proposal::Hint(note) => about_call.hints.push(RuleNote { rule, note }),
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
                     Proposal::Hold(review_at) => holds.hold(index, review_at),
@@ -319,7 +335,7 @@ impl Dispatch<'_> {
                     Proposal::PassOn(answer) => fx.pass_on(&answer),
                     Proposal::SpendWake => spends_wake = true,
                     Proposal::Update(change) => updates.push(change),
-                    Proposal::StartAfresh => is_afresh = true,
+                    Proposal::StartAfresh => starts_afresh = true,
                 }
             }
         }
@@ -333,11 +349,11 @@ impl Dispatch<'_> {
         }
         updates.into_iter().for_each(|change| change(&mut state.waits));
         woken_for.iter().for_each(|job| state.waits.note_wake(job));
-        self.follow_hold(earlier);
-        if is_afresh || !texts.is_empty() {
+        self.follow_hold(first_new_action);
+        if starts_afresh || !texts.is_empty() {
             self.start_afresh();
         }
-        about
+        about_call
     }
 
     /// Notes whether the turn is held. That is read from the actions that were really sent, since none is sent while
@@ -357,6 +373,7 @@ impl Dispatch<'_> {
         }
     }
 
+    /// A host keeps one alarm for each agent, so it is set for the earliest time that any rule wants.
     fn set_alarm(&mut self) {
         // The settings card can switch a rule off while it has an alarm set.
         let rules_on = RULES.iter().zip(&self.agent.rules).filter(|(kind, _)| (kind.is_on)(self.context.config));

@@ -2,47 +2,37 @@
 
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use crate::protocol::Action;
-use crate::text::one_line;
+use crate::text::{TAG, one_line};
 
 const MAX_REPORTS: usize = 32;
 
 thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
-    static RULE_AT_WORK: Cell<Option<&'static str>> = const { Cell::new(None) };
+    static RUNNING_RULE: Cell<Option<&'static str>> = const { Cell::new(None) };
     static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
     #[cfg(test)]
     static FAILING_RULE: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
 /// A panic that was contained. Its message is left out, since it may quote a user's text.
+#[derive(Debug, thiserror::Error)]
+#[error("a panic in {} at {place}; letting the agent go on unguarded", rule.unwrap_or("the guard"))]
 pub(super) struct Fault {
     pub rule: Option<&'static str>,
     place: String,
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "a panic in {} at {}; letting the agent go on unguarded",
-            self.rule.unwrap_or("the guard"),
-            self.place
-        )
-    }
-}
-
 /// Runs a rule's code, and notes the rule's name meanwhile, so that a panic can be attributed to it.
-pub(super) fn at_work<T>(rule: &'static str, work: impl FnOnce() -> T) -> T {
-    RULE_AT_WORK.set(Some(rule));
+pub(super) fn run_rule<T>(rule: &'static str, work: impl FnOnce() -> T) -> T {
+    RUNNING_RULE.set(Some(rule));
     #[cfg(test)]
     assert_ne!(FAILING_RULE.get(), Some(rule), "injected fault");
     let result = work();
-    RULE_AT_WORK.set(None);
+    RUNNING_RULE.set(None);
     result
 }
 
@@ -66,7 +56,7 @@ pub(super) fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Fault> {
     let was_containing = CONTAINING.replace(!cfg!(fuzzing));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CONTAINING.set(was_containing);
-    result.map_err(|_| Fault { rule: RULE_AT_WORK.take(), place: PANIC_PLACE.take().unwrap_or_default() })
+    result.map_err(|_| Fault { rule: RUNNING_RULE.take(), place: PANIC_PLACE.take().unwrap_or_default() })
 }
 
 /// The faults that have been reported already.
@@ -75,7 +65,7 @@ pub(super) struct Faults(HashSet<String>);
 
 impl Faults {
     pub(super) fn report(&mut self, fault: String) -> Option<Action> {
-        let text = format!("[wait-guard] {}", one_line(&fault, 240));
+        let text = format!("{TAG} {}", one_line(&fault, 240));
         (self.0.len() < MAX_REPORTS && self.0.insert(fault)).then_some(Action::Warn { text })
     }
 }

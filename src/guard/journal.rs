@@ -4,15 +4,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde::{Deserialize, Serialize};
-
-use super::strip::StripUse;
+use super::notifications::{LatestStop, Notifications};
 use crate::agent::AgentState;
 use crate::config::Mode;
-use crate::decision::{Alert, Decision, Measure, Response};
+use crate::decision::{Decision, Measure, Response};
 use crate::locale::Translated;
-use crate::memory::{Latest, push_bounded};
-use crate::protocol::{Event, Origin};
+use crate::memory::push_bounded;
+use crate::protocol::Event;
 
 const KEPT_DECISIONS: usize = 6;
 
@@ -52,22 +50,6 @@ pub(super) struct ListedDecision {
     pub subagent: Option<String>,
 }
 
-/// The headline about the latest stopped turn, which stays until the agent has something new to do.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct LatestStop {
-    pub text: Translated,
-    is_about_subagent: bool,
-}
-
-/// What the person has been told, and where they read it. It outlasts a reload of the plugin, whereas the totals start again.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Notifications {
-    pub stop: Option<LatestStop>,
-    /// The alerts that have been raised, so that none is raised twice about the same job or subagent.
-    pub raised: Latest<Alert>,
-    pub strip: StripUse,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Journal {
     /// When the journal was started. After a restart or a reload, that is later than the start of the session.
@@ -90,21 +72,11 @@ impl Journal {
 
     /// Takes note of an event before the rules see it.
     pub(super) fn follow(&mut self, event: &Event, state: &AgentState, now: u64) {
-        self.notifications.strip.follow(event, state, now);
+        self.notifications.follow(event, state, now);
         let ends_turn = matches!(event, Event::Stopping { .. } | Event::Idle { .. });
         self.would_have_ended &= state.mode == Mode::Observe && !ends_turn;
         if self.would_have_ended && matches!(event, Event::Call(call) if call.program.is_none()) {
             self.pending.push(Entry::CallAfterEnd);
-        }
-        if let Event::Delivered { source } = event {
-            let origin = Origin::of(source);
-            let is_new_task = matches!(origin, Origin::Person | Origin::Goal);
-            // The parent hears at once that a stopped subagent has ended, so that message must not clear the headline.
-            self.notifications.stop.take_if(|stop| is_new_task || (origin.is_news() && !stop.is_about_subagent));
-            if origin == Origin::Person {
-                // A job's id is never used again, but a subagent's name may now stand for new work.
-                self.notifications.raised.retain(|_, alert| *alert == Alert::JobStalled);
-            }
         }
     }
 
@@ -125,15 +97,16 @@ impl Journal {
         entries
     }
 
+    /// Counts and lists these entries. `subagent` is the name of the descendant that they come from, if any.
     pub(super) fn enter(&mut self, at: u64, entries: &[Entry], subagent: Option<&str>) {
-        let totals = if subagent.is_some() { &mut self.subagents } else { &mut self.own };
+        let is_about_subagent = subagent.is_some();
+        let totals = if is_about_subagent { &mut self.subagents } else { &mut self.own };
         for entry in entries {
             match entry {
                 Entry::CallAfterEnd => totals.calls_after_end += 1,
                 Entry::Refused { enforced } => *totals.counts.entry((*enforced, Measure::Refuse)).or_default() += 1,
                 Entry::Stopped(text) => {
-                    self.notifications.stop =
-                        Some(LatestStop { text: text.clone(), is_about_subagent: subagent.is_some() })
+                    self.notifications.stop = Some(LatestStop { text: text.clone(), is_about_subagent })
                 }
                 Entry::Decided(decision) => {
                     if decision.measure != Measure::Refuse {

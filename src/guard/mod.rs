@@ -7,6 +7,7 @@ mod escalate;
 mod faults;
 mod holds;
 mod journal;
+mod notifications;
 mod records;
 mod run_report;
 mod status;
@@ -16,7 +17,7 @@ mod strip;
 mod tests;
 mod texts;
 
-use agents::{Agents, Moment};
+use agents::{Agents, Exchange};
 use run_report::RunReport;
 pub(crate) use status_texts::DESCRIPTION;
 
@@ -29,11 +30,9 @@ use crate::rules::RULES;
 #[derive(Debug, Default)]
 pub(crate) struct Guard {
     agents: Agents,
-    /// What the config was worked out from.
-    layers: Layers,
-    /// Some client has asked for a strip, of any session.
+    /// Some client has asked for the strip of some session, which shows that this host's web client has one.
     has_strip: bool,
-    run: RunReport,
+    run_report: RunReport,
 }
 
 impl Guard {
@@ -44,8 +43,9 @@ impl Guard {
     }
 
     pub(crate) fn with_layers(layers: Layers) -> Self {
-        let config = layers.in_effect().0;
-        Self { layers, ..Self::new(config) }
+        let mut guard = Self::new(layers.in_effect().0);
+        guard.agents.layers = layers;
+        guard
     }
 
     fn set_config(&mut self, config: Config) {
@@ -55,21 +55,8 @@ impl Guard {
         shared.config = config;
     }
 
-    /// Applies a save from the card without a reload, so that every wait and hold goes on.
-    fn apply_layers(&mut self, at: Moment, out: &mut Response) {
-        self.set_config(self.layers.in_effect().0);
-        let configured = self.config().mode;
-        for id in Vec::from_iter(self.agents.by_id.keys().cloned()) {
-            self.agents.dispatch(&id, at, out, |dispatch| {
-                if !dispatch.agent.has_own_mode {
-                    dispatch.set_mode(configured);
-                }
-            });
-        }
-    }
-
     pub(crate) fn layers(&self) -> &Layers {
-        &self.layers
+        &self.agents.layers
     }
 
     pub(crate) fn config(&self) -> &Config {
@@ -83,75 +70,76 @@ impl Guard {
 
     /// `now` is milliseconds on a clock that never goes back. A panic lets the agent concerned go on.
     pub(crate) fn handle(&mut self, now: u64, agent: &str, event: Event, facts: &dyn Facts) -> Response {
-        let (at, mut out) = (Moment { now, facts }, Response::default());
-        if let Err(fault) = faults::contain(|| self.route(agent, event, at, &mut out)) {
-            self.agents.recover(agent, &fault, at, &mut out);
+        let mut cx = Exchange { now, facts, out: Response::default() };
+        if let Err(fault) = faults::contain(|| self.route(agent, event, &mut cx)) {
+            self.agents.recover(agent, &fault, &mut cx);
         }
-        self.run.add(out.reports.drain(..));
-        out.actions
-            .retain(|action| action.needs().is_none_or(|ability| self.agents.shared.abilities.contains(&ability)));
+        let mut out = cx.out;
+        self.run_report.add(out.reports.drain(..));
+        let abilities = &self.agents.shared.abilities;
+        out.actions.retain(|action| action.needs().is_none_or(|ability| abilities.contains(&ability)));
         strip::leave_out_notes(&self.agents, self.has_strip, &mut out.actions);
         out
     }
 
-    /// Reports a fault that an entry met, once.
+    /// Gives the warning about a fault outside the core, such as an unreadable event, unless it has been given before.
     pub(crate) fn warn_once(&mut self, fault: String) -> Option<Action> {
         self.agents.faults.report(fault)
     }
 
-    fn route(&mut self, id: &str, event: Event, at: Moment, out: &mut Response) {
+    fn route(&mut self, id: &str, event: Event, cx: &mut Exchange) {
         let agents = &mut self.agents;
+        // Only these events create an agent's state. Others may come after its disposal, and must not bring it back.
+        if let Event::Call(_)
+        | Event::Inserted { .. }
+        | Event::TurnOpening { .. }
+        | Event::Stopping { .. }
+        | Event::Prompt {}
+        | Event::Command { .. } = event
+        {
+            agents.register_if_new(id, cx.now);
+        }
         match event {
             Event::Host { can } => agents.shared.abilities = can,
-            Event::Seen(seen) => agents.meet(id, &seen, at),
-            // This may be the message that a resting child gets stuck with.
-            Event::Inserted { idle: true, .. } => {
-                agents.meet_if_new(id, at);
-                agents.rest(id, event, at, out);
-            }
-            Event::Call(_)
-            | Event::Inserted { .. }
-            | Event::TurnOpening { .. }
-            | Event::Stopping { .. }
-            | Event::Prompt {} => {
-                agents.meet_if_new(id, at);
-                agents.dispatch(id, at, out, |agent| agent.handle(event));
-            }
+            Event::Seen(seen) => agents.register(id, &seen, cx.now),
+            // An idle subagent may get stuck with this message unread, which its ancestors need to know.
+            Event::Inserted { idle: true, .. } => agents.handle_while_idle(id, event, cx),
             Event::Idle { .. } => {
-                agents.rest(id, event, at, out);
-                self.run.at_idle(agents, id, at, out);
+                agents.handle_while_idle(id, event, cx);
+                self.run_report.at_idle(agents, id, cx);
             }
-            Event::ChildStarted { parent: Some(parent) } => agents.shared.tree.add(id, &parent, true, at.now),
+            Event::ChildStarted { parent: Some(parent) } => agents.shared.tree.add(id, &parent, true, cx.now),
             Event::ChildStarted { parent: None } => _ = agents.shared.tree.unplaced.put(id, ()),
             Event::ChildEnded {} => {
-                let waiting = if agents.shared.tree.unplaced.contains_key(id) {
-                    agents.held()
-                } else {
-                    agents.shared.tree.ancestors(id)
-                };
+                // If the subagent's parent is not known, any held turn may have been waiting for it.
+                let has_unknown_parent = agents.shared.tree.unplaced.contains_key(id);
+                let waiting = if has_unknown_parent { agents.held() } else { agents.shared.tree.ancestors(id) };
                 agents.shared.tree.remove(id);
-                agents.review(waiting, at, out);
+                agents.review_holds(waiting, cx);
             }
             Event::Gone {} => {
-                agents.dispatch(id, at, out, |agent| agent.dispose());
+                agents.dispatch(id, cx, |agent| agent.dispose());
                 agents.by_id.remove(id);
-                self.run.agent_gone(id);
+                self.run_report.agent_gone(id);
                 crate::memory::release_slack(&mut agents.by_id);
-                agents.shared.tree.note_disposed(id, at.now);
-                agents.review(agents.shared.tree.ancestors(id), at, out);
+                agents.shared.tree.note_disposed(id, cx.now);
+                agents.review_holds(agents.shared.tree.ancestors(id), cx);
             }
-            Event::Command { input } => command::answer(agents, &self.layers, id, input.trim(), at, out),
+            Event::Command { input } => command::answer(agents, id, input.trim(), cx),
             Event::Glance {} => {
                 self.has_strip = true;
-                strip::draw(agents, &self.layers, id, at, out);
+                strip::draw(agents, id, cx);
             }
-            Event::StopJob { job } => strip::stop_job(agents, id, job, at, out),
+            Event::StopJob { job } => strip::stop_job(agents, id, job, cx),
+            // The card's values take effect without a reload, so that every wait and hold goes on.
             Event::CardValues { saved, earlier } => {
-                (self.layers.card, self.layers.earlier_card) = (saved, earlier);
-                self.apply_layers(at, out);
+                (agents.layers.card, agents.layers.earlier_card) = (saved, earlier);
+                self.set_config(self.layers().in_effect().0);
+                for id in Vec::from_iter(self.agents.by_id.keys().cloned()) {
+                    self.agents.dispatch(&id, cx, |agent| agent.follow_configured_mode());
+                }
             }
-            // An event that trails an agent's disposal must not bring its state back.
-            event => agents.dispatch(id, at, out, |agent| agent.handle(event)),
+            event => agents.dispatch(id, cx, |agent| agent.handle(event)),
         }
     }
 }

@@ -17,12 +17,12 @@ const MAX_ALERTS_OF_A_KIND: usize = 10;
 const RATE_WINDOW_MS: u64 = 600_000;
 
 #[derive(Debug, Default)]
-pub(super) struct Records {
+pub(super) struct Publisher {
     /// The alerts that count toward the limit on their rate, oldest first.
     recent: VecDeque<(u64, Alert)>,
 }
 
-impl Records {
+impl Publisher {
     /// Adds a `Publish` action for each decision and alert in `out`.
     pub(super) fn publish(&mut self, view: &View, raised: &mut Latest<Alert>, out: &mut Response) {
         if !view.can(Ability::Publish) {

@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use serde_json::json;
-
-use super::agents::{Agents, Moment};
+use super::agents::{Agents, Exchange};
 use super::texts;
 use crate::agent::EventContext;
 use crate::config::{Config, Mode, ReportForm};
-use crate::decision::{ReportList, Reported, Response};
+use crate::decision::{ReportList, Reported};
 use crate::memory::push_bounded;
 use crate::protocol::{Action, Job};
-use crate::text::{TAG, one_line, seconds};
+use crate::text::TAG;
 
 /// Beyond this, the oldest entries are dropped.
 const MAX_ENTRIES: usize = 2000;
@@ -37,26 +35,26 @@ impl RunReport {
         }
     }
 
-    /// Brings the report up to date. The process may exit whenever its main agent is idle, and by then the host has
-    /// killed the jobs, so they are noted now.
-    pub(super) fn at_idle(&mut self, agents: &Agents, id: &str, at: Moment, out: &mut Response) {
-        self.add(out.reports.drain(..));
-        if !EventContext::new(at.now, id, at.facts, &agents.shared).is_reported_at_exit() {
+    /// Brings the report up to date when an agent goes idle. The process may exit whenever its main agent is idle. The
+    /// host kills the jobs before that exit, so those that still run have to be noted now.
+    pub(super) fn at_idle(&mut self, agents: &Agents, id: &str, cx: &mut Exchange) {
+        self.add(cx.out.reports.drain(..));
+        if !EventContext::new(cx.now, id, cx.facts, &agents.shared).is_reported_at_exit() {
             return;
         }
         let Some(agent) = agents.by_id.get(id) else { return };
         let (is_root, config) = (agent.state.parent.is_none(), &agents.shared.config);
         let descendants = if is_root { agents.live_descendants(id) } else { Vec::new() };
         for member in descendants.into_iter().chain([id.to_owned()]) {
-            let running = at.facts.jobs(&member).unwrap_or_default().into_iter().filter(Job::is_running);
-            let entries = running.map(|job| abandoned_job(&member, &job, config)).collect();
+            let running = cx.facts.jobs(&member).unwrap_or_default().into_iter().filter(Job::is_running);
+            let entries = running.map(|job| texts::abandoned_job(&member, &job, config)).collect();
             self.left_running.insert(member, entries);
         }
         if is_root {
             let is_own_stop = |entry: &Reported| entry.list == ReportList::StoppedTurns && entry.json["agent"] == id;
             let is_unfinished = agent.escalation.ends_on_refused_loop || self.entries.iter().any(is_own_stop);
             let exit_code = if is_unfinished { config.headless_exit_code } else { 0 };
-            out.actions.push(Action::Report { text: self.text(config, agent.state.mode), exit_code });
+            cx.out.actions.push(Action::Report { text: self.text(config, agent.state.mode), exit_code });
         }
     }
 
@@ -82,16 +80,4 @@ impl RunReport {
             }
         }
     }
-}
-
-/// A job whose result its agent never read: it is still running, or it ended after the agent had answered.
-pub(super) fn abandoned_job(agent: &str, job: &Job, config: &Config) -> Reported {
-    let (id, label, age) = (one_line(&job.id, 60), one_line(&job.label, 100), seconds(job.age_ms));
-    let sentence = if job.is_settled() { texts::REPORTED_ENDED_JOB } else { texts::REPORTED_JOB };
-    let values = [("id", &*id), ("label", &label), ("age", &age), ("ending", &texts::job_ending(job))];
-    let json = json!({
-        "agent": agent, "id": job.id, "kind": job.kind, "label": job.label, "ageMs": job.age_ms,
-        "status": job.status, "detail": job.detail,
-    });
-    Reported { list: ReportList::AbandonedJobs, json, line: sentence.say(config.locale, &values) }
 }

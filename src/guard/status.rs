@@ -2,16 +2,15 @@
 
 use serde_json::Value;
 
-use super::agents::{Agents, Moment};
+use super::agents::{Agents, Exchange};
 use super::dispatch::Agent;
 use super::journal::{Journal, ListedDecision, Totals};
 use super::status_texts as texts;
 use crate::agent::View;
 use crate::config::{Config, Layers, Source};
-use crate::decision::Response;
 use crate::locale::Locale;
 use crate::protocol::{Child, Settings};
-use crate::rules::RULES;
+use crate::rules::{RULES, contract::Status};
 use crate::text::{bulleted, code, one_line, seconds, short_command};
 
 const LISTED_SUBAGENT_LINES: usize = 12;
@@ -32,51 +31,50 @@ pub(super) struct Headline {
 }
 
 impl Headline {
-    pub(super) fn calm(text: String) -> Self {
+    /// A headline that asks nothing of the person.
+    pub(super) fn informative(text: String) -> Self {
         Self { text, needs_person: false, job: None }
     }
 }
 
 /// The language that the settings choose, or else that of the web client which shows this agent.
-pub(super) fn readers_locale(agents: &Agents, id: &str, at: Moment) -> Locale {
-    agents.shared.config.locale.or(Locale::of_tag(&at.facts.client_language(id).unwrap_or_default()))
+pub(super) fn readers_locale(agents: &Agents, id: &str, cx: &Exchange) -> Locale {
+    agents.shared.config.locale.or(Locale::of_tag(&cx.facts.client_language(id).unwrap_or_default()))
 }
 
 /// Makes the report on one agent, and passes it to `present`. It returns `None` for an unknown agent.
 pub(super) fn gather<T>(
     agents: &mut Agents,
-    layers: &Layers,
     id: &str,
-    at: Moment,
-    out: &mut Response,
+    cx: &mut Exchange,
     present: impl FnOnce(&View, Report) -> T,
 ) -> Option<T> {
-    let (locale, members) = (readers_locale(agents, id, at), agents.live_descendants(id));
-    let in_subagents = members.iter().filter_map(|member| agents.inspect(member, locale, at, out, subagent_lines));
-    let in_subagents = in_subagents.flatten().collect();
-    agents.inspect(id, locale, at, out, |view, agent| present(view, report(view, agent, layers, in_subagents)))
+    let locale = readers_locale(agents, id, cx);
+    let mut in_subagents = Vec::new();
+    for subagent in agents.live_descendants(id) {
+        agents.inspect(&subagent, locale, cx, |view, agent, _| in_subagents.extend(subagent_lines(view, agent)));
+    }
+    agents.inspect(id, locale, cx, |view, agent, layers| present(view, report(view, agent, layers, in_subagents)))
 }
 
 fn report(view: &View, agent: &Agent, layers: &Layers, in_subagents: Vec<String>) -> Report {
     let stop = agent.journal.notifications.stop.iter().map(|stop| stop.text.text(view.locale).to_owned());
     let mut headlines = Vec::from_iter(stop.map(|text| Headline { text, needs_person: true, job: None }));
     let has_running_job = view.jobs().iter().any(|job| !job.is_settled());
-    let mut lines = Vec::from_iter(has_running_job.then(|| view.say(texts::wake(view.resumption(), view.cap), &[])));
+    let mut lines =
+        Vec::from_iter(has_running_job.then(|| view.say(texts::resumption(view.resumption(), view.cap), &[])));
     let mut unused = Vec::new();
     for (kind, rule) in RULES.iter().zip(&agent.rules) {
-        let status = rule.status(view);
-        headlines.extend(status.headline.map(|text| Headline {
-            text,
-            needs_person: status.needs_person,
-            job: status.job,
-        }));
-        lines.extend(status.lines);
-        if let Some(why) = if (kind.is_on)(view.config) { status.inactive } else { Some(texts::SWITCHED_OFF) } {
+        let Status { headline, job, needs_person, lines: own_lines, inactive } = rule.status(view);
+        headlines.extend(headline.map(|text| Headline { text, needs_person, job }));
+        lines.extend(own_lines);
+        let why_unused = if (kind.is_on)(view.config) { inactive } else { Some(texts::SWITCHED_OFF) };
+        if let Some(why) = why_unused {
             unused.push(view.say(texts::UNUSED, &[("rule", &view.say(kind.title, &[])), ("why", &view.say(why, &[]))]));
         }
     }
-    headlines
-        .extend(agent.escalation.late.held_loop().map(|turn| Headline::calm(turn.say(texts::LOOP_HELD, view.locale))));
+    let held_loop = agent.escalation.late.held_loop().map(|turn| turn.say(texts::LOOP_HELD, view.locale));
+    headlines.extend(held_loop.map(Headline::informative));
     add_work_left_running(view, &mut headlines);
     headlines.sort_by_key(|headline| !headline.needs_person);
     let internals = view.facts.missing_internals().filter(|names| !names.is_empty());
@@ -108,11 +106,13 @@ fn add_work_left_running(view: &View, headlines: &mut Vec<Headline>) {
     if let Some(name) = view.first_descendant_label(&[]) {
         let more = view.descendant_names(&[], None).len().saturating_sub(1);
         let sentence = if more == 0 { texts::SUBAGENT_STILL_RUNS } else { texts::SUBAGENTS_STILL_RUN };
-        headlines.push(Headline::calm(view.say(sentence, &[("name", &code(&name, 60)), ("more", &more.to_string())])));
+        headlines.push(Headline::informative(
+            view.say(sentence, &[("name", &code(&name, 60)), ("more", &more.to_string())]),
+        ));
     }
     if let Some(job) = view.jobs().iter().rfind(|job| job.is_running()).filter(|_| headlines.is_empty()) {
         let text = view.say(texts::JOB_STILL_RUNS, &[("command", &short_command(&job.label))]);
-        headlines.push(Headline { job: Some(job.id.clone()), ..Headline::calm(text) });
+        headlines.push(Headline { job: Some(job.id.clone()), ..Headline::informative(text) });
     }
 }
 

@@ -162,7 +162,8 @@ pub(super) fn mode(of: Mode) -> Sentence {
     }
 }
 
-pub(super) fn wake(of: Resumption, cap: Cap) -> Sentence {
+/// Whether the agent goes on by itself when a job ends, and if it does not, why.
+pub(super) fn resumption(of: Resumption, cap: Cap) -> Sentence {
     match of {
         Resumption::OnNotice => {
             said!("This agent goes on by itself when a background job ends.", "后台任务结束时，此代理会自行继续。")

@@ -1,8 +1,12 @@
-//! What is said when refusals are ignored: to the person in both languages, and to the model.
+//! What is said about stopped turns and abandoned jobs: to the person in both languages, and to the model.
 
+use serde_json::json;
+
+use crate::config::Config;
+use crate::decision::{ReportList, Reported};
 use crate::protocol::{Job, Notice};
 use crate::sentence::{Sentence, sentence};
-use crate::text::{TAG, one_line};
+use crate::text::{TAG, one_line, seconds};
 
 // A client shows only the first line until it is opened.
 pub(super) const ENDED: Sentence = sentence(
@@ -67,11 +71,11 @@ pub(super) const REPORTED_LOOP: Sentence = sentence(
     "Loop refused by the wait guard: an agent tried {call} {times} times ({reason}), and then ended its turn. The task may be unfinished.",
     "等待守卫拒绝了一个循环：代理尝试了 {times} 次 {call}（{reason}），随后结束了本轮。任务可能尚未完成。",
 );
-pub(super) const REPORTED_JOB: Sentence = sentence(
+const REPORTED_JOB: Sentence = sentence(
     "Job abandoned: {id} ({label}) had run for {age} s, and was still running when its agent finished.",
     "任务被遗弃：{id}（{label}）已运行 {age} 秒，在其代理结束时仍未完成。",
 );
-pub(super) const REPORTED_ENDED_JOB: Sentence = sentence(
+const REPORTED_ENDED_JOB: Sentence = sentence(
     "Job abandoned: {id} ({label}) ended after its agent had answered ({ending}). The answer does not take that into account.",
     "任务被遗弃：{id}（{label}）在其代理答复之后才结束（{ending}），答复中未考虑这一结果。",
 );
@@ -109,8 +113,20 @@ pub(super) fn job_ended_unread(name: &str, job: &Job) -> Notice {
     ))
 }
 
+/// A job whose result its agent never read: it is still running, or it ended after the agent had answered.
+pub(super) fn abandoned_job(agent: &str, job: &Job, config: &Config) -> Reported {
+    let (id, label, age) = (one_line(&job.id, 60), one_line(&job.label, 100), seconds(job.age_ms));
+    let sentence = if job.is_settled() { REPORTED_ENDED_JOB } else { REPORTED_JOB };
+    let values = [("id", &*id), ("label", &label), ("age", &age), ("ending", &job_ending(job))];
+    let json = json!({
+        "agent": agent, "id": job.id, "kind": job.kind, "label": job.label, "ageMs": job.age_ms,
+        "status": job.status, "detail": job.detail,
+    });
+    Reported { list: ReportList::AbandonedJobs, json, line: sentence.say(config.locale, &values) }
+}
+
 /// How a job ended, in the host's words.
-pub(super) fn job_ending(job: &Job) -> String {
+fn job_ending(job: &Job) -> String {
     one_line(&job.detail.as_ref().map_or_else(|| job.status.clone(), |how| format!("{}, {how}", job.status)), 100)
 }
 

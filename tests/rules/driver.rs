@@ -3,6 +3,7 @@ use std::time::Duration;
 use abi_stable::std_types::{RStr, RString};
 use dsh_wait_guard::abi::{Host, OTHER_EVENTS};
 use dsh_wait_guard::driver::Driver;
+use dsh_wait_guard::protocol::Action;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -20,10 +21,19 @@ impl Host for OnTokioTime {
     }
 }
 
+/// Sends an event that is written as JSON, and gives the actions as JSON.
+fn send(driver: &Driver<OnTokioTime>, agent: &str, event: &Value) -> Vec<Value> {
+    as_json(driver.send_event(agent, &serde_json::from_str(&event.to_string()).unwrap()))
+}
+
+fn as_json(actions: Vec<Action>) -> Vec<Value> {
+    actions.iter().map(|action| json!(action)).collect()
+}
+
 fn with_child(config: Value, parent: Option<&str>) -> Driver<OnTokioTime> {
     let Fake { mut hooks, world, .. } = Fake::new(config);
     let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
-    driver.send("child", &json!({"childStarted": {"parent": parent}}));
+    send(&driver, "child", &json!({"childStarted": {"parent": parent}}));
     driver
 }
 
@@ -31,7 +41,8 @@ fn with_child(config: Value, parent: Option<&str>) -> Driver<OnTokioTime> {
 async fn hold(driver: &Driver<OnTokioTime>, meanwhile: impl FnOnce()) -> (u64, Vec<Value>) {
     let began = Instant::now();
     let held = async {
-        let actions = driver.turn_stopping(ROOT, 1, async || json!([{"id": "child"}])).await;
+        let actions =
+            as_json(driver.hold_turn(ROOT, 1, async || serde_json::from_value(json!([{"id": "child"}])).ok()).await);
         (began.elapsed().as_secs(), actions.into_iter().filter(|action| action["do"] == "release").collect())
     };
     let interfere = async {
@@ -46,8 +57,8 @@ async fn a_hold_ends_with_a_message_a_settlement_or_an_unload() {
     for parent in [Some(ROOT), None] {
         let driver = with_child(json!({"nudge": false}), parent);
         let message = json!({"inserted": {"message": {"source": "user"}}});
-        assert_eq!(hold(&driver, || drop(driver.send(ROOT, &message))).await, (5, vec![]));
-        assert_eq!(hold(&driver, || drop(driver.send("child", &json!({"childEnded": {}})))).await, (5, vec![]));
+        assert_eq!(hold(&driver, || drop(send(&driver, ROOT, &message))).await, (5, vec![]));
+        assert_eq!(hold(&driver, || drop(send(&driver, "child", &json!({"childEnded": {}})))).await, (5, vec![]));
         assert_eq!(hold(&driver, || ()).await, (0, vec![]));
         let driver = with_child(json!({}), parent);
         assert_eq!(hold(&driver, || driver.close()).await, (5, vec![]));
@@ -58,7 +69,7 @@ async fn a_hold_ends_with_a_message_a_settlement_or_an_unload() {
 async fn silence_ends_in_a_nudge_and_a_stopped_hold_leaves_nothing_behind() {
     let driver = with_child(json!({}), Some(ROOT));
     assert!(timeout(Duration::from_secs(50), hold(&driver, || ())).await.is_err());
-    assert!(!driver.send(ROOT, &json!({"command": {"input": ""}}))[0]["text"].to_string().contains("Turn held"));
+    assert!(!send(&driver, ROOT, &json!({"command": {"input": ""}}))[0]["text"].to_string().contains("Turn held"));
     let (seconds, actions) = hold(&driver, || ()).await;
     assert_eq!(seconds, 60);
     assert!(actions[0]["message"]["text"].as_str().unwrap().contains("After 60 s"));
@@ -70,13 +81,14 @@ async fn what_is_shown_to_a_held_agent_is_the_hosts_to_show_and_ends_no_hold() {
     let mut shown = Vec::new();
     let child_loops = || {
         for id in 0..5 {
-            driver.send(
+            send(
+                &driver,
                 "child",
                 &json!({"call": {"id": id.to_string(), "tool": "bash", "arguments": {"command": "true"}}}),
             );
-            driver.send("child", &json!({"result": {"id": id.to_string()}}));
+            send(&driver, "child", &json!({"result": {"id": id.to_string()}}));
         }
-        shown = driver.send("child", &json!({"stopping": {"turn": 1}}));
+        shown = send(&driver, "child", &json!({"stopping": {"turn": 1}}));
     };
     assert!(timeout(Duration::from_secs(50), hold(&driver, child_loops)).await.is_err());
     assert_eq!(Actions(shown).get("show").unwrap()["agent"], ROOT);
@@ -89,8 +101,8 @@ async fn a_stopped_turn_keeps_its_summary_its_alert_and_its_exit_code() {
     assert!((0..9).any(|_| fake.play(&bash("tail a.log", "")).has("intercept")));
     let Fake { mut hooks, world, .. } = fake;
     let driver = Driver::new(hooks.by_event.remove(OTHER_EVENTS).unwrap(), OnTokioTime(Instant::now(), world));
-    let close = async || Actions(driver.turn_stopping(ROOT, 1, async || Value::Null).await);
-    let send = |event| Actions(driver.send(ROOT, &event));
+    let close = async || Actions(as_json(driver.hold_turn(ROOT, 1, async || None).await));
+    let send = |event| Actions(send(&driver, ROOT, &event));
     assert!(send(json!({"request": {}})).has("answer"));
     assert!(close().await.text("release").contains("This turn is over"));
     assert!(send(json!({"request": {}})).text("fallback").contains("This turn was stopped"));

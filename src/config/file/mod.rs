@@ -13,7 +13,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::layers::Layers;
-use super::read::Problem;
+use super::read::ProblemKind;
 use super::settings::{Config, Setting};
 pub(crate) use remarks::{Remark, Remarks};
 use rows::Rows;
@@ -41,7 +41,7 @@ impl ConfigFile {
         let (config, problems) = self.layers.in_effect();
         self.config = config;
         for problem in problems {
-            let may_be_intended = matches!(problem, Problem::LikelyTypo { .. });
+            let may_be_intended = problem.kind == ProblemKind::LikelyTypo;
             let list = if may_be_intended { &mut self.remarks.notes } else { &mut self.remarks.problems };
             list.extend(Some(Remark::Setting(problem)).filter(|remark| !list.contains(remark)));
         }
@@ -58,12 +58,12 @@ impl ConfigFile {
     }
 }
 
-/// Any file of the host's that is YAML or JSON.
+/// Reads any other file of the host's that is YAML or JSON.
 pub(crate) fn load_document(path: &Path) -> Result<Value, Remark> {
     yaml::parse(as_text(&read_bytes(path)?)?)
 }
 
-/// It reads one byte past the limit, which is enough to tell that a file is too large.
+/// This reads one byte past the limit, which is enough to tell that a file is too large.
 fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -96,8 +96,9 @@ pub(crate) fn read_file(bytes: &[u8]) -> Result<ConfigFile, Remark> {
     let mut file =
         ConfigFile { layers: Layers { block, ..Layers::default() }, is_patch, remarks, ..ConfigFile::default() };
     file.resolve();
-    // A look-alike character can leave a file valid, and turn a setting into an unknown key or into nothing.
-    let is_bad_value = |problem: &Remark| matches!(problem, Remark::Setting(Problem::BadValue { .. }));
+    // A character that only looks like a space or a colon can leave a file valid, and yet turn a setting into an unknown
+    // key or hide the whole block.
+    let is_bad_value = |remark: &Remark| matches!(remark, Remark::Setting(problem) if problem.is_about_a_value());
     if file.layers.block.is_null() || !file.remarks.problems.iter().all(is_bad_value) {
         file.remarks.problems.extend(typos::look_alike(text));
     }

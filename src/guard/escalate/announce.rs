@@ -1,4 +1,4 @@
-//! Who is told of a turn that the guard stops: the person, a parent, an alert and the report of a headless run.
+//! Announces a turn that the guard stops: to the person, to a parent, in an alert and in the report of a headless run.
 
 use super::{Effects, StoppedTurn};
 use crate::config::ReportForm;

@@ -9,33 +9,33 @@ use crate::rules::contract::Note;
 use crate::text::{TAG, printable};
 
 /// Collects the actions, decisions and reports of one event, for one agent.
-pub(in crate::guard) struct Effects<'a> {
+pub(crate) struct Effects<'a> {
     pub view: View<'a>,
     pub out: &'a mut Response,
 }
 
 impl Effects<'_> {
-    pub(in crate::guard) fn is_enforcing(&self) -> bool {
+    pub(crate) fn is_enforcing(&self) -> bool {
         self.view.state.mode == Mode::On
     }
 
-    /// Adds an action, unless the guard only observes or the host cannot carry it out.
-    pub(in crate::guard) fn act(&mut self, action: Action) {
-        if self.is_enforcing() && action.needs().is_none_or(|ability| self.view.can(ability)) {
+    /// Adds an action, unless the guard only observes. If the host cannot carry it out, `Guard::handle` drops it.
+    pub(crate) fn act(&mut self, action: Action) {
+        if self.is_enforcing() {
             self.out.actions.push(action);
         }
     }
 
     /// Adds to the report of a headless run, if this is one.
-    pub(in crate::guard) fn report(&mut self, entry: Reported) {
+    pub(crate) fn report(&mut self, entry: Reported) {
         if self.is_enforcing() && self.view.is_reported_at_exit() {
             self.out.reports.push(entry);
         }
     }
 
-    /// A headless run and a subagent give their reader only their last message. An earlier answer that it has
-    /// replaced is passed on beside it: whole, labelled, and never joined to it.
-    pub(in crate::guard) fn pass_on(&mut self, answer: &str) {
+    /// A headless run and a subagent give their reader only their last message. If that message has replaced an earlier
+    /// answer, this sends the earlier one too: to the parent, or in the run report. It is sent whole and by itself.
+    pub(crate) fn pass_on(&mut self, answer: &str) {
         let view = self.view;
         let line = view.say(texts::EARLIER_ANSWER, &[("answer", &printable(answer))]);
         match view.tree.parent(view.agent) {
@@ -53,7 +53,7 @@ impl Effects<'_> {
 
     /// Gives the agent a message, whether its turn is held or over. A host takes one such message at a time,
     /// so those that several rules give for one event are sent as one.
-    pub(in crate::guard) fn wake(&mut self, texts: &[String]) {
+    pub(crate) fn wake(&mut self, texts: &[String]) {
         let agent = self.view.agent.to_owned();
         let whole_answer = self.view.passes_on_last_message().then_some(WHOLE_ANSWER);
         let message = Notice::new(texts.iter().map(String::as_str).chain(whole_answer).collect::<Vec<_>>().join("\n"));
@@ -63,28 +63,23 @@ impl Effects<'_> {
         }
     }
 
-    pub(in crate::guard) fn record(
-        &mut self,
-        rule: &'static str,
-        measure: Measure,
-        reason: Reason,
-        tool: &str,
-        target: &str,
-    ) {
+    pub(crate) fn record(&mut self, rule: &'static str, measure: Measure, reason: Reason, tool: &str, target: &str) {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
         self.out.decisions.push(Decision { rule, measure, reason, tool, target, enforced });
     }
 
-    pub(super) fn note(&mut self, said: &RuleNote, measure: Measure, tool: &str) {
-        self.record(said.rule, measure, said.note.reason, tool, &said.note.target);
+    /// Records the decision to give the model this hint or refusal.
+    pub(super) fn record_note(&mut self, RuleNote { rule, note }: &RuleNote, measure: Measure, tool: &str) {
+        self.record(rule, measure, note.reason, tool, &note.target);
     }
 
+    /// Asks the host to send `Request` before the agent's next model request.
     pub(super) fn intercept(&mut self) {
         self.act(Action::Intercept { agent: self.view.agent.to_owned() });
     }
 
-    pub(in crate::guard) fn has_released(&self) -> bool {
+    pub(crate) fn has_released(&self) -> bool {
         self.out.actions.iter().any(|action| matches!(action, Action::Release { .. }))
     }
 
@@ -101,7 +96,7 @@ impl Effects<'_> {
 
 /// A note, and the rule that it comes from.
 #[derive(Clone, Debug)]
-pub(in crate::guard) struct RuleNote {
+pub(crate) struct RuleNote {
     pub rule: &'static str,
     pub note: Note,
 }

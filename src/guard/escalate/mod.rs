@@ -11,7 +11,7 @@ mod strikes;
 
 pub(super) use effects::{Effects, RuleNote};
 use late_requests::{Closing, LateRequests};
-use stopped_turn::{RefusedCall, StoppedTurn};
+use stopped_turn::StoppedTurn;
 use strikes::{Strike, Strikes};
 
 use std::collections::HashMap;
@@ -28,12 +28,20 @@ const MAX_CAUGHT_REFUSALS: u32 = 8;
 /// A goal is paused after this many stopped rounds in a row. One may be enough to make the model try something else.
 const MAX_STOPPED_ROUNDS: u32 = 2;
 
+/// A refused call: what the model is told, how firmly, and what the person is told if it ends the turn.
+#[derive(Debug)]
+struct Refusal {
+    cause: RuleNote,
+    strike: Strike,
+    turn: StoppedTurn,
+}
+
 /// What is to be added to a call's result when it comes. The calls inside a program give values and not texts, so
 /// their hints and refusals are added to the program's result.
 #[derive(Debug, Default)]
 struct Pending {
     hints: Vec<RuleNote>,
-    refusal: Option<(RuleNote, Strike, RefusedCall)>,
+    refusal: Option<Refusal>,
     caught_refusals: u32,
 }
 
@@ -41,6 +49,7 @@ struct Pending {
 /// next turn for a message that is waiting, so the guard has to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum CutShort {
+    /// Its opening messages were put back in the inbox.
     Parked,
     Cancelled,
 }
@@ -62,6 +71,7 @@ pub(super) struct Escalation {
 }
 
 impl Escalation {
+    /// The agent has moved on, so this rule's refusals no longer count against it.
     pub(super) fn forgive(&mut self, rule: &str) {
         self.strikes.remove(rule);
         self.refused_loop.take_if(|refused| refused.rule == rule);
@@ -106,44 +116,45 @@ impl Escalation {
             strike => strike,
         };
         (fx.out.refuses_call, fx.out.refuses_a_loop) = (true, objection.is_loop);
-        let mut said = RuleNote { rule, note: objection.note };
+        let mut cause = RuleNote { rule, note: objection.note };
+        let turn = StoppedTurn::new(&cause, open, strikes.repeats, &fx.view);
         if objection.is_loop {
             self.ends_on_refused_loop = fx.is_enforcing();
-            self.refused_loop = Some(StoppedTurn::new(&said, RefusedCall::of(open), strikes.repeats, &fx.view));
+            self.refused_loop = Some(turn.clone());
         }
         if strike != Strike::First {
-            said.note.text = texts::refused_again(&said.note.text, objection.what);
+            cause.note.text = texts::refused_again(&cause.note.text, objection.what);
         }
         match (&open.program, strike) {
             (Some(program), _) => {
                 let pending = self.pending.get_or_put(program, Pending::default);
                 pending.caught_refusals += 1;
                 if pending.caught_refusals == 1 {
-                    fx.note(&said, Measure::Refuse, &open.call.tool);
+                    fx.record_note(&cause, Measure::Refuse, &open.call.tool);
                 }
-                fx.act(Action::Refuse { text: said.note.text.clone() });
+                fx.act(Action::Refuse { text: cause.note.text.clone() });
                 if pending.caught_refusals >= MAX_CAUGHT_REFUSALS {
                     fx.act(Action::CutProgram);
                 }
-                pending.refusal = Some((said, strike, RefusedCall::of(open)));
+                pending.refusal = Some(Refusal { cause, strike, turn });
             }
             (None, Strike::First | Strike::Again) => {
-                fx.note(&said, Measure::Refuse, &open.call.tool);
-                fx.act(Action::Refuse { text: said.note.text });
+                fx.record_note(&cause, Measure::Refuse, &open.call.tool);
+                fx.act(Action::Refuse { text: cause.note.text });
             }
             (None, _) => {
-                let text = texts::turn_ended(&said.note.text);
-                self.end_turn(open, RefusedCall::of(open), &said, strike, Action::Refuse { text }, fx);
+                let text = texts::turn_ended(&cause.note.text);
+                self.end_turn(open, Refusal { cause, strike, turn }, Action::Refuse { text }, fx);
             }
         }
         fx.is_enforcing()
     }
 
     /// Keeps a hint for the result of the call with this id. A rule's later hint replaces its earlier one.
-    pub(super) fn defer_hint(&mut self, call: &str, said: RuleNote) {
+    pub(super) fn defer_hint(&mut self, call: &str, hint: RuleNote) {
         let hints = &mut self.pending.get_or_put(call, Pending::default).hints;
-        hints.retain(|earlier| earlier.rule != said.rule);
-        hints.push(said);
+        hints.retain(|earlier| earlier.rule != hint.rule);
+        hints.push(hint);
     }
 
     /// Adds the hints to a call's result. For a program, this is also where the refusal of one of its calls takes effect.
@@ -156,16 +167,19 @@ impl Escalation {
     ) {
         let mut pending = self.pending.shift_remove(&open.id).unwrap_or_default();
         match pending.refusal {
-            Some((said, strike @ (Strike::EndTurn | Strike::CancelTurn), call))
-                if self.strikes.contains_key(said.rule) =>
-            {
-                let is_shown = result.text.contains(&said.note.text);
-                let text = if is_shown { texts::TURN_STOPS.to_owned() } else { texts::turn_ended(&said.note.text) };
-                return self.end_turn(open, call, &said, strike, Action::Hint { text }, fx);
+            Some(refusal) => {
+                let RuleNote { rule, note } = &refusal.cause;
+                // If the program caught the error, the model has not seen the refusal.
+                let is_shown = result.text.contains(&note.text);
+                let is_last_strike = matches!(refusal.strike, Strike::EndTurn | Strike::CancelTurn);
+                if is_last_strike && self.strikes.contains_key(rule) {
+                    let text = if is_shown { texts::TURN_STOPS.to_owned() } else { texts::turn_ended(&note.text) };
+                    return self.end_turn(open, refusal, Action::Hint { text }, fx);
+                }
+                if !is_shown {
+                    fx.act(Action::Hint { text: refusal.cause.note.text });
+                }
             }
-            // The program caught the error, so the model has not seen it.
-            Some((said, ..)) if !result.text.contains(&said.note.text) => fx.act(Action::Hint { text: said.note.text }),
-            Some(_) => {}
             // In observe mode a call runs although it would have been refused, and a refused call gets no hint.
             None if open.was_objected_to => return,
             None => {
@@ -173,12 +187,12 @@ impl Escalation {
                 hints.splice(..0, pending.hints);
             }
         }
-        for said in hints {
+        for hint in hints {
             if let Some(program) = &open.program {
-                self.defer_hint(program, said);
+                self.defer_hint(program, hint);
             } else {
-                fx.note(&said, Measure::Hint, &open.call.tool);
-                fx.act(Action::Hint { text: said.note.text });
+                fx.record_note(&hint, Measure::Hint, &open.call.tool);
+                fx.act(Action::Hint { text: hint.note.text });
             }
         }
     }
@@ -190,7 +204,7 @@ impl Escalation {
                 self.turn_stopped(&turn, fx);
                 return None;
             }
-            Closing::CalledOff => return None,
+            Closing::Cancelled => return None,
             Closing::Forced => CloseCause::Forced,
             Closing::Ordinary if self.strikes.values().any(|strikes| strikes.is_loop) => CloseCause::Advised,
             Closing::Ordinary => CloseCause::Free,
@@ -200,8 +214,8 @@ impl Escalation {
     }
 
     /// Runs after the rules have handled an event, and finishes a forced stop unless a rule holds the turn.
-    pub(super) fn close_if_let_go(&mut self, fx: &mut Effects) {
-        if let Some(turn) = self.late.go_on_unless_held(fx) {
+    pub(super) fn finish_stop_unless_held(&mut self, fx: &mut Effects) {
+        if let Some(turn) = self.late.advance_stop_unless_held(fx) {
             self.turn_stopped(&turn, fx);
         }
     }
@@ -245,42 +259,38 @@ impl Escalation {
         let is_other_news = |origin: Origin| origin.is_news() && origin != Origin::Job;
         let wants_a_turn = |message: &&Message| message.next_turn || is_other_news(message.origin());
         let waiting = fx.view.inbox().iter().rfind(wants_a_turn).map(|message| message.id.clone());
-        let rest = if waiting.is_none() && cut_short == CutShort::Cancelled {
-            IdleCause::Completed
-        } else {
-            IdleCause::Deferred
-        };
+        let is_over = waiting.is_none() && cut_short == CutShort::Cancelled;
         // This is sent even if the mode has changed since, because it was the guard that left the message waiting.
         fx.out.actions.extend(waiting.map(|message| Action::Wake { message }));
-        rest
+        if is_over { IdleCause::Completed } else { IdleCause::Deferred }
     }
 
-    /// `last_word` tells the model, in the result of `open`: a refusal, or a hint for a program that has run.
-    fn end_turn(
-        &mut self,
-        open: &OpenCall,
-        call: RefusedCall,
-        cause: &RuleNote,
-        strike: Strike,
-        last_word: Action,
-        fx: &mut Effects,
-    ) {
-        let view = fx.view;
+    /// Ends the turn at `open`. `explanation` tells the model so in that call's result: it is a refusal, or a hint if
+    /// the call is a program that has already run.
+    fn end_turn(&mut self, open: &OpenCall, refusal: Refusal, explanation: Action, fx: &mut Effects) {
+        let Refusal { cause, strike, mut turn } = refusal;
         // The other refused calls of the same step do not end the turn a second time.
         let is_first = !self.late.is_stopping_step_of(open);
-        fx.note(cause, if is_first { Measure::EndTurn } else { Measure::Refuse }, &open.call.tool);
+        fx.record_note(&cause, if is_first { Measure::EndTurn } else { Measure::Refuse }, &open.call.tool);
         if !fx.is_enforcing() {
             return;
         }
-        let turn = StoppedTurn::new(cause, call, self.strikes[cause.rule].repeats, &view);
+        // Other calls may have been refused while a program ran on.
+        turn.repeats = self.strikes[cause.rule].repeats;
         let text = texts::turn_ended(&cause.note.text);
-        if strike == Strike::CancelTurn && is_safe_to_cancel(&view) {
+        if strike == Strike::CancelTurn && is_safe_to_cancel(&fx.view) {
             self.cut_short = Some(CutShort::Cancelled);
             fx.out.actions.extend([Action::Refuse { text }, Action::CancelTurn]);
             announce::stop(&turn, fx);
             return self.turn_stopped(&turn, fx);
         }
-        self.late.begin_stop(turn, open, last_word, text, fx);
+        self.late.begin_stop(turn, open);
+        if fx.view.can(Ability::Intercept) {
+            fx.act(explanation);
+            fx.intercept();
+        } else {
+            fx.act(Action::EndTurn { text });
+        }
     }
 }
 

@@ -1,7 +1,10 @@
 //! Counts the refusals of one rule that a model has ignored, and says how firm the next one is.
 
+use serde::Serialize;
+
 use crate::rules::contract::Objection;
 
+/// How firm a refusal is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strike {
     First,
@@ -14,10 +17,10 @@ pub(super) enum Strike {
 /// How often the guard tries to end a turn in the ordinary way before it cancels the turn.
 const ATTEMPTS_TO_END: u32 = 2;
 
-/// How often the call ran before it was first refused, and how often it has been refused.
-#[derive(Clone, Copy, Debug)]
+/// How often the call was made, and how many of those times it was refused.
+#[derive(Clone, Copy, Debug, Serialize)]
 pub(super) struct Repeats {
-    pub ran: u32,
+    pub times: u32,
     pub refused: u32,
 }
 
@@ -27,6 +30,7 @@ pub(super) struct Strikes {
     pub repeats: Repeats,
     /// The model gets this many refusals before its turn is ended.
     patience: u32,
+    /// How many steps have had a call refused.
     count: u32,
     /// The step of the latest refusal.
     step: Option<u64>,
@@ -34,15 +38,16 @@ pub(super) struct Strikes {
 
 impl Strikes {
     pub(super) fn new(&Objection { patience, is_loop, ran, .. }: &Objection) -> Self {
-        Self { is_loop, repeats: Repeats { ran, refused: 0 }, patience, count: 0, step: None }
+        Self { is_loop, repeats: Repeats { times: ran, refused: 0 }, patience, count: 0, step: None }
     }
 
-    /// The calls of one step count once: the model has read none of their refusals yet.
+    /// Counts a refusal. The calls of one step count once, because the model has read none of their refusals yet.
     pub(super) fn add(&mut self, step: u64, patience: u32) -> Strike {
         // Refusals that were counted under a higher limit must not skip the steps of a lower one.
         if std::mem::replace(&mut self.patience, patience) > patience {
             self.count = self.count.min(patience);
         }
+        self.repeats.times = self.repeats.times.saturating_add(1);
         self.repeats.refused = self.repeats.refused.saturating_add(1);
         if self.step.replace(step) != Some(step) {
             self.count = self.count.saturating_add(1);

@@ -1,4 +1,4 @@
-//! The one owner of the model requests that come after a turn should have ended.
+//! Decides what happens to the model requests that come after a turn should have ended.
 //!
 //! There are three kinds: those of a turn that the guard is stopping, those that another plugin's message brings to a
 //! paused turn, and those that follow the guard's reminder to an agent that has already answered.
@@ -16,7 +16,7 @@ use crate::guard::texts;
 use crate::protocol::{Ability, Action, Notice, Origin};
 
 #[derive(Debug, Default)]
-pub(in crate::guard) struct LateRequests {
+pub(crate) struct LateRequests {
     stop: Option<Stop>,
     reminder: Option<Reminder>,
 }
@@ -28,29 +28,15 @@ pub(super) enum Closing {
     /// The turn closes because the guard is stopping it. The rules may still hold it.
     Forced,
     /// The step with the refused call also did real work, so the model has been sent on.
-    CalledOff,
+    Cancelled,
     /// The closing answer has been given.
     Finished(StoppedTurn),
 }
 
 impl LateRequests {
-    /// Starts to stop the turn. `last_word` tells the model so in the result of `open`, and a host that cannot
-    /// intercept a request concludes the turn with `text` instead.
-    pub(super) fn begin_stop(
-        &mut self,
-        turn: StoppedTurn,
-        open: &OpenCall,
-        last_word: Action,
-        text: String,
-        fx: &mut Effects,
-    ) {
+    /// Starts to stop the turn, because `open` has been refused once too often.
+    pub(super) fn begin_stop(&mut self, turn: StoppedTurn, open: &OpenCall) {
         self.stop = Some(Stop { turn, stage: Stage::Refused { step: open.step }, has_news: false });
-        if fx.view.can(Ability::Intercept) {
-            fx.act(last_word);
-            fx.intercept();
-        } else {
-            fx.act(Action::EndTurn { text });
-        }
     }
 
     pub(super) fn is_stopping_step_of(&self, open: &OpenCall) -> bool {
@@ -58,7 +44,7 @@ impl LateRequests {
     }
 
     /// Lets a turn that would close go on with a reminder. If it is about `jobs`, only a call can keep them.
-    pub(in crate::guard) fn remind(&mut self, message: Notice, jobs: Vec<String>, fx: &mut Effects) {
+    pub(crate) fn remind(&mut self, message: Notice, jobs: Vec<String>, fx: &mut Effects) {
         fx.release_with(message);
         // A turn that is being stopped has no answer yet, so the reply to the reminder is needed as one.
         let has_answer_to_keep = self.stop.is_none() && fx.view.passes_on_last_message();
@@ -68,18 +54,18 @@ impl LateRequests {
         }
     }
 
-    /// News calls a stop off, but a request for a closing answer has to be seen through.
+    /// News cancels a stop, unless the model has already been asked for its closing answer and told to make no calls.
     pub(super) fn news_came(&mut self) {
         self.stop = self.stop.take().filter(Stop::awaits_answer).map(|stop| Stop { has_news: true, ..stop });
     }
 
-    pub(in crate::guard) fn message_delivered(&mut self, origin: Origin, view: &View) {
+    pub(crate) fn message_delivered(&mut self, origin: Origin, view: &View) {
         self.stop.take_if(|stop| !stop.awaits_request(view));
         self.reminder.iter_mut().for_each(|reminder| reminder.message_delivered(origin));
     }
 
-    /// Whether a call is denied unjudged, because only a closing answer was asked for.
-    pub(in crate::guard) fn denies_any_call(&mut self, fx: &mut Effects) -> bool {
+    /// Denies a call without asking the rules, if only a closing answer was asked for. Says whether it did.
+    pub(crate) fn denies_any_call(&mut self, fx: &mut Effects) -> bool {
         self.stop.as_mut().is_some_and(|stop| stop.denies_call(fx))
     }
 
@@ -88,7 +74,7 @@ impl LateRequests {
         self.reminder = None;
     }
 
-    pub(in crate::guard) fn request(&mut self, fx: &mut Effects) {
+    pub(crate) fn request(&mut self, fx: &mut Effects) {
         if fx.view.state.waits.skips_request() {
             // The message stays in the conversation, so the model reads it after the wait, as on the bare host.
             fx.act(Action::Answer { text: String::new() });
@@ -98,11 +84,11 @@ impl LateRequests {
         self.reminder = self.reminder.take().and_then(|reminder| reminder.request(fx));
     }
 
-    pub(in crate::guard) fn reply_dropped(&mut self, has_failed: bool, fx: &mut Effects) {
+    pub(crate) fn reply_dropped(&mut self, has_failed: bool, fx: &mut Effects) {
         self.reminder.iter_mut().for_each(|reminder| reminder.dropped(has_failed, fx));
     }
 
-    /// `still_refuses` says whether the rule of that name has not yet forgiven its refusals.
+    /// The turn is trying to close. `still_refuses` says whether a rule's refusals still count against the agent.
     pub(super) fn closing(&mut self, still_refuses: impl Fn(&str) -> bool, fx: &mut Effects) -> Closing {
         let Some(stop) = self.stop.take() else { return Closing::Ordinary };
         match stop.stage {
@@ -113,15 +99,15 @@ impl LateRequests {
             }
             Stage::Refused { .. } | Stage::Skipped => {
                 fx.release_with(texts::carry_on());
-                Closing::CalledOff
+                Closing::Cancelled
             }
             _ => Closing::Ordinary,
         }
     }
 
-    /// Carries a stop on once the rules have handled an event, unless one of them holds the turn.
-    /// Gives the turn if it is now over.
-    pub(super) fn go_on_unless_held(&mut self, fx: &mut Effects) -> Option<StoppedTurn> {
+    /// Takes a stop to its next stage once the rules have handled an event, unless one of them holds the turn.
+    /// Gives the turn if it is now over, which it is not while the closing answer has yet to come.
+    pub(super) fn advance_stop_unless_held(&mut self, fx: &mut Effects) -> Option<StoppedTurn> {
         let stop = self.stop.take_if(|stop| matches!(stop.stage, Stage::Closing | Stage::Held))?;
         let was_held = stop.stage == Stage::Held;
         if fx.view.state.held_since.is_some() {
@@ -131,11 +117,12 @@ impl LateRequests {
             self.stop = Some(Stop { stage: Stage::Held, ..stop });
             return None;
         }
-        let has_message_to_go_on = fx.has_released_with_message() || was_held && !fx.view.inbox().is_empty();
+        let has_message_to_go_on = fx.has_released_with_message() || (was_held && !fx.view.inbox().is_empty());
         if has_message_to_go_on || !fx.is_enforcing() {
             return None;
         }
-        // This comes before the answer, which a client lets people branch from only if it is the turn's last entry.
+        // The note is shown before the closing answer, because a client lets people branch from an answer only if that
+        // is the last entry of its turn.
         announce::stop(&stop.turn, fx);
         if !fx.view.config.closing_answer || !fx.view.can(Ability::Intercept) {
             return Some(stop.turn);
@@ -147,7 +134,7 @@ impl LateRequests {
     }
 
     /// The stopped loop of a turn that is being kept open for work that still runs.
-    pub(in crate::guard) fn held_loop(&self) -> Option<&StoppedTurn> {
+    pub(crate) fn held_loop(&self) -> Option<&StoppedTurn> {
         self.stop.as_ref().filter(|stop| stop.stage == Stage::Held).map(|stop| &stop.turn)
     }
 }

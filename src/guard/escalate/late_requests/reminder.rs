@@ -6,12 +6,10 @@
 
 use serde_json::json;
 
-use crate::agent::View;
 use crate::decision::{ReportList, Reported};
 use crate::guard::escalate::Effects;
-use crate::guard::run_report::abandoned_job;
 use crate::guard::texts;
-use crate::protocol::{Action, Job, Origin};
+use crate::protocol::{Action, Origin};
 
 #[derive(Debug)]
 pub(super) struct Reminder {
@@ -41,7 +39,8 @@ impl Reminder {
         self.new_messages.push(origin);
     }
 
-    /// Deals with an intercepted request. Gives what is left to do, so that no decision outlasts its request.
+    /// Deals with an intercepted request. Gives the reminder back only if the reply to this request is being screened,
+    /// so that it cannot affect a later one.
     pub(super) fn request(self, fx: &mut Effects) -> Option<Self> {
         match self.stage {
             Stage::Sent if matches!(self.new_messages[..], [] | [Origin::Guard]) => {
@@ -66,7 +65,8 @@ impl Reminder {
         }
     }
 
-    /// Leaves out a request that has only the notices of jobs that were given up, and reports how those ended.
+    /// Answers a request in the model's place if all that it brings are the notices of jobs that the agent has given up.
+    /// The run report, or the parent, is told how those jobs ended.
     fn skip_notices(&self, fx: &mut Effects) {
         let view = fx.view;
         let ended: Vec<_> = view.jobs().iter().filter(|job| job.is_settled() && self.jobs.contains(&job.id)).collect();
@@ -79,13 +79,10 @@ impl Reminder {
         }
         fx.act(Action::Answer { text: String::new() });
         for job in ended {
-            fx.report(abandoned_job(view.agent, job, view.config));
-            tell_parent(job, &view).into_iter().for_each(|line| fx.act(line));
+            fx.report(texts::abandoned_job(view.agent, job, view.config));
+            if let Some(agent) = view.tree.parent(view.agent) {
+                fx.act(Action::Inject { agent, message: texts::job_ended_unread(&view.name_of(view.agent), job) });
+            }
         }
     }
-}
-
-fn tell_parent(job: &Job, view: &View) -> Option<Action> {
-    let agent = view.tree.parent(view.agent)?;
-    Some(Action::Inject { agent, message: texts::job_ended_unread(&view.name_of(view.agent), job) })
 }

@@ -1,4 +1,4 @@
-//! From the call that was refused once too often to the end of its turn.
+//! The stages of stopping a turn, from the call that was refused once too often to the closing answer.
 //!
 //! That call must fail, and a host ends no turn on a failed call. So the guard answers the next
 //! request itself, with nothing, and the turn tries to close as any other does. If no rule keeps it
@@ -41,7 +41,7 @@ pub(super) struct Stop {
 }
 
 impl Stop {
-    /// The model has been told that no call will run, and that holds for its reply even if news comes.
+    /// Whether the model has been asked for a closing answer. Its calls are then denied, even if news comes.
     pub(super) fn awaits_answer(&self) -> bool {
         matches!(self.stage, Stage::Asked | Stage::Answering | Stage::CalledAnyway)
     }
@@ -76,7 +76,7 @@ impl Stop {
         let (stage, action) = match (self.stage, self.has_news) {
             (Stage::Refused { .. }, _) => (Stage::Skipped, Some(Action::Answer { text: String::new() })),
             (Stage::Asked, false) => (Stage::Answering, Some(Action::Fallback { text: summary() })),
-            // The reply to news is the model's own business, and so is its failure.
+            // This request also brings news, so its reply is left alone, even if it fails.
             (Stage::Asked, true) => (Stage::Answering, None),
             (Stage::CalledAnyway, false) => (Stage::Summarised, Some(Action::Answer { text: summary() })),
             _ => return None,

@@ -2,25 +2,27 @@
 
 use tracing::Dispatch;
 
-use crate::config::{Config, Layers, Problem};
+use crate::config::{Layers, Problem};
 use crate::guard::Guard;
+use crate::locale::Locale;
 use crate::protocol::{Event, JsonFacts};
 use crate::text::TAG;
 
-pub(super) struct Wire {
-    guard: Guard,
+pub(super) struct JsonGuard {
+    pub guard: Guard,
     /// Set under `debug`. It belongs to this guard and not to the process, so that a reload can switch it off again.
     tracer: Option<Dispatch>,
 }
 
-impl Wire {
-    /// Also gives the config's problems, as lines for stderr. The error is such a line too.
+impl JsonGuard {
+    /// Makes a guard from a config block, and gives the block's problems with it, as lines for stderr. The error is such
+    /// a line too.
     pub(super) fn load(block: &str) -> Result<(Self, Vec<String>), String> {
         let block =
             serde_json::from_str(block).map_err(|cause| format!("{TAG} the config block is not JSON: {cause}"))?;
         let layers = Layers { block, ..Layers::default() };
         let (config, problems) = layers.in_effect();
-        let line = |problem: &Problem| format!("{TAG} {problem}");
+        let line = |problem: &Problem| format!("{TAG} {}", problem.say(Locale::En));
         if let Some(fatal) = problems.iter().find(|problem| problem.fails_the_load()) {
             return Err(line(fatal));
         }
@@ -28,14 +30,6 @@ impl Wire {
         let tracer = config.debug.then(|| to_stderr().finish().into());
         let lines = problems.iter().map(line).collect();
         Ok((Self { guard: Guard::with_layers(layers), tracer }, lines))
-    }
-
-    pub(super) fn config(&self) -> &Config {
-        self.guard.config()
-    }
-
-    pub(super) fn layers(&self) -> &Layers {
-        self.guard.layers()
     }
 
     /// Answers an event with a list of actions.

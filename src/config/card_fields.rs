@@ -1,9 +1,27 @@
 //! The fields of the settings card, and everything that it says.
 
-use super::card::Control;
+use serde::Serialize;
+
 use crate::sentence::{Sentence, said, sentence};
 
-pub(super) struct FieldTexts {
+/// How a field is filled in.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Control {
+    Choice,
+    /// A time that the setting has in milliseconds.
+    Seconds,
+    /// A list, with one item on each line.
+    Lines,
+}
+
+/// The card has no field for a file or a program, so a browser can never set one.
+pub(super) fn offers(key: &str) -> bool {
+    FIELDS.iter().any(|field| field.key == key)
+}
+
+pub(super) struct Field {
     pub key: &'static str,
     pub control: Control,
     pub label: Sentence,
@@ -12,8 +30,8 @@ pub(super) struct FieldTexts {
     pub choices: &'static [(&'static str, Sentence)],
 }
 
-pub(super) const FIELDS: &[FieldTexts] = &[
-    FieldTexts {
+pub(super) const FIELDS: &[Field] = &[
+    Field {
         key: "mode",
         control: Control::Choice,
         label: sentence("Mode", "模式"),
@@ -27,7 +45,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
             ("off", sentence("do nothing", "完全停用")),
         ],
     },
-    FieldTexts {
+    Field {
         key: "locale",
         control: Control::Choice,
         label: sentence("Language", "语言"),
@@ -41,7 +59,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
             ("zh", sentence("中文", "中文")),
         ],
     },
-    FieldTexts {
+    Field {
         key: "longWaits",
         control: Control::Choice,
         label: sentence("Long waits", "长时间等待"),
@@ -55,7 +73,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
             ("hold", sentence("wait until the job ends or you write", "一直等到任务结束或你发来消息")),
         ],
     },
-    FieldTexts {
+    Field {
         key: "checkIn",
         control: Control::Choice,
         label: sentence("Check-ins", "定时回访"),
@@ -65,7 +83,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
         ),
         choices: &[("true", sentence("check in", "定时回访")), ("false", sentence("never check in", "从不回访"))],
     },
-    FieldTexts {
+    Field {
         key: "checkInMs",
         control: Control::Seconds,
         label: sentence("Seconds until a check-in", "多少秒后回访"),
@@ -75,7 +93,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
         ),
         choices: &[],
     },
-    FieldTexts {
+    Field {
         key: "serviceCommands",
         control: Control::Lines,
         label: sentence("Servers and watchers", "服务器和监视程序"),
@@ -85,7 +103,7 @@ pub(super) const FIELDS: &[FieldTexts] = &[
         ),
         choices: &[],
     },
-    FieldTexts {
+    Field {
         key: "exemptCommands",
         control: Control::Lines,
         label: sentence("Commands that may repeat", "允许重复的命令"),
