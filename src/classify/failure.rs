@@ -13,13 +13,15 @@ static DROPPED: Pattern = pattern!(
     "fetch failed|temporary failure|could not resolve host",
 );
 /// A `timeout` that is the name of a field, as in a `Keep-Alive` header, does not count.
-static TIMED_OUT: Pattern = pattern!(r"timed out|timeout($|[^=\x22_])|deadline exceeded|exit code: (124|28)\]");
+static TIMED_OUT: Pattern = pattern!(r"timed out|time-?out($|[^=\x22_])|deadline exceeded|exit code: (124|28)\]");
 /// A gateway's error, or a lock that someone else holds.
 static BUSY: Pattern = pattern!(
     "bad gateway|service unavailable|error: 50[234]",
     r"\blocked\b|\.lock'?: file exists|(get|acquir|obtain|hold|wait).{0,40}\block\b|\block\b.{0,40}\bheld\b",
     "resource busy|temporarily unavailable|by another process",
 );
+/// These are too common in ordinary text to count as a request for a delay, but they are reason enough to stop asking.
+static OVER_QUOTA: Pattern = pattern!("slow ?down|quota|throttl|resource[ _]exhausted|limit (exceeded|reached)");
 static NOT_LISTENING: Pattern =
     pattern!("(connection|actively) refused|econnrefused|(failed to|couldn't|unable to) connect");
 static UNAUTHORISED: Pattern = pattern!(
@@ -83,7 +85,7 @@ pub(crate) fn shows_denial(result: &str) -> bool {
 pub(crate) fn rate_limit(result: &str) -> Option<BackOff> {
     let has_code =
         opens_with_code(result, "429") || words(&ending(result)).filter(|word| !word.is_empty()).last() == Some("429");
-    back_off(result).or(has_code.then_some(BackOff { ms: None }))
+    back_off(result).or((has_code || OVER_QUOTA.is_match(&ending(result))).then_some(BackOff { ms: None }))
 }
 
 fn opens_with_code(result: &str, codes: &str) -> bool {

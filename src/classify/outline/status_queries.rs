@@ -109,7 +109,8 @@ pub(crate) fn status_query(line: &str) -> Option<StatusQuery> {
 pub(crate) fn is_regular_file(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let is_virtual = ["/dev/", "/proc/", "/sys/"].iter().any(|folder| path.starts_with(folder));
-    !is_virtual && (name.trim_start_matches('.').contains('.') || is_log(name))
+    let is_pipe = name.split('.').any(|part| listed("fifo pipe sock", part));
+    !is_virtual && !is_pipe && (name.trim_start_matches('.').contains('.') || is_log(name))
 }
 
 /// A query string may ask for anything, so a URL that has one is no status page.

@@ -228,6 +228,7 @@ fn reads_that_are_never_repeated() {
         sleep 30
         sleep 30; date
         du -sh data
+        cat /tmp/events.fifo
         curl -s https://ci.example.test/job/site/build
         curl -s https://shop.example.test/cron/digest
         curl -s 'https://push.example.test/status?message=done'

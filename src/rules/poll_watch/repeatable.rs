@@ -8,6 +8,7 @@ use crate::dialect::{results, without_sleep};
 use crate::protocol::{Ability, CallResult};
 
 const LONGEST_CALL_MS: u64 = 600_000;
+const CURL_HTTP_ERROR: u32 = 22;
 
 /// Whether a call is a status query that the model makes at a slow pace, and that nothing else is waiting behind.
 pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
@@ -41,7 +42,9 @@ pub(super) fn next_look(open: &OpenCall, result: &CallResult) -> Option<NextLook
     // A command that waits by itself ends at its own time limit in the ordinary course of things.
     let is_own_limit = open.call.status_query()?.blocks && result.text.contains("timed out waiting for");
     let has_timed_out = !is_own_limit && classify::shows_timeout(&result.text);
-    if !is_whole || has_timed_out || classify::shows_denial(&result.text) {
+    // `curl -sf` does not say which HTTP error it met, so that may be a failed login or a rate limit.
+    let hides_error = results::exit_code(&result.text) == Some(CURL_HTTP_ERROR) && !classify::shows_fault(&result.text);
+    if !is_whole || has_timed_out || hides_error || classify::shows_denial(&result.text) {
         return None;
     }
     // A rate limit that names no time leaves no way to know when asking again is allowed.
