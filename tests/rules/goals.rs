@@ -142,6 +142,20 @@ fn a_command_that_succeeds_is_work_and_no_repeat_whatever_it_prints() {
 }
 
 #[test]
+fn so_is_one_that_runs_as_a_job_unless_that_fails() {
+    for (ending, is_refused) in [("exit code: 0", false), ("exit code: 1", true)] {
+        let mut letters = String::new();
+        rounds(12, |host, n| {
+            let arguments = json!({"command": "./migrate-batch", "run_in_background": true});
+            letters.push(host.play(&tool("bash", arguments, &format!("started background job bash-{n}"))).letter());
+            let job = host.start_job(&format!("bash-{n}"));
+            (job["status"], job["detail"]) = ("completed".into(), ending.into());
+        });
+        assert_eq!(letters.contains('R'), is_refused, "{letters}");
+    }
+}
+
+#[test]
 fn a_long_reply_is_work_unless_it_was_given_before() {
     let chapter = |n: u64| -> &'static str { format!("{} ", "x".repeat(n as usize)).repeat(300).leak() };
     assert_eq!(rounds(7, |host, n| host.world.answer = Some(chapter(n))), "0 0 0 0 0 0 0");

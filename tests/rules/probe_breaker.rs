@@ -233,6 +233,19 @@ fn where_nothing_would_resume_the_agent_a_look_with_any_sleep_is_slowed_and_not_
 }
 
 #[test]
+fn so_is_a_look_whose_sleep_is_conditional_and_a_command_that_no_table_knows() {
+    for (command, result, ms) in [
+        ("gh pr checks 7 || sleep 10", "pending", 5000),
+        ("sleep 10; ./ci-status 7", "pending", 3000),
+        ("sleep 10; python check.py", "not yet\n[exit code: 1]", 3000),
+    ] {
+        let (letters, added) = poll_headless(&[bash(command, result)]);
+        assert_eq!((letters, added), (".".repeat(20), [&[0; 3][..], &[ms; 17]].concat()), "{command}");
+    }
+    assert!(poll_headless(&[bash("./restart", "ok"), bash("sleep 1; ./check", "down")]).0.contains('R'));
+}
+
+#[test]
 fn a_headless_look_is_still_refused_without_a_sleep_at_the_clock_or_after_an_hour() {
     assert!(poll_headless(&[bash("gh pr checks 7", "pending")]).0.starts_with("..hR"));
     assert!(poll_headless(&[bash("sleep 1; date", "10:00:00")]).0.starts_with("..hR"));

@@ -5,7 +5,7 @@ use super::calls;
 use super::ledger::{Ledger, Since};
 use crate::agent::{CallSubject, OpenCall, Role, View};
 use crate::classify::program;
-use crate::dialect::LONG_SLEEP_MS;
+use crate::dialect::{Command, Kind, LONG_SLEEP_MS};
 use crate::protocol::Ability;
 
 /// How much an agent may sleep while a server starts, or between tries before they count as a cycle.
@@ -45,15 +45,16 @@ impl Delays {
 
     /// Fills in the delay before an attempt that is about to start, and its allowance if it has one.
     pub(super) fn measure(&self, next: &mut Attempt, open: &OpenCall, ledger: &Ledger, view: &View) {
+        let is_resumed = view.will_wake() && view.has_job_tools();
+        next.is_only_way_to_wait =
+            !is_resumed && view.can(Ability::Sleep) && may_look_outside(next, open, ledger, view);
         let (sleep_ms, last) = (open.call.certain_sleep_ms(), ledger.latest(next.call));
         next.slept_ms = self.slept_ms.saturating_add(sleep_ms);
         let delay_ms = last.filter(|_| next.role != Role::Sleep).map_or(sleep_ms, |last| next.slept_ms - last.slept_ms);
-        next.delay = last.map(|last| last.delay).unwrap_or_default().followed_by(delay_ms);
+        // In `gh pr checks || sleep 5` the sleep is not certain, but it shows that the agent means to wait.
+        let written_ms = open.call.identity.as_ref().filter(|_| next.is_only_way_to_wait).map_or(0, |it| it.sleep_ms);
+        next.delay = last.map(|last| last.delay).unwrap_or_default().followed_by(delay_ms.max(written_ms));
         next.is_immediate = last.is_some_and(|last| view.since(last.ended_at).max(sleep_ms) < SHORTEST_DELAY_MS);
-        let looks_outside =
-            open.call.look().is_some_and(|look| !look.is_clock()) && view.is_about_something_outside(open);
-        next.is_only_way_to_wait =
-            looks_outside && view.can(Ability::Sleep) && !(view.will_wake() && view.has_job_tools());
         next.allowance = self.allowance(next, open, ledger, view);
     }
 
@@ -90,6 +91,14 @@ impl Delays {
     }
 }
 
+/// A call that no table knows, such as `./ci-status`, may be a look too if the agent only sleeps between its runs.
+fn may_look_outside(next: &Attempt, open: &OpenCall, ledger: &Ledger, view: &View) -> bool {
+    let is_unknown = matches!(open.call.kind, Kind::Other | Kind::Command(Command { in_background: false, .. }));
+    let previous = ledger.since(Since::News).find(|attempt| !attempt.role.is_filler());
+    let is_polled = is_unknown && next.role == Role::Action && previous.is_none_or(|it| it.call == next.call);
+    open.call.look().map_or(is_polled, |look| !look.is_clock()) && view.is_about_something_outside(open)
+}
+
 /// A long sleep and a look at a running job's output are a wait on that job, which the guard lengthens by itself.
 fn sleeps_for_own_job(open: &OpenCall, view: &View) -> bool {
     let is_about_job = || matches!(view.subject_of(open.call.source()), CallSubject::Job(job) if view.is_awaited(job));
@@ -112,8 +121,11 @@ fn program_has_slept(last: &Attempt, previous: Option<&Attempt>, open: &OpenCall
 pub(super) fn added_sleep_ms(next: &Attempt, ledger: &Ledger, open: &OpenCall, view: &View) -> Option<u64> {
     let last =
         ledger.latest(next.call).filter(|_| next.is_only_way_to_wait && next.allowance == Some(Allowance::SlowPoll))?;
-    let unchanged = ledger.looks_at(next.call).take_while(|look| look.change == Change::Unchanged).count();
-    let delayed_ms = view.since(last.ended_at).saturating_add(open.call.sleep_ms()).max(next.delay.ms);
+    let unchanged = match next.role {
+        Role::Action => ledger.since(Since::Progress).filter(|it| it.call == next.call).count().saturating_sub(1),
+        _ => ledger.looks_at(next.call).take_while(|look| look.change == Change::Unchanged).count(),
+    };
+    let delayed_ms = view.since(last.ended_at).saturating_add(open.call.certain_sleep_ms()).max(next.delay.ms);
     let ms = view.config.paced_poll_ms.saturating_sub(delayed_ms).min(view.time_allowed_ms(open));
     // The guard already makes a long sleep beside the agent's own work, so that it can end when that work does.
     let is_taken_over =

@@ -92,6 +92,8 @@ impl Rule for ProbeBreaker {
             RuleEvent::Host(Event::JobRead { .. }) if view.state.history.last_outcome().is_first_ever => {
                 self.ledger.mark(Since::FirstEver)
             }
+            // A goal may do each batch in a job that always prints the same.
+            RuleEvent::Closing { .. } if has_round_run_a_job(view) => self.ledger.mark(Since::FirstEver),
             RuleEvent::Host(Event::Compacted { calls }) if !is_looping => {
                 let calls: HashSet<u64> = calls.iter().map(hash).collect();
                 self.ledger.forget(|shown_in| calls.contains(&shown_in));
@@ -226,4 +228,10 @@ fn is_instruction(message: &Message, view: &View) -> bool {
     let is_from_parent =
         view.state.parent.is_some() && (message.sender.is_none() || message.sender == view.state.parent);
     message.origin() == Origin::Person || message.origin() == Origin::Agent && is_from_parent
+}
+
+/// Whether this round of a goal has run a command, and the agent's latest job has succeeded.
+fn has_round_run_a_job(view: &View) -> bool {
+    let has_succeeded = || view.jobs().last().is_some_and(|job| job.is_settled() && !job.has_failed());
+    view.state.round.ran_command && view.has_goal() && has_succeeded()
 }
