@@ -156,10 +156,13 @@ impl AgentState {
         }
     }
 
-    /// No one is to be woken for a job that has ended, since its notice does that.
+    /// No one is to be woken for a job that has ended, since its notice does that. A job that another plugin kills or
+    /// waits on sends no notice, so a paused turn keeps its deadline until one has come.
     pub(crate) fn cancel_timers_of_ended_jobs(&mut self, context: &EventContext) {
         let is_running = |id: &str| context.jobs().iter().any(|job| job.id == id && job.is_running());
-        let ended = self.waits.jobs.iter_mut().filter(|(id, job)| job.has_timer() && !is_running(id));
+        let paused = self.waits.paused_turn.as_ref().filter(|paused| !paused.has_notice);
+        let may_be_dropped = |id: &str| !is_running(id) && paused.is_none_or(|paused| paused.job != id);
+        let ended = self.waits.jobs.iter_mut().filter(|(id, job)| job.has_timer() && may_be_dropped(id));
         ended.for_each(|(_, job)| job.cancel_timers());
     }
 
@@ -168,7 +171,10 @@ impl AgentState {
             self.waits.resume();
         }
         match message.origin() {
-            Origin::Job => self.cancel_timers_of_ended_jobs(context),
+            Origin::Job => {
+                self.waits.paused_turn.iter_mut().for_each(|paused| paused.has_notice = true);
+                self.cancel_timers_of_ended_jobs(context);
+            }
             Origin::Person => self.waits.person_wrote(),
             _ => {}
         }

@@ -30,6 +30,8 @@ pub(crate) struct PausedTurn {
     pub job: String,
     /// Something has come that the model must see, so its next request is made.
     pub is_resuming: bool,
+    /// A job's notice has come, which wakes the agent without the guard's help.
+    pub has_notice: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -199,6 +199,16 @@ fn no_one_is_woken_at_the_deadline_after_stop_disposal_or_the_end_of_the_job() {
 }
 
 #[test]
+fn a_job_that_ends_without_a_notice_does_not_leave_the_turn_paused_for_good() {
+    for status in ["killed", "stopping", "completed"] {
+        let mut host = paused(json!({}), 30_000);
+        host.world.jobs[0]["status"] = status.into();
+        assert!(ring(&mut host, 30_000).text("followUp").contains("sent no notice"), "{status}");
+        assert!(host.tell(ROOT, json!({"step": {"messages": [{"source": "wait-guard"}]}})).has("read"));
+    }
+}
+
+#[test]
 fn a_guard_that_leaves_hands_a_paused_wait_back_to_the_model() {
     for event in
         [json!({"command": {"input": "off"}}), json!({"command": {"input": "observe"}}), json!({"leaving": {}})]

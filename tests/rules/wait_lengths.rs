@@ -65,6 +65,18 @@ fn only_the_first_wait_on_a_server_is_shortened_and_none_grows() {
 }
 
 #[test]
+fn the_model_is_told_that_such_a_wait_did_not_last_until_its_timeout() {
+    let mut host = with_job(json!({}), "headless");
+    host.world.jobs[0]["label"] = "npm start".into();
+    let hints = [20_000, 115_000].map(|lasts_ms| {
+        let (id, _) = begin_wait(&mut host, Some(115_000));
+        host.pass(lasts_ms);
+        host.end(&id, RUNNING).text("hint").to_owned()
+    });
+    assert!(hints[0].contains("ended after 20 s, before its timeout") && hints[1].is_empty(), "{hints:?}");
+}
+
+#[test]
 fn a_wait_in_a_program_grows_between_requests_and_within_the_programs_deadline() {
     let mut host = with_job(json!({}), "headless");
     host.pass(1_000_000);

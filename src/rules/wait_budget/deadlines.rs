@@ -1,4 +1,4 @@
-//! Wakes an agent at the time when its wait would have returned, if the job still runs.
+//! Wakes an agent at the time when its wait would have returned, unless a notice has done so.
 //!
 //! The model's timeout says how long the job should take. Whatever became of the call, the model looks at the job then.
 
@@ -35,9 +35,10 @@ impl Rule for Deadlines {
 fn wake_at_deadlines(view: &View, out: &mut Vec<Proposal>) {
     for (id, _) in view.timers().filter(|(_, record)| record.deadline.is_some_and(|at| at <= view.now)) {
         out.push(Proposal::update_job(id, |job| job.deadline = None));
-        let Some(job) = view.running_job(id) else { continue };
-        out.push(Proposal::Record(Measure::Wake, texts::DEADLINE, id.to_owned()));
-        out.push(Proposal::WakeForJob { job: id.to_owned(), text: texts::deadline_passed(job) });
+        let job = view.running_job(id);
+        out.extend(job.map(|_| Proposal::Record(Measure::Wake, texts::DEADLINE, id.to_owned())));
+        let text = job.map_or_else(|| texts::ended_without_notice(id), texts::deadline_passed);
+        out.push(Proposal::WakeForJob { job: id.to_owned(), text });
     }
 }
 

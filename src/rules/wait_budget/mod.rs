@@ -184,6 +184,10 @@ fn ended(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Propos
                 job.deadline = job.deadline.or(deadline);
             }));
             out.extend(early_cause.map(|cause| Proposal::Record(Measure::Shorten, cause.reason(), job.clone())));
+            // The model would take a job that outlasts its timeout for one that hangs.
+            if wait.until < wait.asked_until && early_cause.is_none() && view.running_job(job).is_some() {
+                out.push(Proposal::Hint(Note::new(texts::SERVICE, job, texts::service_wait_shortened(job, waited_ms))));
+            }
         }
         Awaited::WorkInSleep(_) | Awaited::EndOfSleep => {
             let lengthened = (ended_at > wait.asked_until).then_some((Measure::Lengthen, texts::REPEATED_WAIT));

@@ -37,7 +37,7 @@ pub(super) fn begin(call: &str, view: &View, out: &mut Vec<Proposal>) {
         Some(cause @ Interruption::PersonQueued) => cause.reason(),
         _ => return,
     };
-    let paused = PausedTurn { job: id.clone(), is_resuming: false };
+    let paused = PausedTurn { job: id.clone(), is_resuming: false, has_notice: false };
     out.extend([
         Proposal::Record(Measure::PauseTurn, reason, id.clone()),
         Proposal::Act(Action::Pause { text: texts::paused(id, left_ms) }),

@@ -67,6 +67,18 @@ pub(super) fn deadline_passed(job: &Job) -> String {
     format!("{TAG} The timeout of your wait has passed, and job {id} ({label}) has not ended. It has run for {age} s.")
 }
 
+pub(super) fn ended_without_notice(job: &str) -> String {
+    format!("{TAG} Job {job} was stopped or has ended during your wait, and sent no notice.")
+}
+
+pub(super) fn service_wait_shortened(job: &str, waited_ms: u64) -> String {
+    format!(
+        "{TAG} This wait was ended after {} s, before its timeout, as job {job} looks like a server. \
+         If it is meant to end, wait again: that wait is not shortened.",
+        seconds(waited_ms)
+    )
+}
+
 pub(super) fn pause_ended_early(job: &str) -> String {
     format!("{TAG} Your wait on job {job} was ended early, because this plugin was switched off. The job goes on.")
 }
@@ -87,6 +99,8 @@ fn the_texts_are_current() {
     let texts = [
         ("Added to a wait that pauses the turn", paused("bash-1", 115_000)),
         ("When its timeout has passed", deadline_passed(&job(117_000))),
+        ("The same, if another plugin has ended the job", ended_without_notice("bash-1")),
+        ("Added to a first long wait on a server", service_wait_shortened("bash-1", 20_000)),
         ("When the guard is switched off meanwhile", pause_ended_early("bash-1")),
         ("A long wait inside a program", refused_in_program(&job(8000), 115_000)),
     ];
