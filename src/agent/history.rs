@@ -188,7 +188,7 @@ impl History {
             _ => self.pair(key, &masked, &mut shape),
         };
         let mut outcome = self.outcome(pair, &shape);
-        outcome.is_launch = call.launched(&result.text).is_some();
+        outcome.is_launch = launched.is_some();
         outcome.shows_finished_job = call.reads_job() && results::is_settled(&result.text);
         // A read takes a job's output away, so what a wait returns was printed since, even if it is the same text.
         outcome.is_new |= key.role == Role::Wait && !has_failed && !is_quiet_job;

@@ -43,7 +43,7 @@ pub(super) fn volatile_value(key: &[u8], rest: &[u8], noise: &Noise) -> Option<(
     let length = value.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
     // A unit or a clock is left to the caller, which knows their full shapes.
     let bare = value.get(length).is_none_or(|byte| b" \t\"'\\,;})]".contains(byte));
-    if length == 0 || !bare || times::length(value).is_some() {
+    if length == 0 || !bare || times::clock(value).or_else(|| times::duration(value)).is_some() {
         return None;
     }
     let word = last_word(key);

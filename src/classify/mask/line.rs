@@ -41,7 +41,7 @@ fn number(line: &[u8], at: usize, noise: &Noise, masked: &mut Vec<u8>) -> usize 
         // `main.rs:12:34` is a line and a column, and no time.
         Some(length) => Some(length).filter(|length| !follows_colon || *length > "00:00".len()),
         None if is_in_name => None,
-        None => times::length(rest).or_else(|| noise.clock.then(|| times::clock_reading(rest))?),
+        None => times::duration(rest).or_else(|| noise.clock.then(|| times::clock_reading(rest))?),
     };
     if let Some(length) = time {
         push_mask(masked);
@@ -67,8 +67,8 @@ fn word(text: &[u8], noise: &Noise, masked: &mut Vec<u8>) -> usize {
         length -= 2;
     }
     let (key, rest) = text.split_at(length);
-    let follows_request = masked.last_chunk::<8>().is_some_and(|last| last.eq_ignore_ascii_case(b"request "));
-    let name = if follows_request && key.eq_ignore_ascii_case(b"id") { b"requestid" } else { key };
+    let follows_request = || masked.last_chunk::<8>().is_some_and(|last| last.eq_ignore_ascii_case(b"request "));
+    let name = if key.eq_ignore_ascii_case(b"id") && follows_request() { b"requestid" } else { key };
     masked.extend_from_slice(key);
     let Some((start, end)) = keys::volatile_value(name, rest, noise) else {
         return key.len();

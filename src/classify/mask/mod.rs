@@ -45,7 +45,8 @@ impl Masked {
     }
 
     pub fn shape(&self) -> Shape {
-        Shape::of(&String::from_utf8_lossy(&self.text))
+        // Masking cuts only between characters, so the text is still UTF-8.
+        Shape::of(str::from_utf8(&self.text).unwrap_or_default())
     }
 }
 

@@ -27,9 +27,8 @@ pub(super) fn digits(text: &[u8]) -> usize {
     text.iter().take_while(|byte| byte.is_ascii_digit()).count()
 }
 
-/// A clock or a duration.
-pub(super) fn length(text: &[u8]) -> Option<usize> {
-    clock(text).or_else(|| Some(DURATION.find(text)?.end()))
+pub(super) fn duration(text: &[u8]) -> Option<usize> {
+    Some(DURATION.find(text)?.end())
 }
 
 pub(super) fn clock(text: &[u8]) -> Option<usize> {

@@ -87,9 +87,9 @@ pub(crate) struct StatusQuery {
 
 /// For a line that is known to only read: `Some` if it has nothing but listed queries, their filters and sleeps.
 pub(crate) fn status_query(line: &str) -> Option<StatusQuery> {
-    let commands = lexer::commands(line);
     // What a variable, a substitution or an input stands for is not known.
-    (!line.contains(['$', '`', '<']) && commands.len() < lexer::MAX_COMMANDS).then_some(())?;
+    let commands = (!line.contains(['$', '`', '<'])).then(|| lexer::commands(line));
+    let commands = commands.filter(|commands| commands.len() < lexer::MAX_COMMANDS)?;
     let (mut found, mut is_piped) = (None::<StatusQuery>, false);
     for command in &commands {
         let name = command.words.first()?.as_bytes();
