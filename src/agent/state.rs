@@ -17,9 +17,10 @@ use crate::config::Mode;
 use crate::dialect::{Kind, ToolCall, results};
 use crate::protocol::{Call, CallResult, Message, Origin, Seen};
 
-/// The most of a result that crosses into the core. A longer one is not compared, and counts as new.
+/// The adapter cuts a result to this length before it sends it to the core. A result that was cut is not compared with
+/// earlier ones, and counts as new.
 pub(crate) const COMPARED_CHARS: usize = 256 * 1024;
-/// A job's age is read a moment after the event's time, which on a busy machine can be a long moment.
+/// The host reports a job's age slightly later than the time of the event. On a busy machine the gap can be this large.
 const CLOCK_SLACK_MS: u64 = 2000;
 
 #[derive(Debug, Default)]
@@ -197,7 +198,8 @@ impl AgentState {
             self.wakes.in_a_row = 0;
         }
         if origin == Origin::Goal {
-            // Loops are counted across rounds, but a round that did work is like a task that is finished.
+            // The counts of repeated calls carry over from one round of a goal to the next. They start again only after
+            // a round that did work and drew no objection.
             let last = std::mem::take(&mut self.round);
             self.is_between_tasks = last.ran_command && !last.has_objection;
             self.activity.turn_to_waiting();
@@ -222,7 +224,8 @@ impl AgentState {
     }
 }
 
-/// The job that this call has become. A command may also print the host's words for that, from a log.
+/// The job that this call has become, if it was moved to the background. A command can print the same words as the
+/// host does for a move, for example from a log, so the job must exist and be no older than the call.
 fn moved_to(open: &OpenCall, result: &CallResult, context: &EventContext) -> Option<String> {
     let can_block = matches!(open.call.kind, Kind::Command(_) | Kind::Delegation { .. });
     let job = context.facts.job(context.agent, results::moved_to_job(&result.text).filter(|_| can_block)?)?;

@@ -17,8 +17,8 @@ pub(crate) struct Waits {
     /// request may depend on it.
     pub held_calls: Latest<HeldCall>,
     pub paused_turn: Option<PausedTurn>,
-    /// The queued message that last cut a call short, and the request that made that call. A message does so in one
-    /// request only, or a model that does not end its turn for it could never wait again.
+    /// The id of the queued message that last cut a call short, and the request that made that call. One message
+    /// interrupts only one request. Otherwise a model that does not end its turn to read it could never wait again.
     pub used_message: Option<(String, u64)>,
     /// The host has denied a call that the guard made for this agent, so the guard neither makes nor promises another.
     pub has_failed_own_call: bool,
@@ -46,7 +46,8 @@ pub(crate) struct JobRecord {
     pub last_wait: Option<LastWait>,
     /// A wait on it has been refused inside a program. Refusing another would only cost a request.
     pub was_refused: bool,
-    /// When the model asked to look at it again, if no call is blocking until then.
+    /// The time at which the model's wait would have timed out, if that wait is no longer blocking. The guard wakes the
+    /// agent then.
     pub deadline: Option<u64>,
     pub check_in: CheckIn,
     /// The guard has woken the agent to look at it, and the agent has not waited on it or heard from the person since.
@@ -136,7 +137,7 @@ impl Waits {
     pub(super) fn call_ended(&mut self, open: &OpenCall, has_job_ended: bool, now: u64) {
         if let Some(held) = self.held_calls.get_mut(&open.id) {
             held.has_ended = true;
-            // A wait that a message ended just as its job did has lost nothing.
+            // If the job ended just as a message came, the wait got its result and does not count as interrupted.
             held.wait.iter_mut().for_each(|wait| _ = wait.interrupted.take_if(|_| has_job_ended));
             held.movable.iter_mut().for_each(|movable| movable.job.clone_from(&open.moved_to));
         }
@@ -151,7 +152,7 @@ impl Waits {
         self.forget_last_waits();
     }
 
-    /// After work, or a message from the person, a wait no longer repeats the one before.
+    /// After work, or a message from the person, the next wait does not count as a repeat, so it is not lengthened.
     pub(super) fn forget_last_waits(&mut self) {
         self.jobs.values_mut().for_each(|job| job.last_wait = None);
     }

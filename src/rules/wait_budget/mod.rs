@@ -74,7 +74,8 @@ fn over_budget(job: &Job, ms: u64, view: &View) -> Option<Reason> {
     (ms > allowance_ms(job, view)).then_some(reason)
 }
 
-/// A turn cannot pause in the middle of a program, so there the model is asked to end it.
+/// A turn cannot pause in the middle of a program. So a long wait there is refused, and the model is asked to end its
+/// turn.
 fn refuse_in_program(open: &OpenCall, view: &View) -> Option<[Proposal; 3]> {
     let (Kind::JobWait { timeout_ms, .. }, Some(_)) = (&open.call.kind, &open.program) else { return None };
     let is_first = |job: &&Job| !view.job_record(&job.id).is_some_and(|record| record.was_refused);
@@ -137,7 +138,8 @@ fn wait_on_job(
     let asked_ms = view.unguarded_wait_ms(timeout_ms);
     let is_repeat = view.job_record(&job.id).is_some_and(|record| record.last_wait.is_some());
     let is_alone = !open.has_siblings && open.program.is_none();
-    // A server will not end, but a first wait shows what it prints as it starts. A model that asks again means it.
+    // A server never ends, so the first wait on it is kept short, which is enough to show what it prints as it starts.
+    // If the model then waits again, it gets the whole time that it asks for.
     let ms = if view.is_service(job) && is_alone && !is_repeat {
         asked_ms.min(view.config.per_call_max_ms)
     } else {
@@ -159,7 +161,7 @@ fn wait_on_job(
         (Some(_), LongWaits::Shorten) => allowance_ms(job, view),
         (Some(_), _) => 0,
     });
-    // A host that only observes never offers the pause, so the decision is entered now.
+    // In observe mode the host never sends `Pausable`, so the pause that would have happened is recorded now.
     let observed = over_budget.filter(|_| view.state.mode == Mode::Observe);
     out.extend(observed.map(|reason| Proposal::Record(Measure::PauseTurn, reason, job.id.clone())));
     // This call takes the place of any earlier deadline or check-in.
@@ -175,7 +177,8 @@ fn ended(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Propos
     match &wait.awaited {
         Awaited::Job(job) => {
             let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
-            // The model still wants to look when a long wait would have ended, whatever it does about the message.
+            // If a message cuts a long wait short, the model still expects to see the job when that wait would have timed
+            // out. So that time becomes the job's deadline.
             let was_long = wait.asked_until.saturating_sub(open.started_at) > view.config.per_call_max_ms;
             let is_owed = was_long && early_cause.is_some_and(Interruption::is_message) && view.can_check_in();
             let deadline = is_owed.then_some(wait.asked_until);

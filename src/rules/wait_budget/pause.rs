@@ -14,12 +14,14 @@ pub(super) fn may_rest_for(job: &Job, view: &View) -> bool {
     view.config.long_waits != LongWaits::Hold && is_woken && !view.has_unread_news()
 }
 
-/// Each other job or subagent would wake a resting agent too, at one request apiece.
+/// Whether this job is all that the agent has running. If it is not, a pause would cost requests, because the end of
+/// each other job or subagent would wake the agent too.
 pub(super) fn is_only_work(job: &Job, view: &View) -> bool {
     view.awaited_jobs().all(|other| other.id == job.id) && !view.has_children()
 }
 
-/// A pause is free only if the guard can end the turn itself, and can give the output with the wake.
+/// Whether the turn can pause without costing a request. For that the guard must be able to end the turn itself, and to
+/// attach the job's output when it wakes the agent.
 pub(super) fn is_possible(job: &Job, view: &View) -> bool {
     let has_abilities = [Ability::Pause, Ability::Intercept].into_iter().all(|ability| view.can(ability));
     has_abilities && view.counts_on(Guarantee::Outputs) && view.can_make_call(Ability::Read) && may_rest_for(job, view)
@@ -54,7 +56,7 @@ pub(super) fn paused_for<'a>(view: &'a View) -> Option<(&'a Job, u64)> {
     Some((job, view.job_record(&job.id)?.deadline?.saturating_sub(view.now)))
 }
 
-/// A client draws a paused turn like a finished one.
+/// Tells the person that the turn is only paused, because a client shows it exactly like a finished one.
 pub(super) fn tell_person(view: &View) -> Option<Proposal> {
     let (job, left_ms) = paused_for(view).filter(|_| view.inbox().is_empty() && !view.has_goal())?;
     let text = view.say(texts::PAUSED_NOTE, &[("label", &short_command(&job.label)), ("left", &seconds(left_ms))]);
