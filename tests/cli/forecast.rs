@@ -137,10 +137,10 @@ fn a_cut_loop_saves_what_follows_its_first_refusal() {
 }
 
 #[test]
-fn a_wait_on_a_service_is_only_shortened() {
+fn a_wait_on_a_service_is_shortened_and_does_not_pause() {
     let session =
         check("serviceCommands: [make]", |log| log.background("bash-1").wait("bash-1", 600_000).say().end(), 3, 3);
-    assert_eq!(findings(&session), ["call-2 shorten service"]);
+    assert_eq!(findings(&session), ["call-2 shorten service", "call-2 hint service"]);
 }
 
 #[test]
