@@ -1,4 +1,5 @@
-// The plugin that DeepSeek Harness loads. It gathers facts and carries out verdicts; Rust decides.
+// The plugin that DeepSeek Harness loads. It sends events to the Rust core, which makes every decision, and carries out
+// the actions that come back.
 
 import { loadAddon } from './addon.js';
 import { watchSettingsSection } from './compat/settings-files.js';
@@ -45,15 +46,14 @@ export function apply(ctx, config) {
 
   mount.attempt('the newer actions', () => mount.send('', { host: { can: mount.setup.abilities } }));
   followCardValues(mount);
-  const tools = new ToolHooks(mount);
-  tools.listen();
+  new ToolHooks(mount).listen();
   mount.agents.listen();
   mount.holds.listen();
   mount.inboxes.listen();
   listenToSteps(mount);
   /** @type {(session: Session, event: SessionEvent) => void} */
   const onSessionEvent = (session, event) => {
-    tools.modelCalls.sessionEvent(session, event);
+    mount.modelCalls.sessionEvent(session, event);
     mount.context.sessionEvent(session, event);
     const agent = mount.agents.byId(session.id ?? session.header.id);
     if (!mount.agents.guards(agent)) return;

@@ -1,10 +1,19 @@
-// Messages between the host's form and the core's.
+// Converts messages between the host's form and the core's.
 
 /** @import { Agent, Block, Message, Source } from './types.js' */
 /** @import { Mount } from './mount.js' */
 /** @import * as core from './protocol.js' */
 
-/** @param {Agent} agent */
+/**
+ * The messages in an agent's inbox: first those for its next step, then those that wait for a turn of their own.
+ * @param {Agent} agent
+ */
+export const pending = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
+
+/**
+ * From log format 4 on, the `kind` of a message's source is the name of the plugin that made it. Before, it was `plugin`.
+ * @param {Agent} agent
+ */
 export const namesProducers = (agent) => (agent.session.header.version ?? 0) >= 4;
 
 /** @param {Source | undefined} source */
@@ -44,7 +53,7 @@ export function noticeMessage(agent, { text, summary }) {
 export const textBlock = (text) => ({ type: 'text', text });
 
 /**
- * An image counts by its reference, so that a new picture is a new result.
+ * A block without text, such as an image, is written as JSON. That has its reference, so a new picture is a new result.
  * @param {Block[] | undefined} content
  */
 export const textOf = (content) => (content ?? []).map((block) => block.text ?? JSON.stringify(block)).join('\n');

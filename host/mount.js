@@ -1,11 +1,11 @@
-// One mounting of the plugin: sends events to its core, and carries out what comes back.
+// One loaded instance of the plugin, which the host calls a mount. It sends events to its core, and carries out the
+// actions that come back.
 
 import { Alarms } from './actions/alarms.js';
 import { Holds } from './actions/holds.js';
 import { carryOut } from './actions/index.js';
 import { Pauses } from './actions/pauses.js';
 import { Requests } from './actions/requests.js';
-import { Waits } from './actions/waits.js';
 import { Clock } from './clock.js';
 import { Foreground } from './compat/foreground.js';
 import { isReloading } from './compat/registry.js';
@@ -14,6 +14,7 @@ import { Agents } from './hooks/agents.js';
 import { ModelContext } from './hooks/context.js';
 import { factsOf } from './hooks/facts.js';
 import { Inboxes } from './hooks/inboxes.js';
+import { ModelCalls } from './hooks/model-calls.js';
 import { toJson } from './json.js';
 
 /** @import { Orders } from './actions/index.js' */
@@ -31,18 +32,20 @@ export class Mount {
   agents = new Agents(this);
   inboxes = new Inboxes(this);
   holds = new Holds(this);
-  waits = new Waits(this);
   pauses = new Pauses(this);
   foreground = new Foreground(this);
   alarms = new Alarms(this);
   requests = new Requests(this);
   context = new ModelContext(this);
+  modelCalls = new ModelCalls(this.agents);
   /** @type {Set<string>} Internals of the host whose absence shows only when they are needed. */
   foundMissing = new Set();
-  /** @type {string | undefined} The last job that the host would not show us. */
-  unseenJob;
+  /** While the core judged the latest call, the host refused to show the plugin a job that it asked about. */
+  metHiddenJob = false;
   /** @type {string | undefined} Why the host went back to this mount's config from a later one. */
   rejectedEdit;
+  /** @type {Set<string>} The events that `listenLazily` has been called for. */
+  #lateListeners = new Set();
   /** @type {Set<string>} */
   #printed = new Set();
   #facts = factsOf(this);
@@ -59,7 +62,7 @@ export class Mount {
   }
 
   /**
-   * Tells the core of an event, and carries out its actions. Those that only the caller can are given back.
+   * Tells the core of an event, and carries out its actions. Those that only the calling hook can carry out are returned.
    * @param {string} agent
    * @param {Event} event
    * @param {number} [now]
@@ -105,7 +108,18 @@ export class Mount {
   }
 
   /**
-   * One broken host call can fail in several places, and one place with ever new messages.
+   * Adds a listener that most sessions never need, unless an earlier call has added one for this event.
+   * @type {(...args: Parameters<Context['on']>) => void}
+   */
+  listenLazily(event, listener, options) {
+    if (this.#lateListeners.has(event)) return;
+    this.#lateListeners.add(event);
+    this.ctx.on(event, listener, options);
+  }
+
+  /**
+   * Prints a fault, once for each place and once for each cause. That is because one broken host call can fail in
+   * several places, and one place can fail with ever new messages.
    * @param {string} place
    * @param {unknown} error
    * @returns {undefined}
@@ -149,7 +163,10 @@ export class Mount {
     console.error(line);
   }
 
-  /** @param {string} json */
+  /**
+   * Answers one of the core's questions.
+   * @param {string} json
+   */
   #ask = (json) => {
     /** @type {{ask: keyof Facts, about: string, id: string}} */
     const { ask, about, id } = JSON.parse(json);

@@ -94,7 +94,7 @@ export interface Fiber {
   ctx?: unknown;
   uid?: number;
   config?: any;
-  entry?: { fiber?: Fiber; options?: { id?: string } };
+  entry?: { fiber?: Fiber };
 }
 
 export interface Context {

@@ -13,12 +13,12 @@ const EXIT_STATUS = /\n\[(?:exit code: \d+|killed by signal: [^\]\n]+)\]$/;
  * @returns {Block[]}
  */
 function withText(content, text) {
-  const only = content.length === 1 ? content[0].text : undefined;
-  // Providers join blocks with nothing between them.
-  if (only === undefined) return [...content, textBlock(`\n${text}`)];
-  // A client shows a command's output only if it is one block.
-  const end = EXIT_STATUS.exec(only)?.index ?? only.length;
-  return [textBlock(`${only.slice(0, end)}\n${text}${only.slice(end)}`)];
+  const onlyText = content.length === 1 ? content[0].text : undefined;
+  // Providers join blocks with nothing between them, so the new block brings its own line break.
+  if (onlyText === undefined) return [...content, textBlock(`\n${text}`)];
+  // A client shows a command's output only if it is one block, so the text goes into that block, before the exit status.
+  const end = EXIT_STATUS.exec(onlyText)?.index ?? onlyText.length;
+  return [textBlock(`${onlyText.slice(0, end)}\n${text}${onlyText.slice(end)}`)];
 }
 
 /**

@@ -10,15 +10,15 @@ import { noticeMessage } from '../messages.js';
 
 /** @typedef {{agent: Agent, turn: number, signal?: AbortSignal}} Closing */
 /**
- * A turn that is about to close. Most may do so at once, and never get a promise or a timer.
+ * A turn that is about to close. Most turns may close at once, and then no promise or timer is made for them.
  * @typedef {object} Hold
  * @property {Agent} agent
  * @property {number} turn
- * @property {Holds} keeper the load of the plugin that is in charge of it, which changes with a reload
- * @property {boolean} isHeld
- * @property {Notice | null} notice what it was released with
- * @property {() => void} [resume]
- * @property {AbortController} [listing]
+ * @property {Holds} owner belongs to the load of the plugin that is in charge of it, which changes with a reload
+ * @property {boolean} isHeld the core has answered with `hold`
+ * @property {Notice | null} notice the message for the model that it was released with
+ * @property {() => void} [resume] lets the host go on with the turn
+ * @property {AbortController} [listing] aborts a listing of its subagents
  * @property {NodeJS.Timeout} [timer]
  */
 
@@ -49,12 +49,12 @@ export class Holds {
    * @param {Closing} closing
    */
   close(closing) {
-    const mount = this.#mount;
-    const report = (/** @type {unknown} */ error) => mount.report('the exit gate', error);
-    return mount.attempt('the exit gate', () => this.#closing(closing)?.catch(report));
+    const report = (/** @type {unknown} */ error) => this.#mount.report('the exit gate', error);
+    return this.#mount.attempt('the exit gate', () => this.#closing(closing)?.catch(report));
   }
 
   /**
+   * Carries out `hold`: keeps the turn open, and replaces its timer.
    * @param {string} id
    * @param {number | null} timerMs
    */
@@ -64,7 +64,7 @@ export class Holds {
     hold.isHeld = true;
     clearTimeout(hold.timer);
     if (timerMs !== null)
-      hold.timer = startTimer(this.#mount.clock, timerMs, (now) => this.#tell(id, { timer: {} }, now));
+      hold.timer = startTimer(this.#mount.clock, timerMs, (now) => this.#sendOrRelease(id, { timer: {} }, now));
     if (!this.#watchesJobs) this.#mount.attempt('job events', () => this.#watchJobs());
   }
 
@@ -74,7 +74,7 @@ export class Holds {
     if (!hold) return;
     hold.listing ??= new AbortController();
     void this.#listing(id, hold.listing.signal).then((rows) => {
-      if (this.#holds.get(id) === hold) this.#tell(id, { listed: { rows } });
+      if (this.#holds.get(id) === hold) this.#sendOrRelease(id, { listed: { rows } });
     });
   }
 
@@ -96,7 +96,7 @@ export class Holds {
     for (const id of this.#holds.keys()) this.release(id, null);
   }
 
-  /** Keeps the turns open through a reload, for the next load to judge. Closing one could end a headless run. */
+  /** Keeps the turns open until the next load decides on them, because closing one could end a headless run. */
   handOver() {
     for (const [id, hold] of this.#holds) {
       handedOver.add(hold);
@@ -109,7 +109,7 @@ export class Holds {
   #closing({ agent, turn, signal }) {
     if (signal?.aborted || !this.#mount.agents.guards(agent)) return undefined;
     /** @type {Hold} */
-    const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, keeper: this, isHeld: false, notice: null };
+    const hold = { agent, turn: Number.isInteger(turn) ? turn : 0, owner: this, isHeld: false, notice: null };
     this.release(agent.id, null);
     this.#askCore(hold);
     return hold.isHeld || hold.notice ? this.#resumeOnRelease(hold, signal) : undefined;
@@ -120,10 +120,10 @@ export class Holds {
     const { id } = hold.agent;
     handedOver.delete(hold);
     clearTimeout(hold.timer);
-    hold.keeper = this;
+    hold.owner = this;
     hold.isHeld = false;
     this.#holds.set(id, hold);
-    this.#tell(id, { stopping: { turn: hold.turn } });
+    this.#sendOrRelease(id, { stopping: { turn: hold.turn } });
     if (!hold.isHeld) this.release(id, null);
   }
 
@@ -134,8 +134,8 @@ export class Holds {
   async #resumeOnRelease(hold, signal) {
     const { agent } = hold;
     const stopped = () => {
-      hold.keeper.release(agent.id, null);
-      hold.keeper.#tell(agent.id, { stopped: {} });
+      hold.owner.release(agent.id, null);
+      hold.owner.#sendOrRelease(agent.id, { stopped: {} });
     };
     if (this.#holds.get(agent.id) === hold) {
       signal?.addEventListener('abort', stopped);
@@ -155,7 +155,7 @@ export class Holds {
    * @param {Event} event
    * @param {number} [now]
    */
-  #tell(id, event, now) {
+  #sendOrRelease(id, event, now) {
     if (this.#mount.closed) return;
     if (!this.#mount.attempt('the exit gate', () => this.#mount.send(id, event, now))) this.release(id, null);
   }
@@ -170,7 +170,7 @@ export class Holds {
     const settled = (job) => {
       const id = ownerOf(job) ?? '';
       // This is deferred, so that the notice is in the inbox by then, if there is one.
-      if (this.#holds.has(id)) queueMicrotask(() => this.#tell(id, { jobSettled: {} }));
+      if (this.#holds.has(id)) queueMicrotask(() => this.#sendOrRelease(id, { jobSettled: {} }));
     };
     const unsubscribe = onSettled(jobs, settled);
     if (typeof unsubscribe === 'function') ctx.effect(() => () => unsubscribe());

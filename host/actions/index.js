@@ -1,10 +1,11 @@
-// Carries out the core's actions. The type checker requires a case here for every action that the core has.
+// Carries out the core's actions. The type checker requires each action to have a case here, or to be a `HookAction`.
 
 import { killQuietly } from '../compat/jobs.js';
 import { show } from '../hooks/command.js';
 import { noticeMessage } from '../messages.js';
 import { publish } from './records.js';
 import { reportAtExit } from './report.js';
+import { endWaits } from './waits.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import { Action } from '../protocol.js' */
@@ -14,9 +15,14 @@ import { reportAtExit } from './report.js';
  * @typedef {Extract<Action, {do: Name}>} Named
  */
 /**
- * The actions that concern the call or the request in the hands of the hook that sent the event. Only that hook
- * can carry them out.
- * @typedef {{[Name in Action['do']]?: Named<Name>} & {hints: string[], reads: Named<'read'>[]}} Orders
+ * The actions that concern the call or the request at hand. Only the hook that sent the event can carry them out.
+ * @typedef {Named<'abortableWait' | 'answer' | 'attach' | 'cancelTurn' | 'cutProgram' | 'fallback' | 'movable' | 'park'
+ *   | 'pause' | 'putBack' | 'refuse' | 'repeat' | 'repeatable' | 'reply' | 'screen' | 'section' | 'sleep' | 'strip'
+ *   | 'terminalWait' | 'wait' | 'watch'>} HookAction
+ */
+/**
+ * What one event leaves for its hook to do: each such action under its name, and lists of those that may come twice.
+ * @typedef {{[Name in HookAction['do']]?: Named<Name>} & {hints: string[], reads: Named<'read'>[]}} Orders
  */
 
 /** Why the host's log says that a turn was cancelled. */
@@ -32,28 +38,6 @@ export const CANCEL_CAUSE = { kind: 'hook', reason: 'wait-guard' };
 export function carryOut(mount, id, action, orders) {
   const { agents, holds } = mount;
   switch (action.do) {
-    case 'abortableWait':
-    case 'answer':
-    case 'attach':
-    case 'cancelTurn':
-    case 'cutProgram':
-    case 'fallback':
-    case 'movable':
-    case 'park':
-    case 'pause':
-    case 'putBack':
-    case 'refuse':
-    case 'repeat':
-    case 'repeatable':
-    case 'reply':
-    case 'screen':
-    case 'section':
-    case 'sleep':
-    case 'strip':
-    case 'terminalWait':
-    case 'wait':
-    case 'watch':
-      return Object.assign(orders, { [action.do]: action });
     case 'hint':
       return orders.hints.push(action.text);
     case 'read':
@@ -65,7 +49,7 @@ export function carryOut(mount, id, action, orders) {
     case 'release':
       return holds.release(action.agent, action.message);
     case 'endWaits':
-      return mount.waits.end(agents.get(id));
+      return endWaits(agents.get(id));
     case 'move':
       return mount.foreground.move(action);
     case 'kill':
@@ -102,12 +86,11 @@ export function carryOut(mount, id, action, orders) {
       return reportAtExit(action);
     case 'warn':
       return mount.warn(action.text);
+    // Only a host that cannot intercept a request is sent `endTurn`.
+    case 'endTurn':
+    case 'unknown':
+      throw new Error(`the adapter has no action "${action.do}"`);
     default:
-      return reject(action);
+      return Object.assign(orders, { [action.do]: /** @satisfies {HookAction} */ (action) });
   }
-}
-
-/** @param {Named<'endTurn' | 'unknown'>} action only a host that cannot intercept a request is sent `endTurn` */
-function reject(action) {
-  throw new Error(`the adapter has no action "${action.do}"`);
 }

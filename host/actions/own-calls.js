@@ -7,9 +7,10 @@ import { followReads } from '../compat/unread-output.js';
 
 /** @typedef {{agent: Agent, name: string, arguments: unknown, signal: AbortSignal, parent?: symbol}} OwnCall */
 
+/** The options for a listener that runs around those of all other plugins, for every agent. */
 export const OUTERMOST = { prepend: true, global: true };
 
-/** Unlike a success, an error need not have the form of the tool's own value. */
+/** What a trial call gives. It is an error, because a success would need a value in the tool's own form. */
 const TRIAL_RESULT = { isError: true, content: [], error: { message: 'wait-guard only tried whether it may read' } };
 
 /** @type {WeakSet<Agent>} The agents for which the host has let the guard read a job. */
@@ -39,8 +40,8 @@ async function execute(tools, call, callId) {
  * @param {Mount} mount
  * @param {OwnCall} call
  * @param {boolean} [isTrial] then the call only finds out whether it is allowed: no tool runs, and no plugin gets a result
- * @returns {Promise<{shown: ToolResult, raw: ToolResult} | undefined>} the result after and before other plugins had
- *   their say, or nothing if the tool did not run
+ * @returns {Promise<{shown: ToolResult, raw: ToolResult} | undefined>} the result as other plugins have left it
+ *   (`shown`) and as the tool gave it (`raw`), or nothing if the tool did not run
  */
 export async function ownCall(mount, call, isTrial) {
   const { ctx } = mount;

@@ -3,13 +3,12 @@
 import { canReadJobs } from './own-calls.js';
 
 /** @import { Mount } from '../mount.js' */
-/** @import { Agent, Exec, SessionEvent } from '../types.js' */
-/** @import { Admission } from './waits.js' */
+/** @import { Agent, SessionEvent } from '../types.js' */
+/** @import { Call } from '../hooks/tools.js' */
 
 export class Pauses {
   /** @type {WeakMap<Agent, true>} The agents whose model has not replied since its turn was paused. */
   #paused;
-  #listens = false;
   #mount;
 
   /** @param {Mount} mount */
@@ -19,21 +18,20 @@ export class Pauses {
   }
 
   /**
-   * Offers the core to pause the turn at this call, and says whether it has.
-   * @param {Exec} exec
-   * @param {Admission} admission
+   * Asks the core whether to pause the turn at this call, and does so if it says yes. Says whether the turn is paused.
+   * @param {Call} call
    * @param {string} job
    */
-  async offer(exec, { agent, id, hints }, job) {
+  async offer({ agent, id, exec, orders }, job) {
     const mount = this.#mount;
     if (mount.closed || !(await canReadJobs(mount, agent, job))) return false;
     const { pause } = mount.send(agent.id, { pausable: { call: id } });
     if (!pause) return false;
-    hints.push(pause.text);
+    orders.hints.push(pause.text);
     // Where this is missing or has no effect, the core has the next request left out instead.
     exec.concludeTurn?.();
     this.#paused.set(agent, true);
-    this.#listen();
+    mount.listenLazily('agent/turn-stopping', this.#closeIfPaused, { prepend: true });
     return true;
   }
 
@@ -48,15 +46,10 @@ export class Pauses {
   /**
    * Other plugins take a closing turn for finished work, and may check it or ask for a correction. On the bare host
    * they would not hear of a wait, so they do not hear of a pause: the host stops at a listener that gives a value.
+   * @param {import('./holds.js').Closing} closing
    */
-  #listen() {
-    if (this.#listens) return;
-    this.#listens = true;
-    const { ctx, holds } = this.#mount;
-    /** @param {import('./holds.js').Closing} closing */
-    const closeAlone = async (closing) => (await holds.close(closing), true);
-    ctx.on('agent/turn-stopping', (closing) => this.#paused.has(closing.agent) && closeAlone(closing), {
-      prepend: true,
-    });
-  }
+  #closeIfPaused = (closing) => {
+    const closeAlone = async () => (await this.#mount.holds.close(closing), true);
+    return this.#paused.has(closing.agent) && closeAlone();
+  };
 }

@@ -18,7 +18,7 @@ const NO_USAGE = { type: 'usage', usage: { inputTokens: 0, outputTokens: 0 } };
  * @param {string} text
  * @param {Chunk[]} [replaced] the real reply, whose usage is kept
  */
-async function* madeUp(text, replaced = []) {
+async function* syntheticReply(text, replaced = []) {
   if (text) {
     yield { type: 'block-start', index: 0, blockType: 'text' };
     yield { type: 'text-delta', index: 0, text };
@@ -53,7 +53,6 @@ async function wholeReply(next, signal) {
 export class Requests {
   /** @type {Set<string>} The agents whose next request the core wants to hear of. */
   #intercepted = new Set();
-  #listens = false;
   #mount;
 
   /** @param {Mount} mount */
@@ -64,11 +63,11 @@ export class Requests {
   /** @param {string} id */
   intercept(id) {
     this.#intercepted.add(id);
-    if (this.#listens) return;
-    this.#listens = true;
-    const { ctx } = this.#mount;
-    ctx.on('llm/stream', (request, next) => this.#stream(request, next), OUTERMOST);
-    ctx.on('agent/status', ({ agent, status }) => void (status === 'idle' && this.#intercepted.delete(agent.id)));
+    const mount = this.#mount;
+    mount.listenLazily('llm/stream', (request, next) => this.#stream(request, next), OUTERMOST);
+    mount.listenLazily('agent/status', ({ agent, status }) => {
+      if (status === 'idle') this.#intercepted.delete(agent.id);
+    });
   }
 
   /**
@@ -79,12 +78,13 @@ export class Requests {
     // A title or a summary is asked for under the same session, and names its purpose.
     if (purpose || !this.#intercepted.delete(id)) return next();
     const orders = this.#mount.attempt('ending a turn', () => this.#mount.send(id, { request: {} }));
-    if (orders?.answer) return madeUp(orders.answer.text);
+    if (orders?.answer) return syntheticReply(orders.answer.text);
     if (orders?.fallback) return withFallback(orders.fallback.text, next, signal);
     return orders?.screen ? this.#screened(id, orders.screen.needsCall, next, signal) : next();
   }
 
   /**
+   * Carries out `screen`: gives the model's reply, or an empty one if it failed or lacks the call that it needs.
    * @param {string} id
    * @param {boolean} needsCall
    * @param {Next} next
@@ -95,16 +95,17 @@ export class Requests {
     const failed = reply.failed || reply.isCutOff;
     if (!failed && (reply.hasCalls || !needsCall)) return yield* reply.chunks;
     this.#mount.attempt('ending a turn', () => this.#mount.send(id, { dropped: { failed } }));
-    yield* madeUp('', reply.chunks);
+    yield* syntheticReply('', reply.chunks);
   }
 }
 
 /**
+ * Carries out `fallback`: gives the model's reply, or this text if the request failed or the reply is empty.
  * @param {string} fallback
  * @param {Next} next
  * @param {AbortSignal | undefined} signal
  */
 async function* withFallback(fallback, next, signal) {
   const { chunks, failed, hasText, hasCalls } = await wholeReply(next, signal);
-  yield* failed || !(hasText || hasCalls) ? madeUp(fallback, chunks) : chunks;
+  yield* failed || !(hasText || hasCalls) ? syntheticReply(fallback, chunks) : chunks;
 }

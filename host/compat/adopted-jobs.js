@@ -17,7 +17,7 @@ export const noteStart = (agent, id, startedAt) =>
   starts.set(agent, (starts.get(agent) ?? new Map()).set(id, startedAt));
 
 /**
- * The host counts an adopted job from its move.
+ * When a job's work began. For an adopted job, the host's `startedAt` is only the time at which it was moved.
  * @param {Agent} agent
  * @param {{id: string, startedAt: number}} job
  */

@@ -10,25 +10,19 @@ import { commandsAreJobs, hasJobTools, hasRoomForJob } from './jobs.js';
 import { asLines, followReads, noteStreams } from './unread-output.js';
 
 /** @import { Agent, Exec, ToolResult } from '../types.js' */
+/** @import { Call } from '../hooks/tools.js' */
 /** @import { Mount } from '../mount.js' */
 /** @import { Wrapper } from './wrappers.js' */
 
 /**
- * @typedef {object} Movable
- * @property {string} id
- * @property {Agent} agent
- * @property {boolean} asksAtTimeout
- * @property {number} limitMs
- * @property {string} [fallback] what to tell the model if another plugin has the moved result rendered anew
- */
-/**
  * A movable call whose tool is at work.
  * @typedef {object} Underway
- * @property {Movable} call
- * @property {Exec} exec
+ * @property {Call} call
  * @property {boolean} [isPreparing] its process has not started yet
- * @property {(marker: string, ranMs: number) => void} [move] set while a wrapper has its work
- * @property {(result: ToolResult) => ToolResult | Promise<ToolResult>} [amend] set once it has moved
+ * @property {(marker: string, ranMs: number) => void} [move] turns its work into a job; it is set only while
+ *   one of the wrappers here is waiting for that work
+ * @property {(result: ToolResult) => ToolResult | Promise<ToolResult>} [amend] makes the tool's result say that the
+ *   work is a job now; it is set once the call has been moved
  * @property {ReturnType<typeof followReads>} [reads] set once host 0.2 has moved it
  */
 
@@ -54,14 +48,14 @@ export class Foreground {
   }
 
   /**
-   * @param {Exec} exec
-   * @param {Movable} call
+   * Runs a call so that `move` can end it.
+   * @param {Call} call
    * @param {() => Promise<ToolResult>} next
    */
-  async run(exec, call, next) {
+  async run(call, next) {
     /** @type {Underway} */
-    const underway = { call, exec };
-    this.#mount.attempt('moving commands', () => this.#wrapFor(exec));
+    const underway = { call };
+    this.#mount.attempt('moving commands', () => this.#wrapFor(call.exec));
     this.#underway.set(call.id, underway);
     this.#latest.set(call.agent, call.id);
     try {
@@ -83,7 +77,7 @@ export class Foreground {
     const [jobs, underway] = [ctx.get('jobs'), this.#underway.get(id)];
     const isOutOfReach = underway ? !underway.move || underway.isPreparing : this.#latest.get(agent) === id;
     if (!jobs || isOutOfReach || !hasJobTools(this.#mount, agent)) return false;
-    return commandsAreJobs(jobs) || (hasRoomForJob(jobs, agent) && allowsBackground(ctx, underway?.exec));
+    return commandsAreJobs(jobs) || (hasRoomForJob(jobs, agent) && allowsBackground(ctx, underway?.call.exec));
   }
 
   /** @param {{call: string, marker: string, ranMs: number}} action */
@@ -97,12 +91,12 @@ export class Foreground {
    */
   #wrapFor(exec) {
     const { ctx, wrappers } = this.#mount;
-    const [jobs, isCommand] = [ctx.get('jobs'), exec.arguments.command !== undefined];
+    const jobs = ctx.get('jobs');
     if (commandsAreJobs(jobs)) {
-      if (!isCommand) return;
+      if (!isCommand(exec)) return;
       wrappers.add(jobs, 'wait', this.#waitOnJob);
       wrappers.add(ctx.get('shell'), 'execute', this.#prepareCommand);
-    } else if (jobs && isCommand) {
+    } else if (jobs && isCommand(exec)) {
       wrappers.add(ctx.get('shell'), 'run', this.#runCommand);
     } else if (jobs) {
       wrappers.add(ctx.get('subagents'), 'start', this.#startSubagent);
@@ -110,14 +104,16 @@ export class Foreground {
   }
 
   /**
-   * The calls of one turn share a signal, so that alone does not tell them apart.
+   * Finds the movable call on whose behalf the host has called a wrapped method. The calls of one turn share a signal,
+   * so `matches` has to tell them apart.
    * @param {AbortSignal | undefined} signal
-   * @param {(underway: Underway) => boolean} isIts
+   * @param {(underway: Underway) => boolean} matches
    */
-  #expected(signal, isIts) {
+  #findCall(signal, matches) {
     if (!signal || signal.aborted) return undefined;
     for (const underway of this.#underway.values()) {
-      if (underway.exec.signal === signal && !underway.move && !underway.amend && isIts(underway)) return underway;
+      const isTaken = underway.move || underway.amend;
+      if (underway.call.exec.signal === signal && !isTaken && matches(underway)) return underway;
     }
     return undefined;
   }
@@ -128,9 +124,9 @@ export class Foreground {
    */
   #waitOnJob = (wait, ...args) => {
     const [id, ms, caller, signal] = args;
-    const underway = this.#expected(signal, ({ call }) => call.agent.id === caller);
+    const underway = this.#findCall(signal, ({ call }) => call.agent.id === caller);
     if (!underway) return wait(...args);
-    const own = follow(signal);
+    const own = linkTo(signal);
     underway.move = (_marker, timeoutMs) => {
       underway.amend = (result) => {
         const value = /** @type {{kind?: string}} */ (result.value);
@@ -146,17 +142,17 @@ export class Foreground {
         if (!underway.amend || signal.aborted) throw error;
         return this.#mount.ctx.get('jobs').get(id, caller);
       })
-      .finally(() => letGo(underway, own));
+      .finally(() => detach(underway, own));
   };
 
   /**
-   * Host 0.2 kills a command whose wait returns before its sandbox is ready.
+   * Host 0.2 kills a command whose wait returns before its sandbox is ready, so a call must not be moved until then.
    * @type {Wrapper}
    */
   #prepareCommand = (execute, spec, ...rest) => {
     const started = execute(spec, ...rest);
     for (const underway of this.#underway.values()) {
-      if (underway.move || underway.exec.arguments.command !== spec?.command) continue;
+      if (underway.move || underway.call.exec.arguments.command !== spec?.command) continue;
       const done = () => (underway.isPreparing = false);
       underway.isPreparing = true;
       Promise.resolve(started).then(done, done);
@@ -170,13 +166,13 @@ export class Foreground {
    * @type {Wrapper}
    */
   #runCommand = (run, spec, ...rest) => {
-    const underway = this.#expected(spec?.signal, ({ exec }) => exec.arguments.command === spec.command);
+    const underway = this.#findCall(spec?.signal, ({ call }) => call.exec.arguments.command === spec.command);
     if (!underway) return run(spec, ...rest);
     const mount = this.#mount;
-    const { id, agent, asksAtTimeout } = underway.call;
+    const { id, agent, exec, orders } = underway.call;
     const { timeoutMs } = spec;
-    const limitMs = asksAtTimeout ? Math.max(underway.call.limitMs, timeoutMs) : timeoutMs;
-    const own = follow(spec.signal);
+    const limitMs = orders.movable?.asksAtTimeout ? Math.max(orders.movable.limitMs, timeoutMs) : timeoutMs;
+    const own = linkTo(spec.signal);
     /** @type {any} */
     let streams;
     /** @type {Promise<any>} */
@@ -194,20 +190,20 @@ export class Foreground {
       timedOut = !underway.amend;
       if (timedOut) own.abort();
     };
-    const timer = asksAtTimeout ? setTimeout(atTimeout, timeoutMs) : undefined;
+    const timer = orders.movable?.asksAtTimeout ? setTimeout(atTimeout, timeoutMs) : undefined;
     const ended = running.then((result) => ({ ...result, timeoutMs, ...(timedOut && { timedOut, aborted: false }) }));
     return new Promise((resolve, reject) => {
       ended.then(resolve, reject);
       underway.move = (marker, ranMs) => {
         if (own.signal.aborted) return;
-        const jobId = adoptCommand(mount.ctx.get('jobs'), underway.exec, running, outputReader(streams), own.abort);
+        const jobId = adoptCommand(mount.ctx.get('jobs'), exec, running, outputReader(streams), own.abort);
         const nothing = { text: '', truncated: false };
         resolve({ exitCode: 0, signal: null, timedOut, aborted: false, timeoutMs, stdout: nothing, stderr: nothing });
         this.#handOver(underway, own, jobId, marker, ranMs);
       };
     }).finally(() => {
       clearTimeout(timer);
-      letGo(underway, own);
+      detach(underway, own);
     });
   };
 
@@ -220,14 +216,14 @@ export class Foreground {
   };
 
   /**
-   * On host 0.1 a subagent's tool may wait for its answer.
+   * On host 0.1 the subagent tool may block until the subagent has answered. This lets it return sooner.
    * @type {Wrapper}
    */
   #startSubagent = (start, provider, request, ...rest) => {
-    const isIts = (/** @type {Underway} */ { exec }) => exec.arguments.prompt === request.prompt?.[0]?.text;
-    const underway = this.#expected(request?.signal, isIts);
+    const matches = (/** @type {Underway} */ { call }) => call.exec.arguments.prompt === request.prompt?.[0]?.text;
+    const underway = this.#findCall(request?.signal, matches);
     if (!underway) return start(provider, request, ...rest);
-    const own = follow(request.signal);
+    const own = linkTo(request.signal);
     // This marks the entry as taken, so that an equal call of the same step finds its own.
     underway.move = () => {};
     /** @param {any} run */
@@ -238,16 +234,16 @@ export class Foreground {
         run.result.then(resolve, reject);
         underway.move = (marker, ranMs) => {
           if (own.signal.aborted) return;
-          const jobId = adoptSubagent(this.#mount.ctx.get('jobs'), underway.exec, run, own.abort);
+          const jobId = adoptSubagent(this.#mount.ctx.get('jobs'), underway.call.exec, run, own.abort);
           resolve({ stopReason: 'completed', output: [textBlock('')] });
           this.#handOver(underway, own, jobId, marker, ranMs);
         };
-      }).finally(() => letGo(underway, own)),
+      }).finally(() => detach(underway, own)),
     });
     return start(provider, { ...request, signal: own.signal }, ...rest).then(
       movable,
       (/** @type {unknown} */ error) => {
-        letGo(underway, own);
+        detach(underway, own);
         throw error;
       },
     );
@@ -257,31 +253,36 @@ export class Foreground {
    * The result's value says only that the work is a job now. The output so far is read with the job's own tool,
    * so that plugins which redact values see it there, and those which redact text see it here.
    * @param {Underway} underway
-   * @param {ReturnType<typeof follow>} own
+   * @param {ReturnType<typeof linkTo>} own
    * @param {string} jobId
    * @param {string} marker
    * @param {number} ranMs
    */
   #handOver(underway, own, jobId, marker, ranMs) {
-    const [mount, { call, exec }] = [this.#mount, underway];
-    letGo(underway, own);
+    const [mount, { call }] = [this.#mount, underway];
+    detach(underway, own);
     noteStart(call.agent, jobId, Date.now() - ranMs);
     underway.amend = async (result) => {
-      const isCommand = exec.arguments.command !== undefined;
-      const read = isCommand ? await readJob(mount, call.agent, jobId, () => true) : undefined;
+      const read = isCommand(call.exec) ? await readJob(mount, call.agent, jobId, () => true) : undefined;
       const afterOutput = (output = '') => asLines([output, marker.replace('{job}', jobId)]);
-      call.fallback = afterOutput(textOf(read?.content));
+      call.movedText = afterOutput(textOf(read?.content));
       // If another plugin has blocked the read, its feedback stands for the output.
       const output = read?.isError ? textOf(read.content) : /** @type {{text?: string}} */ (read?.value)?.text;
       const content = [textBlock(afterOutput(output))];
       const additionalContexts = [...(result.additionalContexts ?? []), ...(read?.additionalContexts ?? [])];
       const moved = { ...result, content, value: { kind: 'background', jobId }, additionalContexts };
       // The host renders a result anew from its value, unless it is marked as the host's own.
-      return mount.ctx.get('tools').markCanonical?.(exec, moved) ?? moved;
+      return mount.ctx.get('tools').markCanonical?.(call.exec, moved) ?? moved;
     };
     mount.send(call.agent.id, { moved: { job: jobId } });
   }
 }
+
+/**
+ * A movable call is either a command or a subagent.
+ * @param {Exec} exec
+ */
+const isCommand = (exec) => exec.arguments.command !== undefined;
 
 /**
  * A deployment may have switched a tool's background form off.
@@ -292,21 +293,22 @@ const allowsBackground = (ctx, exec) =>
   !exec || !!ctx.get('tools').get(exec.name, exec.agent)?.parameters?.properties?.run_in_background;
 
 /**
- * A signal that aborts with the call's, until `unfollow`.
+ * A signal of the guard's own, which also aborts with the call's until `unlink` is called.
  * @param {AbortSignal} signal
  */
-function follow(signal) {
+function linkTo(signal) {
   const own = new AbortController();
   const forward = () => own.abort(signal.reason);
   signal.addEventListener('abort', forward);
-  return { signal: own.signal, abort: () => own.abort(), unfollow: () => signal.removeEventListener('abort', forward) };
+  return { signal: own.signal, abort: () => own.abort(), unlink: () => signal.removeEventListener('abort', forward) };
 }
 
 /**
+ * The call has ended or been moved. It cannot be moved again, and aborting it no longer reaches its work.
  * @param {Underway} underway
- * @param {ReturnType<typeof follow>} own
+ * @param {ReturnType<typeof linkTo>} own
  */
-function letGo(underway, own) {
+function detach(underway, own) {
   underway.move = undefined;
-  own.unfollow();
+  own.unlink();
 }

@@ -31,7 +31,7 @@ export function configsFor(mount, agent, name) {
 }
 
 /**
- * Who drives the root agents of this process.
+ * Whether this process runs its main agents for a person, for an ACP or SDK client, or headless.
  * @param {Mount} mount
  */
 export function rootKind(mount) {

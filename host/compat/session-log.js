@@ -1,9 +1,9 @@
-// Reads an agent's log, which each generation of the host shows in another way and none promises to.
+// Reads a session's log. That is no public API, and each generation of the host offers it in another way.
 
 /** @import { Message, Session, SessionEvent } from '../types.js' */
 
 /**
- * A session's log, less what a fork inherited. Undefined where the host does not show it.
+ * A session's log, without the events that a fork inherited. Undefined where the host does not show it.
  * @param {Session | undefined} session
  */
 export const ownEvents = (session) => session?.ownEvents?.() ?? session?.events?.slice(session.header.seedLength ?? 0);

@@ -100,7 +100,10 @@ function storeOf(jobs) {
   return store;
 }
 
-/** @type {(store: Store, disposed?: Agent) => void} */
+/**
+ * Removes the entries that have nothing left to keep, and those of a disposed agent.
+ * @type {(store: Store, disposed?: Agent) => void}
+ */
 function prune({ jobs, entries, unwrap }, disposed) {
   for (const [job, { agent, isFollowed, unread }] of entries) {
     const isNeeded = agent !== disposed && (isFollowed || unread);
@@ -118,29 +121,33 @@ function joined(first = { chunks: [] }, second = { chunks: [] }) {
   return { ...second, chunks: [...first.chunks, ...second.chunks], lossy: first.lossy || second.lossy };
 }
 
-/** @type {(store: Store, read: () => any, job: string, caller: unknown) => unknown} */
+/**
+ * Stands in for `jobs.read`, and puts the output that was kept in front of what the host gives. Host 0.2 gives chunks,
+ * and host 0.1 one text in which a heading comes before stderr. The result has the same form as the host's.
+ * @type {(store: Store, read: () => any, job: string, caller: unknown) => unknown}
+ */
 function readWithUnread(store, read, job, caller) {
   const entry = store.entries.get(job);
   if (!entry) return read();
   const { status } = store.jobs.get(job, caller);
   const holdsBack = entry.isFollowed && status === 'running';
   const restore = holdsBack ? wrap(streamPrototype, 'readFrom', readWholeLines) : undefined;
-  let hosts;
+  let fromHost;
   try {
-    hosts = read();
+    fromHost = read();
   } finally {
     restore?.();
   }
-  const [stdout, ...stderr] = hosts.text?.split(STDERR_HEADING) ?? [];
-  const chunks = hosts.chunks ?? [{ text: stdout }, { channel: 'stderr', text: stderr.join('[stderr]\n') }];
+  const [stdout, ...stderr] = fromHost.text?.split(STDERR_HEADING) ?? [];
+  const chunks = fromHost.chunks ?? [{ text: stdout }, { channel: 'stderr', text: stderr.join('[stderr]\n') }];
   const isLast = status !== 'running' && status !== 'stopping';
-  const all = joined(entry.unread, { chunks, lossy: hosts.lossy, result: hosts.result, isLast });
+  const all = joined(entry.unread, { chunks, lossy: fromHost.lossy, result: fromHost.result, isLast });
   [entry.given, entry.unread] = holdsBack ? splitUnfinished(all) : [all, undefined];
   const { chunks: given, lossy, result } = entry.given;
   prune(store);
-  if (hosts.chunks) return { ...hosts, chunks: given, lossy, result };
+  if (fromHost.chunks) return { ...fromHost, chunks: given, lossy, result };
   const errors = textIn(given, 'stderr');
-  return { ...hosts, text: asLines([textIn(given, undefined), errors && `[stderr]\n${errors}`]) };
+  return { ...fromHost, text: asLines([textIn(given, undefined), errors && `[stderr]\n${errors}`]) };
 }
 
 /**

@@ -22,7 +22,7 @@ export function wrap(target, method, wrapper) {
   };
   const undo = () => {
     isUndone = true;
-    // Under another plugin's wrapper, ours has to stay, and only passes calls on.
+    // If another plugin has wrapped the method since, our wrapper has to stay in place. It now only passes calls on.
     if (target[method] !== wrapped) return;
     if (wasOwn) target[method] = original;
     else delete target[method];

@@ -2,7 +2,7 @@
 
 import { eventsBeforeResume, ownEvents } from '../compat/session-log.js';
 import { forgetOutput } from '../compat/unread-output.js';
-import { givenBeforeResume, past } from './past.js';
+import { entriesBeforeResume, pastOf } from './past.js';
 
 /** @import { Agent, SessionEvent } from '../types.js' */
 /** @import { Mount } from '../mount.js' */
@@ -38,10 +38,10 @@ export class Agents {
   /** @type {WeakMap<object, unknown>[]} */
   #tables = [guardians, kept, scopes];
   /** @type {WeakMap<Agent, true>} */
-  #met = this.table();
+  #registered = this.table();
   /** @type {WeakMap<Agent, string | undefined>} How the last turn ended, until the agent's status changes. */
   #turnEnds = this.table();
-  #hasMetLiveAgents = false;
+  #knowsLiveAgents = false;
   #mount;
 
   /** @param {Mount} mount */
@@ -65,11 +65,15 @@ export class Agents {
     return this.#live.get(id);
   }
 
+  /** Any one live agent, as a sample of what this host's agents have. */
   any() {
     return this.#live.values().next().value;
   }
 
-  /** @param {string} id of an agent that the core has just spoken of */
+  /**
+   * `byId` for an agent that is known to exist, because the core has just named it.
+   * @param {string} id
+   */
   get(id) {
     return /** @type {Agent} */ (this.#live.get(id));
   }
@@ -80,11 +84,11 @@ export class Agents {
   }
 
   /**
-   * The mount that guards this agent: the first that met it and is still loaded.
+   * The mount that guards this agent: the first that saw it and is still loaded.
    * @param {Agent} agent
    */
   guardian(agent) {
-    this.#meet(agent);
+    this.#register(agent);
     const guardian = guardians.get(agent);
     if (guardian && !guardian.closed) return guardian;
     guardians.set(agent, this.#mount);
@@ -92,6 +96,7 @@ export class Agents {
   }
 
   /**
+   * Whether this mount is the one that guards the agent, and the agent has not been disposed.
    * @param {Agent | undefined} agent
    * @returns {agent is Agent}
    */
@@ -117,13 +122,13 @@ export class Agents {
 
   /** Whether the agents from before the load are known. */
   knowsLiveAgents() {
-    return this.#hasMetLiveAgents;
+    return this.#knowsLiveAgents;
   }
 
   listen() {
     const mount = this.#mount;
     const agents = this;
-    this.#seed();
+    this.#registerLiveAgents();
     for (const agent of this.#live.values()) mount.attempt('the session log', () => this.#reportIfIdle(agent));
     mount.observe('agent/status', function ({ agent, status }) {
       scopes.set(agent, this);
@@ -139,8 +144,8 @@ export class Agents {
       scopes.set(agent, this);
       // A resumed agent is registered now, once the host has finished setting it up. A new one can wait for its
       // first event.
-      const meet = () => eventsBeforeResume(agent.session) && agents.#meet(agent);
-      setImmediate(() => mount.closed || mount.attempt('the session log', meet));
+      const register = () => eventsBeforeResume(agent.session) && agents.#register(agent);
+      setImmediate(() => mount.closed || mount.attempt('the session log', register));
     });
     mount.observe('agent/disposed', ({ agent }) => {
       Reflect.defineProperty(agent, DISPOSED, { value: true });
@@ -153,20 +158,23 @@ export class Agents {
     });
     mount.observe('subagent/start', ({ id }) => {
       const child = this.#live.get(id) ?? mount.attempt('the agent registry', () => this.#find(id));
-      if (child) this.#meet(child);
+      if (child) this.#register(child);
       mount.send(id, { childStarted: { parent: parentOf(child) ?? null } });
     });
     mount.observe('subagent/end', ({ id }) => void mount.send(id, { childEnded: {} }));
   }
 
-  /** Meets the agents that were there before the plugin. The registry may load after it. */
-  #seed() {
-    if (this.#hasMetLiveAgents) return;
+  /**
+   * Registers the agents that were there before the plugin. The host's registry may load later, so this is
+   * tried again until it works.
+   */
+  #registerLiveAgents() {
+    if (this.#knowsLiveAgents) return;
     /** @type {Agent[] | undefined} */
     const live = this.#mount.attempt('the agent registry', () => this.#mount.ctx.get('agents')?.list?.());
-    this.#hasMetLiveAgents = live !== undefined;
+    this.#knowsLiveAgents = live !== undefined;
     const depth = (/** @type {Agent} */ agent) => agent.session?.header?.delegationDepth ?? 0;
-    for (const agent of [...(live ?? [])].sort((a, b) => depth(a) - depth(b))) this.#meet(agent);
+    for (const agent of [...(live ?? [])].sort((a, b) => depth(a) - depth(b))) this.#register(agent);
   }
 
   /**
@@ -187,40 +195,44 @@ export class Agents {
    * @returns {Agent | undefined}
    */
   #find(id) {
-    const registry = this.#mount.ctx.get('agents');
-    return registry?.get ? registry.get(id) : registry?.list?.().find((/** @type {Agent} */ agent) => agent.id === id);
+    return this.#mount.ctx.get('agents')?.get?.(id);
   }
 
-  /** @param {Agent} agent one that was there before the plugin */
+  /**
+   * Sends `foundIdle` if this agent, which was there before the plugin, is idle after a turn that ran to its end.
+   * @param {Agent} agent
+   */
   #reportIfIdle(agent) {
     if (agent.status !== 'idle' || !this.guards(agent)) return;
     const lastEnd = ownEvents(agent.session)?.findLast(({ type }) => type === 'turn/end');
     if (lastEnd?.data.reason?.kind === 'completed') this.#mount.send(agent.id, { foundIdle: {} });
   }
 
-  /** @param {Agent} agent */
-  #meet(agent) {
-    if (this.#met.has(agent) || DISPOSED in agent) return;
-    this.#met.set(agent, true);
+  /**
+   * Tells the core of an agent and of its past, unless that has been done.
+   * @param {Agent} agent
+   */
+  #register(agent) {
+    const mount = this.#mount;
+    if (this.#registered.has(agent) || DISPOSED in agent) return;
+    this.#registered.set(agent, true);
     this.#live.set(agent.id, agent);
-    this.#seed();
-    const { personSources } = this.#mount.setup;
-    const history = this.#mount.attempt('the session log', () => past(agent, (id) => this.#find(id), personSources));
-    this.#mount.send(agent.id, {
+    this.#registerLiveAgents();
+    const { personSources, excerptChars } = mount.setup;
+    const history = mount.attempt('the session log', () => pastOf(agent, (id) => this.#find(id), personSources));
+    mount.send(agent.id, {
       seen: { parent: parentOf(agent), modeChanges: [], createdAt: 0, pastOpenings: [], ...history },
     });
     const state = kept.get(agent);
-    if (kept.delete(agent) && state) this.#mount.send(agent.id, { kept: { state } });
+    if (kept.delete(agent) && state) mount.send(agent.id, { kept: { state } });
     // Stop raises no event for an idle agent, though a command that was moved for it may still be running.
-    this.#mount.wrappers.add(agent, 'cancel', (cancel, cause, ...rest) => {
+    mount.wrappers.add(agent, 'cancel', (cancel, cause, ...rest) => {
       const isMissed = agent.status === 'idle' && cause?.kind === 'user' && this.guards(agent);
       const outcome = cancel(cause, ...rest);
-      if (isMissed) this.#mount.attempt('Stop', () => this.#mount.send(agent.id, { idle: { turnEnd: 'aborted' } }));
+      if (isMissed) mount.attempt('Stop', () => mount.send(agent.id, { idle: { turnEnd: 'aborted' } }));
       return outcome;
     });
-    const earlier = this.#mount.attempt('the session log', () =>
-      givenBeforeResume(agent, this.#mount.setup.excerptChars),
-    );
-    if (earlier) this.#mount.send(agent.id, { resumed: { past: earlier } });
+    const earlier = mount.attempt('the session log', () => entriesBeforeResume(agent, excerptChars));
+    if (earlier) mount.send(agent.id, { resumed: { past: earlier } });
   }
 }

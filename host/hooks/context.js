@@ -1,4 +1,4 @@
-// What the model was really shown of each call, and which results have since left its context.
+// Tracks what the model was really shown of each call, and tells the core which results have since left its context.
 
 import { toolResultOf } from '../compat/session-log.js';
 import { textOf } from '../messages.js';
@@ -61,7 +61,8 @@ export class ModelContext {
       const index = unlogged.findLastIndex(({ callId }) => callId === toolCallId);
       if (index >= 0) Object.assign(unlogged.splice(index, 1)[0], { seq, content });
     } else if (type === 'compaction/summary') {
-      // A range that begins with an earlier summary is not in the order of the log.
+      // A summary may replace an earlier summary, which is later in the log than what it stands for. So the replaced
+      // events are no simple range, and the host's own list of them is used.
       const shadowed = new Set(data.shadowedSeqs);
       this.#forget(session, (other) => shadowed.has(other));
     }

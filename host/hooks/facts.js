@@ -8,7 +8,7 @@ import { longestCommandMs, programLimits, whole } from '../compat/limits.js';
 import { configsFor, rootKind } from '../compat/registry.js';
 import { ownEvents } from '../compat/session-log.js';
 import { patchFile } from '../compat/settings-files.js';
-import { describe, namesProducers, textOf } from '../messages.js';
+import { describe, namesProducers, pending, textOf } from '../messages.js';
 import { clientLanguages } from '../web/routes.js';
 
 /** @import { Mount } from '../mount.js' */
@@ -45,7 +45,7 @@ function findJob(mount, agent, id) {
     const job = jobs.get(id, jobCaller(jobs, agent));
     return job && describeJob(mount, agent, job);
   } catch (error) {
-    if (/another session/.test(String(error))) mount.unseenJob = id;
+    if (/another session/.test(String(error))) mount.metHiddenJob = true;
     else if (!/unknown job/i.test(String(error))) throw error;
     return null;
   }
@@ -62,6 +62,7 @@ function canDelegate(mount, agent) {
   const configs = configsFor(mount, agent, 'tool-subagent');
   return (configs.length > 0 ? configs : [{}]).some(({ toolName = mount.setup.subagentTool, maxDepth }) => {
     const limit = subagents.resolveMaxDepth ? subagents.resolveMaxDepth(maxDepth) : maxDepth;
+    // The limit may be missing or no number. The comparison is then false, and any depth is allowed.
     return !(depth >= limit) && (!tools?.get || tools.get(toolName, agent) !== undefined);
   });
 }
@@ -83,6 +84,7 @@ function describeSession(mount, agent) {
     kind: agent.session.header.origin === 'subagent' ? 'subagent' : rootKind(mount),
     quiet: configs.some((config) => config.completionDelivery === 'quiet'),
     hostWakeCap: hostWakeCap && Math.min(hostWakeCap, 2 ** 31),
+    // Host 0.1 fills in a default cap, so there a person has chosen it only if it differs from that.
     hostWakeCapChosen: hostWakeCap !== undefined && (hostWakeCap !== defaultHostWakes || namesProducers(agent)),
     hostDefaultWaitMs: least('waitTimeoutMs'),
     hostMaxWaitMs: least('maxWaitTimeoutMs'),
@@ -96,9 +98,10 @@ function describeSession(mount, agent) {
 
 /** @param {Agent} agent */
 function latestAnswer({ session }) {
-  const isSaid = (/** @type {any} */ { type, data }) => type === 'assistant/message' && data.message.content.length > 0;
+  const isReply = (/** @type {any} */ { type, data }) =>
+    type === 'assistant/message' && data.message.content.length > 0;
   /** @type {Block[]} */
-  const content = ownEvents(session)?.findLast(isSaid)?.data.message.content ?? [];
+  const content = ownEvents(session)?.findLast(isReply)?.data.message.content ?? [];
   return content.flatMap(({ type, text }) => (type === 'text' ? [text] : [])).join('');
 }
 
@@ -116,14 +119,16 @@ function answeredTurn({ session }) {
  */
 export function factsOf(mount) {
   const service = (/** @type {string} */ name) => mount.ctx.get(name);
-  /** @type {<T>(answer: (agent: Agent, id: string) => T) => (agentId: string, id?: string) => T | undefined} */
+  /**
+   * Makes the answer to a question about an agent, which is undefined if the host has no such agent.
+   * @type {<T>(answer: (agent: Agent, id: string) => T) => (agentId: string, id?: string) => T | undefined}
+   */
   const ofAgent =
     (answer) =>
     (agentId, id = '') => {
       const agent = mount.agents.byId(agentId);
       return agent && answer(agent, id);
     };
-  const pending = (/** @type {Agent} */ { inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
   return {
     job: ofAgent((agent, id) => findJob(mount, agent, id)),
     jobs: ofAgent((agent) => {

@@ -1,7 +1,7 @@
 // Follows each message from an agent's inbox to its model, and moves messages within the inbox.
 
 import { droppedAtClose } from '../compat/session-log.js';
-import { describe, sourceName } from '../messages.js';
+import { describe, pending, sourceName } from '../messages.js';
 
 /** @import { Mount } from '../mount.js' */
 /** @import { Agent, Message, SessionEvent } from '../types.js' */
@@ -23,9 +23,8 @@ export class Inboxes {
     mount.observe('agent/inbox/inserted', (/** @type {{agent: Agent, message: Message}} */ { agent, message }) => {
       if (this.#isRestoring || !mount.agents.guards(agent)) return;
       const nextTurn = agent.inbox.nextTurn.some((queued) => queued.id === message.id);
-      mount.send(agent.id, {
-        inserted: { message: describe(mount, message, nextTurn), idle: agent.status === 'idle' },
-      });
+      const inserted = { message: describe(mount, message, nextTurn), idle: agent.status === 'idle' };
+      mount.send(agent.id, { inserted });
     });
     mount.observe('agent/inbox/claimed', ({ agent, message }) => {
       if (!mount.agents.guards(agent)) return;
@@ -59,8 +58,8 @@ export class Inboxes {
    * @param {Agent} agent
    */
   dropped(agent) {
-    const pending = new Set([...agent.inbox.nextStep, ...agent.inbox.nextTurn].map(({ id }) => id));
-    return (this.#claimed.get(agent) ?? droppedAtClose(agent.session)).filter(({ id }) => !pending.has(id));
+    const waiting = new Set(pending(agent).map(({ id }) => id));
+    return (this.#claimed.get(agent) ?? droppedAtClose(agent.session)).filter(({ id }) => !waiting.has(id));
   }
 
   /**
@@ -92,7 +91,7 @@ export class Inboxes {
    */
   wake(agent, id) {
     const requeue = () => {
-      const message = [...agent.inbox.nextStep, ...agent.inbox.nextTurn].find((pending) => pending.id === id);
+      const message = pending(agent).find((waiting) => waiting.id === id);
       if (!message || agent.status !== 'idle' || agent.inbox.remove(id) === false) return;
       try {
         agent.followup(message);

@@ -4,7 +4,7 @@ import { ownEvents } from '../compat/session-log.js';
 
 /** @import { Agent, Block, Exec, Session, SessionEvent } from '../types.js' */
 
-/** More than one step logs between a call's announcement and its hook. */
+/** How far back the log is searched for a call's announcement. That is more events than one step adds. */
 const LOOK_BACK_EVENTS = 256;
 const STEPS_PER_TURN = 2 ** 24;
 
@@ -21,7 +21,8 @@ const hasSeveralCalls = ({ message }) =>
 export class ModelCalls {
   #announced;
   #hasSeveralCalls;
-  #hostMarksThem = false;
+  /** Later hosts mark each of the model's calls with `toolStep`, so there a call without it is a plugin's. */
+  #hostMarksModelCalls = false;
 
   /** @param {import('./agents.js').Agents} agents */
   constructor(agents) {
@@ -68,10 +69,10 @@ export class ModelCalls {
     const step = calls?.get(exec.callId);
     if (calls?.delete(exec.callId)) return step;
     if (exec.toolStep !== undefined) {
-      this.#hostMarksThem = true;
+      this.#hostMarksModelCalls = true;
       return null;
     }
-    if (calls || this.#hostMarksThem) return undefined;
+    if (calls || this.#hostMarksModelCalls) return undefined;
     // No announcement has reached us: this call's came before the load, or this host makes none.
     const events = ownEvents(session);
     if (!events) return null;

@@ -29,7 +29,8 @@ function modeChanges({ id, session }, find) {
   const { parentSession } = session.header;
   const own = modeChangesIn(id, ownEvents(session) ?? [], false);
   if (parentSession === undefined) return own;
-  // A branch from an earlier message has no copy of the commands after it, so the source's own log is better.
+  // A branch from an earlier message has no copy of the commands after it, so the source session's own log is
+  // read if that session is open.
   return [...modeChangesIn(parentSession, allEvents(find(parentSession)?.session ?? session), true), ...own];
 }
 
@@ -57,19 +58,20 @@ function pastOpenings(events, personSources) {
  * @param {(id: string) => Agent | undefined} find gives a live agent
  * @param {string[]} personSources
  */
-export const past = (agent, find, personSources) => ({
+export const pastOf = (agent, find, personSources) => ({
   modeChanges: modeChanges(agent, find),
   createdAt: agent.session.header.createdAt ?? 0,
   pastOpenings: pastOpenings(ownEvents(agent.session) ?? [], personSources),
 });
 
 /**
- * For a session that has just been opened again, what the log has of its last time open.
+ * For a session that has just been opened again, the results, messages, notes and changes of goal that its log has
+ * from the last time that it was open.
  * @param {Agent} agent
  * @param {number} maxChars of each text, and of a call's arguments
  * @returns {import('../protocol.js').Past[] | undefined}
  */
-export function givenBeforeResume({ session }, maxChars) {
+export function entriesBeforeResume({ session }, maxChars) {
   const events = eventsBeforeResume(session);
   if (!events) return undefined;
   const lastTurn = events.findLastIndex(({ type }) => type === 'turn/start');

@@ -1,4 +1,4 @@
-// The moment before each model request, when its new messages are known.
+// The hook before each model request, when its new messages are known. It puts a turn off, or adds jobs' outputs.
 
 import { readJob } from '../actions/own-calls.js';
 import { describe, noticeMessage, textOf } from '../messages.js';
@@ -14,7 +14,7 @@ import { describe, noticeMessage, textOf } from '../messages.js';
 export function listenToSteps(mount) {
   /** @type {(step: Step, next: () => Promise<Decision>) => Promise<Decision>} */
   const beforeStep = async (step, next) => {
-    if (mount.attempt('the wake cap', () => parks(mount, step))) return { kind: 'enter', messages: [] };
+    if (mount.attempt('the wake cap', () => parkIfOrdered(mount, step))) return { kind: 'enter', messages: [] };
     const decision = await next();
     if (decision?.kind === 'reject' || !decision?.messages?.length) return decision;
     const { messages: theirs } = decision;
@@ -26,10 +26,11 @@ export function listenToSteps(mount) {
 }
 
 /**
+ * Tells the core that a turn is opening. If it answers `park`, this puts the messages back in the inbox, and says so.
  * @param {Mount} mount
  * @param {Step} step
  */
-function parks(mount, { agent, messages, step }) {
+function parkIfOrdered(mount, { agent, messages, step }) {
   if (step !== 1 || !mount.agents.guards(agent)) return false;
   const orders = mount.send(agent.id, { turnOpening: { messages: messages.map((one) => describe(mount, one)) } });
   if (orders.park) for (const message of messages) agent.inject(message);
@@ -73,7 +74,10 @@ async function withOutputs(mount, { agent, signal }, given) {
   return messages;
 }
 
-/** @type {(message: Message, words: string) => Message} */
+/**
+ * The message without these words at its end.
+ * @type {(message: Message, words: string) => Message}
+ */
 function without(message, words) {
   const content = message.content.map((block) =>
     block.text?.endsWith(words) ? { ...block, text: block.text.slice(0, -words.length) } : block,

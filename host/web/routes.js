@@ -72,7 +72,7 @@ export function serveClient(mount, connection) {
 
   /** @param {string} language */
   const card = (language) => JSON.parse(mount.guard.card(language));
-  // Host rc.8 lets only a browser on the same machine at its own settings, and these are kept to the same.
+  // On host rc.8, only a browser on the same machine may change the host's settings. The card has the same limit.
   openChannel(connection, 'wait-guard-card', 'loopback', {
     view: (payload) => card(fieldsOf(payload, {}).language),
     async save(payload) {

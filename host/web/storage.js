@@ -16,8 +16,8 @@ const SWITCHES = domain('wait_guard', [], Array.from);
 const CARD = domain('wait_guard_settings', {}, Object);
 
 /**
- * A typed command is in the session's log, but the strip writes nothing there. Each of these has the mode as it
- * would have been typed.
+ * The modes that were switched in the strip. They are stored here because, unlike a typed command, they are not in
+ * the session's log. `input` is the mode, as it would have been typed.
  * @type {{session: string, input: string, time: number}[]}
  */
 let switches = [];
