@@ -11,7 +11,8 @@
 export const pending = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
 
 /**
- * From log format 4 on, the `kind` of a message's source is the name of the plugin that made it. Before, it was `plugin`.
+ * From log format 4 on, the `kind` of a message's source is the name of the plugin that made it.
+ * Before that, it was `plugin`.
  * @param {Agent} agent
  */
 export const namesProducers = (agent) => (agent.session.header.version ?? 0) >= 4;

@@ -62,7 +62,8 @@ export class Mount {
   }
 
   /**
-   * Tells the core of an event, and carries out its actions. Those that only the calling hook can carry out are returned.
+   * Tells the core of an event, and carries out its actions. Those that only the calling hook can carry out are
+   * returned.
    * @param {string} agent
    * @param {Event} event
    * @param {number} [now]

@@ -1,4 +1,4 @@
-//! Patterns, and the care that quoted text and numbers need inside a sentence.
+//! Helpers for text: regular expressions, and safe ways to put a user's text or a number into a sentence.
 
 /// Opens everything that the guard says to a model.
 pub(crate) const TAG: &str = "[wait-guard]";
@@ -17,7 +17,7 @@ macro_rules! pattern {
 }
 pub(crate) use pattern;
 
-/// Controls, and the marks that reorder what a terminal shows.
+/// Whether this is a control character, or a mark that reorders what a terminal shows.
 pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -48,7 +48,7 @@ pub(crate) fn short_command(command: &str) -> String {
     code(&LEADING_CD.replace(command, "$1"), HEADLINE_COMMAND_CHARS)
 }
 
-/// At least `least` backticks, and more than the text has in a row.
+/// A Markdown fence for the text: at least `least` backticks, and more than the text has in a row.
 pub(crate) fn fence_for(text: &str, least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }
@@ -58,7 +58,7 @@ pub(crate) fn printable(text: &str) -> String {
     text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unprintable(*c)).collect()
 }
 
-/// The end of a result, where a log has its news.
+/// The end of a result, since that is where a log has its latest lines.
 pub(crate) fn excerpt(text: &str) -> String {
     let text = text.trim_end();
     let start = text.char_indices().rev().nth(EXCERPT_CHARS - 1).map_or(0, |(at, _)| at);
@@ -75,7 +75,7 @@ pub(crate) fn fill(template: &str, values: &[(&str, &str)]) -> String {
     PLACEHOLDER.replace_all(template, value).into_owned()
 }
 
-/// Seconds, with a tenth where there are few.
+/// Writes milliseconds as seconds, with one decimal below ten seconds.
 pub(crate) fn seconds(ms: u64) -> String {
     match ms.saturating_add(50) / 100 {
         tenths if tenths < 100 && tenths % 10 != 0 => format!("{}.{}", tenths / 10, tenths % 10),

@@ -16,7 +16,8 @@ function withText(content, text) {
   const onlyText = content.length === 1 ? content[0].text : undefined;
   // Providers join blocks with nothing between them, so the new block brings its own line break.
   if (onlyText === undefined) return [...content, textBlock(`\n${text}`)];
-  // A client shows a command's output only if it is one block, so the text goes into that block, before the exit status.
+  // A client shows a command's output only if it is one block, so the text goes into that block, before the
+  // exit status.
   const end = EXIT_STATUS.exec(onlyText)?.index ?? onlyText.length;
   return [textBlock(`${onlyText.slice(0, end)}\n${text}${onlyText.slice(end)}`)];
 }

@@ -105,7 +105,8 @@ async function interruptible({ exec, agent, interruptionsBefore }, endsAtOnce, w
 
 /**
  * Blocks until the job ends, the time is up or the turn is paused. Then the host's tool reads the job without waiting.
- * @type {(mount: Mount, call: Call, action: Named<'wait'>, interrupted: AbortSignal, next: Next) => Promise<ToolResult>}
+ * @type {(mount: Mount, call: Call, action: Named<'wait'>, interrupted: AbortSignal, next: Next) =>
+ *   Promise<ToolResult>}
  */
 async function waitOnJob(mount, call, { job, ms, read, pauseAfterMs }, interrupted, next) {
   const { agent, exec } = call;
@@ -137,7 +138,8 @@ async function waitOnJob(mount, call, { job, ms, read, pauseAfterMs }, interrupt
 
 /**
  * Takes the sleep out of a call, and does it here, where it can be interrupted.
- * @type {(mount: Mount, exec: Exec, action: Named<'sleep'>, interrupted: AbortSignal, next: Next) => Promise<ToolResult>}
+ * @type {(mount: Mount, exec: Exec, action: Named<'sleep'>, interrupted: AbortSignal, next: Next) =>
+ *   Promise<ToolResult>}
  */
 function sleepInstead(mount, exec, { ms, arguments: changed }, interrupted, next) {
   return withField(mount, exec, 'arguments', { ...exec.arguments, ...Object(changed) }, async (isChanged) => {
@@ -156,7 +158,10 @@ async function runAbortably(mount, exec, value, interrupted, next) {
   return wasEndedByGuard ? { isError: false, value, content: [] } : result;
 }
 
-/** @type {(mount: Mount, agent: Agent, terminal: string, interrupted: AbortSignal, next: Next) => Promise<ToolResult>} */
+/**
+ * Lets the tool wait on a terminal, and at an interruption ends that wait as its timeout would.
+ * @type {(mount: Mount, agent: Agent, terminal: string, interrupted: AbortSignal, next: Next) => Promise<ToolResult>}
+ */
 async function waitOnTerminal(mount, agent, terminal, interrupted, next) {
   /** @type {NodeJS.Timeout | undefined} */
   let retry;

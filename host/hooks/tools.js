@@ -22,7 +22,8 @@ import { boundedArguments } from './arguments.js';
  * @property {boolean} isJobHidden the host would not show this plugin the job that the call names
  * @property {number} interruptionsBefore how often the agent's waits had been ended when the core let it through
  * @property {number} [waitedMs] how long the guard waited on its behalf
- * @property {string} [movedText] what to tell the model if it was moved, and another plugin has its result rendered anew
+ * @property {string} [movedText] what to tell the model if it was moved, and another plugin has its result
+ *   rendered anew
  * @property {AbortController} [cut] stops it, if it is a program
  */
 

@@ -1,4 +1,4 @@
-//! What the Node adapter is told when it loads, so that it holds no tool's name and no limit of its own.
+//! What the Node adapter is told when it loads, so that it needs no tool names and no limits of its own.
 
 use serde::Serialize;
 

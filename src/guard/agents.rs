@@ -91,7 +91,7 @@ impl Agents {
         cx.out.actions.append(&mut own.actions);
         cx.out.decisions.append(&mut own.decisions);
         cx.out.reports.append(&mut own.reports);
-        cx.out.refuses_a_loop |= own.refuses_a_loop;
+        cx.out.refused_as = cx.out.refused_as.or(own.refused_as);
         Ok(())
     }
 

@@ -11,8 +11,8 @@ use crate::agent::{AgentState, COMPARED_CHARS, EventContext, OpenCall, View};
 use crate::config::{Config, Mode};
 use crate::decision::Response;
 use crate::protocol::{Action, Call, CallResult, Child, Event, Origin, Seen};
-use crate::rules::RULES;
 use crate::rules::contract::{IdleCause, Kept, Objection, Proposal, Rule, RuleEvent};
+use crate::rules::{RULES, RuleId};
 
 /// Everything that is kept for one agent.
 #[derive(Debug)]
@@ -50,13 +50,11 @@ impl Agent {
         rules.chain([(&mut self.journal.notifications as _, true), (&mut self.state.waits as _, true)])
     }
 
-    /// Resets the rule that was running when a panic came, as its state may be half changed. If no rule is named,
+    /// Resets the rule that was running when a panic came, as its state may be half changed. If none was running,
     /// it resets them all.
-    pub(super) fn reset(&mut self, rule: Option<&str>) {
-        for (kind, state) in RULES.iter().zip(&mut self.rules) {
-            if rule.is_none_or(|name| name == kind.name) {
-                *state = (kind.new)();
-            }
+    pub(super) fn reset(&mut self, rule: Option<RuleId>) {
+        for index in rule.map_or(0..RULES.len(), |RuleId(index)| index..index + 1) {
+            self.rules[index] = (RULES[index].new)();
         }
         self.escalation.start_afresh();
     }
@@ -65,7 +63,7 @@ impl Agent {
 /// What the rules have proposed about the event's call. It is acted on only once all of them have been heard.
 #[derive(Default)]
 struct CallProposals {
-    objection: Option<(&'static str, Objection)>,
+    objection: Option<(RuleId, Objection)>,
     hints: Vec<RuleNote>,
 }
 
@@ -313,7 +311,7 @@ impl Dispatch<'_> {
         let tool = open.map_or("", |open| &open.call.tool);
         for place in 0..RULES.len() {
             let index = if matches!(event, RuleEvent::Result(..)) { RULES.len() - 1 - place } else { place };
-            let rule = RULES[index].name;
+            let rule = RuleId(index);
             let is_alarm_of_other_rule = matches!(event, RuleEvent::Alarm)
                 && rules[index].next_alarm(&fx.view).is_none_or(|at| at > self.context.now);
             if !(RULES[index].is_on)(self.context.config) || about_call.objection.is_some() || is_alarm_of_other_rule {
@@ -327,8 +325,8 @@ impl Dispatch<'_> {
                     Proposal::Hint(note) => about_call.hints.push(RuleNote { rule, note }),
                     Proposal::Forgive => escalation.forgive(rule),
                     Proposal::Act(action) => fx.act(action),
-                    Proposal::Hold(review_at) => holds.hold(index, review_at),
-                    Proposal::LetGo => holds.let_go(index),
+                    Proposal::Hold(review_at) => holds.hold(rule, review_at),
+                    Proposal::StopHolding => holds.stop_holding(rule),
                     Proposal::Remind { message, jobs } => escalation.late.remind(message, jobs, &mut fx),
                     Proposal::Record(measure, reason, target) => fx.record(rule, measure, reason, tool, &target),
                     Proposal::WakeForJob { job, text } => wakes.push((job, text)),

@@ -6,13 +6,14 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use crate::protocol::Action;
+use crate::rules::RuleId;
 use crate::text::{TAG, one_line};
 
 const MAX_REPORTS: usize = 32;
 
 thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
-    static RUNNING_RULE: Cell<Option<&'static str>> = const { Cell::new(None) };
+    static RUNNING_RULE: Cell<Option<RuleId>> = const { Cell::new(None) };
     static PANIC_PLACE: Cell<Option<String>> = const { Cell::new(None) };
     #[cfg(test)]
     static FAILING_RULE: Cell<Option<&'static str>> = const { Cell::new(None) };
@@ -20,17 +21,17 @@ thread_local! {
 
 /// A panic that was contained. Its message is left out, since it may quote a user's text.
 #[derive(Debug, thiserror::Error)]
-#[error("a panic in {} at {place}; letting the agent go on unguarded", rule.unwrap_or("the guard"))]
+#[error("a panic in {} at {place}; letting the agent go on unguarded", rule.map_or("the guard", RuleId::name))]
 pub(super) struct Fault {
-    pub rule: Option<&'static str>,
+    pub rule: Option<RuleId>,
     place: String,
 }
 
-/// Runs a rule's code, and notes the rule's name meanwhile, so that a panic can be attributed to it.
-pub(super) fn run_rule<T>(rule: &'static str, work: impl FnOnce() -> T) -> T {
+/// Runs a rule's code, and notes which rule that is, so that a panic can be attributed to it.
+pub(super) fn run_rule<T>(rule: RuleId, work: impl FnOnce() -> T) -> T {
     RUNNING_RULE.set(Some(rule));
     #[cfg(test)]
-    assert_ne!(FAILING_RULE.get(), Some(rule), "injected fault");
+    assert_ne!(FAILING_RULE.get(), Some(rule.name()), "injected fault");
     let result = work();
     RUNNING_RULE.set(None);
     result

@@ -1,24 +1,25 @@
-//! Combines the rules' wishes to keep a turn open. A host has one hold and one timer for each agent.
+//! Combines the holds of all rules into one, since a host has one hold and one timer for each agent.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::escalate::Effects;
 use crate::protocol::Action;
+use crate::rules::RuleId;
 
 #[derive(Debug, Default)]
 pub(super) struct Holds {
-    /// When each rule that holds the turn wants its next review, by its place in the list of rules.
-    review_at: BTreeMap<usize, Option<u64>>,
+    /// When each rule that holds the turn wants its next review.
+    review_at: HashMap<RuleId, Option<u64>>,
     has_changed: bool,
 }
 
 impl Holds {
-    pub(super) fn hold(&mut self, rule: usize, review_at: Option<u64>) {
+    pub(super) fn hold(&mut self, rule: RuleId, review_at: Option<u64>) {
         self.review_at.insert(rule, review_at);
         self.has_changed = true;
     }
 
-    pub(super) fn let_go(&mut self, rule: usize) {
+    pub(super) fn stop_holding(&mut self, rule: RuleId) {
         self.has_changed |= self.review_at.remove(&rule).is_some();
     }
 

@@ -83,7 +83,7 @@ impl Journal {
     /// Enters what one event led to. It returns the entries, for the journals of the agent's ancestors.
     pub(super) fn record(&mut self, now: u64, out: &Response, mode: Mode) -> Vec<Entry> {
         let mut entries = std::mem::take(&mut self.pending);
-        if out.refuses_call && !self.would_have_ended {
+        if out.refused_as.is_some() && !self.would_have_ended {
             entries.push(Entry::Refused { enforced: mode == Mode::On });
         }
         entries.extend(out.alerts.iter().map(|(_, text)| Entry::Stopped(text.clone())));

@@ -42,15 +42,12 @@ impl Job {
         !self.is_running() && self.status != "stopping"
     }
 
-    pub(crate) fn has_completed(&self) -> bool {
-        self.status == "completed"
-    }
-
     pub(crate) fn has_failed(&self) -> bool {
-        self.is_settled() && !(self.has_completed() && self.detail.as_ref().is_none_or(|how| how == "exit code: 0"))
+        let has_succeeded = self.status == "completed" && self.detail.as_ref().is_none_or(|how| how == "exit code: 0");
+        self.is_settled() && !has_succeeded
     }
 
-    /// How much later than it asked the model may be shown this job. A long job can afford a longer delay.
+    /// By how much the guard may put off a look at this job. A delay matters less the longer a job has already run.
     pub(crate) fn tolerable_delay_ms(&self) -> u64 {
         self.age_ms / 4
     }

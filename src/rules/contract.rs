@@ -1,6 +1,6 @@
 //! What a rule is: it takes an event and a view of the agent, and adds what it proposes to a list.
 //!
-//! Mode, escalation, the journal and fault containment are the guard's, so a rule knows none of them.
+//! A rule knows nothing of the mode, of escalation, of the journal or of panics. `crate::guard` deals with those.
 
 use std::fmt::Debug;
 
@@ -14,7 +14,7 @@ use crate::decision::{Measure, Reason};
 use crate::protocol::{Action, CallResult, Event, Notice, Origin};
 use crate::sentence::Sentence;
 
-/// A rule's entry in the list.
+/// What is the same about a rule for every agent. Each rule has one, as its entry in `RULES`.
 pub(crate) struct RuleKind {
     /// Its name in JSON, which never changes.
     pub name: &'static str,
@@ -40,7 +40,7 @@ pub(crate) trait Rule: Debug + Send {
         None
     }
 
-    /// Its part of `/wait-guard`, which is asked for even when it is switched off.
+    /// Its part of the status that `/wait-guard` shows. This is called even when the rule is switched off.
     fn status(&self, _view: &View) -> Status {
         Status::default()
     }
@@ -63,6 +63,7 @@ impl<T: Default + Serialize + DeserializeOwned> Kept for T {
     }
 }
 
+/// A rule's part of the status.
 #[derive(Default)]
 pub(crate) struct Status {
     /// What the person most needs to know now, in one sentence. It goes at the top, and in the web client's strip.
@@ -77,11 +78,11 @@ pub(crate) struct Status {
 }
 
 pub(crate) enum RuleEvent<'a> {
-    /// The time to object to a call. Later rules do not hear of one that has met an objection.
+    /// A call is about to run, and a rule may object to it. Once one has, the later rules do not hear of the call.
     Call(&'a OpenCall),
-    /// The call goes ahead.
+    /// The call is going to run. In observe mode that includes a call that a rule objected to.
     Running(&'a OpenCall),
-    /// A rule holds the call that has just gone ahead.
+    /// Some rule has made the call of the last `Running` a held call, which is one that the guard can end early.
     CallHeld,
     /// A call has ended.
     Result(&'a OpenCall, &'a CallResult),
@@ -110,8 +111,8 @@ pub(crate) enum RuleEvent<'a> {
 /// Why a turn would close.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CloseCause {
-    /// The model gave its answer unprompted.
-    Free,
+    /// The model gave its answer of its own accord.
+    Unprompted,
     /// The model was refused a loop, and took the advice to end its turn.
     Advised,
     /// The model ignored refusals, so the guard is stopping the turn.
@@ -126,10 +127,11 @@ pub(crate) enum IdleCause {
     Failed,
     /// The person pressed Stop, or something else cancelled the turn.
     Cancelled,
-    /// The guard put off its turn, or is about to start the next.
+    /// The guard has put off its turn until the person writes, or is about to start its next turn.
     Deferred,
 }
 
+/// What a rule wants done. In observe mode the guard records it, but sends the host nothing.
 pub(crate) enum Proposal {
     /// Do not run this call. Only in answer to [`RuleEvent::Call`].
     Object(Objection),
@@ -142,16 +144,17 @@ pub(crate) enum Proposal {
     /// Keep the closing turn open, and send [`RuleEvent::Review`] by this time at the latest.
     Hold(Option<u64>),
     /// This rule no longer keeps the turn open. It closes unless another rule does.
-    LetGo,
-    /// Let a closing turn go on with this message. If it is about `jobs`, only a reply with a call keeps them.
+    StopHolding,
+    /// Let a closing turn go on with this message. `jobs` are those that will be killed with the agent, unless the
+    /// model replies with a call.
     Remind { message: Notice, jobs: Vec<String> },
     /// Enter this in the journal.
     Record(Measure, Reason, String),
     /// Give the agent this text about a job now, whether its turn is held or over. Every rule then gets [`RuleEvent::News`].
     WakeForJob { job: String, text: String },
-    /// Give this answer, which a later message has replaced, to whoever reads only the agent's last one.
+    /// Send this earlier answer to the parent or the run report, which otherwise get only the agent's last message.
     PassOn(String),
-    /// The wake that goes with this counts toward the cap.
+    /// Count the wake that the rule proposes beside this toward `maxConsecutiveWakes`.
     SpendWake,
     /// Change the agent's records of its jobs and held calls, once every rule has heard of the event.
     Update(Box<dyn FnOnce(&mut Waits)>),
@@ -207,7 +210,7 @@ impl Note {
 #[derive(Clone, Debug)]
 pub(crate) struct Objection {
     pub note: Note,
-    /// The word for such a call: "look", "wait".
+    /// The noun for such a call, such as "look", as in "Every further such look will be refused."
     pub what: &'static str,
     /// How many refusals the model may ignore before its turn is ended.
     pub patience: u32,

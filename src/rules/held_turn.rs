@@ -8,7 +8,7 @@ use crate::protocol::{Action, Message, Origin, SessionKind};
 use crate::sentence::{Sentence, sentence};
 use crate::text::{name_list, one_line, seconds};
 
-/// A person who has watched a spinner for this long is told what it waits for.
+/// Once a turn has been held for this long, the person is told what it is waiting for.
 const UNEXPLAINED_MS: u64 = 5000;
 
 const HELD: Sentence =
@@ -18,7 +18,7 @@ const WAITING_FOR: Sentence = sentence(
     "你可以随时发消息。正在等待 {names}。\n有进展时代理会自行继续。",
 );
 
-/// An attempt to close a turn.
+/// A turn that would have closed: its number, when it tried to close, and why.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct HeldTurn {
     pub turn: u64,
@@ -27,8 +27,8 @@ pub(super) struct HeldTurn {
 }
 
 impl HeldTurn {
-    /// The pending messages that the turn would go on for. When the guard is stopping a turn, a plugin's message for
-    /// the next step would only reach the request for a closing answer, so it can wait for the end of the hold.
+    /// The pending messages that are a reason for the turn to go on. When the guard is stopping a turn, a plugin's
+    /// message for the next step is none, because the only request that it would reach is that for a closing answer.
     pub(super) fn pending<'a>(self, view: &'a View) -> impl Iterator<Item = &'a Message> {
         let can_wait = |message: &Message| message.origin() == Origin::Plugin && !message.next_turn;
         view.inbox().iter().filter(move |message| self.cause != CloseCause::Forced || !can_wait(message))
@@ -68,7 +68,8 @@ pub(super) fn awaited_job_names(view: &View) -> String {
 /// Whether this message lets a held turn go on, as the setting `releaseOn` says.
 pub(super) fn ends_hold(message: &Message, view: &View) -> bool {
     let origin = message.origin();
-    // The guard's own line about a subagent comes just before that subagent's notice, and must wait for it.
+    // The guard's own message about a subagent comes just before the host's notice of that subagent's end. The model
+    // should get both in one request, so only the notice ends the hold.
     if origin == Origin::Guard {
         return message.next_turn;
     }

@@ -18,8 +18,25 @@ mod wait_budget;
 pub(crate) mod wake_ledger;
 
 use contract::RuleKind;
+use serde::{Serialize, Serializer};
 
-/// In the order in which they hear of an event. A result goes back through them in reverse.
+/// Tells one rule from another, by its place in [`RULES`]. A name cannot, since some rules share theirs in reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RuleId(pub usize);
+
+impl RuleId {
+    pub(crate) fn name(self) -> &'static str {
+        RULES[self.0].name
+    }
+}
+
+impl Serialize for RuleId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name().serialize(serializer)
+    }
+}
+
+/// Every rule, in the order in which they hear of an event. They hear of a call's result in the opposite order.
 pub(crate) const RULES: &[RuleKind] = &[
     unread::RULE,
     // A call that would overtake one that was cut short does not run, so no other rule should count it.

@@ -32,7 +32,7 @@ impl Rule for Unread {
             RuleEvent::Host(Event::Inserted { message, idle: true }) if message.origin() == Origin::Person => {
                 self.prompt = Some(message.id.clone());
             }
-            // Not in a subagent, which would never settle with a message in its inbox, nor in a headless run.
+            // A subagent is left out, since it would never settle with a message in its inbox. So is a headless run.
             RuleEvent::Idle(IdleCause::Cancelled) if !view.passes_on_last_message() => {
                 let is_kept = |message: &Message| {
                     let is_sent_only_once = message.origin().is_news() || message.origin() == Origin::Guard;

@@ -5,6 +5,7 @@ use crate::config::Mode;
 use crate::decision::{Decision, Measure, Reason, ReportList, Reported, Response};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action, Notice};
+use crate::rules::RuleId;
 use crate::rules::contract::Note;
 use crate::text::{TAG, printable};
 
@@ -63,15 +64,16 @@ impl Effects<'_> {
         }
     }
 
-    pub(crate) fn record(&mut self, rule: &'static str, measure: Measure, reason: Reason, tool: &str, target: &str) {
+    pub(crate) fn record(&mut self, rule: RuleId, measure: Measure, reason: Reason, tool: &str, target: &str) {
         let (tool, target, enforced) = (tool.to_owned(), target.to_owned(), self.is_enforcing());
+        let rule = rule.name();
         tracing::debug!(rule, ?measure, reason = reason.id, tool, on = target, enforced);
         self.out.decisions.push(Decision { rule, measure, reason, tool, target, enforced });
     }
 
     /// Records the decision to give the model this hint or refusal.
     pub(super) fn record_note(&mut self, RuleNote { rule, note }: &RuleNote, measure: Measure, tool: &str) {
-        self.record(rule, measure, note.reason, tool, &note.target);
+        self.record(*rule, measure, note.reason, tool, &note.target);
     }
 
     /// Asks the host to send `Request` before the agent's next model request.
@@ -97,6 +99,6 @@ impl Effects<'_> {
 /// A note, and the rule that it comes from.
 #[derive(Clone, Debug)]
 pub(crate) struct RuleNote {
-    pub rule: &'static str,
+    pub rule: RuleId,
     pub note: Note,
 }

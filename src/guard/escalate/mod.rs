@@ -18,9 +18,10 @@ use std::collections::HashMap;
 
 use super::texts;
 use crate::agent::{OpenCall, View};
-use crate::decision::{Measure, ReportList};
+use crate::decision::{Measure, RefusedAs, ReportList};
 use crate::memory::Latest;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
+use crate::rules::RuleId;
 use crate::rules::contract::{CloseCause, IdleCause, Objection};
 
 /// Refusals that a program may catch and ignore before it is stopped.
@@ -57,7 +58,7 @@ enum CutShort {
 #[derive(Debug, Default)]
 pub(super) struct Escalation {
     /// Only for the rules whose refusals have not been forgiven.
-    strikes: HashMap<&'static str, Strikes>,
+    strikes: HashMap<RuleId, Strikes>,
     pending: Latest<Pending>,
     pub late: LateRequests,
     /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
@@ -65,15 +66,16 @@ pub(super) struct Escalation {
     /// The agent's latest call was refused as a loop, and no news has come since.
     pub ends_on_refused_loop: bool,
     cut_short: Option<CutShort>,
-    /// How many rounds of a goal have been stopped in a row, and whether the present round is one of them.
+    /// How many rounds of a goal have been stopped in a row.
     stopped_rounds: u32,
+    /// The present round has been counted among those.
     is_round_stopped: bool,
 }
 
 impl Escalation {
     /// The agent has moved on, so this rule's refusals no longer count against it.
-    pub(super) fn forgive(&mut self, rule: &str) {
-        self.strikes.remove(rule);
+    pub(super) fn forgive(&mut self, rule: RuleId) {
+        self.strikes.remove(&rule);
         self.refused_loop.take_if(|refused| refused.rule == rule);
     }
 
@@ -103,19 +105,13 @@ impl Escalation {
     }
 
     /// Refuses a call, more firmly each time. Says whether the call is really denied.
-    pub(super) fn refuse(
-        &mut self,
-        rule: &'static str,
-        objection: Objection,
-        open: &OpenCall,
-        fx: &mut Effects,
-    ) -> bool {
+    pub(super) fn refuse(&mut self, rule: RuleId, objection: Objection, open: &OpenCall, fx: &mut Effects) -> bool {
         let strikes = self.strikes.entry(rule).or_insert_with(|| Strikes::new(&objection));
         let strike = match strikes.add(open.step, objection.patience) {
             Strike::EndTurn | Strike::CancelTurn if fx.view.ending_loses_work() => Strike::Again,
             strike => strike,
         };
-        (fx.out.refuses_call, fx.out.refuses_a_loop) = (true, objection.is_loop);
+        fx.out.refused_as = Some(if objection.is_loop { RefusedAs::Loop } else { RefusedAs::Unworkable });
         let mut cause = RuleNote { rule, note: objection.note };
         let turn = StoppedTurn::new(&cause, open, strikes.repeats, &fx.view);
         if objection.is_loop {
@@ -199,7 +195,7 @@ impl Escalation {
 
     /// Says why the turn is closing. `None` if the rules are not to hear of it.
     pub(super) fn closing(&mut self, fx: &mut Effects) -> Option<CloseCause> {
-        let cause = match self.late.closing(|rule| self.strikes.contains_key(rule), fx) {
+        let cause = match self.late.closing(|rule| self.strikes.contains_key(&rule), fx) {
             Closing::Finished(turn) => {
                 self.turn_stopped(&turn, fx);
                 return None;
@@ -207,7 +203,7 @@ impl Escalation {
             Closing::Cancelled => return None,
             Closing::Forced => CloseCause::Forced,
             Closing::Ordinary if self.strikes.values().any(|strikes| strikes.is_loop) => CloseCause::Advised,
-            Closing::Ordinary => CloseCause::Free,
+            Closing::Ordinary => CloseCause::Unprompted,
         };
         self.strikes.values_mut().for_each(Strikes::turn_closed);
         Some(cause)
@@ -220,12 +216,14 @@ impl Escalation {
         }
     }
 
+    /// Announces the end of a stopped turn, and pauses a goal whose rounds keep ending in this way.
     fn turn_stopped(&mut self, turn: &StoppedTurn, fx: &mut Effects) {
         self.refused_loop = None;
         announce::end(turn, fx);
         let view = fx.view;
         let has_nothing_to_wait_for = view.awaited_jobs().next().is_none() && !view.has_children();
-        if view.has_goal() && has_nothing_to_wait_for && view.can(Ability::PauseGoal) && !self.is_round_stopped {
+        let has_goal_to_pause = view.has_goal() && view.can(Ability::PauseGoal);
+        if has_goal_to_pause && has_nothing_to_wait_for && !self.is_round_stopped {
             (self.stopped_rounds, self.is_round_stopped) = (self.stopped_rounds + 1, true);
         }
         if self.stopped_rounds == MAX_STOPPED_ROUNDS {
@@ -276,7 +274,7 @@ impl Escalation {
             return;
         }
         // Other calls may have been refused while a program ran on.
-        turn.repeats = self.strikes[cause.rule].repeats;
+        turn.repeats = self.strikes[&cause.rule].repeats;
         let text = texts::turn_ended(&cause.note.text);
         if strike == Strike::CancelTurn && is_safe_to_cancel(&fx.view) {
             self.cut_short = Some(CutShort::Cancelled);
@@ -297,6 +295,7 @@ impl Escalation {
 /// A cancelled turn cannot be held, and the messages for its next step stay unread. So the guard cancels a turn only
 /// if it has no subagents, no jobs that would die, and no news.
 fn is_safe_to_cancel(view: &View) -> bool {
-    let has_news = |inbox: &[Message]| inbox.iter().any(|message| !message.next_turn && message.origin().is_news());
-    !view.has_children() && view.jobs_lost_at_turn_end().is_empty() && !view.known_inbox().is_none_or(has_news)
+    let is_news_for_step = |message: &Message| !message.next_turn && message.origin().is_news();
+    let is_known_to_have_no_news = || view.known_inbox().is_some_and(|inbox| !inbox.iter().any(is_news_for_step));
+    !view.has_children() && view.jobs_lost_at_turn_end().is_empty() && is_known_to_have_no_news()
 }

@@ -8,6 +8,7 @@ use crate::agent::{OpenCall, View};
 use crate::decision::{Reason, ReportList, Reported};
 use crate::dialect::Kind;
 use crate::locale::Locale;
+use crate::rules::RuleId;
 use crate::sentence::Sentence;
 use crate::text::{code, one_line, printable};
 
@@ -20,7 +21,7 @@ pub(crate) struct StoppedTurn {
     agent: String,
     /// The agent's name, if it is a subagent.
     pub subagent: Option<String>,
-    pub rule: &'static str,
+    pub rule: RuleId,
     pub reason: Reason,
     tool: String,
     /// The command as the model wrote it, if the tool is a shell.

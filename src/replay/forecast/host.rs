@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::running_call::{CallOutcome, Polling, RunningCall};
 use crate::config::{Config, Mode};
-use crate::decision::{Decision, Response};
+use crate::decision::{Decision, RefusedAs, Response};
 use crate::dialect::results;
 use crate::guard::Guard;
 use crate::memory::{MAX_JOBS, push_bounded};
@@ -287,7 +287,7 @@ impl Host {
                 if let Some(program) = &running.program {
                     self.set_result(program, Some(CallResult { is_error: true, ..CallResult::new("", text) }));
                 }
-                return if response.refuses_a_loop {
+                return if response.refused_as == Some(RefusedAs::Loop) {
                     CallOutcome::RefusedAsLoop
                 } else {
                     CallOutcome::RefusedOtherwise

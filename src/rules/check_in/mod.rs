@@ -87,7 +87,7 @@ fn schedule(view: &View, out: &mut Vec<Proposal>, next: impl Fn(&Job, CheckIn) -
 fn after_closing(job: &Job, last: CheckIn, cause: CloseCause, view: &View) -> Option<CheckIn> {
     let first_ms = view.config.check_in_ms;
     // A hint may have told the agent to end its turn before any call was refused.
-    let was_polling = cause != CloseCause::Free || view.state.activity.is_polling;
+    let was_polling = cause != CloseCause::Unprompted || view.state.activity.is_polling;
     let is_held_for_goal = || view.has_goal() && view.jobs_lost_at_turn_end().is_empty();
     let is_held_for_job = || cause == CloseCause::Forced && !view.jobs_lost_at_turn_end().is_empty();
     let can_be_woken = || view.will_wake() || is_held_for_goal() || is_held_for_job();

@@ -1,7 +1,7 @@
-//! Remembers the answers of an agent of which only the last message is passed on.
+//! Remembers the answers of a headless run or a subagent, whose reader gets only its last message.
 //!
 //! A step that follows an answer may end in a message that replaces it, such as "Noted." The earlier answer must
-//! still reach its reader. No word of either message is weighed.
+//! still reach its reader. This does not depend on the wording of either message.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,7 @@ impl Answers {
         }
     }
 
-    /// The agent is idle, so its last message is known.
+    /// Passes on each answer but the agent's last message, which is known now that it is idle.
     pub(super) fn pass_on(self, view: &View) -> impl Iterator<Item = Proposal> {
         let last = (!self.0.is_empty()).then(|| view.facts.answer(view.agent)).flatten();
         self.0.into_iter().filter(move |answer| Some(answer) != last.as_ref()).map(Proposal::PassOn)

@@ -1,8 +1,8 @@
-//! Keeps a headless run or a subagent from killing a job by ending its turn to wait for it.
+//! Limits how long a stopped turn is held for jobs that would be killed with their agent.
 //!
-//! The agent is reminded at once, and once for each job. It keeps the job by waiting with a call. If it loops on the
-//! job instead, so that the guard stops its turn, it did mean to wait, and the turn is held in place of the loop.
-//! Check-ins then let it look again, as its polls would have.
+//! The jobs of a headless run or a subagent die when its turn ends, so the gate reminds it once of each. It keeps a job
+//! by waiting for it with a call. If it polls the job instead until the guard stops its turn, it plainly meant to wait,
+//! so the turn is held for the job. Check-ins then let it look again, as its polls would have.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,20 +13,6 @@ use crate::protocol::Job;
 /// the host's longest wait, so by default they are half an hour and two hours.
 const SILENT_WAITS: u64 = 3;
 const MAX_WAITS: u64 = 12;
-
-/// The jobs that the agent has been reminded of in this turn.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Reminded(Vec<String>);
-
-impl Reminded {
-    /// Gives the ids of these jobs if the agent has yet to be reminded of any of them, and notes that it now is.
-    pub(super) fn due(&mut self, jobs: &[&Job]) -> Option<Vec<String>> {
-        jobs.iter().any(|job| !self.0.contains(&job.id)).then(|| {
-            self.0 = jobs.iter().map(|job| job.id.clone()).collect();
-            self.0.clone()
-        })
-    }
-}
 
 /// Bounds the time for which a turn is held for its jobs, over all its holds since the agent last worked or had news.
 /// Without a bound, a run that loops on a job that hangs would never end.

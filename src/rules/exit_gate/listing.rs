@@ -12,10 +12,11 @@ enum NextPoll {
     Never,
 }
 
-/// The polled listing of one hold.
+/// What the listing has shown during one hold, and when it is next read.
 #[derive(Debug)]
 pub(super) struct Listing {
-    /// The host cannot name the agents from before the plugin loaded, so each row's own status decides.
+    /// The host cannot name the agents from before the plugin loaded, so the listing is all that is known of them.
+    /// Otherwise it only shows which of the subagents with an unknown parent belong to this agent.
     trusts_rows: bool,
     rows: Vec<Listed>,
     next: NextPoll,

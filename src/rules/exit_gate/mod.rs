@@ -17,7 +17,7 @@ mod review;
 pub(crate) mod texts;
 
 use answers::Answers;
-use dying_jobs::{JobHold, Reminded};
+use dying_jobs::JobHold;
 use listing::Listing;
 use serde::{Deserialize, Serialize};
 pub(crate) use texts::DESCENDANTS_RUNNING;
@@ -37,23 +37,25 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<ExitGate>::default(),
 };
 
+/// The present hold. A turn may have several, one after another.
 #[derive(Debug)]
 struct Hold {
     turn: HeldTurn,
     listing: Listing,
-    /// Every subagent was still making progress when a nudge was last due, so that nudge was put off until then.
+    /// If every subagent was still making progress when a nudge was due, the nudge is put off until this time.
     no_nudge_before: u64,
 }
 
-/// What starts anew with each turn.
+/// The state that is reset for each turn.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Turn {
     number: u64,
     /// How often the agent has been told, beside a message, that other subagents are still running.
-    companions: u32,
+    companion_reminders: u32,
     /// The nudges since the agent last did work or had news.
     fruitless_nudges: u32,
-    reminded: Reminded,
+    /// The ids of the jobs that the agent has been told would die with it.
+    reminded_of: Vec<String>,
     job_hold: Option<JobHold>,
     /// The stuck subagents that the gate has tried to end. They no longer hold the turn.
     ended_children: Vec<String>,
@@ -61,7 +63,7 @@ struct Turn {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct ExitGate {
-    /// After a reload the host asks again whether the turn may close.
+    /// This is not saved for a reload, because the host then asks again whether the turn may close.
     #[serde(skip)]
     hold: Option<Hold>,
     turn: Turn,
@@ -107,11 +109,8 @@ impl Rule for ExitGate {
         let names = view.descendant_names(self.listed(), None);
         let Some(hold) = &self.hold else {
             let line = if names.is_empty() { texts::NO_DESCENDANTS } else { texts::DESCENDANTS };
-            return Status {
-                lines: vec![view.say(line, &[("names", &name_list(&names))])],
-                inactive,
-                ..Status::default()
-            };
+            let lines = vec![view.say(line, &[("names", &name_list(&names))])];
+            return Status { lines, inactive, ..Status::default() };
         };
         let headline = view.first_descendant_label(self.listed()).map(|name| {
             let (held, more) = (seconds(view.since(hold.turn.since)), names.len().saturating_sub(1));
@@ -148,17 +147,18 @@ impl ExitGate {
             self.turn.fruitless_nudges = 0;
         }
         let Some(hold) = self.hold.as_ref().filter(|_| ends_hold(message, view)) else { return };
-        // Anything sent beside a queued turn would put another step in front of that turn.
+        // If a turn is queued, the gate adds no message of its own, which would cost a request before that turn began.
         if message.next_turn || view.inbox().iter().any(|pending| pending.next_turn) {
             return out.push(release(None, view));
         }
         let config = view.config;
-        let wants_companion = config.companion_reminder && self.turn.companions < config.max_companion_per_turn;
+        let wants_companion =
+            config.companion_reminder && self.turn.companion_reminders < config.max_companion_per_turn;
         // A subagent's last notice comes just before the event of its end, so it would still count as running.
         let settled = message.sender.as_deref().filter(|_| message.origin() == Origin::Settlement);
         let running = if wants_companion { view.descendant_names(self.listed(), settled) } else { Vec::new() };
         let companion = (!running.is_empty()).then(|| {
-            self.turn.companions += 1;
+            self.turn.companion_reminders += 1;
             out.push(Proposal::Record(Measure::Hint, texts::ONLY_PROGRESS, name_list(&running)));
             texts::companion(config, &running, view.since(hold.turn.since))
         });
@@ -187,7 +187,8 @@ fn release(message: Option<Notice>, view: &View) -> Proposal {
     Proposal::Act(Action::Release { agent: view.agent.to_owned(), message })
 }
 
-/// The step that a message brings may end in a reply that replaces the answer, so the model is asked for all of it.
+/// Only the last message of a headless run or a subagent is read. So if it has answered and is about to get another
+/// request, this asks it to give its whole answer again.
 fn with_whole_answer(notice: Option<Notice>, view: &View) -> Option<Notice> {
     let has_answered = || view.facts.answer(view.agent).is_some_and(|answer| !answer.trim().is_empty());
     if view.passes_on_last_message() && has_answered() { Some(texts::whole_answer(notice)) } else { notice }

@@ -13,6 +13,7 @@ use crate::text::name_list;
 const AFTER_ENDING_MS: u64 = 1000;
 
 impl ExitGate {
+    /// The host has answered `List`.
     pub(super) fn note_listing(&mut self, rows: Option<&[Listed]>, view: &View, out: &mut Vec<Proposal>) {
         let Some(hold) = &mut self.hold else { return };
         let was_empty = hold.listing.rows().is_empty();
@@ -58,6 +59,7 @@ impl ExitGate {
         out.push(Proposal::Hold([nudge_at, look_again_at, hold.listing.due_at()].into_iter().flatten().min()));
     }
 
+    /// Lets the turn go on with a message that asks the agent to check on its subagents.
     fn nudge(&mut self, since: u64, stuck: Option<(&str, &SubagentActivity)>, view: &View, out: &mut Vec<Proposal>) {
         self.turn.fruitless_nudges = self.turn.fruitless_nudges.saturating_add(1);
         let running = view.descendant_names(self.listed(), None);
@@ -70,15 +72,18 @@ impl ExitGate {
         out.push(Proposal::StartAfresh);
     }
 
-    /// No subagent is left, so the agent is about to finish.
+    /// No subagent is left, so the agent is about to finish. Reminds it of jobs that would die, or holds the turn
+    /// for them.
     fn review_jobs(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let Some(hold) = &mut self.hold else { return };
         if hold.turn.pending(view).next().is_some() {
-            let takes_a_step = view.inbox().iter().all(|message| !message.next_turn);
-            return out.push(release(takes_a_step.then(|| with_whole_answer(None, view)).flatten(), view));
+            let has_queued_turn = view.inbox().iter().any(|message| message.next_turn);
+            return out.push(release(if has_queued_turn { None } else { with_whole_answer(None, view) }, view));
         }
         let dying = view.jobs_lost_at_turn_end();
-        if let Some(jobs) = self.turn.reminded.due(&dying) {
+        if dying.iter().any(|job| !self.turn.reminded_of.contains(&job.id)) {
+            let jobs: Vec<_> = dying.iter().map(|job| job.id.clone()).collect();
+            self.turn.reminded_of.clone_from(&jobs);
             let message = texts::jobs_would_die(&awaited_job_names(view), &view.wait_limits().wait_call(&jobs[0]));
             out.push(Proposal::Record(Measure::Hint, texts::JOB_WOULD_DIE, jobs[0].clone()));
             return out.push(Proposal::Remind { message, jobs });
@@ -93,11 +98,12 @@ impl ExitGate {
             }
         }
         self.hold = None;
-        out.push(Proposal::LetGo);
+        out.push(Proposal::StopHolding);
     }
 }
 
-/// Its unread messages go back to its parent, since ending it drops them.
+/// Ends a subagent that is idle with unread messages, and so would never settle. Ending it drops those messages, so
+/// they are quoted to its parent.
 fn end_stuck_child(child: &str, view: &View) -> Vec<Proposal> {
     let parent = view.tree.parent(child);
     let Some(parent) = parent.filter(|_| view.can(Ability::EndChild) && view.can(Ability::Inject)) else {

@@ -32,6 +32,7 @@ pub(super) const RULE: RuleKind = RuleKind {
     new: || Box::<GoalPacing>::default(),
 };
 
+/// What the turn is being held for.
 #[derive(Clone, Debug, PartialEq)]
 enum Awaited {
     Job(String),
@@ -39,10 +40,13 @@ enum Awaited {
     NextRound(u64),
 }
 
+/// Why the guard has paused a goal.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Pause {
+    /// Its rounds brought nothing new.
     IdleRounds,
-    /// Escalation paused it, and tells the person itself for as long as the session stays open.
+    /// Its rounds kept being stopped for a loop. Escalation pauses the goal then, and has its own headline for that, so
+    /// this rule needs one only after a restart.
     StoppedRounds,
 }
 
@@ -77,7 +81,7 @@ impl Rule for GoalPacing {
             }
             RuleEvent::Review => self.review(view, out),
             RuleEvent::Host(Event::Inserted { message, .. }) if ends_hold(message, view) => {
-                out.extend(self.awaited.take().map(|_| Proposal::LetGo));
+                out.extend(self.awaited.take().map(|_| Proposal::StopHolding));
             }
             RuleEvent::Alarm => {
                 let awaited = self.awaited_in_words(view);
@@ -114,12 +118,12 @@ impl Rule for GoalPacing {
 
 impl GoalPacing {
     fn count_round(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
-        // Rounds that the guard has to stop pause the goal sooner, by way of escalation.
+        // A round that the guard has to stop is not counted here, because escalation pauses the goal sooner for those.
         let is_busy = || cause == CloseCause::Forced || view.has_children() || view.awaited_jobs().next().is_some();
         let agent = || view.agent.to_owned();
         self.paused.take_if(|_| view.has_goal());
         match self.rounds.count(turn, is_busy, view) {
-            Verdict::NoLoop if cause == CloseCause::Free => out.push(Proposal::StartAfresh),
+            Verdict::NotALoop if cause == CloseCause::Unprompted => out.push(Proposal::StartAfresh),
             Verdict::Pause => {
                 self.paused = Some(Pause::IdleRounds);
                 out.extend([
@@ -128,7 +132,7 @@ impl GoalPacing {
                     Proposal::Act(Action::Show { agent: agent(), text: view.say(texts::PAUSED, &[]) }),
                 ]);
             }
-            Verdict::NoLoop | Verdict::GoOn => {}
+            Verdict::NotALoop | Verdict::GoOn => {}
         }
     }
 
@@ -136,7 +140,7 @@ impl GoalPacing {
     fn review(&mut self, view: &View, out: &mut Vec<Proposal>) {
         let Some(closing) = self.closing else { return };
         let Some((awaited, review_at)) = self.find_awaited(closing, view) else {
-            return out.extend(self.awaited.take().map(|_| Proposal::LetGo));
+            return out.extend(self.awaited.take().map(|_| Proposal::StopHolding));
         };
         // A job may end without a notice, and leave the turn held for another.
         if self.awaited.as_ref() != Some(&awaited) {
@@ -160,10 +164,8 @@ impl GoalPacing {
                 // Without a check-in or a deadline, nothing else would end the hold for a job that hangs.
                 let has_check_ins = view.counts_on(Guarantee::CheckIns) && view.can_check_in();
                 let has_deadline = view.job_record(&job.id).is_some_and(|record| record.deadline.is_some());
-                (
-                    Awaited::Job(job.id.clone()),
-                    (!has_check_ins && !has_deadline).then(|| closing.since.saturating_add(view.longest_wait_ms())),
-                )
+                let limit = closing.since.saturating_add(view.longest_wait_ms());
+                (Awaited::Job(job.id.clone()), (!has_check_ins && !has_deadline).then_some(limit))
             }
             None => {
                 let at = closing.since.saturating_add(self.rounds.gap_ms(view)?);
@@ -185,7 +187,7 @@ impl GoalPacing {
     }
 }
 
-/// The job for which the next round could only wait.
+/// A job that the agent is waiting for, so that the next round would only wait for it again.
 fn awaited_job<'a>(view: &'a View) -> Option<&'a Job> {
     view.awaited_jobs().filter(|job| !job.is_fork() && view.is_waiting_for(job)).last()
 }

@@ -5,7 +5,7 @@
 //! gh pr checks 7   "Still pending."  a waiting round: the goal is paused after an hour
 //! ```
 //!
-//! What the agent lacks may yet turn up, so such rounds first come at growing gaps.
+//! What the agent is missing may still arrive, so before the goal is paused such rounds are only spaced further apart.
 
 use serde::{Deserialize, Serialize};
 
@@ -30,16 +30,19 @@ const KEPT_REPLIES: usize = 256;
 enum Progress {
     #[default]
     None,
+    /// It checked on something outside the agent's own work, such as a CI run, and learnt nothing new.
     LookedOutside,
+    /// It got news or a new result, ran a command, or slept between its looks.
     MovedOn,
     WroteLongReply,
 }
 
+/// What follows from a round that has been counted.
 pub(super) enum Verdict {
     GoOn,
     /// The round's calls may be repeats, but they are no loop: its work was its reply, or it was waiting for
     /// something outside, at a pace that this rule sets.
-    NoLoop,
+    NotALoop,
     Pause,
 }
 
@@ -88,7 +91,7 @@ impl Rounds {
         // An agent that sleeps between its looks has set its own pace.
         let paces_itself = look.is_some() && view.is_paced(open);
         // A tool that the guard does not know may well be a look.
-        let may_be_look = look.is_some() || matches!(call.kind, Kind::Other) && !result.is_error;
+        let may_be_look = look.is_some() || (matches!(call.kind, Kind::Other) && !result.is_error);
         if open.outcome.is_first_ever || paces_itself || view.state.round.ran_command {
             self.progress = self.progress.max(Progress::MovedOn);
         } else if may_be_look && !call.is_about_own_work() {
@@ -104,9 +107,10 @@ impl Rounds {
         let was_under_goal = std::mem::replace(&mut self.is_under_goal, view.has_goal());
         self.note_reply(view);
         let progress = std::mem::take(&mut self.progress);
-        if !was_under_goal || !self.is_under_goal || progress >= Progress::MovedOn || is_busy() {
+        let is_goal_round = was_under_goal && self.is_under_goal;
+        if !is_goal_round || progress >= Progress::MovedOn || is_busy() {
             self.streak = None;
-            return if progress == Progress::WroteLongReply { Verdict::NoLoop } else { Verdict::GoOn };
+            return if progress == Progress::WroteLongReply { Verdict::NotALoop } else { Verdict::GoOn };
         }
         let streak = self.streak.get_or_insert(Streak { rounds: 0, since: view.now, is_waiting: false });
         streak.rounds += 1;
@@ -116,7 +120,7 @@ impl Rounds {
             self.streak = None;
             return Verdict::Pause;
         }
-        if progress == Progress::LookedOutside { Verdict::NoLoop } else { Verdict::GoOn }
+        if progress == Progress::LookedOutside { Verdict::NotALoop } else { Verdict::GoOn }
     }
 
     /// How long the next round is put off.

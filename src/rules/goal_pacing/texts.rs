@@ -17,7 +17,7 @@ pub(super) const PAUSED: Sentence = sentence(
     "The guard paused the goal, as five rounds in a row brought nothing new. Give the agent what it needs, and type /goal resume.",
     "守卫已暂停目标，因为连续五轮都没有新进展。请提供代理所需的信息，再输入 /goal resume 继续。",
 );
-/// It begins as the note does that escalation shows, by which that note is recognised after a restart.
+/// Up to its colon, this must equal the note that escalation shows. That is how the note is recognised after a restart.
 pub(super) const PAUSED_FOR_LOOP: Sentence = sentence(
     "Goal paused by the wait guard: two rounds in a row only repeated a refused call. Tell the agent what to try instead, and type /goal resume.",
     "等待守卫已暂停目标：连续两轮都只是重复已被拒绝的调用。请告诉代理改试什么，再输入 /goal resume 继续。",

@@ -26,12 +26,14 @@ impl Rule for WakeCap {
     }
 }
 
-/// No person writes to a subagent, so a notice parked there would stay for ever.
+/// Whether the agent has used up its wakes. A subagent never has, because no person writes to it, and so a notice that
+/// was kept for their next message would stay for ever.
 pub(super) fn is_reached(view: &View) -> bool {
     view.state.wakes.is_spent(view.config)
         && view.session().is_some_and(|session| session.kind != SessionKind::Subagent)
 }
 
+/// Records that this notice waits for the person's next message, and tells them so.
 pub(super) fn announce(notice: &Message, view: &View) -> [Proposal; 2] {
     let (subject, cap) = (subject(notice), view.config.max_consecutive_wakes.unwrap_or_default().to_string());
     let text = view.say(texts::PARKED, &[("notice", &subject), ("cap", &cap)]);

@@ -1,4 +1,5 @@
-//! Jobs and subagents do not outlive the host. An agent that ended its turn for one would wait for ever after a restart.
+//! Finds the jobs and subagents that a restart has ended. They do not outlive the host, and no notice comes for them,
+//! so an agent that had ended its turn to wait for one would wait for ever.
 
 use crate::agent::View;
 use crate::dialect::Kind;
@@ -8,7 +9,7 @@ use crate::text::{code, one_line};
 
 /// Names the jobs and subagents that the log shows starting and never ending, and that the host no longer has.
 pub(super) fn find(past: &[Past], view: &View) -> Vec<String> {
-    // Each has its id and its name.
+    // The id and the name of each job or subagent that has started and not yet ended.
     let mut running: Vec<(&str, String)> = Vec::new();
     for Past { call, text, message, .. } in past {
         let kind = call.as_ref().map(|call| {

@@ -89,14 +89,12 @@ impl WakeLedger {
         }
         let (agent, names) = (|| view.agent.to_owned(), name_list(&self.lost_work));
         let message = texts::jobs_were_lost(&names);
-        // A session can be opened several times before its next turn.
+        // A session can be opened several times before its next turn, and the loss is to be told only once.
         let is_among = |messages: &[Message]| messages.iter().any(|other| other.text == message.text);
         if !is_among(view.inbox()) && !is_among(&dropped) {
             out.push(Proposal::Record(Measure::Hint, texts::LOST_IN_RESTART, names.clone()));
-            out.push(Proposal::Act(Action::Show {
-                agent: agent(),
-                text: view.say(texts::LOST_JOBS, &[("jobs", &names)]),
-            }));
+            let text = view.say(texts::LOST_JOBS, &[("jobs", &names)]);
+            out.push(Proposal::Act(Action::Show { agent: agent(), text }));
         }
         out.extend((!is_among(view.inbox())).then(|| Proposal::Act(Action::Inject { agent: agent(), message })));
     }
@@ -120,18 +118,19 @@ impl WakeLedger {
         self.woken_for.put(&notice.id, ());
         out.push(Proposal::Record(Measure::Wake, NOTICE_STRANDED, subject(notice)));
         out.push(Proposal::Act(Action::Wake { message: notice.id.clone() }));
-        let lifts_a_cap = view.session().is_some_and(|session| session.host_wake_cap_chosen);
-        if lifts_a_cap && view.config.max_consecutive_wakes.is_none() {
+        let exceeds_chosen_host_cap = view.session().is_some_and(|session| session.host_wake_cap_chosen);
+        if exceeds_chosen_host_cap && view.config.max_consecutive_wakes.is_none() {
             out.push(Proposal::Act(Action::Warn { text: view.say(texts::HOST_CAP_LIFTED, &[]) }));
         }
     }
 }
 
-/// Whether the host is set to keep notices for the person's next message, or may be.
+/// Whether the host is set to keep notices for the person's next message. One that does not tell is taken to be.
 fn is_quiet(view: &View) -> bool {
     view.session().is_none_or(|session| session.quiet)
 }
 
+/// What the person is shown of a notice.
 fn subject(notice: &Message) -> String {
     one_line(notice.summary.as_deref().unwrap_or(&notice.id), 80)
 }

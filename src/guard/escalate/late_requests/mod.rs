@@ -14,6 +14,7 @@ use super::{Effects, StoppedTurn, announce};
 use crate::agent::{OpenCall, View};
 use crate::guard::texts;
 use crate::protocol::{Ability, Action, Notice, Origin};
+use crate::rules::RuleId;
 
 #[derive(Debug, Default)]
 pub(crate) struct LateRequests {
@@ -89,7 +90,7 @@ impl LateRequests {
     }
 
     /// The turn is trying to close. `still_refuses` says whether a rule's refusals still count against the agent.
-    pub(super) fn closing(&mut self, still_refuses: impl Fn(&str) -> bool, fx: &mut Effects) -> Closing {
+    pub(super) fn closing(&mut self, still_refuses: impl Fn(RuleId) -> bool, fx: &mut Effects) -> Closing {
         let Some(stop) = self.stop.take() else { return Closing::Ordinary };
         match stop.stage {
             Stage::Answering | Stage::Summarised if !stop.has_news => Closing::Finished(stop.turn),
