@@ -28,9 +28,9 @@ pub(crate) fn release_slack<V>(map: &mut HashMap<String, V>) {
 /// A map of at most `MAX` calls, jobs or the like, oldest first. A host may never report the end of one, so adding to
 /// a full map drops its oldest entry. Add only with the methods here: those of the inner map ignore the bound.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Latest<T = (), const MAX: usize = 128, K: Hash + Eq = String>(IndexMap<K, T>);
+pub(crate) struct BoundedMap<T = (), const MAX: usize = 128, K: Hash + Eq = String>(IndexMap<K, T>);
 
-impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
+impl<T, const MAX: usize, K: Hash + Eq> BoundedMap<T, MAX, K> {
     /// Makes this the newest entry, and gives the value that it replaces.
     pub(crate) fn put(&mut self, key: impl Into<K>, value: T) -> Option<T> {
         let key = key.into();
@@ -53,13 +53,13 @@ impl<T, const MAX: usize, K: Hash + Eq> Latest<T, MAX, K> {
     }
 }
 
-impl<T, const MAX: usize, K: Hash + Eq> Default for Latest<T, MAX, K> {
+impl<T, const MAX: usize, K: Hash + Eq> Default for BoundedMap<T, MAX, K> {
     fn default() -> Self {
         Self(IndexMap::new())
     }
 }
 
-impl<T, const MAX: usize, K: Hash + Eq> Deref for Latest<T, MAX, K> {
+impl<T, const MAX: usize, K: Hash + Eq> Deref for BoundedMap<T, MAX, K> {
     type Target = IndexMap<K, T>;
 
     fn deref(&self) -> &Self::Target {
@@ -67,7 +67,7 @@ impl<T, const MAX: usize, K: Hash + Eq> Deref for Latest<T, MAX, K> {
     }
 }
 
-impl<T, const MAX: usize, K: Hash + Eq> DerefMut for Latest<T, MAX, K> {
+impl<T, const MAX: usize, K: Hash + Eq> DerefMut for BoundedMap<T, MAX, K> {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.0
     }

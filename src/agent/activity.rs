@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::open_calls::OpenCall;
 use crate::classify::{self, Effect, ProbeKind};
 use crate::dialect::{Kind, results};
-use crate::memory::{Latest, push_bounded};
+use crate::memory::{BoundedMap, push_bounded};
 
 const KEPT_LOOKS: usize = 4;
 const KEPT_FILES: usize = 8;
@@ -16,7 +16,7 @@ pub(crate) struct Activity {
     /// listing its jobs, or by ending its turn.
     pub(super) has_worked: bool,
     /// The jobs that the agent has started, waited on or read since it last worked.
-    pub(super) attended_jobs: Latest,
+    pub(super) attended_jobs: BoundedMap,
     /// Its latest call was a look or a sleep that brought nothing new.
     pub is_polling: bool,
     /// The labels of its latest looks since it last worked. Matching them to jobs needs the host's list of jobs, so

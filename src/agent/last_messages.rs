@@ -4,7 +4,7 @@
 //! did so too, a parent and a subagent that trade "Continue." and "Continuing now." would never reach a limit.
 
 use crate::classify::text::hash;
-use crate::memory::{Latest, MAX_JOBS};
+use crate::memory::{BoundedMap, MAX_JOBS};
 use crate::protocol::{Message, Origin};
 
 /// The adapter cuts a message's text to this length before it sends it to the core.
@@ -13,7 +13,7 @@ pub(crate) const MESSAGE_CHARS: usize = 2048;
 #[derive(Debug, Default)]
 pub(crate) struct LastMessages {
     /// A hash of the last text from each sender.
-    texts: Latest<u64, MAX_JOBS, u64>,
+    texts: BoundedMap<u64, MAX_JOBS, u64>,
     /// How many repeats have entered the inbox since the last new message, and have not reached the model yet.
     undelivered_repeats: u32,
 }

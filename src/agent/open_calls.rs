@@ -3,7 +3,7 @@
 use super::history::{CallKey, Outcome};
 use super::pace::Pace;
 use crate::dialect::ToolCall;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::Job;
 
 const MAX_OPEN_PROGRAMS: usize = 16;
@@ -44,9 +44,9 @@ pub(crate) struct OpenCall {
 
 #[derive(Debug, Default)]
 pub(crate) struct OpenCalls {
-    calls: Latest<OpenCall>,
+    calls: BoundedMap<OpenCall>,
     /// Programs are kept apart, so that a program's own calls cannot push it out.
-    programs: Latest<OpenCall, MAX_OPEN_PROGRAMS>,
+    programs: BoundedMap<OpenCall, MAX_OPEN_PROGRAMS>,
 }
 
 impl OpenCalls {

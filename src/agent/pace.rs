@@ -6,7 +6,7 @@ use super::view::View;
 use crate::classify::program;
 use crate::config::Config;
 use crate::dialect::{Kind, ToolCall};
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 
 const KEPT_CALLS: usize = 32;
 
@@ -44,7 +44,7 @@ impl View<'_> {
 #[derive(Debug, Default)]
 pub(super) struct Paces {
     /// For each recent call: the delays since it ended, and how long it blocked beyond its own sleep.
-    calls: Latest<Pace, KEPT_CALLS, u64>,
+    calls: BoundedMap<Pace, KEPT_CALLS, u64>,
     /// The delay that the last call made, which is the pace of a call that is made for the first time.
     last_delay: Pace,
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use crate::memory::{Latest, release_slack};
+use crate::memory::{BoundedMap, release_slack};
 use crate::protocol::{Child, Facts};
 
 /// How long an idle child still counts as running when its end event may never come. A child that is ending only
@@ -55,7 +55,7 @@ pub(crate) struct Tree {
     nodes: HashMap<String, Node>,
     children: HashMap<String, BTreeSet<String>>,
     /// Subagents whose parent the host did not name. Only the host's listing can tell whose they are.
-    pub unplaced: Latest<(), MAX_UNPLACED>,
+    pub unplaced: BoundedMap<(), MAX_UNPLACED>,
     disposed: VecDeque<(u64, String)>,
 }
 

@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::held_call::HeldCall;
 use super::open_calls::OpenCall;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Waits {
     /// By the id of the job.
-    pub jobs: Latest<JobRecord>,
+    pub jobs: BoundedMap<JobRecord>,
     /// By the id of the call. One that was cut short stays until the model's next request, as the other calls of its
     /// request may depend on it.
-    pub held_calls: Latest<HeldCall>,
+    pub held_calls: BoundedMap<HeldCall>,
     pub paused_turn: Option<PausedTurn>,
     /// The id of the queued message that last cut a call short, and the request that made that call. One message
     /// interrupts only one request. Otherwise a model that does not end its turn to read it could never wait again.

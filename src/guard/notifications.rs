@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::AgentState;
 use crate::decision::Alert;
 use crate::locale::Translated;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Event, Origin};
 
 /// The headline about the latest stopped turn, which stays until the agent has something new to do.
@@ -20,7 +20,7 @@ pub(super) struct LatestStop {
 pub(super) struct Notifications {
     pub stop: Option<LatestStop>,
     /// The alerts that have been raised, so that none is raised twice about the same job or subagent.
-    pub raised: Latest<Alert>,
+    pub raised: BoundedMap<Alert>,
     pub strip: StripUse,
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::status_texts as texts;
 use crate::agent::View;
 use crate::decision::{Alert, Decision, Response};
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Ability, Action};
 use crate::text::code;
 
@@ -24,7 +24,7 @@ pub(super) struct Publisher {
 
 impl Publisher {
     /// Adds a `Publish` action for each decision and alert in `out`.
-    pub(super) fn publish(&mut self, view: &View, raised: &mut Latest<Alert>, out: &mut Response) {
+    pub(super) fn publish(&mut self, view: &View, raised: &mut BoundedMap<Alert>, out: &mut Response) {
         if !view.can(Ability::Publish) {
             return;
         }
@@ -53,7 +53,7 @@ impl Publisher {
 }
 
 /// The alert that a rule's decision raises, unless it has been raised about the same job or subagent before.
-fn alert_for(decision: &Decision, view: &View, raised: &mut Latest<Alert>) -> Option<(Alert, String)> {
+fn alert_for(decision: &Decision, view: &View, raised: &mut BoundedMap<Alert>) -> Option<(Alert, String)> {
     let (_, kind) = decision.reason.alert.filter(|(measure, _)| decision.enforced && *measure == decision.measure)?;
     let sentence = texts::alert(kind)?;
     if !decision.target.is_empty() && raised.put(format!("{kind:?} {}", decision.target), kind).is_some() {

@@ -9,7 +9,7 @@ use super::session_report::Session;
 use super::world::World;
 use crate::config::Config;
 use crate::config::file::Remark;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Event, Origin, Seen, SessionKind, TurnEnd};
 
 /// When the guard stops a turn, it asks the model for a last answer, and in every release that message has this
@@ -62,7 +62,7 @@ struct Player {
     /// When the model ended the current turn, on the session's clock. If the turn stays open, the guard is holding it.
     replied_at: Option<u64>,
     /// The ids of the latest messages. One may be logged each time that it is queued, and again when it is read.
-    messages: Latest<(), REMEMBERED_MESSAGES>,
+    messages: BoundedMap<(), REMEMBERED_MESSAGES>,
     /// Requests for the person's approval that are still open.
     approvals: u32,
 }

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use super::texts;
 use crate::agent::{OpenCall, View};
 use crate::decision::{Measure, RefusedAs, ReportList};
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Ability, Action, CallResult, Message, Origin, TurnEnd};
 use crate::rules::RuleId;
 use crate::rules::contract::{CloseCause, IdleCause, Objection};
@@ -59,7 +59,7 @@ enum CutShort {
 pub(super) struct Escalation {
     /// Only for the rules whose refusals have not been forgiven.
     strikes: HashMap<RuleId, Strikes>,
-    pending: Latest<Pending>,
+    pending: BoundedMap<Pending>,
     pub late: LateRequests,
     /// The last loop that was refused, while the agent has got no further and its turn has not been stopped.
     refused_loop: Option<StoppedTurn>,

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{OpenCall, View};
 use crate::classify::text::hash;
 use crate::dialect::Kind;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Ability, CallResult};
 
 /// The gap after each idle round, in multiples of `checkInMs`. A model may spend one round on thinking aloud.
@@ -62,7 +62,7 @@ pub(super) struct Rounds {
     /// The last turn closed under a goal. Calls and replies are looked at only then.
     is_under_goal: bool,
     /// The hashes of earlier long replies.
-    replies: Latest<(), KEPT_REPLIES, u64>,
+    replies: BoundedMap<(), KEPT_REPLIES, u64>,
     progress: Progress,
     streak: Option<Streak>,
 }

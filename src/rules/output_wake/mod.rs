@@ -18,7 +18,7 @@ use super::contract::{IdleCause, Kept, Proposal, Rule, RuleEvent, RuleKind, Stat
 use crate::agent::View;
 use crate::decision::Measure;
 use crate::dialect::results;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Ability, Child, Event, Feature};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -43,7 +43,7 @@ const MAX_STREAMS: usize = 4;
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct OutputWake {
     /// By their ids.
-    jobs: Latest<Watched>,
+    jobs: BoundedMap<Watched>,
     /// After Stop, only the person starts the agent again.
     is_cancelled: bool,
     alarm_at: Option<u64>,

@@ -11,7 +11,7 @@ use crate::agent::OpenCall;
 use crate::classify::text::hash;
 use crate::classify::{self, FailureCause};
 use crate::dialect::results;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::CallResult;
 
 const MAX_MEMBERS: usize = 8;
@@ -34,7 +34,7 @@ pub(super) struct FailureStreak {
     pub scope: Scope,
     /// What each of the calls had in that scope. Only a denial may be met by several tools in one streak.
     /// The value is the lowest offset that failed, because going back from past the end of a file is the remedy.
-    members: Latest<u64, MAX_MEMBERS, u64>,
+    members: BoundedMap<u64, MAX_MEMBERS, u64>,
     /// A hash of their error.
     error: u64,
     /// How many model requests have met the failure, and the last of them.

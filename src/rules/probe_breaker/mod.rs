@@ -37,7 +37,7 @@ use crate::classify::program;
 use crate::classify::text::hash;
 use crate::decision::Measure;
 use crate::dialect::Kind;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Action, Event, Message, Origin};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -60,8 +60,8 @@ struct ProbeBreaker {
     failures: FailureStreak,
     seen_programs: SeenPrograms,
     /// The attempts whose results have not come yet.
-    running: Latest<Attempt>,
-    programs: Latest<Program, MAX_PROGRAMS>,
+    running: BoundedMap<Attempt>,
+    programs: BoundedMap<Program, MAX_PROGRAMS>,
     /// The ledger's position when a cycle was last refused.
     cycle_refused_at: Option<u64>,
     /// How many short waits in a row have shown nothing.

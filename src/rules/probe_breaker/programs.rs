@@ -11,7 +11,7 @@ use crate::agent::Role;
 use crate::classify::text::hash;
 use crate::classify::{self, ProbeKind};
 use crate::dialect::{program_traits, results};
-use crate::memory::{Latest, push_bounded};
+use crate::memory::{BoundedMap, push_bounded};
 use crate::protocol::CallResult;
 use crate::rules::contract::Note;
 
@@ -36,7 +36,7 @@ pub(super) enum Novelty {
 #[derive(Debug, Default)]
 pub(super) struct SeenPrograms {
     /// For each, the value that `work_calls` had when it was last seen.
-    features: Latest<u64, MAX_FEATURES, u64>,
+    features: BoundedMap<u64, MAX_FEATURES, u64>,
     /// How many calls that are work have run.
     pub work_calls: u64,
 }

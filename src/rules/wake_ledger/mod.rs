@@ -12,7 +12,7 @@ pub(crate) use texts::NOTICE_STRANDED;
 use super::contract::{IdleCause, Proposal, Rule, RuleEvent, RuleKind, Status};
 use crate::agent::{Cap, Guarantee, View};
 use crate::decision::Measure;
-use crate::memory::Latest;
+use crate::memory::BoundedMap;
 use crate::protocol::{Action, Child, Event, Feature, Message, Origin, Past, SessionKind};
 use crate::text::{name_list, one_line};
 
@@ -27,7 +27,7 @@ pub(super) const RULE: RuleKind = RuleKind {
 #[derive(Debug, Default)]
 struct WakeLedger {
     /// The ids of the notices that the agent has been woken for.
-    woken_for: Latest,
+    woken_for: BoundedMap,
     /// The names of the jobs and subagents that a restart ended, until the agent has gone on.
     lost_work: Vec<String>,
 }
