@@ -133,6 +133,6 @@ fn beside_a_job_a_call_lasts_at_most_a_quarter_of_the_age_of_that_job() {
     let host = &mut Fake::new(json!({}));
     host.start_job("bash-1");
     host.pass(360_000);
-    // The second call makes four looks of 30 s, and ends when the job is 510 s old.
-    assert_eq!(repeats(host, POLL, "pending"), [0, 3]);
+    // The second call begins when the job is 390 s old, which leaves time for three looks of 30 s.
+    assert_eq!(repeats(host, POLL, "pending"), [0, 2]);
 }

@@ -100,8 +100,9 @@ impl PollWatch {
         let is_watched = self.last.is_some() && self.watch.is_none() && repeatable::may_repeat(open, view);
         is_watched.then(|| {
             self.watch = Some(Watch { call: open.id.clone(), ..Watch::default() });
-            // All of the time after the first look is added by the guard, so any news ends it.
-            Proposal::hold_wait(open, view.new_wait(open, Awaited::ChangeInPoll, 0, u64::MAX), Action::Repeatable)
+            // The time after the call's own sleep is added by the guard, so any news ends it.
+            let wait = view.new_wait(open, Awaited::ChangeInPoll, open.call.sleep_ms(), u64::MAX);
+            Proposal::hold_wait(open, wait, Action::Repeatable)
         })
     }
 
@@ -113,7 +114,8 @@ impl PollWatch {
         watch.has_changed = outcome.pair != poll.pair || outcome.has_new_ids || !poll.baseline.covers(&result.text);
         let NextLook { after_ms, arguments } = repeatable::next_look(open, result).filter(|_| !watch.has_changed)?;
         let round_ms = watch.round_ms.unwrap_or(view.ran_ms(open).saturating_add(open.pace.slept_ms));
-        let has_time = view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= repeatable::longest_call_ms(view);
+        let has_time =
+            view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= repeatable::longest_call_ms(open, view);
         // A look that blocked last time may have returned at once now.
         let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
         let is_interrupted = view.held_call(open)?.wait.as_ref()?.interrupted.is_some() || watch.needed_approval;

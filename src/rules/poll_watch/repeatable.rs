@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::{OpenCall, View};
+use crate::agent::{Awaited, OpenCall, View};
 use crate::classify;
 use crate::dialect::{results, without_sleep};
-use crate::protocol::{Ability, CallResult};
+use crate::protocol::{Ability, CallResult, Job};
 
 const LONGEST_CALL_MS: u64 = 600_000;
 const CURL_HTTP_ERROR: u32 = 22;
@@ -17,13 +17,19 @@ pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     let waited_ms = if query.blocks { open.pace.own_ms } else { open.call.sleep_ms() };
     let has_slept = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
     let is_alone = open.program.is_none() && !open.has_siblings;
-    has_slept && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
+    // A sleep for the agent's own work is a wait, which ends with that work.
+    let held_wait = view.held_call(open).and_then(|held| held.wait.as_ref());
+    let is_for_work = held_wait.is_some_and(|wait| matches!(wait.awaited, Awaited::WorkInSleep(_)));
+    let is_poll = has_slept && view.is_paced(open) && !is_for_work;
+    is_poll && is_alone && !open.was_objected_to && view.can_make_call(Ability::Repeat)
 }
 
 /// How long one call may go on. The poll may be the agent's way to notice that one of its jobs hangs, so beside a job
 /// it grows no faster than a wait on that job would.
-pub(super) fn longest_call_ms(view: &View) -> u64 {
-    let for_jobs = view.awaited_jobs().map(|job| view.config.per_call_max_ms.max(job.tolerable_delay_ms()));
+pub(super) fn longest_call_ms(open: &OpenCall, view: &View) -> u64 {
+    // A wait's length is set when it begins, so the time that this call has taken does not add to a job's age.
+    let at_start = |job: &Job| Job { age_ms: job.age_ms.saturating_sub(view.ran_ms(open)), ..job.clone() };
+    let for_jobs = view.awaited_jobs().map(|job| view.config.per_call_max_ms.max(at_start(job).tolerable_delay_ms()));
     for_jobs.fold(LONGEST_CALL_MS, u64::min)
 }
 
