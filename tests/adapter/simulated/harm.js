@@ -20,7 +20,9 @@ function* answers({ plan, bare, guarded }) {
   for (const { text } of ours)
     if (!written.has(text) && !text.startsWith('[wait-guard]')) yield `edits an answer: ${text}`;
   // A run that has learned more has a better answer. Any other has the bare host's, to the letter.
-  const hasFailed = bare.transcript.some(({ model, failure }) => model === plan.root && failure);
+  const hasFailed = [...bare.transcript, ...guarded.transcript].some(
+    ({ model, failure }) => model === plan.root && failure,
+  );
   const final = theirs.findLast(({ text }) => factsIn(text).length > 0) ?? (hasFailed ? undefined : theirs.at(-1));
   if (!final || factsOf(ours).difference(factsOf(theirs)).size > 0) return;
   if (!ours.some(({ text }) => text === final.text)) yield `does not give the answer: ${final.text}`;

@@ -100,15 +100,26 @@ function withoutKnownGaps(plan) {
     for (const child of sleeper.children) plan.models[child].asks = false;
   }
 
+  // It also shifts the later sleeps, which end early only once all the agent's work has finished.
+  if (plan.person && root.way === 'sleeps and looks') {
+    plan.person.how = 'steer';
+    root.left = root.left.filter((command) => command === SERVER);
+  }
+
   // Beside other jobs, the model has to wait on a subagent that was moved, and no wait lasts beyond ten minutes.
   const hasJobs = ({ awaited, left }) => [...awaited, ...left].some((command) => command !== SERVER);
   for (const model of models.filter(hasJobs)) if (model.delegation === 'blocks') model.delegation = 'ends its turn';
+
+  // `wait_agent` returns at once for a subagent that has finished, where the bare host would wait for the next one too.
+  for (const model of models.filter(({ children }) => children.length > 1))
+    if (model.delegation === 'wait_agent') model.delegation = 'ends its turn';
 
   // A model that ends its turn for the person is woken by each other job, must make again the calls that it had sent
   // along, and must read an output that the guard cannot. So must one whose job ends just as it gives way to the person.
   const [job, ...others] = [...root.awaited, ...(root.foreground ?? []), ...root.left, ...root.children];
   const hasOneJob = others.length === 0 && plan.commands[job]?.ms !== undefined;
   root.staysFree &&= hasOneJob && !root.ships && !plan.plugins.includes('denies own calls');
+  if (root.delegation === 'blocks' && plan.plugins.includes('denies own calls')) root.delegation = 'ends its turn';
   root.givesWayAtOnce = true;
   return plan;
 }
