@@ -102,7 +102,12 @@ impl PollWatch {
             self.watch = Some(Watch { call: open.id.clone(), ..Watch::default() });
             // The time after the call's own sleep is added by the guard, so any news ends it.
             let wait = view.new_wait(open, Awaited::ChangeInPoll, open.call.sleep_ms(), u64::MAX);
-            Proposal::hold_wait(open, wait, Action::Repeatable)
+            // A sleep for the agent's own work stays a wait, which ends with that work and is not repeated.
+            let hold = Proposal::hold_call(open, |held| {
+                let for_work = held.wait.take().filter(|held| matches!(held.awaited, Awaited::WorkInSleep(_)));
+                held.wait = for_work.or(Some(wait));
+            });
+            [hold, Proposal::Act(Action::Repeatable)]
         })
     }
 
@@ -118,7 +123,8 @@ impl PollWatch {
             view.ran_ms(open).saturating_add(round_ms.max(after_ms)) <= repeatable::longest_call_ms(open, view);
         // A look that blocked last time may have returned at once now.
         let is_paced = round_ms.max(after_ms) >= view.config.paced_poll_ms;
-        let is_interrupted = view.held_call(open)?.wait.as_ref()?.interrupted.is_some() || watch.needed_approval;
+        let wait = view.held_call(open)?.wait.as_ref().filter(|wait| wait.awaited == Awaited::ChangeInPoll)?;
+        let is_interrupted = wait.interrupted.is_some() || watch.needed_approval;
         (has_time && is_paced && !is_interrupted && watch.repeats < poll.allowed_repeats).then(|| {
             watch.round_ms = Some(round_ms);
             Proposal::Act(Action::Repeat { after_ms, arguments })

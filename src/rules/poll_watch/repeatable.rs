@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::{Awaited, OpenCall, View};
+use crate::agent::{OpenCall, View};
 use crate::classify;
 use crate::dialect::{results, without_sleep};
 use crate::protocol::{Ability, CallResult, Job};
@@ -17,11 +17,7 @@ pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     let waited_ms = if query.blocks { open.pace.own_ms } else { open.call.sleep_ms() };
     let has_slept = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
     let is_alone = open.program.is_none() && !open.has_siblings;
-    // A sleep for the agent's own work is a wait, which ends with that work.
-    let held_wait = view.held_call(open).and_then(|held| held.wait.as_ref());
-    let is_for_work = held_wait.is_some_and(|wait| matches!(wait.awaited, Awaited::WorkInSleep(_)));
-    let is_poll = has_slept && view.is_paced(open) && !is_for_work;
-    is_poll && is_alone && !open.was_objected_to && view.can_make_call(Ability::Repeat)
+    has_slept && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
 }
 
 /// How long one call may go on. The poll may be the agent's way to notice that one of its jobs hangs, so beside a job
