@@ -31,7 +31,8 @@ impl View<'_> {
         self.jobs().iter().filter(|job| self.is_awaited(job))
     }
 
-    /// `call` is a command or a call's label. It is about a job if it names the job's id, or a file that the job writes.
+    /// `call` is a command or a call's label. It is about a job if it names the job's id, or a file that the job
+    /// writes.
     pub(crate) fn subject_of(&self, call: &str) -> CallSubject<'_> {
         let is_in_a_path = |c: char| c.is_alphanumeric() || "-_.+@".contains(c);
         let mentions = |name: &str| !name.is_empty() && call.split(|c| !is_in_a_path(c)).any(|word| word == name);

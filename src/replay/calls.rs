@@ -205,7 +205,8 @@ impl Calls {
         let is_unknown_tool = matches!(call.kind, Kind::Other) && !Kind::relays_text(&call.tool);
         let is_in_cut_loop =
             matches!(call.outcome, CallOutcome::RefusedAsLoop | CallOutcome::SkippedAfterStop) && !result.is_error;
-        // The guard took this tool's repeats for a loop, yet one gave a new result, so the report suggests exempting it.
+        // The guard took this tool's repeats for a loop, yet one gave a new result, so the report suggests exempting
+        // it.
         if is_unknown_tool && is_in_cut_loop && call.is_repeat(forecast) && call.has_new_result(&result, forecast) {
             forecast.tally.session.tools_worth_repeating.insert(call.tool.clone());
         }

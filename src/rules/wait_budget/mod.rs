@@ -177,8 +177,8 @@ fn ended(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Propos
     match &wait.awaited {
         Awaited::Job(job) => {
             let waited_ms = result.waited_ms.unwrap_or(view.ran_ms(open));
-            // If a message cuts a long wait short, the model still expects to see the job when that wait would have timed
-            // out. So that time becomes the job's deadline.
+            // If a message cuts a long wait short, the model still expects to see the job when that wait would have
+            // timed out. So that time becomes the job's deadline.
             let was_long = wait.asked_until.saturating_sub(open.started_at) > view.config.per_call_max_ms;
             let is_owed = was_long && early_cause.is_some_and(Interruption::is_message) && view.can_check_in();
             let deadline = is_owed.then_some(wait.asked_until);
