@@ -9,6 +9,7 @@ import { Requests } from './actions/requests.js';
 import { Clock } from './clock.js';
 import { Foreground } from './compat/foreground.js';
 import { isReloading } from './compat/registry.js';
+import { allEvents } from './compat/session-log.js';
 import { Wrappers } from './compat/wrappers.js';
 import { Agents } from './hooks/agents.js';
 import { ModelContext } from './hooks/context.js';
@@ -147,14 +148,16 @@ export class Mount {
 
   /**
    * The plugin also unloads when the host shuts down, and no agent may be started then. So this waits a moment, and
-   * does the work only if the agent is still there.
+   * does the work only if the agent is still there, and nothing else has woken it meanwhile.
    * @param {import('./types.js').Agent} agent
    * @param {() => void} work
    */
   afterLeaving(agent, work) {
     const registry = this.ctx.get('agents');
-    const ifLive = () => registry?.get(agent.id) === agent && work();
-    setTimeout(() => this.attempt('unloading', ifLive), this.setup.reloadMs).unref();
+    const lastTurn = () => allEvents(agent.session).findLast(({ type }) => type === 'turn/start')?.data.turn;
+    const turn = lastTurn();
+    const ifStillDue = () => registry?.get(agent.id) === agent && lastTurn() === turn && work();
+    setTimeout(() => this.attempt('unloading', ifStillDue), this.setup.reloadMs).unref();
   }
 
   /** @param {string} line */

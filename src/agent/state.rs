@@ -168,9 +168,6 @@ impl AgentState {
     }
 
     pub(crate) fn message_inserted(&mut self, message: &Message, is_idle: bool, context: &EventContext) {
-        if message.origin().is_news() && !message.next_turn {
-            self.waits.resume();
-        }
         match message.origin() {
             Origin::Job => {
                 self.waits.paused_turn.iter_mut().for_each(|paused| paused.has_notice = true);

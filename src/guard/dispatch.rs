@@ -135,7 +135,18 @@ impl Dispatch<'_> {
                 }
             }
             Event::Approval { pending } => state.approvals.note(*pending, self.context.now),
-            Event::FoundIdle {} => state.is_idle = true,
+            Event::FoundIdle {} => {
+                state.is_idle = true;
+                // A reload may have switched the guard off during a pause, whose deadline no one would then keep.
+                if state.waits.paused_turn.is_some() {
+                    let mode = std::mem::replace(&mut state.mode, Mode::On);
+                    self.set_mode(mode);
+                }
+            }
+            // News that is still in the inbox does not count, since this request would not show it.
+            Event::Step { messages } if messages.iter().any(|message| message.origin().is_news()) => {
+                state.waits.resume()
+            }
             Event::StopJob { job } => state.waits.job_mut(job).cancel_timers(),
             Event::JobRead { job, text } => state.history.record_job_output(job, text),
             _ => {}

@@ -262,6 +262,18 @@ it('blocks for what the budget allows under longWaits: shorten, and then pauses'
   assert.deepEqual([(await session.ended(2)).requests.length, session.answers], [3, [BUILT]]);
 });
 
+it('hands a paused wait back when the plugin is unloaded, unless something has woken the agent first', async (t) => {
+  const host = await borrowHost(t);
+  const jobs = [host.latch(), host.latch()];
+  const [woken, hanging] = await Promise.all(
+    jobs.map(({ command }) => host.play([background(command), waitOnJob(115_000)])),
+  );
+  await host.reload(undefined, { disabled: true });
+  await woken.followup('status?');
+  assert.match((await hanging.ended(2)).messagesFrom('wait-guard')[0].text, /was ended early/);
+  assert.deepEqual([(await woken.ended(2)).requests.length, woken.messagesFrom('wait-guard')], [3, []]);
+});
+
 it('keeps a wait that blocks and one that has paused through a change of the settings', async (t) => {
   const host = await borrowHost(t, { config: { perCallMaxMs: 300 } });
   const { command } = host.latch();

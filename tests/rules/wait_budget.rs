@@ -218,6 +218,18 @@ fn a_guard_that_leaves_hands_a_paused_wait_back_to_the_model() {
 }
 
 #[test]
+fn so_does_one_that_a_reload_has_switched_off() {
+    let kept = paused(json!({}), 30_000).tell(ROOT, json!({"unloading": {}}));
+    for (mode, is_woken) in [("off", true), ("observe", true), ("on", false)] {
+        let reloaded = with_job(json!({"mode": mode}));
+        reloaded.tell(ROOT, json!({"seen": {}}));
+        reloaded.tell(ROOT, json!({"kept": {"state": kept.get("keep").unwrap()["state"]}}));
+        let found = reloaded.tell(ROOT, json!({"foundIdle": {}}));
+        assert_eq!(found.text("followUp").contains("was ended early"), is_woken, "{mode}");
+    }
+}
+
+#[test]
 fn only_news_gets_a_request_out_of_a_turn_that_is_pausing() {
     for (source, is_left_out) in [("repeat-tool-reminder", true), ("user", false), ("tool-jobs", false)] {
         let mut host = with_job(json!({}));
@@ -226,6 +238,15 @@ fn only_news_gets_a_request_out_of_a_turn_that_is_pausing() {
         let reads = host.tell(ROOT, json!({"step": {"messages": [{"source": source}]}})).has("read");
         assert_eq!((host.tell(ROOT, json!({"request": {}})).has("answer"), reads), (is_left_out, !is_left_out));
     }
+}
+
+#[test]
+fn news_that_comes_too_late_for_that_request_does_not() {
+    let mut host = with_job(json!({}));
+    pause(&mut host, 115_000);
+    host.tell(ROOT, json!({"step": {"messages": [{"source": "repeat-tool-reminder"}]}}));
+    host.insert(json!({"source": "tool-jobs"}), false);
+    assert!(host.tell(ROOT, json!({"request": {}})).has("answer"));
 }
 
 #[test]
