@@ -59,8 +59,15 @@ function withJobs(seed) {
   const plugins = PLUGINS.flatMap((choices) => (oneIn(3) ? [random.pick(choices)] : []));
   if (oneIn(10)) plugins.push('denies own calls');
   return {
-    ...{ generation: random.pick(GENERATIONS), kind, root, models, commands, compactsEvery },
-    ...{ outsideMs: random.below(1_200_000), plugins, guardLoadsFirst: oneIn(2) },
+    generation: random.pick(GENERATIONS),
+    kind,
+    root,
+    models,
+    commands,
+    compactsEvery,
+    outsideMs: random.below(1_200_000),
+    plugins,
+    guardLoadsFirst: oneIn(2),
   };
 }
 

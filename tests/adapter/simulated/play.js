@@ -14,8 +14,18 @@ function outcomeOf(world, report, stderr) {
   const { earlierAnswers = [], abandonedJobs = [] } = report ? JSON.parse(report.text).waitGuard : {};
   const isKept = ({ agent, note }) => agent.delivered.includes(note) || agent.inbox.nextStep.includes(note);
   return {
-    ...{ transcript, inputChars, questions, abortedCommands, isAtRest, effects, overtakes, lineCounts, began },
-    ...{ earlierAnswers, abandonedJobs, stderr },
+    transcript,
+    inputChars,
+    questions,
+    abortedCommands,
+    isAtRest,
+    effects,
+    overtakes,
+    lineCounts,
+    began,
+    earlierAnswers,
+    abandonedJobs,
+    stderr,
     // News that a model has not yet read comes again in its next step.
     news: [...new Set(transcript.flatMap(({ news }) => news))],
     requests: transcript.filter((step) => 'section' in step).length,
