@@ -110,6 +110,7 @@ function withoutKnownGaps(plan) {
   // It also shifts the later sleeps, which end early only once all the agent's work has finished.
   if (plan.person && root.way === 'sleeps and looks') {
     plan.person.how = 'steer';
+    root.staysFree = false;
     root.left = root.left.filter((command) => command === SERVER);
   }
 
