@@ -129,7 +129,9 @@ function* leaks({ plan: { plugins = [] }, guarded }) {
 
 function* endOfRun({ plan, bare, guarded }) {
   if (!guarded.isAtRest) yield 'never finishes';
-  yield* guarded.stderr.filter((line) => /going on without|unguarded|not running/.test(line)).map((line) => `has a fault: ${line}`);
+  yield* guarded.stderr
+    .filter((line) => /going on without|unguarded|not running/.test(line))
+    .map((line) => `has a fault: ${line}`);
   if (plan.kind !== 'headless') return;
   if (!guarded.exit) return yield 'never exits';
   if (bare.exit.code !== 0 && guarded.exit.code === 0) yield 'exits with 0 where the bare host fails';

@@ -27,6 +27,8 @@ const MINUTE_MS = 60_000;
 
 /** Every setting that is a time and bears on those scenarios, the host's own included, at that speed. */
 const FAST_HOST = {
+  // The stand-in for a CI service is on loopback.
+  env: { no_proxy: '127.0.0.1' },
   config: {
     perCallMaxMs: fast(20_000),
     youngMs: fast(120_000),
@@ -136,7 +138,7 @@ const TIMED = {
 
   async [`Polls CI every 30 s, ${POLL_ROUNDS} times*`]({ fastHost }) {
     const checks = await startChecks();
-    const look = bash(`sleep ${fast(30_000) / 1000}; curl -s --noproxy 127.0.0.1 ${checks.url}`);
+    const look = bash(`sleep ${fast(30_000) / 1000}; curl -s ${checks.url}`);
     const session = await fastHost.play(({ texts }) =>
       texts.some((text) => /^merged$/m.test(text)) ? say('It is merged.') : look,
     );
