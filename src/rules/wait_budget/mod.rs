@@ -19,7 +19,7 @@ use crate::agent::{Awaited, Interruption, JobRecord, LastWait, OpenCall, View, W
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Reason};
 use crate::dialect::{Kind, results, tools};
-use crate::protocol::{Action, CallResult, Event, Job, Origin};
+use crate::protocol::{Action, CallResult, Event, Job, Message, Origin};
 use crate::text::one_line;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -106,8 +106,10 @@ fn hold(open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
         }
         (Kind::AgentWait, _) => {
             let wait = tool_wait();
-            // The tool would not notice a teammate that has already finished.
-            let has_settled = view.inbox().iter().any(|message| message.origin() == Origin::Settlement);
+            // The tool would not notice that the last teammate has already finished. While another runs, the model
+            // would only wait again, so the call is left to wait for that one.
+            let is_last = |notice: &Message| view.descendant_names(&[], notice.sender.as_deref()).is_empty();
+            let has_settled = view.inbox().iter().any(|it| it.origin() == Origin::Settlement && is_last(it));
             let at_once = wait.interrupted.is_some() || has_settled;
             (wait, Action::AbortableWait { value: results::agent_wait_timed_out(), at_once })
         }
