@@ -63,7 +63,10 @@ it('no seeded tree does worse when its calls block and a person writes', (t) =>
 
 it("in off and observe, every model's transcript is the bare host's", async (t) => {
   const play = player(t);
-  const timeless = ({ transcript }) => JSON.stringify(transcript, (key, value) => (key === 'calledAt' ? 0 : value));
+  // Two agents that make a request in the same instant have no order, so each model's requests are compared alone.
+  const byModel = (transcript) => transcript.toSorted((one, other) => one.model.localeCompare(other.model));
+  const timeless = ({ transcript }) =>
+    JSON.stringify(byModel(transcript), (key, value) => (key === 'calledAt' ? 0 : value));
   for (const plan of seededPlans('blocking').take(Math.ceil(seeds.length / 10))) {
     const bare = timeless(await play(plan));
     for (const mode of ['off', 'observe'])
