@@ -183,10 +183,12 @@ impl View<'_> {
     /// Why and when the messages in the inbox end this wait early, if they do.
     pub(crate) fn interruption_of(&self, wait: &Wait, step: u64) -> Option<(Interruption, u64)> {
         let was_lengthened = wait.until > wait.asked_until;
+        // Once the guard has added time to a sleep, the model looks at other moments than it would have, and might see
+        // the job's end later. So the sleeps after that one end with their own job, even if others are still running.
+        let is_late_for =
+            |job: &str| self.job_record(job).is_some_and(|it| it.has_overslept) && self.running_job(job).is_none();
         let has_finished = match &wait.awaited {
-            // Without the guard the model would have woken sooner and seen that this job has ended. So a lengthened
-            // sleep ends with its own job, even if others are still running.
-            Awaited::WorkInSleep(Some(job)) if was_lengthened && self.running_job(job).is_none() => true,
+            Awaited::WorkInSleep(Some(job)) if is_late_for(job) => true,
             Awaited::WorkInSleep(_) => self.has_work_just_finished(),
             _ => false,
         };

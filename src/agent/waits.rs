@@ -44,6 +44,8 @@ pub(crate) struct JobRecord {
     pub waited_ms: u64,
     /// The latest wait or sleep for it, since the agent last worked or heard from the person.
     pub last_wait: Option<LastWait>,
+    /// A sleep for it has lasted longer than the model asked.
+    pub has_overslept: bool,
     /// A wait on it has been refused inside a program. Refusing another would only cost a request.
     pub was_refused: bool,
     /// The time at which the model's wait would have timed out, if that wait is no longer blocking. The guard wakes the

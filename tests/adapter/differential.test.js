@@ -63,11 +63,13 @@ it('no seeded tree does worse when its calls block and a person writes', (t) =>
 
 it("in off and observe, every model's transcript is the bare host's", async (t) => {
   const play = player(t);
-  // Two agents that make a request in the same instant have no order, so each model's requests are compared alone.
+  // A message lets its sender and its reader go on in the same instant, so each model's requests are compared alone.
   const byModel = (transcript) => transcript.toSorted((one, other) => one.model.localeCompare(other.model));
   const timeless = ({ transcript }) =>
     JSON.stringify(byModel(transcript), (key, value) => (key === 'calledAt' ? 0 : value));
   for (const plan of seededPlans('blocking').take(Math.ceil(seeds.length / 10))) {
+    // What two agents do in the same instant has no order, so each model gets a speed of its own.
+    Object.values(plan.models).forEach((model, index) => (model.thinkingMs = 2003 + 37 * index * index));
     const bare = timeless(await play(plan));
     for (const mode of ['off', 'observe'])
       assert.ok(timeless(await play(plan, { config: { ...plan.config, mode } })) === bare, `${mode}, ${plan.name}`);

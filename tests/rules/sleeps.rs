@@ -49,14 +49,15 @@ fn other_news_ends_only_the_time_that_was_added() {
 }
 
 #[test]
-fn a_lengthened_sleep_ends_with_its_own_job_though_another_runs() {
-    let mut host = with_old_job();
-    host.start_job("bash-2");
-    slept(&mut host, "sleep 30; tail b.log", "x");
-    let (_, begun) = host.begin("bash", &json!({"command": "sleep 30; tail b.log"}), None);
-    assert_eq!(ms(&begun, "sleep"), Some(60_000));
-    host.pass(10_000);
-    assert!(finish(&mut host, 0).has("endWaits"));
+fn a_sleep_ends_with_its_own_job_though_another_runs_only_after_one_that_was_lengthened() {
+    for (earlier_sleeps, ends_at_once) in [(&["x"][..], false), (&["x", "y"], true)] {
+        let mut host = with_old_job();
+        host.start_job("bash-2");
+        earlier_sleeps.iter().for_each(|line| _ = slept(&mut host, "sleep 30; tail b.log", line));
+        host.begin("bash", &json!({"command": "sleep 30; tail b.log"}), None);
+        host.pass(10_000);
+        assert_eq!(finish(&mut host, 0).has("endWaits"), ends_at_once);
+    }
 }
 
 #[test]

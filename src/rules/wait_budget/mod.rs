@@ -196,6 +196,9 @@ fn ended(open: &OpenCall, result: &CallResult, view: &View, out: &mut Vec<Propos
         }
         Awaited::WorkInSleep(_) | Awaited::EndOfSleep => {
             let lengthened = (ended_at > wait.asked_until).then_some((Measure::Lengthen, texts::REPEATED_WAIT));
+            if let (Awaited::WorkInSleep(Some(job)), Some(_)) = (&wait.awaited, lengthened) {
+                out.push(Proposal::update_job(job, |job| job.has_overslept = true));
+            }
             let change = early_cause.map(|cause| (Measure::Shorten, cause.reason())).or(lengthened);
             out.extend(change.map(|(measure, why)| Proposal::Record(measure, why, one_line(open.call.source(), 80))));
         }

@@ -118,6 +118,11 @@ function withoutKnownGaps(plan) {
   const hasJobs = ({ awaited, left }) => [...awaited, ...left].some((command) => command !== SERVER);
   for (const model of models.filter(hasJobs)) if (model.delegation === 'blocks') model.delegation = 'ends its turn';
 
+  // A reminder of a job delays its subagent by a request, so `wait_agent` may see it end apart from another one.
+  const leavesJob = (child) => plan.models[child].left.some((command) => command !== SERVER);
+  for (const model of models.filter(({ children }) => children.length > 1 && children.some(leavesJob)))
+    if (model.delegation === 'wait_agent') model.delegation = 'ends its turn';
+
   // A model that ends its turn for the person is woken by each other job, must make again the calls that it had sent
   // along, and must read an output that the guard cannot. So must one whose job ends just as it gives way to the person.
   const [job, ...others] = [...root.awaited, ...(root.foreground ?? []), ...root.left, ...root.children];

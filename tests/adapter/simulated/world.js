@@ -143,7 +143,8 @@ export class World {
     agent.contextChars += step.news.reduce((sum, { text }) => sum + text.length, REPLY_CHARS);
     this.inputChars += step.section.length + agent.contextChars;
     if (step.news.some(({ text }) => text === ASIDE)) this.#pressStop(agent);
-    await sleep(model.repliesAtOnce(step.news) ? 0 : (this.plan.thinkingMs ?? THINKING_MS), undefined, { signal });
+    const thinkingMs = model.thinkingMs ?? this.plan.thinkingMs ?? THINKING_MS;
+    await sleep(model.repliesAtOnce(step.news) ? 0 : thinkingMs, undefined, { signal });
     const { at, how } = model.fails ?? {};
     const failsReminder = at === 'reminder' && step.news.length > 0 && step.news.every(isReminder);
     const reply = agent.isBroken || failsReminder ? {} : model.next(step.news);
