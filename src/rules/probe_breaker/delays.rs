@@ -45,9 +45,10 @@ impl Delays {
 
     /// Fills in the delay before an attempt that is about to start, and its allowance if it has one.
     pub(super) fn measure(&self, next: &mut Attempt, open: &OpenCall, ledger: &Ledger, view: &View) {
-        let is_resumed = view.will_wake() && view.has_job_tools();
+        // This comes last because it has the host describe the session, which takes longer than the rest of a call.
+        let is_resumed = || view.will_wake() && view.has_job_tools();
         next.is_only_way_to_wait =
-            !is_resumed && view.can(Ability::Sleep) && may_look_outside(next, open, ledger, view);
+            view.can(Ability::Sleep) && may_look_outside(next, open, ledger, view) && !is_resumed();
         let (sleep_ms, last) = (open.call.certain_sleep_ms(), ledger.latest(next.call));
         next.slept_ms = self.slept_ms.saturating_add(sleep_ms);
         let delay_ms = last.filter(|_| next.role != Role::Sleep).map_or(sleep_ms, |last| next.slept_ms - last.slept_ms);
