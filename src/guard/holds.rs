@@ -25,10 +25,10 @@ impl Holds {
 
     /// Tells the host of any change, once every rule has been heard. A release ends the holds of all rules.
     pub(super) fn tell_host(&mut self, fx: &mut Effects) {
-        let (agent, now) = (fx.view.agent.to_owned(), fx.view.now);
         if !std::mem::take(&mut self.has_changed) || fx.has_released() {
             return;
         }
+        let (agent, now) = (fx.view.agent.to_owned(), fx.view.now);
         let timer_ms = self.review_at.values().flatten().min().map(|at| at.saturating_sub(now));
         let is_held = !self.review_at.is_empty();
         fx.act(if is_held { Action::Hold { agent, timer_ms } } else { Action::Release { agent, message: None } });

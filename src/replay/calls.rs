@@ -1,5 +1,6 @@
 //! Follows each tool call in a log from its record to that of its result.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 
 use serde_json::Value;
@@ -42,6 +43,7 @@ struct OpenCall {
     program_id: Option<String>,
     tool: String,
     arguments: Value,
+    classified: OnceCell<ToolCall>,
     began: Moment,
     kind: Kind,
     /// The start of its command, program or arguments.
@@ -92,19 +94,20 @@ impl OpenCall {
         }
     }
 
-    /// The call as the rules see it. This parses its command, which is slow, so it is done only where it matters.
-    fn classify(&self, forecast: &Forecast) -> ToolCall {
-        ToolCall::read(&self.tool, &self.arguments, forecast.host.guard.config())
+    /// The call as the rules see it. This parses its command, which is slow, so it is done only where it matters,
+    /// and then once.
+    fn classify(&self, forecast: &Forecast) -> &ToolCall {
+        self.classified.get_or_init(|| ToolCall::read(&self.tool, &self.arguments, forecast.host.guard.config()))
     }
 
     fn is_repeat(&self, forecast: &Forecast) -> bool {
-        let key = forecast.host.guard.history(AGENT).and_then(|history| history.key_of(&self.classify(forecast)));
+        let key = forecast.host.guard.history(AGENT).and_then(|history| history.key_of(self.classify(forecast)));
         key.is_some_and(|key| key.was_made_before)
     }
 
     fn has_new_result(&self, result: &CallResult, forecast: &Forecast) -> bool {
         let outcome =
-            forecast.host.guard.history(AGENT).and_then(|history| history.preview(&self.classify(forecast), result));
+            forecast.host.guard.history(AGENT).and_then(|history| history.preview(self.classify(forecast), result));
         outcome.is_none_or(|outcome| outcome.is_first_ever)
     }
 
