@@ -1,6 +1,6 @@
 // Converts messages between the host's form and the core's.
 
-/** @import { Agent, Block, Message, Source } from './types.js' */
+/** @import { Agent, Block, Message, SessionEvent, Source } from './types.js' */
 /** @import { Mount } from './mount.js' */
 /** @import * as core from './protocol.js' */
 
@@ -9,6 +9,12 @@
  * @param {Agent} agent
  */
 export const pending = ({ inbox }) => [...inbox.nextStep, ...inbox.nextTurn];
+
+/**
+ * Whether an event is a reply with something in it. A request that the guard left out is logged as an empty reply.
+ * @param {SessionEvent} event
+ */
+export const isReply = ({ type, data }) => type === 'assistant/message' && data.message.content.length > 0;
 
 /**
  * From log format 4 on, the `kind` of a message's source is the name of the plugin that made it.

@@ -1,5 +1,6 @@
 // Ends a turn at a wait, with no further request. The job's notice, the wait's deadline or a message continues it.
 
+import { isReply } from '../messages.js';
 import { canReadJobs } from './own-calls.js';
 
 /** @import { Mount } from '../mount.js' */
@@ -39,8 +40,8 @@ export class Pauses {
    * @param {Agent} agent
    * @param {SessionEvent} event
    */
-  sessionEvent(agent, { type, data }) {
-    if (type === 'assistant/message' && data.message.content.length > 0) this.#paused.delete(agent);
+  sessionEvent(agent, event) {
+    if (isReply(event)) this.#paused.delete(agent);
   }
 
   /**

@@ -8,7 +8,7 @@ import { longestCommandMs, programLimits, whole } from '../compat/limits.js';
 import { configsFor, rootKind } from '../compat/registry.js';
 import { ownEvents } from '../compat/session-log.js';
 import { patchFile } from '../compat/settings-files.js';
-import { describe, namesProducers, pending, textOf } from '../messages.js';
+import { describe, isReply, namesProducers, pending, textOf } from '../messages.js';
 import { clientLanguages } from '../web/routes.js';
 
 /** @import { Mount } from '../mount.js' */
@@ -98,8 +98,6 @@ function describeSession(mount, agent) {
 
 /** @param {Agent} agent */
 function latestAnswer({ session }) {
-  const isReply = (/** @type {any} */ { type, data }) =>
-    type === 'assistant/message' && data.message.content.length > 0;
   /** @type {Block[]} */
   const content = ownEvents(session)?.findLast(isReply)?.data.message.content ?? [];
   return content.flatMap(({ type, text }) => (type === 'text' ? [text] : [])).join('');

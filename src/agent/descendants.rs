@@ -10,7 +10,7 @@ use super::tree::{SubagentActivity, Unsettled};
 use super::view::View;
 use crate::decision::subject;
 use crate::dialect::{LONG_SLEEP_MS, ToolCall};
-use crate::protocol::{Job, Listed};
+use crate::protocol::{Job, Listed, Message};
 use crate::text::one_line;
 
 const NAME_CHARS: usize = 60;
@@ -30,6 +30,17 @@ impl View<'_> {
         // A stuck child never ends unless the exit gate ends it, so without the gate nothing should wait for it.
         self.children()
             .any(|(_, unsettled)| self.counts_on(Guarantee::Holds) || !matches!(unsettled, Unsettled::Stuck(_)))
+    }
+
+    /// Whether the agent has anything to wait for: a subagent, or a job that is expected to end.
+    pub(crate) fn has_work_running(&self) -> bool {
+        self.has_children() || self.awaited_jobs().next().is_some()
+    }
+
+    /// Whether a subagent runs other than the one that sent this notice. A subagent's notice comes just before the
+    /// event of its end, so that one still counts as running.
+    pub(crate) fn has_children_besides(&self, notice: &Message) -> bool {
+        !self.descendant_names(&[], notice.sender.as_deref()).is_empty()
     }
 
     /// The id of any one unsettled descendant, and why it counts. Stuck children in `given_up` are passed over.

@@ -148,7 +148,7 @@ impl View<'_> {
     pub(crate) fn wait_length_ms(&self, open: &OpenCall, job: &Job, asked_ms: u64) -> u64 {
         // Other calls of the request would be delayed too, and a server never ends.
         let may_grow = !open.has_siblings && self.is_awaited(job) && !self.has_unread_news();
-        let last = self.state.waits.jobs.get(&job.id).and_then(|record| record.last_wait);
+        let last = self.job_record(&job.id).and_then(|record| record.last_wait);
         // A program that waits in a loop spends no requests, and has counted on its own pace.
         let Some(last) = last.filter(|last| may_grow && last.ends_at <= self.now && last.step != open.step) else {
             return asked_ms;
@@ -215,9 +215,7 @@ impl View<'_> {
     /// Whether the inbox has the notice of the last of the agent's jobs and subagents. A sleep that ended with an
     /// earlier one would only be followed by another.
     fn has_work_just_finished(&self) -> bool {
-        // A subagent's notice comes just before the event of its end, so it still counts as running.
-        self.unread_notice().is_some_and(|notice| {
-            self.awaited_jobs().next().is_none() && self.descendant_names(&[], notice.sender.as_deref()).is_empty()
-        })
+        self.unread_notice()
+            .is_some_and(|notice| self.awaited_jobs().next().is_none() && !self.has_children_besides(notice))
     }
 }

@@ -42,6 +42,13 @@ pub(crate) struct OpenCall {
     pub has_denial: bool,
 }
 
+impl OpenCall {
+    /// Whether nothing waits behind this call: no other call of its request, and no program that made it.
+    pub(crate) fn is_alone(&self) -> bool {
+        !self.has_siblings && self.program.is_none()
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct OpenCalls {
     calls: BoundedMap<OpenCall>,

@@ -1,6 +1,6 @@
 //! Reads a command's arguments against lists of the flags that it may have.
 
-use super::text::{is_flag, is_number, listed};
+use super::text::{is_flag, is_listed_flag, is_number};
 
 pub(super) enum Argument<'a> {
     /// A flag and its value, which is empty for a flag that takes none.
@@ -12,10 +12,7 @@ pub(super) enum Argument<'a> {
 /// `switches` are the flags without a value, and `valued` those with one. `None` if there is any other flag, except a
 /// count such as `-5`. Short flags may be joined, as in `-fsSo-`.
 pub(super) fn read<'a>(words: &[&'a str], switches: &[&str], valued: &[&str]) -> Option<Vec<Argument<'a>>> {
-    // PowerShell's parameters may be written in any case.
-    let is_in = |lists: &[&str], flag: &str| {
-        lists.iter().any(|list| listed(list, flag) || flag.len() > 3 && listed(list, &flag.to_lowercase()))
-    };
+    let is_in = |lists: &[&str], flag: &str| lists.iter().any(|list| is_listed_flag(list, flag));
     let (mut arguments, mut rest) = (Vec::new(), words.iter().copied().enumerate());
     while let Some((index, word)) = rest.next() {
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));

@@ -39,6 +39,11 @@ pub(super) fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
+/// Like [`listed`], for a flag. PowerShell's parameters may be written in any case, but `-f` and `-F` differ.
+pub(super) fn is_listed_flag(list: &str, flag: &str) -> bool {
+    listed(list, flag) || flag.len() > 3 && listed(list, &flag.to_ascii_lowercase())
+}
+
 pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

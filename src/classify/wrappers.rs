@@ -3,7 +3,7 @@
 //! Every list is of words separated by spaces.
 
 use super::sleep;
-use super::text::{is_flag, listed, setters, split_flag};
+use super::text::{is_flag, is_listed_flag, listed, setters, split_flag};
 
 /// Programs that take a script after a flag such as `-c`.
 pub(super) const SHELLS: &str = "bash sh zsh dash pwsh powershell cmd";
@@ -107,9 +107,7 @@ pub(super) fn unwrap<'a>(name: &'a str, arguments: &[&'a str]) -> Option<Wrapped
     loop {
         let word = words.next()?;
         let (flag, attached) = split_flag(word);
-        // PowerShell's parameters may be written in any case.
-        let is_placing =
-            listed(wrapper.placing, flag) || flag.len() > 3 && listed(wrapper.placing, &flag.to_lowercase());
+        let is_placing = is_listed_flag(wrapper.placing, flag);
         if is_placing || listed(wrapper.cosmetic, flag) {
             let value = attached.or_else(|| words.next())?;
             wrapped.place.extend([flag, value].into_iter().filter(|_| is_placing));

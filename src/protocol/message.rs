@@ -31,6 +31,11 @@ impl Message {
     pub(crate) fn origin(&self) -> Origin {
         Origin::of(&self.source)
     }
+
+    /// The subagent whose end this message reports, if it reports one.
+    pub(crate) fn settled_subagent(&self) -> Option<&str> {
+        self.sender.as_deref().filter(|_| self.origin() == Origin::Settlement)
+    }
 }
 
 /// Who a message comes from, whichever word the host uses.

@@ -1,7 +1,7 @@
 //! Lists the programs that a command line runs, looking through wrappers such as `sudo` and `bash -c`.
 
 use super::lexer::{self, Separator};
-use crate::classify::text::{is_flag, listed};
+use crate::classify::text::{is_flag, is_listed_flag, listed};
 use crate::classify::wrappers::{self, SCRIPT_FLAGS, SHELLS};
 
 /// How many shells within shells are followed.
@@ -60,7 +60,7 @@ impl Invocation {
     pub fn has(&self, words: &str) -> bool {
         self.words().any(|word| {
             let (name, value) = word.split_once('=').unwrap_or((word, ""));
-            value != "false" && (listed(words, name) || name.len() > 3 && listed(words, &name.to_ascii_lowercase()))
+            value != "false" && is_listed_flag(words, name)
         })
     }
 }

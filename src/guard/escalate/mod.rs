@@ -221,7 +221,7 @@ impl Escalation {
         self.refused_loop = None;
         announce::end(turn, fx);
         let view = fx.view;
-        let has_nothing_to_wait_for = view.awaited_jobs().next().is_none() && !view.has_children();
+        let has_nothing_to_wait_for = !view.has_work_running();
         let has_goal_to_pause = view.has_goal() && view.can(Ability::PauseGoal);
         if has_goal_to_pause && has_nothing_to_wait_for && !self.is_round_stopped {
             (self.stopped_rounds, self.is_round_stopped) = (self.stopped_rounds + 1, true);

@@ -26,7 +26,7 @@ use super::contract::{CloseCause, IdleCause, Kept, Proposal, Rule, RuleEvent, Ru
 use super::held_turn::{Explanation, HeldTurn, awaited_job_names, ends_hold};
 use crate::agent::{Guarantee, View};
 use crate::decision::Measure;
-use crate::protocol::{Action, Event, Feature, Listed, Message, Notice, Origin};
+use crate::protocol::{Action, Event, Feature, Listed, Message, Notice};
 use crate::text::{code, name_list, seconds};
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -155,7 +155,7 @@ impl ExitGate {
         let wants_companion =
             config.companion_reminder && self.turn.companion_reminders < config.max_companion_per_turn;
         // A subagent's last notice comes just before the event of its end, so it would still count as running.
-        let settled = message.sender.as_deref().filter(|_| message.origin() == Origin::Settlement);
+        let settled = message.settled_subagent();
         let running = if wants_companion { view.descendant_names(self.listed(), settled) } else { Vec::new() };
         let companion = (!running.is_empty()).then(|| {
             self.turn.companion_reminders += 1;

@@ -119,7 +119,7 @@ impl Rule for GoalPacing {
 impl GoalPacing {
     fn count_round(&mut self, turn: u64, cause: CloseCause, view: &View, out: &mut Vec<Proposal>) {
         // A round that the guard has to stop is not counted here, because escalation pauses the goal sooner for those.
-        let is_busy = || cause == CloseCause::Forced || view.has_children() || view.awaited_jobs().next().is_some();
+        let is_busy = || cause == CloseCause::Forced || view.has_work_running();
         let agent = || view.agent.to_owned();
         self.paused.take_if(|_| view.has_goal());
         match self.rounds.count(turn, is_busy, view) {

@@ -16,8 +16,7 @@ pub(super) fn may_repeat(open: &OpenCall, view: &View) -> bool {
     // A command that is merely slow, such as `du`, is not waiting for anything.
     let waited_ms = if query.blocks { open.pace.own_ms } else { open.call.sleep_ms() };
     let has_slept = waited_ms.saturating_add(open.pace.slept_ms) >= view.config.paced_poll_ms;
-    let is_alone = open.program.is_none() && !open.has_siblings;
-    has_slept && is_alone && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
+    has_slept && open.is_alone() && !open.was_objected_to && view.is_paced(open) && view.can_make_call(Ability::Repeat)
 }
 
 /// How long one call may go on. The poll may be the agent's way to notice that one of its jobs hangs, so beside a job

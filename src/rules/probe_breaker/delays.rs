@@ -129,8 +129,7 @@ pub(super) fn added_sleep_ms(next: &Attempt, ledger: &Ledger, open: &OpenCall, v
     let delayed_ms = view.since(last.ended_at).saturating_add(open.call.certain_sleep_ms()).max(next.delay.ms);
     let ms = view.config.paced_poll_ms.saturating_sub(delayed_ms).min(view.time_allowed_ms(open));
     // The guard already makes a long sleep beside the agent's own work, so that it can end when that work does.
-    let is_taken_over =
-        open.call.sleep_ms() >= LONG_SLEEP_MS && (view.awaited_jobs().next().is_some() || view.has_children());
+    let is_taken_over = open.call.sleep_ms() >= LONG_SLEEP_MS && view.has_work_running();
     // The first look and the next one are not among those that showed no change.
     (ms > 0 && !is_taken_over && unchanged + 2 >= view.config.probe_limit as usize).then_some(ms)
 }

@@ -19,7 +19,7 @@ use crate::agent::{Awaited, Interruption, JobRecord, LastWait, OpenCall, View, W
 use crate::config::{LongWaits, Mode};
 use crate::decision::{Measure, Reason};
 use crate::dialect::{Kind, results, tools};
-use crate::protocol::{Action, CallResult, Event, Job, Message, Origin};
+use crate::protocol::{Action, CallResult, Event, Job, Origin};
 use crate::text::one_line;
 
 pub(super) const RULE: RuleKind = RuleKind {
@@ -108,8 +108,8 @@ fn hold(open: &OpenCall, view: &View, out: &mut Vec<Proposal>) {
             let wait = tool_wait();
             // The tool would not notice that the last teammate has already finished. While another runs, the model
             // would only wait again, so the call is left to wait for that one.
-            let is_last = |notice: &Message| view.descendant_names(&[], notice.sender.as_deref()).is_empty();
-            let has_settled = view.inbox().iter().any(|it| it.origin() == Origin::Settlement && is_last(it));
+            let has_settled =
+                view.inbox().iter().any(|it| it.origin() == Origin::Settlement && !view.has_children_besides(it));
             let at_once = wait.interrupted.is_some() || has_settled;
             (wait, Action::AbortableWait { value: results::agent_wait_timed_out(), at_once })
         }
@@ -139,10 +139,9 @@ fn wait_on_job(
 ) -> (Wait, Action) {
     let asked_ms = view.unguarded_wait_ms(timeout_ms);
     let is_repeat = view.job_record(&job.id).is_some_and(|record| record.last_wait.is_some());
-    let is_alone = !open.has_siblings && open.program.is_none();
     // A server never ends, so the first wait on it is kept short, which is enough to show what it prints as it starts.
     // If the model then waits again, it gets the whole time that it asks for.
-    let ms = if view.is_service(job) && is_alone && !is_repeat {
+    let ms = if view.is_service(job) && open.is_alone() && !is_repeat {
         asked_ms.min(view.config.per_call_max_ms)
     } else {
         view.wait_length_ms(open, job, asked_ms)
@@ -154,7 +153,7 @@ fn wait_on_job(
     }
     let wait = view.new_wait(open, Awaited::Job(job.id.clone()), asked_ms, ms);
     let blocks_ms = if wait.interrupted.is_some() { 0 } else { ms };
-    let may_pause = is_alone && pause::is_possible(job, view);
+    let may_pause = open.is_alone() && pause::is_possible(job, view);
     let over_budget = over_budget(job, ms, view).filter(|_| may_pause && pause::is_only_work(job, view));
     // A wait within the budget pauses only if a queued message ends it, since that message needs the turn to end.
     let pause_after_ms = may_pause.then(|| match (over_budget, view.config.long_waits) {

@@ -22,7 +22,7 @@ pub(super) fn take_over(open: &OpenCall, view: &View) -> Option<(Wait, Action)> 
         if ends_with_work { Awaited::WorkInSleep(job.map(|job| job.id.clone())) } else { Awaited::EndOfSleep };
     let wait =
         view.new_wait(open, awaited, asked_ms, job.map_or(asked_ms, |job| view.wait_length_ms(open, job, asked_ms)));
-    let has_work = view.awaited_jobs().next().is_some() || view.has_children();
+    let has_work = view.has_work_running();
     // The guard's sleep has no timeout, so it must be one that the call's own limits would have let run.
     let fits = asked_ms <= view.time_allowed_ms(open);
     let ms = match wait.interrupted {

@@ -4,7 +4,7 @@
 use crate::agent::View;
 use crate::dialect::Kind;
 use crate::dialect::results::{self, Started};
-use crate::protocol::{Message, Origin, Past};
+use crate::protocol::Past;
 use crate::text::{code, one_line};
 
 /// Names the jobs and subagents that the log shows starting and never ending, and that the host no longer has.
@@ -17,7 +17,7 @@ pub(super) fn find(past: &[Past], view: &View) -> Vec<String> {
             Kind::read(&call.tool, &arguments.unwrap_or_default())
         });
         let ended = match &kind {
-            None => results::noticed_job(text).or_else(|| settled_subagent(message.as_ref()?)),
+            None => results::noticed_job(text).or_else(|| message.as_ref()?.settled_subagent()),
             Some(Kind::JobKill { job }) => Some(job.as_str()),
             Some(kind) => kind.job().filter(|_| results::is_settled(text)),
         };
@@ -33,11 +33,7 @@ pub(super) fn find(past: &[Past], view: &View) -> Vec<String> {
         });
     }
     let unread = [view.inbox(), &view.facts.dropped(view.agent).unwrap_or_default()].concat();
-    let has_notice = |id| unread.iter().any(|it| results::noticed_job(&it.text).or(settled_subagent(it)) == Some(id));
+    let has_notice = |id| unread.iter().any(|it| results::noticed_job(&it.text).or(it.settled_subagent()) == Some(id));
     let is_alive = |id| view.jobs().iter().any(|job| job.id == id) || view.facts.child(id).is_some();
     running.into_iter().filter(|(id, _)| !is_alive(*id) && !has_notice(*id)).map(|(_, name)| name).collect()
-}
-
-fn settled_subagent(message: &Message) -> Option<&str> {
-    message.sender.as_deref().filter(|_| message.origin() == Origin::Settlement)
 }
